@@ -22,11 +22,11 @@ from pathlib import Path
 import cma
 import numpy as np
 
+from gpucrowd.ensembles.validation.cases import corridors, imo, openings, rimea_buildings
+from gpucrowd.ensembles.validation.context import Context
+from gpucrowd.ensembles.validation.findings import Findings, Row
+from gpucrowd.ensembles.validation.workers import parallel_map
 from gpucrowd.model import Model
-from gpucrowd.validation.cases import corridors, imo, openings, rimea_buildings
-from gpucrowd.validation.context import Context
-from gpucrowd.validation.findings import Findings, Row
-from gpucrowd.validation.workers import parallel_map
 
 MEASURED = {
     "time_gap": (0.55, 0.9),

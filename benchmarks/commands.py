@@ -21,16 +21,16 @@ import shapely
 from numpy.typing import NDArray
 from shapely.affinity import translate
 
-from gpucrowd.benchmark.hall import build_hall, hall
-from gpucrowd.benchmark.machine import describe_machine, hardware
-from gpucrowd.benchmark.stretch import Stretch
-from gpucrowd.benchmark.timing import spread, timed
+from gpucrowd.ensembles.bench.hall import build_hall, hall
+from gpucrowd.ensembles.bench.machine import describe_machine, hardware
+from gpucrowd.ensembles.bench.stretch import Stretch
+from gpucrowd.ensembles.bench.timing import spread, timed
 from gpucrowd.grouping import find_groups
+from gpucrowd.navigation import Navigation
 from gpucrowd.people import populate
 from gpucrowd.resources import shipped
 from gpucrowd.scene import build_scene
 from gpucrowd.simulation import Simulation
-from gpucrowd.site import Site
 
 Row = dict[str, Any]
 DENSITY = 2.0
@@ -47,10 +47,10 @@ def in_turns(works: list[Callable[[], float]], rounds: int) -> NDArray:
 def recording(options: argparse.Namespace, folder: Path) -> Row:
     """The same run with and without a file. Opening and finishing the file count as recording."""
     scene = build_hall(options.people, DENSITY, options.dt)
-    site, path = Site(scene), folder / "hall.h5"
+    navigation, path = Navigation(scene), folder / "hall.h5"
 
     def run(output: Path | None) -> float:
-        simulation = Simulation(scene, backend="cpu", site=site)
+        simulation = Simulation(scene, backend="cpu", navigation=navigation)
         if output:
             output.unlink(missing_ok=True)
         return timed(functools.partial(simulation.run, output, max_time=RECORDED))[1]
@@ -91,9 +91,11 @@ def walls(options: argparse.Namespace, _: Path) -> Row:
     stretches = {}
     for name, document in {"few": few, "apart": apart, "among": among}.items():
         scene = build_scene(document)
-        people, site = populate(scene, 0), Site(scene)
-        stretches[name] = Stretch(scene, people, find_groups(people, scene.grouping), site, None)
-        row[f"segments_{name}"] = len(site.segments.length)
+        people, navigation = populate(scene, 0), Navigation(scene)
+        stretches[name] = Stretch(
+            scene, people, find_groups(people, scene.grouping), navigation, None
+        )
+        row[f"segments_{name}"] = len(navigation.segments.length)
     seconds = in_turns([each.seconds for each in stretches.values()], 3 * options.repeats)
     cost = seconds / [[each.agent_steps] for each in stretches.values()]
     return row | {

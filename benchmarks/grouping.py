@@ -21,9 +21,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
-from gpucrowd.backends import choose_device
-from gpucrowd.benchmark.machine import describe_machine
-from gpucrowd.benchmark.timing import spread, timed
+from gpucrowd.cuda.probe import choose_device
+from gpucrowd.ensembles.bench.machine import describe_machine
+from gpucrowd.ensembles.bench.timing import spread, timed
 from gpucrowd.grouping import Groups, find_groups
 from gpucrowd.people import Population
 from gpucrowd.scene.spec import Grouping

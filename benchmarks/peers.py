@@ -21,15 +21,15 @@ import numba
 import numpy as np
 import shapely
 
-from gpucrowd.benchmark.hall import build_hall
-from gpucrowd.benchmark.machine import describe_machine, hardware
-from gpucrowd.benchmark.stretch import Stretch
-from gpucrowd.benchmark.timing import spread, timed
+from gpucrowd.ensembles.bench.hall import build_hall
+from gpucrowd.ensembles.bench.machine import describe_machine, hardware
+from gpucrowd.ensembles.bench.stretch import Stretch
+from gpucrowd.ensembles.bench.timing import spread, timed
 from gpucrowd.grouping import find_groups
+from gpucrowd.navigation import Navigation
 from gpucrowd.people import Population, populate
 from gpucrowd.scene import Scene
 from gpucrowd.settings import with_settings
-from gpucrowd.site import Site
 
 DENSITY, DT = 2.0, 0.01
 PEER_STEPS = 5  # in a round
@@ -78,13 +78,15 @@ def ours(stretch: Stretch, threads: int) -> Contender:
 
 def contenders(count: int) -> dict[str, Contender]:
     scene = build_hall(count, DENSITY, pillars=0)
-    people, site, cores = populate(scene, 0), Site(scene), numba.get_num_threads()
+    people, navigation, cores = populate(scene, 0), Navigation(scene), numba.get_num_threads()
     groups = find_groups(people, scene.grouping)
-    fine = Stretch(with_settings(scene, dt=DT), people, groups, site, None)
+    fine = Stretch(with_settings(scene, dt=DT), people, groups, navigation, None)
     return {name: jupedsim(scene, people, *model) for name, model in MODELS.items()} | {
         "gpucrowd, one thread": ours(fine, 1),
         "gpucrowd, all cores": ours(fine, cores),
-        "gpucrowd, all cores, default dt": ours(Stretch(scene, people, groups, site, None), cores),
+        "gpucrowd, all cores, default dt": ours(
+            Stretch(scene, people, groups, navigation, None), cores
+        ),
     }
 
 

@@ -7,20 +7,20 @@ from gpucrowd.errors import GpucrowdError, InputError
 from gpucrowd.version import __version__
 
 if TYPE_CHECKING:
-    from gpucrowd.analysis.report import report
     from gpucrowd.checking import check
+    from gpucrowd.ensembles.studies.study import Study, study
+    from gpucrowd.ensembles.validation.suite import verify
     from gpucrowd.examples import copy_example, list_examples
-    from gpucrowd.recording.export import export
-    from gpucrowd.recording.reader import Run, open_run
-    from gpucrowd.recording.result import Result
-    from gpucrowd.recording.state import State
     from gpucrowd.rendering.film import render
     from gpucrowd.rendering.window import view
+    from gpucrowd.results.analysis.report import report
+    from gpucrowd.results.recording.export import export
+    from gpucrowd.results.recording.reader import Run, open_run
+    from gpucrowd.results.recording.result import Result
+    from gpucrowd.results.recording.state import State
     from gpucrowd.scene import Scene, build_scene, load_scene
     from gpucrowd.server.serving import serve
     from gpucrowd.simulation import Simulation, group, resume
-    from gpucrowd.studies.study import Study, study
-    from gpucrowd.validation.suite import verify
 
 __all__ = [
     "GpucrowdError",
@@ -51,27 +51,27 @@ __all__ = [
 
 # Each name is imported when it is first used, so that a command loads only what it needs.
 _HOMES = {
-    "Result": "recording.result",
-    "Run": "recording.reader",
+    "Result": "results.recording.result",
+    "Run": "results.recording.reader",
     "Scene": "scene",
     "Simulation": "simulation",
-    "State": "recording.state",
-    "Study": "studies.study",
+    "State": "results.recording.state",
+    "Study": "ensembles.studies.study",
     "build_scene": "scene",
     "check": "checking",
     "copy_example": "examples",
-    "export": "recording.export",
+    "export": "results.recording.export",
     "group": "simulation",
     "list_examples": "examples",
     "load_scene": "scene",
-    "open_run": "recording.reader",
-    "report": "analysis.report",
+    "open_run": "results.recording.reader",
+    "report": "results.analysis.report",
     "render": "rendering.film",
     "resume": "simulation",
     "serve": "server.serving",
     "view": "rendering.window",
-    "study": "studies.study",
-    "verify": "validation.suite",
+    "study": "ensembles.studies.study",
+    "verify": "ensembles.validation.suite",
 }
 
 

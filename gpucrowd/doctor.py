@@ -6,8 +6,7 @@ from typing import Any
 
 import numba
 
-from gpucrowd.backends import choose_device
-from gpucrowd.backends.cuda.probe import driver_version
+from gpucrowd.cuda.probe import choose_device, driver_version
 from gpucrowd.errors import GpucrowdError
 from gpucrowd.rendering.gl import find_graphics
 from gpucrowd.version import __version__

@@ -5,8 +5,8 @@ import os
 from pathlib import Path
 
 from gpucrowd.errors import InputError
-from gpucrowd.recording.files import PathLike, explained
 from gpucrowd.resources import shipped
+from gpucrowd.results.recording.files import PathLike, explained
 
 
 def list_examples() -> dict[str, str]:

@@ -12,23 +12,23 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gpucrowd.backends import choose_device
-from gpucrowd.backends.cuda.device import Device
+from gpucrowd.cuda.device import Device
+from gpucrowd.cuda.probe import choose_device
 from gpucrowd.engine import Engine
 from gpucrowd.errors import GpucrowdError, InputError
 from gpucrowd.grouping import find_groups
+from gpucrowd.navigation import Navigation
 from gpucrowd.people import populate
-from gpucrowd.recording.checkpoint import read_checkpoint, remove_checkpoint
-from gpucrowd.recording.files import PathLike, check_output, claimed, replacing
-from gpucrowd.recording.reader import Run, open_run
-from gpucrowd.recording.recorder import Recorder, steps_until
-from gpucrowd.recording.result import Result, Status
-from gpucrowd.recording.setup import Setup, as_recorded, current_versions, parameters_of
-from gpucrowd.recording.state import State, state_of
-from gpucrowd.recording.tables import write_csv
+from gpucrowd.results.recording.checkpoint import read_checkpoint, remove_checkpoint
+from gpucrowd.results.recording.files import PathLike, check_output, claimed, replacing
+from gpucrowd.results.recording.reader import Run, open_run
+from gpucrowd.results.recording.recorder import Recorder, steps_until
+from gpucrowd.results.recording.result import Result, Status
+from gpucrowd.results.recording.setup import Setup, as_recorded, current_versions, parameters_of
+from gpucrowd.results.recording.state import State, state_of
+from gpucrowd.results.recording.tables import write_csv
 from gpucrowd.scene import Scene, build_scene
 from gpucrowd.settings import with_settings
-from gpucrowd.site import Site
 
 Progress = Callable[["Simulation"], object]
 
@@ -38,7 +38,7 @@ PROGRESS_SECONDS = 0.1  # of wall time between calls of `progress`, and looks at
 class Simulation:
     """A scene's people, placed and grouped, at time 0.
 
-    `site` is `Site(scene)`, for callers that run one scene many times.
+    `navigation` is `Navigation(scene)`, for callers that run one scene many times.
     """
 
     def __init__(
@@ -47,7 +47,7 @@ class Simulation:
         *,
         backend: str | Device = "auto",
         seed: int | None = None,
-        site: Site | None = None,
+        navigation: Navigation | None = None,
     ) -> None:
         scene = with_settings(scene, seed=seed)
         people = populate(scene, scene.simulation.seed)
@@ -67,14 +67,18 @@ class Simulation:
             notices=(*scene.notices, *fallback),
             versions=current_versions() | ({} if device is None else {"gpu": device.name}),
         )
-        self._start(scene, setup, device, site)
+        self._start(scene, setup, device, navigation)
 
-    def _start(self, scene: Scene, setup: Setup, device: Device | None, site: Site | None) -> None:
+    def _start(
+        self, scene: Scene, setup: Setup, device: Device | None, navigation: Navigation | None
+    ) -> None:
         self.scene, self._setup, self._device = scene, setup, device
         self.backend, self.seed, self.notices = setup.backend, setup.seed, setup.notices
         self.placed, self.dt = len(setup.people), scene.simulation.dt
-        self._site = Site(scene) if site is None else site
-        self._engine = Engine(scene, setup.people, setup.groups, setup.seed, device, self._site)
+        self._navigation = Navigation(scene) if navigation is None else navigation
+        self._engine = Engine(
+            scene, setup.people, setup.groups, setup.seed, device, self._navigation
+        )
 
     @property
     def time(self) -> float:
@@ -128,7 +132,7 @@ class Simulation:
         path = check_output(output, self.scene.files.values())
         with claimed(path):
             if self._engine.steps:  # a record begins at 0, and the same steps give the same bits
-                self._start(self.scene, self._setup, self._device, self._site)
+                self._start(self.scene, self._setup, self._device, self._navigation)
             return self._record(path, last, progress, None)
 
     def _record(

@@ -1,4 +1,4 @@
-// The laws of motion, as docs/model.md states them. The twin of gpucrowd/backends/cpu/forces.py.
+// The laws of motion, as docs/model.md states them. The twin of gpucrowd/engine/cpu/forces.py.
 
 INLINE float clamp(float x) { return fminf(fmaxf(x, 0), 1); }
 

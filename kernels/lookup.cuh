@@ -1,5 +1,5 @@
-// Where a point is, and what lies between two points. The twin of gpucrowd/site/lookup.py.
-// The records and the constants come from gpucrowd/backends/cuda/stepper.py.
+// Where a point is, and what lies between two points. The twin of gpucrowd/navigation/lookup.py.
+// The records and the constants come from gpucrowd/engine/cuda/stepper.py.
 
 #define INLINE __device__ __forceinline__
 

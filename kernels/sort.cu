@@ -1,5 +1,5 @@
 // A stable counting sort of the slots by bin, which drops leavers.
-// The twin of gpucrowd/backends/cpu/sort.py. scan.cu runs between `find_bins` and `list_bins`.
+// The twin of gpucrowd/engine/cpu/sort.py. scan.cu runs between `find_bins` and `list_bins`.
 //
 // Threads reach a bin's counter in any order, so here `place` holds only a slot's turn at that
 // counter, and `origin` each bin's old slots by turn. `place_of` then ranks them by old slot.

@@ -1,4 +1,4 @@
-// One step, with a thread for each slot. The twin of gpucrowd/backends/cpu/step.py.
+// One step, with a thread for each slot. The twin of gpucrowd/engine/cpu/step.py.
 //
 // A thread reads the others from `now` and writes itself to `next`. Threads meet only in the
 // gates' whole-number counts, so their order cannot change the result.

@@ -1,5 +1,5 @@
 // What is looked at twice a second: groups' centres, waiting and density.
-// The twin of gpucrowd/backends/cpu/survey.py.
+// The twin of gpucrowd/engine/cpu/survey.py.
 
 INLINE void survey_slot(const World& w, int i, int step) {
     w.body.focus[i] = i;

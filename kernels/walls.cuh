@@ -1,5 +1,5 @@
 // Walls and gates: how they push, what they hide, and where a move ends.
-// The twin of gpucrowd/backends/cpu/walls.py.
+// The twin of gpucrowd/engine/cpu/walls.py.
 
 struct Surroundings {
     float soft_x, soft_y;        // the walls' repulsion

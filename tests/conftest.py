@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from gpucrowd.backends import choose_device
+from gpucrowd.cuda.probe import choose_device
 from tests.emulator import SCHEDULES, emulated_device
 
 settings.register_profile(

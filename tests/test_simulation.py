@@ -7,8 +7,8 @@ import pytest
 import shapely
 
 import gpucrowd
-from tests.recording.rooms import ROOM, contents, write_room
-from tests.recording.test_export import LOADERS, rows
+from tests.results.recording.rooms import ROOM, contents, write_room
+from tests.results.recording.test_export import LOADERS, rows
 
 
 @pytest.fixture

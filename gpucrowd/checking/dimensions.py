@@ -7,12 +7,12 @@ import shapely
 from numpy.typing import NDArray
 
 from gpucrowd.checking.findings import Finding, Mark, located
+from gpucrowd.navigation.outline import trace_outline
+from gpucrowd.navigation.records import GAP
 from gpucrowd.scene import Scene
 from gpucrowd.scene.drawing import UNITS_HINT
 from gpucrowd.scene.messages import quoted
 from gpucrowd.scene.plan import Exit
-from gpucrowd.site.outline import trace_outline
-from gpucrowd.site.records import GAP
 
 # Where even the narrowest opening in a wall is wider than this, doors were drawn in inches or in
 # centimetres. Where even the widest is under the second figure, the plan has shrunk.

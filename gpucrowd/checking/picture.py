@@ -13,7 +13,7 @@ from matplotlib.lines import Line2D
 from gpucrowd import drawing
 from gpucrowd.checking.findings import Check, Finding
 from gpucrowd.people import Population
-from gpucrowd.recording.files import PathLike, replacing
+from gpucrowd.results.recording.files import PathLike, replacing
 from gpucrowd.scene import Plan, Scene
 from gpucrowd.scene.messages import counted, listed, plain
 

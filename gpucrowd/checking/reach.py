@@ -18,12 +18,12 @@ from scipy.sparse.csgraph import connected_components
 
 from gpucrowd.checking.dimensions import is_doorway, is_impassable
 from gpucrowd.checking.findings import Finding, Kind, Mark, Severity, located
+from gpucrowd.navigation import Navigation
+from gpucrowd.navigation.network import find_goals
 from gpucrowd.people import Population
 from gpucrowd.scene import Scene
 from gpucrowd.scene.messages import quoted
 from gpucrowd.scene.plan import Exit, Gate
-from gpucrowd.site import Site
-from gpucrowd.site.network import find_goals
 
 NEVER = -math.inf
 
@@ -34,8 +34,8 @@ class Deadline(NamedTuple):
 
 
 class Rooms:
-    def __init__(self, site: Site) -> None:
-        plan, network = site.plan, site.network
+    def __init__(self, navigation: Navigation) -> None:
+        plan, network = navigation.plan, navigation.network
         link, gate = network.door_links.T
         count = len(network.links)
         own = np.arange(count, dtype=np.int32)[:, None]
@@ -44,7 +44,9 @@ class Rooms:
         graph = csr_array((np.ones(len(links)), links, 4 * np.arange(count + 1)), (count, count))
         self.of_node = connected_components(graph, directed=False)[1]
 
-        goals = find_goals(plan, site.segments, site.grid, site.cells, network.walkable)
+        goals = find_goals(
+            plan, navigation.segments, navigation.grid, navigation.cells, network.walkable
+        )
         self._beside = [np.unique(self.of_node[np.append(g.node, g.inside)]) for g in goals]
         self._exits = plan.exits
         self._doors: dict[int, list[tuple[int, Gate]]] = defaultdict(list)
@@ -84,10 +86,12 @@ def _last_open(gate: Gate, before: float) -> float:
     return gate.closes_at if was_open and gate.closes_at < before else NEVER
 
 
-def stranded(scene: Scene, site: Site, people: Population) -> Iterator[Finding]:
+def stranded(scene: Scene, navigation: Navigation, people: Population) -> Iterator[Finding]:
     """One finding for the people of each room who cannot get out, or may not."""
-    plan, rooms = scene.plan, Rooms(site)
-    node = site.nodes_of(people.floor, *site.off_the_walls(people.floor, people.x, people.y))
+    plan, rooms = scene.plan, Rooms(navigation)
+    node = navigation.nodes_of(
+        people.floor, *navigation.off_the_walls(people.floor, people.x, people.y)
+    )
     room_of = np.where(node >= 0, rooms.of_node[node], -1 - people.floor)
     usable = [
         number

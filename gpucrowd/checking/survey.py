@@ -8,13 +8,13 @@ from gpucrowd.checking.dimensions import doubtful_units, narrow_places, unit_not
 from gpucrowd.checking.findings import Check, Finding, Mark, located
 from gpucrowd.checking.reach import stranded
 from gpucrowd.errors import InputError
+from gpucrowd.navigation import Navigation
 from gpucrowd.people import Population, populate
-from gpucrowd.recording.files import PathLike, check_output
+from gpucrowd.results.recording.files import PathLike, check_output
 from gpucrowd.scene import Scene
 from gpucrowd.scene.builder import StrayExit
 from gpucrowd.scene.load import read_scene
 from gpucrowd.scene.messages import plain
-from gpucrowd.site import Site
 
 PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
 
@@ -65,7 +65,7 @@ def _survey(scene: Scene, strays: list[StrayExit]) -> tuple[Population | None, l
             cause = "it has no people; add [[crowds]] with a count"
             findings.append(Finding("warning", "empty", f"{scene.label}: {cause}"))
         elif len(strays) < len(plan.exits):
-            findings += stranded(scene, Site(scene), people)
+            findings += stranded(scene, Navigation(scene), people)
     except InputError as error:
         findings.append(Finding("error", "refused", str(error)))
     radii = np.empty(0) if people is None else people.radius

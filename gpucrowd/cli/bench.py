@@ -38,9 +38,9 @@ def bench(
     It takes some minutes, and needs an idle machine. The exit status is 1 if the back ends
     disagree.
     """
-    from gpucrowd.benchmark import suite
-    from gpucrowd.benchmark.case import Case
-    from gpucrowd.benchmark.table import table
+    from gpucrowd.ensembles.bench import suite
+    from gpucrowd.ensembles.bench.case import Case
+    from gpucrowd.ensembles.bench.table import table
 
     crowds = itertools.product(sorted(set(people or PEOPLE)), sorted(set(density or DENSITIES)))
     cases = [Case(*crowd, dt, repeats) for crowd in crowds]

@@ -21,7 +21,7 @@ def group(
     import numpy as np
 
     import gpucrowd
-    from gpucrowd.recording.files import check_output
+    from gpucrowd.results.recording.files import check_output
 
     scene = gpucrowd.load_scene(scene_file)
     check_output(output, [scene_file, *scene.files.values()])

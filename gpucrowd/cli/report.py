@@ -19,7 +19,7 @@ def report(
 ) -> None:
     """Write one run's figures, curves, maps and verdict as one HTML page."""
     import gpucrowd
-    from gpucrowd.analysis.units import FIGURES, amount
+    from gpucrowd.results.analysis.units import FIGURES, amount
 
     figures = gpucrowd.report(run_file, output)
     console.warn(figures["warnings"])

@@ -30,7 +30,7 @@ def run(
 ) -> None:
     """Group, simulate and record a scene."""
     from gpucrowd import simulation
-    from gpucrowd.recording.files import check_output
+    from gpucrowd.results.recording.files import check_output
     from gpucrowd.scene import load_scene
     from gpucrowd.settings import with_settings
 

@@ -39,8 +39,8 @@ def study(
 ) -> None:
     """Run scenes and variants on many seeds. An interrupted study goes on where it stopped."""
     import gpucrowd
-    from gpucrowd.studies.study import REPORT
-    from gpucrowd.studies.variants import parse_variants
+    from gpucrowd.ensembles.studies.study import REPORT
+    from gpucrowd.ensembles.studies.variants import parse_variants
 
     variants = parse_variants(variant or [])
     scenes = [gpucrowd.load_scene(path) for path in scene_files]
@@ -88,7 +88,7 @@ def study(
 
 
 def _table(summary: dict[str, Any]) -> str:
-    from gpucrowd.analysis.units import number
+    from gpucrowd.results.analysis.units import number
 
     def interval(estimate: dict[str, float | None] | None, sign: str = "") -> str:
         if estimate is None or estimate["value"] is None:

@@ -49,7 +49,7 @@ def verify(
     """
     import numba
 
-    from gpucrowd.validation import suite
+    from gpucrowd.ensembles.validation import suite
 
     model = dict(map(_setting, settings or []))
     dt = model.pop("dt", None)

@@ -1,4 +1,4 @@
-"""Moves a population over a site: what is done once for both back ends, above their kernels."""
+"""Moves people over a plan: the state, its schedule, and the kernels of both back ends."""
 
 from gpucrowd.engine.engine import Engine
 

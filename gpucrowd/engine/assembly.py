@@ -1,4 +1,4 @@
-"""Builds the kernels' world from a scene, its people and its site."""
+"""Builds the kernels' world from a scene, its people and its navigation."""
 
 import math
 from typing import Any
@@ -8,8 +8,7 @@ from numpy import float32 as f32
 from numpy import int32 as i32
 from numpy.typing import NDArray
 
-from gpucrowd.backends.cuda.source import fields
-from gpucrowd.backends.world import (
+from gpucrowd.engine.state import (
     BINS,
     PADDING,
     Body,
@@ -24,10 +23,11 @@ from gpucrowd.backends.world import (
 )
 from gpucrowd.grouping.groups import Groups
 from gpucrowd.limits import MAX_LINE_RECORDS, check_limit
+from gpucrowd.navigation import Navigation
+from gpucrowd.navigation.records import SKIN
 from gpucrowd.people.population import Population
 from gpucrowd.scene import Scene
-from gpucrowd.site import Site
-from gpucrowd.site.records import SKIN
+from gpucrowd.structs import fields
 
 SORT_SECONDS = 0.1  # at most, between sorts
 SURVEY_SECONDS = 0.5
@@ -49,18 +49,20 @@ def step_at(time: float, dt: float) -> int:
     return math.ceil(min(time / dt - 1e-6, NEVER))
 
 
-def assemble(scene: Scene, people: Population, groups: Groups, site: Site, rhythm: Rhythm) -> World:
+def assemble(
+    scene: Scene, people: Population, groups: Groups, navigation: Navigation, rhythm: Rhythm
+) -> World:
     """A world with nobody on the plan yet."""
-    n, dt, bins = len(people), scene.simulation.dt, BINS * len(site.grid.first_node)
+    n, dt, bins = len(people), scene.simulation.dt, BINS * len(navigation.grid.first_node)
     values = scene.model.model_dump() | {"dt": dt}
     return World(
         Parameters(*(f32(values[name]) for name in Parameters._fields)),
-        site.grid,
-        site.segments,
-        site.terrain(),
+        navigation.grid,
+        navigation.segments,
+        navigation.terrain(),
         _gates(scene, rhythm),
         _company(people, groups),
-        _tally(scene, n, site, rhythm.survey * dt),
+        _tally(scene, n, navigation, rhythm.survey * dt),
         Sorting(i32(bins), *(np.zeros(size, i32) for size in (1, bins + 2, n, n, n))),
         _slots(Motion, n),
         _slots(Motion, n),
@@ -123,13 +125,16 @@ def _starts(sizes: NDArray) -> NDArray[i32]:
     return np.concatenate([[0], np.cumsum(sizes)]).astype(i32)
 
 
-def _tally(scene: Scene, n: int, site: Site, interval: float) -> Tally:
-    grid, records = site.grid, len(scene.plan.lines) * n
+def _tally(scene: Scene, n: int, navigation: Navigation, interval: float) -> Tally:
+    grid, records = navigation.grid, len(scene.plan.lines) * n
     check_limit(scene.label, records, MAX_LINE_RECORDS, "people times measuring lines")
     cells = len(grid.first_node)
-    area = site.network.walkable.reshape(len(site.cells.number), -1).mean(axis=1) * grid.size**2
+    area = (
+        navigation.network.walkable.reshape(len(navigation.cells.number), -1).mean(axis=1)
+        * grid.size**2
+    )
     per_area = np.zeros(cells, f32)
-    per_area[site.cells.number] = 1 / np.maximum(area, SMALLEST_CELL_AREA)
+    per_area[navigation.cells.number] = 1 / np.maximum(area, SMALLEST_CELL_AREA)
     return Tally(
         i32(n),
         i32(cells),

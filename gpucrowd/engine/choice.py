@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpucrowd.engine.queues import Queue
+from gpucrowd.navigation.navigation import Routes
 from gpucrowd.people.population import QUICKEST, Population
 from gpucrowd.scene.plan import Plan
-from gpucrowd.site.site import Routes
 
 NOT_YET_OPEN = 1e5  # added to the way to an exit that opens later, so that any open one beats it
 REVIEW_SHARE = 0.15  # of the groups at each review; if all looked at once, all would switch

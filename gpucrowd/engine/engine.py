@@ -6,18 +6,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpucrowd.backends import Stepper, make_stepper
-from gpucrowd.backends.cuda.device import Device
-from gpucrowd.backends.world import Body, Motion, World
+from gpucrowd.cuda.device import Device
 from gpucrowd.engine.assembly import assemble, find_rhythm, step_at
+from gpucrowd.engine.backends import Stepper, make_stepper
 from gpucrowd.engine.choice import ExitChoice, way_to
 from gpucrowd.engine.entry import find_room, refuse_trapped, starting_points
-from gpucrowd.engine.results import DensityMap, Frame, Outcome
+from gpucrowd.engine.outcome import DensityMap, Frame, Outcome
 from gpucrowd.engine.stall import StallWatch
+from gpucrowd.engine.state import Body, Motion, World
 from gpucrowd.grouping.groups import Groups
+from gpucrowd.navigation import Navigation
 from gpucrowd.people.population import Population
 from gpucrowd.scene import Scene
-from gpucrowd.site import Site
 
 REVIEW_EVERY = 4  # surveys between reviews of the exits, and between looks for a stall
 
@@ -45,13 +45,18 @@ class Engine:
         groups: Groups,
         seed: int,
         device: Device | None,
-        site: Site,
+        navigation: Navigation,
     ) -> None:
         self.dt, self.steps = scene.simulation.dt, 0
-        self._people, self._seed, self._site, self._plan = people, seed, site, scene.plan
-        self._x, self._y = starting_points(people, site)
+        self._people, self._seed, self._navigation, self._plan = (
+            people,
+            seed,
+            navigation,
+            scene.plan,
+        )
+        self._x, self._y = starting_points(people, navigation)
         self._choice = ExitChoice(scene.plan, people, groups.group)
-        self._shut, self._routes = site.shut_doors(0), site.routes(0)
+        self._shut, self._routes = navigation.shut_doors(0), navigation.routes(0)
         self._choose_first_exits(scene)
 
         latest = np.zeros(len(self._choice.switched), np.float32)  # a group sets off together
@@ -65,7 +70,7 @@ class Engine:
         self._metered = any(np.isfinite(gate.max_flow) for gate in gates)
 
         self._rhythm = find_rhythm(scene, people)
-        world = assemble(scene, people, groups, site, self._rhythm)
+        world = assemble(scene, people, groups, navigation, self._rhythm)
         self._stepper: Stepper = make_stepper(world, self._rhythm, device)
         self._slots = self._left = 0  # as of the last decision
         self._counted: tuple[int, int] | None = None
@@ -116,7 +121,7 @@ class Engine:
 
     def outcome(self) -> Outcome:
         tally, read = self._world.tally, self._stepper.read
-        grid, cells = self._site.grid, self._site.cells
+        grid, cells = self._navigation.grid, self._navigation.cells
         return Outcome(
             time=self.time,
             stalled=self._stalled,
@@ -182,7 +187,7 @@ class Engine:
 
     def _choose_first_exits(self, scene: Scene) -> None:
         people, choice, distance = self._people, self._choice, self._routes.distance
-        nodes = self._site.nodes_of(people.floor, self._x, self._y)
+        nodes = self._navigation.nodes_of(people.floor, self._x, self._y)
         choice.choose(0, np.arange(len(people)), nodes, distance)
         astray = (choice.assigned >= 0) & np.isinf(way_to(distance, choice.assigned, nodes))
         refuse_trapped(scene, people, np.flatnonzero((choice.target < 0) | astray), choice.assigned)
@@ -209,14 +214,14 @@ class Engine:
         return max(come, default=0)
 
     def _reroute(self, time: float) -> None:
-        if (shut := self._site.shut_doors(time)) != self._shut:
-            self._shut, self._routes = shut, self._site.routes(time)
+        if (shut := self._navigation.shut_doors(time)) != self._shut:
+            self._shut, self._routes = shut, self._navigation.routes(time)
             self._stepper.write(self._world.terrain.direction, self._routes.direction.ravel())
 
     def _choose_again(self, time: float) -> None:
         inside, coming = self.frame(), self._to_come
         persons = np.concatenate([inside.person, coming])
-        nodes = self._site.nodes_of(
+        nodes = self._navigation.nodes_of(
             np.concatenate([inside.floor, self._people.floor[coming]]),
             np.concatenate([inside.x, self._x[coming]]),
             np.concatenate([inside.y, self._y[coming]]),
@@ -232,7 +237,7 @@ class Engine:
         if not (quiet or self._choice.reviews):
             return
         inside, choice, distance = self.frame(), self._choice, self._routes.distance
-        persons, nodes = inside.person, self._site.nodes_of(inside.floor, inside.x, inside.y)
+        persons, nodes = inside.person, self._navigation.nodes_of(inside.floor, inside.x, inside.y)
         before = choice.target[persons]
         self._watch.note_distances(self.time, persons, way_to(distance, before, nodes))
         if choice.reviews:
@@ -245,8 +250,8 @@ class Engine:
     def _progress(self, inside: Frame, nodes: NDArray) -> NDArray:
         """How fast each one's way to their exit shrinks; NaN until they are under way."""
         ex, ey = self._routes.direction[self._choice.target[inside.person], nodes].T / 127
-        grid = self._site.grid
-        dearness = self._site.network.cost[nodes] * grid.side * grid.per_metre
+        grid = self._navigation.grid
+        dearness = self._navigation.network.cost[nodes] * grid.side * grid.per_metre
         set_off = np.maximum(self._delay, self._entry_time)[inside.person]
         progress = (inside.vx * ex + inside.vy * ey) * dearness
         return np.where(self.time > set_off + 1, progress, np.nan)

@@ -3,20 +3,20 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gpucrowd.engine.results import Frame
+from gpucrowd.engine.outcome import Frame
 from gpucrowd.errors import InputError
+from gpucrowd.navigation import Navigation
+from gpucrowd.navigation.records import CLEARANCE
 from gpucrowd.people.population import Population
 from gpucrowd.scene import Scene
-from gpucrowd.site import Site
-from gpucrowd.site.records import CLEARANCE
 
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 _NAMED = 5
 
 
-def starting_points(people: Population, site: Site) -> tuple[NDArray, NDArray]:
+def starting_points(people: Population, navigation: Navigation) -> tuple[NDArray, NDArray]:
     """Off the walls, and a few millimetres apart where they coincide: a force needs a direction."""
-    x, y = site.off_the_walls(people.floor, people.x, people.y)
+    x, y = navigation.off_the_walls(people.floor, people.x, people.y)
     spot = np.column_stack([x, y]).view(np.int64).ravel()
     order = np.lexsort((spot, people.floor))
     repeated = (np.diff(spot[order]) == 0) & (np.diff(people.floor[order]) == 0)

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gpucrowd.backends.world import WAITING_SPEED
+from gpucrowd.engine.state import WAITING_SPEED
 from gpucrowd.scene.plan import Exit
 
 SPECIFIC_FLOW = 1.5  # people/(m s) that an exit is expected to pass

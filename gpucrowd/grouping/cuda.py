@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpucrowd.backends.cuda.device import Device
-from gpucrowd.backends.cuda.source import Source
+from gpucrowd.cuda.device import Device
+from gpucrowd.cuda.source import Source
 from gpucrowd.grouping import search
 from gpucrowd.grouping.affinity import ONE, Graph
 

@@ -17,7 +17,7 @@ from gpucrowd.grouping.search import NOBODY
 from gpucrowd.people.population import Population, Relations
 
 if TYPE_CHECKING:
-    from gpucrowd.backends.cuda.device import Device
+    from gpucrowd.cuda.device import Device
     from gpucrowd.scene.spec import Grouping
 
 

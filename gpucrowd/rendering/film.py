@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 from pydantic import Field
 
 from gpucrowd.errors import InputError
-from gpucrowd.recording.files import PathLike, replacing
-from gpucrowd.recording.reader import Run, open_run
 from gpucrowd.rendering import video
 from gpucrowd.rendering.look import Look, Size, checked
+from gpucrowd.results.recording.files import PathLike, replacing
+from gpucrowd.results.recording.reader import Run, open_run
 
 if TYPE_CHECKING:
     from PIL import Image

@@ -9,9 +9,9 @@ import shapely
 from numpy.typing import NDArray
 
 from gpucrowd.errors import InputError
-from gpucrowd.recording.reader import Run
 from gpucrowd.rendering.building import exit_line
 from gpucrowd.rendering.storeys import is_raked
+from gpucrowd.results.recording.reader import Run
 
 _STROLL = 0.25  # m/s: anyone faster faces exactly the way they go
 

@@ -8,7 +8,6 @@ from PIL import Image
 from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkCommonCore import vtkUnsignedCharArray
 
-from gpucrowd.recording.reader import Run
 from gpucrowd.rendering import captions, gl, palette
 from gpucrowd.rendering.building import Building
 from gpucrowd.rendering.cameras import VIEW_ANGLE, Director, Lens
@@ -21,6 +20,7 @@ from gpucrowd.rendering.look import Look
 from gpucrowd.rendering.playback import Moment, Playback
 from gpucrowd.rendering.storeys import arrange
 from gpucrowd.rendering.trails import Trails
+from gpucrowd.results.recording.reader import Run
 
 # Each pixel of a picture is the mean of 2 × 2. In software that is twice as fast as multisampling.
 _SAMPLES = 2

@@ -13,12 +13,12 @@ from PIL import Image, ImageDraw
 from pydantic import Field
 from vtkmodules.vtkRenderingCore import vtkActor2D, vtkImageMapper
 
-from gpucrowd.recording.files import PathLike
-from gpucrowd.recording.reader import Run, open_run
 from gpucrowd.rendering import captions, palette
 from gpucrowd.rendering.cameras import Lens
 from gpucrowd.rendering.look import Camera, Colour, Look, checked
 from gpucrowd.rendering.stage import Stage
+from gpucrowd.results.recording.files import PathLike
+from gpucrowd.results.recording.reader import Run, open_run
 
 _SIZE = (1280, 720)
 _PAUSE = 0.01  # s between looks at the mouse and the keys

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from pydantic import Field
 
 from gpucrowd.errors import GpucrowdError, InputError
-from gpucrowd.recording.reader import open_run
 from gpucrowd.rendering.look import Look, Size, checked
+from gpucrowd.results.recording.reader import open_run
 from gpucrowd.server import child
 from gpucrowd.server.child import Child, Message
 

@@ -16,9 +16,9 @@ from starlette.staticfiles import StaticFiles
 
 from gpucrowd.errors import GpucrowdError, InputError
 from gpucrowd.examples import list_examples
-from gpucrowd.recording.files import explained
 from gpucrowd.rendering.look import Options, checked
 from gpucrowd.resources import shipped
+from gpucrowd.results.recording.files import explained
 from gpucrowd.scene.messages import unknown
 from gpucrowd.server import upload
 from gpucrowd.server.guard import refusal

@@ -12,7 +12,7 @@ from urllib.parse import quote
 import uvicorn
 
 from gpucrowd.errors import GpucrowdError, InputError
-from gpucrowd.recording.files import PathLike, explained
+from gpucrowd.results.recording.files import PathLike, explained
 from gpucrowd.server.guard import Guard, is_loopback
 from gpucrowd.server.jobs import Jobs
 from gpucrowd.server.painter import Painter

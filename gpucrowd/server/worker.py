@@ -12,10 +12,10 @@ from time import monotonic
 import numpy as np
 
 from gpucrowd.errors import GpucrowdError
-from gpucrowd.recording.files import drafted
-from gpucrowd.recording.reader import open_run
-from gpucrowd.recording.result import Result
-from gpucrowd.recording.tables import write_csv
+from gpucrowd.results.recording.files import drafted
+from gpucrowd.results.recording.reader import open_run
+from gpucrowd.results.recording.result import Result
+from gpucrowd.results.recording.tables import write_csv
 from gpucrowd.scene import load_scene
 from gpucrowd.server import child
 from gpucrowd.server.child import Message

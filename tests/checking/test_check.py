@@ -9,8 +9,8 @@ from shapely import box
 
 import gpucrowd
 from gpucrowd.checking.reach import NEVER, Rooms
-from gpucrowd.site import Site
-from tests.site.plans import nodes_at
+from gpucrowd.navigation import Navigation
+from tests.navigation.plans import nodes_at
 
 WEST = {"name": "west", "shape": [(0, 2), (0, 4)]}
 EAST = {"name": "east", "shape": [(12, 2), (12, 4)]}
@@ -141,12 +141,12 @@ def test_deadlines_agree_with_a_search_through_time(times):
                     reached |= {k - 1, k}
         return bool(reached & {-1, 4})
 
-    site = Site(scene)
-    rooms = Rooms(site)
+    navigation = Navigation(scene)
+    rooms = Rooms(navigation)
     deadlines = rooms.deadlines([0, 1])
     for room in range(4):
         last = max((second + 1 for second in range(7) if escapes(room, second)), default=NEVER)
-        (number,) = rooms.of_node[nodes_at(site, (2 * room + 1, 1))]
+        (number,) = rooms.of_node[nodes_at(navigation, (2 * room + 1, 1))]
         assert deadlines[number].time == (math.inf if last == 7 else last)
 
 

@@ -6,8 +6,8 @@ import pytest
 import typer
 
 from gpucrowd import doctor
-from gpucrowd.backends.cuda import probe
 from gpucrowd.cli.doctor import doctor as command
+from gpucrowd.cuda import probe
 from tests.emulator import emulated_cupy
 
 

@@ -3,8 +3,8 @@ import json
 import pytest
 
 import gpucrowd
-from gpucrowd.recording.files import claimed
-from tests.recording.rooms import ROOM, contents, write_room
+from gpucrowd.results.recording.files import claimed
+from tests.results.recording.rooms import ROOM, contents, write_room
 
 RUN = "run room.toml -o run.h5 --backend cpu"
 

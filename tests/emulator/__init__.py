@@ -1,6 +1,6 @@
 """Runs the real CUDA text and the real launch code on the host. For tests only, never timed."""
 
-from gpucrowd.backends.cuda.device import Device
+from gpucrowd.cuda.device import Device
 from tests.emulator import fake_cupy
 from tests.emulator.gpu import SCHEDULES, Gpu, KernelFault
 

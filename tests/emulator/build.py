@@ -11,7 +11,7 @@ from pathlib import Path
 
 import platformdirs
 
-from gpucrowd.backends.cuda.source import COMMENT
+from gpucrowd.cuda.source import COMMENT
 
 POISON_WORD = 0x7FF7A5A5  # NaN as a float32, NaN twice over as a float64, and no likely index
 GUARD_BYTES = 256

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from gpucrowd.backends.cuda.source import Source
+from gpucrowd.cuda.source import Source
 from tests.emulator import SCHEDULES, KernelFault, emulated_cupy, emulated_device
 
 SAMPLES = Source((str(Path(__file__).with_name("samples.cu")),))

@@ -10,8 +10,8 @@ import shapely
 from shapely import box
 
 import gpucrowd
-from gpucrowd.backends.cuda import probe
-from gpucrowd.site import Site
+from gpucrowd.cuda import probe
+from gpucrowd.navigation import Navigation
 from tests.engine.scenes import at, corridor, follow, lattice, plan, room, run, start, within
 
 
@@ -181,8 +181,10 @@ def test_fault_14_a_step_reads_as_few_segments_among_20_000_as_among_20():
     def sawtoothed(corners):
         wall = np.column_stack([np.arange(corners) % 2 * 0.2 + 1, np.arange(corners) * 0.4])
         area = shapely.Polygon([*wall, *wall[::-1] * [-1, 1]])
-        site = Site(gpucrowd.build_scene(plan(area, [(-1, 0), (1, 0)])))
-        return len(site.segments.kind), np.diff(site.grid.segment_start)[site.cells.number]
+        navigation = Navigation(gpucrowd.build_scene(plan(area, [(-1, 0), (1, 0)])))
+        return len(navigation.segments.kind), np.diff(navigation.grid.segment_start)[
+            navigation.cells.number
+        ]
 
     (few, among_few), (many, among_many) = sawtoothed(10), sawtoothed(10_000)
     assert few < 25 and many > 20_000

@@ -9,8 +9,8 @@ from shapely import affinity, box
 
 import gpucrowd
 from gpucrowd.model import PRESETS
-from gpucrowd.site import Site
-from gpucrowd.site.records import BLOCK
+from gpucrowd.navigation import Navigation
+from gpucrowd.navigation.records import BLOCK
 from tests.engine import reference
 from tests.engine.scenes import at, plan, start
 
@@ -113,9 +113,9 @@ def scene_of(crowd, model, dt):
 
 
 @functools.cache
-def site_for(reach, radius_min):
+def navigation_for(reach, radius_min):
     model = {"range": reach, "radius_min": radius_min, "radius_max": 0.5}
-    return Site(scene_of(random_crowd(0), model, None))
+    return Navigation(scene_of(random_crowd(0), model, None))
 
 
 def observe(simulation):
@@ -131,8 +131,8 @@ def observe(simulation):
 
 
 def engine_step(scene, crowd, backend):
-    site = site_for(scene.model.range, scene.model.radius_min)
-    simulation = gpucrowd.Simulation(scene, backend=backend, site=site)
+    navigation = navigation_for(scene.model.range, scene.model.radius_min)
+    simulation = gpucrowd.Simulation(scene, backend=backend, navigation=navigation)
     state = simulation._engine.save()
     person = state["body.person"]
     for name, vectors in ("v", crowd.velocity), ("e", crowd.route_before):
@@ -185,7 +185,7 @@ def test_the_grid_finds_all_pairs_in_range_even_just_before_a_sort(backend, reac
         plan(area, *exits, crowds=[people], model=model, simulation={"dt": dt}), backend
     )
     sort = simulation._engine._rhythm.sort
-    assert sort >= 5 and 5 < BLOCK * simulation._site.grid.size < 32
+    assert sort >= 5 and 5 < BLOCK * simulation._navigation.grid.size < 32
 
     simulation.step(8 * sort - 1)
     before, route_before = observe(simulation)

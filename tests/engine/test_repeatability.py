@@ -5,7 +5,7 @@ import pytest
 from shapely import box
 
 import gpucrowd
-from gpucrowd.site import Site
+from gpucrowd.navigation import Navigation
 from tests.engine.scenes import assert_same_results, corridor
 
 WEST = {"shape": [(0, 1.6), (0, 2.4)], "max_flow": 0.7, "closes_at": 11.13, "opens_at": 14}
@@ -31,8 +31,10 @@ EVERYTHING = corridor(
 @pytest.fixture(scope="module")
 def make():
     scene = gpucrowd.build_scene(EVERYTHING)
-    site = Site(scene)
-    return lambda backend, seed=3: gpucrowd.Simulation(scene, backend=backend, seed=seed, site=site)
+    navigation = Navigation(scene)
+    return lambda backend, seed=3: gpucrowd.Simulation(
+        scene, backend=backend, seed=seed, navigation=navigation
+    )
 
 
 def test_it_makes_no_difference_how_the_steps_are_split(make, backend):

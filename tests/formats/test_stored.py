@@ -14,8 +14,8 @@ import pytest
 import shapely
 
 import gpucrowd
-from gpucrowd.studies import variants
-from tests.recording.test_export import rows
+from gpucrowd.ensembles.studies import variants
+from tests.results.recording.test_export import rows
 
 RELEASES = sorted(path.parent.name for path in Path(__file__).parent.glob("*/scene.toml"))
 

@@ -8,9 +8,9 @@ import numpy as np
 from PIL import ImageGrab
 
 import gpucrowd
-from gpucrowd.recording.files import claimed
 from gpucrowd.rendering.stage import Stage
 from gpucrowd.rendering.window import Player, Viewing
+from gpucrowd.results.recording.files import claimed
 from tests.rendering.walks import Walk, blobs, hall, pixels, tinted
 
 

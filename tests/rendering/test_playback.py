@@ -9,7 +9,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gpucrowd
-from gpucrowd.recording.files import claimed
 from gpucrowd.rendering import palette, trails
 from gpucrowd.rendering.building import WALL_HEIGHT, Building
 from gpucrowd.rendering.cameras import Director
@@ -18,6 +17,7 @@ from gpucrowd.rendering.colouring import Colouring, densities
 from gpucrowd.rendering.look import Look
 from gpucrowd.rendering.playback import Playback
 from gpucrowd.rendering.storeys import arrange
+from gpucrowd.results.recording.files import claimed
 from tests.rendering.walks import ORIGIN, Walk, edge, hall, house
 
 

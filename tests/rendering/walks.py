@@ -5,11 +5,11 @@ from PIL import Image
 from scipy import ndimage
 
 import gpucrowd
-from gpucrowd.engine.results import DensityMap, Frame, Outcome
+from gpucrowd.engine.outcome import DensityMap, Frame, Outcome
 from gpucrowd.grouping.groups import Groups
 from gpucrowd.people.population import Population, Relations
-from gpucrowd.recording.setup import Setup
-from gpucrowd.recording.writer import RunWriter
+from gpucrowd.results.recording.setup import Setup
+from gpucrowd.results.recording.writer import RunWriter
 
 ORIGIN = np.array([500_000.0, 5_600_000.0])
 

@@ -1,0 +1,1 @@
+"""A thin layer over CuPy, under the kernels of `grouping` and `engine`."""

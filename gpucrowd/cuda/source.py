@@ -1,0 +1,104 @@
+"""The text of a CUDA module: constants and structs made from Python, then files of `kernels/`."""
+
+import functools
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from gpucrowd.resources import shipped
+from gpucrowd.structs import Parameter, fields, layout
+
+OPTIONS = ("--std=c++17",)
+
+# `long` is absent: it has 32 bits on Windows and 64 on Linux.
+_C_NAMES = {
+    np.dtype(np.bool_): "bool",
+    np.dtype(np.int8): "signed char",
+    np.dtype(np.uint8): "unsigned char",
+    np.dtype(np.int16): "short",
+    np.dtype(np.uint16): "unsigned short",
+    np.dtype(np.int32): "int",
+    np.dtype(np.uint32): "unsigned int",
+    np.dtype(np.int64): "long long",
+    np.dtype(np.uint64): "unsigned long long",
+    np.dtype(np.float32): "float",
+    np.dtype(np.float64): "double",
+}
+_SCALARS = {name: dtype for dtype, name in _C_NAMES.items()} | {"unsigned": np.dtype(np.uint32)}
+_VECTORS = {name + lanes: _SCALARS[name] for name in ("int", "float") for lanes in "24"}
+
+COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
+_KERNEL = re.compile(
+    r'extern\s+"C"\s+__global__\s+void\s+(?:__launch_bounds__\([^)]*\)\s*)?(\w+)\s*\(([^)]*)\)'
+)
+_QUALIFIERS = {"const", "volatile", "__restrict__", "__grid_constant__"}
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    """One module. Bind it to a top-level name in the package, and the compile tests find it.
+
+    `files` are joined in order and include nothing. Kernels are declared as
+    `extern "C" __global__ void name(...)`. Each of `records` is a NamedTuple class, which becomes
+    a struct of the same name: a field `NDArray[np.float32]` is a `float*`, and a field `np.int32`
+    an `int`. A record may hold one that is listed before it. `constants` become `constexpr`:
+    a Python int is an `int`, a Python float a `float`, and a numpy scalar keeps its type.
+    """
+
+    files: tuple[str, ...]
+    records: tuple[type, ...] = ()
+    constants: Mapping[str, Any] = field(default_factory=dict)
+
+    @functools.cached_property
+    def text(self) -> str:
+        """One string, as CuPy's cache would miss an edit to an included file."""
+        parts = [_constant(name, value) for name, value in self.constants.items()]
+        parts += [_struct(record) for record in self.records]
+        for file in self.files:
+            path = shipped("kernels") / file
+            parts += [f'#line 1 "{path.name}"', path.read_text(encoding="utf-8")]
+        # CuPy saves the text in the locale's encoding, which may lack a comment's Greek letters.
+        return "\n".join(parts).encode("ascii", "replace").decode()
+
+    @functools.cached_property
+    def signatures(self) -> dict[str, tuple[Parameter, ...]]:
+        """The parameters of each kernel."""
+        code = COMMENT.sub(" ", self.text)
+        kernels = _KERNEL.findall(code)
+        if len(kernels) != code.count("__global__"):
+            raise TypeError(f'{self.files}: declare kernels as extern "C" __global__ void f(...)')
+        return {
+            name: tuple(self._parameter(name, each) for each in listed.split(",") if each.strip())
+            for name, listed in kernels
+        }
+
+    def _parameter(self, kernel: str, declaration: str) -> Parameter:
+        *words, name = (w for w in re.findall(r"\w+", declaration) if w not in _QUALIFIERS)
+        c_type, marks = " ".join(words), re.sub(r"[\w\s]", "", declaration)
+        records = {record.__name__: record for record in self.records}
+        known = {**_SCALARS, **(_VECTORS if marks else records)}
+        if c_type not in known or marks not in ("", "*"):
+            raise TypeError(f"{kernel}: Python cannot pass `{declaration.strip()}`")
+        return Parameter(name, known[c_type], pointer=bool(marks))
+
+
+def _struct(record: type) -> str:
+    name = record.__name__
+    members = "".join(
+        f"    {_C_NAMES.get(f.type) or f.type.__name__}{'*' * f.pointer} {f.name};\n"
+        for f in fields(record)
+    )
+    size = layout(Parameter(name, record, False)).itemsize
+    return f'struct {name} {{\n{members}}};\nstatic_assert(sizeof({name}) == {size}, "{name}");'
+
+
+def _constant(name: str, value: Any) -> str:
+    if not isinstance(value, np.generic):
+        value = np.float32(value) if isinstance(value, float) else np.int32(value)
+    if not np.isfinite(value):
+        raise ValueError(f"the constant {name} is {value}, which has no literal in CUDA")
+    suffix = {"float32": "f", "uint32": "u", "uint64": "ull"}.get(value.dtype.name, "")
+    return f"constexpr {_C_NAMES[value.dtype]} {name} = {str(value).lower()}{suffix};"

@@ -1,0 +1,1 @@
+"""Commands that make many runs: studies, validation and benchmarks."""

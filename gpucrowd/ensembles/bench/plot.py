@@ -1,0 +1,57 @@
+"""The results as a picture."""
+
+import io
+import itertools
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter
+
+from gpucrowd.ensembles.bench.machine import hardware
+from gpucrowd.results.analysis.pictures import COLOURS
+
+_PANELS = {
+    "agent_steps_per_second": ("Million agent-steps a second", 1e6),
+    "simulated_seconds_per_second": ("Simulated seconds a second", 1),
+    "grouping_seconds": ("Seconds for the grouping", 1),
+}
+_COLOURS = {"cpu": COLOURS[0], "cuda": COLOURS[1]}
+_STYLES = ("o-", "s--", "^:", "D-.")  # by density
+
+
+def draw(results: dict[str, Any]) -> bytes:
+    """A PNG. The bars reach from quartile to quartile."""
+    cases = sorted(results["cases"], key=lambda c: (c["backend"], c["density"], c["people"]))
+    styles = dict(zip(sorted({c["density"] for c in cases}), itertools.cycle(_STYLES)))
+    figure = Figure(figsize=(11, 4), dpi=130, layout="constrained")
+    for axes, (key, (title, unit)) in zip(figure.subplots(1, 3), _PANELS.items(), strict=True):
+        for (backend, density), run in itertools.groupby(
+            cases, lambda case: (case["backend"], case["density"])
+        ):
+            people, figures = zip(*((case["people"], case[key]) for case in run), strict=True)
+            low, median, high = np.array([[f["low"], f["median"], f["high"]] for f in figures]).T
+            axes.errorbar(
+                people,
+                median / unit,
+                np.array([median - low, high - median]) / unit,
+                fmt=styles[density],
+                markersize=4,
+                color=_COLOURS[backend],
+                label=f"{density:g} people/m², {hardware(results['machine'], backend)}",
+            )
+        axes.set(xscale="log", yscale="log", xlabel="People")
+        axes.set_title(title, loc="left", fontsize=11)
+        for axis, limits in ((axes.xaxis, axes.set_xlim), (axes.yaxis, axes.set_ylim)):
+            least, most = np.log10(axis.get_data_interval())
+            limits(10 ** np.floor(least) / 1.3, 10 ** np.ceil(most) * 1.3)
+            axis.set_major_formatter("{x:,.10g}")
+            axis.set_minor_formatter(NullFormatter())
+        axes.grid(color="0.92")
+        axes.spines[["top", "right"]].set_visible(False)
+    figure.suptitle(f"gpucrowd bench, dt = {cases[0]['dt']:g} s", x=0.005, ha="left")
+    legend = axes.get_legend_handles_labels()
+    figure.legend(*legend, loc="outside lower center", ncols=2, frameon=False, fontsize=9)
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png")
+    return picture.getvalue()

@@ -1,0 +1,43 @@
+"""A stretch of a run that can be timed again and again, with the same work each time."""
+
+import numpy as np
+
+from gpucrowd.cuda.device import Device
+from gpucrowd.engine import Engine
+from gpucrowd.engine.assembly import find_rhythm
+from gpucrowd.engine.engine import REVIEW_EVERY
+from gpucrowd.ensembles.bench.timing import timed
+from gpucrowd.grouping import Groups
+from gpucrowd.navigation import Navigation
+from gpucrowd.people import Population
+from gpucrowd.scene import Scene
+
+SURVEYS_TO_SET_OFF = 2  # about a second, in which people come up to their speed
+
+
+class Stretch:
+    """About 2 s: one whole cycle of the engine's sorts, surveys and decisions on the host."""
+
+    def __init__(
+        self,
+        scene: Scene,
+        people: Population,
+        groups: Groups,
+        navigation: Navigation,
+        device: Device | None,
+    ) -> None:
+        self.engine, self.engine_seconds = timed(
+            Engine, scene, people, groups, scene.simulation.seed, device, navigation
+        )
+        self.rhythm = find_rhythm(scene, people)
+        self.steps = REVIEW_EVERY * self.rhythm.survey
+        self.engine.advance(SURVEYS_TO_SET_OFF * self.rhythm.survey)
+        self.start, self.first = self.engine.save(), self.engine.frame()
+        self.engine.advance(self.steps)  # the warm-up, which on CUDA records the graphs
+        self.last = self.engine.frame()
+        self.agent_steps = self.steps * float(np.mean([len(self.first.x), len(self.last.x)]))
+
+    def seconds(self) -> float:
+        """Runs it once. It ends with a decision, for which the engine waits for the GPU."""
+        self.engine.restore(self.start)
+        return timed(self.engine.advance, self.steps)[1]

@@ -1,0 +1,95 @@
+"""The charts of a study."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.ticker import MaxNLocator
+
+from gpucrowd.ensembles.studies import statistics
+from gpucrowd.ensembles.studies.record import PERCENTS, Facts
+from gpucrowd.ensembles.studies.summary import bounds_of, column
+from gpucrowd.results.analysis.metrics import centiles
+from gpucrowd.results.analysis.pictures import (
+    COLOURS,
+    LIMIT,
+    Picture,
+    add_legend,
+    label_axes,
+    mark_limit,
+    picture,
+    strokes,
+)
+from gpucrowd.scene.messages import plain
+
+Named = Sequence[tuple[str, list[Facts]]]  # each variant's title and runs
+
+_MOST_DOTS = 2_000  # more are stored as an image
+_CONVERGENCE_POINTS = 60
+
+
+def spread(named: Named, limit: float | None) -> Picture:
+    caption = "Each run's evacuation time. The bars are the mean and the 95th centile."
+    if any(run["inside"] for _, runs in named for run in runs):
+        caption += " A red cross is an unfinished run, at the time when it was stopped."
+    with picture(caption, 0.9 + 0.55 * len(named), wide=True) as made:
+        axes = made.axes
+        for row, ((_, runs), stroke) in enumerate(zip(named, strokes(), strict=False)):
+            times, stopped = column(runs, "evacuation_time"), column(runs, "time")
+            y, out = row + (np.arange(len(runs)) * 0.618 + 0.5) % 1 * 0.5 - 0.25, np.isfinite(times)
+            many = len(runs) * len(named) > _MOST_DOTS
+            dots = {"color": stroke["color"], "alpha": 0.6, "linewidths": 0, "rasterized": many}
+            axes.scatter(times[out], y[out], 16, **dots)
+            axes.scatter(stopped[~out], y[~out], 28, LIMIT, marker="x")
+            marks = np.array([times.mean(), centiles(times, statistics.CENTILE)])
+            axes.vlines(marks[np.isfinite(marks)], row - 0.33, row + 0.33, "black", linewidth=1.3)
+        axes.set_yticks(range(len(named)), [plain(title, 40) for title, _ in named])
+        axes.set(ylim=(len(named) - 0.5, -0.5), xlabel="Time (s)")
+        axes.grid(axis="x")
+        mark_limit(axes, limit)
+    return made
+
+
+def curves(named: Named) -> Picture:
+    caption = (
+        "People out: the median run, and the band from the 5th to the 95th centile. "
+        "A curve stops where unfinished runs leave it unknown."
+    )
+    with picture(caption, 3.3 + 0.15 * len(named), wide=True) as made:
+        axes, lines = made.axes, []
+        for (title, runs), stroke in zip(named, strokes(), strict=False):
+            times = np.array([run["curve"] for run in runs], np.float64)
+            low, middle, high = np.transpose([centiles(each, [5, 50, 95]) for each in times.T])
+            axes.fill_betweenx(PERCENTS, low, high, color=stroke["color"], alpha=0.18, linewidth=0)
+            lines.append((title, axes.plot(middle, PERCENTS, linewidth=1.5, **stroke)[0]))
+        label_axes(axes, "Time (s)", "People out (%)")
+        axes.set(xlim=(0, None), ylim=(0, 102))
+        add_legend(axes, lines)
+    return made
+
+
+def convergence(title: str, runs: list[Facts]) -> Picture:
+    """The estimates as they stood after each number of runs."""
+    least, most = bounds_of(runs, "evacuation_time")
+    counts = np.unique(
+        np.linspace(min(5, len(runs) - 1), len(runs), _CONVERGENCE_POINTS).round().astype(int)
+    )
+    series = {
+        "95th centile": [statistics.centile(least[:n], most[:n]) for n in counts],
+        "Mean": [statistics.mean(most[:n]) for n in counts],
+    }
+    value, low, high = series["95th centile"][-1]
+    if np.isfinite([low, high]).all() and value:
+        title += (
+            f": the 95th centile is known to within {max(high - value, value - low) / value:.1%}."
+        )
+    with picture(title, 2.8) as made:
+        axes, lines = made.axes, []
+        for (name, estimates), colour in zip(series.items(), COLOURS[1::-1], strict=True):
+            value, low, high = np.where(np.isfinite(estimates), estimates, np.nan).T
+            axes.fill_between(counts, low, high, color=colour, alpha=0.18, lw=0)
+            lines.append((name, axes.plot(counts, value, color=colour, linewidth=1.5)[0]))
+        label_axes(axes, "Runs", "Evacuation time (s)")
+        axes.set_xlim(0, len(runs))
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+        add_legend(axes, lines)
+    return made

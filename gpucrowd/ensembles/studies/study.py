@@ -1,0 +1,143 @@
+"""A study, from its scenes to its folder."""
+
+import contextlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from numbers import Integral
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from gpucrowd.ensembles.studies.journal import Journal
+from gpucrowd.ensembles.studies.page import study_page
+from gpucrowd.ensembles.studies.summary import rows_of, summarise
+from gpucrowd.ensembles.studies.task import Order
+from gpucrowd.ensembles.studies.variants import Changes, Variant, list_variants
+from gpucrowd.errors import GpucrowdError, InputError
+from gpucrowd.limits import MAX_RUNS, check_limit
+from gpucrowd.results.recording.files import PathLike, check_output, claimed, make_folder, replacing
+from gpucrowd.results.recording.tables import write_csv
+from gpucrowd.scene import Scene
+from gpucrowd.scene.messages import counted, quoted
+from gpucrowd.settings import with_settings
+
+if TYPE_CHECKING:
+    from gpucrowd.ensembles.studies.cluster import Cluster
+
+JOURNAL, TABLE, REPORT = "study.sqlite", "runs.csv", "report.html"
+
+Progress = Callable[[int, int, int], object]
+
+
+@dataclass(frozen=True, repr=False)
+class Study:
+    rows: list[dict[str, Any]]  # those of runs.csv
+    _summary: dict[str, Any]
+
+    def __repr__(self) -> str:
+        return f"<Study of {len(self.rows)} runs, {self._summary['unfinished']} unfinished>"
+
+    def summary(self) -> dict[str, Any]:
+        """The object that `gpucrowd study --json` prints."""
+        return self._summary
+
+
+def study(
+    scenes: Scene | Sequence[Scene],
+    output: PathLike,
+    *,
+    runs: int = 50,
+    variants: Mapping[str, Changes] | None = None,
+    seed: int | None = None,
+    max_time: float | None = None,
+    backend: str = "auto",
+    workers: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> Study:
+    """Run each scene and each of its variants on the same seeds, and write the folder `output`.
+
+    `variants` maps names to changes, as `Scene.replace` takes them. Runs that the folder already
+    holds are not made again. `progress(done, total, workers)` is called as the others end.
+    """
+    scenes = [scenes] if isinstance(scenes, Scene) else list(scenes)
+    listed = list_variants(scenes, variants or {})
+    listed = [replace(each, scene=with_settings(each.scene, max_time=max_time)) for each in listed]
+    _check_options(runs, backend, workers, scheduler)
+    check_limit("study", runs * len(listed), MAX_RUNS, "runs in all")
+    first = with_settings(scenes[0], seed=seed).simulation.seed
+    with_settings(scenes[0], seed=first + runs - 1)
+    seeds = range(first, first + runs)
+
+    inputs = [content for scene in scenes for content in scene.files.values()]
+    folder = make_folder(output)
+    path, *_ = [check_output(folder / name, inputs) for name in (JOURNAL, TABLE, REPORT)]
+    with claimed(path), contextlib.closing(Journal(path)) as journal:
+        orders = {variant: _order(variant, backend) for variant in listed}
+        missing = {o: sorted({*seeds} - {*journal.facts(o, seeds)}) for o in orders.values()}
+        if count := sum(map(len, missing.values())):
+            from gpucrowd.ensembles.studies.cluster import (  # only new runs need Dask
+                connected,
+                started,
+            )
+
+            with (
+                started(backend, workers, count)
+                if scheduler is None
+                else connected(scheduler) as cluster
+            ):
+                _make_runs(cluster, missing, runs * len(missing), orders, journal, progress)
+        return _write(folder, orders, seeds, journal)
+
+
+def _make_runs(
+    cluster: "Cluster",
+    missing: dict[Order, list[int]],
+    total: int,
+    orders: dict[Variant, Order],
+    journal: Journal,
+    progress: Progress | None,
+) -> None:
+    done = total - sum(map(len, missing.values()))
+
+    def tick(workers: int) -> None:
+        if progress:
+            progress(done, total, workers)
+
+    for order, seed, outcome in cluster.run(missing, tick):
+        if isinstance(outcome, GpucrowdError):
+            title = next(variant.title for variant in orders if orders[variant] == order)
+            raise type(outcome)(f"{quoted(title)}, seed {seed}: {outcome}")
+        journal.add(order, outcome)
+        done += 1
+
+
+def _write(folder: Path, orders: dict[Variant, Order], seeds: range, journal: Journal) -> Study:
+    variants = list(orders)
+    runs = [list(journal.facts(order, seeds).values()) for order in orders.values()]
+    made = Study(rows_of(variants, runs), summarise(variants, runs))
+    made.summary()["notices"] += [
+        f"{JOURNAL} also holds {counted(count, 'run')} by gpucrowd {version}, kept but not used"
+        for version, count in journal.other_versions().items()
+    ]
+    maps = [journal.maps(order, seeds) for order in orders.values()]
+    with replacing(folder / TABLE) as table, replacing(folder / REPORT) as page:
+        write_csv(table, [{key: [row[key] for row in made.rows] for key in made.rows[0]}])
+        page.write_bytes(study_page(variants, runs, maps, made.summary()))
+    return made
+
+
+def _order(variant: Variant, backend: str) -> Order:
+    scene = variant.scene
+    return Order(
+        variant.key, scene.simulation.max_time, backend, scene.label, scene.document, scene.files
+    )
+
+
+def _check_options(runs: int, backend: str, workers: int | None, scheduler: str | None) -> None:
+    for name, count in {"runs": runs, "workers": 1 if workers is None else workers}.items():
+        if not isinstance(count, Integral) or count < 1:
+            raise InputError(f"{name}: it must be a whole number from 1 up, not {count!r}")
+    if backend not in ("auto", "cuda", "cpu"):
+        raise InputError(f"backend: {backend!r} is not one of auto, cuda, cpu")
+    if workers is not None and scheduler is not None:
+        raise InputError("give workers or a scheduler, not both: a scheduler has its own workers")

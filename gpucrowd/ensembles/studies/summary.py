@@ -1,0 +1,155 @@
+"""From a study's runs to its rows, estimates, comparisons, verdicts and warnings."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpucrowd.ensembles.studies import statistics
+from gpucrowd.ensembles.studies.record import Facts
+from gpucrowd.ensembles.studies.variants import Variant
+from gpucrowd.results.analysis.metrics import SIGNIFICANT, centiles, figure, rank
+from gpucrowd.results.analysis.units import FIGURES
+from gpucrowd.results.analysis.verdict import bounds, judge, overall
+from gpucrowd.scene.messages import counted, listed
+
+FEWEST_RUNS = 50  # that IMO 1533 accepts
+_COLUMNS = ("status", "time", "placed", "evacuated", "inside", "groups", "backend")
+
+
+def rows_of(variants: Sequence[Variant], runs: Sequence[list[Facts]]) -> list[dict[str, Any]]:
+    """One for each run, all with the same keys."""
+    rows = []
+    for variant, own in zip(variants, runs, strict=True):
+        for run in own:
+            row = {"scene": variant.scene_name, "variant": variant.name, "seed": run["seed"]}
+            row |= {key: run[key] for key in ("evacuation_time", *_COLUMNS, *FIGURES)}
+            for kind in ("exit", "line"):
+                for name, each in run[f"{kind}_flows"].items():
+                    row |= {f"{kind}_{key}:{name}": each[key] for key in ("count", "flow")}
+            rows.append(row)
+    blank = dict.fromkeys(key for row in rows for key in row)
+    return [blank | row for row in rows]
+
+
+def summarise(variants: Sequence[Variant], runs: Sequence[list[Facts]]) -> dict[str, Any]:
+    summaries = [_variant(variant, own) for variant, own in zip(variants, runs, strict=True)]
+    for summary, variant, own in zip(summaries, variants, runs, strict=True):
+        if (other := variant.against) is not None:
+            summary["difference"] = {"against": variants[other].title, **_paired(own, runs[other])}
+    every = [run for own in runs for run in own]
+    return {
+        "runs": len(runs[0]),
+        "first_seed": runs[0][0]["seed"],
+        "unfinished": sum(summary["unfinished"] for summary in summaries),
+        "variants": summaries,
+        "warnings": _warnings(summaries, runs),
+        "notices": list(dict.fromkeys(notice for run in every for notice in run["notices"])),
+    }
+
+
+def column(runs: Sequence[Facts], key: str) -> NDArray[np.float64]:
+    """Infinite where the figure has not come about."""
+    return np.array([np.inf if run[key] is None else run[key] for run in runs], np.float64)
+
+
+def bounds_of(runs: Sequence[Facts], key: str) -> NDArray[np.float64]:
+    """Shape (2, runs): the least and the most."""
+    return np.array([bounds(run, key) for run in runs], np.float64).T
+
+
+def _variant(variant: Variant, runs: list[Facts]) -> dict[str, Any]:
+    times = column(runs, "evacuation_time")
+    unfinished = [run["seed"] for run in runs if run["inside"]]
+    limits = {}
+    for key, limit in variant.scene.limits:
+        if limit is not None:
+            centile = statistics.centile(*bounds_of(runs, key))
+            verdict = judge(centile.low, centile.high, limit)
+            limits[key] = {"limit": limit, **_plain(centile), "verdict": verdict}
+    by_time = np.argsort(times, kind="stable")
+    return {
+        "title": variant.title,
+        "scene": variant.scene_name,
+        "variant": variant.name,
+        "finished": len(runs) - len(unfinished),
+        "unfinished": len(unfinished),
+        "unfinished_seeds": unfinished,
+        "mean": _plain(statistics.mean(times)),
+        "mean_at_least": figure(np.where(np.isfinite(times), times, column(runs, "time")).mean()),
+        "centile_95": _plain(statistics.centile(*bounds_of(runs, "evacuation_time"))),
+        "centile_seed": runs[by_time[rank(len(runs), statistics.CENTILE) - 1]]["seed"],
+        **dict(
+            zip(
+                ("fastest", "median", "slowest"),
+                map(figure, centiles(times, [0, 50, 100])),
+                strict=True,
+            )
+        ),
+        "means": {key: _plain(statistics.mean(column(runs, key))) for key in FIGURES},
+        "exit_flows": _passages(runs, "exit_flows"),
+        "line_flows": _passages(runs, "line_flows"),
+        "limits": limits,
+        "verdict": overall(each["verdict"] for each in limits.values()),
+        "difference": None,
+    }
+
+
+def _passages(runs: list[Facts], kind: str) -> dict[str, Any]:
+    found = {}
+    for name in runs[0][kind]:
+        flows = [flow for run in runs if (flow := run[kind][name]["flow"]) is not None]
+        found[name] = {
+            "count": figure(np.mean([run[kind][name]["count"] for run in runs])),
+            "flow": figure(np.mean(flows)) if flows else None,
+            "runs_with_flow": len(flows),
+        }
+    return found
+
+
+def _paired(runs: list[Facts], others: list[Facts]) -> dict[str, Any]:
+    """The difference in evacuation time, seed by seed. A pair that may go either way is neither."""
+    (least, most), (other_least, other_most) = (
+        bounds_of(each, "evacuation_time") for each in (runs, others)
+    )
+    with np.errstate(invalid="ignore"):
+        difference = statistics.mean(most - other_most)
+    slower, faster = int((least > other_most).sum()), int((most < other_least).sum())
+    return {**_plain(difference), "slower": slower, "faster": faster}
+
+
+def _warnings(summaries: list[dict[str, Any]], runs: Sequence[list[Facts]]) -> list[str]:
+    found, count = [], len(runs[0])
+    for summary, own in zip(summaries, runs, strict=True):
+        if seeds := summary["unfinished_seeds"]:
+            ends = Counter(run["status"] for run in own if run["inside"])
+            how = ", ".join(f"{number:,} {status}" for status, number in sorted(ends.items()))
+            found.append(
+                f"{summary['title']}: {len(seeds):,} of {counted(count, 'run')} ended unfinished, "
+                f"with people inside ({how}; seed {listed([str(seed) for seed in seeds])}). They "
+                "count as slower than any other, and leave the mean unknown."
+            )
+    congested = [
+        f"{summary['title']}, in {number:,} of {counted(count, 'run')}"
+        for summary, own in zip(summaries, runs, strict=True)
+        if (number := sum(run["congested_area"] > 0 for run in own))
+    ]
+    if congested:
+        found.append(f"Somewhere the density was {SIGNIFICANT}: {'; '.join(congested)}.")
+    if count < FEWEST_RUNS:
+        found.append(
+            f"The 95th centile of {counted(count, 'run')} is a rough figure. IMO's circular 1533 "
+            f"asks for 500, or for at least {FEWEST_RUNS} that have converged."
+        )
+    if len({run["backend"] for own in runs for run in own}) > 1:
+        found.append(
+            "Some runs were on the CPU and some on CUDA. These agree in their statistics, "
+            "but not seed by seed: give --backend to run all on one."
+        )
+    return found
+
+
+def _plain(estimate: statistics.Estimate) -> dict[str, float | None]:
+    return {key: figure(value) for key, value in estimate._asdict().items()}

@@ -1,0 +1,199 @@
+"""Flow through bottlenecks, doors and a gate, against experiments."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+from shapely import box
+
+from gpucrowd.ensembles.validation.context import Context, Table, level_plan, listed
+from gpucrowd.ensembles.validation.findings import (
+    Findings,
+    Plot,
+    Row,
+    Series,
+    accepted,
+    mean_row,
+    near,
+    simulated,
+)
+from gpucrowd.ensembles.validation.measures import flow
+from gpucrowd.errors import InputError
+
+# Width in m: people/s. Düsseldorf 2006, doi:10.34735/ped.2006.2, as tabulated by JuPedSim.
+FITTED_NECKS = {0.9: 1.59, 1.1: 1.99, 1.4: 2.71, 1.8: 3.55, 2.2: 4.06}
+HELD_OUT_NECKS = {1.0: 1.83, 1.2: 2.31, 1.6: 2.84, 2.0: 3.55, 2.5: 5.12}
+NECKS = dict(sorted((FITTED_NECKS | HELD_OUT_NECKS).items()))
+# Hermes 2009, doi:10.34735/ped.2009.6: the 10% to 90% flows in hermes/exp_observables.json of
+# the repository PedestrianDynamics/jupedsim-dakota-calibration, which also gives the set-up.
+WIDE_OPENINGS = {2.4: 6.07, 3.0: 7.17, 3.6: 8.96, 4.4: 10.87, 5.0: 13.82}
+FITTED_WIDE, FITTED_THIN = (2.4, 5.0), ((0.7, 100), (1.0, 100), (1.0, 400))  # width, people
+THIN_FLOW = (2.0, 2.5)  # people/(m s)
+
+START_DENSITY = 3.0
+GATE_FILE = Path("trajectories", "040_c_56_h-.txt")
+GATE_PEOPLE = 75
+GATE_FLOW = 1.16
+
+
+def bottleneck(context: Context) -> Findings:
+    """Bottleneck, 0.9 to 2.5 m
+
+    175 people at 3 /m² start 4 m before a neck 4 m long, on a floor 7 m wide (Düsseldorf 2006,
+    doi:10.34735/ped.2006.2). Every second width is held out of the calibration.
+    """
+    rows = {width: neck_row(context.more_seeds(2), width) for width in NECKS}
+
+    def error(widths: dict[float, float]) -> float:
+        return 100 * float(np.mean([abs(rows[w].measured / NECKS[w] - 1) for w in widths]))
+
+    fitted, held_out = ([rows[w] for w in half] for half in (FITTED_NECKS, HELD_OUT_NECKS))
+    errors = [
+        Row("mean absolute error, fitted widths", error(FITTED_NECKS), "%", fitted=True),
+        Row("mean absolute error, held-out widths", error(HELD_OUT_NECKS), "%"),
+        Row("mean absolute error, all ten", error(NECKS), "%", high=10),
+    ]
+    series = [
+        Series("experiment", list(NECKS), list(NECKS.values()), "experiment"),
+        simulated("simulated, fitted", list(FITTED_NECKS), fitted),
+        simulated("simulated, held out", list(HELD_OUT_NECKS), held_out),
+    ]
+    band = accepted("within 20%", list(rows), list(rows.values()))
+    return Findings([*fitted, *held_out, *errors], Plot("Width, m", "Flow, people/s", series, band))
+
+
+def wide_bottleneck(context: Context) -> Findings:
+    """Wide bottleneck, 2.4 to 5 m
+
+    350 people stand at 3 /m² in a half circle before an opening 1 m long (Hermes 2009,
+    doi:10.34735/ped.2009.6; Liao et al. 2014). The flows are those that the JuPedSim developers
+    took from its trajectories. The participants' free speed was 1.55 m/s; ours are the usual
+    adults.
+    """
+    widths = list(WIDE_OPENINGS)
+    rows = [wide_row(context, width) for width in widths]
+    series = [
+        Series("experiment", widths, list(WIDE_OPENINGS.values()), "experiment"),
+        simulated("simulated", widths, rows),
+    ]
+    band = accepted("within 20%", widths, rows)
+    return Findings(rows, Plot("Width, m", "Flow, people/s", series, band))
+
+
+def thin_wall(context: Context) -> Findings:
+    """Openings in a thin wall, 0.7 to 5 m
+
+    70 people for each metre of width, and at least 100, stand at 3 /m² in a half circle before a
+    wall 0.2 m thick. Experiments give 2.0 to 2.5 people per metre and second. Each
+    width is held to that, within 20%, and so are a small and a large crowd at 1 m.
+    """
+    widths = [0.7, 0.8, 1.0, 1.2, 1.5, 2.0, 3.0, 4.0, 5.0]
+    rows = [thin_row(context, width, max(100, round(70 * width))) for width in widths]
+    others = [thin_row(context, 1.0, count) for count in (40, 400)]
+    band = accepted("2.0 to 2.5, within 20%", widths, rows)
+    series = [simulated("simulated", widths, rows)]
+    return Findings(rows + others, Plot("Width, m", "Specific flow, people/(m·s)", series, band))
+
+
+def gate(context: Context) -> Findings:
+    """Entrance gate, 0.5 m
+
+    75 people pass a gate between barriers, at 1.16 people/s in the experiment (Adrian, Seyfried
+    and Sieben, doi:10.34735/ped.2018.1).
+    """
+    crossings = gate_crossings(context.more_seeds(2))
+    passed = min(np.isfinite(times).sum() for times in crossings)
+    flows = [flow(times) for times in crossings]
+    rows = [
+        Row("fewest through the gate", passed, "people", low=GATE_PEOPLE, high=GATE_PEOPLE),
+        mean_row("flow", flows, "/s", fitted=True, **near(GATE_FLOW, 0.3)),
+    ]
+    count = np.arange(1, GATE_PEOPLE + 1)
+    series = [
+        Series("simulated, mean of the seeds", np.sort(crossings).mean(axis=0), count, "line"),
+        Series("1.16 people/s", count / GATE_FLOW, count, "guide"),
+    ]
+    note = (
+        "Start positions: generated, at the recorded density and place. --data gives the real ones."
+        if context.gate_starts is None
+        else f"Start positions: the first frame of {GATE_FILE.name}."
+    )
+    return Findings(rows, Plot("Time, s", "People through", series), [note])
+
+
+def neck_row(context: Context, width: float) -> Row:
+    expected = near(NECKS[width], 0.2) | {"fitted": width in FITTED_NECKS}
+    return mean_row(f"flow, {width} m", neck_flows(context, width), "/s", **expected)
+
+
+def wide_row(context: Context, width: float) -> Row:
+    expected = near(WIDE_OPENINGS[width], 0.2) | {"fitted": width in FITTED_WIDE}
+    return mean_row(f"flow, {width} m", wall_flows(context, width, 1, 350), "/s", **expected)
+
+
+def thin_row(context: Context, width: float, count: int) -> Row:
+    flows = wall_flows(context, width, 0.2, count) / width
+    band = {"low": 0.8 * THIN_FLOW[0], "high": 1.2 * THIN_FLOW[1]}
+    return mean_row(
+        f"{width} m, {count} people", flows, "/(m·s)", fitted=(width, count) in FITTED_THIN, **band
+    )
+
+
+def neck_flows(context: Context, width: float) -> NDArray[np.float64]:
+    count = 175
+    back = -4 - count / START_DENSITY / 7
+    crowd = {"area": box(back, -3.5, -4, 3.5), "count": count}
+    return _flows(context, _opening(width, 4, floor_width=7, depth=0.5 - back), crowd)
+
+
+def wall_flows(context: Context, width: float, length: float, count: int) -> NDArray[np.float64]:
+    radius = math.sqrt(2 * count / START_DENSITY / math.pi)
+    half_circle = shapely.Point(0, 0).buffer(radius) & box(-radius, -radius, 0, radius)
+    plan = _opening(width, length, floor_width=20, depth=11)
+    return _flows(context, plan, {"area": half_circle, "count": count})
+
+
+def gate_crossings(context: Context) -> list[NDArray[np.float32]]:
+    right = [(0.25, -1.1), (0.7, -1.1), (0.7, -0.3), (3.05, -0.3), (3.05, 6.7), (2.8, 6.7)]
+    right += [(2.8, 0), (0.4, 0), (0.25, -0.15)]
+    barriers = shapely.MultiPolygon([(right, []), ([(-x, y) for x, y in right], [])])
+    exits = {"beyond": [(-3.5, -2), (3.5, -2)]}
+    plan = level_plan(box(-3.5, -2, 3.5, 8) - barriers, exits, gate=[(-0.4, 0), (0.4, 0)])
+    if context.gate_starts is None:
+        crowd = {"area": box(-2.2, 0.1, 2.2, 5.9), "count": GATE_PEOPLE}
+    else:
+        crowd = listed(*context.gate_starts.T)
+    return [result.line_times["gate"] for result in context.results(plan, [crowd])]
+
+
+def read_gate_starts(folder: Path) -> NDArray[np.float64]:
+    path = folder / GATE_FILE
+    try:
+        frame, x, y = np.loadtxt(path, usecols=(1, 2, 3), ndmin=2, encoding="utf-8-sig").T
+    except OSError:
+        raise InputError(f"{folder}: this folder holds no readable {GATE_FILE}") from None
+    except ValueError as error:
+        raise InputError(f"{path}: the columns must be id, frame, x and y: {error}") from None
+    starts = np.column_stack([x, y])[frame == 0]
+    if len(starts) != GATE_PEOPLE:
+        raise InputError(f"{path}: frame 0 holds {len(starts)} people, not {GATE_PEOPLE}")
+    return starts
+
+
+def _opening(width: float, length: float, floor_width: float, depth: float) -> Table:
+    """A passage from x = 0 to `length` between two floors, with a line across its middle."""
+    side, half, end = floor_width / 2, width / 2, length + 4
+    parts = [
+        box(-depth, -side, 0, side),
+        box(0, -half, length, half),
+        box(length, -side, end, side),
+    ]
+    middle = [(length / 2, -half), (length / 2, half)]
+    exits = {"beyond": [(end, -side), (end, side)]}
+    return level_plan(shapely.union_all(parts), exits, middle=middle)
+
+
+def _flows(context: Context, plan: Table, crowd: Table) -> NDArray[np.float64]:
+    return np.array([flow(each.line_times["middle"]) for each in context.results(plan, [crowd])])

@@ -1,0 +1,30 @@
+"""One self-contained HTML file. Every value is escaped, and the page allows no script."""
+
+from typing import Any
+
+import jinja2
+
+from gpucrowd.engine.outcome import CONGESTED_DENSITY, WAITING_SPEED
+from gpucrowd.engine.state import DENSITY_TIME
+from gpucrowd.results.analysis.metrics import FEWEST_FOR_FLOW, SIGNIFICANT_SHARE
+from gpucrowd.results.analysis.units import FIGURES, amount, number
+
+
+def render(template: str, **values: Any) -> bytes:
+    pages = jinja2.Environment(
+        loader=jinja2.PackageLoader("gpucrowd.results.analysis"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    pages.filters.update(number=number, amount=amount)
+    pages.globals.update(
+        FIGURES=FIGURES,
+        FEWEST_FOR_FLOW=FEWEST_FOR_FLOW,
+        SIGNIFICANT_SHARE=SIGNIFICANT_SHARE,
+        CONGESTED_DENSITY=CONGESTED_DENSITY,
+        DENSITY_TIME=DENSITY_TIME,
+        WAITING_SPEED=WAITING_SPEED,
+    )
+    return pages.get_template(template).render(values).encode("utf-8", "backslashreplace")

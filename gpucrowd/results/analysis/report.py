@@ -1,0 +1,112 @@
+"""One run's report."""
+
+from typing import Any
+
+import numpy as np
+
+from gpucrowd.engine.outcome import CONGESTED_DENSITY
+from gpucrowd.results.analysis.metrics import SIGNIFICANT, duration, group_separations, measure
+from gpucrowd.results.analysis.verdict import judge_run
+from gpucrowd.results.recording.files import PathLike, replacing
+from gpucrowd.results.recording.reader import Run, open_run
+from gpucrowd.results.recording.result import Result
+from gpucrowd.version import __version__
+
+WHY_INSIDE = {
+    "out of time": "time ran out",
+    "stalled": "nobody was getting anywhere",
+    "interrupted": "the run was interrupted",
+    "running": "the run was still going on",
+}
+
+
+def report(run: Result | Run | PathLike, output: PathLike | None = None) -> dict[str, Any]:
+    """A run's figures, warnings and verdict. They go to the HTML file `output` if one is given."""
+    if not isinstance(run, Result | Run):
+        with open_run(run) as opened:
+            return report(opened, output)
+    result, paths = (run.result(), [run.path]) if isinstance(run, Run) else (run, [])
+    figures = measure(result)
+    figures |= judge_run(figures, result.setup.parameters["limits"])
+    figures["warnings"] = _warnings(figures)
+    if output is not None:
+        with replacing(output, [*paths, *result.setup.files.values()]) as draft:
+            draft.write_bytes(_page(result, figures))
+    return figures
+
+
+def _warnings(figures: dict[str, Any]) -> list[str]:
+    found = []
+    if figures["inside"]:
+        found.append(
+            f"{figures['inside']:,} of {figures['placed']:,} people were still inside at "
+            f"{figures['time']:,.1f} s: {WHY_INSIDE[figures['status']]}. There is no evacuation "
+            "time, and the other figures cover only the time until then."
+        )
+    if figures["congested_area"]:
+        found.append(f"On {figures['congested_area']:,.0f} m² the density was {SIGNIFICANT}.")
+    return found
+
+
+def _page(result: Result, figures: dict[str, Any]) -> bytes:
+    from gpucrowd.results.analysis import charts  # matplotlib takes a second to import
+    from gpucrowd.results.analysis.assumptions import assumptions, drawn_crowds
+    from gpucrowd.results.analysis.page import render
+
+    setup, exit, until = result.setup, result.exit, duration(result)
+    by_exit = {name: result.exit_time[exit == number] for number, name in enumerate(result.exits)}
+    curves = [charts.evacuation_curve(result), charts.passage_curves(by_exit, until, "exit")]
+    if result.line_times:
+        curves.append(charts.passage_curves(result.line_times, until, "measuring line"))
+    waits = result.waiting_time[np.isfinite(result.entry_time)]
+    limit = setup.parameters["limits"]["waiting_time"]
+    histograms = [charts.histogram("Each person's wait.", waits, "Wait (s)", "People", limit)]
+    if result.groups:
+        caption = "The furthest that a member came from the group's centre."
+        apart = group_separations(result)
+        histograms.append(charts.histogram(caption, apart, "Separation (m)", "Groups"))
+    return render(
+        "run.html",
+        figures=figures,
+        setup=setup,
+        assumed=assumptions(setup, drawn_crowds(setup)),
+        curves=curves,
+        histograms=histograms,
+        cell=result.outcome.density.size,
+        version=__version__,
+        **_maps(result),
+    )
+
+
+def _maps(result: Result) -> dict[str, Any]:
+    from gpucrowd.results.analysis import maps
+    from gpucrowd.results.analysis.pictures import COLOURS, LIMIT
+
+    plan, people, cells, left = (
+        result.setup.plan,
+        result.setup.people,
+        result.outcome.density,
+        result.outcome.inside,
+    )
+    sheets, omitted = maps.chosen_sheets(plan, cells)
+    longest = float(cells.congested_time.max(initial=0))
+    plans, densities, remaining = [], [], []
+    for sheet in sheets:
+        floors = maps.with_flights(plan, sheet)
+        start = people.floor, people.x, people.y
+        plans.append(maps.plan_picture("where people start.", plan, sheet, *start, COLOURS[0]))
+        densities.append(
+            maps.cell_map("peak density.", plan, sheet, cells, cells.peak, maps.DENSITY)
+        )
+        if cells.congested_time[np.isin(cells.floor, floors)].any():
+            caption = f"time above {CONGESTED_DENSITY:g} people/m²."
+            scale = maps.rising_scale("Seconds", longest)
+            densities.append(
+                maps.cell_map(caption, plan, sheet, cells, cells.congested_time, scale)
+            )
+        if np.isin(left.floor, floors).any():
+            caption = f"who is still inside at {result.time:,.1f} s."
+            remaining.append(
+                maps.plan_picture(caption, plan, sheet, left.floor, left.x, left.y, LIMIT)
+            )
+    return {"plans": plans, "densities": densities, "remaining": remaining, "omitted": omitted}

@@ -1,0 +1,85 @@
+"""The engine's state beside a run file, from which the run goes on with the same bits."""
+
+import hashlib
+import json
+import zipfile
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gpucrowd.errors import InputError
+from gpucrowd.results.recording.files import drafted, remove
+from gpucrowd.results.recording.layout import check_version
+from gpucrowd.results.recording.setup import Setup
+
+VERSION = 1
+_ENGINE = "engine/"
+_BY_SLOT = ("now.", "body.")  # these arrays are as long as the crowd on the plan
+
+Arrays = dict[str, np.ndarray]
+
+
+class Checkpoint(NamedTuple):
+    frames: int  # how many the run file held
+    engine: Arrays
+
+
+def remove_checkpoint(run_path: Path) -> None:
+    remove(_path(run_path))
+
+
+def write_checkpoint(run_path: Path, setup: Setup, checkpoint: Checkpoint) -> None:
+    arrays: dict[str, Any] = {_ENGINE + key: array for key, array in checkpoint.engine.items()}
+    with drafted(_path(run_path)) as draft, draft.open("wb") as file:
+        np.savez(file, version=VERSION, run=_identity(setup), frames=checkpoint.frames, **arrays)
+
+
+def read_checkpoint(run_path: Path, setup: Setup, fresh: Arrays) -> Checkpoint | None:
+    """None if there is none, or only one that another run left behind.
+
+    `fresh` is what the engine that is to take it up saves at time 0.
+    """
+    path = _path(run_path)
+    if not path.exists():
+        return None
+    try:
+        with path.open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
+            check_version(path, int(stored["version"]), VERSION)
+            if str(stored["run"]) != _identity(setup):
+                return None
+            keys = [key for key in stored if key.startswith(_ENGINE)]
+            engine = {key.removeprefix(_ENGINE): stored[key] for key in keys}
+            if not _fits(engine, fresh):
+                raise InputError(
+                    f"{path}: the checkpoint does not fit this gpucrowd; go on with gpucrowd "
+                    f"{setup.versions['gpucrowd']}, or delete it to resume from the start"
+                )
+            return Checkpoint(int(stored["frames"]), engine)
+    except InputError:
+        raise
+    except (OSError, KeyError, ValueError, zipfile.BadZipFile) as error:
+        raise InputError(
+            f"{path}: the checkpoint is cut short or damaged; delete it to resume from the start"
+        ) from error
+
+
+def _fits(stored: Arrays, fresh: Arrays) -> bool:
+    return all(
+        key in stored
+        and stored[key].dtype == array.dtype
+        and (key.startswith(_BY_SLOT) or stored[key].shape == array.shape)
+        for key, array in fresh.items()
+    )
+
+
+def _path(run_path: Path) -> Path:
+    return run_path.with_name(f"{run_path.name}.checkpoint")
+
+
+def _identity(setup: Setup) -> str:
+    facts = [setup.document, setup.seed, setup.fps, setup.backend]
+    digest = hashlib.sha256(json.dumps(facts, sort_keys=True).encode())
+    for name in sorted(setup.files):
+        digest.update(setup.files[name])
+    return digest.hexdigest()

@@ -1,0 +1,190 @@
+"""Writing a run file as the run goes.
+
+The file is in HDF5's single-writer, multiple-reader mode, whose metadata is valid at every moment.
+Data goes first and /progress last, so a reader, or a kill, sees only what is complete.
+"""
+
+import contextlib
+import os
+from pathlib import Path
+from time import monotonic
+
+import h5py
+import numpy as np
+
+from gpucrowd.engine.outcome import Frame, Outcome
+from gpucrowd.results.recording import layout
+from gpucrowd.results.recording.files import drafted, explained, make_room
+from gpucrowd.results.recording.reader import Run
+from gpucrowd.results.recording.result import Status
+from gpucrowd.results.recording.setup import Setup, write_setup
+
+PUBLISH_SECONDS = 0.5  # of wall time, at most, between a frame and its being readable
+BUFFER_ROWS = 1 << 19
+_LIBVER = ("v110", "v110")  # the oldest HDF5 with this mode
+_CHUNK_ROWS = (1 << 11, 1 << 18)
+_ROW_BYTES = sum(np.dtype(kind).itemsize for kind in layout.ROW_TYPES.values())
+
+
+class RunWriter:
+    """Its caller holds the claim on `path`. A file there is replaced only by a valid one.
+
+    `earlier` is a run and a number of its frames to begin with.
+    """
+
+    def __init__(
+        self, path: Path, setup: Setup, outcome: Outcome, earlier: tuple[Run, int] | None = None
+    ) -> None:
+        n = len(setup.people)
+        self._path = path
+        self._rows = {
+            key: np.empty(BUFFER_ROWS + n, kind) for key, kind in layout.ROW_TYPES.items()
+        }
+        self._chunk = int(np.clip(16 * n, *_CHUNK_ROWS))
+        self._last_seen = {
+            key: np.zeros(n, getattr(outcome.inside, key).dtype) for key in layout.LAST_SEEN
+        }
+        self._filled = self._stored_rows = self._stored_frames = 0
+        self._ends: list[int] = []
+        self._evacuated: list[int] = []
+        self.evacuated = -1  # at the last frame added
+        self._time = outcome.time
+        self._due = monotonic() + PUBLISH_SECONDS
+        with drafted(path) as draft, contextlib.ExitStack() as undo:
+            draft.write_bytes(self._image(setup, outcome))
+            # No chunk cache: rows go straight to the file, and are never read back or padded.
+            self._file = undo.enter_context(h5py.File(draft, "r+", libver=_LIBVER, rdcc_nbytes=0))
+            self._file.swmr_mode = True
+            self._data = {key: self._file["frames"][key] for key in self._file["frames"]}
+            self._progress = self._file["progress"]
+            if earlier:
+                self._copy(*earlier)
+            undo.pop_all()
+
+    @property
+    def frames(self) -> int:
+        """How many have been added."""
+        return self._stored_frames + len(self._ends)
+
+    def add(self, frame: Frame, evacuated: int, ago: float = 0.0) -> None:
+        """The next frame: `frame` as it was `ago` seconds earlier, within its last step."""
+        rows, at = self._rows, slice(self._filled, self._filled + len(frame.person))
+        rows["person"][at] = frame.person
+        rows["floor"][at] = frame.floor
+        rows["x"][at] = frame.x - frame.vx * np.float32(ago) if ago else frame.x
+        rows["y"][at] = frame.y - frame.vy * np.float32(ago) if ago else frame.y
+        rows["vx"][at] = frame.vx * layout.MM_PER_M
+        rows["vy"][at] = frame.vy * layout.MM_PER_M
+        self._added(at.stop, evacuated)
+
+    def publish(self) -> None:
+        """Make every frame added so far readable. A full disk gets the first few, and raises."""
+        with explained(self._path):
+            try:
+                self._store(len(self._ends))
+            except OSError:
+                for shift in range(1, len(self._ends).bit_length()):
+                    with contextlib.suppress(OSError):
+                        self._store(len(self._ends) >> shift)
+                        break
+                raise
+        self._filled, self._ends, self._evacuated = 0, [], []
+        self._due = monotonic() + PUBLISH_SECONDS
+
+    def update(self, outcome: Outcome, status: Status = "running") -> None:
+        """Publish the results so far. They are overwritten in place, so they need no room."""
+        with explained(self._path):
+            for name, values in self._results(outcome).items():
+                self._file[name][...] = values
+            self._file.flush()
+            self._time = outcome.time
+            self._write_progress(status)
+            if status != "running":  # where the others were last seen depends on the wall clock
+                for key, values in self._last_seen.items():
+                    values[np.isfinite(outcome.exit_time)] = 0
+                    self._file[f"outcome/{key}"][...] = values
+
+    def close(self) -> None:
+        self._file.close()
+
+    def _store(self, frames: int) -> None:
+        if not frames:
+            return
+        count, handle = self._ends[frames - 1], self._file.id.get_vfd_handle()
+        # The file grows ahead of HDF5, so it is never shorter than its superblock says.
+        growth = (count + self._chunk) * _ROW_BYTES + 12 * frames
+        make_room(self._path, handle, self._file.id.get_filesize(), growth)
+        for key, rows in self._rows.items():
+            _append(self._data[key], self._stored_rows, rows[:count])
+        ends = self._stored_rows + np.array(self._ends[:frames])
+        _append(self._data["end"], self._stored_frames, ends)
+        _append(self._data["evacuated"], self._stored_frames, np.array(self._evacuated[:frames]))
+        self._file.flush()
+        os.ftruncate(handle, self._file.id.get_filesize())
+        self._stored_rows += count
+        self._stored_frames += frames
+        self._write_progress("running")
+
+    def _added(self, filled: int, evacuated: int) -> None:
+        self._filled, self.evacuated = filled, evacuated
+        self._ends.append(filled)
+        self._evacuated.append(evacuated)
+        if filled >= BUFFER_ROWS or monotonic() >= self._due:
+            self.publish()
+
+    def _copy(self, run: Run, frames: int) -> None:
+        for index, evacuated in enumerate(run.evacuated[:frames]):
+            stored = run.stored_rows(index)
+            filled = self._filled + len(stored["person"])
+            for key, rows in self._rows.items():
+                rows[self._filled : filled] = stored[key]
+            self._added(filled, evacuated)
+        self.publish()
+
+    def _image(self, setup: Setup, outcome: Outcome) -> bytes:
+        """The file with no frames. It is made in memory, where a full disk cannot reach HDF5."""
+        with h5py.File.in_memory(libver=_LIBVER) as file:
+            file.attrs.update(format=layout.FORMAT, version=layout.VERSION)
+            write_setup(file, setup)
+            for name, values in self._results(outcome).items():
+                file[name] = values
+            for key in layout.CELL_PLACES:
+                file[f"density/{key}"] = getattr(outcome.density, key)
+            file["density"].attrs["size"] = outcome.density.size
+            growing = [(key, kind, self._chunk) for key, kind in layout.ROW_TYPES.items()]
+            for key, kind, chunk in [*growing, ("end", "<i8", 512), ("evacuated", "<i4", 512)]:
+                file.create_dataset(
+                    f"frames/{key}",
+                    (0,),
+                    kind,
+                    maxshape=(None,),
+                    chunks=(chunk,),
+                    fill_time="never",
+                )
+            file["frames"].attrs["fps"] = setup.fps
+            file["progress"] = np.array((0, outcome.time, "running"), layout.PROGRESS)
+            file.flush()
+            return file.id.get_file_image()
+
+    def _results(self, outcome: Outcome) -> dict[str, np.ndarray]:
+        # Those who have left keep their last place: a reader may still count them as inside.
+        for key, values in self._last_seen.items():
+            values[outcome.inside.person] = getattr(outcome.inside, key)
+        return {
+            **{f"outcome/{key}": getattr(outcome, key) for key in layout.PERSON_RESULTS},
+            **{f"outcome/{key}": values for key, values in self._last_seen.items()},
+            **{f"density/{key}": getattr(outcome.density, key) for key in layout.CELL_RESULTS},
+        }
+
+    def _write_progress(self, status: Status) -> None:
+        self._progress[()] = np.array((self._stored_frames, self._time, status), layout.PROGRESS)
+        self._progress.flush()
+
+
+def _append(dataset: h5py.Dataset, start: int, values: np.ndarray) -> None:
+    """`dataset[start:] = values`, without the tenth of a millisecond that h5py's slicing takes."""
+    if len(values):
+        dataset.id.set_extent((start + len(values),))
+        target = dataset.id.get_space()
+        target.select_hyperslab((start,), values.shape)
+        dataset.id.write(h5py.h5s.create_simple(values.shape), target, values)

@@ -1,0 +1,42 @@
+"""Records as both back ends see them: a NamedTuple of numpy arrays and scalars is a C struct."""
+
+import functools
+import typing
+from typing import Any, NamedTuple
+
+import numpy as np
+
+
+class Parameter(NamedTuple):
+    """An argument of a kernel or a field of a record."""
+
+    name: str
+    type: Any  # a dtype, or the class of a record
+    pointer: bool
+
+
+@functools.cache
+def fields(record: type) -> tuple[Parameter, ...]:
+    """The fields of a record, read from its annotations."""
+    found = []
+    for name, hint in typing.get_type_hints(record).items():
+        if typing.get_args(hint):  # NDArray[T] is ndarray[shape, dtype[T]], or an alias over T
+            item = typing.get_args(hint)[-1]
+            found.append(Parameter(name, np.dtype((*typing.get_args(item), item)[0]), True))
+        elif issubclass(hint, np.generic):
+            found.append(Parameter(name, np.dtype(hint), False))
+        elif issubclass(hint, tuple):
+            found.append(Parameter(name, hint, False))
+        else:
+            raise TypeError(f"{record.__name__}.{name}: {hint.__name__} is not a numpy type")
+    return tuple(found)
+
+
+@functools.cache
+def layout(parameter: Parameter) -> np.dtype:
+    """How the parameter lies in memory, with the padding that C gives a struct."""
+    if parameter.pointer:
+        return np.dtype(np.uint64)
+    if isinstance(parameter.type, np.dtype):
+        return parameter.type
+    return np.dtype([(each.name, layout(each)) for each in fields(parameter.type)], align=True)

@@ -1,0 +1,121 @@
+"""Each operation on lanes against numpy."""
+
+import operator
+
+import numba
+import numpy as np
+import pytest
+
+from gpucrowd.engine.cpu import lanes
+from gpucrowd.engine.cpu.lanes import WIDTH, load, select, store
+
+
+@numba.extending.intrinsic
+def pointer(_, array):
+    def emit(context, builder, signature, values):
+        return context.make_array(array)(context, builder, values[0]).data
+
+    return numba.types.CPointer(array.dtype)(array), emit
+
+
+def on_lanes(function):
+    """A function of two Lanes, applied to arrays WIDTH values at a time."""
+    function = numba.njit(function, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+
+    @numba.njit
+    def apply(a, b):
+        out = np.empty(len(a), np.float32)
+        for at in range(0, len(a), WIDTH):
+            store(pointer(out), at, function(load(pointer(a), at), load(pointer(b), at)))
+        return out
+
+    return apply
+
+
+@pytest.fixture
+def pair():
+    """Not aligned, and equal in some lanes."""
+    a, b = np.random.default_rng(0).normal(0, 3, (2, 4 * WIDTH + 1)).astype(np.float32)[:, 1:]
+    b[::5] = a[::5]
+    return a, b
+
+
+@pytest.mark.parametrize("name", ["add", "sub", "mul", "truediv"])
+def test_arithmetic_with_lanes_and_with_numbers_on_either_side(pair, name):
+    op, in_place = getattr(operator, name), getattr(operator, "i" + name)
+
+    def formula(a, b):
+        return in_place(op(op(1.5, a), op(-b, 3)), b)
+
+    np.testing.assert_allclose(on_lanes(formula)(*pair), formula(*pair), rtol=1e-6)
+
+
+def test_comparisons_and_the_logic_of_masks(pair):
+    def flags(where):
+        return lambda a, b: (
+            where(a < b, 1, 0)
+            + where(a <= b, 2, 0)
+            + where(a > b, 4, 0)
+            + where(a >= b, 8, 0)
+            + where(a != b, 16, 0)
+            + where((a > 0) & ~(b > 1), 32, 0)
+            + where((a > 2) | (b < -1), 64, 0)
+        )
+
+    np.testing.assert_array_equal(on_lanes(flags(select))(*pair), flags(np.where)(*pair))
+
+
+def test_functions_of_lanes_and_of_numbers(pair):
+    def formula(use):
+        fmin, fmax, fabs, sqrt = use.fmin, use.fmax, use.fabs, use.sqrt
+        return lambda a, b: sqrt(fabs(fmin(a, b))) - fmax(a, 0.5)
+
+    expected = formula(np)(*pair)
+    np.testing.assert_array_equal(on_lanes(formula(lanes))(*pair), expected)
+    np.testing.assert_array_equal(list(map(numba.njit(formula(lanes)), *pair)), expected)
+
+
+def test_exp2_keeps_its_stated_error_and_range():
+    x = np.linspace(-60, 50, 2**16, dtype=np.float32)
+    found = on_lanes(lambda a, _: lanes.exp2(a))(x, x)
+    np.testing.assert_allclose(found, np.exp2(np.clip(x, -40, 30).astype(float)), rtol=3e-6)
+    one = numba.njit(lambda a: lanes.exp2(a))
+    np.testing.assert_array_equal(list(map(one, x[::999])), found[::999])
+
+
+def test_select_leaves_no_trace_of_a_nan_in_the_other_lane(pair):
+    a, b = pair
+    found = on_lanes(lambda a, b: select(a > 0, lanes.sqrt(a), b))(a, b)
+    np.testing.assert_array_equal(found, np.where(a > 0, np.sqrt(np.abs(a)), b))
+
+
+def test_whole_numbers_are_converted_on_loading():
+    whole = np.arange(-3, WIDTH - 3, dtype=np.int32) * 1000
+    found = on_lanes(lambda a, _: a + lanes.spread(0.5))(whole, whole)
+    np.testing.assert_array_equal(found, whole + 0.5)
+
+
+def test_first_marks_that_many_lanes():
+    @numba.njit
+    def marks(count):
+        out = np.empty(WIDTH, np.float32)
+        store(pointer(out), 0, select(lanes.first(count), 1, 0))
+        return out, lanes.any_of(lanes.first(count))
+
+    for count in range(-1, WIDTH + 3):
+        np.testing.assert_equal(marks(count), (np.arange(WIDTH) < count, count > 0))
+
+
+def test_reductions_see_every_lane():
+    @numba.njit
+    def reduce(values):
+        at = pointer(values)
+        a, b, c, d = load(at, 0), load(at, WIDTH), load(at, 2 * WIDTH), load(at, 3 * WIDTH)
+        return lanes.least(a), lanes.total(a), lanes.any_of(a < 1), lanes.totals(a, b, c, d)
+
+    rows = np.random.default_rng(0).permutation(4 * WIDTH).reshape(4, -1).astype(np.float32) + 1
+    for lane in range(WIDTH):
+        marked = rows.copy()
+        marked[0, lane] = 0
+        assert reduce(marked.ravel()) == (0, marked[0].sum(), True, tuple(marked.sum(axis=1)))
+    assert not reduce(rows.ravel())[2]

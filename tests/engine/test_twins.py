@@ -1,0 +1,265 @@
+"""The CUDA kernels follow the numba kernels step by step, and repeat their own bits."""
+
+import collections
+import functools
+import re
+
+import numpy as np
+import pytest
+import shapely
+
+from gpucrowd.engine import Engine
+from gpucrowd.engine.cpu.stepper import CpuStepper
+from gpucrowd.engine.cuda import stepper as cuda
+from gpucrowd.engine.state import Sorting
+from gpucrowd.errors import GpucrowdError
+from gpucrowd.grouping import find_groups
+from gpucrowd.navigation import Navigation
+from gpucrowd.people import populate
+from gpucrowd.scene import build_scene
+from tests.emulator import emulated_device
+
+box = shapely.box
+
+
+def on(level, **keys):
+    return {"level": level, **keys}
+
+
+def flight(lower, upper, **keys):
+    return {"lower": on("ground", edge=lower), "upper": on("gallery", edge=upper), **keys}
+
+
+# More sides than a cell's mask of screens has bits.
+TURNS = np.linspace(0, 2 * np.pi, 90, endpoint=False)
+COG = ((0.45 + 0.15 * (np.arange(90) % 2)) * [np.cos(TURNS), np.sin(TURNS)]).T + np.array([12, 4])
+
+SCENES = {
+    "everything": {
+        "levels": [
+            {
+                "name": "ground",
+                "walkable": box(0, 0, 16, 10),
+                "obstacles": [box(8, 0, 8.05, 3), box(8, 4.2, 8.05, 10), COG, box(14, 0.2, 15, 1)],
+            },
+            {"name": "gallery", "elevation": 1.5, "walkable": box(5, 5, 16, 10)},
+        ],
+        "stairs": [
+            flight([[2, 8], [2, 9.5]], [[5, 8], [5, 9.5]]),
+            flight([[14, 2], [15.5, 2]], [[14, 5], [15.5, 5]], speed_up=0.6, speed_down=0.9),
+        ],
+        "ramps": [flight([[2, 5.5], [2, 7]], [[5, 5.5], [5, 7]])],
+        "exits": [
+            on("ground", name="west", shape=[[0, 1], [0, 2.2]], max_flow=1.0),
+            on("ground", name="south", shape=[[10, 0], [11.5, 0]], opens_at=6),
+            on("ground", name="brief", shape=[[10, 10], [11.5, 10]], closes_at=3),
+            on("gallery", name="lift", shape=box(9, 8, 11, 10), max_flow=0.5),
+        ],
+        "doors": [
+            on("ground", shape=[[8.02, 3], [8.02, 4.2]], closes_at=4, opens_at=7, max_flow=1)
+        ],
+        "lines": [on("ground", shape=[[0, 2.2], [0, 1]]), on("ground", shape=[[6, 0], [6, 5]])],
+        "zones": [on("ground", shape=box(3, 0, 5, 4), speed_factor=0.5)],
+        "crowds": [
+            on("ground", area=box(8.5, 0, 13, 7), count=20, in_groups=0.7, exit="west"),
+            on("ground", area=box(5.5, 1, 7.8, 5), count=20, in_groups=0.7, exit="south"),
+            on("ground", count=24, in_groups=0.5, group_size=4, exit="lift"),
+            on("ground", count=12, exit="quickest", delay={"uniform": [0, 4]}),
+            on("gallery", count=14, in_groups=0.5, exit="west"),
+            on(
+                "ground", people={"id": [*"abc"], "x": [1, 1, 6], "y": [1, 3, 1], "group": [*"ggg"]}
+            ),
+            on("stairs-1", count=2, exit="lift"),
+            on("stairs-1", count=2, exit="west"),
+            on("gallery", area=box(13, 5, 16, 8), count=6, exit="south"),
+            on("gallery", area=box(9.5, 8.5, 10.5, 9.5), count=1),
+        ],
+        "sources": [on("ground", area=box(1, 3, 3, 5), count=12, rate=2, in_groups=0.5)],
+    },
+    # Several tiles of bins, and a crowd that falls through a bucket of slots.
+    "field": {
+        "geometry": {"walkable": box(0, 0, 50, 45)},
+        "exits": [{"shape": [[0, 0], [0, 45]]}],
+        "crowds": [{"area": box(0, 0, 4, 45), "count": 540, "in_groups": 0.6}],
+    },
+    "room": {
+        "geometry": {"walkable": box(0, 0, 8, 6)},
+        "exits": [{"shape": [[8, 2.4], [8, 3.6]]}],
+        "crowds": [{"count": 60, "in_groups": 0.5}],
+    },
+}
+SCENES["helbing"] = SCENES["room"] | {"model": {"preset": "helbing"}}
+
+
+@functools.cache
+def prepared(name):
+    scene = build_scene(SCENES[name])
+    return scene, Navigation(scene)
+
+
+def start(name, device, seed=0):
+    scene, navigation = prepared(name)
+    people = populate(scene, seed)
+    return Engine(
+        scene, people, find_groups(people, scene.grouping, None), seed, device, navigation
+    )
+
+
+def bits(engine):
+    return {name: array.tobytes() for name, array in engine.save().items()}
+
+
+def arrays(world, *parts):
+    return {
+        f"{part}.{name}": array
+        for part in parts
+        for name, array in getattr(world, part)._asdict().items()
+        if not isinstance(array, np.generic)
+    }
+
+
+class Lockstep(CpuStepper):
+    """Lets CUDA take each step too, from the CPU's state, and notes what comes out otherwise."""
+
+    STATE = ("now", "body", "gates", "tally", "company", "sorting")
+    SCRATCH = ("sorting.key", "sorting.origin", "sorting.place")
+
+    def __init__(self, world, rhythm, device):
+        super().__init__(world, rhythm)
+        self.twin, self.rhythm = cuda.CudaStepper(world, rhythm, device), rhythm
+        self.differences = collections.defaultdict(list)
+        self.floors, self.held = set(), set()
+
+    def pairs(self, step, *parts):
+        ours, theirs = (arrays(s.worlds[self.rhythm.turn(step)], *parts) for s in (self, self.twin))
+        return [(name, ours[name], theirs[name]) for name in ours if name not in self.SCRATCH]
+
+    def advance(self, first, steps, slots):
+        for step in range(first, first + steps):
+            routes = ("terrain",) * (step == first)
+            for _, ours, theirs in self.pairs(step, *self.STATE, *routes):
+                self.twin.write(theirs, ours)
+            self.twin.advance(step, 1, slots)
+            super().advance(step, 1, slots)
+
+            world = self.worlds[self.rhythm.turn(step + 1)]
+            live = world.sorting.slots[0]
+            for name, ours, theirs in self.pairs(step + 1, *self.STATE):
+                count = live if name.startswith(("now", "body")) else None
+                found, tolerance = self.twin.read(theirs, count), 1e-4 * (ours.dtype.kind == "f")
+                if not np.allclose(found, ours[:count], rtol=0, atol=tolerance, equal_nan=True):
+                    self.differences[step].append(name)
+            self.floors |= set(world.body.floor[:live].tolist())
+            self.held |= set(np.flatnonzero(world.gates.credit <= 0).tolist())
+
+
+@pytest.fixture
+def follow(device, monkeypatch):
+    def follow(name, steps):
+        monkeypatch.setattr("gpucrowd.engine.engine.make_stepper", Lockstep)
+        engine = start(name, device)
+        engine.advance(steps)
+        # Rounding can tip a threshold, such as who leads whom, about once in a million pairs.
+        assert len(engine._stepper.differences) <= 1, dict(engine._stepper.differences)
+        return engine
+
+    return follow
+
+
+def test_each_step_matches_the_cpu_with_every_feature_at_work(follow):
+    engine = follow("everything", 400)
+    outcome, seen = engine.outcome(), engine._stepper
+    assert seen.floors == set(range(5))
+    assert seen.held == {0, 3, 4}
+    assert {0, 1, 3} <= set(outcome.exit[np.isfinite(outcome.exit_time)])
+    assert np.isfinite(outcome.line_time).any(axis=1).all()
+    assert min(outcome.entry_time.max(), outcome.waiting_time.max(), outcome.separation.max()) > 1
+
+
+def test_each_step_matches_the_cpu_with_the_models_additions_off(follow):
+    follow("helbing", 100)
+
+
+def test_each_step_matches_the_cpu_over_several_tiles_until_nobody_is_left(follow):
+    engine = follow("field", 1000)
+    assert engine._world.sorting.bins > cuda.TILE
+    assert engine.evacuated == 540 > 4 * cuda.THREADS
+
+
+@pytest.mark.parametrize("size", [3, cuda.TILE, cuda.TILE + 1, cuda.TILE + 2, 1_100_000])
+def test_the_scan_is_a_running_sum_and_clears_its_counts(device, size):
+    given = np.random.default_rng(size).integers(0, 9, size, np.int32)
+    tiles, kernels = -(-size // cuda.TILE), device.compile(cuda.SOURCE)
+    counts = cuda.Counts(device.upload(given), device.empty(tiles, np.int32))
+    sorting = Sorting(np.int32(size - 2), *(device.empty(n, np.int32) for n in (1, size, 1, 1, 1)))
+    device.launch(kernels["sum_tiles"], tiles - 1, cuda.SCAN_THREADS, counts)
+    device.launch(kernels["scan_tiles"], tiles, cuda.SCAN_THREADS, sorting, counts)
+    np.testing.assert_array_equal(device.download(sorting.start), np.cumsum(given) - given)
+    assert device.download(sorting.slots) == given[:-2].sum()
+    assert not device.download(counts.bin).any()
+
+
+@pytest.mark.parametrize(("name", "steps"), [("everything", 200), ("field", 40)])
+def test_the_order_of_threads_changes_no_bit(name, steps):
+    engines = [start(name, emulated_device(s)) for s in ("ascending", "descending", "shuffled")]
+    for engine in engines:
+        engine.advance(steps)
+    assert bits(engines[0]) == bits(engines[1]) == bits(engines[2])
+
+
+def test_splitting_the_steps_changes_no_bit_and_keeps_few_graphs(device, monkeypatch):
+    whole, split = start("everything", device), start("everything", device)
+    whole.advance(200)
+    monkeypatch.setattr(cuda, "MAX_GRAPHS", 8)
+    for cut in [*np.sort(np.random.default_rng(0).integers(0, 200, 70)).tolist(), 200]:
+        split.advance(cut - split.steps)
+    assert bits(split) == bits(whole)
+    assert len(split._stepper._graphs) == 8
+
+
+def test_one_call_may_span_surveys_and_neither_waits_nor_records_twice(device, monkeypatch):
+    whole, engine = start("room", device), start("room", device)
+    whole.advance(12 * whole._rhythm.survey + 3)
+    with monkeypatch.context() as patch:
+        for waits in ("synchronize", "download", "empty"):
+            patch.delattr(type(device), waits)
+        engine._stepper.advance(0, whole.steps, 60)
+    engine.steps = whole.steps
+    for ours, theirs in zip(engine.frame(), whole.frame(), strict=True):
+        np.testing.assert_array_equal(ours, theirs)
+    assert len(engine._stepper._graphs) <= 5  # a period in each turn, and the rest
+
+
+@pytest.mark.parametrize("cut", [1, 40, 93, 146])
+def test_a_restored_engine_goes_on_to_the_same_bits(device, cut):
+    first, second = start("everything", device), start("everything", device)
+    first.advance(cut)
+    second.restore(first.save())
+    first.advance(30)
+    second.advance(30)
+    assert bits(second) == bits(first)
+
+
+def test_whole_runs_agree_with_the_cpu_by_statistics(device):
+    def measures(backend, seed):
+        engine = start("room", backend, seed)
+        engine.advance(10_000)
+        assert engine.evacuated == 60
+        outcome = engine.outcome()
+        return outcome.exit_time.mean(), outcome.exit_time.max(), outcome.density.peak.max()
+
+    cpu, gpu = ([measures(backend, seed) for seed in range(8)] for backend in (None, device))
+    np.testing.assert_allclose(np.mean(gpu, axis=0), np.mean(cpu, axis=0), rtol=0.05)
+
+
+def test_a_world_too_large_for_the_gpu_is_refused_with_what_it_needs():
+    small = emulated_device(memory=100_000)
+    with pytest.raises(GpucrowdError, match=r"^540 people .* has 0\.1 MB free") as refusal:
+        start("field", small)
+    assert small.free_memory() == 100_000
+
+    need = float(re.search(r"need ([\d.]+) MB", str(refusal.value))[1])
+    enough = emulated_device(memory=round(1e6 * need) + 60_000)
+    engine = start("field", enough)
+    engine.advance(1)
+    assert enough.free_memory() < 120_000

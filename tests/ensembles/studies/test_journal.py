@@ -1,0 +1,68 @@
+import contextlib
+import dataclasses
+import sqlite3
+
+import numpy as np
+import pytest
+
+import gpucrowd
+from gpucrowd.ensembles.studies.journal import Journal
+from gpucrowd.ensembles.studies.record import Record
+from gpucrowd.ensembles.studies.task import Order
+from tests.results.analysis.results import cells
+
+ORDER = Order("key", 60.0, "auto", "label", {}, {})
+
+
+@pytest.fixture
+def journal(tmp_path):
+    with contextlib.closing(Journal(tmp_path / "study.sqlite")) as opened:
+        for seed, (status, time, backend) in enumerate(
+            [("finished", 20, "cpu"), ("stalled", 50, "cuda"), ("out of time", 60, "cpu")]
+        ):
+            facts = {"seed": seed, "status": status, "time": time, "backend": backend}
+            density = cells((0, 1, 2, 1.5 * seed, 0), (1, 3, 4, 4, 0))
+            opened.add(ORDER, Record(facts, density, np.array([seed == 2, True])))
+        yield opened
+
+
+@pytest.mark.parametrize(
+    ("changes", "seeds"),
+    [
+        ({}, [0, 1, 2]),
+        ({"max_time": 90.0}, [0, 1]),
+        ({"max_time": 30.0}, [0]),
+        ({"backend": "cpu"}, [0, 2]),
+        ({"key": "other"}, []),
+    ],
+)
+def test_a_run_is_kept_for_any_study_that_would_repeat_it(journal, changes, seeds):
+    assert list(journal.facts(dataclasses.replace(ORDER, **changes), range(5))) == seeds
+
+
+def test_maps_are_means_over_the_seeds_that_are_asked_for(journal):
+    density, congested = journal.maps(ORDER, range(1, 3))
+    assert (density.peak.tolist(), congested.tolist()) == ([2.25, 4], [0.5, 1])
+    assert (density.size, density.floor.tolist(), density.y.tolist()) == (2, [0, 1], [2, 4])
+
+
+def test_foreign_cut_and_newer_files_are_refused_and_kept(journal, tmp_path):
+    whole = (tmp_path / "study.sqlite").read_bytes()
+    for name, content in {"text": b"some notes" * 99, "cut": whole[:5000], "newer": whole}.items():
+        (tmp_path / name).write_bytes(content)
+    for name, statement in {
+        "newer": "PRAGMA user_version = 2",
+        "other": "CREATE TABLE t (a)",
+    }.items():
+        with contextlib.closing(sqlite3.connect(tmp_path / name)) as base:
+            base.execute(statement)
+    for name, cause in {
+        "text": "not a",
+        "cut": "damaged",
+        "newer": "Upgrade",
+        "other": "not a",
+    }.items():
+        before = (tmp_path / name).read_bytes()
+        with pytest.raises(gpucrowd.InputError, match=cause):
+            Journal(tmp_path / name)
+        assert (tmp_path / name).read_bytes() == before

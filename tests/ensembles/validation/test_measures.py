@@ -1,0 +1,88 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from shapely import box
+
+from gpucrowd.ensembles.validation import measures
+from gpucrowd.ensembles.validation.cases import corridors, openings
+from gpucrowd.ensembles.validation.findings import Row, mean_row, near
+
+
+def film(time, x, y=0.0):
+    return measures.Track(time, *np.broadcast_arrays(x, y, 0.0))
+
+
+@given(st.integers(20, 400), st.floats(0.1, 15), st.floats(0, 100))
+def test_the_flow_of_even_headways_is_their_rate(count, rate, start):
+    times = np.random.default_rng(0).permutation(start + np.arange(count) / rate)
+    assert measures.flow(times) == pytest.approx(rate)
+
+
+def test_stragglers_do_not_move_a_flow_but_someone_left_behind_voids_it():
+    times = np.arange(100) / 2
+    times[:9] -= 50
+    times[90:] += 50
+    assert measures.flow(times) == pytest.approx(2)
+    assert math.isnan(measures.flow([*times, math.nan]))
+
+
+def test_the_gates_recording_gives_the_flow_that_we_quote(shared):
+    person, frame, _, y, _ = np.loadtxt(shared / "data" / openings.GATE_FILE).T
+    crossings = [frame[(person == each) & (y < 0)].min() / 25 for each in np.unique(person)]
+    assert measures.flow(crossings) == pytest.approx(openings.GATE_FLOW, rel=0.02)
+
+
+def test_the_single_file_band_is_rimeas(shared):
+    text = (shared / "data" / "rimea16_percentile_reference.csv").read_text("utf-8-sig")
+    density, low, _, high = np.loadtxt(text.replace(",", ".").splitlines()[5:], delimiter=";").T
+    for at, band in corridors.SINGLE_FILE_BAND.items():
+        assert band == pytest.approx([np.interp(at, density, v) for v in (low, high)], abs=0.002)
+
+
+def test_a_stream_is_measured_in_its_stretch_alone():
+    time = np.arange(11.0)
+    inside, beyond = np.arange(-20, 20, 0.5) + 0.7 * time[:, None], 50 + 2 * time[:, None]
+    speed, per_metre = measures.stream(film(time, np.hstack([inside, beyond]) + 0.01), 0, 10)
+    assert (speed, per_metre) == pytest.approx((0.7, 2))
+
+
+def test_jitter_is_shaking_and_not_shuffling_forward():
+    time = np.arange(201) * 0.05
+    shaking, shuffling = 0.005 * (np.arange(201) % 2), np.maximum.accumulate(np.sin(time) + time)
+    leaving = np.where(time < 5, shaking, np.nan)
+    x = np.column_stack([shaking, shuffling, 0 * time, leaving])
+    assert measures.wasted_speed(film(time, x)) == pytest.approx([0.1, 0, 0], abs=1e-9)
+
+
+def test_a_jam_counts_the_slow_in_its_area():
+    time = np.arange(20.0)
+    x = np.array([1, 2, 3, 4, 200]) + np.array([0, 0.1, 0.4, 1.2, 0]) * time[:, None]
+    assert measures.jam(film(time, x), box(0, -1, 100, 1)) == 3
+
+
+def test_a_cut_corner_is_a_crossing_though_both_ends_are_inside():
+    floor = box(0, 0, 4, 4) - box(0, 2, 2, 4)
+    x, y = np.array([[1.0, 1.9, 2.05, np.nan]]).T, np.array([[1.0, 1.99, 2.3, np.nan]]).T
+    assert measures.wall_crossings(film(np.arange(4.0), x, y), floor) == 1
+
+
+def test_pairs_are_the_groups_of_two():
+    assert measures.pairs_of(np.array([3, 0, 1, 3, 2, 2, 2, 1])).T.tolist() == [[2, 7], [0, 3]]
+
+
+@pytest.mark.parametrize(
+    ("row", "passed", "expected"),
+    [
+        (Row("", 2.39, **near(2, 0.2)), True, "2 (1.6 to 2.4)"),
+        (Row("", 2.41, **near(2, 0.2)), False, "2 (1.6 to 2.4)"),
+        (Row("", 9, low=10), False, "≥ 10"),
+        (Row("", 75, low=75, high=75), True, "75"),
+        (Row("", 9), None, ""),
+        (mean_row("", [1, math.nan]), False, ""),
+    ],
+)
+def test_a_row_is_judged_by_its_bounds(row, passed, expected):
+    assert (row.passed, row.expected) == (passed, expected)

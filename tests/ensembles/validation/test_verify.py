@@ -1,0 +1,117 @@
+"""That the suite measures, can fail, and reports. Whether the model passes is for it to say."""
+
+import json
+import os
+import re
+
+import pytest
+
+import gpucrowd
+from gpucrowd.cli import main
+from gpucrowd.ensembles.validation.cases import CASES, SLOW, openings
+
+
+def rows(case, **settings):
+    summary = gpucrowd.verify(only=case, seeds=1, backend="cpu", **settings).summary()
+    return {row["what"]: row for row in summary["cases"][case]["rows"]}
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
+    def call(line):
+        with pytest.raises(SystemExit) as ended:
+            main(["verify", "--backend", "cpu", "--workers", "1", "--seeds", "1", *line.split()])
+        return ended.value.code, *capsys.readouterr()
+
+    return call
+
+
+def test_every_guideline_test_is_there_with_its_set_up():
+    assert {f"rimea{number}" for number in range(1, 17)} | SLOW < set(CASES)
+    assert all("\n\n" in case.__doc__ for case in CASES.values())
+
+
+@pytest.mark.parametrize("case", sorted(SLOW - {"rimea4", "time_step"}))
+def test_the_cases_that_a_quick_run_leaves_out_measure_something(case):
+    assert all(row["measured"] > 0 for row in rows(case).values() if "less" not in row["what"])
+
+
+def test_a_lone_walker_takes_the_time_that_the_equation_of_motion_gives(backend):
+    verification = gpucrowd.verify(
+        only="rimea1", seeds=1, backend=backend, model={"relaxation_time": 2}
+    )
+    (row,) = verification.summary()["cases"]["rimea1"]["rows"]
+    assert row["measured"] == pytest.approx(40 / 1.33 + 2, abs=0.2)
+
+
+def test_the_textbook_model_fails(command):
+    status, out, _ = command("--only rimea16 --only gate --set preset=helbing --json")
+    summary = json.loads(out)
+    assert (status, summary["failed"], summary["dt"]) == (1, ["gate", "rimea16"], 0.01)
+    assert summary["cases"]["gate"]["rows"][0]["measured"] < 75
+
+
+def test_bodies_that_do_not_fit_fail_the_case_with_the_reason(command):
+    status, out, _ = command("--only rimea13 --only rimea1 --set preset=helbing")
+    assert status == 1
+    assert "do not fit" in out and "1 of 2 cases passed; failed: rimea13" in out
+
+
+def test_the_group_test_fails_without_group_forces():
+    found = rows("nist_group", model={"vision": 0, "belonging": 0})
+    assert found["the same, longest"]["passed"] is False
+    assert found["group forces off"]["measured"] > 19 / 0.5 - 20 / 1.25 - 2
+
+
+def test_changes_to_another_preset_leave_design_its_own_values():
+    def flow(**model):
+        return rows("imo4", model=model)["adults: flow"]["measured"]
+
+    assert flow(time_gap=0.3) == flow() < flow(preset="design", time_gap=0.3)
+
+
+def test_the_page_stands_alone(command, tmp_path):
+    status, out, _ = command("--only rimea6 --only rimea1 -o page.html --plots .")
+    page = (tmp_path / "page.html").read_text("utf-8")
+    assert status == 0 and "2 of 2 cases passed" in out and "2 of 2 cases passed" in page
+    assert "26 to 34" in page and "Not run: bottleneck" in page
+    assert {link[:5] for link in re.findall(r'(?:src|href)="([^"]*)', page)} == {"data:", "#rime"}
+    assert (tmp_path / "rimea6.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_workers_change_nothing():
+    before = dict(os.environ)
+    one, two = (
+        gpucrowd.verify(only=["rimea6", "imo4"], seeds=1, backend="cpu", workers=workers).table()
+        for workers in (1, 2)
+    )
+    assert one == two and dict(os.environ) == before
+
+
+def test_the_gate_says_where_its_people_came_from(command, shared):
+    assert "Start positions: generated" in command("--only gate")[1]
+    assert "first frame of 040" in command(f"--only gate --data {shared / 'data'}")[1]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("--only rimea17", "no case 'rimea17'"),
+        ("--seeds 0", "seeds: give a whole number"),
+        ("--set time_gap", "KEY=VALUE"),
+        ("--set time_gab=1", "time_gap"),
+        ("--set time_gap=-1", "time_gap"),
+        ("--set dt=1", "dt"),
+        ("--data nowhere", "holds no readable trajectories"),
+        ("--data .", "frame 0 holds 1 people, not 75"),
+        ("-o nowhere/page.html", "does not exist"),
+        ("--plots /dev/null", "this is a file"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_runs(command, tmp_path, line, message):
+    (tmp_path / "trajectories").mkdir()
+    (tmp_path / openings.GATE_FILE).write_text("# id frame x y z\n1 0 0.5 2 1.7\n")
+    status, out, err = command(line)
+    assert (status, out) == (2, "") and message in err
