@@ -1,6 +1,7 @@
 """A thin layer over CuPy: memory, copies, kernels and graphs, in order on one stream."""
 
 import gc
+import weakref
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
@@ -44,14 +45,18 @@ class Download:
 
     def __init__(self, pinned: NDArray, done: Any) -> None:
         self._pinned, self._done = pinned, done
+        # Not `__del__`: in a garbage cycle or at exit, the event's own would destroy it first.
+        weakref.finalize(self, _release, pinned, done)
 
     def wait(self) -> NDArray:
         """The array, once it has arrived. Work that was queued after the copy goes on."""
         self._done.synchronize()
         return self._pinned.copy()
 
-    def __del__(self) -> None:
-        self._done.synchronize()  # the pinned block must not be lent again while it is written
+
+def _release(pinned: NDArray, done: Any) -> None:
+    """Holds the pinned block, which must not be lent again while it is written."""
+    done.synchronize()
 
 
 class Device:

@@ -3,14 +3,17 @@
 import gc
 import inspect
 import re
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis.extra import numpy as arrays
 
+from gpucrowd.cuda.device import Device
 from gpucrowd.errors import GpucrowdError
-from tests.emulator import emulated_device, fake_cupy
+from tests.emulator import emulated_cupy, emulated_device, fake_cupy
 from tests.emulator.test_emulator import SAMPLES
 
 
@@ -53,6 +56,38 @@ def test_a_late_download_is_safe_from_later_launches(device):
     add(values, 10.0)
     assert [set(each.wait()) for each in reversed(downloads)] == [{3}, {2}, {1}]
     assert set(device.download(values)) == {13}
+
+
+@pytest.mark.parametrize("in_a_cycle", [False, True])
+def test_a_dropped_download_keeps_its_pinned_block_until_it_is_written(in_a_cycle):
+    cupy = emulated_cupy()
+    device = Device(cupy)
+    sevens = device.upload(np.full(64, 7, np.uint8))
+    held = [device.download_later(sevens)]
+    if in_a_cycle:
+        held.append(held)
+    del held
+    gc.collect()
+    (dropped,) = cupy.cuda.runtime._gpu.idle_pinned[64]
+    assert set(dropped) == {7}
+
+
+@pytest.mark.parametrize(
+    "make", ["emulated_device", pytest.param("open_gpu", marks=pytest.mark.gpu)]
+)
+@pytest.mark.parametrize("end", ["gc.collect()", ""], ids=["collected", "at exit"])
+def test_a_download_in_a_cycle_never_waits_on_a_destroyed_event(make, end):
+    code = f"""if True:
+        import gc
+        from gpucrowd.cuda.probe import open_gpu
+        from tests.emulator import emulated_device
+        device = {make}()
+        held = [device.download_later(device.zeros(64, "int32"))]
+        held.append(held)
+        del held
+        {end}"""
+    ended = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert ended.returncode == 0 and "Exception ignored" not in ended.stderr, ended.stderr
 
 
 def test_a_graph_runs_only_when_replayed_and_freezes_its_arguments(device):
@@ -130,6 +165,7 @@ def test_the_emulated_cupy_has_only_cupys_own_names_and_parameters():
     for ours, real in pairs:
         used = [name for name in parameter_names(ours) if name not in ("self", "gpu")]
         assert used == [name for name in parameter_names(real) if name in used], real
+    assert hasattr(cupy.cuda.Event, "__del__")  # so the collector may run it before a holder's
     assert runtime.memcpyHostToDevice == fake.Runtime.memcpyHostToDevice
     assert runtime.memcpyDeviceToHost == fake.Runtime.memcpyDeviceToHost
     out_of_memory = runtime.CUDARuntimeError(2)

@@ -2,6 +2,7 @@
 
 import ctypes
 import functools
+import weakref
 from types import SimpleNamespace
 
 import numpy as np
@@ -93,17 +94,26 @@ class Graph:
 
 
 class Event:
-    pending = False
+    """As in CuPy, the finalizer destroys the handle, and the queue does not keep the event."""
 
     def __init__(self, gpu, block=False, disable_timing=False):
-        self._gpu = gpu
+        self._gpu, self._handle = gpu, SimpleNamespace(pending=False, destroyed=False)
+
+    def __del__(self):
+        self._handle.destroyed = True
 
     def record(self, stream):
-        self.pending = True
-        stream._submit(lambda: setattr(self, "pending", False))
+        handle = self._living()
+        handle.pending = True
+        stream._submit(lambda: setattr(handle, "pending", False))
 
     def synchronize(self):
-        self._gpu.finish(until=self)
+        self._gpu.finish(until=self._living())
+
+    def _living(self):
+        if self._handle.destroyed:
+            raise KernelFault("an event is used after it was destroyed")
+        return self._handle
 
 
 class RawModule:
@@ -136,12 +146,19 @@ class RawKernel:
             raise KernelFault(f"{self._name}: {fault.decode()}")
 
 
-def alloc_pinned_memory(size):
-    return poison(size)
+def alloc_pinned_memory(gpu, size):
+    """From a pool, as in CuPy: a block that is dropped is lent again, whatever is writing to it."""
+    idle = gpu.idle_pinned[size]
+    memory = idle.pop() if idle else np.empty(size, np.uint8)
+    memory[:] = poison(size)
+    lent = (ctypes.c_byte * size).from_buffer(memory)
+    weakref.finalize(lent, idle.append, memory)
+    return lent
 
 
 def module(gpu):
     """What stands in for `import cupy`."""
-    classes = {cls.__name__: functools.partial(cls, gpu) for cls in (Memory, Stream, Event)}
-    cuda = SimpleNamespace(runtime=Runtime(gpu), alloc_pinned_memory=alloc_pinned_memory, **classes)
+    makers = (Memory, Stream, Event, alloc_pinned_memory)
+    bound = {each.__name__: functools.partial(each, gpu) for each in makers}
+    cuda = SimpleNamespace(runtime=Runtime(gpu), **bound)
     return SimpleNamespace(cuda=cuda, RawModule=functools.partial(RawModule, gpu))

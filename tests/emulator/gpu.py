@@ -25,6 +25,7 @@ class Gpu:
         self.stream = None
         self.capturing = False
         self.launches = 0
+        self.idle_pinned = collections.defaultdict(list)  # by size
         self._queue = collections.deque()
         self._working = False
         self._blocks = {}
