@@ -10,7 +10,6 @@ import re
 import shlex
 import subprocess
 import sys
-import sysconfig
 import textwrap
 import tomllib
 from pathlib import Path
@@ -22,7 +21,7 @@ import gpucrowd
 from gpucrowd.cli import app
 from gpucrowd.model import Model
 from gpucrowd.scene.spec import SceneSpec
-from tests.rendering.needs import need_gl
+from tests.needs import need_gl, public, with_checkout
 
 ROOT = Path(__file__).parents[1]
 PAGES = {
@@ -49,9 +48,7 @@ def run_in(folder, page, *command):
     for code in blocks(page, "toml"):
         if named := re.match(r"# (\w+\.toml)\n", code):
             (folder / named[1]).write_text(code, "utf-8")
-    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
-    env = os.environ | {"PATH": path, "PYTHONPATH": str(ROOT)}
-    subprocess.run(command, cwd=folder, env=env, check=True, timeout=900)
+    subprocess.run(command, cwd=folder, env=os.environ | with_checkout(), check=True, timeout=900)
 
 
 @pytest.mark.parametrize("page", pages_with("python"))
@@ -75,7 +72,8 @@ def test_scenes_empty_and_parts_of_scenes_are_valid(page):
 
 def test_the_first_study_runs_and_writes_the_files_that_it_names(tmp_path):
     page = "docs/first-study.md"
-    run_in(tmp_path, page, "sh", "-ec", "\n".join(blocks(page, "sh")))
+    script = f'gpucrowd() {{ {shlex.quote(sys.executable)} -m gpucrowd "$@"; }}'
+    run_in(tmp_path, page, "sh", "-ec", "\n".join([script, *blocks(page, "sh")]))
     named = re.findall(r"`([\w/]+\.(?:png|html|csv))`", PAGES[page])
     assert named and [name for name in named if not (tmp_path / name).is_file()] == []
 
@@ -111,13 +109,11 @@ def test_the_api_page_lists_every_command_and_public_name():
     assert [name for name in gpucrowd.__all__ if not re.search(rf"[`.]{name}[`(]", API)] == []
 
 
-@pytest.mark.parametrize(
-    "name", [name for name in gpucrowd.__all__ if inspect.isfunction(getattr(gpucrowd, name))]
-)
+@pytest.mark.parametrize("name", [name for name in gpucrowd.__all__ if name[0].islower()])
 def test_the_manual_gives_each_functions_arguments(name):
     listed = re.search(rf"`{name}\(([^`]*)\)`", "\n".join([API, *PAGES.values()]))[1]
     arguments = re.findall(r"(?:^|,)\s*\**(\w+)", listed)
-    assert arguments == list(inspect.signature(getattr(gpucrowd, name)).parameters)
+    assert arguments == list(inspect.signature(public(name)).parameters)
 
 
 def test_the_members_that_the_api_page_lists_exist(tmp_path):

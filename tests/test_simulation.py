@@ -2,13 +2,13 @@ import subprocess
 import sys
 
 import numpy as np
-import pedpy
 import pytest
 import shapely
 
 import gpucrowd
+from tests.needs import need_module, public
 from tests.results.recording.rooms import ROOM, contents, write_room
-from tests.results.recording.test_export import LOADERS, rows
+from tests.results.recording.test_export import LOADERS, load, rows
 
 
 @pytest.fixture
@@ -20,8 +20,12 @@ def simulation(scene, **options):
     return gpucrowd.Simulation(scene, **{"backend": "cpu"} | options)
 
 
-def test_every_public_name_exists_and_none_is_imported_early():
-    assert all(getattr(gpucrowd, name) for name in gpucrowd.__all__)
+@pytest.mark.parametrize("name", gpucrowd.__all__)
+def test_every_public_name_exists(name):
+    assert public(name)
+
+
+def test_no_public_name_is_imported_early():
     heavy = "{'numpy', 'numba', 'h5py', 'shapely', 'pydantic'}"
     code = f"import sys, gpucrowd.cli; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
@@ -80,10 +84,11 @@ def test_no_frames_at_fps_0(scene, tmp_path):
 
 @pytest.mark.parametrize("format", LOADERS)
 def test_pedpy_finds_everyone_in_the_walkable_area_and_our_flow(scene, tmp_path, format):
+    pedpy = need_module("pedpy")
     result = simulation(scene).run(tmp_path / "run.h5", fps=10)
     ours = gpucrowd.report(result)["line_flows"]["approach"]
     gpucrowd.export(tmp_path / "run.h5", tmp_path / "out", format)
-    loaded = LOADERS[format](trajectory_file=tmp_path / "out")
+    loaded = load(format, tmp_path / "out")
     area = shapely.box(100, 200, 110, 206) - shapely.box(105, 202, 106, 203)
     assert pedpy.is_trajectory_valid(traj_data=loaded, walkable_area=pedpy.WalkableArea(area))
     if format != "txt":

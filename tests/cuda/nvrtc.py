@@ -3,11 +3,9 @@
 import ctypes
 import functools
 import importlib.metadata
-import os
-
-import pytest
 
 from gpucrowd.cuda.source import OPTIONS
+from tests.needs import absent
 
 CUPY_ADDS = ("-ftz=true", "--device-as-default-execution-space")
 
@@ -23,7 +21,7 @@ def _library():
             for file in found.files:
                 if file.match("libnvrtc.so.*") or file.match("nvrtc64_*_0.dll"):
                     return ctypes.CDLL(str(file.locate()))
-    (pytest.fail if os.environ.get("CI") else pytest.skip)("pip install nvidia-cuda-nvrtc")
+    absent("nvidia-cuda-nvrtc is not installed")
 
 
 @functools.cache

@@ -10,6 +10,7 @@ from gpucrowd.cuda import probe
 from gpucrowd.cuda.probe import choose_device
 from gpucrowd.errors import GpucrowdError, InputError
 from tests.emulator import emulated_cupy, emulated_device, fake_cupy
+from tests.needs import need_module
 
 
 @pytest.fixture
@@ -74,7 +75,7 @@ def test_fault_17_a_gpu_that_runs_nothing(cupy, monkeypatch):
 
 
 def test_fault_17_the_real_cupy_without_a_gpu():
-    pytest.importorskip("cupy")
+    need_module("cupy")
     said = python("probe.driver_version = lambda: (13, 0); print(b.choose_device('auto'))")
     assert said.startswith("(None, 'CuPy finds no usable GPU (cudaError")
 

@@ -15,6 +15,7 @@ from gpucrowd.cuda.device import Device
 from gpucrowd.errors import GpucrowdError
 from tests.emulator import emulated_cupy, emulated_device, fake_cupy
 from tests.emulator.test_emulator import SAMPLES
+from tests.needs import need_module
 
 
 def adder(device):
@@ -152,7 +153,7 @@ def parameter_names(real):
 
 
 def test_the_emulated_cupy_has_only_cupys_own_names_and_parameters():
-    cupy = pytest.importorskip("cupy")
+    cupy = need_module("cupy")
     runtime, fake = cupy.cuda.runtime, fake_cupy
     pairs = [(fake.alloc_pinned_memory, cupy.cuda.alloc_pinned_memory)]
     for name in ("Memory", "Stream", "Event", "Graph", "RawModule", "RawKernel", "Runtime"):

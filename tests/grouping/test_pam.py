@@ -6,7 +6,6 @@ import sys
 import tracemalloc
 from pathlib import Path
 
-import kmedoids
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -18,6 +17,7 @@ from gpucrowd.grouping.cpu import CpuSearch
 from gpucrowd.scene.spec import Grouping
 from tests.emulator import emulated_device
 from tests.grouping.crowds import dissimilarity, planted, population
+from tests.needs import need_module
 
 ROUNDING = 4 / ONE  # of one D
 
@@ -72,6 +72,7 @@ def test_no_single_swap_improves_the_medoids_for_any_k(case):
 @pytest.mark.parametrize("density", [0.2, 6])
 @pytest.mark.parametrize("k", [1, 10, 100, 300, 600, 900])
 def test_the_loss_is_at_most_one_percent_above_fasterpam(density, k):
+    kmedoids = need_module("kmedoids")
     people = noisy(1000, density)
     matrix = dissimilarity(people)
     medoid = find_groups(people, Grouping(k=k)).medoid

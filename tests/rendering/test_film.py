@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 
-import imageio_ffmpeg
 import numpy as np
 import psutil
 import pytest
@@ -13,10 +12,12 @@ from PIL import Image, ImageSequence
 
 import gpucrowd
 from gpucrowd.cli import main
-from gpucrowd.rendering import video
-from gpucrowd.rendering.film import usual_speed
-from tests.rendering.needs import need_gl, without_gl
+from tests.needs import need_gl, need_module, without_gl
 from tests.rendering.walks import Walk, hall, pixels, tinted
+
+imageio_ffmpeg = need_module("imageio_ffmpeg")
+video = need_module("gpucrowd.rendering.video")
+film = need_module("gpucrowd.rendering.film")
 
 
 @pytest.fixture
@@ -139,7 +140,7 @@ def test_a_failure_of_ffmpeg_is_reported(tmp_path):
 
 @pytest.mark.parametrize(("seconds", "speed"), [(0, 1), (40, 1), (41, 2), (400, 10), (401, 20)])
 def test_a_long_run_is_sped_up(seconds, speed):
-    assert usual_speed(seconds) == speed
+    assert film.usual_speed(seconds) == speed
 
 
 def test_without_gl_the_packages_are_named(command, tmp_path):

@@ -9,9 +9,10 @@ from scipy import ndimage
 import gpucrowd
 from gpucrowd.rendering import palette
 from gpucrowd.rendering.look import Look
-from gpucrowd.rendering.stage import Stage
-from tests.rendering.needs import need_gl
+from tests.needs import need_gl, need_module
 from tests.rendering.walks import ORIGIN, Walk, blobs, edge, hall, house, pixels, tinted
+
+Stage = need_module("gpucrowd.rendering.stage").Stage
 
 RED, GREEN, BLUE = range(3)
 SIZE = (800, 520)

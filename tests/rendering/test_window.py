@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.rendering.needs import need_gl, need_program
+from tests.needs import need_gl, need_program
 from tests.rendering.walks import Walk, hall
 
 

@@ -9,6 +9,8 @@ import time
 import psutil
 import urllib3
 
+from tests.needs import need_module
+
 PATIENCE = 400  # s: the first job may have to compile the engine
 BUSY = ("queued", "preparing", "running")
 
@@ -47,6 +49,7 @@ def save(files, folder):
 
 class Server:
     def __init__(self, *options, env=None):
+        need_module("gpucrowd.server.serving")
         command = [sys.executable, "-m", "gpucrowd", "serve", "--port", "0", *map(str, options)]
         env = os.environ | {"GPUCROWD_TOKEN": ""} | (env or {})
         self.process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=env)

@@ -4,9 +4,11 @@ import psutil
 import pytest
 
 import gpucrowd
-from gpucrowd.server import serving
 from tests.cli.commands import call
+from tests.needs import need_module
 from tests.server.served import Server
+
+serving = need_module("gpucrowd.server.serving")
 
 
 def test_it_listens_on_loopback_alone_and_says_what_it_offers(server):

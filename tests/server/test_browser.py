@@ -5,12 +5,14 @@ import re
 
 import pytest
 from PIL import Image
-from playwright.sync_api import expect, sync_playwright
 
 import gpucrowd
-from tests.rendering.needs import need_gl, need_program
+from tests.needs import need_gl, need_module, need_program
 from tests.rendering.walks import blobs, pixels, tinted
 from tests.server.served import ENDLESS, FILES, HALL, PATIENCE, save
+
+sync_api = need_module("playwright.sync_api")
+expect = sync_api.expect
 
 BLUE = 2
 
@@ -22,7 +24,7 @@ def page(server):
     program = need_program("chromium", "chromium-browser", "google-chrome")
     offline = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
     expect.set_options(timeout=1000 * PATIENCE)
-    with sync_playwright() as playwright:
+    with sync_api.sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program, args=offline)
         page, asked, errors = browser.new_page(viewport={"width": 1280, "height": 640}), [], []
         page.on("request", lambda request: asked.append(request.url.removeprefix("blob:")))

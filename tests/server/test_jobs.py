@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 import gpucrowd
-from tests.rendering.needs import need_gl, without_gl
+from tests.needs import need_gl, without_gl
 from tests.rendering.walks import blobs, pixels, tinted
 from tests.server.served import ENDLESS, FILES, Server, save
 

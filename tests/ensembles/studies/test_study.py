@@ -10,7 +10,6 @@ import sqlite3
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import distributed
 import numpy as np
@@ -25,6 +24,7 @@ from gpucrowd.ensembles.studies.summary import summarise
 from gpucrowd.ensembles.studies.variants import list_variants
 from gpucrowd.navigation import Navigation
 from tests.cli.commands import call
+from tests.needs import with_checkout
 from tests.results.analysis.pages import NASTY, Page
 from tests.results.recording.test_export import rows
 
@@ -112,7 +112,7 @@ def scheduler(tmp_path_factory):
     folder = tmp_path_factory.mktemp("elsewhere")
     options = ["--scheduler-file=address.json", "--host=127.0.0.1", "--no-dashboard"]
     options += ["--dashboard-address=127.0.0.1:0"]
-    env = os.environ | {"PYTHONPATH": str(Path(__file__).parents[3]), "NUMBA_NUM_THREADS": "1"}
+    env = os.environ | with_checkout() | {"NUMBA_NUM_THREADS": "1"}
     with contextlib.ExitStack() as stack:
 
         def start(*words):

@@ -2,9 +2,11 @@ import math
 
 import pytest
 
-from benchmarks import calibrate
 from gpucrowd.ensembles.validation.context import Context
 from gpucrowd.ensembles.validation.findings import Row
+from tests.needs import need_module
+
+calibrate = need_module("benchmarks.calibrate")
 
 
 def test_the_search_finds_a_known_minimum_within_its_budget_and_repeats(monkeypatch):

@@ -5,19 +5,19 @@ import sqlite3
 import tracemalloc
 
 import numpy as np
-import pedpy
 import pytest
 import shapely
 
 import gpucrowd
 from gpucrowd.results.recording.tables import write_csv
+from tests.needs import need_module
 from tests.results.recording import madeup
 
 X, Y = madeup.ORIGIN
 LOADERS = {
-    "pedpy": pedpy.load_trajectory_from_ped_data_archive_hdf5,
-    "txt": pedpy.load_trajectory_from_txt,
-    "jupedsim": pedpy.load_trajectory_from_jupedsim_sqlite,
+    "pedpy": "load_trajectory_from_ped_data_archive_hdf5",
+    "txt": "load_trajectory_from_txt",
+    "jupedsim": "load_trajectory_from_jupedsim_sqlite",
 }
 
 
@@ -25,6 +25,10 @@ LOADERS = {
 def run(tmp_path):
     madeup.record(tmp_path / "run.h5", madeup.setup(), 3.0)
     return tmp_path / "run.h5"
+
+
+def load(format, path):
+    return getattr(need_module("pedpy"), LOADERS[format])(trajectory_file=path)
 
 
 def rows(path):
@@ -35,7 +39,7 @@ def rows(path):
 @pytest.mark.parametrize("format", LOADERS)
 def test_pedpy_reads_a_window_and_a_stride_in_the_users_ids_and_coordinates(run, tmp_path, format):
     gpucrowd.export(run, tmp_path / "out", format, start=0.5, end=1.6, stride=2)
-    loaded = LOADERS[format](trajectory_file=tmp_path / "out")
+    loaded = load(format, tmp_path / "out")
     assert loaded.frame_rate == 2.5
     expected = [
         (id, frame, X - 40 + frame / 2.5, Y - 4 + person)
@@ -55,8 +59,9 @@ def test_pedpy_reads_a_window_and_a_stride_in_the_users_ids_and_coordinates(run,
     ],
 )
 def test_a_level_and_a_region_cut_both_people_and_geometry(run, tmp_path, region):
+    pedpy = need_module("pedpy")
     notices = gpucrowd.export(run, tmp_path / "out.h5", level="ground", region=region)
-    data = LOADERS["pedpy"](trajectory_file=tmp_path / "out.h5").data
+    data = load("pedpy", tmp_path / "out.h5").data
     area = pedpy.load_walkable_area_from_ped_data_archive_hdf5(trajectory_file=tmp_path / "out.h5")
     assert (set(data.id), data.frame.tolist(), notices) == ({20}, list(range(5, 15)), [])
     assert area.bounds == pytest.approx((X - 39.1, Y - 5, X, Y), abs=1e-6)
@@ -88,7 +93,7 @@ def test_names_get_numbers_where_a_format_needs_them(tmp_path):
     notices = gpucrowd.export(tmp_path / "run.h5", tmp_path / "out.txt", level="upper")
     names = {int(row["number"]): row["id"] for row in rows(tmp_path / "out.txt.ids.csv")}
     assert names == {1: "Zoë", 2: "李", 3: "'=1+1"}
-    assert set(LOADERS["txt"](trajectory_file=tmp_path / "out.txt").data.id) == {2}
+    assert set(load("txt", tmp_path / "out.txt").data.id) == {2}
     assert "out.txt.ids.csv" in notices[0]
 
 
