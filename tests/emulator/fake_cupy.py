@@ -24,6 +24,9 @@ class Runtime:
     def __init__(self, gpu):
         self._gpu = gpu
 
+    def getDeviceCount(self):
+        return 1
+
     def getDevice(self):
         return 0
 

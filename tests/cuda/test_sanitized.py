@@ -1,0 +1,26 @@
+"""Short runs that between them launch every kernel: what compute-sanitizer has time for."""
+
+import gpucrowd
+from gpucrowd.cuda import probe
+from gpucrowd.cuda.device import Device
+from gpucrowd.resources import shipped
+from tests.cuda.test_compile import SOURCES
+
+# Seconds of each example: until groups leave, stairs fill and the source lets people in.
+EXAMPLES = {"reception": 20, "school": 25, "station": 33}
+
+
+def test_short_runs_of_the_examples_launch_every_kernel(device, monkeypatch, tmp_path):
+    launched, launch = set(), Device.launch
+
+    def noted(self, kernel, blocks, *rest):
+        if blocks:
+            launched.add(kernel.name)
+        launch(self, kernel, blocks, *rest)
+
+    monkeypatch.setattr(Device, "launch", noted)
+    for name, seconds in EXAMPLES.items():
+        scene = gpucrowd.load_scene(shipped("scenes") / f"{name}.toml")
+        simulation = gpucrowd.Simulation(scene, backend=device)
+        assert simulation.run(tmp_path / f"{name}.h5", max_time=seconds).time > 0
+    assert launched == {name for each in SOURCES - {probe.SOURCE} for name in each.signatures}
