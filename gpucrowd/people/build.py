@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from gpucrowd import limits
 from gpucrowd.people import ties
+from gpucrowd.people.avoidance import Avoidance, check_listed
 from gpucrowd.people.batch import Batch
 from gpucrowd.people.companions import group_sizes, party_ties
 from gpucrowd.people.ids import all_ids, index_ids
@@ -33,14 +34,21 @@ def populate(scene: Scene, seed: int) -> Population:
     people = _blank(batches, rows)
 
     kinds = kinds_of(scene)
+    avoidance = Avoidance(scene.plan, kinds)
     for index, batch in enumerate(batches):
         chosen, cells = choose_kinds(batch, kinds), {}
         if index in tables:
             cells = fill_listed(scene.plan, people, batch, tables[index])
             named = tables[index].look_up("profile", {name: k for k, name in enumerate(kinds)})
             chosen = np.where(np.isnan(named), chosen, named).astype(np.intp)
+        else:
+            avoidance.check_generated(batch)
+        people.avoid[batch.rows] = avoidance.number(batch, chosen)
         for name, values in draw_traits(scene, batch, kinds, chosen, cells).items():
             getattr(people, name)[batch.rows] = values
+    people = replace(people, avoided=avoidance.table())
+    for batch, table in listed:
+        check_listed(scene.plan, people, batch, table)
     stated = _listed_ties(scene, people, rows)
 
     place(scene.plan, people, generated, np.fromiter(rows.values(), np.intp, len(rows)))
@@ -107,6 +115,9 @@ def _blank(batches: list[Batch], rows: dict[str, int]) -> Population:
         exit=by_batch([batch.crowd.exit for batch in batches]),
         group=np.full(count, -1, np.int32),
         crowd=by_batch(list(range(len(batches)))),
+        shortest=by_batch([batch.crowd.spec.route == "shortest" for batch in batches]).astype(bool),
+        avoid=np.zeros(count, np.int32),
+        avoided=np.empty((0, 0), bool),
         relations=ties.join([]),
     )
 

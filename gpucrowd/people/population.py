@@ -21,7 +21,7 @@ class Relations:
 
 @dataclass(frozen=True)
 class Population:
-    """Arrays of shape (n,). Positions are local to the plan, and inside their floor."""
+    """Arrays of shape (n,), but for `avoided`. Positions are local, and inside their floor."""
 
     id: NDArray[np.generic]  # unique: int64 if every id is a plain whole number, else StringDType
     x: NDArray[np.float64]
@@ -36,6 +36,11 @@ class Population:
     exit: NDArray[np.int32]  # an index into Plan.exits, NEAREST or QUICKEST
     group: NDArray[np.int32]  # a given group's number (from 0), or -1: left to the clustering
     crowd: NDArray[np.int32]  # an index into the scene's crowds, then its sources
+    shortest: NDArray[np.bool_]  # they take the shortest way to their goal, whatever its queues
+    avoid: NDArray[np.int32]  # a row of `avoided`
+    # (lists, exits + doors + floors), with the columns in the order of Plan.exits, Plan.doors and
+    # Plan.floors. The rows are distinct, and row 0 avoids nothing.
+    avoided: NDArray[np.bool_]
     relations: Relations
 
     def __len__(self) -> int:

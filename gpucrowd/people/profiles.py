@@ -47,6 +47,7 @@ class Kind:
     up: float = 0.49
     build: float = 1.0  # the radius, over the model's
     stated: Stated = field(default_factory=dict)  # by the scene
+    avoid: tuple[str, ...] = ()
 
 
 def _uniform(speeds: tuple[float, float], down: float, up: float, build: float = 1.0) -> Kind:
@@ -65,7 +66,9 @@ def kinds_of(scene: Scene) -> dict[str, Kind]:
         kinds[name] = _uniform(level, sum(down) / sum(level), sum(up) / sum(level))
     for name, profile in scene.profiles.items():
         stated = _stated(f"{scene.label}: profiles.{name}", profile)
-        kinds[name] = replace(kinds.get(name, Kind()), stated=stated)
+        kind = kinds.get(name, Kind())
+        avoid = kind.avoid if profile.avoid is None else tuple(profile.avoid)
+        kinds[name] = replace(kind, stated=stated, avoid=avoid)
     return kinds
 
 
@@ -76,8 +79,8 @@ def _stated(where: str, profile: Profile) -> Stated:
     return stated
 
 
-def choose_kinds(batch: Batch, kinds: dict[str, Kind]) -> NDArray[np.intp]:
-    """Share out the crowd's `profile` among its people, as indices into `kinds`."""
+def mix_of(batch: Batch, kinds: dict[str, Kind]) -> tuple[list[int], list[float]]:
+    """The crowd's `profile`, as indices into `kinds` and their shares."""
     choice = batch.crowd.spec.profile or "adult"
     chosen, shares = [], []
     for name, share in ({choice: 1.0} if isinstance(choice, str) else choice).items():
@@ -86,6 +89,12 @@ def choose_kinds(batch: Batch, kinds: dict[str, Kind]) -> NDArray[np.intp]:
             raise InputError(f"{batch.crowd.where}: {unknown('profile', name, [*kinds, *MIXES])}")
         chosen += [list(kinds).index(part) for part in mix]
         shares += [part / sum(mix.values()) * share for part in mix.values()]
+    return chosen, shares
+
+
+def choose_kinds(batch: Batch, kinds: dict[str, Kind]) -> NDArray[np.intp]:
+    """Share out the crowd's `profile` among its people, as indices into `kinds`."""
+    chosen, shares = mix_of(batch, kinds)
     return np.array(chosen)[share_out(shares, batch.count, batch.random("profile"))]
 
 

@@ -30,6 +30,7 @@ from gpucrowd.scene.spec import (
     Shape,
     SourceSpec,
 )
+from gpucrowd.scene.ways import Ways
 
 
 class StrayExit(NamedTuple):
@@ -72,6 +73,9 @@ class Builder:
             zones=tuple(self._zone(*each) for each in self._each("zones")),
         )
         self._exit_index = {each.name: i for i, each in enumerate(self.plan.exits)} | EXIT_CHOICES
+        self._ways = Ways(self.plan)
+        for name, profile in spec.profiles.items():
+            self._ways.check(profile.avoid or (), self._where.key(f"profiles.{name}.avoid"))
 
     def _check_counts(self) -> None:
         spec, label = self._spec, self._where.text
@@ -277,6 +281,9 @@ class Builder:
         if spec.exit not in self._exit_index:
             raise where.error(unknown("exit", spec.exit, self._exit_index))
         choice = self._exit_index[spec.exit]
+        self._ways.check(spec.avoid or (), where.key("avoid"))
+        if choice in self._ways.named(spec.avoid or ()):
+            raise where.error(f"it is assigned the exit {quoted(spec.exit)}, which it also avoids")
         if isinstance(spec, CrowdSpec) and spec.people is not None:
             for key, rows in ("people", spec.people), ("relations", spec.relations):
                 if isinstance(rows, str):

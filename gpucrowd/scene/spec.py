@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Discriminator,
     Field,
@@ -34,6 +35,12 @@ def _some_share(shares: dict[str, float]) -> dict[str, float]:
     if not sum(shares.values()) > 0:
         raise ValueError("at least one share must be above 0")
     return shares
+
+
+def _as_list(names: Any) -> list[Any]:
+    if not isinstance(names, str | list):
+        raise ValueError('must be a name or a list of names, such as ["stairs", "staff door"]')
+    return [names] if isinstance(names, str) else names
 
 
 def _kind(value: Any) -> str:
@@ -69,6 +76,7 @@ NotNegative = Annotated[Number, Field(ge=0)]
 Share = Annotated[Number, Field(ge=0, le=1)]
 Time = Annotated[Number, Field(ge=0, le=1e6)]
 Name = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_printable)]
+Names = Annotated[list[Name], BeforeValidator(_as_list)]
 Shares = Annotated[dict[str, NotNegative], AfterValidator(_some_share)]  # need not sum to 1
 
 
@@ -192,6 +200,7 @@ class Profile(Table):
     speed_down: Quantity | None = None
     radius: Quantity | None = None
     delay: Quantity | None = None
+    avoid: Names | None = None  # a crowd's list adds to its profile's
 
 
 class GeneratedSpec(Profile):
@@ -206,6 +215,7 @@ class GeneratedSpec(Profile):
     relation: Relation | None = None  # None: a mix
     profile: ProfileChoice | None = None
     exit: Name = "nearest"
+    route: Literal["quickest", "shortest"] = "quickest"
 
 
 class CrowdSpec(GeneratedSpec):

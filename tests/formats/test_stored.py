@@ -15,6 +15,7 @@ import shapely
 
 import gpucrowd
 from gpucrowd.ensembles.studies import variants
+from tests.results.analysis.pages import Page
 from tests.results.recording.test_export import rows
 
 RELEASES = sorted(path.parent.name for path in Path(__file__).parent.glob("*/scene.toml"))
@@ -69,6 +70,18 @@ def test_a_run_file_gives_the_same_frames_people_and_figures(folder, tmp_path, n
     del then["warnings"]
     now = gpucrowd.report(folder / f"{name}.h5", tmp_path / "report.html")
     assert known_part(now, then) == then
+
+
+def test_people_of_the_first_release_took_the_shortest_way_and_avoided_nothing(tmp_path):
+    stored = shutil.copy(Path(__file__).parent / "0.1.0" / "finished.h5", tmp_path)
+    with gpucrowd.open_run(stored) as run:
+        people, plan = run.setup.people, run.plan
+    assert people.shortest.tolist() == [True] * len(people)
+    assert people.avoid.tolist() == [0] * len(people)
+    assert people.avoided.tolist() == [[False] * len(plan.exits + plan.doors + plan.floors)]
+    gpucrowd.report(stored, tmp_path / "report.html")
+    text = Page(tmp_path / "report.html").text
+    assert 'route = "shortest"' in text and 'route = "quickest"' not in text
 
 
 def test_a_checkpoint_goes_on_from_its_moment_to_the_end(folder, tmp_path):

@@ -9,12 +9,14 @@ def population(xy, ties=(), **columns):
     """People at `xy`, with ties as rows of (a, b, λ). `columns` sets floor, exit or group."""
     xy, ties = np.reshape(xy, (-1, 2)).astype(float), np.reshape(ties, (-1, 3))
     n, ends = len(xy), np.sort(ties[:, :2]).astype(np.int32)
-    whole = {"floor": 0, "exit": NEAREST, "group": -1, "crowd": 0} | columns
+    whole = {"floor": 0, "exit": NEAREST, "group": -1, "crowd": 0, "avoid": 0} | columns
     unused = ["speed", "speed_up", "speed_down", "radius", "delay", "arrival"]
     return Population(
         id=np.arange(n),
         x=xy[:, 0].copy(),
         y=xy[:, 1].copy(),
+        shortest=np.zeros(n, bool),
+        avoided=np.zeros((1, 1), bool),
         relations=Relations(ends[:, 0].copy(), ends[:, 1].copy(), ties[:, 2].astype(np.float32)),
         **dict.fromkeys(unused, np.ones(n, np.float32)),
         **{name: np.full(n, value, np.int32) for name, value in whole.items()},

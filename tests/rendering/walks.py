@@ -10,6 +10,7 @@ from gpucrowd.grouping.groups import Groups
 from gpucrowd.people.population import Population, Relations
 from gpucrowd.results.recording.setup import Setup
 from gpucrowd.results.recording.writer import RunWriter
+from gpucrowd.scene.ways import Ways
 
 ORIGIN = np.array([500_000.0, 5_600_000.0])
 
@@ -74,7 +75,8 @@ class Walk:
         ones, none = np.ones(len(self.person), "f4"), self.person[:0]
         people = Population(
             100 + self.person.astype("i8"), *self.start.T, self.floor, *[ones] * 5, -ones,
-            self.way, self.group, 0 * self.way, Relations(none, none, ones[:0]),
+            self.way, self.group, 0 * self.way, ones < 0, 0 * self.way,
+            np.zeros((1, Ways(self.plan).count), bool), Relations(none, none, ones[:0]),
         )  # fmt: skip
         groups, parameters = Groups(self.group, self.person), {"simulation": {"fps": fps}}
         setup = Setup(

@@ -65,6 +65,8 @@ def drawn_crowds(setup: Setup) -> list[dict[str, Any]]:
     for index, (kind, number, table) in enumerate(stated):
         own = slice(*np.searchsorted(people.crowd, [index, index + 1]).tolist())
         if own.stop > own.start:
+            # Read from the people, since what a scene leaves unset differs between releases.
+            route = {"route": "shortest" if people.shortest[own.start] else "quickest"}
             found.append(
                 {
                     "name": table.get("name", f"{kind}-{number}"),
@@ -72,7 +74,7 @@ def drawn_crowds(setup: Setup) -> list[dict[str, Any]]:
                     "in_groups": float(accompanied[own].mean()),
                     "speed": _spread(people.speed[own]),
                     "delay": _spread(people.delay[own]),
-                    "stated": spelt(table | dict.fromkeys(["name", "area", "count"])),
+                    "stated": spelt(table | route | dict.fromkeys(["name", "area", "count"])),
                 }
             )
     return found

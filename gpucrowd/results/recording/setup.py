@@ -15,6 +15,7 @@ from gpucrowd.grouping.groups import Groups
 from gpucrowd.people.population import Population, Relations
 from gpucrowd.scene.plan import Door, Exit, Floor, Line, Plan, Seam, Zone
 from gpucrowd.scene.scene import Scene
+from gpucrowd.scene.ways import Ways
 from gpucrowd.version import __version__
 
 _PLAN_PARTS = {
@@ -90,15 +91,25 @@ def write_setup(file: h5py.File, setup: Setup) -> None:
 def read_setup(file: h5py.File) -> Setup:
     plain = json.loads(file["setup"][()])
     names = json.loads(file["files/names"][()])
+    plan = _plan_from_json(json.loads(file["plan"][()]))
     return Setup(
         **plain | {"notices": tuple(plain["notices"])},
         files={name: file[f"files/{number}"][()].tobytes() for number, name in enumerate(names)},
-        plan=_plan_from_json(json.loads(file["plan"][()])),
-        people=Population(
-            **_columns(file["people"]), relations=Relations(**_columns(file["relations"]))
-        ),
+        plan=plan,
+        people=_read_people(file, plan),
         groups=Groups(**_columns(file["groups"])),
     )
+
+
+def _read_people(file: h5py.File, plan: Plan) -> Population:
+    columns = _columns(file["people"])
+    if not columns.keys() & {"shortest", "avoid", "avoided"}:
+        # Release 0.1.0 wrote none of these: its people took the shortest way, and avoided nothing.
+        count = len(columns["id"])
+        columns["shortest"] = np.ones(count, bool)
+        columns["avoid"] = np.zeros(count, np.int32)
+        columns["avoided"] = np.zeros((1, Ways(plan).count), bool)
+    return Population(**columns, relations=Relations(**_columns(file["relations"])))
 
 
 def _columns(group: h5py.Group) -> dict[str, Any]:

@@ -1,0 +1,41 @@
+"""The ways that people can avoid: exits, doors and flights, found by the names in `avoid`."""
+
+from collections.abc import Iterable
+
+from gpucrowd.scene.messages import Where, quoted, unknown
+from gpucrowd.scene.plan import Plan
+
+KINDS = ("stairs", "escalators", "lifts")  # each word stands for all of its kind
+
+
+class Ways:
+    """Numbers a plan's exits, then its doors, then its floors, as `Population.avoided` does."""
+
+    def __init__(self, plan: Plan) -> None:
+        gates = [*plan.exits, *plan.doors]
+        self.count = len(gates) + len(plan.floors)
+        self._levels = {floor.name for floor in plan.floors if not floor.is_flight}
+        self._named: dict[str, list[int]] = {word: [] for word in KINDS}
+        for number, gate in enumerate(gates):
+            self._named.setdefault(gate.name, []).append(number)
+        for number, floor in enumerate(plan.floors, len(gates)):
+            if floor.is_flight:
+                self._named.setdefault(floor.name, []).append(number)
+                if floor.stepped:
+                    self._named["stairs"].append(number)
+
+    def check(self, names: Iterable[str], where: Where) -> None:
+        """Refuse a name that stands for nothing."""
+        for name in names:
+            if name in self._named:
+                continue
+            if name in self._levels:
+                raise where.error(
+                    f"{quoted(name)} is a level, and people may have to start on it or cross it; "
+                    "avoid the flights that lead there, or its doors and exits"
+                )
+            raise where.error(unknown("exit, door or flight", name, self._named))
+
+    def named(self, names: Iterable[str]) -> frozenset[int]:
+        """Everything that one of these names stands for."""
+        return frozenset(number for name in names for number in self._named[name])
