@@ -18,7 +18,7 @@ from gpucrowd.engine import Engine
 from gpucrowd.errors import GpucrowdError, InputError
 from gpucrowd.grouping import find_groups
 from gpucrowd.navigation import Navigation
-from gpucrowd.people import populate
+from gpucrowd.pockets import pockets_of
 from gpucrowd.results.recording.checkpoint import read_checkpoint, remove_checkpoint
 from gpucrowd.results.recording.files import PathLike, check_output, claimed, replacing
 from gpucrowd.results.recording.reader import Run, open_run
@@ -49,8 +49,9 @@ class Simulation:
         seed: int | None = None,
         navigation: Navigation | None = None,
     ) -> None:
+        pockets = pockets_of(scene)
         scene = with_settings(scene, seed=seed)
-        people = populate(scene, scene.simulation.seed)
+        people = pockets.place_people(scene.simulation.seed)
         device, why = choose_device(backend)
         fallback = [f"running on the CPU: {why}"] if device is None and backend == "auto" else []
         setup = Setup(
@@ -64,7 +65,7 @@ class Simulation:
             groups=find_groups(people, scene.grouping, device),
             seed=scene.simulation.seed,
             backend="cpu" if device is None else "cuda",
-            notices=(*scene.notices, *fallback),
+            notices=(*scene.notices, *pockets.notices, *fallback),
             versions=current_versions() | ({} if device is None else {"gpu": device.name}),
         )
         self._start(scene, setup, device, navigation)
@@ -249,7 +250,7 @@ def group(
     seed: int | None = None,
 ) -> GroupTable:
     """The groups that a run would have, also written to the CSV file `output` if one is given."""
-    people = populate(scene, with_settings(scene, seed=seed).simulation.seed)
+    people = pockets_of(scene).place_people(with_settings(scene, seed=seed).simulation.seed)
     groups = find_groups(people, scene.grouping, choose_device(backend)[0])
     table = GroupTable(people.id, groups.group, people.id[groups.medoid])
     if output is not None:

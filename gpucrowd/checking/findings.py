@@ -7,7 +7,7 @@ from shapely import Geometry
 
 from gpucrowd.scene import Plan
 
-Kind = Literal["refused", "exit", "unreachable", "cut off", "gap", "units", "empty"]
+Kind = Literal["refused", "exit", "unreachable", "cut off", "pocket", "gap", "units", "empty"]
 Severity = Literal["error", "warning"]
 
 

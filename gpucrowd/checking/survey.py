@@ -6,10 +6,12 @@ import numpy as np
 
 from gpucrowd.checking.dimensions import doubtful_units, narrow_places, unit_notices
 from gpucrowd.checking.findings import Check, Finding, Mark, located
+from gpucrowd.checking.pockets import sealed_parts
 from gpucrowd.checking.reach import stranded
 from gpucrowd.errors import InputError
 from gpucrowd.navigation import Navigation
 from gpucrowd.people import Population, populate
+from gpucrowd.pockets import pockets_of
 from gpucrowd.results.recording.files import PathLike, check_output
 from gpucrowd.scene import Scene
 from gpucrowd.scene.builder import StrayExit
@@ -38,13 +40,13 @@ def check(scene: Scene | PathLike, output: PathLike | None = None) -> Check:
             refusals.append(Finding("error", "refused", str(error)))
             return Check(plain(path.stem), None, None, tuple(refusals), ())
 
-    people, findings = _survey(scene, strays)
+    people, findings, notices = _survey(scene, strays)
     result = Check(
         scene=scene.name,
         people=None if people is None else len(people),
         area=round(sum(floor.area.area for floor in scene.plan.floors), 2),
         findings=tuple(sorted(findings, key=lambda each: each.severity != "error")),
-        notices=tuple(each for each in scene.notices if each not in unit_notices(scene)),
+        notices=tuple(each for each in notices if each not in unit_notices(scene)),
     )
     if output is not None:
         from gpucrowd.checking.picture import draw_check  # matplotlib is slow to import
@@ -53,20 +55,26 @@ def check(scene: Scene | PathLike, output: PathLike | None = None) -> Check:
     return result
 
 
-def _survey(scene: Scene, strays: list[StrayExit]) -> tuple[Population | None, list[Finding]]:
-    plan, people, findings = scene.plan, None, []
+def _survey(
+    scene: Scene, strays: list[StrayExit]
+) -> tuple[Population | None, list[Finding], list[str]]:
+    """The people if they can be placed, the findings and the notices."""
+    plan, people, findings, notices = scene.plan, None, [], list(scene.notices)
     for stray in strays:
         mark = Mark(stray.floor, stray.shape, stray.shape.centroid.coords[0])
         findings.append(located(plan, mark, "error", "exit", stray.message))
     findings += doubtful_units(scene)
     try:
-        people = populate(scene, scene.simulation.seed)
+        pockets = pockets_of(scene)
+        notices += pockets.notices
+        people = populate(pockets.scene, scene.simulation.seed)
         if not len(people):
             cause = "it has no people; add [[crowds]] with a count"
             findings.append(Finding("warning", "empty", f"{scene.label}: {cause}"))
         elif len(strays) < len(plan.exits):
             findings += stranded(scene, Navigation(scene), people)
+            findings += sealed_parts(pockets, people)
     except InputError as error:
         findings.append(Finding("error", "refused", str(error)))
     radii = np.empty(0) if people is None else people.radius
-    return people, findings + list(narrow_places(scene, radii))
+    return people, findings + list(narrow_places(scene, radii)), notices

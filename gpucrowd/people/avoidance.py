@@ -39,7 +39,7 @@ class Avoidance:
     def check_generated(self, batch: Batch) -> None:
         """Refuse an assigned exit that a profile of the mix avoids, even if no one draws it."""
         exit = batch.crowd.exit
-        for kind, share in zip(*mix_of(batch, self._kinds), strict=True):
+        for kind, share in zip(*mix_of(batch.crowd, self._kinds), strict=True):
             if share and exit in self._of_kind[kind]:
                 raise InputError(
                     f"{batch.crowd.where}: it is assigned the exit "

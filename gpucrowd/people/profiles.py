@@ -9,7 +9,7 @@ from gpucrowd.errors import InputError
 from gpucrowd.people.batch import Batch
 from gpucrowd.people.quantities import RANGES, Range, check, draw, share_out
 from gpucrowd.scene.messages import unknown
-from gpucrowd.scene.scene import Scene
+from gpucrowd.scene.scene import Crowd, Scene
 from gpucrowd.scene.spec import Distribution, Profile
 
 Stated = dict[str, float | Distribution]  # by the keys of RANGES
@@ -79,14 +79,14 @@ def _stated(where: str, profile: Profile) -> Stated:
     return stated
 
 
-def mix_of(batch: Batch, kinds: dict[str, Kind]) -> tuple[list[int], list[float]]:
+def mix_of(crowd: Crowd, kinds: dict[str, Kind]) -> tuple[list[int], list[float]]:
     """The crowd's `profile`, as indices into `kinds` and their shares."""
-    choice = batch.crowd.spec.profile or "adult"
+    choice = crowd.spec.profile or "adult"
     chosen, shares = [], []
     for name, share in ({choice: 1.0} if isinstance(choice, str) else choice).items():
         mix = {name: 1.0} if name in kinds else MIXES.get(name)
         if mix is None:
-            raise InputError(f"{batch.crowd.where}: {unknown('profile', name, [*kinds, *MIXES])}")
+            raise InputError(f"{crowd.where}: {unknown('profile', name, [*kinds, *MIXES])}")
         chosen += [list(kinds).index(part) for part in mix]
         shares += [part / sum(mix.values()) * share for part in mix.values()]
     return chosen, shares
@@ -94,8 +94,27 @@ def mix_of(batch: Batch, kinds: dict[str, Kind]) -> tuple[list[int], list[float]
 
 def choose_kinds(batch: Batch, kinds: dict[str, Kind]) -> NDArray[np.intp]:
     """Share out the crowd's `profile` among its people, as indices into `kinds`."""
-    chosen, shares = mix_of(batch, kinds)
+    chosen, shares = mix_of(batch.crowd, kinds)
     return np.array(chosen)[share_out(shares, batch.count, batch.random("profile"))]
+
+
+def _default_radius(scene: Scene, kind: Kind) -> Distribution:
+    radii = sorted([scene.model.radius_min, scene.model.radius_max])
+    low, high = (max(kind.build * radius, RANGES["radius"].low) for radius in radii)
+    return Distribution(uniform=(low, high))
+
+
+def least_radius(scene: Scene, crowd: Crowd, kinds: dict[str, Kind]) -> float:
+    """The smallest radius that one of a crowd's generated people can have, on any seed."""
+    own, radii = _stated(crowd.where, crowd.spec), []
+    for index, share in zip(*mix_of(crowd, kinds), strict=True):
+        kind = list(kinds.values())[index]
+        radius = (kind.stated | own).get("radius", _default_radius(scene, kind))
+        if isinstance(radius, Distribution):
+            radius = radius.uniform[0] if radius.uniform else 0.0
+        if share:
+            radii.append(radius)
+    return max(min(radii), RANGES["radius"].low)
 
 
 def draw_traits(
@@ -112,9 +131,7 @@ def draw_traits(
     for index in np.flatnonzero(np.bincount(chosen)):
         name, kind = named[index]
         rows = np.flatnonzero(chosen == index)
-        radii = sorted([scene.model.radius_min, scene.model.radius_max])
-        low, high = (max(kind.build * radius, RANGES["radius"].low) for radius in radii)
-        radius = Distribution(uniform=(low, high))
+        radius = _default_radius(scene, kind)
         stated = kind.stated | own
         defaults: Stated = {"speed": kind.speed, "radius": radius, "delay": 0.0}
         ranges = RANGES if "speed" in stated else RANGES | {"speed": kind.speed_range}

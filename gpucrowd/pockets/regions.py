@@ -1,0 +1,83 @@
+"""Which parts of a plan are joined to an exit, by its geometry alone.
+
+Each floor is cut across the gaps that are too narrow to pass. Its pieces are the nodes of a graph,
+with one more node for the outside. Seams join pieces to each other, and exits join them to the
+outside. Doors and schedules play no part.
+"""
+
+import dataclasses
+import itertools
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from gpucrowd.navigation.outline import TOLERANCE, trace_outline
+from gpucrowd.navigation.records import GAP
+from gpucrowd.scene.plan import Plan
+
+MARGIN = 2 * TOLERANCE  # m; pieces have simplified outlines, which lie nearer than this to the true
+_CUT = 1e-4  # m; half the width of the cut across a gap
+_OUTSIDE = 0
+
+
+def sealed_regions(plan: Plan, min_gap: float) -> dict[int, NDArray[np.object_]]:
+    """For each floor that has any, the polygons from which no exit can be reached."""
+    pieces = _pieces(plan, min_gap)
+    first = list(itertools.accumulate(map(len, pieces), initial=_OUTSIDE + 1))
+    for each in pieces:
+        shapely.prepare(each)
+
+    def beside(floor: int, edge: shapely.Geometry) -> list[int]:
+        return [first[floor] + k for k in _beside(pieces[floor], edge, min_gap)]
+
+    links = [(_OUTSIDE, _OUTSIDE)]
+    for seam in plan.seams:
+        links += itertools.product(beside(seam.level, seam.edge), beside(seam.flight, seam.edge))
+    for exit in plan.exits:
+        nodes = [node for edge in exit.openings.geoms for node in beside(exit.floor, edge)]
+        for inner in (exit.lines, exit.area):  # to touch these is to leave, however narrow they are
+            touched = np.flatnonzero(shapely.intersects(pieces[exit.floor], inner))
+            nodes += (first[exit.floor] + touched).tolist()
+        links += [(_OUTSIDE, node) for node in nodes]
+
+    graph = coo_array((np.ones(len(links)), np.transpose(links)), shape=(first[-1], first[-1]))
+    part = connected_components(graph, directed=False)[1]
+    sealed = np.split(part != part[_OUTSIDE], first[:-1])[1:]
+    return {floor: pieces[floor][own] for floor, own in enumerate(sealed) if own.any()}
+
+
+def _pieces(plan: Plan, min_gap: float) -> list[NDArray[np.object_]]:
+    """Each floor's polygons, once it is cut across its narrow gaps."""
+    areas = np.array([floor.area for floor in plan.floors])
+    # A convex floor has no gap, so most flights and landings need no tracing.
+    traced = np.flatnonzero(shapely.area(shapely.convex_hull(areas)) > shapely.area(areas) + 1e-6)
+    if len(traced):
+        floors = tuple(plan.floors[floor] for floor in traced)
+        walls_only = dataclasses.replace(
+            plan, floors=floors, seams=(), exits=(), doors=(), lines=()
+        )
+        outline = trace_outline(walls_only, min_gap)
+        gaps = np.flatnonzero(outline.segments.kind == GAP)
+        for k in np.unique(outline.floor[gaps]):
+            ends = outline.ends[gaps[outline.floor[gaps] == k]]
+            ends = ends[[tuple(a) < tuple(b) for a, b in ends]]  # each stands both ways round
+            cuts = shapely.buffer(shapely.linestrings(ends), _CUT, cap_style="square")
+            areas[traced[k]] = outline.areas[k].difference(shapely.union_all(cuts))
+    return [shapely.get_parts(area) for area in areas]
+
+
+def _beside(pieces: NDArray[np.object_], edge: shapely.Geometry, min_gap: float) -> list[int]:
+    """The pieces that have enough of this stretch of their floor's boundary for a body to pass."""
+    least = min_gap - 1e-4
+    if edge.length < least:
+        return []
+    if len(pieces) == 1:
+        return [0]
+    near = np.flatnonzero(shapely.dwithin(pieces, edge, MARGIN))
+    if len(near) > 1:
+        strips = shapely.buffer(shapely.intersection(pieces[near], edge.buffer(2 * MARGIN)), MARGIN)
+        near = near[shapely.length(shapely.intersection(strips, edge)) >= least]
+    return near.tolist()
