@@ -130,9 +130,11 @@ def _pockets_in(
     """
     assert crowd.floor is not None
     ground = plan.floors[crowd.floor].area
-    parts = regions[shapely.intersects(regions, crowd.area)]
+    shapely.prepare(crowd.area)
+    parts = regions[shapely.intersects(crowd.area, regions)]
     if not shapely.equals_identical(crowd.area, ground):
-        parts = np.array([areas.overlap(part, crowd.area) for part in parts], object)
+        for k in np.flatnonzero(~shapely.covers(crowd.area, shapely.buffer(parts, -MARGIN))):
+            parts[k] = areas.overlap(parts[k], crowd.area)
     roomy = ~shapely.is_empty(shapely.buffer(parts, -radius))
     if not roomy.all():
         # A body may still fit by leaning across a gap, or out of the crowd's area.

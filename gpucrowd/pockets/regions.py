@@ -7,12 +7,11 @@ outside. Doors and schedules play no part.
 
 import dataclasses
 import itertools
+from collections import defaultdict
 
 import numpy as np
 import shapely
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from gpucrowd.navigation.outline import TOLERANCE, trace_outline
 from gpucrowd.navigation.records import GAP
@@ -33,7 +32,7 @@ def sealed_regions(plan: Plan, min_gap: float) -> dict[int, NDArray[np.object_]]
     def beside(floor: int, edge: shapely.Geometry) -> list[int]:
         return [first[floor] + k for k in _beside(pieces[floor], edge, min_gap)]
 
-    links = [(_OUTSIDE, _OUTSIDE)]
+    links: list[tuple[int, int]] = []
     for seam in plan.seams:
         links += itertools.product(beside(seam.level, seam.edge), beside(seam.flight, seam.edge))
     for exit in plan.exits:
@@ -43,10 +42,22 @@ def sealed_regions(plan: Plan, min_gap: float) -> dict[int, NDArray[np.object_]]
             nodes += (first[exit.floor] + touched).tolist()
         links += [(_OUTSIDE, node) for node in nodes]
 
-    graph = coo_array((np.ones(len(links)), np.transpose(links)), shape=(first[-1], first[-1]))
-    part = connected_components(graph, directed=False)[1]
-    sealed = np.split(part != part[_OUTSIDE], first[:-1])[1:]
+    sealed = np.split(~_joined_to_outside(first[-1], links), first[:-1])[1:]
     return {floor: pieces[floor][own] for floor, own in enumerate(sealed) if own.any()}
+
+
+def _joined_to_outside(nodes: int, links: list[tuple[int, int]]) -> NDArray[np.bool_]:
+    """A flood fill. Importing scipy for this would take longer than all the rest."""
+    neighbours = defaultdict(list)
+    for a, b in links:
+        neighbours[a].append(b)
+        neighbours[b].append(a)
+    joined, waiting = np.zeros(nodes, bool), [_OUTSIDE]
+    while waiting:
+        node = waiting.pop()
+        joined[node] = True
+        waiting += neighbours.pop(node, [])
+    return joined
 
 
 def _pieces(plan: Plan, min_gap: float) -> list[NDArray[np.object_]]:
