@@ -9,7 +9,7 @@ from gpucrowd.errors import InputError
 from gpucrowd.people.batch import Batch
 from gpucrowd.people.quantities import RANGES, Range, check, draw, share_out
 from gpucrowd.scene.messages import unknown
-from gpucrowd.scene.scene import Scene
+from gpucrowd.scene.scene import Crowd, Scene
 from gpucrowd.scene.spec import Distribution, Profile
 
 Stated = dict[str, float | Distribution]  # by the keys of RANGES
@@ -47,6 +47,7 @@ class Kind:
     up: float = 0.49
     build: float = 1.0  # the radius, over the model's
     stated: Stated = field(default_factory=dict)  # by the scene
+    avoid: tuple[str, ...] = ()
 
 
 def _uniform(speeds: tuple[float, float], down: float, up: float, build: float = 1.0) -> Kind:
@@ -65,7 +66,9 @@ def kinds_of(scene: Scene) -> dict[str, Kind]:
         kinds[name] = _uniform(level, sum(down) / sum(level), sum(up) / sum(level))
     for name, profile in scene.profiles.items():
         stated = _stated(f"{scene.label}: profiles.{name}", profile)
-        kinds[name] = replace(kinds.get(name, Kind()), stated=stated)
+        kind = kinds.get(name, Kind())
+        avoid = kind.avoid if profile.avoid is None else tuple(profile.avoid)
+        kinds[name] = replace(kind, stated=stated, avoid=avoid)
     return kinds
 
 
@@ -76,17 +79,42 @@ def _stated(where: str, profile: Profile) -> Stated:
     return stated
 
 
-def choose_kinds(batch: Batch, kinds: dict[str, Kind]) -> NDArray[np.intp]:
-    """Share out the crowd's `profile` among its people, as indices into `kinds`."""
-    choice = batch.crowd.spec.profile or "adult"
+def mix_of(crowd: Crowd, kinds: dict[str, Kind]) -> tuple[list[int], list[float]]:
+    """The crowd's `profile`, as indices into `kinds` and their shares."""
+    choice = crowd.spec.profile or "adult"
     chosen, shares = [], []
     for name, share in ({choice: 1.0} if isinstance(choice, str) else choice).items():
         mix = {name: 1.0} if name in kinds else MIXES.get(name)
         if mix is None:
-            raise InputError(f"{batch.crowd.where}: {unknown('profile', name, [*kinds, *MIXES])}")
+            raise InputError(f"{crowd.where}: {unknown('profile', name, [*kinds, *MIXES])}")
         chosen += [list(kinds).index(part) for part in mix]
         shares += [part / sum(mix.values()) * share for part in mix.values()]
+    return chosen, shares
+
+
+def choose_kinds(batch: Batch, kinds: dict[str, Kind]) -> NDArray[np.intp]:
+    """Share out the crowd's `profile` among its people, as indices into `kinds`."""
+    chosen, shares = mix_of(batch.crowd, kinds)
     return np.array(chosen)[share_out(shares, batch.count, batch.random("profile"))]
+
+
+def _default_radius(scene: Scene, kind: Kind) -> Distribution:
+    radii = sorted([scene.model.radius_min, scene.model.radius_max])
+    low, high = (max(kind.build * radius, RANGES["radius"].low) for radius in radii)
+    return Distribution(uniform=(low, high))
+
+
+def least_radius(scene: Scene, crowd: Crowd, kinds: dict[str, Kind]) -> float:
+    """The smallest radius that one of a crowd's generated people can have, on any seed."""
+    own, radii = _stated(crowd.where, crowd.spec), []
+    for index, share in zip(*mix_of(crowd, kinds), strict=True):
+        kind = list(kinds.values())[index]
+        radius = (kind.stated | own).get("radius", _default_radius(scene, kind))
+        if isinstance(radius, Distribution):
+            radius = radius.uniform[0] if radius.uniform else 0.0
+        if share:
+            radii.append(radius)
+    return max(min(radii), RANGES["radius"].low)
 
 
 def draw_traits(
@@ -103,9 +131,7 @@ def draw_traits(
     for index in np.flatnonzero(np.bincount(chosen)):
         name, kind = named[index]
         rows = np.flatnonzero(chosen == index)
-        radii = sorted([scene.model.radius_min, scene.model.radius_max])
-        low, high = (max(kind.build * radius, RANGES["radius"].low) for radius in radii)
-        radius = Distribution(uniform=(low, high))
+        radius = _default_radius(scene, kind)
         stated = kind.stated | own
         defaults: Stated = {"speed": kind.speed, "radius": radius, "delay": 0.0}
         ranges = RANGES if "speed" in stated else RANGES | {"speed": kind.speed_range}
