@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import numpy as np
 import platformdirs
+from numba.core.ccallback import CFunc
 
 _CACHE = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("gpucrowd"))
 _INNER = {
@@ -18,6 +20,9 @@ _INNER = {
     "no_cpython_wrapper": True,
     "no_cfunc_wrapper": True,
 }
+
+# numba gives a variable or a tuple one type, so an index read from an int32 array is widened.
+i64: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
 
 def jit(*, uses: tuple[str, ...] = (), **options: Any) -> Callable[[Callable[..., Any]], Any]:
@@ -29,15 +34,33 @@ def jit(*, uses: tuple[str, ...] = (), **options: Any) -> Callable[[Callable[...
 
     def decorate(function: Callable[..., Any]) -> Any:
         compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
-        theirs = numba.config.CACHE_DIR
-        key = _fingerprint(Path(inspect.getfile(function)).parent, uses)
-        numba.config.CACHE_DIR = str(_CACHE / key)
-        with contextlib.suppress(RuntimeError):  # no folder is writable: compile each time
-            compiled.enable_caching()
-        numba.config.CACHE_DIR = theirs
+        _cache(compiled, function, uses)
         return compiled
 
     return decorate
+
+
+@functools.cache
+def kernel(function: Callable[..., None], uses: tuple[str, ...]) -> Any:
+    """A function of 64-bit integers as a C function with an `address`. It is cached as by `jit`.
+
+    Code that calls it by address is compiled apart from it, which saves optimising it again.
+    """
+    arguments = [numba.int64] * len(inspect.signature(function).parameters)
+    options = {"nopython": True, "error_model": "numpy", "_nrt": False}
+    compiled = CFunc(function, (tuple(arguments), numba.void), {}, options)
+    _cache(compiled, function, uses)
+    compiled.compile()
+    return compiled
+
+
+def _cache(compiled: Any, function: Callable[..., Any], uses: tuple[str, ...]) -> None:
+    theirs = numba.config.CACHE_DIR
+    key = _fingerprint(Path(inspect.getfile(function)).parent, uses)
+    numba.config.CACHE_DIR = str(_CACHE / key)
+    with contextlib.suppress(RuntimeError):  # no folder is writable: compile each time
+        compiled.enable_caching()
+    numba.config.CACHE_DIR = theirs
 
 
 def inline(function: Callable[..., Any]) -> Any:

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from gpucrowd.cuda.device import Device
 from gpucrowd.cuda.probe import choose_device
 from gpucrowd.engine import Engine
+from gpucrowd.engine.schedule import step_at
 from gpucrowd.errors import GpucrowdError, InputError
 from gpucrowd.grouping import find_groups
 from gpucrowd.navigation import Navigation
@@ -22,7 +23,7 @@ from gpucrowd.pockets import pockets_of
 from gpucrowd.results.recording.checkpoint import read_checkpoint, remove_checkpoint
 from gpucrowd.results.recording.files import PathLike, check_output, claimed, replacing
 from gpucrowd.results.recording.reader import Run, open_run
-from gpucrowd.results.recording.recorder import Recorder, steps_until
+from gpucrowd.results.recording.recorder import Recorder
 from gpucrowd.results.recording.result import Result, Status
 from gpucrowd.results.recording.setup import Setup, as_recorded, current_versions, parameters_of
 from gpucrowd.results.recording.state import State, state_of
@@ -126,7 +127,7 @@ class Simulation:
         """
         scene = with_settings(self.scene, max_time=max_time, fps=fps)
         self._setup = dataclasses.replace(self._setup, parameters=parameters_of(scene))
-        last = max(steps_until(scene.simulation.max_time, self.dt), self._engine.steps)
+        last = max(step_at(scene.simulation.max_time, self.dt), self._engine.steps)
         if output is None:
             self._advance(last, None, progress)
             return self._result("out of time")
@@ -230,7 +231,7 @@ def resume(
         if checkpoint and checkpoint.frames <= run.frame_count:
             simulation._engine.restore(checkpoint.engine)
             earlier = (run, checkpoint.frames)
-        last = steps_until(scene.simulation.max_time, simulation.dt)
+        last = step_at(scene.simulation.max_time, simulation.dt)
         return simulation._record(path, last, progress, earlier)
 
 

@@ -2,7 +2,7 @@
 
 import functools
 import typing
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, SupportsIndex
 
 import numpy as np
 
@@ -30,6 +30,22 @@ def fields(record: type) -> tuple[Parameter, ...]:
         else:
             raise TypeError(f"{record.__name__}.{name}: {hint.__name__} is not a numpy type")
     return tuple(found)
+
+
+@functools.cache
+def defaults(record: type) -> dict[str, Any]:
+    """The value with which each array declared as `Annotated[NDArray[...], value]` starts."""
+    hints = typing.get_type_hints(record, include_extras=True)
+    return {
+        name: hint.__metadata__[0] for name, hint in hints.items() if hasattr(hint, "__metadata__")
+    }
+
+
+def filled(record: Any, length: SupportsIndex, **given: Any) -> Any:
+    """A record with the given fields, and arrays of this length at their defaults for the rest."""
+    rest = [field for field in fields(record) if field.name not in given]
+    starts = defaults(record)
+    return record(**given, **{f.name: np.full(length, starts.get(f.name, 0), f.type) for f in rest})
 
 
 @functools.cache

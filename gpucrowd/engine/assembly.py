@@ -8,89 +8,163 @@ from numpy import float32 as f32
 from numpy import int32 as i32
 from numpy.typing import NDArray
 
-from gpucrowd.engine.state import (
-    BINS,
-    PADDING,
-    Body,
-    Company,
-    Gates,
-    Motion,
-    Parameters,
-    Rhythm,
-    Sorting,
-    Tally,
-    World,
-)
+from gpucrowd.engine import state
+from gpucrowd.engine.constants import BINS, CHANGED, EXIT_BLOCK, PADDING, TRAIL
+from gpucrowd.engine.parties import Parties, form_parties
+from gpucrowd.engine.schedule import NEVER, find_schedule, step_at
+from gpucrowd.engine.start import refuse_trapped, starting_points
+from gpucrowd.engine.state import Body, Company, Motion, People, Schedule, Sources, Tally, World
 from gpucrowd.grouping.groups import Groups
-from gpucrowd.limits import MAX_LINE_RECORDS, check_limit
+from gpucrowd.limits import MAX_COSTS, MAX_LINE_RECORDS, check_limit
 from gpucrowd.navigation import Navigation
-from gpucrowd.navigation.records import SKIN
 from gpucrowd.people.population import Population
 from gpucrowd.scene import Scene
-from gpucrowd.structs import fields
+from gpucrowd.structs import defaults, fields, filled
 
-SORT_SECONDS = 0.1  # at most, between sorts
-SURVEY_SECONDS = 0.5
 SMALLEST_CELL_AREA = 1.0  # m²: in a sliver of a cell, one person would make a crush
 NO_PULL = 1e-9  # λ of a member without ties, since 0 marks the group's centre
-NEVER = np.iinfo(i32).max
+MOST_STANDING = 1024  # candidates of a source for the room in its area, besides those for its rate
 
-
-def find_rhythm(scene: Scene, people: Population) -> Rhythm:
-    """A sort lasts until the fastest person can have crossed the grid's skin."""
-    dt = scene.simulation.dt
-    stride = scene.model.hurry * float(people.speed.max(initial=0.05)) * dt
-    sort = min(1 + int(SKIN / stride), max(round(SORT_SECONDS / dt), 1))
-    return Rhythm(sort, sort * round(SURVEY_SECONDS / (sort * dt)))
-
-
-def step_at(time: float, dt: float) -> int:
-    """The first step that begins at `time` or later, rounding errors aside."""
-    return math.ceil(min(time / dt - 1e-6, NEVER))
+_SHARED = World._fields[: World._fields.index("model")]
+_BY_BIN = {"queued": i32, "served_from": f32, "served_for": f32}
 
 
 def assemble(
-    scene: Scene, people: Population, groups: Groups, navigation: Navigation, rhythm: Rhythm
+    scene: Scene, people: Population, groups: Groups, navigation: Navigation, seed: int
 ) -> World:
-    """A world with nobody on the plan yet."""
-    n, dt, bins = len(people), scene.simulation.dt, BINS * len(navigation.grid.first_node)
-    values = scene.model.model_dump() | {"dt": dt}
+    """A world with everyone in their slots who is there from the start."""
+    n, cells, ways = len(people), len(navigation.grid.on_floor), navigation.ways
+    x, y = starting_points(people, navigation)
+    triangle = navigation.triangles_at(people.floor, x, y)
+    region = np.where(triangle < 0, -1, navigation.mesh.region[triangle])
+    parties = form_parties(people, groups.group, navigation, region)
+    refuse_trapped(scene, people, np.flatnonzero(parties.trapped), parties.wish)
+
+    schedule, company = find_schedule(scene, people, seed), _company(people, groups)
+    fixed = _people(scene, people, groups, company, parties, x, y)
+    gates, sources = _gates(scene, schedule), line_up(scene, people, np.zeros(n, np.bool_))
+    costs = _costs(scene, navigation, 2 * int(parties.kinds.total))
+    present, capacity = np.flatnonzero(people.arrival < 0), n + int(sources.candidates) + PADDING
+    slot, tally = np.full(n, -1, i32), _tally(scene, n, navigation, schedule)
+    slot[present], tally.entry_time[present] = np.arange(len(present)), 0
+    values = scene.model.model_dump() | {"dt": scene.simulation.dt}
+    blocks = len(costs.toll) // max(int(ways.total), 1) * int(costs.stride) // (EXIT_BLOCK // 2)
+    lists = (gates.total, n, cells, sources.candidates, blocks * int(navigation.regions.total))
+    bins = {name: np.zeros(ways.bin_start[-1], kind) for name, kind in _BY_BIN.items()}
+    standing = np.full(navigation.regions.total, -1, i32)
     return World(
-        Parameters(*(f32(values[name]) for name in Parameters._fields)),
-        navigation.grid,
-        navigation.segments,
-        navigation.terrain(),
-        _gates(scene, rhythm),
-        _company(people, groups),
-        _tally(scene, n, navigation, rhythm.survey * dt),
-        Sorting(i32(bins), *(np.zeros(size, i32) for size in (1, bins + 2, n, n, n))),
-        _slots(Motion, n),
-        _slots(Motion, n),
-        _slots(Body, n),
-        _slots(Body, n),
+        **{name: getattr(navigation, name) for name in _SHARED},
+        model=state.Parameters(*(f32(values[name]) for name in state.Parameters._fields)),
+        schedule=schedule,
+        people=fixed,
+        kinds=parties.kinds,
+        company=company,
+        gates=gates,
+        sources=sources,
+        traffic=filled(
+            state.Traffic, ways.total, flow=ways.capacity.copy(), standing=standing, **bins
+        ),
+        costs=costs,
+        trails=filled(state.Trails, company.groups, way=np.zeros(TRAIL * company.groups, i32)),
+        mind=filled(state.Mind, n, slot=slot),
+        tally=tally,
+        progress=_progress(scene, fixed),
+        sorting=filled(
+            state.Sorting,
+            capacity,
+            bins=i32(BINS * cells),
+            slots=np.array([len(present)], i32),
+            start=np.zeros(BINS * cells + 2, i32),
+        ),
+        scratch=state.Scratch._make(np.full(size, -1, i32) for size in lists),
+        now=_slots(Motion, fixed, present, capacity),
+        next=filled(Motion, capacity),
+        body=_slots(Body, fixed, present, capacity),
+        spare=filled(Body, capacity),
     )
 
 
-def _slots(record: Any, n: int) -> Any:
-    return record._make(np.zeros(n + PADDING, field.type) for field in fields(record))
+def first_values(record: type, people: People, persons: NDArray) -> dict[str, NDArray]:
+    """The fields of a slot's record for people who come onto the plan, as the kernels set them."""
+    return {
+        name: getattr(people, name)[persons]
+        if name in People._fields
+        else np.full(len(persons), defaults(record).get(name, 0), kind)
+        for name, kind, _ in fields(record)
+    }
 
 
-def _gates(scene: Scene, rhythm: Rhythm) -> Gates:
+def _slots(record: type, people: People, persons: NDArray, capacity: int) -> Any:
+    values = first_values(record, people, persons)
+    return record(**{key: np.pad(each, (0, capacity - len(each))) for key, each in values.items()})
+
+
+def _people(
+    scene: Scene,
+    people: Population,
+    groups: Groups,
+    company: Company,
+    parties: Parties,
+    x: NDArray,
+    y: NDArray,
+) -> People:
+    latest = np.zeros(groups.group.max(initial=-1) + 1, f32)  # a group sets off together
+    np.maximum.at(latest, groups.group, np.maximum(people.delay, people.arrival))
+    group = np.full(len(people), -1, i32)
+    group[company.member] = np.arange(company.groups).repeat(np.diff(company.member_start))
+    due = np.ceil((people.arrival.astype(float) - 1e-6) / scene.simulation.dt).clip(0, NEVER)
+    values = vars(people) | parties._asdict() | {"person": np.arange(len(people)), "due": due}
+    values |= {"x": x, "y": y, "delay": latest[groups.group]}
+    values["group"] = np.where(parties.together, group, -1)
+    return People._make(np.ascontiguousarray(values[f.name], f.type) for f in fields(People))
+
+
+def line_up(scene: Scene, people: Population, entered: NDArray[np.bool_]) -> Sources:
+    """Each source's candidates: enough to fill its area, and to keep up with its rate."""
+    ends = np.searchsorted(people.crowd, len(scene.crowds) + np.arange(len(scene.sources) + 1))
+    lines, following = [np.empty(0, i32)], []
+    for source, begin, end in zip(scene.sources, ends[:-1], ends[1:], strict=True):
+        size = min(16 + 4 * source.area.area, MOST_STANDING) + 2 * source.spec.rate
+        size = int(min(size, end - begin))
+        waiting = begin + np.flatnonzero(~entered[begin:end])[:size]
+        lines.append(np.pad(waiting, (0, size - len(waiting)), constant_values=-1))
+        following.append(waiting.max(initial=begin - 1) + 1 if len(waiting) == size else end)
+    person, start = np.concatenate(lines).astype(i32), _starts(np.array([*map(len, lines[1:])]))
+    count, candidates = i32(len(scene.sources)), i32(len(person))
+    return Sources(count, candidates, start, ends[1:].astype(i32), np.array(following, i32), person)
+
+
+def _gates(scene: Scene, schedule: Schedule) -> state.Gates:
     gates, dt = (*scene.plan.exits, *scene.plan.doors), scene.simulation.dt
     opens = np.array([step_at(gate.opens_at, dt) for gate in gates], i32)
     closes = np.array([step_at(gate.closes_at, dt) for gate in gates], i32)
     # A closure too brief for a step would otherwise read as a gate that never opens.
     closes[(opens == closes) & [gate.closes_at < gate.opens_at for gate in gates]] -= 1
-    allowance = np.array([gate.max_flow * rhythm.sort * dt for gate in gates])
-    return Gates(
-        i32(len(gates)),
-        opens,
-        closes,
-        np.nan_to_num(allowance, posinf=0).astype(f32),
-        credit=np.ones(len(gates), f32),
-        passed=np.zeros(len(gates), i32),
-        charged=np.zeros(len(gates), i32),
+    allowance = np.array([gate.max_flow * int(schedule.sort) * dt for gate in gates])
+    allowance = np.minimum(np.nan_to_num(allowance, posinf=0), 1e6).astype(f32)
+    given = {"total": i32(len(gates)), "opens": opens, "closes": closes, "allowance": allowance}
+    return filled(state.Gates, len(gates), **given)
+
+
+def _costs(scene: Scene, navigation: Navigation, tables: int) -> state.Costs:
+    ways, exits = navigation.ways, len(scene.plan.exits)
+    stride, rows = EXIT_BLOCK * math.ceil(exits / EXIT_BLOCK), tables * int(ways.inner)
+    what = (
+        "costs: inner ways, times exits, times kinds of people by what they avoid and their width"
     )
+    check_limit(scene.label, rows * stride, MAX_COSTS, what)
+    sizes = (tables * int(ways.total), 2 * len(ways.link), rows * stride)
+    toll, hop, onward = (np.full(size, np.inf, f32) for size in sizes)
+    return state.Costs(i32(exits), i32(stride), toll, hop, onward, np.zeros(rows, i32))
+
+
+def _progress(scene: Scene, people: People) -> state.Progress:
+    gates, dt = (*scene.plan.exits, *scene.plan.doors), scene.simulation.dt
+    moments = [time for gate in gates for time in (gate.opens_at, gate.closes_at)]
+    last_event = max([float(people.delay.max(initial=0)), *filter(math.isfinite, moments)])
+    patience = scene.simulation.stall_time + max(1 / gate.max_flow for gate in gates)
+    status = np.zeros(CHANGED + 1, i32)
+    return state.Progress(i32(step_at(last_event, dt)), i32(step_at(patience, dt)), status)
 
 
 def _company(people: Population, groups: Groups) -> Company:
@@ -115,9 +189,6 @@ def _company(people: Population, groups: Groups) -> Company:
         _starts(np.bincount(owner, minlength=len(member))),
         np.concatenate([ties.b[within], ties.a[within]])[order].astype(i32),
         strength[order].astype(f32),
-        np.full(len(people), -1, i32),
-        np.ascontiguousarray(people.speed_up, f32),
-        np.ascontiguousarray(people.speed_down, f32),
     )
 
 
@@ -125,26 +196,17 @@ def _starts(sizes: NDArray) -> NDArray[i32]:
     return np.concatenate([[0], np.cumsum(sizes)]).astype(i32)
 
 
-def _tally(scene: Scene, n: int, navigation: Navigation, interval: float) -> Tally:
-    grid, records = navigation.grid, len(scene.plan.lines) * n
+def _tally(scene: Scene, n: int, navigation: Navigation, schedule: Schedule) -> Tally:
+    records, cells = len(scene.plan.lines) * n, len(navigation.grid.on_floor)
     check_limit(scene.label, records, MAX_LINE_RECORDS, "people times measuring lines")
-    cells = len(grid.first_node)
-    area = (
-        navigation.network.walkable.reshape(len(navigation.cells.number), -1).mean(axis=1)
-        * grid.size**2
-    )
-    per_area = np.zeros(cells, f32)
-    per_area[navigation.cells.number] = 1 / np.maximum(area, SMALLEST_CELL_AREA)
-    return Tally(
-        i32(n),
-        i32(cells),
-        f32(interval),
-        exit_time=np.full(n, np.nan, f32),
+    return filled(
+        Tally,
+        n,
+        people=i32(n),
+        cells=i32(cells),
+        interval=f32(int(schedule.survey) * scene.simulation.dt),
         line_time=np.full(records, np.nan, f32),
-        waiting_time=np.zeros(n, f32),
-        separation=np.zeros(n, f32),
-        per_area=per_area,
-        density=np.zeros(cells, f32),
-        peak=np.zeros(cells, f32),
-        congested_time=np.zeros(cells, f32),
+        entered=np.zeros(len(scene.plan.floors), i32),
+        per_area=(1 / np.maximum(navigation.cell_area, SMALLEST_CELL_AREA)).astype(f32),
+        **{name: np.zeros(cells, f32) for name in ("density", "peak", "congested_time")},
     )

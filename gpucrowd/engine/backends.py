@@ -5,7 +5,8 @@ from typing import Any, Protocol
 from numpy.typing import NDArray
 
 from gpucrowd.cuda.device import Device
-from gpucrowd.engine.state import Rhythm, World
+from gpucrowd.engine.schedule import Launch
+from gpucrowd.engine.state import World
 
 
 class Stepper(Protocol):
@@ -15,8 +16,11 @@ class Stepper(Protocol):
     def worlds(self) -> tuple[World, ...]:
         """As `turns` gives them."""
 
+    def launch(self, launches: list[Launch], step: int, slots: int) -> None:
+        """Run these phases, which take no step, before the step of this number."""
+
     def advance(self, step: int, steps: int, slots: int) -> None:
-        """Take steps from number `step` on. At most `slots` slots are in use."""
+        """Take steps from number `step` on. At first, at most `slots` slots are in use."""
 
     def read(self, array: Any, count: int | None = None) -> NDArray: ...
 
@@ -26,11 +30,11 @@ class Stepper(Protocol):
     def write(self, array: Any, values: NDArray, at: int = 0) -> None: ...
 
 
-def make_stepper(world: World, rhythm: Rhythm, device: Device | None) -> Stepper:
+def make_stepper(world: World, device: Device | None) -> Stepper:
     if device is None:
         from gpucrowd.engine.cpu.stepper import CpuStepper
 
-        return CpuStepper(world, rhythm)
+        return CpuStepper(world)
     from gpucrowd.engine.cuda.stepper import CudaStepper
 
-    return CudaStepper(world, rhythm, device)
+    return CudaStepper(world, device)

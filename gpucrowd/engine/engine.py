@@ -1,41 +1,28 @@
-"""The run itself: the kernels step, and between their batches the host decides."""
+"""The run itself. The kernels decide everything, and the host reads only how far they are."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gpucrowd.cuda.device import Device
-from gpucrowd.engine.assembly import assemble, find_rhythm, step_at
+from gpucrowd.engine import snapshot
+from gpucrowd.engine.assembly import assemble, line_up
 from gpucrowd.engine.backends import Stepper, make_stepper
-from gpucrowd.engine.choice import ExitChoice, way_to
-from gpucrowd.engine.entry import find_room, refuse_trapped, starting_points
+from gpucrowd.engine.constants import CHANGED, LEFT, SLOTS, STALLED
 from gpucrowd.engine.outcome import DensityMap, Frame, Outcome
-from gpucrowd.engine.stall import StallWatch
-from gpucrowd.engine.state import Body, Motion, World
+from gpucrowd.engine.schedule import opening, orientation, turn_at
+from gpucrowd.engine.state import World
 from gpucrowd.grouping.groups import Groups
 from gpucrowd.navigation import Navigation
 from gpucrowd.people.population import Population
 from gpucrowd.scene import Scene
 
-REVIEW_EVERY = 4  # surveys between reviews of the exits, and between looks for a stall
-
-# What a checkpoint holds of the world, besides the slots. The rest is rebuilt or scratch.
-_CHANGING = {
-    "gates": ("credit", "passed", "charged"),
-    "tally": (
-        *("exit_time", "line_time", "waiting_time", "separation"),
-        *("density", "peak", "congested_time"),
-    ),
-    "sorting": ("slots", "start"),
-}
-
 
 class Engine:
     """The result depends on the number of steps taken, never on how they were asked for.
 
-    The host decides only before a survey, so `done` turns true up to half a second late.
+    The host looks only before a survey, so `done` turns true up to half a second late.
     """
 
     def __init__(
@@ -48,34 +35,15 @@ class Engine:
         navigation: Navigation,
     ) -> None:
         self.dt, self.steps = scene.simulation.dt, 0
-        self._people, self._seed, self._navigation, self._plan = (
-            people,
-            seed,
-            navigation,
-            scene.plan,
-        )
-        self._x, self._y = starting_points(people, navigation)
-        self._choice = ExitChoice(scene.plan, people, groups.group)
-        self._shut, self._routes = navigation.shut_doors(0), navigation.routes(0)
-        self._choose_first_exits(scene)
-
-        latest = np.zeros(len(self._choice.switched), np.float32)  # a group sets off together
-        np.maximum.at(latest, groups.group, np.maximum(people.delay, people.arrival))
-        self._delay = latest[groups.group]
-        self._watch = StallWatch(scene, self._delay)
-        self._entry_time = np.full(len(people), np.nan, np.float32)
-        self._to_come = np.argsort(people.arrival, kind="stable")
-        gates = (*scene.plan.exits, *scene.plan.doors)
-        self._changes = {t for gate in gates for t in (gate.opens_at, gate.closes_at) if t > 0}
-        self._metered = any(np.isfinite(gate.max_flow) for gate in gates)
-
-        self._rhythm = find_rhythm(scene, people)
-        world = assemble(scene, people, groups, navigation, self._rhythm)
-        self._stepper: Stepper = make_stepper(world, self._rhythm, device)
-        self._slots = self._left = 0  # as of the last decision
+        self._scene, self._people, self._navigation = scene, people, navigation
+        world = assemble(scene, people, groups, navigation, seed)
+        self.schedule, self._fixed = world.schedule, world.people
+        self._stepper: Stepper = make_stepper(world, device)
+        self._status = world.progress.status.copy()  # as of the last look
+        self._status[SLOTS] = world.sorting.slots[0]
         self._counted: tuple[int, int] | None = None
-        self._enter(np.flatnonzero(people.arrival < 0))
-        self._decide()
+        self._stepper.launch(orientation(self.schedule, 0) + opening(world), 0, self._slots)
+        self._look()
 
     @property
     def time(self) -> float:
@@ -84,23 +52,22 @@ class Engine:
     @property
     def evacuated(self) -> int:
         if self._counted is None or self._counted[0] != self.steps:
-            passed = self._stepper.read(self._world.gates.passed, len(self._plan.exits))
-            self._counted = self.steps, int(passed.sum())
+            self._counted = self.steps, int(self._stepper.read(self._world.progress.status)[LEFT])
         return self._counted[1]
 
     @property
     def done(self) -> bool:
-        return self._left == len(self._people) or self._stalled
+        return bool(self._status[LEFT] == len(self._people) or self._status[STALLED])
 
     def advance(self, steps: int) -> None:
         """Take this many steps, or fewer if the run is done before."""
-        last, survey = self.steps + steps, self._rhythm.survey
+        last, survey = self.steps + steps, int(self.schedule.survey)
         while self.steps < last and not self.done:
             batch = min(last - self.steps, survey - self.steps % survey)
             self._stepper.advance(self.steps, batch, self._slots)
             self.steps += batch
             if self.steps % survey == 0:
-                self._decide()
+                self._look()
 
     def frame(self) -> Frame:
         return self.frame_later()()
@@ -124,13 +91,13 @@ class Engine:
         grid, cells = self._navigation.grid, self._navigation.cells
         return Outcome(
             time=self.time,
-            stalled=self._stalled,
-            exit=self._choice.target.copy(),
+            stalled=bool(self._status[STALLED]),
+            exit=read(tally.exit),
             exit_time=read(tally.exit_time),
-            entry_time=self._entry_time.copy(),
+            entry_time=read(tally.entry_time),
             waiting_time=read(tally.waiting_time),
             separation=read(tally.separation),
-            line_time=read(tally.line_time).reshape(len(self._plan.lines), len(self._people)),
+            line_time=read(tally.line_time).reshape(len(self._scene.plan.lines), len(self._people)),
             density=DensityMap(
                 float(grid.size),
                 cells.floor.astype(np.int32),
@@ -140,147 +107,49 @@ class Engine:
                 read(tally.congested_time)[cells.number],
             ),
             inside=self.frame(),
+            passages=np.concatenate([read(self._world.gates.passed), read(tally.entered)]),
         )
 
     def save(self) -> dict[str, NDArray]:
         """All that `restore` needs, in an engine that was built alike, to give the same bits."""
         slots = int(self._stepper.read(self._world.sorting.slots)[0])
         return {
-            "progress": np.array([self.steps, self._slots, self._left, self._stalled]),
-            **{name: array.copy() for name, array in self._on_host().items()},
+            "steps": np.array(self.steps, np.int64),
+            "looked": self._status.copy(),
+            "navigation": snapshot.fingerprint(self._navigation),
             **{
-                name: self._stepper.read(array, slots if name.startswith(("now", "body")) else None)
-                for name, array in self._in_world().items()
+                name: self._stepper.read(array, slots if snapshot.is_by_slot(name) else None)
+                for name, array in snapshot.changing(self._world).items()
             },
         }
 
-    def restore(self, state: dict[str, NDArray]) -> None:
-        self.steps, self._slots, self._left, stalled = state["progress"].tolist()
-        self._stalled, self._counted = bool(stalled), None
-        for name, array in self._on_host().items():
-            array[:] = state[name]
-        for name, array in self._in_world().items():
-            self._stepper.write(array, state[name])
-        self._to_come = self._to_come[np.isnan(self._entry_time[self._to_come])]
-        self._reroute(self._passed_changes(self.steps - self.steps % self._rhythm.survey))
+    def restore(self, saved: dict[str, NDArray]) -> None:
+        """Takes up what `save` gave, here or in an earlier release."""
+        self.steps, self._counted = int(saved["steps"]), None
+        self._status = saved.get("looked", saved["progress.status"]).copy()
+        oriented = np.array_equal(
+            saved.get("navigation", ()), snapshot.fingerprint(self._navigation)
+        )
+        if not oriented:
+            sources = line_up(self._scene, self._people, np.isfinite(saved["tally.entry_time"]))
+            saved = snapshot.disoriented(saved, sources)
+            saved["progress.status"][CHANGED] = self.steps
+        arrays = snapshot.changing(self._world)
+        for name, values in snapshot.completed(saved, self._fixed).items():
+            if name in arrays:
+                self._stepper.write(arrays[name], values)
+        if not oriented:
+            self._stepper.launch(orientation(self.schedule, self.steps), self.steps, self._slots)
 
     @property
     def _world(self) -> World:
-        return self._stepper.worlds[self._rhythm.turn(self.steps)]
+        return self._stepper.worlds[turn_at(self.schedule, self.steps)]
 
-    def _on_host(self) -> dict[str, NDArray]:
-        return {
-            "target": self._choice.target,
-            "switched": self._choice.switched,
-            "best": self._watch.best,
-            "last_progress": self._watch.last_progress,
-            "entry_time": self._entry_time,
-        }
+    @property
+    def _slots(self) -> int:
+        """At most this many are in use, as people come only just before the host looks."""
+        return int(self._status[SLOTS])
 
-    def _in_world(self) -> dict[str, Any]:
-        parts = _CHANGING | {"now": Motion._fields, "body": Body._fields}
-        return {
-            f"{part}.{name}": getattr(getattr(self._world, part), name)
-            for part, names in parts.items()
-            for name in names
-        }
-
-    def _choose_first_exits(self, scene: Scene) -> None:
-        people, choice, distance = self._people, self._choice, self._routes.distance
-        nodes = self._navigation.nodes_of(people.floor, self._x, self._y)
-        choice.choose(0, np.arange(len(people)), nodes, distance)
-        astray = (choice.assigned >= 0) & np.isinf(way_to(distance, choice.assigned, nodes))
-        refuse_trapped(scene, people, np.flatnonzero((choice.target < 0) | astray), choice.assigned)
-
-    def _decide(self) -> None:
-        self._slots = int(self._stepper.read(self._world.sorting.slots)[0])
-        if self.evacuated > self._left:
-            self._left = self.evacuated
-            self._watch.note_progress(self.time)
-        if changed_at := self._passed_changes(self.steps):
-            self._reroute(changed_at)
-            self._choose_again(max(self.time, changed_at))
-        if self.steps and self.steps // self._rhythm.survey % REVIEW_EVERY == 0:
-            self._review()
-        due = self._to_come[self._people.arrival[self._to_come] <= self.time + 1e-6]
-        if len(due):
-            self._enter(find_room(self._people, due, self._x, self._y, self.frame()))
-        self._stalled = self._left < len(self._people) and self._watch.stalled(self.time)
-
-    def _passed_changes(self, step: int) -> float:
-        """The last of the gates' times that have come by this step and are new; 0 if none is."""
-        come = {time for time in self._changes if step_at(time, self.dt) <= step}
-        self._changes -= come
-        return max(come, default=0)
-
-    def _reroute(self, time: float) -> None:
-        if (shut := self._navigation.shut_doors(time)) != self._shut:
-            self._shut, self._routes = shut, self._navigation.routes(time)
-            self._stepper.write(self._world.terrain.direction, self._routes.direction.ravel())
-
-    def _choose_again(self, time: float) -> None:
-        inside, coming = self.frame(), self._to_come
-        persons = np.concatenate([inside.person, coming])
-        nodes = self._navigation.nodes_of(
-            np.concatenate([inside.floor, self._people.floor[coming]]),
-            np.concatenate([inside.x, self._x[coming]]),
-            np.concatenate([inside.y, self._y[coming]]),
-        )
-        self._choice.choose(time, persons, nodes, self._routes.distance)
-        self._watch.forget(persons)
-        self._send_targets()
-
-    def _review(self) -> None:
-        if self._metered and (self._stepper.read(self._world.gates.credit) <= 0).any():
-            self._watch.note_progress(self.time)  # a gate is held, and will let more through
-        quiet = self._watch.quiet_for(self.time) > 0
-        if not (quiet or self._choice.reviews):
-            return
-        inside, choice, distance = self.frame(), self._choice, self._routes.distance
-        persons, nodes = inside.person, self._navigation.nodes_of(inside.floor, inside.x, inside.y)
-        before = choice.target[persons]
-        self._watch.note_distances(self.time, persons, way_to(distance, before, nodes))
-        if choice.reviews:
-            random = np.random.default_rng([self._seed, self.steps])
-            progress = self._progress(inside, nodes)
-            choice.review(self.time, persons, nodes, progress, self._routes, random)
-            self._watch.forget(persons[choice.target[persons] != before])
-            self._send_targets()
-
-    def _progress(self, inside: Frame, nodes: NDArray) -> NDArray:
-        """How fast each one's way to their exit shrinks; NaN until they are under way."""
-        ex, ey = self._routes.direction[self._choice.target[inside.person], nodes].T / 127
-        grid = self._navigation.grid
-        dearness = self._navigation.network.cost[nodes] * grid.side * grid.per_metre
-        set_off = np.maximum(self._delay, self._entry_time)[inside.person]
-        progress = (inside.vx * ex + inside.vy * ey) * dearness
-        return np.where(self.time > set_off + 1, progress, np.nan)
-
-    def _send_targets(self) -> None:
-        body = self._world.body
-        persons = self._stepper.read(body.person, self._slots)
-        self._stepper.write(body.target, self._choice.target[persons])
-
-    def _enter(self, persons: NDArray) -> None:
-        """Appends slots, which the sort before the next step puts in their place."""
-        w, people, first = self._world, self._people, self._slots
-        still = np.zeros(len(persons), np.float32)
-        motion = Motion(self._x[persons], self._y[persons], *[still] * 5)
-        body = Body(
-            person=persons,
-            floor=people.floor[persons],
-            target=self._choice.target[persons],
-            focus=np.arange(first, first + len(persons), dtype=np.int32),
-            radius=people.radius[persons],
-            speed=people.speed[persons],
-            delay=self._delay[persons],
-            beyond=still,
-            pull=still,
-            comfort=still,
-        )
-        for array, values in zip((*w.now, *w.body), (*motion, *body), strict=True):
-            self._stepper.write(array, values.astype(array.dtype), first)
-        self._slots += len(persons)
-        self._stepper.write(w.sorting.slots, np.array([self._slots], np.int32))
-        self._entry_time[persons] = self.time
-        self._to_come = self._to_come[np.isnan(self._entry_time[self._to_come])]
+    def _look(self) -> None:
+        self._status = self._stepper.read(self._world.progress.status)
+        self._counted = self.steps, int(self._status[LEFT])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gpucrowd.engine.state import CONGESTED_DENSITY, WAITING_SPEED
+from gpucrowd.engine.constants import CONGESTED_DENSITY, WAITING_SPEED
 
 __all__ = ["CONGESTED_DENSITY", "WAITING_SPEED", "DensityMap", "Frame", "Outcome"]
 
@@ -51,3 +51,6 @@ class Outcome:
     line_time: NDArray[np.float32]  # (lines, n): the first crossing of each line; NaN if none
     density: DensityMap
     inside: Frame  # those still on the plan
+    # How often each exit, each door and each floor was passed or stepped onto, in that order.
+    # Files of release 0.1.0 lack it.
+    passages: NDArray[np.int32] | None = None

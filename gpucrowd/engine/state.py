@@ -1,22 +1,20 @@
 """All that the kernels read and write. Both back ends see each record as a C struct.
 
 People on the plan stand in *slots*, sorted by cell. A *person* is an index into the Population.
+
+A field of a slot or a person is declared here alone. It starts at 0, or at the value in its
+`Annotated`, or from the field of `People` that has its name. The sort, the entry from sources, the
+CUDA struct and the checkpoint follow from that.
 """
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from gpucrowd.engine.constants import FAR, UNDECIDED
 from gpucrowd.model import Model
-from gpucrowd.navigation.records import Grid, Segments, Terrain
-
-BINS = 4  # a cell is sorted in this many strips along x, which shortens the rows to search
-PADDING = 16  # spare slots, so that a vector can be loaded from the last one
-RUN_OUT = 0.9  # whoever has left walks on this far, in the way of those behind but not counted
-DENSITY_TIME = 2.0  # the density of a cell is smoothed over this time
-WAITING_SPEED = 0.3  # slower than this, and than half one's free speed, is waiting
-CONGESTED_DENSITY = 4.0  # people/m²
+from gpucrowd.navigation.records import Grid, Mesh, Paths, Regions, Segments, Terrain, Ways
 
 if TYPE_CHECKING:
     Parameters = Any
@@ -34,7 +32,7 @@ class Motion(NamedTuple):
     y: NDArray[np.float32]
     vx: NDArray[np.float32]
     vy: NDArray[np.float32]
-    ex: NDArray[np.float32]  # the route's direction; zero before setting off
+    ex: NDArray[np.float32]  # the heading; zero before setting off
     ey: NDArray[np.float32]
     impatience: NDArray[np.float32]  # from 0 to 1
 
@@ -44,7 +42,7 @@ class Body(NamedTuple):
 
     person: NDArray[np.int32]
     floor: NDArray[np.int32]
-    target: NDArray[np.int32]  # an exit
+    target: Annotated[NDArray[np.int32], -1]  # the goal: an exit
     focus: NDArray[np.int32]  # the slot of the companion to heed; one's own if there is none
     radius: NDArray[np.float32]
     speed: NDArray[np.float32]
@@ -52,6 +50,167 @@ class Body(NamedTuple):
     beyond: NDArray[np.float32]  # the distance walked since leaving; 0 while inside
     pull: NDArray[np.float32]  # λ to the group's centre; 0 for the centre itself
     comfort: NDArray[np.float32]  # no pull within this distance
+    way: Annotated[NDArray[np.int32], UNDECIDED]  # by which to leave the region
+    # As of the moment when the heading was last found:
+    triangle: Annotated[NDArray[np.int32], -1]
+    remaining: NDArray[np.float32]  # the distance to the way; -1 inside an exit's area
+    free: NDArray[np.float32]  # the free speed here; 0 before setting off
+    slack: NDArray[np.float32]  # how much further that heading holds
+
+
+class People(NamedTuple):
+    """What never changes, by person."""
+
+    person: NDArray[np.int32]
+    x: NDArray[np.float32]  # where they come onto the plan
+    y: NDArray[np.float32]
+    floor: NDArray[np.int32]
+    radius: NDArray[np.float32]
+    speed: NDArray[np.float32]
+    speed_up: NDArray[np.float32]
+    speed_down: NDArray[np.float32]
+    delay: NDArray[np.float32]  # when their group sets off
+    due: NDArray[np.int32]  # the step from which a source lets them in
+    # Members of a group agree in the rest.
+    group: NDArray[np.int32]  # of Company; -1: alone
+    slowest: NDArray[np.float32]  # the least speed
+    wish: NDArray[np.int32]  # an exit, NEAREST or QUICKEST
+    kind: NDArray[np.int32]  # of Kinds
+    sees_queues: NDArray[np.int32]  # 1: their route is the quickest; 0: the shortest
+
+
+class Mind(NamedTuple):
+    """What changes, but is read too seldom to be worth sorting, by person."""
+
+    slot: Annotated[NDArray[np.int32], -1]  # as of the last survey; -1: has yet to come
+    then: Annotated[NDArray[np.int32], -1]  # the way that they expect to take after this one
+    resolved: NDArray[np.int32]  # the step until which they stand by their last switch
+    followed: Annotated[NDArray[np.int32], -1]  # the last choice in Trails that they took
+    mark: NDArray[np.float32]  # the least Body.remaining so far, carried over from way to way
+    ticket: NDArray[np.int32]  # the step at which they came to the head of a gate's queue
+    permit: NDArray[np.int32]  # a gate with a max_flow that they may pass...
+    permit_ends: NDArray[np.int32]  # ...before this step
+
+
+class Kinds(NamedTuple):
+    """People to whom the same ways are open."""
+
+    total: np.int32
+    things: np.int32  # gates, then floors
+    avoided: NDArray[np.uint8]  # (kinds · things,)
+    width: NDArray[np.float32]  # of the widest body
+
+
+class Company(NamedTuple):
+    """The groups of two or more."""
+
+    groups: np.int32
+    member_start: NDArray[np.int32]  # (groups + 1,) into `member`
+    member: NDArray[np.int32]  # persons
+    strongest: NDArray[np.float32]  # by member: the strongest tie within the group
+    tie_start: NDArray[np.int32]  # (members + 1,) into `tie` and `strength`
+    tie: NDArray[np.int32]  # persons
+    strength: NDArray[np.float32]
+
+
+class Trails(NamedTuple):
+    """The ways that each group has chosen, for its members to follow. Arrays of shape (groups,)."""
+
+    choices: NDArray[np.int32]  # how many so far
+    stirred: NDArray[np.int32]  # 1: a member has taken a new way since the last survey
+    way: NDArray[np.int32]  # (groups · TRAIL,): choice c stands at c % TRAIL
+
+
+class Traffic(NamedTuple):
+    """The queues, by way."""
+
+    passed: NDArray[np.int32]  # since the last survey
+    oncoming: NDArray[np.int32]  # how many are about to pass it the other way
+    flow: NDArray[np.float32]  # the people/s that it passes when there is a queue
+    blocked: NDArray[np.float32]  # s: what it costs that someone stands in it
+    # The distance in cm of the nearest of those who make for it, and are:
+    walking: Annotated[NDArray[np.int32], FAR]
+    held_up: Annotated[NDArray[np.int32], FAR]
+    stuck: Annotated[NDArray[np.int32], FAR]  # held up behind someone who has not set off
+    standing: Annotated[NDArray[np.int32], -1]  # by region: the last survey that saw such a person
+    # By bin of distance from a way:
+    queued: NDArray[np.int32]  # those who make for it
+    served_from: NDArray[np.float32]  # s until the first of them passes
+    served_for: NDArray[np.float32]  # s that they take in all
+
+
+class Costs(NamedTuple):
+    """The seconds that routes take. Kind k has the tables 2k, without queues, and 2k + 1, with."""
+
+    exits: np.int32
+    stride: np.int32  # `exits`, rounded up to a whole EXIT_BLOCK
+    toll: NDArray[np.float32]  # (tables · ways,): what passing costs; inf: it is closed to them
+    hop: NDArray[np.float32]  # (2 · links,): the time along each link, without its queue and with
+    onward: NDArray[np.float32]  # (tables · inner ways · stride,): from beyond a way to each exit
+    best: NDArray[np.int32]  # (tables · inner ways,): the exit for which that is least
+
+
+class Gates(NamedTuple):
+    """The exits, then the doors."""
+
+    total: np.int32
+    opens: NDArray[np.int32]  # a step, with the meaning of Gate.opens_at
+    closes: NDArray[np.int32]
+    allowance: NDArray[np.float32]  # people for each sort; 0: no limit
+    credit: Annotated[NDArray[np.float32], 1]  # how many more people its max_flow allows
+    passed: NDArray[np.int32]
+    charged: NDArray[np.int32]  # how many of those the credit has paid for
+    unused: NDArray[np.float32]  # s for which someone has been free to pass, and has not
+
+
+class Sources(NamedTuple):
+    """Each source offers its first few people, its *candidates*, until their spots are free."""
+
+    total: np.int32
+    candidates: np.int32
+    candidate_start: NDArray[np.int32]  # (sources + 1,)
+    end: NDArray[np.int32]  # (sources,): its people are consecutive, and end before this one
+    next: NDArray[np.int32]  # (sources,): the first who is no candidate yet
+    person: NDArray[np.int32]  # (candidates,); -1: none
+
+
+class Tally(NamedTuple):
+    """The results, by person unless noted. See engine.outcome.Outcome."""
+
+    people: np.int32
+    cells: np.int32
+    interval: np.float32  # between surveys
+    exit: Annotated[NDArray[np.int32], -1]
+    exit_time: Annotated[NDArray[np.float32], np.nan]
+    entry_time: Annotated[NDArray[np.float32], np.nan]
+    waiting_time: NDArray[np.float32]
+    separation: NDArray[np.float32]
+    line_time: NDArray[np.float32]  # (lines · people,)
+    entered: NDArray[np.int32]  # (floors,): how often someone has stepped onto each
+    per_area: NDArray[np.float32]  # (cells,), like the rest: 1 / the cell's walkable area
+    density: NDArray[np.float32]
+    peak: NDArray[np.float32]
+    congested_time: NDArray[np.float32]
+
+
+class Progress(NamedTuple):
+    """All that the host must read to go on with a run. Times are in steps."""
+
+    last_event: np.int32  # of the delays, the arrivals and the gates' schedules
+    patience: np.int32
+    # The SLOTS in use, how many have LEFT, whether the run has STALLED, when someone last
+    # PROGRESSED, and the last survey at which a gate had CHANGED.
+    status: NDArray[np.int32]
+
+
+class Schedule(NamedTuple):
+    """Periods in steps, each a multiple of the one before. See engine.schedule."""
+
+    sort: np.int32
+    survey: np.int32
+    review: np.int32  # of the costs and of everyone's progress
+    notice: np.int32  # how many steps ahead people see a segment coming
+    seed: np.uint32
 
 
 class Sorting(NamedTuple):
@@ -63,74 +222,46 @@ class Sorting(NamedTuple):
     place: NDArray[np.int32]  # by old slot: the new one
 
 
-class Gates(NamedTuple):
-    """The exits, then the doors."""
+class Scratch(NamedTuple):
+    """Linked lists, which -1 ends, and which are empty between steps. And the CPU's work list."""
 
-    gates: np.int32
-    opens: NDArray[np.int32]  # a step, with the meaning of Gate.opens_at
-    closes: NDArray[np.int32]
-    allowance: NDArray[np.float32]  # people for each sort; 0: no limit
-    credit: NDArray[np.float32]  # how many more people the gate's max_flow allows; may be in debt
-    passed: NDArray[np.int32]
-    charged: NDArray[np.int32]  # how many of those the credit has paid for
-
-
-class Company(NamedTuple):
-    """The groups of two or more, and what is kept by person."""
-
-    groups: np.int32
-    member_start: NDArray[np.int32]  # (groups + 1,) into `member`
-    member: NDArray[np.int32]  # persons
-    strongest: NDArray[np.float32]  # by member: the strongest tie within the group
-    tie_start: NDArray[np.int32]  # (members + 1,) into `tie` and `strength`
-    tie: NDArray[np.int32]  # persons
-    strength: NDArray[np.float32]
-    slot: NDArray[np.int32]  # by person, as of the last survey; -1: not on the plan
-    speed_up: NDArray[np.float32]  # by person
-    speed_down: NDArray[np.float32]
-
-
-class Tally(NamedTuple):
-    """The results, by person or by cell. See engine.results.Outcome."""
-
-    people: np.int32
-    cells: np.int32
-    interval: np.float32  # between surveys
-    exit_time: NDArray[np.float32]
-    line_time: NDArray[np.float32]  # (lines · people,)
-    waiting_time: NDArray[np.float32]
-    separation: NDArray[np.float32]
-    per_area: NDArray[np.float32]  # 1 / the cell's walkable area
-    density: NDArray[np.float32]
-    peak: NDArray[np.float32]
-    congested_time: NDArray[np.float32]
+    first_waiting: NDArray[np.int32]  # by gate: a person
+    next_waiting: NDArray[np.int32]  # by person
+    first_offered: NDArray[np.int32]  # by cell: a candidate
+    next_offered: NDArray[np.int32]  # by candidate; -2: not offered
+    lowered: NDArray[np.int32]  # by block of a table and region: the last sweep that lowered a cost
 
 
 class World(NamedTuple):
-    model: Parameters
+    # What all runs of a plan share.
     grid: Grid
     segments: Segments
     terrain: Terrain
-    gates: Gates
+    mesh: Mesh
+    regions: Regions
+    ways: Ways
+    paths: Paths
+    # What is fixed for a run.
+    model: Parameters
+    schedule: Schedule
+    people: People
+    kinds: Kinds
     company: Company
+    # What changes.
+    gates: Gates
+    sources: Sources
+    traffic: Traffic
+    costs: Costs
+    trails: Trails
+    mind: Mind
     tally: Tally
+    progress: Progress
     sorting: Sorting
+    scratch: Scratch
     now: Motion
     next: Motion
     body: Body
     spare: Body
-
-
-class Rhythm(NamedTuple):
-    """In steps. Before a step whose number is a multiple, slots are sorted, then surveyed."""
-
-    sort: int
-    survey: int  # a multiple of `sort`
-
-    def turn(self, step: int) -> int:
-        """Which of `turns` is current before this step."""
-        sorts = -(-step // self.sort)
-        return (step + sorts) % 2 + 2 * (sorts % 2)
 
 
 def turns(world: World) -> tuple[World, ...]:

@@ -1,4 +1,4 @@
-"""From a plan to what the kernels need: a grid, indexed walls, and a route from everywhere."""
+"""From a plan to what the kernels need: a grid, indexed walls, and the ways between its regions."""
 
 from gpucrowd.navigation.navigation import Navigation
 

@@ -13,14 +13,9 @@ _MARGIN = 6  # cells round a floor's bounding box, for padding and for views thr
 _ROW, _FLOOR = 1 << 20, 1 << 40  # a cell's key is floor · _FLOOR + row · _ROW + column
 _ROWS = np.array([-_ROW, 0, _ROW])
 
-# Route nodes are 0.1 m apart where this budget allows, and never more than 0.22 m: at that
-# spacing a diagonal passage that fits a body still holds a connected chain of them.
-_FINEST, _COARSEST = 0.1, 0.22
-_NODE_BUDGET, _FIELD_BUDGET = 4e6, 40e6  # nodes; nodes × exits
-
 
 class Cells(NamedTuple):
-    """The cells that touch a floor, in the order of their route nodes."""
+    """The cells that touch a floor, in the order of their numbers."""
 
     number: NDArray[np.int64]
     floor: NDArray[np.int64]
@@ -28,9 +23,9 @@ class Cells(NamedTuple):
     row: NDArray[np.int64]
 
 
-def lay_grid(outline: Outline, reach: float, exits: int) -> tuple[Grid, Cells]:
+def lay_grid(outline: Outline, reach: float) -> tuple[Grid, Cells]:
     size = float(np.float32(reach + SKIN))
-    # The odd fraction keeps nodes off walls that are drawn at round coordinates.
+    # The odd fraction keeps the cells' edges off walls that are drawn at round coordinates.
     corner = shapely.total_bounds(outline.areas)[:2] - (_MARGIN + 0.0137) * size
     x0, y0 = corner.astype(np.float32).tolist()
     lattice = _Lattice(x0, y0, size)
@@ -52,19 +47,16 @@ def lay_grid(outline: Outline, reach: float, exits: int) -> tuple[Grid, Cells]:
     row_seam = np.concatenate([np.full(len(touching), -1), seam]).repeat(3)
     row_order = np.argsort(row_owner, kind="stable")
 
-    affordable = np.sqrt(min(_NODE_BUDGET, _FIELD_BUDGET / exits) / len(touching))
-    side = int(np.clip(affordable, np.ceil(size / _COARSEST), round(size / _FINEST)))
-    first_node = np.full(len(keys), -1, np.int32)
-    first_node[number] = np.arange(len(touching)) * side**2
+    on_floor = np.zeros(len(keys), np.uint8)
+    on_floor[number] = 1
     every = np.arange(len(keys) + 1)
     grid = Grid(
         np.float32(lattice.x0),
         np.float32(lattice.y0),
         np.float32(size),
         np.float32(1 / size),
-        np.int32(side),
         *_index(keys, len(covers)),
-        first_node,
+        on_floor,
         segment_start=np.searchsorted(pairs // _FLOOR, every).astype(np.uint32),
         segment=(pairs % _FLOOR).astype(np.uint32),
         row_start=np.searchsorted(row_owner[row_order], every).astype(np.uint32),

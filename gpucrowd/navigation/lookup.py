@@ -1,10 +1,12 @@
-"""Where a point is, and what lies between two points. The twin of kernels/lookup.cuh."""
+"""Where a point is, and the path from it to a way. The twin of kernels/lookup.cuh."""
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy import float32 as f32
 
-from gpucrowd.jit import inline
-from gpucrowd.navigation.records import BLOCK, DOOR, SEAM, Grid, Segments
+from gpucrowd.jit import i64, inline
+from gpucrowd.navigation.records import ARRIVED, BLOCK, Grid, Mesh, Paths, Segments, Ways
 
 
 @inline
@@ -30,21 +32,6 @@ def locate(grid: Grid, floor: int, x: f32, y: f32) -> tuple[int, f32, f32]:
 @inline
 def cell_of(grid: Grid, floor: int, x: f32, y: f32) -> int:
     return locate(grid, floor, x, y)[0]
-
-
-@inline
-def node_at(grid: Grid, floor: int, column: int, row: int) -> int:
-    """The route node in this column and row of nodes, or -1."""
-    cell = cell_at(grid, floor, column // grid.side, row // grid.side)
-    if cell < 0 or grid.first_node[cell] < 0:
-        return -1
-    return grid.first_node[cell] + row % grid.side * grid.side + column % grid.side
-
-
-@inline
-def node_position(grid: Grid, column: int, row: int) -> tuple[f32, f32]:
-    spacing = grid.size / f32(grid.side)
-    return grid.x0 + f32(column + 0.5) * spacing, grid.y0 + f32(row + 0.5) * spacing
 
 
 @inline
@@ -79,44 +66,97 @@ def crosses(segments: Segments, s: int, x: f32, y: f32, to_x: f32, to_y: f32) ->
 
 
 @inline
-def obstructed(
-    grid: Grid, segments: Segments, cell: int, below: int, x: f32, y: f32, to_x: f32, to_y: f32
-) -> bool:
-    """Whether a short move from within `cell` crosses a segment of a kind less than `below`."""
-    for entry in range(grid.segment_start[cell], grid.segment_start[cell + 1]):
-        s = grid.segment[entry]
-        if segments.kind[s] >= below or not crosses(segments, s, x, y, to_x, to_y):
-            continue
-        # A gate has two faces, whose slack would shut in whoever stands on its line.
-        if segments.kind[s] < DOOR or along_and_side(segments, s, x, y)[1] > 0:
-            return True
-    return False
+def depth_in(mesh: Mesh, triangle: int, x: f32, y: f32) -> f32:
+    """How far a point lies inside a triangle. It is negative outside."""
+    depth = f32(np.inf)
+    for e in range(3 * triangle, 3 * triangle + 3):
+        depth = min(depth, (y - mesh.y[e]) * mesh.ux[e] - (x - mesh.x[e]) * mesh.uy[e])
+    return depth
 
 
 @inline
-def visible_node(
-    grid: Grid, segments: Segments, direction: np.ndarray, first: int, floor: int, x: f32, y: f32
-) -> int:
-    """The nearest node that has a route and is on this side of every wall, or -1.
-
-    The route's field starts at `direction[first]`.
-    """
-    cell = cell_of(grid, floor, x, y)
-    u, v = in_cells(grid, x, y)
-    column, row = int(u * f32(grid.side)), int(v * f32(grid.side))
-    best, least = -1, f32(np.inf)
-    for reach in range(1, 4):
-        for r in range(row - reach, row + reach + 1):
-            for c in range(column - reach, column + reach + 1):
-                to_x, to_y = node_position(grid, c, r)
-                distance = (to_x - x) * (to_x - x) + (to_y - y) * (to_y - y)
-                if distance >= least:
-                    continue
-                node = node_at(grid, floor, c, r)
-                if node < 0 or direction[first + 2 * node] | direction[first + 2 * node + 1] == 0:
-                    continue
-                if not obstructed(grid, segments, cell, SEAM, x, y, to_x, to_y):
-                    best, least = node, distance
-        if best >= 0:
+def triangle_at(mesh: Mesh, cell: int, x: f32, y: f32) -> int:
+    """The cell's triangle that holds a point, or else the one that misses it least; or -1."""
+    found, deepest = -1, f32(-np.inf)
+    for entry in range(mesh.triangle_start[cell], mesh.triangle_start[cell + 1]):
+        depth = depth_in(mesh, mesh.triangle[entry], x, y)
+        if depth > deepest:
+            found, deepest = mesh.triangle[entry], depth
+        if depth > 0:
             break
-    return best
+    return found
+
+
+@inline
+def turn_at(mesh: Mesh, paths: Paths, node: int, x: f32, y: f32) -> f32:
+    """Positive if the path from a point by way of a node turns left there."""
+    parent = paths.parent[node]
+    here, to = paths.corner[node], paths.corner[parent]
+    dx, dy = mesh.x[to] - mesh.x[here], mesh.y[to] - mesh.y[here]
+    if paths.parent[parent] < 0:
+        dx, dy = mesh.uy[to], -mesh.ux[to]
+    return (mesh.x[here] - x) * dy - (mesh.y[here] - y) * dx
+
+
+@inline
+def first_bend(mesh: Mesh, paths: Paths, left: int, right: int, x: f32, y: f32) -> int:
+    """The node at which the path from a point behind a funnel first turns; a root if it never does.
+
+    It follows both sides of the funnel to where they meet, and stops at a corner that hides the
+    next node.
+    """
+    while left != right:
+        node = max(left, right)
+        parent, turn = paths.parent[node], turn_at(mesh, paths, node, x, y)
+        if turn > 0 if node == left else turn < 0:
+            return node
+        left, right = (parent, right) if node == left else (left, parent)
+    return left
+
+
+@inline
+def in_front(ways: Ways, way: int, x: f32, y: f32) -> f32:
+    """How far a point lies before an inner way's line. It is negative beyond."""
+    return (ways.x[way] - x) * ways.nx[way] + (ways.y[way] - y) * ways.ny[way]
+
+
+@inline
+def is_in_view(ways: Ways, paths: Paths, way: int, bend: int, x: f32, y: f32) -> bool:
+    """Whether an inner way lies straight ahead. Its root is followed by the nodes of its ends."""
+    root = paths.parent[bend]
+    return root < 0 or (
+        paths.parent[root] < 0 and bend <= root + 2 and in_front(ways, way, x, y) > 0
+    )
+
+
+@inline
+def length_by(mesh: Mesh, ways: Ways, paths: Paths, way: int, bend: int, x: f32, y: f32) -> f32:
+    """The length of the path from a point by its first bend, in the sense of `Paths.distance`."""
+    corner = paths.corner[bend]
+    dx, dy, rest = x - mesh.x[corner], y - mesh.y[corner], paths.distance[bend]
+    if ways.exit[way] < 0 and is_in_view(ways, paths, way, bend, x, y):
+        dx, dy, rest = x - ways.x[way], y - ways.y[way], f32(0)
+    elif paths.parent[bend] < 0:
+        return abs(dy * mesh.ux[corner] - dx * mesh.uy[corner])
+    return np.sqrt(dx * dx + dy * dy) + rest
+
+
+class Path(NamedTuple):
+    length: f32
+    funnel: int
+    bend: int  # ARRIVED inside an exit's area
+
+
+@inline
+def path_to(mesh: Mesh, ways: Ways, paths: Paths, way: int, triangle: int, x: f32, y: f32) -> Path:
+    """The shortest path to a way, from a point in a triangle of its region."""
+    at = paths.first[way] + triangle
+    shortest, best, best_bend = f32(np.inf), 0, 0
+    for funnel in range(paths.funnel_start[at], paths.funnel_start[at + 1]):
+        if paths.left[funnel] == ARRIVED:
+            return Path(f32(0), i64(funnel), i64(ARRIVED))
+        bend = first_bend(mesh, paths, paths.left[funnel], paths.right[funnel], x, y)
+        length = length_by(mesh, ways, paths, way, bend, x, y)
+        if length < shortest:
+            shortest, best, best_bend = length, funnel, bend
+    return Path(shortest, best, i64(best_bend))

@@ -1,81 +1,76 @@
-"""A plan made ready for the kernels: its grid, its walls and its routes."""
+"""A plan made ready for the kernels: its grid, its walls, and its regions with their ways."""
 
-import functools
-import math
-from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
-
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from gpucrowd.errors import InputError
 from gpucrowd.jit import jit
+from gpucrowd.limits import MAX_LINKS, MAX_PATHS, check_limit
 from gpucrowd.navigation.cells import lay_grid
-from gpucrowd.navigation.lookup import along_and_side, cell_of, offset_from, visible_node
-from gpucrowd.navigation.marching import descend, march
-from gpucrowd.navigation.network import Goal, build_network, find_goals
+from gpucrowd.navigation.lookup import along_and_side, cell_of, offset_from, triangle_at
+from gpucrowd.navigation.mesh import OPEN, Triangles, cover_floors
 from gpucrowd.navigation.outline import TOLERANCE, trace_outline
-from gpucrowd.navigation.records import ARRIVED, CLEARANCE, GAP, Grid, Segments, Terrain
+from gpucrowd.navigation.overlay import overlay
+from gpucrowd.navigation.paths import link_lengths, trace_paths
+from gpucrowd.navigation.records import (
+    CLEARANCE,
+    GAP,
+    SEAM,
+    WALKING_SPEED,
+    Grid,
+    Mesh,
+    Regions,
+    Segments,
+    Terrain,
+)
+from gpucrowd.navigation.regions import divide
+from gpucrowd.navigation.ways import list_ways, with_rows, with_tables
 from gpucrowd.scene import Scene
+from gpucrowd.scene.plan import Plan
 
-MAX_ROUTE_BYTES = 4e9  # four bytes for each node and exit
-# Added to a route that leads through a shut door which will open again. Any open way beats it.
-BEHIND_SHUT_DOOR = 4000.0
-
-
-class Routes(NamedTuple):
-    direction: NDArray[np.int8]  # (exits, nodes, 2)
-    distance: NDArray[np.float16]  # (exits, nodes), in metres on the level; inf: no way
+STAIR_COST = 2.0  # people take about twice as long for a metre of stairs
 
 
 class Navigation:
-    """Depends on the plan and the model alone, so runs with other seeds can share it."""
+    """Depends on the plan and the model alone, and no run changes it. So runs can share it."""
 
     def __init__(self, scene: Scene) -> None:
         self.plan = plan = scene.plan
-        self.outline = trace_outline(plan, min_gap=2 * scene.model.radius_min)
-        self.segments = self.outline.segments
-        self.grid, self.cells = lay_grid(self.outline, scene.model.range, len(plan.exits))
-        need = 4 * len(plan.exits) * len(self.cells.number) * int(self.grid.side) ** 2
-        if need > MAX_ROUTE_BYTES:
-            raise InputError(
-                f"{scene.label}: the routes to {len(plan.exits)} exits over this plan need "
-                f"{need / 1e9:.1f} GB, and the limit is {MAX_ROUTE_BYTES / 1e9:g} GB. "
-                "Join exits that lie side by side, or leave out part of the plan"
-            )
-        self.network = build_network(plan, self.outline, self.grid, self.cells)
-        self._goals = find_goals(plan, self.segments, self.grid, self.cells, self.network.walkable)
-        self._first_routes = self._solve(*self.shut_doors(0))
+        min_gap = 2 * scene.model.radius_min
+        self.outline = trace_outline(plan, min_gap)
+        self.segments, self.terrain = self.outline.segments, _terrain(plan)
+        self.grid, self.cells = lay_grid(self.outline, scene.model.range)
 
-    def shut_doors(self, time: float) -> tuple[tuple[int, ...], tuple[int, ...]]:
-        """The gate numbers of the doors that are shut, and of those that are shut for good."""
-        doors = list(enumerate(self.plan.doors, len(self.plan.exits)))
-        return (
-            tuple(gate for gate, door in doors if not door.is_open(time)),
-            tuple(gate for gate, door in doors if door.opens_after(time) == math.inf),
+        triangles = cover_floors(plan, self.outline, min_gap)
+        *listed, self.cell_area = overlay(self.grid, triangles.place, triangles.floor)
+        self.mesh = _mesh(triangles, np.zeros(0), *listed)
+        across = self._across(triangles)
+        kind, region = divide(triangles, across)
+        order = np.argsort(region, kind="stable")
+        number = np.append(np.argsort(order), -1)
+        triangles, region = _reordered(triangles._replace(kind=kind), order, number), region[order]
+        across = number[across.reshape(-1, 3)[order].ravel()]
+        self.mesh = _mesh(triangles, region, listed[0], number[listed[1]])
+        self.region_area = np.bincount(region, triangles.area)
+
+        ways, seeds = list_ways(plan, triangles, region, across, min_gap)
+        first = np.searchsorted(region, np.arange(len(self.region_area) + 1))
+        self.regions = _regions(plan, triangles, first[:-1], ways.region)
+        sizes, counts = np.diff(first), np.diff(self.regions.way_start).astype(np.int64)
+        check_limit(
+            scene.label, int(sizes @ counts), MAX_PATHS, "triangles times their regions' ways"
         )
+        links = counts[region[ways.beyond[ways.exit < 0]]].sum()
+        check_limit(scene.label, links, MAX_LINKS, "links between ways")
+        twin = np.where(triangles.kind == OPEN, triangles.twin, -1)
+        self.paths, longest = trace_paths(self.mesh, twin, first, ways, seeds)
+        ways = with_tables(ways, self.regions, region, longest)
+        link_lengths(self.mesh, ways, self.paths, self.regions.way_start)
+        self.ways = with_rows(ways, self.regions, region)
 
-    def routes(self, time: float) -> Routes:
-        shut = self.shut_doors(time)
-        return self._first_routes if shut == self.shut_doors(0) else self._solve(*shut)
-
-    def terrain(self) -> Terrain:
-        floors, direction = self.plan.floors, self._first_routes.direction.ravel()
-        return Terrain(
-            slope_x=np.array([floor.plane[1] for floor in floors], np.float32),
-            slope_y=np.array([floor.plane[2] for floor in floors], np.float32),
-            stepped=np.array([floor.stepped for floor in floors], np.uint8),
-            speed_up=np.array([floor.speed_up or 0 for floor in floors], np.float32),
-            speed_down=np.array([floor.speed_down or 0 for floor in floors], np.float32),
-            nodes=np.int32(len(self.network.pace)),
-            pace=self.network.pace,
-            direction=direction.copy() if self.plan.doors else direction,  # a run may rewrite it
-        )
-
-    def nodes_of(self, floor: NDArray, x: NDArray, y: NDArray) -> NDArray[np.int64]:
-        """The node from which each of these points is routed; -1 where none leads out."""
-        return _visible_nodes(self.grid, self.segments, self._routed, floor, x, y)
+    def triangles_at(self, floor: NDArray, x: NDArray, y: NDArray) -> NDArray[np.int32]:
+        """The triangle of the mesh that holds each of these points."""
+        places = (np.ascontiguousarray(each, np.float32) for each in (x, y))
+        return _triangles_at(self.grid, self.mesh, np.ascontiguousarray(floor, np.int32), *places)
 
     def off_the_walls(self, floor: NDArray, x: NDArray, y: NDArray) -> tuple[NDArray, NDArray]:
         """The points as float32, those that touch a wall moved out to CLEARANCE."""
@@ -83,59 +78,74 @@ class Navigation:
         _push_out(self.grid, self.segments, floor, x, y)
         return x, y
 
-    @functools.cached_property
-    def _routed(self) -> NDArray[np.int8]:
-        """A stand-in for a field of directions, which is set at every linked node."""
-        return (self.network.links.view(np.int64) != -1).view(np.int8).ravel()
+    def _across(self, mesh: Triangles) -> NDArray[np.int64]:
+        """For each edge, the triangle beyond it, on this floor or over a seam; or -1."""
+        across, seams = mesh.twin // 3, np.flatnonzero(mesh.kind == SEAM)
+        start, end = mesh.place[seams], mesh.place[mesh.end[seams]]
+        outward = (end - start) @ [[0, -1], [1, 0]] / np.hypot(*(end - start).T)[:, None]
+        x, y = ((start + end) / 2 + TOLERANCE / 2 * outward).T
+        across[seams] = self.triangles_at(mesh.ref[seams], x, y)
+        return across
 
-    def _solve(self, shut: tuple[int, ...], for_good: tuple[int, ...]) -> Routes:
-        shape = len(self._goals), len(self.network.cost)
-        routes = Routes(np.zeros((*shape, 2), np.int8), np.full(shape, np.inf, np.float16))
-        now, later = self._links_without(shut), self._links_without(for_good)
 
-        def solve(exit: int) -> None:
-            direction, times = self._field(now, self._goals[exit])
-            if shut != for_good:
-                cut_off = np.isinf(times)
-                direction_later, times_later = self._field(later, self._goals[exit])
-                direction[cut_off] = direction_later[cut_off]
-                times[cut_off] = times_later[cut_off] + BEHIND_SHUT_DOOR
-            np.minimum(times, np.finfo(np.float16).max, out=times, where=np.isfinite(times))
-            routes.direction[exit], routes.distance[exit] = direction, times
+def _terrain(plan: Plan) -> Terrain:
+    floors = plan.floors
+    return Terrain(
+        slope_x=np.array([floor.plane[1] for floor in floors], np.float32),
+        slope_y=np.array([floor.plane[2] for floor in floors], np.float32),
+        stepped=np.array([floor.stepped for floor in floors], np.uint8),
+        speed_up=np.array([floor.speed_up or 0 for floor in floors], np.float32),
+        speed_down=np.array([floor.speed_down or 0 for floor in floors], np.float32),
+    )
 
-        with ThreadPoolExecutor(min(numba.config.NUMBA_NUM_THREADS, 8)) as pool:
-            list(pool.map(solve, range(len(self._goals))))
-        return routes
 
-    def _links_without(self, gates: tuple[int, ...]) -> NDArray[np.int32]:
-        if not gates:
-            return self.network.links
-        link, gate = self.network.door_links.T
-        links = self.network.links.copy()
-        links.ravel()[link[np.isin(gate, gates)]] = -1
-        return links
+def _mesh(mesh: Triangles, region: NDArray, start: NDArray, listed: NDArray) -> Mesh:
+    along = mesh.place[mesh.end] - mesh.place
+    floats = (*mesh.place.T, *(along.T / np.hypot(*along.T)), *mesh.berth.T)
+    return Mesh._make(
+        [np.ascontiguousarray(each, np.float32) for each in floats]
+        + [each.astype(np.int32) for each in (region, start, listed)]
+    )
 
-    def _field(self, links: NDArray, goal: Goal) -> tuple[NDArray, NDArray]:
-        cost, away = self.network.cost, np.hypot(*goal.offset.T)
-        # A seed pays for the corner cost that it would meet in a further 0.2 m, beyond the exit.
-        dearness = cost[goal.node] * self.grid.side / self.grid.size
-        start = away * dearness + 0.2 * (dearness - dearness.min(initial=np.inf))
-        seeds = np.concatenate([goal.node, goal.inside])
-        times = march(links, cost, seeds, np.pad(start, (0, len(goal.inside))).astype(np.float32))
-        direction = descend(links, times)
-        direction[goal.node] = np.rint(127 * goal.offset / away[:, None])
-        direction[goal.inside] = ARRIVED
-        return direction, times
+
+def _reordered(mesh: Triangles, order: NDArray, number: NDArray) -> Triangles:
+    """The triangles in another order. `number` is each one's place in it."""
+
+    def moved(edge: NDArray) -> NDArray:
+        return np.where(edge < 0, -1, 3 * number[edge // 3] + edge % 3)
+
+    edges = (3 * order[:, None] + np.arange(3)).ravel()
+    (edge, exit), (within, its_exit) = mesh.exit_edges.T, mesh.exit_areas.T
+    mesh = mesh._replace(twin=moved(mesh.twin))
+    by_edge = Triangles._fields[: Triangles._fields.index("floor")]
+    return Triangles(
+        **{name: getattr(mesh, name)[edges] for name in by_edge},
+        floor=mesh.floor[order],
+        pace=mesh.pace[order],
+        exit_edges=np.stack([moved(edge), exit], axis=1),
+        exit_areas=np.stack([number[within], its_exit], axis=1),
+    )
+
+
+def _regions(plan: Plan, mesh: Triangles, first: NDArray, way_region: NDArray) -> Regions:
+    floor, pace = mesh.floor[first], mesh.pace[first]
+    on_stairs = np.array([each.stepped and each.is_flight for each in plan.floors])[floor]
+    return Regions(
+        np.int32(len(first)),
+        np.searchsorted(way_region, np.arange(len(first) + 1)).astype(np.int32),
+        floor.astype(np.int32),
+        pace.astype(np.float32),
+        (np.where(on_stairs, STAIR_COST, 1) / pace / WALKING_SPEED).astype(np.float32),
+    )
 
 
 @jit()
-def _visible_nodes(
-    grid: Grid, segments: Segments, routed: NDArray, floor: NDArray, x: NDArray, y: NDArray
-) -> NDArray:
-    nodes = np.empty(len(x), np.int64)
+def _triangles_at(grid: Grid, mesh: Mesh, floor: NDArray, x: NDArray, y: NDArray) -> NDArray:
+    found = np.empty(len(x), np.int32)
     for i in range(len(x)):
-        nodes[i] = visible_node(grid, segments, routed, 0, floor[i], x[i], y[i])
-    return nodes
+        cell = cell_of(grid, floor[i], x[i], y[i])
+        found[i] = triangle_at(mesh, cell, x[i], y[i]) if cell >= 0 else -1
+    return found
 
 
 @jit()

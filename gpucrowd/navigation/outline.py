@@ -1,7 +1,6 @@
 """Turns a plan's outlines, gates, seams and lines into one-sided segments."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +23,7 @@ _ROW = np.dtype(
         ("kind", "u1"),
         ("ref", "i4"),
         ("floor", "i4"),
+        ("size", "f8"),  # of the obstacle that a wall belongs to; inf for an outer wall
     ]
 )
 
@@ -33,6 +33,8 @@ class Outline(NamedTuple):
     segments: Segments
     floor: NDArray[np.int32]  # for each segment
     ends: NDArray[np.float64]  # (segments, 2, 2)
+    rings: list[NDArray]  # for each floor, the rows of its boundary as unbroken walls
+    rims: list[NDArray]  # the same in pieces, of the kinds WALL, OPENING and SEAM
 
 
 def trace_outline(plan: Plan, min_gap: float) -> Outline:
@@ -41,7 +43,7 @@ def trace_outline(plan: Plan, min_gap: float) -> Outline:
     breaks: list[list[tuple[NDArray, int, int]]] = [[] for _ in areas]
     parts = []
     for seam in plan.seams:
-        edge = _edges(seam.edge)
+        edge = edges_of(seam.edge)
         for floor, other, ends in (
             (seam.level, seam.flight, edge),
             (seam.flight, seam.level, edge[:, ::-1]),
@@ -49,16 +51,21 @@ def trace_outline(plan: Plan, min_gap: float) -> Outline:
             breaks[floor].append((edge[0], SEAM, other))
             parts.append(_rows(ends, SEAM, other, floor))
     for number, exit in enumerate(plan.exits):
-        breaks[exit.floor] += [(edge, OPENING, number) for edge in _edges(exit.openings)]
-        parts.append(_both_sides(_edges(exit.lines.simplify(TOLERANCE)), EXIT, number, exit.floor))
+        breaks[exit.floor] += [(edge, OPENING, number) for edge in edges_of(exit.openings)]
+        parts.append(
+            _both_sides(edges_of(exit.lines.simplify(TOLERANCE)), EXIT, number, exit.floor)
+        )
     for number, door in enumerate(plan.doors, len(plan.exits)):
-        parts.append(_both_sides(_edges(door.line), DOOR, number, door.floor))
+        parts.append(_both_sides(edges_of(door.line), DOOR, number, door.floor))
     for number, line in enumerate(plan.lines):
-        parts.append(_both_sides(_edges(line.line), LINE, number, line.floor))
-    for floor, area in enumerate(areas):
-        boundary = _boundary(area, floor)
-        parts.append(_both_sides(_narrow_gaps(area, boundary, min_gap), GAP, 0, floor))
-        parts.extend(_break_up(boundary, breaks[floor]))
+        parts.append(_both_sides(edges_of(line.line), LINE, number, line.floor))
+    rings = [_boundary(area, floor) for floor, area in enumerate(areas)]
+    rims = [_break_up(*each) for each in zip(rings, breaks, strict=True)]
+    for floor, rim in enumerate(rims):
+        parts.append(_both_sides(_narrow_gaps(areas[floor], rings[floor], min_gap), GAP, 0, floor))
+        exits = rim[rim["kind"] == OPENING]
+        exits["kind"] = EXIT
+        parts += [rim[rim["kind"] != SEAM], exits]
 
     rows = np.concatenate(parts)
     u, length = _unit(rows["b"] - rows["a"])
@@ -67,7 +74,17 @@ def trace_outline(plan: Plan, min_gap: float) -> Outline:
         [column.astype(np.float32) for column in floats]
         + [rows[name].copy() for name in ("open_end", "kind", "ref")]
     )
-    return Outline(areas, segments, rows["floor"].copy(), np.stack([rows["a"], rows["b"]], axis=1))
+    return Outline(areas, segments, rows["floor"].copy(), ends_of(rows), rings, rims)
+
+
+def ends_of(rows: NDArray) -> NDArray[np.float64]:
+    return np.stack([rows["a"], rows["b"]], axis=1)
+
+
+def bends(rings: NDArray) -> NDArray[np.float64]:
+    """The angle by which the boundary turns away from the floor at the start of each wall."""
+    u = _unit(rings["b"] - rings["a"])[0]
+    return np.arctan2(-_cross(rings["previous"], u), (rings["previous"] * u).sum(axis=1))
 
 
 def _unit(vectors: NDArray) -> tuple[NDArray, NDArray]:
@@ -79,7 +96,7 @@ def _cross(a: NDArray, b: NDArray) -> NDArray:
     return a[..., 0] * b[..., 1] - a[..., 1] * b[..., 0]
 
 
-def _edges(lines: shapely.Geometry) -> NDArray:
+def edges_of(lines: shapely.Geometry) -> NDArray:
     """The straight pieces of some lines, with shape (n, 2, 2)."""
     points, part = shapely.get_coordinates(shapely.get_parts(lines), return_index=True)
     real = (part[:-1] == part[1:]) & (points[:-1] != points[1:]).any(axis=1)
@@ -101,14 +118,15 @@ def _boundary(area: shapely.Geometry, floor: int) -> NDArray:
     """The area's rings as unbroken walls, with the area on their left."""
     rings = []
     for ring in shapely.get_rings(shapely.get_parts(area)):
-        walls = _rows(_edges(ring), WALL, 0, floor)
+        walls = _rows(edges_of(ring), WALL, 0, floor)
         walls["previous"] = np.roll(_unit(walls["b"] - walls["a"])[0], 1, axis=0)
+        walls["size"] = np.inf if ring.is_ccw else np.hypot(*np.ptp(walls["a"], axis=0))
         rings.append(walls)
     return np.concatenate(rings)
 
 
-def _break_up(walls: NDArray, breaks: list[tuple[NDArray, int, int]]) -> Iterator[NDArray]:
-    """The walls less the stretches that seams and exits take, and the exits' own segments."""
+def _break_up(walls: NDArray, breaks: list[tuple[NDArray, int, int]]) -> NDArray:
+    """The stretches of the boundary that seams and exits take, then the walls that are left."""
     u, length = _unit(walls["b"] - walls["a"])
     taken = defaultdict(list)
     for edge, kind, ref in breaks:
@@ -122,6 +140,7 @@ def _break_up(walls: NDArray, breaks: list[tuple[NDArray, int, int]]) -> Iterato
                 taken[w].append([low[w], high[w], kind, ref])
 
     pieces = [np.delete(walls, list(taken))]
+    openings: list[NDArray] = []
     for w, stretches in taken.items():
         wall = walls[w]
         for low, high, kind, ref in _fill(stretches, length[w]):
@@ -129,15 +148,13 @@ def _break_up(walls: NDArray, breaks: list[tuple[NDArray, int, int]]) -> Iterato
             piece = _rows(edge, kind, ref, wall["floor"])
             if kind == WALL:
                 piece["previous"] = wall["previous"] if low == 0 else 0
-                pieces.append(piece)
-            elif kind == OPENING:
-                yield piece
-                yield _rows(edge, EXIT, ref, wall["floor"])
+                piece["size"] = wall["size"]
+            (pieces if kind == WALL else openings).append(piece)
     left = np.concatenate(pieces)
     start, end = (left[name].round(6) @ [1, 1j] for name in "ab")
     left["previous"][~np.isin(start, end)] = 0
     left["open_end"] = ~np.isin(end, start)
-    yield left
+    return np.concatenate([*openings, left])
 
 
 def _fill(stretches: list[list], length: float) -> list[list]:
@@ -161,7 +178,7 @@ def _narrow_gaps(area: shapely.Geometry, walls: NDArray, min_gap: float) -> NDAr
     """The lines from each jutting corner across to a wall nearer than `min_gap`."""
     u, length = _unit(walls["b"] - walls["a"])
     jutting = np.flatnonzero(_cross(walls["previous"], u) < 0)
-    tree = shapely.STRtree(shapely.linestrings(np.stack([walls["a"], walls["b"]], axis=1)))
+    tree = shapely.STRtree(shapely.linestrings(ends_of(walls)))
     found, wall = tree.query(shapely.points(walls["a"][jutting]), "dwithin", min_gap - 1e-4)
     corner = jutting[found]
     start = walls["a"][corner]

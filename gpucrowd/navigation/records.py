@@ -17,7 +17,9 @@ LINE = 6
 BLOCK = 16  # cells along a block's side
 SKIN = 0.15  # a cell is this much wider than the model's range, so that a sort lasts some steps
 CLEARANCE = 0.04  # how near a person's centre may come to a wall
-ARRIVED = -128  # in place of a direction: the node lies inside an exit's area
+ARRIVED = -1  # in place of a funnel's nodes: the triangle lies inside the exit's area
+WALKING_SPEED = 1.34  # m/s on the level, at which ways are timed (Weidmann 1993)
+BIN_SCALE = 4.0  # a queue is counted in bins of distance, and bin b starts at b² / BIN_SCALE metres
 
 
 class Grid(NamedTuple):
@@ -31,12 +33,11 @@ class Grid(NamedTuple):
     y0: np.float32
     size: np.float32
     per_metre: np.float32  # 1 / size
-    side: np.int32  # route nodes along a cell's side
     floor_base: NDArray[np.int32]  # (floors,) into `blocks`, for block row and column 0
     floor_stride: NDArray[np.int32]
     blocks: NDArray[np.uint32]  # into `cells`
     cells: NDArray[np.int32]  # BLOCK² for each block; -1: no cell
-    first_node: NDArray[np.int32]  # (cells,); -1: the cell does not touch its floor
+    on_floor: NDArray[np.uint8]  # (cells,): whether the cell touches its floor
     segment_start: NDArray[np.uint32]  # (cells + 1,) into `segment`
     segment: NDArray[np.uint32]  # the segments within range of each cell
     row_start: NDArray[np.uint32]  # (cells + 1,) into `row_cell` and `row_seam`
@@ -60,13 +61,85 @@ class Segments(NamedTuple):
 
 
 class Terrain(NamedTuple):
-    """What sets the pace and the way. Arrays of shape (floors,), but for the last two."""
+    """What sets the pace on each floor."""
 
     slope_x: NDArray[np.float32]
     slope_y: NDArray[np.float32]
     stepped: NDArray[np.uint8]
     speed_up: NDArray[np.float32]  # 0: not set
     speed_down: NDArray[np.float32]
-    nodes: np.int32
-    pace: NDArray[np.uint8]  # (nodes,) the zones' speed factor in 1/250
-    direction: NDArray[np.int8]  # (exits, nodes, 2) in 1/127; zero: no route
+
+
+class Mesh(NamedTuple):
+    """Triangles that cover the floors, in the order of their regions.
+
+    Triangle t has the edges 3t, 3t + 1 and 3t + 2, anticlockwise. An edge starts at a corner of the
+    same number.
+    """
+
+    x: NDArray[np.float32]  # (edges,)
+    y: NDArray[np.float32]
+    ux: NDArray[np.float32]  # the edge's direction
+    uy: NDArray[np.float32]
+    berth: NDArray[np.float32]  # how far from the corner people try to stay as they round it
+    # The narrowest neck at the corner, as a vector of length 1 / the berth that it leaves room for.
+    neck_x: NDArray[np.float32]
+    neck_y: NDArray[np.float32]
+    region: NDArray[np.int32]  # (triangles,)
+    triangle_start: NDArray[np.int32]  # (cells + 1,) into `triangle`
+    triangle: NDArray[np.int32]  # the triangles that touch each cell of the grid
+
+
+class Regions(NamedTuple):
+    """The parts of the floors that walls and ways enclose."""
+
+    total: np.int32
+    way_start: NDArray[np.int32]  # (regions + 1,): the ways that lead out of each are consecutive
+    floor: NDArray[np.int32]
+    pace: NDArray[np.float32]  # the zones' speed factor
+    slowness: NDArray[np.float32]  # the seconds that a metre takes at WALKING_SPEED
+
+
+class Ways(NamedTuple):
+    """The ways out of the regions, each in one direction. Arrays of shape (ways,), unless noted.
+
+    An *inner* way is one edge of the mesh: a door, a neck, the end of a flight or a zone's border.
+    The others are the pieces of the exits.
+    """
+
+    total: np.int32
+    inner: np.int32
+    region: NDArray[np.int32]  # which it leads out of
+    exit: NDArray[np.int32]  # -1 for an inner way
+    gate: NDArray[np.int32]  # the exit or the door that it belongs to, or -1
+    flight: NDArray[np.int32]  # the floor of the flight that it leads onto, or -1
+    x: NDArray[np.float32]  # its middle
+    y: NDArray[np.float32]
+    nx: NDArray[np.float32]  # the direction in which it is crossed
+    ny: NDArray[np.float32]
+    half: NDArray[np.float32]  # no part of it is further than this from its middle
+    clear: NDArray[np.float32]  # the width that a body must fit
+    capacity: NDArray[np.float32]  # the people/s that it is expected to pass
+    back: NDArray[np.int32]  # the same way in the other direction, or -1
+    beyond: NDArray[np.int32]  # the triangle that it leads into, or -1
+    row: NDArray[np.int32]  # an inner way's number among those, from the exits outward; or -1
+    of_row: NDArray[np.int32]  # (inner,)
+    bin_start: NDArray[np.int32]  # (ways + 1,) into the bins of the queues
+    link_start: NDArray[np.int32]  # (ways + 1,) into `link`
+    link: NDArray[np.float32]  # the distance from an inner way to each way of the region beyond
+
+
+class Paths(NamedTuple):
+    """The shortest paths to each way from within its region, as a tree of corners.
+
+    A *funnel* is the pair of paths from the ends of an edge. The path from any point of the
+    triangle behind that edge joins one of the two (Lee and Preparata 1984).
+    """
+
+    first: NDArray[np.int32]  # (ways,): plus a triangle of its region, an index into `funnel_start`
+    funnel_start: NDArray[np.int32]  # into `left` and `right`
+    left: NDArray[np.int32]  # (funnels,): a node, or ARRIVED
+    right: NDArray[np.int32]
+    corner: NDArray[np.int32]  # (nodes,): of the mesh. A root's is the edge at which its paths end
+    parent: NDArray[np.int32]  # an earlier node; -1 for a root
+    distance: NDArray[np.float32]  # to an exit's nearest point, or to an inner way's middle

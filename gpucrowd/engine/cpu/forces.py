@@ -4,12 +4,10 @@ import math
 
 from numpy import float32 as f32
 
+from gpucrowd.engine.constants import CROWD_RADIUS, TINY
 from gpucrowd.engine.cpu.lanes import Lanes, Mask, exp2, fabs, fmax, fmin, select, sqrt
 from gpucrowd.engine.state import Parameters
 from gpucrowd.jit import inline
-
-TINY = f32(1e-9)  # keeps a division finite where a parameter of 0 switches a term off
-CROWD_RADIUS = f32(1.25)  # people sense how crowded it is this far round them
 
 
 @inline
@@ -45,7 +43,7 @@ def added_mass(p: Parameters, overlap: Lanes, repulsion_slope: Lanes) -> Lanes:
 
 
 @inline
-def cushion(p: Parameters, approach: f32) -> f32:
+def cushion(p: Parameters, approach: Lanes) -> Lanes:
     """How much a wall's push grows in half a step. Without it, a long step bounces off the wall."""
     return f32(0.5) * p.dt * p.body_stiffness * approach
 

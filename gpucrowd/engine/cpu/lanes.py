@@ -211,6 +211,16 @@ def any_of(_: Any, mask: Any) -> Any:
     return types.boolean(mask), emit
 
 
+@intrinsic
+def bits(_: Any, mask: Any) -> Any:
+    """The mask as a number, with the first lane in the lowest bit."""
+
+    def emit(context: Any, b: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
+        return b.zext(b.bitcast(values[0], ir.IntType(WIDTH)), ir.IntType(64))
+
+    return types.uint64(_MASK), emit
+
+
 def _fold(b: ir.IRBuilder, lanes: ir.Value, join: Callable[..., ir.Value], to: int = 1) -> ir.Value:
     while (half := lanes.type.count // 2) >= to:
         low, high = (_shuffle(b, lanes, lanes, [*range(k, k + half)]) for k in (0, half))

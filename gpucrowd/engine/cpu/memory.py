@@ -10,10 +10,11 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.core.typing.templates import AttributeTemplate, infer_getattr
+from numba.extending import intrinsic, lower_getattr_generic, models, register_model
 from numpy.typing import NDArray
 
-from gpucrowd.structs import Parameter, fields, layout
+from gpucrowd.structs import Parameter, defaults, fields, layout
 
 
 def as_structs(records: tuple[tuple, ...]) -> NDArray[np.uint8]:
@@ -28,31 +29,78 @@ def as_structs(records: tuple[tuple, ...]) -> NDArray[np.uint8]:
     return np.array([values(each) for each in records], dtype)[:, None].view(np.uint8)
 
 
-def _numba_type(record: Any) -> Any:
-    def kind(field: Parameter) -> Any:
-        if not isinstance(field.type, np.dtype):
-            return _numba_type(field.type)
-        item = numba.from_dtype(field.type)
-        return types.CPointer(item) if field.pointer else item
+class _Struct(types.Type):
+    """The address of a record. Its fields are read where they are used, and never change."""
 
-    return types.BaseTuple.from_types([kind(field) for field in fields(record)], record)
+    def __init__(self, record: Any) -> None:
+        self.record = record
+        super().__init__(f"Struct[{record.__name__}]")
+
+
+register_model(_Struct)(models.OpaqueModel)
+
+
+def _field_type(field: Parameter) -> Any:
+    if not isinstance(field.type, np.dtype):
+        return _Struct(field.type)
+    item = numba.from_dtype(field.type)
+    return types.CPointer(item) if field.pointer else item
+
+
+@infer_getattr
+class _Fields(AttributeTemplate):
+    key = _Struct
+
+    def generic_resolve(self, struct: _Struct, name: str) -> Any:
+        return next((_field_type(f) for f in fields(struct.record) if f.name == name), None)
+
+
+@lower_getattr_generic(_Struct)
+def _read_field(context: Any, b: ir.IRBuilder, struct: _Struct, at: ir.Value, name: str) -> Any:
+    kind = _field_type(next(field for field in fields(struct.record) if field.name == name))
+    offset = layout(Parameter("", struct.record, False)).fields[name][1]  # type: ignore[index]
+    at = b.gep(at, [ir.IntType(64)(offset)], inbounds=True)
+    if isinstance(kind, _Struct):
+        return at
+    value = b.load(b.bitcast(at, context.get_value_type(kind).as_pointer()))
+    value.set_metadata("invariant.load", b.module.add_metadata([]))
+    return value
 
 
 @intrinsic
 def struct_at(_: Any, record: Any, address: Any) -> Any:
     """The record of this class that `as_structs` wrote at an address."""
-    kind = _numba_type(record.instance_class)
+    kind = _Struct(record.instance_class)
+    return kind(record, types.uintp), lambda context, b, signature, values: b.inttoptr(
+        values[1], context.get_value_type(kind)
+    )
 
-    def emit(context: Any, b: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
-        return b.load(b.inttoptr(values[1], context.get_value_type(kind).as_pointer()))
 
-    return kind(record, types.uintp), emit
+@intrinsic
+def copy_row(_: Any, target: Any, to: Any, source: Any, at: Any) -> Any:
+    """Sets row `to` of each array of a record: from `source`'s of that name, or to its default."""
+
+    def emit(context: Any, b: ir.IRBuilder, signature: Any, values: Any) -> None:
+        for field in fields(target.record):
+            if field.name in source.record._fields:
+                array = _read_field(context, b, source, values[2], field.name)
+                value = b.load(b.gep(array, [values[3]]))
+            else:
+                start = field.type.type(defaults(target.record).get(field.name, 0))
+                value = context.get_constant(numba.from_dtype(field.type), start.item())
+            b.store(
+                value, b.gep(_read_field(context, b, target, values[0], field.name), [values[1]])
+            )
+
+    return types.void(target, types.intp, source, types.intp), emit
 
 
 @intrinsic(prefer_literal=True)
 def on_stack(_: Any, record: Any, length: Any) -> Any:
     """A record of this class whose arrays, not initialised, last until the caller returns."""
-    kind = _numba_type(record.instance_class)
+    kind = types.BaseTuple.from_types(
+        list(map(_field_type, fields(record.instance_class))), record.instance_class
+    )
 
     def emit(context: Any, b: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
         arrays = []
@@ -66,12 +114,31 @@ def on_stack(_: Any, record: Any, length: Any) -> Any:
     return kind(record, length), emit
 
 
-@intrinsic
-def atomic_increment(_: Any, pointer: Any, index: Any) -> Any:
-    def emit(context: Any, b: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
-        return b.atomic_rmw("add", b.gep(values[0], [values[1]]), ir.IntType(32)(1), "monotonic")
+def _atomic(operation: str) -> Any:
+    """Like CUDA's: it changes `pointer[index]`, an int32, and gives the value that was there."""
 
-    return types.int32(pointer, types.intp), emit
+    @intrinsic
+    def atomic(_: Any, pointer: Any, index: Any, value: Any) -> Any:
+        def emit(context: Any, b: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
+            return b.atomic_rmw(operation, b.gep(values[0], [values[1]]), values[2], "monotonic")
+
+        return types.int32(pointer, types.intp, types.int32), emit
+
+    return atomic
+
+
+atomic_add, atomic_min, atomic_exchange = map(_atomic, ("add", "min", "xchg"))
+
+
+@intrinsic
+def call(_: Any, function: Any, world: Any, step: Any, piece: Any, pieces: Any) -> Any:
+    """Calls the C function at an address. See `jit.kernel`."""
+
+    def emit(context: Any, b: ir.IRBuilder, signature: Any, values: Any) -> None:
+        kind = ir.FunctionType(ir.VoidType(), [ir.IntType(64)] * 4)
+        b.call(b.inttoptr(values[0], kind.as_pointer()), values[1:])
+
+    return types.void(*[types.int64] * 5), emit
 
 
 @intrinsic

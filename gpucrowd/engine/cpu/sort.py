@@ -3,10 +3,10 @@
 import numpy as np
 from numpy import float32 as f32
 
-from gpucrowd.engine.cpu.forces import TINY
-from gpucrowd.engine.cpu.lanes import fmin
-from gpucrowd.engine.cpu.walls import full_credit, is_shut
-from gpucrowd.engine.state import BINS, RUN_OUT, World
+from gpucrowd.engine.constants import BINS, RUN_OUT
+from gpucrowd.engine.cpu.lanes import WIDTH, any_of, load
+from gpucrowd.engine.cpu.memory import copy_row
+from gpucrowd.engine.state import World
 from gpucrowd.jit import inline
 from gpucrowd.navigation.lookup import locate
 
@@ -30,9 +30,17 @@ def find_places(w: World) -> None:
     for i in range(slots):
         w.sorting.place[i] = start[key[i] + 1]
         start[key[i] + 1] += 1
-    reached = 0
-    for b in range(w.sorting.bins + 2):
-        reached += start[b]
+    reached, whole = np.int32(0), (w.sorting.bins + 2) // WIDTH * WIDTH
+    for first in range(0, whole, WIDTH):
+        if any_of(load(start, first) > 0):
+            for b in range(first, first + WIDTH):
+                reached = np.int32(reached + start[b])
+                start[b] = reached
+        else:  # most of a large plan is empty
+            for b in range(WIDTH):
+                start[first + b] = reached
+    for b in range(whole, w.sorting.bins + 2):
+        reached = np.int32(reached + start[b])
         start[b] = reached
     for i in range(slots):
         w.sorting.place[i] += start[key[i]]
@@ -43,30 +51,9 @@ def find_places(w: World) -> None:
 @inline
 def reorder(w: World, begin: int, end: int) -> None:
     """Fills `next` and `spare`. Whoever heeded someone who is dropped now heeds nobody."""
-    old, new, origin = w.body, w.spare, w.sorting.origin
-    for field in range(len(w.now)):
-        source, copy = w.now[field], w.next[field]
-        for i in range(begin, end):
-            copy[i] = source[origin[i]]
     for i in range(begin, end):
-        j = origin[i]
-        new.person[i], new.floor[i], new.target[i] = old.person[j], old.floor[j], old.target[j]
-        focus = w.sorting.place[old.focus[j]]
-        new.focus[i] = focus if focus < w.sorting.slots[0] else i
+        copy_row(w.next, i, w.now, w.sorting.origin[i])
     for i in range(begin, end):
-        j = origin[i]
-        new.radius[i], new.speed[i], new.delay[i] = old.radius[j], old.speed[j], old.delay[j]
-    for i in range(begin, end):
-        j = origin[i]
-        new.beyond[i], new.pull[i], new.comfort[i] = old.beyond[j], old.pull[j], old.comfort[j]
-
-
-@inline
-def meter(w: World, gate: int, step: int) -> None:
-    """A token bucket, all but empty while the gate is shut. A debt holds the gate for longer."""
-    gates = w.gates
-    if gates.allowance[gate] > 0:
-        credit = gates.credit[gate] - f32(gates.passed[gate] - gates.charged[gate])
-        brim = TINY if is_shut(gates, gate, step) else full_credit(gates, gate)
-        gates.credit[gate] = fmin(credit + gates.allowance[gate], brim)
-        gates.charged[gate] = gates.passed[gate]
+        copy_row(w.spare, i, w.body, w.sorting.origin[i])
+        focus = w.sorting.place[w.spare.focus[i]]
+        w.spare.focus[i] = focus if focus < w.sorting.slots[0] else i

@@ -10,10 +10,12 @@ import numpy as np
 from numpy import float32 as f32
 from numpy.typing import NDArray
 
+from gpucrowd.engine.constants import AT_EXIT, BINS, FAR, TINY
 from gpucrowd.engine.cpu import forces
-from gpucrowd.engine.cpu.forces import TINY
 from gpucrowd.engine.cpu.lanes import (
     WIDTH,
+    Lanes,
+    Mask,
     any_of,
     fabs,
     first,
@@ -29,11 +31,11 @@ from gpucrowd.engine.cpu.lanes import (
     totals,
 )
 from gpucrowd.engine.cpu.memory import lowest_bit, on_stack
-from gpucrowd.engine.cpu.walls import AT_EXIT, FAR, feel_walls, hides, is_opaque, move, shows
-from gpucrowd.engine.state import BINS, World
+from gpucrowd.engine.cpu.surroundings import NEARBY, Nearby, feel_walls
+from gpucrowd.engine.cpu.walls import hides, is_opaque, move, shows
+from gpucrowd.engine.state import World
 from gpucrowd.jit import inline
-from gpucrowd.navigation.lookup import along_and_side, locate, visible_node
-from gpucrowd.navigation.records import ARRIVED
+from gpucrowd.navigation.lookup import along_and_side, locate
 
 BATCH = 128  # slots in a block; a multiple of WIDTH
 
@@ -61,11 +63,12 @@ class Work(NamedTuple):
 
 @inline
 def step_slots(w: World, begin: int, end: int, step: int) -> None:
-    work = on_stack(Work, BATCH)
+    work, near = on_stack(Work, BATCH), on_stack(Nearby, NEARBY)
+    near.entry[0] = -1
     for base in range(begin, end, BATCH):
         count = min(BATCH, end - base)
         for k in range(count):
-            orient(w, work, base + k, k, step)
+            orient(w, work, near, base + k, k, step)
         for k in range(count):
             if work.cell[k] >= 0:
                 meet(w, work, base + k, k, step)
@@ -76,7 +79,7 @@ def step_slots(w: World, begin: int, end: int, step: int) -> None:
         for k in range(count):
             i = base + k
             reach = (fabs(w.next.vx[i]) + fabs(w.next.vy[i])) * w.model.dt
-            if work.nearest[k] < reach + AT_EXIT:
+            if work.nearest[k] < reach * f32(w.schedule.notice) + AT_EXIT:
                 if work.cell[k] >= 0:
                     move(w, i, work.cell[k], step, work.nearest[k] < 0)
                 else:
@@ -92,56 +95,20 @@ def idle(work: Work, k: int) -> None:
 
 
 @inline
-def slope_speed(w: World, i: int, ex: f32, ey: f32) -> f32:
-    """The horizontal free speed on a slope: the level speed across it, the climbing speed along."""
-    floor, person, level = w.body.floor[i], w.body.person[i], w.body.speed[i]
-    sx, sy = w.terrain.slope_x[floor], w.terrain.slope_y[floor]
-    grade = sx * ex + sy * ey
-    climbing = w.terrain.speed_up[floor] if grade > 0 else w.terrain.speed_down[floor]
-    if climbing > 0:
-        climbing = fmin(climbing, level)
-    elif w.terrain.stepped[floor]:
-        climbing = w.company.speed_up[person] if grade > 0 else w.company.speed_down[person]
-    else:
-        climbing = level
-    share = grade * grade / (sx * sx + sy * sy)
-    return (level + share * (climbing - level)) / sqrt(f32(1) + grade * grade)
-
-
-@inline
-def orient(w: World, work: Work, i: int, k: int, step: int) -> None:
-    """The walls' force, the route's direction and the free speed."""
+def orient(w: World, work: Work, near: Nearby, i: int, k: int, step: int) -> None:
+    """The walls' force, and where the companion is."""
     if w.body.beyond[i] > 0:
         idle(work, k)
-        w.next.ex[i], w.next.ey[i], work.free[k] = w.now.ex[i], w.now.ey[i], w.body.speed[i]
+        work.free[k] = w.body.speed[i]
         return
-    p, grid, route = w.model, w.grid, w.terrain.direction
-    x, y, floor = w.now.x[i], w.now.y[i], w.body.floor[i]
-    cell, u, v = locate(grid, floor, x, y)
-    walls = feel_walls(w, i, cell, step)
-    ex = ey = free = f32(0)
-    nearest = walls.nearest
-    if f32(step) * p.dt >= w.body.delay[i]:
-        side, field = f32(grid.side), 2 * w.body.target[i] * w.terrain.nodes
-        node = grid.first_node[cell] + np.int32(v * side) * grid.side + np.int32(u * side)
-        routed = route[field + 2 * node] | route[field + 2 * node + 1] != 0
-        if not routed or nearest * side < f32(0.75) * grid.size:  # the node may be past a wall
-            node = visible_node(grid, w.segments, route, field, floor, x, y)
-        if node >= 0 and route[field + 2 * node] == ARRIVED:
-            ex, ey, nearest = w.now.ex[i], w.now.ey[i], f32(-1)
-        elif node >= 0:
-            ex, ey = f32(route[field + 2 * node]), f32(route[field + 2 * node + 1])
-            scale = f32(1) / sqrt(ex * ex + ey * ey)
-            ex, ey, free = ex * scale, ey * scale, w.body.speed[i]
-            if w.terrain.slope_x[floor] != 0 or w.terrain.slope_y[floor] != 0:
-                free = slope_speed(w, i, ex, ey)
-            free *= f32(w.terrain.pace[node]) * f32(1 / 250)
-
+    p, x, y, ex, ey = w.model, w.now.x[i], w.now.y[i], w.next.ex[i], w.next.ey[i]
+    cell, u, _ = locate(w.grid, w.body.floor[i], x, y)
+    walls, free = feel_walls(w, near, i, cell, step), w.body.free[i]
+    nearest = f32(-1) if w.body.remaining[i] < 0 else walls.nearest
     fx, fy = walls.hard_x, walls.hard_y
     if free > 0:
         braking = p.wall_steering * fmin(walls.soft_x * ex + walls.soft_y * ey, 0)
         fx, fy = fx + walls.soft_x - braking * ex, fy + walls.soft_y - braking * ey
-    w.next.ex[i], w.next.ey[i] = ex, ey
     work.cell[k], work.strip[k], work.screens[k] = cell, np.int32(u * f32(BINS)), walls.screens
     work.nearest[k], work.wall[k], work.free[k] = nearest, walls.wall, free
     work.fx[k], work.fy[k], work.added[k] = fx, fy, walls.added
@@ -150,10 +117,47 @@ def orient(w: World, work: Work, i: int, k: int, step: int) -> None:
 
 
 @inline
+def is_bound_elsewhere(w: World, i: int, j: int) -> Mask:
+    """For another exit, for another way out of the same region, or for the same way back."""
+    elsewhere, way = load(w.body.target, j) != w.body.target[i], w.body.way[i]
+    if way < 0:
+        return elsewhere
+    theirs, region, back = load(w.body.way, j), w.ways.region[way], w.ways.back[way]
+    here = (theirs >= w.regions.way_start[region]) & (theirs < w.regions.way_start[region + 1])
+    return elsewhere | (here & (theirs != way)) | ((theirs >= 0) & ~(theirs != back))
+
+
+@inline
+def unscreened(
+    w: World,
+    cell: int,
+    screens: np.uint64,
+    x: f32,
+    y: f32,
+    dx: Lanes,
+    dy: Lanes,
+    seen: Mask,
+    step: int,
+) -> Mask:
+    """Those of `seen` whom none of the screens that `feel_walls` found hides."""
+    begin, end = np.int64(w.grid.segment_start[cell]), np.int64(w.grid.segment_start[cell + 1])
+    while screens and any_of(seen):
+        entry = begin + lowest_bit(screens)
+        screens &= screens - np.uint64(1)
+        while entry < end:
+            s = w.grid.segment[entry]
+            sure = end - begin <= 64  # no other segment shares its bit
+            if sure or (is_opaque(w, s, step) and along_and_side(w.segments, s, x, y)[1] > 0):
+                seen = seen & ~hides(w.segments, s, x, y, dx, dy)
+            entry += 64
+    return seen
+
+
+@inline
 def meet(w: World, work: Work, i: int, k: int, step: int) -> None:
     """The sums over everyone in range and in sight, WIDTH at a time."""
     p, grid, now, cell = w.model, w.grid, w.now, work.cell[k]
-    x, y, ex, ey, target = now.x[i], now.y[i], w.next.ex[i], w.next.ey[i], w.body.target[i]
+    x, y, ex, ey = now.x[i], now.y[i], w.next.ex[i], w.next.ey[i]
     strength = p.repulsion if work.free[k] > 0 else f32(0)
     fx = fy = urge = crowding = front = flank = spread(0)
     way = spread(FAR)
@@ -169,15 +173,11 @@ def meet(w: World, work: Work, i: int, k: int, step: int) -> None:
             seen = first(end - j) & (square > 0) & (square < p.range * p.range)
             if seam >= 0:
                 seen = seen & shows(w.segments, seam, x, y, dx, dy)
-            screens = work.screens[k]
-            while screens:
-                entry = np.int64(grid.segment_start[cell]) + lowest_bit(screens)
-                screens &= screens - np.uint64(1)
-                while entry < grid.segment_start[cell + 1]:
-                    s = grid.segment[entry]
-                    if is_opaque(w, s, step) and along_and_side(w.segments, s, x, y)[1] > 0:
-                        seen = seen & ~hides(w.segments, s, x, y, dx, dy)
-                    entry += 64
+            if work.screens[k]:
+                seen = unscreened(w, cell, work.screens[k], x, y, dx, dy, seen, step)
+            if not any_of(seen):
+                j += WIDTH
+                continue
 
             distance = sqrt(square)
             inverse = select(seen, 1 / distance, 0)
@@ -186,9 +186,9 @@ def meet(w: World, work: Work, i: int, k: int, step: int) -> None:
             radii = load(w.body.radius, j) + w.body.radius[i]
             heeded = forces.leads(dx, dy, their_ex + ex, their_ey + ey)
             bias = spread(1e-3)
-            elsewhere = seen & (load(w.body.target, j) != target)
-            if any_of(elsewhere):
-                facing = select(elsewhere, their_ex * ex + their_ey * ey, 1)
+            facing = their_ex * ex + their_ey * ey
+            if any_of(seen & (facing < 0)):
+                facing = select(seen & is_bound_elsewhere(w, i, j), facing, 1)
                 impatience = fmax(load(now.impatience, j), now.impatience[i])
                 radii = forces.squeezed(p, radii, facing, impatience)
                 oncoming = forces.opposed(facing)

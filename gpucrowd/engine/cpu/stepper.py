@@ -7,27 +7,22 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from gpucrowd.engine.cpu.memory import as_structs, struct_at
-from gpucrowd.engine.cpu.sort import find_bins, find_places, meter, reorder
-from gpucrowd.engine.cpu.step import BATCH, step_slots
-from gpucrowd.engine.cpu.survey import bond, survey_cell, survey_slot
-from gpucrowd.engine.state import Body, Motion, Rhythm, World, turns
-from gpucrowd.jit import jit
+from gpucrowd.engine import schedule
+from gpucrowd.engine.cpu.memory import as_structs, call
+from gpucrowd.engine.cpu.phases import FUNCTIONS, SERIAL
+from gpucrowd.engine.state import Body, Motion, World, turns
+from gpucrowd.jit import jit, kernel
 
 _USES = (
-    "engine/state.py",
-    "model.py",
-    "structs.py",
-    "navigation/lookup.py",
-    "navigation/records.py",
+    *("engine/constants.py", "engine/schedule.py", "engine/state.py", "model.py", "structs.py"),
+    *("navigation/lookup.py", "navigation/records.py"),
 )
-_BINS, _PLACES, _REORDER, _SURVEY, _BOND, _STEP = range(6)
 _SLOTS_FOR_A_THREAD = 400  # with fewer, waking it costs more than it saves
 _PIECES = 4  # for each thread, dealt in turn, since jams and open ground differ in cost
 
 
 class CpuStepper:
-    def __init__(self, world: World, rhythm: Rhythm) -> None:
+    def __init__(self, world: World) -> None:
         lines = itertools.count()
         slots: dict[str, Any] = {
             name: type(record)(*(_staggered(array, next(lines)) for array in record))
@@ -35,11 +30,34 @@ class CpuStepper:
             if isinstance(record, Motion | Body)
         }
         self.worlds = turns(world._replace(**slots))
-        self._structs, self._rhythm = as_structs(self.worlds), rhythm
+        self._structs = as_structs(self.worlds)
+        self._batches: dict[tuple[int, ...], NDArray] = {}
+
+    def launch(self, launches: list[schedule.Launch], step: int, slots: int) -> None:
+        self._run(self._calls(launches), step, slots)
 
     def advance(self, step: int, steps: int, slots: int) -> None:
-        threads = max(min(numba.get_num_threads(), slots // _SLOTS_FOR_A_THREAD), 1)
-        _advance(self._structs, self._rhythm.turn(step), step, steps, *self._rhythm, threads)
+        periods = self.worlds[0].schedule
+        key = (schedule.turn_at(periods, step), step % int(periods.survey), steps)
+        if key not in self._batches:
+            self._batches[key] = self._calls(schedule.batch(self.worlds[0], step, steps))
+        self._run(self._batches[key], step, slots)
+
+    def _calls(self, launches: list[schedule.Launch]) -> NDArray[np.int64]:
+        """For each: the addresses of its function and world, its step, and whether it is serial."""
+        rows = [
+            (
+                kernel(FUNCTIONS[phase], _USES).address,
+                self._structs[turn].ctypes.data,
+                since,
+                phase in SERIAL,
+            )
+            for phase, turn, since in launches
+        ]
+        return np.array(rows, np.int64).reshape(-1, 4)
+
+    def _run(self, calls: NDArray, step: int, slots: int) -> None:
+        _run(calls, step, max(min(numba.get_num_threads(), slots // _SLOTS_FOR_A_THREAD), 1))
 
     def read(self, array: NDArray, count: int | None = None) -> NDArray:
         return array[:count].copy()
@@ -68,46 +86,13 @@ def _staggered(array: NDArray, lines: int) -> NDArray:
     return copy
 
 
-@jit(uses=_USES, _nrt=False)
-def _work(address: int, phase: int, step: int, piece: int, pieces: int) -> None:
-    w = struct_at(World, address)
-    batches = -(-w.sorting.slots[0] // BATCH)
-    begin = batches * piece // pieces * BATCH
-    end = min(batches * (piece + 1) // pieces * BATCH, w.sorting.slots[0])
-    if phase == _STEP:
-        step_slots(w, begin, end, step)
-    elif phase == _BINS:
-        find_bins(w, begin, end)
-    elif phase == _PLACES:
-        find_places(w)
-        for gate in range(w.gates.gates):
-            meter(w, gate, step)
-    elif phase == _REORDER:
-        reorder(w, begin, end)
-    elif phase == _SURVEY:
-        for i in range(begin, end):
-            survey_slot(w, i, step)
-        for cell in range(w.tally.cells * piece // pieces, w.tally.cells * (piece + 1) // pieces):
-            survey_cell(w, cell, step)
-    else:
-        groups = w.company.groups
-        for group in range(groups * piece // pieces, groups * (piece + 1) // pieces):
-            bond(w, group, step)
-
-
-@jit(uses=_USES, parallel=True)
-def _advance(
-    structs: NDArray, turn: int, first: int, steps: int, sort: int, survey: int, threads: int
-) -> None:
-    for step in range(first, first + steps):
-        for phase in range(_STEP + 1):
-            if phase < _STEP and step % (sort if phase <= _REORDER else survey):
-                continue
-            address = structs[turn].ctypes.data
-            if threads == 1 or phase == _PLACES:
-                _work(address, phase, step, np.int64(0), np.int64(1))
-            else:
-                for thread in numba.prange(threads):
-                    for piece in range(np.int64(thread), _PIECES * threads, threads):
-                        _work(address, phase, step, piece, _PIECES * threads)
-            turn ^= 3 if phase == _REORDER else 1 if phase == _STEP else 0
+@jit(parallel=True)
+def _run(calls: NDArray, first: int, threads: int) -> None:
+    for k in range(len(calls)):
+        function, world, step = calls[k, 0], calls[k, 1], first + calls[k, 2]
+        if threads == 1 or calls[k, 3]:
+            call(function, world, step, 0, 1)
+        else:
+            for thread in numba.prange(threads):
+                for piece in range(np.int64(thread), _PIECES * threads, threads):
+                    call(function, world, step, piece, _PIECES * threads)

@@ -1,4 +1,4 @@
-"""What is looked at twice a second: groups' centres, waiting and density.
+"""What is looked at twice a second: groups' centres, waiting, progress and density.
 
 The twin of kernels/survey.cu.
 """
@@ -6,14 +6,23 @@ The twin of kernels/survey.cu.
 import numpy as np
 from numpy import float32 as f32
 
+from gpucrowd.engine.constants import (
+    BINS,
+    CENTRE_MARGIN,
+    CONGESTED_DENSITY,
+    DENSITY_TIME,
+    FAR,
+    PROGRESS,
+    PROGRESSED,
+    WAITING_SPEED,
+)
 from gpucrowd.engine.cpu.lanes import fmax, fmin, sqrt
-from gpucrowd.engine.cpu.walls import FAR, is_opaque
-from gpucrowd.engine.state import BINS, CONGESTED_DENSITY, DENSITY_TIME, WAITING_SPEED, World
+from gpucrowd.engine.cpu.queues import join_queue
+from gpucrowd.engine.cpu.walls import is_opaque
+from gpucrowd.engine.state import World
 from gpucrowd.jit import inline
 from gpucrowd.navigation.lookup import cell_of, crosses
 from gpucrowd.navigation.records import SEAM
-
-MARGIN = f32(0.05)  # a later member is the centre only if this much nearer to the centroid
 
 
 @inline
@@ -22,11 +31,17 @@ def survey_slot(w: World, i: int, step: int) -> None:
     if w.body.beyond[i] > 0:
         return
     person = w.body.person[i]
-    w.company.slot[person] = i
+    w.mind.slot[person] = i
     slow = fmin(WAITING_SPEED, f32(0.5) * w.body.speed[i])
     under_way = f32(step) * w.model.dt >= w.body.delay[i] + w.tally.interval
     if under_way and w.now.vx[i] ** 2 + w.now.vy[i] ** 2 < slow * slow:
         w.tally.waiting_time[person] += w.tally.interval
+    join_queue(w, i, step)
+    if step % w.schedule.review == 0 and w.body.way[i] >= 0:
+        w.body.slack[i] = 0  # so that even the slowest find their distance anew
+        pace = w.regions.pace[w.ways.region[w.body.way[i]]]
+        if w.body.remaining[i] < w.mind.mark[person] - PROGRESS * pace:
+            w.mind.mark[person], w.progress.status[PROGRESSED] = w.body.remaining[i], step
 
 
 @inline
@@ -48,7 +63,7 @@ def survey_cell(w: World, cell: int, step: int) -> None:
 def slot_of(w: World, member: int) -> int:
     """-1 for someone who has left, or has yet to come."""
     person = w.company.member[member]
-    return w.company.slot[person] if np.isnan(w.tally.exit_time[person]) else -1
+    return w.mind.slot[person] if np.isnan(w.tally.exit_time[person]) else -1
 
 
 @inline
@@ -59,7 +74,7 @@ def in_sight(w: World, i: int, j: int, distance: f32, step: int) -> bool:
     dx, dy = (w.now.x[j] - x) / f32(pieces), (w.now.y[j] - y) / f32(pieces)
     for _ in range(pieces):
         cell = cell_of(w.grid, floor, x, y)
-        if cell < 0 or w.grid.first_node[cell] < 0:
+        if cell < 0 or not w.grid.on_floor[cell]:
             return False
         for entry in range(w.grid.segment_start[cell], w.grid.segment_start[cell + 1]):
             s = w.grid.segment[entry]
@@ -102,7 +117,7 @@ def bond(w: World, group: int, step: int) -> None:
         if i >= 0:
             dx, dy = x[i] - x[anchor] - sum_x / f32(size), y[i] - y[anchor] - sum_y / f32(size)
             distance = sqrt(dx * dx + dy * dy)
-            if distance < least - MARGIN:
+            if distance < least - CENTRE_MARGIN:
                 centre, least = i, distance
 
     comfort, furthest = p.comfort_distance * sqrt(size - 1), f32(0)

@@ -1,17 +1,17 @@
-"""Walls and gates: how they push, what they hide, and where a move ends.
+"""Walls and gates: what they hide, and where a move ends.
 
 The twin of kernels/walls.cuh.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy import float32 as f32
 
-from gpucrowd.engine.cpu.forces import added_mass, contact, cushion, repulsion
+from gpucrowd.engine.constants import AT_EXIT, FAR, LEFT, PROGRESSED
+from gpucrowd.engine.cpu.chance import chance
+from gpucrowd.engine.cpu.gates import admits, is_shut, wait_at
 from gpucrowd.engine.cpu.lanes import Lanes, Mask, fmax, fmin
-from gpucrowd.engine.cpu.memory import atomic_increment
-from gpucrowd.engine.state import Gates, World
+from gpucrowd.engine.cpu.memory import atomic_add
+from gpucrowd.engine.state import World
 from gpucrowd.jit import inline
 from gpucrowd.navigation.lookup import along_and_side, cell_of, crosses, offset_from
 from gpucrowd.navigation.records import (
@@ -27,47 +27,6 @@ from gpucrowd.navigation.records import (
     Segments,
 )
 
-FAR = f32(1e9)
-GOLDEN = 1640531527  # 2³² (1 − 1/φ)
-AT_EXIT = f32(1.5 * CLEARANCE)  # one leaves on coming this near
-
-
-class Surroundings(NamedTuple):
-    soft_x: f32  # the walls' repulsion
-    soft_y: f32
-    hard_x: f32  # their contact force
-    hard_y: f32
-    added: f32  # see forces.added_mass
-    wall: f32  # the distance to the nearest wall
-    nearest: f32  # the distance to the nearest segment of any kind
-    screens: np.uint64  # bit k % 64 is set if the cell's segment k may hide a neighbour
-
-
-@inline
-def lot(person: int, draw: int) -> f32:
-    """A number from 0 to below 1 that looks random (multiplicative hashing)."""
-    bits = np.uint32(np.uint32(person + draw * 40503) * GOLDEN)
-    return f32(bits >> 8) * f32(2**-24)
-
-
-@inline
-def is_shut(gates: Gates, gate: int, step: int) -> bool:
-    opens, closes = gates.opens[gate], gates.closes[gate]
-    return not (opens <= step < closes if opens <= closes else step < closes or step >= opens)
-
-
-@inline
-def full_credit(gates: Gates, gate: int) -> f32:
-    """Ten sorts' worth, so that each sort admits only a tenth of those who wait."""
-    return fmax(f32(10) * gates.allowance[gate], 1)
-
-
-@inline
-def admits(gates: Gates, gate: int, person: int, step: int) -> bool:
-    """As the credit grows, the lowest lot passes first and spends it, not a whole rank at once."""
-    price = full_credit(gates, gate) * lot(person, gates.charged[gate])
-    return gates.credit[gate] > price and not is_shut(gates, gate, step)
-
 
 @inline
 def is_opaque(w: World, s: int, step: int) -> bool:
@@ -78,64 +37,18 @@ def is_opaque(w: World, s: int, step: int) -> bool:
 
 
 @inline
-def repels(w: World, s: int, target: int, step: int) -> bool:
-    kind, ref = w.segments.kind[s], w.segments.ref[s]
-    if kind == EXIT or (kind == OPENING and ref == target):
-        return kind == EXIT and ref == target and is_shut(w.gates, ref, step)
-    return kind == OPENING or is_opaque(w, s, step)
+def avoids(w: World, i: int, thing: int) -> bool:
+    return w.kinds.avoided[w.people.kind[w.body.person[i]] * w.kinds.things + thing] != 0
 
 
 @inline
 def is_solid(w: World, s: int, i: int, step: int) -> bool:
     kind, ref = w.segments.kind[s], w.segments.ref[s]
+    if kind in (DOOR, SEAM) and avoids(w, i, ref if kind == DOOR else w.gates.total + ref):
+        return True
     if kind == DOOR or (kind == EXIT and ref == w.body.target[i]):
-        return not admits(w.gates, ref, w.body.person[i], step)
+        return not admits(w, ref, w.body.person[i], step)
     return kind < DOOR
-
-
-@inline
-def faces(segments: Segments, s: int, along: f32, side: f32) -> bool | np.bool_:
-    """Whether the distance to the walls has a local minimum here, so that a corner pushes once."""
-    if along > segments.length[s]:
-        return side > 0 and segments.open_end[s] != 0
-    if along >= 0:
-        return side > 0
-    px, py, ux, uy = segments.px[s], segments.py[s], segments.ux[s], segments.uy[s]
-    if px == 0 and py == 0:
-        return side > 0 and segments.kind[s] == WALL
-    cosine, sine = px * ux + py * uy, px * uy - py * ux
-    return along * cosine - side * sine > 0 and (side > 0 or along * sine + side * cosine > 0)
-
-
-@inline
-def feel_walls(w: World, i: int, cell: int, step: int) -> Surroundings:
-    p, segments, start = w.model, w.segments, w.grid.segment_start[cell]
-    x, y, zero = w.now.x[i], w.now.y[i], f32(0)
-    soft_x = soft_y = hard_x = hard_y = added = zero
-    wall, nearest, screens = FAR, FAR, np.uint64(0)
-    for entry in range(start, w.grid.segment_start[cell + 1]):
-        s = w.grid.segment[entry]
-        along, side = along_and_side(segments, s, x, y)
-        if side > p.range or (side < f32(-1e-3) and along >= 0):
-            continue
-        distance, nx, ny = offset_from(segments, s, along, side)
-        if distance >= p.range:
-            continue
-        nearest = fmin(nearest, distance)
-        if side > 0 and is_opaque(w, s, step):
-            screens |= np.uint64(1) << np.uint64((entry - start) & 63)
-        if not (faces(segments, s, along, side) and repels(w, s, w.body.target[i], step)):
-            continue
-        wall, overlap = fmin(wall, distance), w.body.radius[i] - distance
-        push = repulsion(p.wall_repulsion, p.wall_repulsion_length, -overlap)
-        soft_x, soft_y = soft_x + push * nx, soft_y + push * ny
-        if overlap > 0:
-            vx, vy = w.now.vx[i], w.now.vy[i]
-            fx, fy = contact(p, overlap, nx, ny, -vx, -vy)
-            extra = cushion(p, -(vx * nx + vy * ny))
-            hard_x, hard_y = hard_x + fx + extra * nx, hard_y + fy + extra * ny
-            added += added_mass(p, overlap, push / p.wall_repulsion_length)
-    return Surroundings(soft_x, soft_y, hard_x, hard_y, added, wall, nearest, screens)
 
 
 @inline
@@ -173,7 +86,7 @@ def slide(w: World, i: int, cell: int, step: int, mx: f32, my: f32) -> tuple[f32
     """
     x, y, scale = w.now.x[i], w.now.y[i], f32(1)
     # It differs a little by person, or a corner would bring two of them onto one point.
-    clearance = f32(CLEARANCE) * (f32(1) + f32(0.1) * lot(w.body.person[i], 0))
+    clearance = f32(CLEARANCE) * (f32(1) + f32(0.1) * chance(0, w.body.person[i], 0))
     for shortening in (False, True):
         for entry in range(w.grid.segment_start[cell], w.grid.segment_start[cell + 1]):
             s = w.grid.segment[entry]
@@ -201,9 +114,14 @@ def mark_line(w: World, i: int, line: int, time: f32) -> None:
 
 
 @inline
-def leave(w: World, i: int, cell: int, time: f32) -> None:
+def leave(w: World, i: int, cell: int, step: int) -> None:
+    time = f32(step + 1) * w.model.dt
     x, y, ex, ey = w.next.x[i], w.next.y[i], w.next.ex[i], w.next.ey[i]
-    atomic_increment(w.gates.passed, w.body.target[i])
+    atomic_add(w.gates.passed, w.body.target[i], 1)
+    atomic_add(w.progress.status, LEFT, 1)
+    w.progress.status[PROGRESSED] = step + 1
+    if w.body.way[i] >= 0:
+        atomic_add(w.traffic.passed, w.body.way[i], 1)
     w.tally.exit_time[w.body.person[i]] = time
     w.body.beyond[i] = f32(1e-6) if ex != 0 or ey != 0 else FAR
     for entry in range(w.grid.segment_start[cell], w.grid.segment_start[cell + 1]):
@@ -222,6 +140,7 @@ def move(w: World, i: int, cell: int, step: int, arrived: bool) -> None:
     vx, vy = w.next.vx[i], w.next.vy[i]
     mx, my = slide(w, i, cell, step, vx * dt, vy * dt)
     to_x, to_y = x + mx, y + my
+    gate, nearest = w.body.target[i] if arrived else -1, FAR
     for entry in range(w.grid.segment_start[cell], w.grid.segment_start[cell + 1]):
         s = w.grid.segment[entry]
         kind, ref = segments.kind[s], segments.ref[s]
@@ -230,23 +149,34 @@ def move(w: World, i: int, cell: int, step: int, arrived: bool) -> None:
         crossed = crosses(segments, s, x, y, to_x, to_y)
         side = along_and_side(segments, s, x, y)[1]
         to_along, to_side = along_and_side(segments, s, to_x, to_y)
+        distance, nx, ny = offset_from(segments, s, to_along, to_side)
+        if kind in (DOOR, EXIT) and w.gates.allowance[ref] > 0 and to_side >= 0:
+            inward = -(w.next.ex[i] * nx + w.next.ey[i] * ny)
+            stride = fmax(-(vx * nx + vy * ny), 0) * dt * f32(w.schedule.sort)
+            if (inward > 0 or kind == EXIT) and distance < fmin(AT_EXIT + stride, nearest):
+                gate, nearest = ref, distance
         if kind == EXIT:
-            distance = offset_from(segments, s, to_along, to_side)[0]
             arrived |= crossed or (to_side >= 0 and distance < AT_EXIT)
         elif crossed and kind == SEAM:
             floor = ref
         elif crossed and kind == DOOR and side >= 0:
-            atomic_increment(w.gates.passed, ref)
+            atomic_add(w.gates.passed, ref, 1)
         elif crossed and kind == LINE:
             mark_line(w, i, ref, time + dt * fmax(side, 0) / (side - to_side))
 
     to_cell = cell_of(w.grid, floor, to_x, to_y)
-    if to_cell < 0 or w.grid.first_node[to_cell] < 0:  # the kernels index only cells of the floor
+    if to_cell < 0 or not w.grid.on_floor[to_cell]:  # the kernels index only cells of the floor
         to_x, to_y, mx, my, floor = x, y, f32(0), f32(0), w.body.floor[i]
+    if floor != w.body.floor[i]:
+        atomic_add(w.tally.entered, floor, 1)
+        w.body.slack[i] = 0
     w.next.x[i], w.next.y[i], w.body.floor[i] = to_x, to_y, floor
     w.next.vx[i], w.next.vy[i] = mx / dt, my / dt
-    arrived &= time >= w.body.delay[i]
-    if arrived and admits(w.gates, target, w.body.person[i], step):
-        leave(w, i, cell, f32(step + 1) * dt)
+    if time < w.body.delay[i]:
+        return
+    if arrived and admits(w, target, w.body.person[i], step):
+        leave(w, i, cell, step)
         # The wall behind the exit must not brake a leaver, or the flow would depend on dt.
         w.next.x[i], w.next.y[i], w.next.vx[i], w.next.vy[i] = x + vx * dt, y + vy * dt, vx, vy
+    elif gate >= 0:
+        wait_at(w, gate, i, step)

@@ -4,8 +4,8 @@ from typing import Any
 
 import jinja2
 
+from gpucrowd.engine.constants import DENSITY_TIME
 from gpucrowd.engine.outcome import CONGESTED_DENSITY, WAITING_SPEED
-from gpucrowd.engine.state import DENSITY_TIME
 from gpucrowd.results.analysis.metrics import FEWEST_FOR_FLOW, SIGNIFICANT_SHARE
 from gpucrowd.results.analysis.units import FIGURES, amount, number
 

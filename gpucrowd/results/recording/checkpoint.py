@@ -8,14 +8,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gpucrowd.engine.constants import CHANGED, LEFT, PROGRESSED, SLOTS, STALLED
+from gpucrowd.engine.snapshot import fits
 from gpucrowd.errors import InputError
 from gpucrowd.results.recording.files import drafted, remove
 from gpucrowd.results.recording.layout import check_version
 from gpucrowd.results.recording.setup import Setup
 
-VERSION = 1
+VERSION = 2
 _ENGINE = "engine/"
-_BY_SLOT = ("now.", "body.")  # these arrays are as long as the crowd on the plan
 
 Arrays = dict[str, np.ndarray]
 
@@ -50,7 +51,9 @@ def read_checkpoint(run_path: Path, setup: Setup, fresh: Arrays) -> Checkpoint |
                 return None
             keys = [key for key in stored if key.startswith(_ENGINE)]
             engine = {key.removeprefix(_ENGINE): stored[key] for key in keys}
-            if not _fits(engine, fresh):
+            if int(stored["version"]) == 1:
+                engine = _from_version_1(engine, setup)
+            if not fits(engine, fresh):
                 raise InputError(
                     f"{path}: the checkpoint does not fit this gpucrowd; go on with gpucrowd "
                     f"{setup.versions['gpucrowd']}, or delete it to resume from the start"
@@ -64,13 +67,19 @@ def read_checkpoint(run_path: Path, setup: Setup, fresh: Arrays) -> Checkpoint |
         ) from error
 
 
-def _fits(stored: Arrays, fresh: Arrays) -> bool:
-    return all(
-        key in stored
-        and stored[key].dtype == array.dtype
-        and (key.startswith(_BY_SLOT) or stored[key].shape == array.shape)
-        for key, array in fresh.items()
-    )
+def _from_version_1(old: Arrays, setup: Setup) -> Arrays:
+    """It kept some fields on the host, and knew no ways. The engine finds those anew."""
+    steps, slots, left, stalled = old["progress"].tolist()
+    status = np.zeros(CHANGED + 1, np.int32)
+    progressed = round(old["last_progress"][0] / setup.parameters["simulation"]["dt"])
+    status[[SLOTS, LEFT, STALLED, PROGRESSED]] = slots, left, stalled, progressed
+    return {key: array for key, array in old.items() if "." in key} | {
+        "steps": np.array(steps, np.int64),
+        "progress.status": status,
+        "tally.exit": old["target"],
+        "tally.entry_time": old["entry_time"],
+        "tally.entered": np.ones(len(setup.plan.floors), np.int32),  # not known to be unused
+    }
 
 
 def _path(run_path: Path) -> Path:

@@ -118,6 +118,8 @@ class Run:
             self.refresh()
         with self._reading():
             people = self._columns("outcome", layout.PERSON_RESULTS + layout.LAST_SEEN)
+            if "passages" in self._file["outcome"]:
+                people |= self._columns("outcome", ("passages",))
             cells = self._columns("density", layout.CELL_PLACES + layout.CELL_RESULTS)
             density = DensityMap(size=float(self._file["density"].attrs["size"]), **cells)
         if not self._settled:  # the arrays may be ahead of /progress, or half rewritten

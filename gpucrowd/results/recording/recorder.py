@@ -7,6 +7,7 @@ from time import monotonic
 from typing import TYPE_CHECKING
 
 from gpucrowd.engine.outcome import Frame
+from gpucrowd.engine.schedule import step_at
 from gpucrowd.results.recording.checkpoint import Checkpoint, remove_checkpoint, write_checkpoint
 from gpucrowd.results.recording.reader import Run
 from gpucrowd.results.recording.result import Result
@@ -20,11 +21,6 @@ if TYPE_CHECKING:
 RESULTS_SECONDS = 2.0
 CHECKPOINT_SECONDS = 30.0
 PATIENCE = 50
-
-
-def steps_until(time: float, dt: float) -> int:
-    """The first step that ends at `time` or later, rounding errors aside."""
-    return math.ceil(time / dt - 1e-6)
 
 
 class Recorder:
@@ -44,7 +40,7 @@ class Recorder:
 
     @property
     def next_step(self) -> float:
-        return steps_until(self._taken / self._fps, self._engine.dt) if self._fps else math.inf
+        return step_at(self._taken / self._fps, self._engine.dt) if self._fps else math.inf
 
     def observe(self) -> None:
         engine = self._engine

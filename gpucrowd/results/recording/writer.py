@@ -174,6 +174,7 @@ class RunWriter:
             **{f"outcome/{key}": getattr(outcome, key) for key in layout.PERSON_RESULTS},
             **{f"outcome/{key}": values for key, values in self._last_seen.items()},
             **{f"density/{key}": getattr(outcome.density, key) for key in layout.CELL_RESULTS},
+            **({} if outcome.passages is None else {"outcome/passages": outcome.passages}),
         }
 
     def _write_progress(self, status: Status) -> None:

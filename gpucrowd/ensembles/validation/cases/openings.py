@@ -165,7 +165,9 @@ def gate_crossings(context: Context) -> list[NDArray[np.float32]]:
         crowd = {"area": box(-2.2, 0.1, 2.2, 5.9), "count": GATE_PEOPLE}
     else:
         crowd = listed(*context.gate_starts.T)
-    return [result.line_times["gate"] for result in context.results(plan, [crowd])]
+    # The participants were told to use the gate, and not the slots behind the barriers.
+    results = context.results(plan, [crowd | {"route": "shortest"}])
+    return [result.line_times["gate"] for result in results]
 
 
 def read_gate_starts(folder: Path) -> NDArray[np.float64]:

@@ -1,9 +1,8 @@
-"""Where people come onto the plan: at the start, and later from sources."""
+"""Where people come onto the plan, and who would have no way off it."""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpucrowd.engine.outcome import Frame
 from gpucrowd.errors import InputError
 from gpucrowd.navigation import Navigation
 from gpucrowd.navigation.records import CLEARANCE
@@ -40,32 +39,10 @@ def refuse_trapped(scene: Scene, people: Population, trapped: NDArray, assigned:
 
     who = "1 person has" if len(trapped) == 1 else f"{len(trapped):,} people have"
     more = f" and {len(trapped) - _NAMED:,} more" if len(trapped) > _NAMED else ""
+    or_choice = ", or the ways that they avoid" if people.avoid[trapped].any() else ""
     raise InputError(
         f"{crowds[people.crowd[trapped[0]]].where}: {who} no way out: "
         f"{', '.join(map(named, trapped[:_NAMED]))}{more}. Walls, gaps under "
-        f"{2 * scene.model.radius_min:.2f} m or gates that never open cut them off; "
+        f"{2 * scene.model.radius_min:.2f} m or gates that never open cut them off{or_choice}; "
         "`gpucrowd check` draws where"
     )
-
-
-def find_room(people: Population, due: NDArray, x: NDArray, y: NDArray, inside: Frame) -> NDArray:
-    """Those of `due` whose spot is free. Of two who would overlap, the later one waits."""
-    from scipy.spatial import KDTree
-
-    radius, x, y = people.radius, x[due], y[due]
-    reach = 2 * float(radius.max())
-    near = (np.abs(inside.x - x.mean()) < np.ptp(x) + reach) & (
-        np.abs(inside.y - y.mean()) < np.ptp(y) + reach
-    )
-    person = np.concatenate([inside.person[near], due])
-    points = np.column_stack(
-        [
-            np.concatenate([inside.x[near], x]),
-            np.concatenate([inside.y[near], y]),
-            np.concatenate([inside.floor[near], people.floor[due]]) * 2 * reach,
-        ]
-    )
-    earlier, later = KDTree(points).query_pairs(reach, output_type="ndarray").T
-    apart = np.linalg.norm(points[earlier] - points[later], axis=1)
-    blocked = person[later[apart < radius[person[earlier]] + radius[person[later]]]]
-    return due[~np.isin(due, blocked)]

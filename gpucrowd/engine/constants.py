@@ -1,0 +1,72 @@
+"""The numbers that both back ends' kernels share. CUDA gets each as a `constexpr` of its name."""
+
+from numpy import float32 as f32
+
+from gpucrowd.navigation.records import CLEARANCE
+
+FAR = f32(1e9)  # m or s: none, or never
+TINY = f32(1e-9)  # keeps a division finite where a parameter of 0 switches a term off
+
+# Slots.
+BINS = 4  # a cell is sorted in this many strips along x, which shortens the rows to search
+PADDING = 16  # spare slots, so that a vector can be loaded from the last one
+
+# Walking.
+CROWD_RADIUS = f32(1.25)  # people sense how crowded it is this far round them
+AT_EXIT = f32(1.5 * CLEARANCE)  # one leaves on coming this near
+RUN_OUT = 0.9  # whoever has left walks on this far, in the way of those behind but not counted
+CENTRE_MARGIN = f32(0.05)  # a later member is the centre only if this much nearer to the centroid
+
+# What is measured.
+DENSITY_TIME = 2.0  # the density of a cell is smoothed over this time
+WAITING_SPEED = 0.3  # slower than this, and than half one's free speed, is waiting
+CONGESTED_DENSITY = 4.0  # people/m²
+PROGRESS = f32(0.5)  # m further on than ever before, less in a slow zone: the run has not stalled
+SLOTS, LEFT, STALLED, PROGRESSED, CHANGED = range(5)  # the entries of Progress.status
+
+# Steering.
+NO_WAY, UNDECIDED = -1, -2  # in place of a way: none leads out; none has been looked for
+WIDEST_SWING = f32(0.85)  # the sine of the greatest turn that people make to clear a corner
+SHYING, SHYING_REACH = (
+    f32(0.25),
+    f32(1.4),
+)  # they turn this much more beside it, within these berths
+SLACK_SHARE = f32(0.15)  # a heading holds for this share of the distance to the nearest corner
+BROAD_WAY = f32(1.6)  # m; people cross a wider way at a slant, toward what comes after it
+OVERSTEP = f32(0.15)  # m; whoever is pushed less far out of their region keeps to their way
+ASTRAY = f32(2)  # m; whoever finds their path this much longer was pushed across another way
+
+# What a way costs besides its walk and its queue, in seconds. Any route without these is cheaper.
+SHUT_DOOR = f32(3e3)  # it will open again
+SHUT_EXIT = f32(1e4)  # plus the wait, up to as much again
+TOO_NARROW = f32(2e4)  # plus as much again for each 0.1 m that the body is too wide
+
+# Queues.
+HELD_UP = f32(0.5)  # of the free speed; whoever advances more slowly is held up
+QUEUE_HEAD = f32(1.5)  # m from a way; whoever is nearer is at the head of its queue
+ONCOMING = f32(10)  # m from a way; whoever is nearer hinders those who would pass it the other way
+ONCOMING_WEIGHT = f32(2)  # each of them costs as much as this many in the queue
+FLOW_SAMPLE = f32(8)  # a way's flow is averaged over this many seconds, and as many people
+FLOW_MEMORY = f32(20)  # s in which the flow of a way without a queue returns to its capacity
+LEAST_FLOW = f32(0.05)  # of the capacity
+WAIT_WEIGHT = f32(0.95)  # of two ways that promise the same time, people take the shorter
+IN_THE_WAY = f32(0.6)  # m of gap within which someone who has not set off can block a walker
+BLOCKED_GROWTH = f32(0.5)  # 1/s: how fast the cost of a blocked way grows
+
+# Choice.
+REVIEW_TIME = f32(3)  # s between one party's looks at the other ways, on average
+CALM_REVIEWS = f32(16)  # with no queue on their route, people look this many times less often
+PAUSE_SHARE, LONGEST_PAUSE = f32(0.1), f32(10)  # of the expected delay, and s, until the next look
+GAIN_SECONDS, GAIN_SHARE = f32(2), f32(0.1)  # a switch must save both together
+RESOLVE_SECONDS = f32(20)  # people stand by a switch for this long
+HEAD_ON = f32(-0.5)  # the cosine between two headings below which people meet head on
+LOYALTY = f32(30)  # s; people take a way that is this much slower to follow a companion
+TRAIL = 8  # how many of its last choices a group remembers
+CANDIDATES = 8  # a group chooses among the nearest exits of this many members
+EXIT_BLOCK = (
+    16  # a table of costs has its exits in blocks of this many, a multiple of the SIMD width
+)
+
+# Gates.
+GATE_LAG = f32(0.25)  # s that someone may take over a gate without lowering its flow
+GATE_PATIENCE = f32(1)  # s after which the next in turn may pass someone who does not move

@@ -1,0 +1,280 @@
+"""How a party, which is a group or someone alone, picks its exit and revises its way.
+
+The twin of kernels/choice.cu. One thread decides for a whole party.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy import float32 as f32
+
+from gpucrowd.engine.constants import (
+    BINS,
+    CALM_REVIEWS,
+    CANDIDATES,
+    CHANGED,
+    GAIN_SECONDS,
+    HEAD_ON,
+    LONGEST_PAUSE,
+    NO_WAY,
+    PAUSE_SHARE,
+    RESOLVE_SECONDS,
+    REVIEW_TIME,
+    TRAIL,
+    UNDECIDED,
+)
+from gpucrowd.engine.cpu.chance import chance
+from gpucrowd.engine.cpu.lanes import fmin
+from gpucrowd.engine.cpu.options import (
+    best_option,
+    choose_way,
+    following,
+    is_worth_it,
+    no_option,
+    own_table,
+    take,
+    time_by,
+    weigh,
+)
+from gpucrowd.engine.cpu.steer import keep_track, leg
+from gpucrowd.engine.cpu.survey import slot_of
+from gpucrowd.engine.state import World
+from gpucrowd.jit import i64, inline, subroutine
+from gpucrowd.navigation.lookup import cell_of, path_to
+from gpucrowd.navigation.records import ARRIVED
+from gpucrowd.people.population import NEAREST, QUICKEST
+
+
+class Party(NamedTuple):
+    group: int  # -1: someone alone
+    begin: int  # a range of the group's members, or else of one slot
+    end: int
+
+
+@inline
+def slot_in(w: World, party: Party, member: int) -> int:
+    return member if party.group < 0 else i64(slot_of(w, member))
+
+
+@inline
+def choose_alone(w: World, i: int, step: int) -> None:
+    if w.body.beyond[i] > 0:
+        return
+    person = w.body.person[i]
+    anew = w.body.way[i] == UNDECIDED or w.progress.status[CHANGED] == step
+    turn = chance(w.schedule.seed, person, step) * REVIEW_TIME / w.tally.interval
+    if (anew or turn < 1) and w.people.group[person] < 0:
+        party = Party(i64(-1), i64(i), i64(i + 1))
+        if anew:
+            choose_exit(w, party, step)
+        else:
+            review(w, party, i64(i), turn, step)
+
+
+@inline
+def choose_together(w: World, group: int, step: int) -> None:
+    begin, end = i64(w.company.member_start[group]), i64(w.company.member_start[group + 1])
+    if w.people.group[w.company.member[begin]] < 0:
+        return  # no route serves them all
+    party, anew = Party(i64(group), begin, end), w.progress.status[CHANGED] == step
+    for member in range(begin, end if w.trails.stirred[group] else begin):
+        i = slot_of(w, member)
+        anew |= i >= 0 and w.body.way[i] == UNDECIDED
+    turn = chance(w.schedule.seed, w.company.member[begin], step) * REVIEW_TIME / w.tally.interval
+    if anew:
+        choose_exit(w, party, step)
+    elif turn < 1:
+        i = i64(slot_of(w, begin + step // w.schedule.survey % (end - begin)))
+        if i >= 0:
+            review(w, party, i, turn, step)
+    if w.trails.stirred[group]:
+        keep_together(w, party, step)
+
+
+@inline
+def set_target(w: World, i: int, exit: int) -> None:
+    if exit >= 0:
+        w.body.target[i] = w.tally.exit[w.body.person[i]] = exit
+
+
+@subroutine
+def nearest_exit(w: World, i: int, exit: int) -> tuple[f32, int]:
+    """The time without queues to this exit, or to the nearest if it is negative; and that exit."""
+    table = own_table(w, i) & ~1
+    held = weigh(w, i, table, i64(w.body.way[i]), exit if exit >= 0 else i64(w.body.target[i]))
+    best = best_option(w, i, table, exit, held)
+    return best.time, best.exit
+
+
+@subroutine
+def common_exit(w: World, party: Party) -> int:
+    """The assigned exit while it can be used, or else the nearest in sum; -1 if none serves all.
+
+    Those who seek the quickest count the way to their present exit as half.
+    """
+    first = party.begin
+    while slot_in(w, party, first) < 0:
+        first += 1
+    wish = w.people.wish[w.body.person[slot_in(w, party, first)]]
+    kept = w.body.target[slot_in(w, party, first)] if wish == QUICKEST else wish
+    best, least, rejected = i64(-1), f32(np.inf), i64(-1)
+    for candidate in range(first - 1, min(party.end, first + CANDIDATES)):
+        exit = i64(kept)
+        if candidate >= first:
+            i = slot_in(w, party, candidate)
+            exit = nearest_exit(w, i, i64(NEAREST))[1] if i >= 0 else i64(-1)
+        if exit < 0 or exit in (best, rejected):
+            continue
+        if wish == NEAREST and party.end - party.begin == 1:
+            return exit
+        summed = f32(0)
+        for member in range(first, party.end):
+            i = slot_in(w, party, member)
+            summed += nearest_exit(w, i, exit)[0] if i >= 0 else f32(0)
+        if exit == kept:
+            if wish >= 0 and summed < np.inf:
+                return exit
+            summed *= f32(0.5)
+        best, least, rejected = (exit, summed, best) if summed < least else (best, least, exit)
+    return best
+
+
+@subroutine
+def choose_exit(w: World, party: Party, step: int) -> None:
+    """On coming onto the plan, and whenever a gate has opened or shut."""
+    present = False
+    for member in range(party.begin, party.end):
+        i = slot_in(w, party, member)
+        if i >= 0:
+            present = True
+            keep_track(w, i, step)
+    if not present:
+        return
+    exit = common_exit(w, party)
+    for member in range(party.begin, party.end):
+        i = slot_in(w, party, member)
+        if i >= 0:
+            alone = exit < 0 and party.group >= 0
+            set_target(w, i, common_exit(w, Party(i64(-1), i, i + 1)) if alone else exit)
+    reroute(w, party, step)
+
+
+@subroutine
+def reroute(w: World, party: Party, step: int) -> None:
+    """Each member finds a way to their target, and forgets what the group chose before."""
+    for member in range(party.begin, party.end):
+        i = slot_in(w, party, member)
+        if i >= 0:
+            if party.group >= 0:
+                w.mind.followed[w.body.person[i]] = w.trails.choices[party.group] - 1
+                w.trails.stirred[party.group] = 1
+            choose_way(w, i, i64(w.body.way[i]), i64(NO_WAY), step)
+
+
+@inline
+def is_hemmed_in(w: World, i: int, way: int) -> bool:
+    """Whether someone who would turn to this way meets a stranger head on.
+
+    People leave a queue from its back and its sides, not through those behind them.
+    """
+    grid, x, y, group = w.grid, w.now.x[i], w.now.y[i], w.people.group[w.body.person[i]]
+    bend = path_to(w.mesh, w.ways, w.paths, way, w.body.triangle[i], x, y).bend
+    if bend == ARRIVED:
+        return False
+    ex, ey, _ = leg(w, bend, x, y)
+    cell = cell_of(grid, w.body.floor[i], x, y)
+    for row in range(grid.row_start[cell], grid.row_start[cell + 1]):
+        middle = i64(grid.row_cell[row])
+        for j in range(w.sorting.start[(middle - 1) * BINS], w.sorting.start[(middle + 2) * BINS]):
+            dx, dy = w.now.x[j] - x, w.now.y[j] - y
+            if (
+                0 < dx * ex + dy * ey < w.model.range
+                and abs(dy * ex - dx * ey) < w.body.radius[i] + w.body.radius[j]
+                and w.now.ex[j] * ex + w.now.ey[j] * ey < HEAD_ON
+                and (group < 0 or w.people.group[w.body.person[j]] != group)
+            ):
+                return True
+    return False
+
+
+@subroutine
+def review(w: World, party: Party, i: int, turn: f32, step: int) -> None:
+    """Slot i weighs its way against the others, for its party. `turn` is at random below 1."""
+    person, way, target = w.body.person[i], i64(w.body.way[i]), i64(w.body.target[i])
+    wish, table = w.people.wish[person], own_table(w, i) | 1
+    if way < 0 or w.body.free[i] == 0:
+        return
+    if not w.people.sees_queues[person]:  # they may have been pushed nearer to another way
+        keep_track(w, i, step)
+        choose_way(w, i, i64(w.body.way[i]), i64(NO_WAY), step)
+        if wish != QUICKEST or w.body.way[i] != way:
+            return
+    distance, blocked = w.body.remaining[i], w.traffic.blocked[way] > GAIN_SECONDS
+    delay = time_by(w, table, way, target, distance, True)
+    delay = abs(delay - time_by(w, table - 1, way, target, distance, False))
+    if not blocked and (
+        step < w.mind.resolved[person] or (delay < GAIN_SECONDS and turn * CALM_REVIEWS > 1)
+    ):
+        return
+    for member in range(party.begin, party.end):
+        other = slot_in(w, party, member)
+        if other >= 0:
+            keep_track(w, other, step)
+            if w.body.way[other] != way and (other == i or not blocked):
+                return  # a companion has gone on ahead, or has yet to come this far
+
+    pause = fmin(PAUSE_SHARE * delay, LONGEST_PAUSE)
+    w.mind.resolved[person] = max(w.mind.resolved[person], step + np.int32(pause / w.model.dt))
+    held = weigh(w, i, table, way, target)
+    any_exit = wish == QUICKEST or (wish == NEAREST and blocked)
+    best = best_option(w, i, table, i64(QUICKEST) if any_exit else target, held)
+    if best.time == held.time or not is_worth_it(w, i, table, held, best, True):
+        return
+    if best.exit == target and not w.people.sees_queues[person]:
+        return
+    for member in range(party.begin, party.end if best.way != way and not blocked else party.begin):
+        other = slot_in(w, party, member)
+        if other >= 0 and is_hemmed_in(w, other, best.way):
+            return
+    for member in range(party.begin, party.end):
+        other = slot_in(w, party, member)
+        if other >= 0 and nearest_exit(w, other, best.exit)[0] < np.inf:
+            set_target(w, other, best.exit)
+            w.mind.resolved[w.body.person[other]] = step + np.int32(RESOLVE_SECONDS / w.model.dt)
+    if best.exit != target:
+        reroute(w, party, step)
+    if w.people.sees_queues[person]:
+        take(w, i, best, step)
+        if party.group >= 0:
+            blaze(w, party.group, i)
+
+
+@inline
+def blaze(w: World, group: int, i: int) -> None:
+    """Adds a slot's way to its group's trail."""
+    choice = w.trails.choices[group]
+    w.trails.way[group * TRAIL + choice % TRAIL] = w.body.way[i]
+    w.trails.choices[group], w.mind.followed[w.body.person[i]] = choice + 1, choice
+    w.trails.stirred[group] = 1
+
+
+@subroutine
+def keep_together(w: World, party: Party, step: int) -> None:
+    """The first member to choose a way out of a region chooses for the others."""
+    for member in range(party.begin, party.end):
+        i = slot_in(w, party, member)
+        if i < 0 or w.body.way[i] < 0:
+            continue
+        person, way = w.body.person[i], i64(w.body.way[i])
+        followed, choices = w.mind.followed[person], w.trails.choices[party.group]
+        if followed < choices - 1:
+            keep_track(w, i, step)
+            own = weigh(w, i, own_table(w, i), i64(w.body.way[i]), i64(w.body.target[i]))
+            theirs = following(w, i, own) if own.way >= 0 else no_option()
+            if theirs.way != own.way:
+                take(w, i, theirs, step)
+            followed, way = w.mind.followed[person], i64(w.body.way[i])
+        known = followed >= max(choices - TRAIL, 0)
+        if way >= 0 and not (known and w.trails.way[party.group * TRAIL + followed % TRAIL] == way):
+            blaze(w, party.group, i)
+    w.trails.stirred[party.group] = 0

@@ -1,0 +1,76 @@
+"""Who may pass an exit or a door, and when. The twin of kernels/gates.cuh."""
+
+import numpy as np
+from numpy import float32 as f32
+
+from gpucrowd.engine.constants import GATE_LAG, GATE_PATIENCE
+from gpucrowd.engine.cpu.lanes import fmax, fmin
+from gpucrowd.engine.cpu.memory import atomic_exchange
+from gpucrowd.engine.state import Gates, World
+from gpucrowd.jit import i64, inline, subroutine
+
+
+@inline
+def is_shut(gates: Gates, gate: int, step: int) -> bool:
+    opens, closes = gates.opens[gate], gates.closes[gate]
+    return not (opens <= step < closes if opens <= closes else step < closes or step >= opens)
+
+
+@inline
+def will_open(gates: Gates, gate: int, step: int) -> bool:
+    """Of a gate that is shut."""
+    return step < gates.opens[gate] != gates.closes[gate]
+
+
+@inline
+def admits(w: World, gate: int, person: int, step: int) -> bool:
+    if is_shut(w.gates, gate, step):
+        return False
+    if w.gates.allowance[gate] == 0:
+        return True
+    return w.mind.permit[person] == gate and step < w.mind.permit_ends[person]
+
+
+@inline
+def wait_at(w: World, gate: int, i: int, step: int) -> None:
+    """Lists someone who stands at a gate with a max_flow, or is about to reach it, for `meter`."""
+    if w.gates.allowance[gate] > 0 and (step + 1) % w.schedule.sort == 0:
+        person = w.body.person[i]
+        w.scratch.next_waiting[person] = atomic_exchange(w.scratch.first_waiting, gate, person)
+
+
+@inline
+def turn_of(w: World, person: int) -> int:
+    return i64(w.mind.ticket[person]) << 32 | person
+
+
+@subroutine
+def meter(w: World, gate: int, step: int) -> None:
+    """A gate earns credit at its max_flow, and each whole unit admits the next in turn.
+
+    It saves up none while nobody waits, so people pass evenly.
+    """
+    gates, first, allowance = w.gates, w.scratch.first_waiting[gate], w.gates.allowance[gate]
+    if allowance == 0:
+        return
+    interval, passed = f32(w.schedule.sort) * w.model.dt, gates.passed[gate] - gates.charged[gate]
+    serving = first >= 0 and not is_shut(gates, gate, step)
+    brim = f32(1) + allowance * (f32(1) + GATE_LAG / interval) if serving else fmax(allowance, 1)
+    credit = fmin(gates.credit[gate] - f32(passed) + allowance, brim)
+    unused = gates.unused[gate] + interval if serving and credit >= 1 and passed == 0 else f32(0)
+    gates.credit[gate], gates.charged[gate], gates.unused[gate] = credit, gates.passed[gate], unused
+    w.scratch.first_waiting[gate] = -1
+
+    last = i64(-1)
+    for _ in range(np.int32(credit) + np.int32(unused / GATE_PATIENCE) if serving else 0):
+        chosen, person = -1, first
+        while person >= 0:
+            if last < turn_of(w, person) and (
+                chosen < 0 or turn_of(w, person) < turn_of(w, chosen)
+            ):
+                chosen = person
+            person = w.scratch.next_waiting[person]
+        if chosen < 0:
+            return
+        w.mind.permit[chosen], w.mind.permit_ends[chosen] = gate, step + w.schedule.sort
+        last = turn_of(w, chosen)

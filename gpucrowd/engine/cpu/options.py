@@ -1,0 +1,191 @@
+"""The ways out of someone's region, and what each promises. The twin of kernels/options.cuh."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy import float32 as f32
+
+from gpucrowd.engine.constants import GAIN_SECONDS, GAIN_SHARE, LOYALTY, NO_WAY, SHUT_DOOR, TRAIL
+from gpucrowd.engine.cpu.costs import exit_by, time_beyond, ways_beyond
+from gpucrowd.engine.cpu.lanes import fmax, fmin, sqrt
+from gpucrowd.engine.cpu.queues import time_to
+from gpucrowd.engine.state import World
+from gpucrowd.jit import i64, inline, subroutine
+from gpucrowd.navigation.lookup import path_to
+from gpucrowd.navigation.records import WALKING_SPEED
+
+
+class Option(NamedTuple):
+    time: f32  # until one is out; inf if the way does not lead there
+    way: int
+    exit: int
+    distance: f32  # to the way
+
+
+@inline
+def no_option() -> Option:
+    return Option(f32(np.inf), i64(NO_WAY), i64(-1), f32(0))
+
+
+@inline
+def own_table(w: World, i: int) -> int:
+    person = w.body.person[i]
+    return 2 * w.people.kind[person] + w.people.sees_queues[person]
+
+
+@inline
+def time_by(w: World, table: int, way: int, exit: int, distance: f32, counted: bool) -> f32:
+    walk = distance * w.regions.slowness[w.ways.region[way]]
+    first = time_to(w, way, distance, counted) if table % 2 else walk
+    return first + time_beyond(w, table, way, exit)
+
+
+@subroutine
+def weigh(w: World, i: int, table: int, way: int, exit: int) -> Option:
+    """One way to one exit. It is no option unless it leads out of the slot's region."""
+    triangle = w.body.triangle[i]
+    if way < 0 or exit < 0 or w.ways.region[way] != w.mesh.region[triangle]:
+        return no_option()
+    distance = path_to(w.mesh, w.ways, w.paths, way, triangle, w.now.x[i], w.now.y[i]).length
+    time = time_by(w, table, way, exit, distance, way == w.body.way[i])
+    return Option(time, way, exit, distance) if time < np.inf else no_option()
+
+
+@inline
+def at_least(w: World, i: int, table: int, way: int, exit: int, known: f32) -> f32:
+    """A lower bound on an option's time, as the crow flies. Past `known` it need not be close."""
+    beyond = time_beyond(w, table, way, exit)
+    if beyond >= known:
+        return beyond
+    dx, dy = w.ways.x[way] - w.now.x[i], w.ways.y[way] - w.now.y[i]
+    distance = sqrt(dx * dx + dy * dy) - (w.ways.half[way] if w.ways.row[way] < 0 else f32(0))
+    time = beyond + distance * w.regions.slowness[w.ways.region[way]]
+    return (
+        beyond + time_to(w, way, distance, way == w.body.way[i])
+        if table % 2 and time < known
+        else time
+    )
+
+
+@subroutine
+def best_option(w: World, i: int, table: int, exit: int, best: Option) -> Option:
+    """The quickest way to an exit, or to any if `exit` is negative, unless `best` is as quick."""
+    region = w.mesh.region[w.body.triangle[i]]
+    begin, end = i64(w.regions.way_start[region]), i64(w.regions.way_start[region + 1])
+    if best.way < 0:  # the likeliest comes first, so that the bound rules out most of the others
+        likeliest, least = i64(NO_WAY), f32(np.inf)
+        for way in range(begin, end):
+            bound = at_least(w, i, table, way, exit if exit >= 0 else exit_by(w, table, way), least)
+            if bound < least:
+                likeliest, least = way, bound
+        if likeliest < 0:
+            return best
+        best = weigh(w, i, table, likeliest, exit if exit >= 0 else exit_by(w, table, likeliest))
+    for way in range(begin, end):
+        goal = exit if exit >= 0 else exit_by(w, table, way)
+        if (way != best.way or goal != best.exit) and at_least(
+            w, i, table, way, goal, best.time
+        ) < best.time:
+            option = weigh(w, i, table, way, goal)
+            best = option if option.time < best.time else best
+    return best
+
+
+@inline
+def reluctance(w: World, i: int) -> f32:
+    """Times are at WALKING_SPEED. This is the share by which a slower party's walk takes longer."""
+    return fmax(f32(WALKING_SPEED) / w.people.slowest[w.body.person[i]] - f32(1), 0)
+
+
+@inline
+def detour_of(w: World, table: int, held: Option, other: Option) -> f32:
+    """How much longer the other option would take if there were no queues."""
+    without_queues = table & ~1
+    longer = time_by(w, without_queues, other.way, other.exit, other.distance, False)
+    return longer - time_by(w, without_queues, held.way, held.exit, held.distance, False)
+
+
+@inline
+def doubt_of(w: World, way: int) -> f32:
+    """A way is timed by its middle. On a zone's border, crossing elsewhere differs by this much."""
+    here, beyond = w.ways.region[way], w.ways.beyond[way]
+    if beyond < 0 or w.regions.pace[here] == w.regions.pace[w.mesh.region[beyond]]:
+        return f32(0)
+    return w.ways.half[way] * (w.regions.slowness[here] + w.regions.slowness[w.mesh.region[beyond]])
+
+
+@inline
+def is_worth_it(w: World, i: int, table: int, held: Option, other: Option, firm: bool) -> bool:
+    """Whether to give up one option for another. If `firm`, the gain must be clear."""
+    margin = doubt_of(w, held.way) + doubt_of(w, other.way)
+    if table % 2 == 0:
+        return other.time + margin < held.time
+    detour = detour_of(w, table, held, other)
+    detour = fmax(detour, 0) if detour < SHUT_DOOR else f32(0)
+    margin += detour * reluctance(w, i)
+    if firm:
+        wait = time_to(w, held.way, held.distance, True)
+        margin += GAIN_SECONDS + GAIN_SHARE * fmin(wait + detour, SHUT_DOOR)
+    return other.time + margin < held.time
+
+
+@subroutine
+def take(w: World, i: int, option: Option, step: int) -> None:
+    """Makes for an option's way, and looks one way further."""
+    person, way, table = w.body.person[i], option.way, own_table(w, i)
+    if way != w.body.way[i]:
+        w.mind.mark[person] += option.distance - w.body.remaining[i]
+        w.mind.ticket[person] = step
+        if w.people.group[person] >= 0:
+            w.trails.stirred[w.people.group[person]] = 1
+    w.body.way[i], w.body.remaining[i], w.body.slack[i] = way, option.distance, 0
+    then, least = NO_WAY, f32(np.inf)
+    if way >= 0:
+        begin = w.ways.link_start[way]
+        for link in range(begin, w.ways.link_start[way + 1]):
+            other = ways_beyond(w, way) + link - begin
+            time = w.costs.hop[2 * link + table % 2] + time_beyond(w, table, other, option.exit)
+            if table % 2 and time < least:
+                walk = w.costs.hop[2 * link] + time_beyond(w, table - 1, other, option.exit)
+                time += reluctance(w, i) * fmin(walk, SHUT_DOOR)
+            if time < least:
+                then, least = other, time
+    w.mind.then[person] = then
+
+
+@subroutine
+def following(w: World, i: int, own: Option) -> Option:
+    """The way that a companion has since chosen out of this region, unless it is far slower."""
+    person, region = w.body.person[i], w.mesh.region[w.body.triangle[i]]
+    group = w.people.group[person]
+    if group < 0:
+        return own
+    choices = w.trails.choices[group]
+    for choice in range(choices - 1, max(w.mind.followed[person], choices - TRAIL - 1), -1):
+        way = i64(w.trails.way[group * TRAIL + choice % TRAIL])
+        if w.ways.region[way] == region:
+            theirs = own if way == own.way else weigh(w, i, own_table(w, i), way, own.exit)
+            if theirs.time > own.time + LOYALTY:
+                return own
+            w.mind.followed[person] = choice
+            return theirs
+    return own
+
+
+@subroutine
+def choose_way(w: World, i: int, expected: int, turning_back: int, step: int) -> None:
+    """A way to the slot's target. The one `expected` is kept unless another is worth it.
+
+    When a gate changes everyone looks at once, so then they leave their way only for a shorter.
+    """
+    table, target = own_table(w, i), i64(w.body.target[i])
+    held = weigh(w, i, table, expected, target)
+    best = best_option(w, i, table, target, held) if target >= 0 else held
+    if best.way != held.way:
+        own = held.way == w.body.way[i]
+        if held.way < 0 or (
+            is_worth_it(w, i, table, held, best, own or best.way == turning_back)
+            and not (own and detour_of(w, table, held, best) > 0)
+        ):
+            held = best
+    take(w, i, following(w, i, held), step)

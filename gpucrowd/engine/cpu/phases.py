@@ -1,0 +1,146 @@
+"""A function for each phase of the schedule. It does one of some equal pieces of that work."""
+
+from collections.abc import Callable
+
+from gpucrowd.engine import schedule
+from gpucrowd.engine.cpu import choice, costs, entry, gates, queues, sort, steer, survey
+from gpucrowd.engine.cpu.lanes import WIDTH
+from gpucrowd.engine.cpu.memory import struct_at
+from gpucrowd.engine.cpu.step import BATCH, step_slots
+from gpucrowd.engine.state import World
+from gpucrowd.jit import inline
+
+
+@inline
+def share(count: int, piece: int, pieces: int) -> range:
+    return range(count * piece // pieces, count * (piece + 1) // pieces)
+
+
+@inline
+def slots(w: World, piece: int, pieces: int) -> tuple[int, int]:
+    """A share of the slots, in whole blocks."""
+    blocks = share(-(-w.sorting.slots[0] // BATCH), piece, pieces)
+    return blocks.start * BATCH, min(blocks.stop * BATCH, w.sorting.slots[0])
+
+
+def find_bins(world: int, step: int, piece: int, pieces: int) -> None:
+    w = struct_at(World, world)
+    begin, end = slots(w, piece, pieces)
+    sort.find_bins(w, begin, end)
+
+
+def find_places(world: int, step: int, piece: int, pieces: int) -> None:
+    sort.find_places(struct_at(World, world))
+
+
+def reorder(world: int, step: int, piece: int, pieces: int) -> None:
+    w = struct_at(World, world)
+    begin, end = slots(w, piece, pieces)
+    sort.reorder(w, begin, end)
+
+
+def survey_all(world: int, step: int, piece: int, pieces: int) -> None:
+    w = struct_at(World, world)
+    for i in share(w.sorting.slots[0], piece, pieces):
+        survey.survey_slot(w, i, step)
+    for cell in share(w.tally.cells, piece, pieces):
+        survey.survey_cell(w, cell, step)
+
+
+def assess(world: int, step: int, piece: int, pieces: int) -> None:
+    w = struct_at(World, world)
+    for way in share(w.ways.total, piece, pieces):
+        queues.assess(w, way, step)
+    for group in share(w.company.groups, piece, pieces):
+        survey.bond(w, group, step)
+
+
+def time_links(world: int, step: int, piece: int, pieces: int) -> None:
+    w = struct_at(World, world)
+    for way in share(w.ways.total if costs.is_stale(w, 1, step) else 0, piece, pieces):
+        costs.time_links(w, way)
+
+
+def spread_costs(world: int, step: int, piece: int, pieces: int) -> None:
+    w = struct_at(World, world)
+    for block in range(piece, 2 * w.kinds.total * w.costs.stride // WIDTH, pieces):
+        table, column = divmod(block * WIDTH, w.costs.stride)
+        if column < w.costs.exits and costs.is_stale(w, table, step):
+            costs.spread_costs(w, block)
+
+
+def find_best(world: int, step: int, piece: int, pieces: int) -> None:
+    w = struct_at(World, world)
+    for table in range(2 * w.kinds.total):
+        for row in share(w.ways.inner if costs.is_stale(w, table, step) else 0, piece, pieces):
+            costs.find_best(w, table, row)
+
+
+def choose(world: int, step: int, piece: int, pieces: int) -> None:
+    w = struct_at(World, world)
+    for i in share(w.sorting.slots[0], piece, pieces):
+        choice.choose_alone(w, i, step)
+    for group in share(w.company.groups, piece, pieces):
+        choice.choose_together(w, group, step)
+
+
+def steer_all(world: int, step: int, piece: int, pieces: int) -> None:
+    w = struct_at(World, world)
+    begin, end = slots(w, piece, pieces)
+    for i in range(begin, end):
+        steer.steer(w, i, step)
+
+
+def step_all(world: int, step: int, piece: int, pieces: int) -> None:
+    w = struct_at(World, world)
+    begin, end = slots(w, piece, pieces)
+    step_slots(w, begin, end, step)
+
+
+def meter(world: int, step: int, piece: int, pieces: int) -> None:
+    w = struct_at(World, world)
+    for gate in range(w.gates.total):
+        gates.meter(w, gate, step)
+
+
+def offer(world: int, step: int, piece: int, pieces: int) -> None:
+    w = struct_at(World, world)
+    for candidate in share(w.sources.candidates, piece, pieces):
+        entry.offer(w, candidate, step)
+
+
+def enter(world: int, step: int, piece: int, pieces: int) -> None:
+    w = struct_at(World, world)
+    for candidate in share(w.sources.candidates, piece, pieces):
+        entry.enter(w, candidate, step)
+
+
+def refill(world: int, step: int, piece: int, pieces: int) -> None:
+    w = struct_at(World, world)
+    for source in range(w.sources.total):
+        entry.refill(w, source)
+
+
+def conclude(world: int, step: int, piece: int, pieces: int) -> None:
+    entry.conclude(struct_at(World, world), step)
+
+
+FUNCTIONS: dict[int, Callable[[int, int, int, int], None]] = {
+    schedule.FIND_BINS: find_bins,
+    schedule.FIND_PLACES: find_places,
+    schedule.REORDER: reorder,
+    schedule.SURVEY: survey_all,
+    schedule.ASSESS: assess,
+    schedule.TIME_LINKS: time_links,
+    schedule.SPREAD_COSTS: spread_costs,
+    schedule.FIND_BEST: find_best,
+    schedule.CHOOSE: choose,
+    schedule.STEER: steer_all,
+    schedule.STEP: step_all,
+    schedule.METER: meter,
+    schedule.OFFER: offer,
+    schedule.ENTER: enter,
+    schedule.REFILL: refill,
+    schedule.CONCLUDE: conclude,
+}
+SERIAL = (schedule.FIND_PLACES, schedule.METER, schedule.REFILL, schedule.CONCLUDE)  # in one piece

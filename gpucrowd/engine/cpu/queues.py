@@ -1,0 +1,164 @@
+"""The queue at each way, and the time that it promises. The twin of kernels/queues.cuh."""
+
+import numpy as np
+from numpy import float32 as f32
+
+from gpucrowd.engine.constants import (
+    BINS,
+    BLOCKED_GROWTH,
+    CHANGED,
+    FAR,
+    FLOW_MEMORY,
+    FLOW_SAMPLE,
+    HELD_UP,
+    IN_THE_WAY,
+    LEAST_FLOW,
+    ONCOMING,
+    ONCOMING_WEIGHT,
+    QUEUE_HEAD,
+    SHUT_DOOR,
+    SHUT_EXIT,
+    TOO_NARROW,
+    WAIT_WEIGHT,
+)
+from gpucrowd.engine.cpu.gates import is_shut, will_open
+from gpucrowd.engine.cpu.lanes import fmax, fmin, sqrt
+from gpucrowd.engine.cpu.memory import atomic_add, atomic_min
+from gpucrowd.engine.state import World
+from gpucrowd.jit import inline, subroutine
+from gpucrowd.navigation.lookup import cell_of
+from gpucrowd.navigation.records import BIN_SCALE
+
+
+@inline
+def bin_of(w: World, way: int, distance: f32) -> tuple[int, f32]:
+    """The bin of a way's queue that holds this distance, and how far into it that lies."""
+    first, place = w.ways.bin_start[way], sqrt(f32(BIN_SCALE) * fmax(distance, 0))
+    whole = min(np.int32(place), w.ways.bin_start[way + 1] - first - 1)
+    return first + whole, fmin(place - f32(whole), 1)
+
+
+@inline
+def time_to(w: World, way: int, distance: f32, counted: bool) -> f32:
+    """When someone this far from a way would pass it. If `counted`, they are in its queue."""
+    walk = distance * w.regions.slowness[w.ways.region[way]]
+    at, share = bin_of(w, way, distance)
+    others = w.traffic.served_for[at] - (f32(1) / w.traffic.flow[way] if counted else f32(0))
+    return walk + WAIT_WEIGHT * fmax(w.traffic.served_from[at] + share * others - walk, 0)
+
+
+@inline
+def lower(distances: np.ndarray, way: int, distance: f32) -> None:
+    centimetres = np.int32(f32(100) * distance)
+    if centimetres < distances[way]:
+        atomic_min(distances, way, centimetres)
+
+
+@subroutine
+def is_behind_someone_standing(w: World, i: int, time: f32) -> bool:
+    x, y, grid = w.now.x[i], w.now.y[i], w.grid
+    cell = cell_of(grid, w.body.floor[i], x, y)
+    for row in range(grid.row_start[cell], grid.row_start[cell + 1]):
+        middle = np.int64(grid.row_cell[row])
+        for j in range(w.sorting.start[(middle - 1) * BINS], w.sorting.start[(middle + 2) * BINS]):
+            if time < w.body.delay[j]:
+                dx, dy = w.now.x[j] - x, w.now.y[j] - y
+                near = w.body.radius[i] + w.body.radius[j] + IN_THE_WAY
+                if dx * dx + dy * dy < near * near and dx * w.now.ex[i] + dy * w.now.ey[i] > 0:
+                    return True
+    return False
+
+
+@inline
+def join_queue(w: World, i: int, step: int) -> None:
+    """Counts someone who has set off in the queue of their way."""
+    traffic, way, distance = w.traffic, w.body.way[i], w.body.remaining[i]
+    time = f32(step) * w.model.dt
+    if way < 0:
+        return
+    if time < w.body.delay[i]:
+        traffic.standing[w.ways.region[way]] = step
+        return
+    atomic_add(traffic.queued, bin_of(w, way, distance)[0], 1)
+    if distance < ONCOMING and w.ways.back[way] >= 0:
+        atomic_add(traffic.oncoming, w.ways.back[way], 1)
+    advance = w.now.vx[i] * w.now.ex[i] + w.now.vy[i] * w.now.ey[i]
+    if advance >= HELD_UP * w.body.free[i] or time < w.body.delay[i] + f32(1):
+        lower(traffic.walking, way, distance)
+        return
+    lower(traffic.held_up, way, distance)
+    if step < w.progress.last_event and is_behind_someone_standing(w, i, time):
+        lower(traffic.stuck, way, distance)
+
+
+@inline
+def learn_flow(w: World, way: int, shut: bool) -> f32:
+    """With a queue at its head a way shows what it passes, which a jam beyond it may lower."""
+    traffic, interval, capacity = w.traffic, w.tally.interval, w.ways.capacity[way]
+    flow = traffic.flow[way]
+    if f32(traffic.held_up[way]) < f32(100) * (QUEUE_HEAD + w.ways.half[way]) and not shut:
+        flow += (f32(traffic.passed[way]) - flow * interval) * fmin(capacity, 1) / FLOW_SAMPLE
+    else:
+        flow += (capacity - flow) * interval / FLOW_MEMORY
+    return fmax(flow, LEAST_FLOW * capacity)
+
+
+@inline
+def learn_blocking(w: World, way: int, step: int) -> f32:
+    """A way costs ever more while its first in line is stuck and nobody passes.
+
+    That cost lasts for as long as someone stands on either side of it.
+    """
+    traffic, interval, blocked = w.traffic, w.tally.interval, w.traffic.blocked[way]
+    if traffic.passed[way] > 0:
+        return f32(0)
+    if traffic.stuck[way] < traffic.walking[way]:
+        return fmin(blocked + interval * (f32(1) + BLOCKED_GROWTH * blocked), SHUT_DOOR)
+    if blocked == 0 or traffic.standing[w.ways.region[way]] == step:
+        return blocked
+    beyond = w.ways.beyond[way]
+    return blocked if beyond >= 0 and traffic.standing[w.mesh.region[beyond]] == step else f32(0)
+
+
+@inline
+def assess(w: World, way: int, step: int) -> None:
+    """From the counts at a way to the times at which its queue is served, and to its tolls."""
+    ways, traffic, gates, gate = w.ways, w.traffic, w.gates, w.ways.gate[way]
+    shut = gate >= 0 and is_shut(gates, gate, step)
+    flow, blocked = learn_flow(w, way, shut), learn_blocking(w, way, step)
+    traffic.flow[way], traffic.blocked[way], traffic.passed[way] = flow, blocked, 0
+    traffic.walking[way] = traffic.held_up[way] = traffic.stuck[way] = np.int32(FAR)
+
+    free_at = toll = live_toll = f32(0)
+    against = ONCOMING_WEIGHT * f32(traffic.oncoming[way]) / ways.capacity[way]
+    traffic.oncoming[way] = 0
+    if gate >= 0 and shut != is_shut(gates, gate, max(step - w.schedule.survey, 0)):
+        w.progress.status[CHANGED] = step
+    if shut and not will_open(gates, gate, step):
+        toll = live_toll = f32(np.inf)
+    elif shut and ways.exit[way] < 0:
+        toll = live_toll = SHUT_DOOR
+    elif shut:
+        free_at = fmin(f32(gates.opens[gate] - step) * w.model.dt, SHUT_EXIT)
+        toll = SHUT_EXIT + free_at
+    elif gate >= 0 and gates.allowance[gate] > 0:
+        sorts = fmax(f32(1) - gates.credit[gate], 0) / gates.allowance[gate]
+        free_at = sorts * f32(w.schedule.sort) * w.model.dt
+
+    slowness, first = w.regions.slowness[ways.region[way]], ways.bin_start[way]
+    for at in range(first, ways.bin_start[way + 1]):
+        free_at = fmax(free_at, f32((at - first) * (at - first)) * (slowness / f32(BIN_SCALE)))
+        lasts = f32(traffic.queued[at]) * (f32(1) / flow)
+        traffic.served_from[at], traffic.served_for[at], traffic.queued[at] = free_at, lasts, 0
+        free_at += lasts
+
+    for kind in range(w.kinds.total):
+        avoided, flight = kind * w.kinds.things, ways.flight[way]
+        too_wide = w.kinds.width[kind] - ways.clear[way]
+        own = TOO_NARROW * (f32(1) + f32(10) * too_wide) if too_wide > 0 else f32(0)
+        if (gate >= 0 and w.kinds.avoided[avoided + gate]) or (
+            flight >= 0 and w.kinds.avoided[avoided + gates.total + flight]
+        ):
+            own = f32(np.inf)
+        w.costs.toll[2 * kind * ways.total + way] = own + toll
+        w.costs.toll[(2 * kind + 1) * ways.total + way] = own + live_toll + blocked + against

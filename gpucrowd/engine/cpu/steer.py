@@ -1,0 +1,231 @@
+"""Each one's heading toward their way, and their free speed. The twin of kernels/steer.cu."""
+
+from typing import NamedTuple
+
+from numpy import float32 as f32
+
+from gpucrowd.engine.constants import (
+    ASTRAY,
+    BROAD_WAY,
+    FAR,
+    NO_WAY,
+    OVERSTEP,
+    QUEUE_HEAD,
+    SHYING,
+    SHYING_REACH,
+    SLACK_SHARE,
+    TINY,
+    WIDEST_SWING,
+)
+from gpucrowd.engine.cpu.gates import is_shut
+from gpucrowd.engine.cpu.lanes import fabs, fmax, fmin, sqrt
+from gpucrowd.engine.cpu.memory import atomic_add
+from gpucrowd.engine.cpu.options import choose_way
+from gpucrowd.engine.state import World
+from gpucrowd.jit import i64, inline, subroutine
+from gpucrowd.navigation.lookup import (
+    Path,
+    cell_of,
+    depth_in,
+    in_front,
+    is_in_view,
+    path_to,
+    triangle_at,
+    turn_at,
+)
+from gpucrowd.navigation.records import ARRIVED, Ways
+
+
+@inline
+def steer(w: World, i: int, step: int) -> None:
+    """Writes the heading to `next`. It is found anew only once its slack has been walked off."""
+    w.next.ex[i], w.next.ey[i] = w.now.ex[i], w.now.ey[i]
+    w.body.slack[i] -= (fabs(w.now.vx[i]) + fabs(w.now.vy[i])) * w.model.dt
+    if w.body.slack[i] <= 0 and w.body.beyond[i] == 0 and f32(step) * w.model.dt >= w.body.delay[i]:
+        aim(w, i, step)
+
+
+@inline
+def aside_of(ways: Ways, way: int, x: f32, y: f32) -> f32:
+    """How far a point lies to the right of an inner way's middle."""
+    return (x - ways.x[way]) * ways.ny[way] - (y - ways.y[way]) * ways.nx[way]
+
+
+@subroutine
+def keep_track(w: World, i: int, step: int) -> None:
+    """Finds the slot's triangle, and a new way if they have passed theirs or left its region."""
+    ways, x, y, way, before = w.ways, w.now.x[i], w.now.y[i], w.body.way[i], w.body.triangle[i]
+    floor = w.body.floor[i]
+    same_floor = before >= 0 and w.regions.floor[w.mesh.region[before]] == floor
+    if not same_floor or depth_in(w.mesh, before, x, y) < 0:
+        found = triangle_at(w.mesh, cell_of(w.grid, floor, x, y), x, y)
+        w.body.triangle[i] = found if found >= 0 else max(before, 0)
+    region = w.mesh.region[w.body.triangle[i]]
+    if way < 0:
+        if way == NO_WAY and region != w.mesh.region[before]:
+            choose_way(w, i, i64(NO_WAY), i64(NO_WAY), step)
+        return
+    moved, beyond = region != ways.region[way], ways.beyond[way]
+    passed = beyond >= 0 and (moved or w.mesh.region[beyond] == region)
+    if passed:
+        passed = in_front(ways, way, x, y) < (f32(0.02) if moved else f32(0))
+        passed &= fabs(aside_of(ways, way, x, y)) < ways.half[way] + (f32(0.3) if moved else f32(0))
+        passed &= w.body.remaining[i] < ways.half[way] + ASTRAY
+    if passed:
+        atomic_add(w.traffic.passed, way, 1)
+    if passed or (moved and beyond >= 0 and w.mesh.region[beyond] == region):
+        choose_way(w, i, i64(w.mind.then[w.body.person[i]]), i64(ways.back[way]), step)
+    elif moved and same_floor and depth_in(w.mesh, before, x, y) > -OVERSTEP:
+        w.body.triangle[i] = before
+    elif moved:
+        choose_way(w, i, i64(NO_WAY), i64(NO_WAY), step)
+
+
+@inline
+def unit(dx: f32, dy: f32) -> tuple[f32, f32, f32]:
+    """A vector's direction and length."""
+    length = fmax(sqrt(dx * dx + dy * dy), TINY)
+    return dx / length, dy / length, length
+
+
+@inline
+def leg(w: World, bend: int, x: f32, y: f32) -> tuple[f32, f32, f32]:
+    """The direction and the length of a path's first straight stretch."""
+    mesh, corner = w.mesh, w.paths.corner[bend]
+    dx, dy = mesh.x[corner] - x, mesh.y[corner] - y
+    if w.paths.parent[bend] < 0:
+        return mesh.uy[corner], -mesh.ux[corner], fabs(dx * mesh.uy[corner] - dy * mesh.ux[corner])
+    return unit(dx, dy)
+
+
+@inline
+def slant(w: World, way: int, then: int, x: f32, y: f32) -> tuple[f32, f32, f32]:
+    """The direction through a way in view, toward where the path to the next way first bends."""
+    ways, half = w.ways, w.ways.half[way]
+    nx, ny, ahead = ways.nx[way], ways.ny[way], fmax(in_front(ways, way, x, y), 0)
+    aside = aside_of(ways, way, x, y)
+    foot = fmin(fmax(aside, f32(-0.9) * half), f32(0.9) * half)
+    foot_x, foot_y = ways.x[way] + foot * ny, ways.y[way] - foot * nx
+    bend = path_to(w.mesh, ways, w.paths, then, ways.beyond[way], foot_x, foot_y).bend
+    if bend != ARRIVED:
+        dx, dy, length = leg(w, bend, foot_x, foot_y)
+        depth, to_side = (
+            fmax(length * (dx * nx + dy * ny), f32(0.1)),
+            foot + length * (dx * ny - dy * nx),
+        )
+        foot = fmin(fmax(aside + (to_side - aside) * ahead / (ahead + depth), -half), half)
+    ahead = fmax(ahead, f32(1e-3))
+    return unit(ahead * nx + (foot - aside) * ny, ahead * ny - (foot - aside) * nx)
+
+
+class Swings(NamedTuple):
+    """For the corners on each side: the sine of the turn they call for, and how near they are."""
+
+    to_left: f32
+    right_at: f32
+    to_right: f32
+    left_at: f32
+
+
+@inline
+def swing(
+    w: World, so_far: Swings, node: int, x: f32, y: f32, dx: f32, dy: f32, on_left: bool, reach: f32
+) -> Swings:
+    """Adds a corner within reach: one makes for the tangent to its berth, and shies from it."""
+    mesh, corner = w.mesh, w.paths.corner[node]
+    cx, cy, distance = unit(mesh.x[corner] - x, mesh.y[corner] - y)
+    across = fabs(dx * mesh.neck_y[corner] - dy * mesh.neck_x[corner])
+    berth, aside = fmin(mesh.berth[corner], f32(1) / (across + TINY)), dx * cy - dy * cx
+    tangent = fmin(berth / distance, 1) - (aside if on_left else -aside)
+    turn = fmax(tangent, 0) if dx * cx + dy * cy > 0 else f32(0)
+    turn += SHYING * fabs(aside) * fmax(f32(1) - distance / (SHYING_REACH * berth + TINY), 0)
+    turn = turn if distance < reach else f32(0)
+    to_left, right_at, to_right, left_at = so_far
+    if on_left:
+        return Swings(to_left, right_at, fmax(to_right, turn), fmin(left_at, distance))
+    return Swings(fmax(to_left, turn), fmin(right_at, distance), to_right, left_at)
+
+
+@inline
+def yielding(own_at: f32, other_at: f32, other_turn: f32) -> f32:
+    return f32(1) - fmax(f32(1) - other_at / own_at, 0) * fmin(f32(3) * other_turn, 1)
+
+
+@inline
+def heading(w: World, i: int, path: Path, step: int) -> tuple[f32, f32, f32]:
+    """Along the path, but clear of the corners that it passes. And the distance to the nearest."""
+    paths, x, y, way, bend = w.paths, w.now.x[i], w.now.y[i], w.body.way[i], path.bend
+    dx, dy, reach = leg(w, bend, x, y)
+    gate, nearest = w.ways.gate[way], reach
+    if w.ways.exit[way] < 0 and f32(2) * w.ways.half[way] > BROAD_WAY:
+        then = w.mind.then[w.body.person[i]]
+        free = gate < 0 or (w.gates.allowance[gate] == 0 and not is_shut(w.gates, gate, step))
+        if then >= 0 and free and is_in_view(w.ways, paths, way, bend, x, y):
+            dx, dy, reach = slant(w, way, then, x, y)
+    if paths.parent[bend] < 0:
+        reach = FAR
+    swings = Swings(f32(0), FAR, f32(0), FAR)
+    left, right = paths.left[path.funnel], paths.right[path.funnel]
+    while max(left, right) != bend:  # down both sides of the funnel
+        node = max(left, right)
+        swings = swing(w, swings, node, x, y, dx, dy, node == left, reach)
+        left, right = (paths.parent[node], right) if node == left else (left, paths.parent[node])
+    if paths.parent[bend] >= 0:
+        on_left = turn_at(w.mesh, paths, bend, x, y) > 0
+        swings = swing(w, swings, bend, x, y, dx, dy, on_left, FAR)
+        if left != right and paths.parent[min(left, right)] >= 0:
+            swings = swing(w, swings, min(left, right), x, y, dx, dy, not on_left, reach)
+    to_left, right_at, to_right, left_at = swings
+    nearest = fmin(nearest, fmin(left_at, right_at))
+    # Where both sides press, the further corner gives way to the nearer.
+    sine = to_left * yielding(right_at, left_at, to_right) - to_right * yielding(
+        left_at, right_at, to_left
+    )
+    sine = fmin(fmax(sine, -WIDEST_SWING), WIDEST_SWING)
+    cosine = sqrt(f32(1) - sine * sine)
+    return dx * cosine - dy * sine, dy * cosine + dx * sine, nearest
+
+
+@inline
+def free_speed(w: World, i: int, ex: f32, ey: f32) -> f32:
+    """Horizontally. On a slope it is the level speed across, and the climbing speed along."""
+    floor, person, level = w.body.floor[i], w.body.person[i], w.body.speed[i]
+    sx, sy = w.terrain.slope_x[floor], w.terrain.slope_y[floor]
+    if sx == 0 and sy == 0:
+        return level
+    grade = sx * ex + sy * ey
+    climbing = w.terrain.speed_up[floor] if grade > 0 else w.terrain.speed_down[floor]
+    if climbing > 0:
+        climbing = fmin(climbing, level)
+    elif w.terrain.stepped[floor]:
+        climbing = w.people.speed_up[person] if grade > 0 else w.people.speed_down[person]
+    else:
+        climbing = level
+    share = grade * grade / (sx * sx + sy * sy)
+    return (level + share * (climbing - level)) / sqrt(f32(1) + grade * grade)
+
+
+@subroutine
+def aim(w: World, i: int, step: int) -> None:
+    keep_track(w, i, step)
+    body, x, y = w.body, w.now.x[i], w.now.y[i]
+    path = Path(f32(0), i64(0), i64(0))
+    for again in (False, True):
+        if body.way[i] < 0:
+            w.next.ex[i] = w.next.ey[i] = body.free[i] = body.remaining[i] = 0
+            return
+        path = path_to(w.mesh, w.ways, w.paths, body.way[i], body.triangle[i], x, y)
+        if again or path.length < body.remaining[i] + ASTRAY:
+            break
+        choose_way(w, i, i64(NO_WAY), i64(NO_WAY), step)
+    if path.bend == ARRIVED:
+        body.remaining[i], body.free[i] = -1, 0
+        return
+    ex, ey, nearest = heading(w, i, path, step)
+    way = body.way[i]
+    w.next.ex[i], w.next.ey[i], body.remaining[i] = ex, ey, path.length
+    body.free[i] = free_speed(w, i, ex, ey) * w.regions.pace[w.ways.region[way]]
+    body.slack[i] = fmin(SLACK_SHARE * nearest, ASTRAY)
+    gate = w.ways.gate[way]
+    if gate >= 0 and w.gates.allowance[gate] > 0 and path.length > QUEUE_HEAD:
+        w.mind.ticket[body.person[i]] = step

@@ -1,0 +1,83 @@
+"""Which kernels run in which order. Both back ends follow this."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from gpucrowd.engine.state import Schedule, World
+from gpucrowd.navigation.records import SKIN
+from gpucrowd.people.population import Population
+from gpucrowd.scene import Scene
+
+SORT_SECONDS = 0.1  # at most, between sorts
+SURVEY_SECONDS = 0.5
+SURVEYS_IN_A_REVIEW = 4
+NEVER = np.iinfo(np.int32).max
+
+# The phases. Each ends for everyone before the next begins.
+_SORT = FIND_BINS, FIND_PLACES, REORDER = range(3)
+_SURVEY = SURVEY, ASSESS, TIME_LINKS, SPREAD_COSTS, FIND_BEST, CHOOSE = range(3, 9)
+STEER, STEP, METER = range(9, 12)
+_ENTRY = OFFER, ENTER, REFILL = range(12, 15)
+CONCLUDE = 15
+
+
+class Launch(NamedTuple):
+    phase: int
+    turn: int  # an index into `state.turns`
+    since: int  # its step's number, less that of the batch's first
+
+
+def step_at(time: float, dt: float) -> int:
+    """The first step that begins at `time` or later, rounding errors aside."""
+    return math.ceil(min(time / dt - 1e-6, NEVER))
+
+
+def find_schedule(scene: Scene, people: Population, seed: int) -> Schedule:
+    """A sort lasts until the fastest person can have crossed the grid's skin."""
+    dt = scene.simulation.dt
+    stride = scene.model.hurry * float(people.speed.max(initial=0.05)) * dt
+    sort = min(1 + int(SKIN / stride), max(round(SORT_SECONDS / dt), 1))
+    survey = sort * round(SURVEY_SECONDS / (sort * dt))
+    metered = any(gate.max_flow < math.inf for gate in (*scene.plan.exits, *scene.plan.doors))
+    periods = np.array([sort, survey, SURVEYS_IN_A_REVIEW * survey, 1 + sort * metered], np.int32)
+    return Schedule._make([*periods, np.random.SeedSequence(seed).generate_state(1)[0]])
+
+
+def turn_at(schedule: Schedule, step: int) -> int:
+    """Which of `state.turns` is current before this step."""
+    sorts = -(-step // int(schedule.sort))
+    return (step + sorts) % 2 + 2 * (sorts % 2)
+
+
+def orientation(schedule: Schedule, step: int) -> list[Launch]:
+    """Finds everyone's exit and way afresh, with no step or survey."""
+    return list(_launches([(phase, 0) for phase in _SURVEY[1:]], turn_at(schedule, step)))
+
+
+def opening(world: World) -> list[Launch]:
+    """Lets in those due at the start. That needs a sort, and a second one restores the turn."""
+    phases = (*_SORT, *_SORT, *_ENTRY, CONCLUDE) if world.sources.total else (CONCLUDE,)
+    return list(_launches([(phase, 0) for phase in phases], 0))
+
+
+def batch(world: World, first: int, steps: int) -> list[Launch]:
+    """The launches of some steps. They depend on `first` by its turn and its place in a survey."""
+    sort, survey = int(world.schedule.sort), int(world.schedule.survey)
+    metered, phases = world.schedule.notice > 1, []
+    for since, step in enumerate(range(first, first + steps)):
+        before = [*_SORT] * (step % sort == 0) + [*_SURVEY] * (step % survey == 0)
+        after = [METER] if metered and (step + 1) % sort == 0 else []
+        if (step + 1) % survey == 0:
+            after += [*_ENTRY, CONCLUDE] if world.sources.total else [CONCLUDE]
+        phases += [(phase, since) for phase in (*before, STEER, STEP)]
+        phases += [(phase, since + 1) for phase in after]
+    return list(_launches(phases, turn_at(world.schedule, first)))
+
+
+def _launches(phases: list[tuple[int, int]], turn: int) -> Iterator[Launch]:
+    for phase, since in phases:
+        yield Launch(phase, turn, since)
+        turn ^= {REORDER: 3, STEP: 1}.get(phase, 0)

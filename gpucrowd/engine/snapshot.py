@@ -1,0 +1,93 @@
+"""What a checkpoint holds of a world, by names such as "body.floor".
+
+A field that a checkpoint lacks starts as it is declared. So a new field breaks no old checkpoint.
+"""
+
+import zlib
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpucrowd.engine.assembly import first_values
+from gpucrowd.engine.state import Body, Motion, People, Sources, World
+from gpucrowd.navigation import Navigation
+
+Arrays = dict[str, NDArray]
+
+_BY_SLOT: dict[str, Any] = {"now": Motion, "body": Body}
+_CHANGING = World._fields[World._fields.index("gates") :]
+_LEFT_OUT = (  # scratch, or fixed
+    *("next.", "spare.", "scratch.", "sorting.key", "sorting.origin", "sorting.place"),
+    *("gates.opens", "gates.closes", "gates.allowance", "sources.candidate_start", "sources.end"),
+    "tally.per_area",
+)
+# These hold numbers of triangles and ways, or follow from them.
+_ORIENTATION = (
+    *("traffic.", "costs.", "trails.", "sources.", "mind.then", "mind.followed", "mind.mark"),
+    *("body.way", "body.triangle", "body.remaining", "body.slack"),
+)
+_ESSENTIAL = (
+    *("steps", "progress.status", "sorting.slots", "sorting.start", "gates.passed"),
+    *("now.x", "now.y", "now.vx", "now.vy", "body.person", "body.floor", "body.beyond"),
+    *("tally.exit", "tally.exit_time", "tally.entry_time"),
+)
+
+
+def changing(world: World) -> dict[str, Any]:
+    """The arrays that a run changes and reads again."""
+    named = {
+        f"{part}.{name}": array
+        for part in _CHANGING
+        for name, array in getattr(world, part)._asdict().items()
+        if not isinstance(array, np.generic)
+    }
+    return {name: array for name, array in named.items() if not name.startswith(_LEFT_OUT)}
+
+
+def is_by_slot(name: str) -> bool:
+    return name.partition(".")[0] in _BY_SLOT
+
+
+def fingerprint(navigation: Navigation) -> NDArray[np.uint32]:
+    """It differs if the triangles or the ways are numbered otherwise, as in another release."""
+    mesh, ways = navigation.mesh, navigation.ways
+    parts = (mesh.x, mesh.y, mesh.region, ways.x, ways.y, ways.row, ways.bin_start)
+    return np.array([zlib.crc32(each.tobytes()) for each in parts], np.uint32)
+
+
+def fits(saved: Arrays, fresh: Arrays) -> bool:
+    """Whether an engine that saves `fresh` at its start can take up `saved`."""
+    oriented = np.array_equal(saved.get("navigation", ()), fresh["navigation"])
+    return all(name in saved for name in _ESSENTIAL) and all(
+        array.dtype == fresh[name].dtype and (is_by_slot(name) or array.shape == fresh[name].shape)
+        for name, array in saved.items()
+        if name in fresh and (oriented or not name.startswith(_ORIENTATION))
+    )
+
+
+def disoriented(saved: Arrays, sources: Sources) -> Arrays:
+    """Without all that depends on the navigation, and ready for everyone to choose anew."""
+    kept = {name: each.copy() for name, each in saved.items() if not name.startswith(_ORIENTATION)}
+    inside = np.flatnonzero(saved["body.beyond"] == 0)
+    slot = np.full(len(saved["tally.exit"]), -1, np.int32)
+    slot[saved["body.person"][inside]] = inside
+    return kept | {
+        "mind.slot": slot,
+        "sources.next": sources.next,
+        "sources.person": sources.person,
+    }
+
+
+def completed(saved: Arrays, people: People) -> Arrays:
+    """With the fields of the slots that it lacks. The others are as the engine was built."""
+    lacking = [
+        (part, record)
+        for part, record in _BY_SLOT.items()
+        if any(f"{part}.{name}" not in saved for name in record._fields)
+    ]
+    return {
+        f"{part}.{name}": values
+        for part, record in lacking
+        for name, values in first_values(record, people, saved["body.person"]).items()
+    } | saved

@@ -1,0 +1,226 @@
+"""Covers the floors with triangles whose edges follow the walls, gates, seams, necks and zones."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from gpucrowd.navigation.berths import berths, clearances
+from gpucrowd.navigation.necks import find_necks
+from gpucrowd.navigation.outline import TOLERANCE, Outline, edges_of, ends_of
+from gpucrowd.navigation.records import DOOR, EXIT, GAP, LINE, OPENING, SEAM, WALL
+from gpucrowd.navigation.triangulation import triangulate
+from gpucrowd.navigation.zones import slow_areas
+from gpucrowd.scene.plan import Plan, Zone
+
+NECK, BORDER = LINE + 1, LINE + 2  # more kinds of line: a neck, and the border of a zone
+OPEN = LINE + 3  # an edge that follows no line
+
+GRID = 1e-3  # m; corners are rounded to this
+WIDEST_WAY = 4.0  # m; a wider door, seam or border is several ways side by side
+WIDEST_BODY = 1.0  # m
+
+
+class Triangles(NamedTuple):
+    """Arrays of shape (3 · triangles,), by edge as in `Mesh`, unless noted."""
+
+    place: NDArray[np.floating]  # (edges, 2): where it starts
+    point: NDArray[np.int64]  # a number for that place on its floor
+    twin: NDArray[np.int64]  # the same edge in the triangle beyond; -1: the floor ends
+    kind: NDArray[np.int64]  # of the line that it follows, the first in order of kinds but EXIT
+    ref: NDArray[np.int64]  # as in `Segments`. A neck has a number of its own
+    berth: NDArray[np.float64]  # (edges, 3): with neck_x and neck_y
+    room: NDArray[np.float64]  # the widest body that can stand on it; inf if that is not in doubt
+    floor: NDArray[np.int64]  # (triangles,)
+    pace: NDArray[np.float64]  # (triangles,)
+    exit_edges: NDArray[np.int64]  # (n, 2): an edge, and an exit whose line or opening it follows
+    exit_areas: NDArray[np.int64]  # (n, 2): a triangle, and an exit in whose area it lies
+
+    @property
+    def end(self) -> NDArray[np.int64]:
+        """For each edge, the one that starts where it ends."""
+        return np.roll(np.arange(len(self.twin)).reshape(-1, 3), -1, axis=1).ravel()
+
+    @property
+    def area(self) -> NDArray[np.float64]:
+        return _areas(self.place)
+
+
+class _Lines(NamedTuple):
+    ends: NDArray[np.float64]  # (n, 2, 2)
+    kind: NDArray[np.int64]
+    ref: NDArray[np.int64]
+
+
+def components(count: int, a: NDArray, b: NDArray) -> NDArray[np.int32]:
+    """A label for each of `count` things, which those joined by a pair (a, b) share."""
+    graph = coo_array((np.ones(len(a), np.bool_), (a, b)), (count, count))
+    return connected_components(graph, directed=False)[1]
+
+
+def faces(twin: NDArray, passable: NDArray) -> NDArray[np.int32]:
+    """A label for each triangle, which those joined by passable edges share."""
+    edges = np.flatnonzero(passable & (twin >= 0))
+    return components(len(twin) // 3, edges // 3, twin[edges] // 3)
+
+
+def cover_floors(plan: Plan, outline: Outline, min_gap: float) -> Triangles:
+    zones: dict[int, list[Zone]] = defaultdict(list)
+    for zone in plan.zones:
+        zones[zone.floor].append(zone)
+    slow = [slow_areas(zones[floor], area) for floor, area in enumerate(outline.areas)]
+    cuts = [_cuts(outline, floor, slow[floor], min_gap) for floor in range(len(plan.floors))]
+    parts, edges, points = [], 0, 0
+    for floor in range(len(plan.floors)):
+        lines = _joined([cuts[floor], _rim(outline.rims[floor], floor, cuts)])
+        part = _cover(plan, outline, floor, lines, slow[floor])
+        parts.append(
+            part._replace(
+                point=part.point + points,
+                twin=np.where(part.twin < 0, -1, part.twin + edges),
+                ref=np.where(part.kind == NECK, part.ref + edges, part.ref),
+                exit_edges=part.exit_edges + np.array([edges, 0]),
+                exit_areas=part.exit_areas + np.array([edges // 3, 0]),
+            )
+        )
+        edges, points = edges + len(part.twin), points + part.point.max(initial=0) + 1
+    return Triangles._make(map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _lines(ends: NDArray, kind: int | NDArray, ref: int | NDArray) -> _Lines:
+    return _Lines(
+        ends, *(np.broadcast_to(each, len(ends)).astype(np.int64) for each in (kind, ref))
+    )
+
+
+def _joined(parts: list[_Lines]) -> _Lines:
+    return _Lines._make(map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _lengths(ends: NDArray) -> NDArray[np.float64]:
+    return np.hypot(*(ends[:, 1] - ends[:, 0]).T)
+
+
+def _overshot(ends: NDArray, by: float) -> NDArray:
+    along = (ends[:, 1] - ends[:, 0]) * (by / _lengths(ends))[:, None]
+    return ends + np.stack([-along, along], axis=1)
+
+
+def _in_pieces(lines: _Lines) -> _Lines:
+    """Each line as equal pieces no longer than WIDEST_WAY."""
+    pieces = np.ceil(_lengths(lines.ends) / (WIDEST_WAY + 0.05)).astype(np.int64)
+    line = np.arange(len(pieces)).repeat(pieces)
+    piece = np.arange(len(line)) - (np.cumsum(pieces) - pieces)[line]
+    share = (np.stack([piece, piece + 1], axis=1) / pieces[line, None])[..., None]
+    ends = lines.ends[line, :1] * (1 - share) + lines.ends[line, 1:] * share
+    return _Lines(ends, lines.kind[line], lines.ref[line])
+
+
+def _cuts(outline: Outline, floor: int, slow: dict, min_gap: float) -> _Lines:
+    """The lines that cross a floor. Those that must meet a wall overshoot it."""
+    rows = np.flatnonzero(outline.floor == floor)
+    ends, kind, ref = outline.ends[rows], outline.segments.kind[rows], outline.segments.ref[rows]
+    once = (ends[:, 1] - ends[:, 0]) @ [1, np.pi] > 0  # these stand both ways round
+    gaps, doors, exits = (once & (kind == each) for each in (GAP, DOOR, EXIT))
+    openings = ends[kind == OPENING].reshape(-1, 4) @ np.sqrt([2, 3, 5, 7])
+    exits &= ~np.isin(ends.reshape(-1, 4) @ np.sqrt([2, 3, 5, 7]), openings)
+
+    necks = find_necks(outline.areas[floor], outline.rings[floor], outline.rims[floor], min_gap)
+    tree = shapely.STRtree(shapely.linestrings(ends[doors]))
+    neck, door = tree.query(shapely.linestrings(necks), "dwithin", 2 * GRID)
+    narrower = _lengths(necks)[neck] < np.minimum(_lengths(ends[doors])[door] - 0.02, WIDEST_BODY)
+    necks = np.delete(necks, neck[~narrower], axis=0)  # the door stands for these
+    borders = [_lines(edges_of(area.boundary), BORDER, 0) for area in slow.values()]
+    doorways = _lines(_overshot(ends[doors], 3 * TOLERANCE), DOOR, ref[doors])
+    return _joined(
+        [
+            _lines(_overshot(ends[gaps], 3 * GRID), GAP, 0),
+            _lines(ends[exits], EXIT, ref[exits]),
+            _lines(_overshot(necks, 3 * GRID), NECK, np.arange(len(necks))),
+            _in_pieces(_joined([doorways, *borders])),
+        ]
+    )
+
+
+def _rim(rim: NDArray, floor: int, cuts: list[_Lines]) -> _Lines:
+    """The boundary. A seam is broken where a line ends on its far side, as on its own."""
+    seams = []
+    for seam in rim[rim["kind"] == SEAM]:
+        along = seam["b"] - seam["a"]
+        far = cuts[seam["ref"]].ends.reshape(-1, 2) - seam["a"]
+        share, side = far @ along / (along @ along), far @ [-along[1], along[0]]
+        meets = (np.abs(side) < 6 * TOLERANCE * np.hypot(*along)) & (np.abs(share - 0.5) < 0.49)
+        points = seam["a"] + np.outer(np.unique([0, 1, *share[meets]]), along)
+        seams.append(_in_pieces(_lines(np.stack([points[:-1], points[1:]], 1), SEAM, seam["ref"])))
+    rest = rim[rim["kind"] != SEAM]
+    return _joined([_lines(ends_of(rest), rest["kind"], rest["ref"]), *seams])
+
+
+def _areas(place: NDArray) -> NDArray[np.float64]:
+    a, b = place[1::3] - place[::3], place[2::3] - place[::3]
+    return (a[:, 0] * b[:, 1] - a[:, 1] * b[:, 0]) / 2
+
+
+def _cover(plan: Plan, outline: Outline, floor: int, lines: _Lines, slow: dict) -> Triangles:
+    strokes = shapely.linestrings(lines.ends)
+    noded = edges_of(shapely.union_all(shapely.multilinestrings(strokes), grid_size=GRID))
+    keys, pairs = np.unique(np.rint(noded / GRID) @ [1, 1j], return_inverse=True)
+    whole = np.stack([keys.real, keys.imag], axis=1).astype(np.int64)
+    mesh = triangulate(whole, pairs.reshape(-1, 2))
+    place = np.stack([mesh.x, mesh.y], axis=1)[mesh.corner] * GRID
+
+    # Rounding can carry a sliver over a line, so each face is judged by its largest triangle.
+    face = faces(mesh.twin, ~mesh.fixed)
+    order = np.lexsort((-_areas(place), face))
+    largest = order[np.searchsorted(face[order], np.arange(face.max() + 1))]
+    spots = place.reshape(-1, 3, 2)[largest].mean(axis=1).T
+    pace = np.ones(len(largest))
+    for factor, area in reversed(slow.items()):
+        pace[shapely.contains_xy(area, *spots)] = factor
+    inside = shapely.contains_xy(outline.areas[floor], *spots)[face]
+    kept = np.flatnonzero(inside.repeat(3))
+    renumbered = np.full(len(place) + 1, -1)
+    renumbered[kept] = np.arange(len(kept))
+    place, point, twin = place[kept], mesh.corner[kept], renumbered[mesh.twin[kept]]
+
+    fixed = np.flatnonzero(mesh.fixed[kept])
+    start, end = place[fixed], place[fixed + np.where(fixed % 3 == 2, -2, 1)]
+    edge, line = shapely.STRtree(strokes).query(shapely.points((start + end) / 2), "dwithin", GRID)
+    follows = shapely.dwithin(strokes[line], shapely.points([start[edge], end[edge]]), 2 * GRID)
+    edge, line = fixed[edge[follows.all(axis=0)]], line[follows.all(axis=0)]
+    on_rim = np.isin(lines.kind[line], (WALL, OPENING, SEAM))
+    fits = (on_rim == (twin[edge] < 0)) | (lines.kind[line] == WALL)
+    edge, line = edge[fits], line[fits]
+    leaves = np.isin(lines.kind[line], (OPENING, EXIT))
+    exit_edges = np.stack([edge[leaves], lines.ref[line[leaves]]], axis=1)
+    kind, ref = np.where(twin < 0, WALL, OPEN), np.zeros(len(twin), np.int64)
+    order = np.flatnonzero(lines.kind[line] != EXIT)
+    order = order[np.argsort(-lines.kind[line[order]], kind="stable")]  # the last one stands
+    kind[edge[order]], ref[edge[order]] = lines.kind[line[order]], lines.ref[line[order]]
+
+    narrow = lines.ends[np.isin(lines.kind, (NECK, DOOR))]
+    room, doubtful = np.full(len(twin), np.inf), np.isin(kind[fixed], (OPENING, DOOR, SEAM, BORDER))
+    doubtful |= (kind[fixed] == NECK) & bool(slow)  # unless a border cuts it, it is its own room
+    room[fixed[doubtful]] = 2 * clearances(outline, floor, start[doubtful], end[doubtful])
+    exit_areas = [np.empty((0, 2), np.int64)]
+    for number, exit in enumerate(plan.exits):
+        if exit.floor == floor and not exit.area.is_empty:
+            within = np.flatnonzero(shapely.contains_xy(exit.area, *spots)[face[inside]])
+            exit_areas.append(np.stack([within, np.full(len(within), number)], axis=1))
+    return Triangles(
+        place=place,
+        point=point,
+        twin=twin,
+        kind=kind,
+        ref=ref,
+        berth=berths(outline, floor, narrow, whole * GRID)[point],
+        room=room,
+        floor=np.full(len(twin) // 3, floor),
+        pace=pace[face[inside]],
+        exit_edges=exit_edges,
+        exit_areas=np.concatenate(exit_areas),
+    )

@@ -1,0 +1,82 @@
+"""Finds the narrow places of a floor, where queues can form: doorways, corridors and lanes.
+
+A neck runs from a jutting corner to the nearest point of a wall, where the free width has a local
+minimum: the circle on it holds no wall, and no more does one a little to either side.
+"""
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from gpucrowd.jit import inline, jit
+from gpucrowd.navigation.outline import bends, ends_of
+from gpucrowd.navigation.records import WALL
+
+# A neck is up to three times as wide as the smaller obstacle beside it, within these bounds in
+# metres. So the bays between the pillars of a hall are none.
+_SIZES, _NECK_WIDTHS = 3, (3.0, 10.0)
+_CHUNK = 2048  # corners at a time, which bounds the list of the walls near them
+
+
+def find_necks(area: shapely.Geometry, rings: NDArray, rim: NDArray, min_gap: float) -> NDArray:
+    """The necks' ends, with shape (n, 2, 2). `rings` and `rim` are the floor's, from `Outline`."""
+    corners, walls = rings[bends(rings) > 0], rim[rim["kind"] == WALL]
+    tree = shapely.STRtree(shapely.linestrings(ends_of(walls)))
+    found = [np.empty((0, 2, 2))]
+    for first in range(0, len(corners), _CHUNK):
+        chunk = corners[first : first + _CHUNK]
+        reach = np.clip(_SIZES * chunk["size"], *_NECK_WIDTHS)[:, None]
+        corner, wall = tree.query(shapely.box(*(chunk["a"] - reach).T, *(chunk["a"] + reach).T))
+        start = np.searchsorted(corner, np.arange(len(chunk) + 1))
+        across = _across(ends_of(chunk), chunk["previous"].copy(), ends_of(walls), start, wall)
+        pair = np.flatnonzero(across.any(axis=1))
+        corner, wall, across = corner[pair], wall[pair], across[pair]
+        width = np.hypot(*across.T)
+        widest = np.minimum(reach[corner, 0], np.clip(_SIZES * walls["size"][wall], *_NECK_WIDTHS))
+        ends = np.stack([chunk["a"][corner], chunk["a"][corner] + across], axis=1)
+        found.append(ends[(width >= min_gap - 1e-4) & (width <= widest + 1e-4)])
+    necks = np.concatenate(found)
+    necks = necks[np.unique(necks.mean(axis=1).round(2), axis=0, return_index=True)[1]]
+    inner = shapely.linestrings([[0.99, 0.01], [0.01, 0.99]] @ necks)
+    shapely.prepare(area)
+    return necks[shapely.contains_properly(area, inner)]
+
+
+@jit()
+def _across(
+    corners: NDArray, previous: NDArray, walls: NDArray, start: NDArray, near: NDArray
+) -> NDArray:
+    """For each pair of a corner and a wall near it, the vector across their neck, or zero."""
+    across = np.zeros((len(near), 2))
+    for corner in range(len(corners)):
+        x, y = corners[corner, 0, 0], corners[corner, 0, 1]
+        ux, uy = corners[corner, 1, 0] - x, corners[corner, 1, 1] - y
+        begin, end, blocker = start[corner], start[corner + 1], start[corner]
+        for pair in range(begin, end):
+            dx, dy = _to_wall(walls, near[pair], x, y)
+            width = np.sqrt(dx * dx + dy * dy)
+            # It must lean away from both of the corner's own walls.
+            if (
+                dx * ux + dy * uy >= 0.02 * width * np.sqrt(ux * ux + uy * uy)
+                or dx * previous[corner, 0] + dy * previous[corner, 1] <= -0.02 * width
+            ):
+                continue
+            for k in range(3 * (end - begin)):  # first the wall that spoilt the last one
+                other = begin + (blocker - begin + k // 3) % (end - begin)
+                aside = 0.1 * (k % 3 - 1)
+                probe_x, probe_y = x + dx / 2 - aside * dy, y + dy / 2 + aside * dx
+                px, py = _to_wall(walls, near[other], probe_x, probe_y)
+                if px * px + py * py < (0.495 * width) ** 2:
+                    blocker = other
+                    break
+            else:
+                across[pair, 0], across[pair, 1] = dx, dy
+    return across
+
+
+@inline
+def _to_wall(walls: NDArray, wall: int, x: float, y: float) -> tuple[float, float]:
+    dx, dy = walls[wall, 0, 0] - x, walls[wall, 0, 1] - y
+    ux, uy = walls[wall, 1, 0] - walls[wall, 0, 0], walls[wall, 1, 1] - walls[wall, 0, 1]
+    along = min(max(-(dx * ux + dy * uy) / (ux * ux + uy * uy), 0.0), 1.0)
+    return dx + along * ux, dy + along * uy

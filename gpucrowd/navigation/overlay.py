@@ -1,0 +1,84 @@
+"""Lays the mesh over the grid: which triangles touch each cell, and how much of it they cover."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpucrowd.jit import inline, jit, subroutine
+from gpucrowd.navigation.lookup import cell_at
+from gpucrowd.navigation.records import Grid
+
+_MARGIN = 0.02  # of a cell: people can stand a little outside the mesh, at a seam
+
+
+def overlay(grid: Grid, place: NDArray, floor: NDArray) -> tuple[NDArray, NDArray, NDArray]:
+    """`Mesh.triangle_start`, `Mesh.triangle`, and the walkable area of each cell."""
+    corners = ((place - (grid.x0, grid.y0)) / grid.size).reshape(-1, 3, 2)
+    count, area = np.zeros(len(grid.on_floor) + 1, np.int32), np.zeros(len(grid.on_floor))
+    _scan(grid, corners, floor, count, np.empty(0, np.int32), area)
+    start = (np.cumsum(count) - count).astype(np.int32)
+    triangle = np.empty(start[-1], np.int32)
+    _scan(grid, corners, floor, start.copy(), triangle, np.zeros_like(area))
+    return start, triangle, area * float(grid.size) ** 2
+
+
+@jit()
+def _scan(
+    grid: Grid, corners: NDArray, floor: NDArray, at: NDArray, listed: NDArray, area: NDArray
+) -> None:
+    """Counts each cell's triangles in `at`, and enters them there in `listed` if that has room."""
+    strip, piece, spare = np.empty((8, 2)), np.empty((8, 2)), np.empty((8, 2))
+    for t in range(len(corners)):
+        triangle = corners[t]
+        low, high = _extent(triangle, np.int64(3), np.int64(1))
+        for row in range(low, high + 1):
+            size = _clip(
+                triangle, np.int64(3), np.int64(1), row - _MARGIN, row + 1 + _MARGIN, spare, strip
+            )
+            first, last = _extent(strip, size, np.int64(0))
+            size = _clip(triangle, np.int64(3), np.int64(1), float(row), row + 1.0, spare, strip)
+            for column in range(first, last + 1):
+                cell = cell_at(grid, floor[t], column, row)
+                if cell < 0:
+                    continue
+                if len(listed):
+                    listed[at[cell]] = t
+                else:
+                    sides = _clip(
+                        strip, size, np.int64(0), float(column), column + 1.0, spare, piece
+                    )
+                    for k in range(sides):
+                        j = (k + 1) % sides
+                        area[cell] += (
+                            (piece[k, 0] - piece[j, 0]) * (piece[k, 1] + piece[j, 1] - 2 * row) / 2
+                        )
+                at[cell] += 1
+
+
+@inline
+def _extent(polygon: NDArray, size: int, axis: int) -> tuple[int, int]:
+    low, high = 1e9, -1.0
+    for k in range(size):
+        low, high = min(low, polygon[k, axis]), max(high, polygon[k, axis])
+    return int(low - _MARGIN), int(high + _MARGIN)
+
+
+@subroutine
+def _clip(
+    polygon: NDArray, size: int, axis: int, low: float, high: float, spare: NDArray, out: NDArray
+) -> int:
+    """Writes the part of a convex polygon that lies between two lines, and gives its size."""
+    for source, target, bound, sign in ((polygon, spare, low, 1.0), (spare, out, high, -1.0)):
+        kept = 0
+        for k in range(size):
+            j = (k + 1) % size
+            here, there = sign * (source[k, axis] - bound), sign * (source[j, axis] - bound)
+            for share in (
+                0.0 if here >= 0 else -1.0,
+                here / (here - there) if here * there < 0 else -1.0,
+            ):
+                if share >= 0:
+                    for c in range(2):
+                        target[kept, c] = source[k, c] + share * (source[j, c] - source[k, c])
+                    kept += 1
+        size = kept
+    return size

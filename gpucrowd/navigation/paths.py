@@ -1,0 +1,185 @@
+"""Spreads funnels from each way over the triangles of its region, nearest first.
+
+A triangle keeps a funnel only if that shortens the path from one of its corners, the middles of its
+edges or its centre. So it holds one for each side on which an obstacle is worth passing. Whatever
+is kept is a real path, along which the distance falls: people can be led neither into a wall nor
+round in a circle.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy import float32 as f32
+from numpy.typing import NDArray
+
+from gpucrowd.jit import inline, jit
+from gpucrowd.navigation.lookup import first_bend, length_by, path_to
+from gpucrowd.navigation.records import ARRIVED, Mesh, Paths, Ways
+
+GAIN, GAIN_SHARE = 0.01, 5e-4  # a funnel must save this many metres, plus this share
+# The weights of a triangle's corners in the points at which funnels are compared.
+_SAMPLES = np.array([*np.eye(3), *(1 - np.eye(3)) / 2, [1 / 3] * 3], np.float32)
+
+
+class Seeds(NamedTuple):
+    """Where the paths to each way end."""
+
+    start: NDArray[np.int64]  # (ways + 1,) into `edge`
+    edge: NDArray[np.int64]  # an edge of the mesh, or -1 − t for a triangle t in an exit's area
+
+
+def trace_paths(
+    mesh: Mesh, twin: NDArray, region_start: NDArray, ways: Ways, seeds: Seeds
+) -> tuple[Paths, NDArray[np.float32]]:
+    """The paths, and the longest to each way. `twin` is -1 for edges that end a region."""
+    sizes = np.diff(region_start)[ways.region]
+    first = (np.cumsum(sizes) - sizes - region_start[ways.region]).astype(np.int32)
+    empty = np.empty(0, np.int32)
+    start = np.zeros(sizes.sum() + 1, np.int32)
+    paths = Paths(first, start, empty, empty, empty, empty, empty.view(f32))
+    longest, used = np.zeros(ways.total, f32), np.zeros(3, np.int64)
+    room = int(sizes.sum() + 3 * len(seeds.edge))
+    while used[0] < ways.total:  # it stops where the arrays are full
+        room += room // 2 + 64
+        paths = Paths._make([first, start, *(np.pad(a, (0, room - len(a))) for a in paths[2:])])
+        _trace(mesh, twin, region_start, ways, seeds, paths, longest, used)
+    trimmed = [a[:n].copy() for a, n in zip(paths[2:], used[[1, 1, 2, 2, 2]], strict=True)]
+    return Paths._make([first, start, *trimmed]), longest
+
+
+@jit()
+def link_lengths(mesh: Mesh, ways: Ways, paths: Paths, way_start: NDArray) -> None:
+    """Fills in `ways.link`. Turning straight back is no link."""
+    for way in range(ways.total):
+        for link in range(ways.link_start[way], ways.link_start[way + 1]):
+            beyond = ways.beyond[way]
+            other = way_start[mesh.region[beyond]] + link - ways.link_start[way]
+            length = path_to(mesh, ways, paths, other, beyond, ways.x[way], ways.y[way]).length
+            ways.link[link] = np.inf if other == ways.back[way] else max(length, 0.05)
+
+
+@jit()
+def _trace(
+    mesh: Mesh,
+    twin: NDArray,
+    region_start: NDArray,
+    ways: Ways,
+    seeds: Seeds,
+    paths: Paths,
+    longest: NDArray,
+    used: NDArray,
+) -> None:
+    """Goes on from the numbers of ways, funnels and nodes in `used`, and updates those."""
+    room = len(paths.left)
+    # An offer is a funnel on its way: the edge that it looks through, and its two nodes.
+    offers, heap = np.empty((2 * room, 3), np.int32), np.empty(2 * room, np.int64)
+    kept, found = np.empty(room, np.int32), np.empty(len(_SAMPLES), f32)
+    for way in range(used[0], ways.total):
+        first, last = region_start[ways.region[way]], region_start[ways.region[way] + 1]
+        best = np.full((last - first, len(_SAMPLES)), np.inf, f32)
+        nodes, offered, waiting, count = used[2], 0, 0, 0
+        for edge in seeds.edge[seeds.start[way] : seeds.start[way + 1]]:
+            if nodes + 3 > room or used[1] + count >= room:
+                return
+            if edge < 0:
+                best[-1 - edge - first] = 0
+                _offer(offers, offered, 3 * (-1 - edge), ARRIVED, ARRIVED)
+                kept[count], count = offered, count + 1
+            else:
+                to_middle = ways.half[way] if ways.exit[way] < 0 else f32(0)
+                _node(paths, nodes, edge, -1, f32(0))
+                _node(paths, nodes + 1, _turned(edge, 1), nodes, to_middle)
+                _node(paths, nodes + 2, edge, nodes, to_middle)
+                _offer(offers, offered, edge, nodes + 1, nodes + 2)
+                nodes, waiting = nodes + 3, _push(heap, waiting, np.int64(offered))
+            offered += 1
+
+        while waiting:
+            offer = heap[0] & 0xFFFFFFFF
+            waiting = _pop(heap, waiting)
+            edge, left, right = offers[offer, 0], offers[offer, 1], offers[offer, 2]
+            t, far, better = edge // 3, _turned(edge, 2), False
+            for k in range(len(_SAMPLES)):
+                x = y = f32(0)
+                for c in range(3):
+                    x += _SAMPLES[k, c] * mesh.x[3 * t + c]
+                    y += _SAMPLES[k, c] * mesh.y[3 * t + c]
+                bend = first_bend(mesh, paths, left, right, x, y)
+                found[k] = length_by(mesh, ways, paths, way, bend, x, y)
+                better |= found[k] * (1 + GAIN_SHARE) + GAIN < best[t - first, k]
+            if not better:
+                continue
+            if nodes >= room or used[1] + count >= room or offered + 2 > len(heap):
+                return
+            for k in range(len(_SAMPLES)):
+                best[t - first, k] = min(best[t - first, k], found[k])
+            kept[count], count = offer, count + 1
+            bend = first_bend(mesh, paths, left, right, mesh.x[far], mesh.y[far])
+            _node(paths, nodes, far, bend, found[far % 3])
+            for side, to_left, to_right in (
+                (1, np.int64(left), nodes),
+                (2, nodes, np.int64(right)),
+            ):
+                onward = twin[_turned(edge, side)]
+                if onward >= 0:
+                    _offer(offers, offered, onward, to_left, to_right)
+                    key = np.int64(1 + 1000 * found[3 + (edge + side + 2) % 3])
+                    waiting, offered = _push(heap, waiting, key << 32 | offered), offered + 1
+            nodes += 1
+
+        # The kept funnels, sorted by triangle with a counting sort.
+        start = paths.funnel_start[paths.first[way] + first : paths.first[way] + last + 1]
+        start[:] = 0
+        for offer in kept[:count]:
+            start[offers[offer, 0] // 3 - first] += 1
+        reached = used[1]
+        for t in range(len(start)):
+            reached += start[t]
+            start[t] = reached
+        for offer in kept[:count]:
+            t = offers[offer, 0] // 3 - first
+            start[t] -= 1
+            paths.left[start[t]], paths.right[start[t]] = offers[offer, 1], offers[offer, 2]
+        for t in range(len(best)):
+            for k in range(3):
+                longest[way] = max(longest[way], best[t, k])
+        used[0], used[1], used[2] = way + 1, reached, nodes
+
+
+@inline
+def _turned(edge: int, by: int) -> int:
+    return edge - edge % 3 + (edge + by) % 3
+
+
+@inline
+def _node(paths: Paths, node: int, corner: int, parent: int, distance: f32) -> None:
+    paths.corner[node], paths.parent[node], paths.distance[node] = corner, parent, distance
+
+
+@inline
+def _offer(offers: NDArray, offer: int, edge: int, left: int, right: int) -> None:
+    offers[offer, 0], offers[offer, 1], offers[offer, 2] = edge, left, right
+
+
+@inline
+def _push(heap: NDArray, size: int, item: int) -> int:
+    at = size
+    while at > 0 and heap[(at - 1) >> 1] > item:
+        heap[at] = heap[(at - 1) >> 1]
+        at = (at - 1) >> 1
+    heap[at] = item
+    return size + 1
+
+
+@inline
+def _pop(heap: NDArray, size: int) -> int:
+    """Sinks the hole to a leaf, which needs no unpredictable branch, and refills it there."""
+    size -= 1
+    at = 0
+    while 2 * at + 2 <= size:
+        child = 2 * at + 1
+        child += heap[child + 1] < heap[child]
+        heap[at] = heap[child]
+        at = child
+    _push(heap, at, heap[size])
+    return size

@@ -1,0 +1,151 @@
+"""Random buildings: cluttered ones with stairs, and plain ones with and without a second way."""
+
+import numpy as np
+import shapely
+from shapely import LineString, affinity, box
+
+PRESETS = ["measured", "measured", "design"]
+
+
+def pick(random, options):
+    return options[random.integers(len(options))]
+
+
+def partition(x, depth, doors, thickness):
+    """A wall across a floor at x. `doors` are (start, width)."""
+    wall = box(x, 0, x + thickness, depth)
+    return wall - shapely.union_all([box(x - 1, y, x + 2, y + width) for y, width in doors])
+
+
+def turned(document, degrees):
+    """The same scene, with every shape in it turned about the origin."""
+    if isinstance(document, dict):
+        return {key: turned(value, degrees) for key, value in document.items()}
+    if isinstance(document, list):
+        return [turned(value, degrees) for value in document]
+    if isinstance(document, shapely.Geometry):
+        return affinity.rotate(document, degrees, origin=(0, 0))
+    return document
+
+
+def side_stair(lower, upper, x, y, width, outward):
+    """A flight outside the wall at x, down to a landing, and another back to the floor below."""
+    far, name = x + 3 * outward, f"{upper} {x:.0f} {y:.1f}"
+    landing = box(far, y, far + outward * max(width, 1.1), y + 2 * width + 0.2)
+
+    def end(level, at, start):
+        return {"level": level, "edge": LineString([(at, start), (at, start + width)])}
+
+    second = y + width + 0.2
+    flights = [
+        {"name": f"{name} a", "lower": end(name, far, y), "upper": end(upper, x, y)},
+        {"name": f"{name} b", "lower": end(lower, x, second), "upper": end(name, far, second)},
+    ]
+    return {"name": name, "walkable": landing, "elevation": 3.2 * int(lower) + 1.6}, flights
+
+
+def with_stairs(levels, stairs):
+    """The tables for storeys named "0", "1", ..., and stairs (x, y, width, outward) between all."""
+    landings, flights = [], []
+    for number in range(1, len(levels)):
+        for stair in stairs:
+            landing, pair = side_stair(str(number - 1), str(number), *stair)
+            landings, flights = [*landings, landing], [*flights, *pair]
+    storeys = [{"name": str(k), "elevation": 3.2 * k} | level for k, level in enumerate(levels)]
+    return {"levels": storeys + landings, "stairs": flights}
+
+
+def cluttered(seed):
+    """Two or three storeys with partitions, slanted furniture, pillars, and gaps of any width."""
+    random = np.random.default_rng(seed)
+    length, depth = random.uniform(10, 22), random.uniform(7, 12)
+    ends = [(0, -1), (length, 1)][: random.integers(1, 3)]
+    stairs = [(x, random.uniform(0.3, depth - 4), random.uniform(0.8, 1.6), out) for x, out in ends]
+
+    def furniture():
+        x, y = random.uniform([1.2, -0.5], [length - 2.5, depth - 0.5])
+        if random.random() < 0.2:
+            return shapely.Point(x, y).buffer(random.uniform(0.15, 0.7), 4)
+        slab = box(x, y, x + pick(random, [0.05, 0.4, 0.8, 1.5]), y + random.uniform(0.3, 3))
+        return affinity.rotate(slab, pick(random, [0, 90, random.uniform(0, 180)]))
+
+    def level():
+        obstacles = [furniture() for _ in range(random.integers(3, 16))]
+        for x in random.uniform(2.5, length - 2.5, random.integers(3)):
+            doors = random.uniform([0, 0.7], [depth - 1, 1.6], (random.integers(1, 4), 2))
+            obstacles.append(partition(x, depth, doors, pick(random, [0.05, 0.2, 0.5])))
+        clear = box(0.6, -1, length - 0.6, depth + 1)  # of the stairs' ends
+        obstacles = [each & clear for each in obstacles if (each & clear).area > 0.01]
+        return {"walkable": box(0, 0, length, depth), "obstacles": obstacles}
+
+    levels = [level() for _ in range(random.integers(2, 4))]
+    document = with_stairs(levels, stairs)
+    document["exits"] = []
+    for y in [0, depth][: random.integers(1, 3)]:
+        x = random.uniform(0.5, length - 2.5)
+        shape = LineString([(x, y), (x + random.uniform(0.8, 2), y)])
+        document["exits"].append({"level": "0", "shape": shape})
+    document["crowds"] = [
+        {
+            "level": str(number),
+            "count": int(random.integers(5, 60)),
+            "in_groups": pick(random, [0, 0.6]),
+            "exit": pick(random, ["nearest", "quickest"]),
+            "route": pick(random, ["quickest", "quickest", "shortest"]),
+            "profile": pick(random, ["adult", {"adult": 3, "child": 1, "reduced_mobility": 1}]),
+            **pick(random, [{}, {}, {"delay": {"uniform": [0, 20]}}]),
+        }
+        for number in range(len(levels))
+    ]
+    if random.random() < 0.2:
+        zone = affinity.rotate(box(2, 2, length / 2, depth - 2), random.uniform(0, 90))
+        document["zones"] = [{"level": "0", "shape": zone, "speed_factor": random.uniform(0.3, 1)}]
+    document["model"] = {"preset": pick(random, PRESETS)}
+    return turned(document, pick(random, [0, random.uniform(0, 360)]))
+
+
+def with_and_without(seed):
+    """A building, and the same with a second door in one partition or a second stair."""
+    random = np.random.default_rng(seed)
+    length, depth, storeys = random.uniform(16, 36), random.uniform(9, 18), random.integers(1, 4)
+    walls = np.linspace(0, length, random.integers(3, 5))[1:-1]
+    thickness = pick(random, [0.1, 0.3, 1.0])
+
+    def door():
+        width = pick(random, [0.7, 0.9, 0.9, 1.2, 1.8, 3.0])
+        return random.uniform(0, depth - width), width
+
+    def stair(x, outward):
+        return x, random.uniform(0.3, depth - 4.5), random.uniform(0.9, 2), outward
+
+    doors = {(level, x): [door()] for level in range(storeys) for x in walls}
+    ends = [(0, -1), (length, 1)][:: pick(random, [1, -1])]
+    stairs = [stair(*ends[0])]
+    start = pick(random, [0.5, length - 4])
+    exit = LineString([(start, 0), (start + random.uniform(1, 3), 0)])
+    density, groups = random.uniform(0.1, 0.7) / storeys**0.5, pick(random, [0, 0.6])
+    rest = {
+        "exits": [{"level": "0", "shape": exit}],
+        "crowds": [
+            {"level": str(k), "count": int(density * length * depth), "in_groups": groups}
+            for k in range(storeys)
+        ],
+        "model": {"preset": pick(random, PRESETS)},
+    }
+
+    def building():
+        levels = [
+            {
+                "walkable": box(0, 0, length, depth),
+                "obstacles": [partition(x, depth, doors[level, x], thickness) for x in walls],
+            }
+            for level in range(storeys)
+        ]
+        return with_stairs(levels, stairs) | rest
+
+    before = building()
+    if storeys > 1 and random.random() < 0.6:
+        stairs.append(stair(*ends[1]))
+    else:
+        pick(random, list(doors.values())).append(door())
+    return before, building()
