@@ -34,7 +34,7 @@ INLINE float cushion(const Parameters& p, float approach) {
     return 0.5f * p.dt * p.body_stiffness * approach;
 }
 
-// The room that two people with different exits need: held up, they turn sideways.
+// The room that two people bound for different ways need: held up, they turn sideways.
 INLINE float squeezed(const Parameters& p, float radii, float facing, float impatience) {
     return radii * (1 - p.squeeze * impatience * clamp(-2 * facing));
 }

@@ -1,13 +1,9 @@
-// Where a point is, and what lies between two points. The twin of gpucrowd/navigation/lookup.py.
-// The records and the constants come from gpucrowd/engine/cuda/stepper.py.
-
-#define INLINE __device__ __forceinline__
+// Where a point is, and the path from it to a way. The twin of gpucrowd/navigation/lookup.py.
 
 struct Located { int cell; float u, v; };
 struct AlongSide { float along, side; };
 struct Offset { float distance, nx, ny; };
-
-INLINE int thread_index() { return blockIdx.x * blockDim.x + threadIdx.x; }
+struct Path { float length; int funnel, bend; };  // the bend is ARRIVED inside an exit's area
 
 INLINE int cell_at(const Grid& grid, int floor, unsigned column, unsigned row) {
     const unsigned block =
@@ -30,18 +26,6 @@ INLINE Located locate(const Grid& grid, int floor, float x, float y) {
 
 INLINE int cell_of(const Grid& grid, int floor, float x, float y) {
     return locate(grid, floor, x, y).cell;
-}
-
-// The route node in this column and row of nodes, or -1.
-INLINE int node_at(const Grid& grid, int floor, unsigned column, unsigned row) {
-    const int cell = cell_at(grid, floor, column / grid.side, row / grid.side);
-    if (cell < 0 || grid.first_node[cell] < 0) return -1;
-    return grid.first_node[cell] + row % grid.side * grid.side + column % grid.side;
-}
-
-INLINE float2 node_position(const Grid& grid, int column, int row) {
-    const float spacing = grid.size / float(grid.side);
-    return {grid.x0 + (column + 0.5f) * spacing, grid.y0 + (row + 0.5f) * spacing};
 }
 
 // A point's distance along a segment, and to its left.
@@ -71,44 +55,85 @@ INLINE bool crosses(
     return -slack <= at && at <= segments.length[s] + slack;
 }
 
-// Whether a short move from within `cell` crosses a segment of a kind less than `below`.
-INLINE bool obstructed(
-    const Grid& grid, const Segments& segments, int cell, int below,
-    float x, float y, float to_x, float to_y
-) {
-    for (unsigned entry = grid.segment_start[cell]; entry < grid.segment_start[cell + 1]; ++entry) {
-        const unsigned s = grid.segment[entry];
-        if (segments.kind[s] >= below || !crosses(segments, s, x, y, to_x, to_y)) continue;
-        // A gate has two faces, whose slack would shut in whoever stands on its line.
-        if (segments.kind[s] < DOOR || along_and_side(segments, s, x, y).side > 0) return true;
-    }
-    return false;
+// How far a point lies inside a triangle. It is negative outside.
+INLINE float depth_in(const Mesh& mesh, int triangle, float x, float y) {
+    float depth = INF;
+    for (int e = 3 * triangle; e < 3 * triangle + 3; ++e)
+        depth = fminf(depth, (y - mesh.y[e]) * mesh.ux[e] - (x - mesh.x[e]) * mesh.uy[e]);
+    return depth;
 }
 
-// The nearest node that has a route and is on this side of every wall, or -1.
-// The route's field starts at `direction[first]`.
-INLINE int visible_node(
-    const Grid& grid, const Segments& segments, const signed char* direction, long long first,
-    int floor, float x, float y
-) {
-    const int cell = cell_of(grid, floor, x, y);
-    const auto [u, v] = in_cells(grid, x, y);
-    const int column = int(u * float(grid.side)), row = int(v * float(grid.side));
-    int best = -1;
-    float least = FAR;
-    for (int reach = 1; reach < 4 && best < 0; ++reach) {
-        for (int r = row - reach; r <= row + reach; ++r) {
-            for (int c = column - reach; c <= column + reach; ++c) {
-                const auto [to_x, to_y] = node_position(grid, c, r);
-                const float distance = (to_x - x) * (to_x - x) + (to_y - y) * (to_y - y);
-                if (distance >= least) continue;
-                const int node = node_at(grid, floor, c, r);
-                const long long at = first + 2ll * node;
-                if (node < 0 || (direction[at] | direction[at + 1]) == 0) continue;
-                if (!obstructed(grid, segments, cell, SEAM, x, y, to_x, to_y))
-                    best = node, least = distance;
-            }
-        }
+// The cell's triangle that holds a point, or else the one that misses it least; or -1.
+INLINE int triangle_at(const Mesh& mesh, int cell, float x, float y) {
+    int found = -1;
+    float deepest = -INF;
+    for (int entry = mesh.triangle_start[cell]; entry < mesh.triangle_start[cell + 1]; ++entry) {
+        const float depth = depth_in(mesh, mesh.triangle[entry], x, y);
+        if (depth > deepest) found = mesh.triangle[entry], deepest = depth;
+        if (depth > 0) break;
     }
-    return best;
+    return found;
+}
+
+// Positive if the path from a point by way of a node turns left there.
+INLINE float turn_at(const Mesh& mesh, const Paths& paths, int node, float x, float y) {
+    const int parent = paths.parent[node], here = paths.corner[node], to = paths.corner[parent];
+    float dx = mesh.x[to] - mesh.x[here], dy = mesh.y[to] - mesh.y[here];
+    if (paths.parent[parent] < 0) dx = mesh.uy[to], dy = -mesh.ux[to];
+    return (mesh.x[here] - x) * dy - (mesh.y[here] - y) * dx;
+}
+
+// The node at which the path from a point behind a funnel first turns; a root if it never does.
+// It follows both sides of the funnel to where they meet, and stops at a corner that hides the
+// next node.
+INLINE int first_bend(const Mesh& mesh, const Paths& paths, int left, int right, float x, float y) {
+    while (left != right) {
+        const int node = max(left, right);
+        const float turn = turn_at(mesh, paths, node, x, y);
+        if (node == left ? turn > 0 : turn < 0) return node;
+        if (node == left)
+            left = paths.parent[node];
+        else
+            right = paths.parent[node];
+    }
+    return left;
+}
+
+// How far a point lies before an inner way's line. It is negative beyond.
+INLINE float in_front(const Ways& ways, int way, float x, float y) {
+    return (ways.x[way] - x) * ways.nx[way] + (ways.y[way] - y) * ways.ny[way];
+}
+
+// Whether an inner way lies straight ahead. Its root is followed by the nodes of its ends.
+INLINE bool is_in_view(const Ways& ways, const Paths& paths, int way, int bend, float x, float y) {
+    const int root = paths.parent[bend];
+    return root < 0 || (paths.parent[root] < 0 && bend <= root + 2 && in_front(ways, way, x, y) > 0);
+}
+
+// The length of the path from a point by its first bend, in the sense of `Paths.distance`.
+INLINE float length_by(
+    const Mesh& mesh, const Ways& ways, const Paths& paths, int way, int bend, float x, float y
+) {
+    const int corner = paths.corner[bend];
+    float dx = x - mesh.x[corner], dy = y - mesh.y[corner], rest = paths.distance[bend];
+    if (ways.exit[way] < 0 && is_in_view(ways, paths, way, bend, x, y))
+        dx = x - ways.x[way], dy = y - ways.y[way], rest = 0;
+    else if (paths.parent[bend] < 0)
+        return fabsf(dy * mesh.ux[corner] - dx * mesh.uy[corner]);
+    return sqrtf(dx * dx + dy * dy) + rest;
+}
+
+// The shortest path to a way, from a point in a triangle of its region.
+INLINE Path path_to(
+    const Mesh& mesh, const Ways& ways, const Paths& paths, int way, int triangle, float x, float y
+) {
+    const int at = paths.first[way] + triangle;
+    Path shortest = {INF, 0, 0};
+    for (int funnel = paths.funnel_start[at]; funnel < paths.funnel_start[at + 1]; ++funnel) {
+        if (paths.left[funnel] == ARRIVED) return {0, funnel, ARRIVED};
+        const int bend = first_bend(mesh, paths, paths.left[funnel], paths.right[funnel], x, y);
+        const float length = length_by(mesh, ways, paths, way, bend, x, y);
+        if (length < shortest.length) shortest = {length, funnel, bend};
+    }
+    return shortest;
 }

@@ -4,23 +4,8 @@
 // Threads reach a bin's counter in any order, so here `place` holds only a slot's turn at that
 // counter, and `origin` each bin's old slots by turn. `place_of` then ranks them by old slot.
 
-// A token bucket, all but empty while the gate is shut. A debt holds the gate for longer.
-INLINE void meter(const World& w, int gate, int step) {
-    const Gates& gates = w.gates;
-    if (gates.allowance[gate] > 0) {
-        const float credit = gates.credit[gate] - float(gates.passed[gate] - gates.charged[gate]);
-        const float brim = is_shut(gates, gate, step) ? TINY : full_credit(gates, gate);
-        gates.credit[gate] = fminf(credit + gates.allowance[gate], brim);
-        gates.charged[gate] = gates.passed[gate];
-    }
-}
-
-// It also meters the gates, which spares a launch.
-extern "C" __global__ void find_bins(
-    const World w, const Counts counts, const int* clock, int since
-) {
+extern "C" __global__ void find_bins(const World w, const Counts counts) {
     const int i = thread_index();
-    if (i < w.gates.gates) meter(w, i, *clock + since);
     if (i >= w.sorting.slots[0]) return;
     int key = w.sorting.bins;
     if (w.body.beyond[i] < RUN_OUT) {
@@ -57,19 +42,7 @@ extern "C" __global__ void reorder(const World w) {
     const int i = place_of(w.sorting, j);
     if (i < 0) return;
     const int heeded = place_of(w.sorting, w.body.focus[j]);
-
-    // All loads come first: the compiler cannot know that no store changes them.
-    const Motion &now = w.now, &next = w.next;
-    const Body &body = w.body, &spare = w.spare;
-    const float x = now.x[j], y = now.y[j], vx = now.vx[j], vy = now.vy[j];
-    const float ex = now.ex[j], ey = now.ey[j], impatience = now.impatience[j];
-    const int person = body.person[j], floor = body.floor[j], target = body.target[j];
-    const float radius = body.radius[j], speed = body.speed[j], delay = body.delay[j];
-    const float beyond = body.beyond[j], pull = body.pull[j], comfort = body.comfort[j];
-    next.x[i] = x, next.y[i] = y, next.vx[i] = vx, next.vy[i] = vy;
-    next.ex[i] = ex, next.ey[i] = ey, next.impatience[i] = impatience;
-    spare.person[i] = person, spare.floor[i] = floor, spare.target[i] = target;
-    spare.focus[i] = heeded < 0 ? i : heeded;
-    spare.radius[i] = radius, spare.speed[i] = speed, spare.delay[i] = delay;
-    spare.beyond[i] = beyond, spare.pull[i] = pull, spare.comfort[i] = comfort;
+    copy_row(w.next, i, w.now, j);
+    copy_row(w.spare, i, w.body, j);
+    w.spare.focus[i] = heeded < 0 ? i : heeded;
 }

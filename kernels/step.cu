@@ -1,7 +1,7 @@
 // One step, with a thread for each slot. The twin of gpucrowd/engine/cpu/step.py.
 //
-// A thread reads the others from `now` and writes itself to `next`. Threads meet only in the
-// gates' whole-number counts, so their order cannot change the result.
+// A thread reads the others from `now` and writes itself to `next`. Threads meet only in
+// whole-number counts and in the gates' lists, so their order cannot change the result.
 
 // What the passes hand on, in registers. It starts as that of someone who has left.
 struct Work {
@@ -17,67 +17,36 @@ struct Work {
     float focus_x = 0, focus_y = 0;
 };
 
-// The horizontal free speed on a slope: the level speed across it, the climbing speed along.
-INLINE float slope_speed(const World& w, int i, float ex, float ey) {
-    const int floor = w.body.floor[i], person = w.body.person[i];
-    const float level = w.body.speed[i];
-    const float sx = w.terrain.slope_x[floor], sy = w.terrain.slope_y[floor];
-    const float grade = sx * ex + sy * ey;
-    float climbing = grade > 0 ? w.terrain.speed_up[floor] : w.terrain.speed_down[floor];
-    if (climbing > 0)
-        climbing = fminf(climbing, level);
-    else if (w.terrain.stepped[floor])
-        climbing = grade > 0 ? w.company.speed_up[person] : w.company.speed_down[person];
-    else
-        climbing = level;
-    const float share = grade * grade / (sx * sx + sy * sy);
-    return (level + share * (climbing - level)) / sqrtf(1 + grade * grade);
-}
-
-// The walls' force, the route's direction and the free speed.
+// The walls' force, and where the companion is.
 INLINE void orient(const World& w, Work& work, int i, int step) {
+    const float ex = work.ex = w.next.ex[i], ey = work.ey = w.next.ey[i];
     if (w.body.beyond[i] > 0) {
-        work.ex = w.now.ex[i], work.ey = w.now.ey[i], work.free = w.body.speed[i];
+        work.free = w.body.speed[i];
         return;
     }
     const Parameters& p = w.model;
-    const Grid& grid = w.grid;
-    const signed char* route = w.terrain.direction;
-    const float x = w.now.x[i], y = w.now.y[i];
-    const int floor = w.body.floor[i];
-    const auto [cell, u, v] = locate(grid, floor, x, y);
+    const float x = w.now.x[i], y = w.now.y[i], free = w.body.free[i];
+    const auto [cell, u, v] = locate(w.grid, w.body.floor[i], x, y);
     const Surroundings walls = feel_walls(w, i, cell, step);
-    float ex = 0, ey = 0, free = 0, nearest = walls.nearest;
-    if (float(step) * p.dt >= w.body.delay[i]) {
-        const float side = float(grid.side);
-        const long long field = 2ll * w.body.target[i] * w.terrain.nodes;
-        long long node = grid.first_node[cell] + int(v * side) * grid.side + int(u * side);
-        const bool routed = (route[field + 2 * node] | route[field + 2 * node + 1]) != 0;
-        if (!routed || nearest * side < 0.75f * grid.size)  // the node may be past a wall
-            node = visible_node(grid, w.segments, route, field, floor, x, y);
-        if (node >= 0 && route[field + 2 * node] == ARRIVED) {
-            ex = w.now.ex[i], ey = w.now.ey[i], nearest = -1;
-        } else if (node >= 0) {
-            ex = float(route[field + 2 * node]), ey = float(route[field + 2 * node + 1]);
-            const float scale = 1 / sqrtf(ex * ex + ey * ey);
-            ex *= scale, ey *= scale, free = w.body.speed[i];
-            if (w.terrain.slope_x[floor] != 0 || w.terrain.slope_y[floor] != 0)
-                free = slope_speed(w, i, ex, ey);
-            free *= float(w.terrain.pace[node]) * (1.0f / 250);
-        }
-    }
-
+    const float nearest = w.body.remaining[i] < 0 ? -1 : walls.nearest;
     float fx = walls.hard_x, fy = walls.hard_y;
     if (free > 0) {
         const float braking = p.wall_steering * fminf(walls.soft_x * ex + walls.soft_y * ey, 0);
         fx = fx + walls.soft_x - braking * ex, fy = fy + walls.soft_y - braking * ey;
     }
-    work.ex = ex, work.ey = ey;
     work.cell = cell, work.strip = int(u * float(BINS)), work.screens = walls.screens;
     work.nearest = nearest, work.wall = walls.wall, work.free = free;
     work.fx = fx, work.fy = fy, work.added = walls.added;
     const int focus = w.body.focus[i];
     work.focus_x = w.now.x[focus] - x, work.focus_y = w.now.y[focus] - y;
+}
+
+// For another exit, for another way out of the same region, or for the same way back.
+INLINE bool is_bound_elsewhere(const World& w, int i, int j) {
+    if (w.body.target[j] != w.body.target[i]) return true;
+    const int way = w.body.way[i], theirs = w.body.way[j];
+    if (way < 0 || theirs < 0 || theirs == way) return false;
+    return w.ways.region[theirs] == w.ways.region[way] || theirs == w.ways.back[way];
 }
 
 // Whether one of the screens that `feel_walls` found hides a neighbour.
@@ -102,7 +71,6 @@ INLINE void meet(const World& w, Work& work, int i, int step) {
     const Grid& grid = w.grid;
     const Motion& now = w.now;
     const float x = now.x[i], y = now.y[i], ex = work.ex, ey = work.ey, radius = w.body.radius[i];
-    const int target = w.body.target[i];
     const float strength = work.free > 0 ? p.repulsion : 0;
     for (unsigned row = grid.row_start[work.cell]; row < grid.row_start[work.cell + 1]; ++row) {
         const int seam = grid.row_seam[row];
@@ -123,8 +91,8 @@ INLINE void meet(const World& w, Work& work, int i, int step) {
             float radii = w.body.radius[j] + radius;
             bool heeded = leads(dx, dy, their_ex + ex, their_ey + ey);
             float bias = 1e-3f;
-            if (w.body.target[j] != target) {
-                const float facing = their_ex * ex + their_ey * ey;
+            const float facing = their_ex * ex + their_ey * ey;
+            if (facing < 0 && is_bound_elsewhere(w, i, j)) {
                 const float impatience = fmaxf(now.impatience[j], now.impatience[i]);
                 radii = squeezed(p, radii, facing, impatience);
                 if (opposed(facing)) heeded = true, bias = p.keep_right;
@@ -185,13 +153,11 @@ INLINE float2 integrate(const World& w, const Work& work, int i) {
     const float2 v = accelerate(p, vx, vy, ax, ay, drag, work.added, top);
     const float progress = v.x * ex + v.y * ey;
     w.next.impatience[i] = lose_patience(p, impatience, progress, free);
-    w.next.ex[i] = ex, w.next.ey[i] = ey;
     w.next.vx[i] = v.x, w.next.vy[i] = v.y;
     w.next.x[i] = x + v.x * p.dt, w.next.y[i] = y + v.y * p.dt;
     return v;
 }
 
-// A graph freezes its arguments, so a step's number is `*clock + since`.
 // Six blocks on a multiprocessor leave a thread 80 registers. With 64 it would spill.
 extern "C" __global__ void __launch_bounds__(THREADS, 6) step(
     const World w, const int* clock, int since
@@ -203,12 +169,10 @@ extern "C" __global__ void __launch_bounds__(THREADS, 6) step(
     if (work.cell >= 0) meet(w, work, i, step);
     const auto [vx, vy] = integrate(w, work, i);
     const float reach = (fabsf(vx) + fabsf(vy)) * w.model.dt;
-    if (work.nearest < reach + AT_EXIT) {
+    if (work.nearest < reach * float(w.schedule.notice) + AT_EXIT) {
         if (work.cell >= 0)
             move(w, i, work.cell, step, work.nearest < 0);
         else
             w.body.beyond[i] += sqrtf(vx * vx + vy * vy) * w.model.dt;
     }
 }
-
-extern "C" __global__ void tick(int* clock, int steps) { *clock += steps; }

@@ -1,16 +1,23 @@
-// What is looked at twice a second: groups' centres, waiting and density.
+// What is looked at twice a second: groups' centres, waiting, progress and density.
 // The twin of gpucrowd/engine/cpu/survey.py.
 
 INLINE void survey_slot(const World& w, int i, int step) {
     w.body.focus[i] = i;
     if (w.body.beyond[i] > 0) return;
     const int person = w.body.person[i];
-    w.company.slot[person] = i;
+    w.mind.slot[person] = i;
     const float slow = fminf(WAITING_SPEED, 0.5f * w.body.speed[i]);
     const bool under_way = float(step) * w.model.dt >= w.body.delay[i] + w.tally.interval;
     const float vx = w.now.vx[i], vy = w.now.vy[i];
     if (under_way && vx * vx + vy * vy < slow * slow)
         w.tally.waiting_time[person] += w.tally.interval;
+    join_queue(w, i, step);
+    if (step % w.schedule.review == 0 && w.body.way[i] >= 0) {
+        w.body.slack[i] = 0;  // so that even the slowest find their distance anew
+        const float pace = w.regions.pace[w.ways.region[w.body.way[i]]];
+        if (w.body.remaining[i] < w.mind.mark[person] - PROGRESS * pace)
+            w.mind.mark[person] = w.body.remaining[i], w.progress.status[PROGRESSED] = step;
+    }
 }
 
 INLINE void survey_cell(const World& w, int cell, int step) {
@@ -29,7 +36,7 @@ INLINE void survey_cell(const World& w, int cell, int step) {
 // -1 for someone who has left, or has yet to come.
 INLINE int slot_of(const World& w, int member) {
     const int person = w.company.member[member];
-    return isnan(w.tally.exit_time[person]) ? w.company.slot[person] : -1;
+    return isnan(w.tally.exit_time[person]) ? w.mind.slot[person] : -1;
 }
 
 // Follows the line from i to j, over seams, in pieces within the range of the walls' lists.
@@ -40,7 +47,7 @@ INLINE bool in_sight(const World& w, int i, int j, float distance, int step) {
     const float dx = (w.now.x[j] - x) / float(pieces), dy = (w.now.y[j] - y) / float(pieces);
     for (int piece = 0; piece < pieces; ++piece) {
         const int cell = cell_of(w.grid, floor, x, y);
-        if (cell < 0 || w.grid.first_node[cell] < 0) return false;
+        if (cell < 0 || !w.grid.on_floor[cell]) return false;
         const unsigned start = w.grid.segment_start[cell], end = w.grid.segment_start[cell + 1];
         for (unsigned entry = start; entry < end; ++entry) {
             const unsigned s = w.grid.segment[entry];
@@ -89,7 +96,7 @@ INLINE void bond(const World& w, int group, int step) {
             const float dx = x[i] - x[anchor] - sum_x / float(size);
             const float dy = y[i] - y[anchor] - sum_y / float(size);
             const float distance = sqrtf(dx * dx + dy * dy);
-            if (distance < least - MARGIN) centre = i, least = distance;
+            if (distance < least - CENTRE_MARGIN) centre = i, least = distance;
         }
     }
 
@@ -111,14 +118,14 @@ INLINE void bond(const World& w, int group, int step) {
     }
 }
 
-// A survey is the first thing in its graph, so its step is `*clock`.
-extern "C" __global__ void survey(const World w, const int* clock) {
-    const int i = thread_index();
-    if (i < w.sorting.slots[0]) survey_slot(w, i, *clock);
-    if (i < w.tally.cells) survey_cell(w, i, *clock);
+extern "C" __global__ void survey_all(const World w, const int* clock, int since) {
+    const int i = thread_index(), step = *clock + since;
+    if (i < w.sorting.slots[0]) survey_slot(w, i, step);
+    if (i < w.tally.cells) survey_cell(w, i, step);
 }
 
-extern "C" __global__ void bond_groups(const World w, const int* clock) {
-    const int group = thread_index();
-    if (group < w.company.groups) bond(w, group, *clock);
+extern "C" __global__ void assess_all(const World w, const int* clock, int since) {
+    const int i = thread_index(), step = *clock + since;
+    if (i < w.ways.total) assess(w, i, step);
+    if (i < w.company.groups) bond(w, i, step);
 }

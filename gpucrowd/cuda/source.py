@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from gpucrowd.resources import shipped
-from gpucrowd.structs import Parameter, fields, layout
+from gpucrowd.structs import Parameter, defaults, fields, layout
 
 OPTIONS = ("--std=c++17",)
 
@@ -46,17 +46,21 @@ class Source:
     a struct of the same name: a field `NDArray[np.float32]` is a `float*`, and a field `np.int32`
     an `int`. A record may hold one that is listed before it. `constants` become `constexpr`:
     a Python int is an `int`, a Python float a `float`, and a numpy scalar keeps its type.
+    For each pair of records in `copies` there is a `copy_row(target, to, source, at)`, which sets
+    row `to` of each array of the first: from the second's array of that name, or to its default.
     """
 
     files: tuple[str, ...]
     records: tuple[type, ...] = ()
     constants: Mapping[str, Any] = field(default_factory=dict)
+    copies: tuple[tuple[type, type], ...] = ()
 
     @functools.cached_property
     def text(self) -> str:
         """One string, as CuPy's cache would miss an edit to an included file."""
         parts = [_constant(name, value) for name, value in self.constants.items()]
         parts += [_struct(record) for record in self.records]
+        parts += [_copy_row(*pair) for pair in self.copies]
         for file in self.files:
             path = shipped("kernels") / file
             parts += [f'#line 1 "{path.name}"', path.read_text(encoding="utf-8")]
@@ -95,10 +99,26 @@ def _struct(record: type) -> str:
     return f'struct {name} {{\n{members}}};\nstatic_assert(sizeof({name}) == {size}, "{name}");'
 
 
+def _copy_row(target: type, source: type) -> str:
+    """All loads come first: the compiler cannot know that no store changes them."""
+    given, loads, stores = {field.name for field in fields(source)}, "", ""
+    for name, dtype, _ in fields(target):
+        start = dtype.type(defaults(target).get(name, 0))
+        value = f"source.{name}[at]" if name in given else _literal(name, start)
+        loads += f"    const {_C_NAMES[dtype]} its_{name} = {value};\n"
+        stores += f"    target.{name}[to] = its_{name};\n"
+    arguments = f"const {target.__name__}& target, int to, const {source.__name__}& source, int at"
+    return f"__device__ __forceinline__ void copy_row({arguments}) {{\n{loads}{stores}}}"
+
+
 def _constant(name: str, value: Any) -> str:
     if not isinstance(value, np.generic):
         value = np.float32(value) if isinstance(value, float) else np.int32(value)
+    return f"constexpr {_C_NAMES[value.dtype]} {name} = {_literal(name, value)};"
+
+
+def _literal(name: str, value: np.generic) -> str:
     if not np.isfinite(value):
         raise ValueError(f"the constant {name} is {value}, which has no literal in CUDA")
     suffix = {"float32": "f", "uint32": "u", "uint64": "ull"}.get(value.dtype.name, "")
-    return f"constexpr {_C_NAMES[value.dtype]} {name} = {str(value).lower()}{suffix};"
+    return f"{str(value).lower()}{suffix}"

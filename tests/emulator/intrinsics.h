@@ -10,6 +10,7 @@
 #define __grid_constant__
 #define __restrict__  // g++ would keep a value across a barrier
 #define __forceinline__ inline
+#define __noinline__ __attribute__((noinline))
 #define __launch_bounds__(...)
 #define __align__(bytes) __attribute__((aligned(bytes)))
 

@@ -66,7 +66,7 @@ def test_a_run_that_is_restored_at_every_step_keeps_its_bits(make, backend):
         if unbroken.done:
             break
     assert relay.done and relay.inside == 0
-    assert np.isfinite(saved["switched"]).any()
+    assert saved["mind.resolved"].any()
 
 
 def test_a_stall_comes_at_the_same_time_after_a_restore(backend):

@@ -11,6 +11,8 @@ import shapely
 from gpucrowd.engine import Engine
 from gpucrowd.engine.cpu.stepper import CpuStepper
 from gpucrowd.engine.cuda import stepper as cuda
+from gpucrowd.engine.schedule import turn_at
+from gpucrowd.engine.snapshot import changing, is_by_slot
 from gpucrowd.engine.state import Sorting
 from gpucrowd.errors import GpucrowdError
 from gpucrowd.grouping import find_groups
@@ -88,6 +90,24 @@ SCENES = {
         "crowds": [{"count": 60, "in_groups": 0.5}],
     },
 }
+# Queues at a narrow door, a door with someone in it, and people who avoid things or are wide.
+SCENES["choices"] = {
+    "geometry": {
+        "walkable": box(0, 0, 14, 10),
+        "obstacles": [
+            box(8, y, 8.2, to) for y, to in [(0, 1), (1.7, 4), (4.4, 6), (6.8, 8), (9.5, 10)]
+        ],
+    },
+    "exits": [{"name": "east", "shape": [[14, 1], [14, 3]]}, {"shape": [[14, 8], [14, 9]]}],
+    "doors": [{"name": "wide", "shape": [[8.1, 8], [8.1, 9.5]]}],
+    "crowds": [
+        {"people": {"id": ["stands"], "x": [8.1], "y": [6.4], "delay": [60]}},
+        {"area": box(4, 0, 8, 3), "count": 30, "in_groups": 0.6, "exit": "east"},
+        {"area": box(4, 5, 7, 7), "count": 8, "in_groups": 0.5, "avoid": ["wide"]},
+        {"area": box(1, 0, 4, 5), "count": 12, "route": "shortest", "exit": "quickest"},
+        {"people": {"id": ["wide"], "x": [7], "y": [4.2], "radius": [0.3]}},
+    ],
+}
 SCENES["helbing"] = SCENES["room"] | {"model": {"preset": "helbing"}}
 
 
@@ -109,48 +129,48 @@ def bits(engine):
     return {name: array.tobytes() for name, array in engine.save().items()}
 
 
-def arrays(world, *parts):
-    return {
-        f"{part}.{name}": array
-        for part in parts
-        for name, array in getattr(world, part)._asdict().items()
-        if not isinstance(array, np.generic)
-    }
-
-
 class Lockstep(CpuStepper):
     """Lets CUDA take each step too, from the CPU's state, and notes what comes out otherwise."""
 
-    STATE = ("now", "body", "gates", "tally", "company", "sorting")
-    SCRATCH = ("sorting.key", "sorting.origin", "sorting.place")
-
-    def __init__(self, world, rhythm, device):
-        super().__init__(world, rhythm)
-        self.twin, self.rhythm = cuda.CudaStepper(world, rhythm, device), rhythm
+    def __init__(self, world, device):
+        super().__init__(world)
+        self.twin = cuda.CudaStepper(world, device)
         self.differences = collections.defaultdict(list)
-        self.floors, self.held = set(), set()
+        self.floors, self.held, self.blocked = set(), set(), 0
 
-    def pairs(self, step, *parts):
-        ours, theirs = (arrays(s.worlds[self.rhythm.turn(step)], *parts) for s in (self, self.twin))
-        return [(name, ours[name], theirs[name]) for name in ours if name not in self.SCRATCH]
+    def pairs(self, step):
+        worlds = [each.worlds[turn_at(self.worlds[0].schedule, step)] for each in (self, self.twin)]
+        ours, theirs = (
+            changing(w) | {"first": w.scratch.first_waiting, "next": w.scratch.next_waiting}
+            for w in worlds
+        )
+        return [(name, ours[name], theirs[name]) for name in ours]
+
+    def compare(self, step):
+        world = self.worlds[turn_at(self.worlds[0].schedule, step)]
+        live = world.sorting.slots[0]
+        for name, ours, theirs in self.pairs(step)[:-2]:  # a gate's list may be in any order
+            count = live if is_by_slot(name) else None
+            found, tolerance = self.twin.read(theirs, count), 1e-4 * (ours.dtype.kind == "f")
+            relative = 1e-6 * name.startswith(("costs", "traffic.served"))  # they reach 1e4 s
+            if not np.allclose(found, ours[:count], relative, tolerance, equal_nan=True):
+                self.differences[step].append(name)
+        self.floors |= set(world.body.floor[:live].tolist())
+        self.held |= set(np.flatnonzero(world.gates.credit < 1).tolist())
+        self.blocked = max(self.blocked, world.traffic.blocked.max())
+
+    def launch(self, launches, step, slots):
+        self.twin.launch(launches, step, slots)
+        super().launch(launches, step, slots)
+        self.compare(step)
 
     def advance(self, first, steps, slots):
         for step in range(first, first + steps):
-            routes = ("terrain",) * (step == first)
-            for _, ours, theirs in self.pairs(step, *self.STATE, *routes):
+            for _, ours, theirs in self.pairs(step):
                 self.twin.write(theirs, ours)
             self.twin.advance(step, 1, slots)
             super().advance(step, 1, slots)
-
-            world = self.worlds[self.rhythm.turn(step + 1)]
-            live = world.sorting.slots[0]
-            for name, ours, theirs in self.pairs(step + 1, *self.STATE):
-                count = live if name.startswith(("now", "body")) else None
-                found, tolerance = self.twin.read(theirs, count), 1e-4 * (ours.dtype.kind == "f")
-                if not np.allclose(found, ours[:count], rtol=0, atol=tolerance, equal_nan=True):
-                    self.differences[step].append(name)
-            self.floors |= set(world.body.floor[:live].tolist())
-            self.held |= set(np.flatnonzero(world.gates.credit <= 0).tolist())
+            self.compare(step + 1)
 
 
 @pytest.fixture
@@ -176,6 +196,13 @@ def test_each_step_matches_the_cpu_with_every_feature_at_work(follow):
     assert min(outcome.entry_time.max(), outcome.waiting_time.max(), outcome.separation.max()) > 1
 
 
+def test_each_step_matches_the_cpu_while_people_choose_their_ways(follow):
+    engine = follow("choices", 400)
+    assert engine._world.kinds.total >= 3
+    assert engine._stepper.blocked > 2
+    assert engine.outcome().passages[2] > 5  # the wide door, which is nobody's shortest way
+
+
 def test_each_step_matches_the_cpu_with_the_models_additions_off(follow):
     follow("helbing", 100)
 
@@ -199,7 +226,7 @@ def test_the_scan_is_a_running_sum_and_clears_its_counts(device, size):
     assert not device.download(counts.bin).any()
 
 
-@pytest.mark.parametrize(("name", "steps"), [("everything", 200), ("field", 40)])
+@pytest.mark.parametrize(("name", "steps"), [("everything", 200), ("choices", 200), ("field", 40)])
 def test_the_order_of_threads_changes_no_bit(name, steps):
     engines = [start(name, emulated_device(s)) for s in ("ascending", "descending", "shuffled")]
     for engine in engines:
@@ -219,7 +246,7 @@ def test_splitting_the_steps_changes_no_bit_and_keeps_few_graphs(device, monkeyp
 
 def test_one_call_may_span_surveys_and_neither_waits_nor_records_twice(device, monkeypatch):
     whole, engine = start("room", device), start("room", device)
-    whole.advance(12 * whole._rhythm.survey + 3)
+    whole.advance(12 * int(whole.schedule.survey) + 3)
     with monkeypatch.context() as patch:
         for waits in ("synchronize", "download", "empty"):
             patch.delattr(type(device), waits)

@@ -1,0 +1,46 @@
+"""The engine's CUDA module: its files, and what is made for them from Python."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpucrowd.cuda.source import Source
+from gpucrowd.engine import constants
+from gpucrowd.engine.state import Body, Motion, People, World
+from gpucrowd.navigation import records
+from gpucrowd.people.population import NEAREST, QUICKEST
+from gpucrowd.structs import fields
+
+THREADS = 128
+SWEEP_THREADS = 256
+SCAN_THREADS = 256
+TILE = 15 * SCAN_THREADS  # bins that one block scans
+
+
+class Counts(NamedTuple):
+    """The sort's scratch."""
+
+    bin: NDArray[np.int32]  # like Sorting.start; all zero between sorts
+    tile: NDArray[np.int32]
+
+
+SOURCE = Source(
+    (
+        *("launch.cu", "lookup.cuh", "chance.cuh", "forces.cuh", "gates.cu", "walls.cuh"),
+        *("surroundings.cuh", "scan.cu", "sort.cu", "queues.cuh", "survey.cu", "costs.cu"),
+        *("options.cuh", "steer.cu", "choice.cu", "entry.cu", "step.cu"),
+    ),
+    records=(*dict.fromkeys(field.type for field in fields(World)), World, Counts),
+    constants={
+        name: value
+        for module in (records, constants)
+        for name, value in vars(module).items()
+        if name.isupper()
+    }
+    | {"NEAREST": NEAREST, "QUICKEST": QUICKEST, "PI": math.pi, "LOG2_E": math.log2(math.e)}
+    | {"THREADS": THREADS, "SWEEP_THREADS": SWEEP_THREADS}
+    | {"SCAN_THREADS": SCAN_THREADS, "TILE": TILE},
+    copies=((Motion, Motion), (Body, Body), (Motion, People), (Body, People)),
+)

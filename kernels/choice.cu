@@ -1,0 +1,226 @@
+// How a party, which is a group or someone alone, picks its exit and revises its way.
+// The twin of gpucrowd/engine/cpu/choice.py. One thread decides for a whole party.
+
+struct Party {
+    int group;       // -1: someone alone
+    int begin, end;  // a range of the group's members, or else of one slot
+};
+
+INLINE int slot_in(const World& w, Party party, int member) {
+    return party.group < 0 ? member : slot_of(w, member);
+}
+
+INLINE void set_target(const World& w, int i, int exit) {
+    if (exit >= 0) w.body.target[i] = w.tally.exit[w.body.person[i]] = exit;
+}
+
+// The option without queues for this exit, or for the nearest if it is negative.
+SUBROUTINE Option nearest_exit(const World& w, int i, int exit) {
+    const int table = own_table(w, i) & ~1;
+    const Option held = weigh(w, i, table, w.body.way[i], exit >= 0 ? exit : w.body.target[i]);
+    return best_option(w, i, table, exit, held);
+}
+
+// The assigned exit while it can be used, or else the nearest in sum; -1 if none serves all.
+// Those who seek the quickest count the way to their present exit as half.
+SUBROUTINE int common_exit(const World& w, Party party) {
+    int first = party.begin;
+    while (slot_in(w, party, first) < 0) ++first;
+    const int wish = w.people.wish[w.body.person[slot_in(w, party, first)]];
+    const int kept = wish == QUICKEST ? w.body.target[slot_in(w, party, first)] : wish;
+    int best = -1, rejected = -1;
+    float least = INF;
+    for (int candidate = first - 1; candidate < min(party.end, first + CANDIDATES); ++candidate) {
+        int exit = kept;
+        if (candidate >= first) {
+            const int i = slot_in(w, party, candidate);
+            exit = i >= 0 ? nearest_exit(w, i, NEAREST).exit : -1;
+        }
+        if (exit < 0 || exit == best || exit == rejected) continue;
+        if (wish == NEAREST && party.end - party.begin == 1) return exit;
+        float summed = 0;
+        for (int member = first; member < party.end; ++member) {
+            const int i = slot_in(w, party, member);
+            summed += i >= 0 ? nearest_exit(w, i, exit).time : 0;
+        }
+        if (exit == kept) {
+            if (wish >= 0 && summed < INF) return exit;
+            summed *= 0.5f;
+        }
+        if (summed < least)
+            rejected = best, best = exit, least = summed;
+        else
+            rejected = exit;
+    }
+    return best;
+}
+
+// Each member finds a way to their target, and forgets what the group chose before.
+INLINE void reroute(const World& w, Party party, int step) {
+    for (int member = party.begin; member < party.end; ++member) {
+        const int i = slot_in(w, party, member);
+        if (i < 0) continue;
+        if (party.group >= 0) {
+            w.mind.followed[w.body.person[i]] = w.trails.choices[party.group] - 1;
+            w.trails.stirred[party.group] = 1;
+        }
+        choose_way(w, i, w.body.way[i], NO_WAY, step);
+    }
+}
+
+// On coming onto the plan, and whenever a gate has opened or shut.
+SUBROUTINE void choose_exit(const World& w, Party party, int step) {
+    bool present = false;
+    for (int member = party.begin; member < party.end; ++member) {
+        const int i = slot_in(w, party, member);
+        if (i >= 0) present = true, keep_track(w, i, step);
+    }
+    if (!present) return;
+    const int exit = common_exit(w, party);
+    const bool alone = exit < 0 && party.group >= 0;
+    for (int member = party.begin; member < party.end; ++member) {
+        const int i = slot_in(w, party, member);
+        if (i >= 0) set_target(w, i, alone ? common_exit(w, {-1, i, i + 1}) : exit);
+    }
+    reroute(w, party, step);
+}
+
+// Whether someone who would turn to this way meets a stranger head on.
+// People leave a queue from its back and its sides, not through those behind them.
+INLINE bool is_hemmed_in(const World& w, int i, int way) {
+    const Grid& grid = w.grid;
+    const float x = w.now.x[i], y = w.now.y[i];
+    const int group = w.people.group[w.body.person[i]];
+    const int bend = path_to(w.mesh, w.ways, w.paths, way, w.body.triangle[i], x, y).bend;
+    if (bend == ARRIVED) return false;
+    const auto [ex, ey, length] = leg(w, bend, x, y);
+    const int cell = cell_of(grid, w.body.floor[i], x, y);
+    for (unsigned row = grid.row_start[cell]; row < grid.row_start[cell + 1]; ++row) {
+        const int middle = grid.row_cell[row], end = w.sorting.start[(middle + 2) * BINS];
+        for (int j = w.sorting.start[(middle - 1) * BINS]; j < end; ++j) {
+            const float dx = w.now.x[j] - x, dy = w.now.y[j] - y, ahead = dx * ex + dy * ey;
+            if (0 < ahead && ahead < w.model.range &&
+                fabsf(dy * ex - dx * ey) < w.body.radius[i] + w.body.radius[j] &&
+                w.now.ex[j] * ex + w.now.ey[j] * ey < HEAD_ON &&
+                (group < 0 || w.people.group[w.body.person[j]] != group))
+                return true;
+        }
+    }
+    return false;
+}
+
+// Adds a slot's way to its group's trail.
+INLINE void blaze(const World& w, int group, int i) {
+    const int choice = w.trails.choices[group];
+    w.trails.way[group * TRAIL + choice % TRAIL] = w.body.way[i];
+    w.trails.choices[group] = choice + 1, w.mind.followed[w.body.person[i]] = choice;
+    w.trails.stirred[group] = 1;
+}
+
+// Slot i weighs its way against the others, for its party. `turn` is at random below 1.
+SUBROUTINE void review(const World& w, Party party, int i, float turn, int step) {
+    const int person = w.body.person[i], way = w.body.way[i], target = w.body.target[i];
+    const int wish = w.people.wish[person], table = own_table(w, i) | 1;
+    if (way < 0 || w.body.free[i] == 0) return;
+    if (!w.people.sees_queues[person]) {  // they may have been pushed nearer to another way
+        keep_track(w, i, step);
+        choose_way(w, i, w.body.way[i], NO_WAY, step);
+        if (wish != QUICKEST || w.body.way[i] != way) return;
+    }
+    const float distance = w.body.remaining[i];
+    const bool blocked = w.traffic.blocked[way] > GAIN_SECONDS;
+    float delay = time_by(w, table, way, target, distance, true);
+    delay = fabsf(delay - time_by(w, table - 1, way, target, distance, false));
+    const bool calm = delay < GAIN_SECONDS && turn * CALM_REVIEWS > 1;
+    if (!blocked && (step < w.mind.resolved[person] || calm)) return;
+    for (int member = party.begin; member < party.end; ++member) {
+        const int other = slot_in(w, party, member);
+        if (other < 0) continue;
+        keep_track(w, other, step);
+        if (w.body.way[other] != way && (other == i || !blocked))
+            return;  // a companion has gone on ahead, or has yet to come this far
+    }
+
+    const float pause = fminf(PAUSE_SHARE * delay, LONGEST_PAUSE);
+    w.mind.resolved[person] = max(w.mind.resolved[person], step + int(pause / w.model.dt));
+    const Option held = weigh(w, i, table, way, target);
+    const bool any_exit = wish == QUICKEST || (wish == NEAREST && blocked);
+    const Option best = best_option(w, i, table, any_exit ? QUICKEST : target, held);
+    if (best.time == held.time || !is_worth_it(w, i, table, held, best, true)) return;
+    if (best.exit == target && !w.people.sees_queues[person]) return;
+    for (int member = party.begin; member < party.end && best.way != way && !blocked; ++member) {
+        const int other = slot_in(w, party, member);
+        if (other >= 0 && is_hemmed_in(w, other, best.way)) return;
+    }
+    for (int member = party.begin; member < party.end; ++member) {
+        const int other = slot_in(w, party, member);
+        if (other >= 0 && nearest_exit(w, other, best.exit).time < INF) {
+            set_target(w, other, best.exit);
+            w.mind.resolved[w.body.person[other]] = step + int(RESOLVE_SECONDS / w.model.dt);
+        }
+    }
+    if (best.exit != target) reroute(w, party, step);
+    if (w.people.sees_queues[person]) {
+        take(w, i, best, step);
+        if (party.group >= 0) blaze(w, party.group, i);
+    }
+}
+
+// The first member to choose a way out of a region chooses for the others.
+INLINE void keep_together(const World& w, Party party, int step) {
+    for (int member = party.begin; member < party.end; ++member) {
+        const int i = slot_in(w, party, member);
+        if (i < 0 || w.body.way[i] < 0) continue;
+        const int person = w.body.person[i], choices = w.trails.choices[party.group];
+        if (w.mind.followed[person] < choices - 1) {
+            keep_track(w, i, step);
+            const Option own = weigh(w, i, own_table(w, i), w.body.way[i], w.body.target[i]);
+            const Option theirs = own.way >= 0 ? following(w, i, own) : no_option();
+            if (theirs.way != own.way) take(w, i, theirs, step);
+        }
+        const int followed = w.mind.followed[person], way = w.body.way[i];
+        const bool known = followed >= max(choices - TRAIL, 0);
+        if (way >= 0 && !(known && w.trails.way[party.group * TRAIL + followed % TRAIL] == way))
+            blaze(w, party.group, i);
+    }
+    w.trails.stirred[party.group] = 0;
+}
+
+INLINE void choose_alone(const World& w, int i, int step) {
+    const int person = w.body.person[i];
+    if (w.body.beyond[i] > 0 || w.people.group[person] >= 0) return;
+    const float turn = chance(w.schedule.seed, person, step) * REVIEW_TIME / w.tally.interval;
+    if (w.body.way[i] == UNDECIDED || w.progress.status[CHANGED] == step)
+        choose_exit(w, {-1, i, i + 1}, step);
+    else if (turn < 1)
+        review(w, {-1, i, i + 1}, i, turn, step);
+}
+
+INLINE void choose_together(const World& w, int group, int step) {
+    const int begin = w.company.member_start[group], end = w.company.member_start[group + 1];
+    const int first = w.company.member[begin];
+    if (w.people.group[first] < 0) return;  // no route serves them all
+    const Party party = {group, begin, end};
+    bool anew = w.progress.status[CHANGED] == step;
+    for (int member = begin; member < end && w.trails.stirred[group]; ++member) {
+        const int i = slot_of(w, member);
+        anew |= i >= 0 && w.body.way[i] == UNDECIDED;
+    }
+    const float turn = chance(w.schedule.seed, first, step) * REVIEW_TIME / w.tally.interval;
+    if (anew) {
+        choose_exit(w, party, step);
+    } else if (turn < 1) {
+        const int i = slot_of(w, begin + step / w.schedule.survey % (end - begin));
+        if (i >= 0) review(w, party, i, turn, step);
+    }
+    if (w.trails.stirred[group]) keep_together(w, party, step);
+}
+
+// The groups have the first threads, and the slots the rest.
+extern "C" __global__ void choose(const __grid_constant__ World w, const int* clock, int since) {
+    const int group = thread_index(), i = group - w.company.groups, step = *clock + since;
+    if (i < 0)
+        choose_together(w, group, step);
+    else if (i < w.sorting.slots[0])
+        choose_alone(w, i, step);
+}

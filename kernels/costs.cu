@@ -1,0 +1,88 @@
+// The time from beyond each inner way to each exit. The twin of gpucrowd/engine/cpu/costs.py.
+//
+// Costs are lowered from infinity until none changes (Bellman and Ford). The result does not depend
+// on the order, so each back end takes its own: here, a block of threads sweeps each column.
+
+// Every table is made anew when a gate has changed, and those with queues at each review.
+INLINE bool is_stale(const World& w, int table, int step) {
+    const bool reviewed = table % 2 == 1 && step % w.schedule.review == 0;
+    return reviewed || w.progress.status[CHANGED] == step;
+}
+
+// The first way of the region that an inner way leads into. Its links go to those in turn.
+INLINE int ways_beyond(const World& w, int way) {
+    return w.regions.way_start[w.mesh.region[w.ways.beyond[way]]];
+}
+
+INLINE float* onward_of(const World& w, int table, int row) {
+    return w.costs.onward + (1ll * table * w.ways.inner + row) * w.costs.stride;
+}
+
+extern "C" __global__ void time_links(const World w, const int* clock, int since) {
+    const Ways& ways = w.ways;
+    const int way = thread_index();
+    if (way >= ways.total || !is_stale(w, 1, *clock + since)) return;
+    const int begin = ways.link_start[way];
+    for (int link = begin; link < ways.link_start[way + 1]; ++link) {
+        const int other = ways_beyond(w, way) + link - begin;
+        const float length = ways.link[link], walk = length * w.regions.slowness[ways.region[other]];
+        w.costs.hop[2 * link] = walk;
+        w.costs.hop[2 * link + 1] = length < INF ? time_to(w, other, length, false) : walk;
+    }
+}
+
+// A thread may read a cost that another is lowering. Either value is the time of some route, and
+// the last sweep, which changes nothing, reads only final ones.
+extern "C" __global__ void __launch_bounds__(SWEEP_THREADS) spread_costs(
+    const World w, const int* clock, int since
+) {
+    const Ways& ways = w.ways;
+    const int table = blockIdx.x / w.costs.exits, exit = blockIdx.x % w.costs.exits;
+    if (!is_stale(w, table, *clock + since)) return;
+    for (int row = threadIdx.x; row < ways.inner; row += blockDim.x)
+        onward_of(w, table, row)[exit] = INF;
+    for (bool lowered = true; __syncthreads_or(lowered);) {
+        lowered = false;
+        for (int row = threadIdx.x; row < ways.inner; row += blockDim.x) {
+            const int way = ways.of_row[row], begin = ways.link_start[way];
+            const int beyond = ways_beyond(w, way);
+            float least = INF;
+            for (int link = begin; link < ways.link_start[way + 1]; ++link) {
+                const int other = beyond + link - begin;
+                const float toll = w.costs.toll[table * ways.total + other];
+                const float hop = w.costs.hop[2 * link + table % 2] + toll;
+                if (ways.exit[other] < 0)
+                    least = fminf(least, hop + onward_of(w, table, ways.row[other])[exit]);
+                else if (ways.exit[other] == exit)
+                    least = fminf(least, hop);
+            }
+            float& known = onward_of(w, table, row)[exit];
+            if (least < known) known = least, lowered = true;
+        }
+    }
+}
+
+extern "C" __global__ void find_best(const World w, const int* clock, int since) {
+    const int at = thread_index();
+    if (at >= 2 * w.kinds.total * w.ways.inner) return;
+    if (!is_stale(w, at / w.ways.inner, *clock + since)) return;
+    const float* onward = onward_of(w, 0, at);
+    int best = 0;
+    for (int exit = 1; exit < w.costs.exits; ++exit)
+        if (onward[exit] < onward[best]) best = exit;
+    w.costs.best[at] = best;
+}
+
+// The exit that is reached soonest by a way.
+INLINE int exit_by(const World& w, int table, int way) {
+    const int row = w.ways.row[way];
+    return row < 0 ? w.ways.exit[way] : w.costs.best[table * w.ways.inner + row];
+}
+
+// The time from reaching a way to leaving by an exit.
+INLINE float time_beyond(const World& w, int table, int way, int exit) {
+    const int row = w.ways.row[way];
+    const float toll = w.costs.toll[table * w.ways.total + way];
+    if (row < 0) return w.ways.exit[way] == exit ? toll : INF;
+    return toll + onward_of(w, table, row)[exit];
+}

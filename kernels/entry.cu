@@ -1,0 +1,94 @@
+// Lets in the people of the sources, where their spots are free.
+// The twin of gpucrowd/engine/cpu/entry.py.
+//
+// Each candidate has a slot reserved after those in use. The next sort drops the ones left empty.
+
+INLINE int spot_of(const World& w, int person) {
+    return cell_of(w.grid, w.people.floor[person], w.people.x[person], w.people.y[person]);
+}
+
+INLINE bool overlaps(const World& w, int person, float x, float y, float radius) {
+    const float dx = x - w.people.x[person], dy = y - w.people.y[person];
+    const float radii = radius + w.people.radius[person];
+    return dx * dx + dy * dy < radii * radii;
+}
+
+// Lists a candidate in their cell, if they are due and nobody on the plan is in their way.
+extern "C" __global__ void offer(const World w, const int* clock, int since) {
+    const Grid& grid = w.grid;
+    const int candidate = thread_index(), step = *clock + since;
+    if (candidate >= w.sources.candidates) return;
+    const int person = w.sources.person[candidate];
+    w.scratch.next_offered[candidate] = -2;
+    if (person < 0 || step < w.people.due[person] || !isnan(w.tally.entry_time[person])) return;
+    const int cell = spot_of(w, person);
+    for (unsigned row = grid.row_start[cell]; row < grid.row_start[cell + 1]; ++row) {
+        const int middle = grid.row_cell[row], end = w.sorting.start[(middle + 2) * BINS];
+        for (int j = w.sorting.start[(middle - 1) * BINS]; j < end; ++j) {
+            if (w.body.beyond[j] > 0) continue;
+            if (overlaps(w, person, w.now.x[j], w.now.y[j], w.body.radius[j])) return;
+        }
+    }
+    w.scratch.next_offered[candidate] = atomicExch(&w.scratch.first_offered[cell], candidate);
+}
+
+// Of two who are offered and would overlap, the one who was due later waits.
+INLINE bool is_first(const World& w, int person) {
+    const People& people = w.people;
+    const Grid& grid = w.grid;
+    const int cell = spot_of(w, person), due = people.due[person];
+    for (unsigned row = grid.row_start[cell]; row < grid.row_start[cell + 1]; ++row) {
+        const int middle = grid.row_cell[row];
+        for (int near = middle - 1; near <= middle + 1; ++near) {
+            int candidate = w.scratch.first_offered[near];
+            for (; candidate >= 0; candidate = w.scratch.next_offered[candidate]) {
+                const int other = w.sources.person[candidate];
+                if (people.due[other] == due ? other >= person : people.due[other] > due) continue;
+                if (overlaps(w, person, people.x[other], people.y[other], people.radius[other]))
+                    return false;
+            }
+        }
+    }
+    return true;
+}
+
+extern "C" __global__ void enter(const World w, const int* clock, int since) {
+    const int candidate = thread_index();
+    if (candidate >= w.sources.candidates) return;
+    const int i = w.sorting.slots[0] + candidate, person = max(w.sources.person[candidate], 0);
+    copy_row(w.now, i, w.people, person);
+    copy_row(w.body, i, w.people, person);
+    if (w.scratch.next_offered[candidate] == -2 || !is_first(w, person)) {
+        w.body.beyond[i] = FAR;
+        return;
+    }
+    w.tally.entry_time[person] = float(*clock + since) * w.model.dt;
+    if (w.people.group[person] >= 0) w.trails.stirred[w.people.group[person]] = 1;
+}
+
+// Gives the places of those who have entered to the next in line, and empties the lists.
+extern "C" __global__ void refill(const World w, const int* clock, int since) {
+    const Sources& sources = w.sources;
+    const int source = thread_index();
+    if (source >= sources.total) return;
+    const int end = sources.candidate_start[source + 1];
+    for (int candidate = sources.candidate_start[source]; candidate < end; ++candidate) {
+        const int person = sources.person[candidate];
+        if (w.scratch.next_offered[candidate] != -2)
+            w.scratch.first_offered[spot_of(w, person)] = -1;
+        if (person < 0 || !isnan(w.tally.entry_time[person])) {
+            const bool more = sources.next[source] < sources.end[source];
+            sources.person[candidate] = more ? sources.next[source]++ : -1;
+        }
+    }
+    if (source == 0) w.sorting.slots[0] += sources.candidates;
+}
+
+// A run stalls when nobody has left or got on for long enough, with nothing still to come.
+extern "C" __global__ void conclude(const World w, const int* clock, int since) {
+    if (thread_index() > 0) return;
+    int* status = w.progress.status;
+    const int quiet = *clock + since - max(status[PROGRESSED], w.progress.last_event);
+    status[STALLED] = quiet >= w.progress.patience && status[LEFT] < w.tally.people;
+    status[SLOTS] = w.sorting.slots[0];
+}

@@ -1,0 +1,58 @@
+// Who may pass an exit or a door, and when. The twin of gpucrowd/engine/cpu/gates.py.
+
+INLINE bool is_shut(const Gates& gates, int gate, int step) {
+    const int opens = gates.opens[gate], closes = gates.closes[gate];
+    return !(opens <= closes ? opens <= step && step < closes : step < closes || step >= opens);
+}
+
+// Of a gate that is shut.
+INLINE bool will_open(const Gates& gates, int gate, int step) {
+    return step < gates.opens[gate] && gates.opens[gate] != gates.closes[gate];
+}
+
+INLINE bool admits(const World& w, int gate, int person, int step) {
+    if (is_shut(w.gates, gate, step)) return false;
+    if (w.gates.allowance[gate] == 0) return true;
+    return w.mind.permit[person] == gate && step < w.mind.permit_ends[person];
+}
+
+// Lists someone who stands at a gate with a max_flow, or is about to reach it, for `meter`.
+INLINE void wait_at(const World& w, int gate, int i, int step) {
+    if (w.gates.allowance[gate] > 0 && (step + 1) % w.schedule.sort == 0) {
+        const int person = w.body.person[i];
+        w.scratch.next_waiting[person] = atomicExch(&w.scratch.first_waiting[gate], person);
+    }
+}
+
+INLINE long long turn_of(const World& w, int person) {
+    return (long long)w.mind.ticket[person] << 32 | person;
+}
+
+// A gate earns credit at its max_flow, and each whole unit admits the next in turn.
+// It saves up none while nobody waits, so people pass evenly.
+extern "C" __global__ void meter(const World w, const int* clock, int since) {
+    const Gates& gates = w.gates;
+    const int gate = thread_index(), step = *clock + since;
+    if (gate >= gates.total || gates.allowance[gate] == 0) return;
+    const int first = w.scratch.first_waiting[gate];
+    const int passed = gates.passed[gate] - gates.charged[gate];
+    const float allowance = gates.allowance[gate], interval = float(w.schedule.sort) * w.model.dt;
+    const bool serving = first >= 0 && !is_shut(gates, gate, step);
+    const float brim = serving ? 1 + allowance * (1 + GATE_LAG / interval) : fmaxf(allowance, 1);
+    const float credit = fminf(gates.credit[gate] - float(passed) + allowance, brim);
+    const float unused = serving && credit >= 1 && passed == 0 ? gates.unused[gate] + interval : 0;
+    gates.credit[gate] = credit, gates.charged[gate] = gates.passed[gate];
+    gates.unused[gate] = unused, w.scratch.first_waiting[gate] = -1;
+
+    long long last = -1;
+    for (int left = serving ? int(credit) + int(unused / GATE_PATIENCE) : 0; left > 0; --left) {
+        int chosen = -1;
+        for (int person = first; person >= 0; person = w.scratch.next_waiting[person]) {
+            const long long turn = turn_of(w, person);
+            if (last < turn && (chosen < 0 || turn < turn_of(w, chosen))) chosen = person;
+        }
+        if (chosen < 0) return;
+        w.mind.permit[chosen] = gate, w.mind.permit_ends[chosen] = step + w.schedule.sort;
+        last = turn_of(w, chosen);
+    }
+}

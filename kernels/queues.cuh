@@ -1,0 +1,138 @@
+// The queue at each way, and the time that it promises. The twin of gpucrowd/engine/cpu/queues.py.
+
+struct InBin { int at; float share; };
+
+// The bin of a way's queue that holds this distance, and how far into it that lies.
+INLINE InBin bin_of(const World& w, int way, float distance) {
+    const int first = w.ways.bin_start[way];
+    const float place = sqrtf(BIN_SCALE * fmaxf(distance, 0));
+    const int whole = int(fminf(place, float(w.ways.bin_start[way + 1] - first - 1)));
+    return {first + whole, fminf(place - float(whole), 1)};
+}
+
+// When someone this far from a way would pass it. If `counted`, they are in its queue.
+INLINE float time_to(const World& w, int way, float distance, bool counted) {
+    const float walk = distance * w.regions.slowness[w.ways.region[way]];
+    const auto [at, share] = bin_of(w, way, distance);
+    const float others = w.traffic.served_for[at] - (counted ? 1 / w.traffic.flow[way] : 0);
+    return walk + WAIT_WEIGHT * fmaxf(w.traffic.served_from[at] + share * others - walk, 0);
+}
+
+INLINE void lower(int* distances, int way, float distance) {
+    const int centimetres = int(100 * distance);
+    if (centimetres < distances[way]) atomicMin(&distances[way], centimetres);
+}
+
+INLINE bool is_behind_someone_standing(const World& w, int i, float time) {
+    const Grid& grid = w.grid;
+    const float x = w.now.x[i], y = w.now.y[i];
+    const int cell = cell_of(grid, w.body.floor[i], x, y);
+    for (unsigned row = grid.row_start[cell]; row < grid.row_start[cell + 1]; ++row) {
+        const int middle = grid.row_cell[row], end = w.sorting.start[(middle + 2) * BINS];
+        for (int j = w.sorting.start[(middle - 1) * BINS]; j < end; ++j) {
+            if (time >= w.body.delay[j]) continue;
+            const float dx = w.now.x[j] - x, dy = w.now.y[j] - y;
+            const float near = w.body.radius[i] + w.body.radius[j] + IN_THE_WAY;
+            if (dx * dx + dy * dy < near * near && dx * w.now.ex[i] + dy * w.now.ey[i] > 0)
+                return true;
+        }
+    }
+    return false;
+}
+
+// Counts someone who has set off in the queue of their way.
+INLINE void join_queue(const World& w, int i, int step) {
+    const Traffic& traffic = w.traffic;
+    const int way = w.body.way[i];
+    const float distance = w.body.remaining[i], time = float(step) * w.model.dt;
+    if (way < 0) return;
+    if (time < w.body.delay[i]) {
+        traffic.standing[w.ways.region[way]] = step;
+        return;
+    }
+    atomicAdd(&traffic.queued[bin_of(w, way, distance).at], 1);
+    if (distance < ONCOMING && w.ways.back[way] >= 0)
+        atomicAdd(&traffic.oncoming[w.ways.back[way]], 1);
+    const float advance = w.now.vx[i] * w.now.ex[i] + w.now.vy[i] * w.now.ey[i];
+    if (advance >= HELD_UP * w.body.free[i] || time < w.body.delay[i] + 1) {
+        lower(traffic.walking, way, distance);
+        return;
+    }
+    lower(traffic.held_up, way, distance);
+    if (step < w.progress.last_event && is_behind_someone_standing(w, i, time))
+        lower(traffic.stuck, way, distance);
+}
+
+// With a queue at its head a way shows what it passes, which a jam beyond it may lower.
+INLINE float learn_flow(const World& w, int way, bool shut) {
+    const Traffic& traffic = w.traffic;
+    const float interval = w.tally.interval, capacity = w.ways.capacity[way];
+    float flow = traffic.flow[way];
+    if (float(traffic.held_up[way]) < 100 * (QUEUE_HEAD + w.ways.half[way]) && !shut)
+        flow += (float(traffic.passed[way]) - flow * interval) * fminf(capacity, 1) / FLOW_SAMPLE;
+    else
+        flow += (capacity - flow) * interval / FLOW_MEMORY;
+    return fmaxf(flow, LEAST_FLOW * capacity);
+}
+
+// A way costs ever more while its first in line is stuck and nobody passes.
+// That cost lasts for as long as someone stands on either side of it.
+INLINE float learn_blocking(const World& w, int way, int step) {
+    const Traffic& traffic = w.traffic;
+    const float interval = w.tally.interval, blocked = traffic.blocked[way];
+    if (traffic.passed[way] > 0) return 0;
+    if (traffic.stuck[way] < traffic.walking[way])
+        return fminf(blocked + interval * (1 + BLOCKED_GROWTH * blocked), SHUT_DOOR);
+    if (blocked == 0 || traffic.standing[w.ways.region[way]] == step) return blocked;
+    const int beyond = w.ways.beyond[way];
+    return beyond >= 0 && traffic.standing[w.mesh.region[beyond]] == step ? blocked : 0;
+}
+
+// From the counts at a way to the times at which its queue is served, and to its tolls.
+INLINE void assess(const World& w, int way, int step) {
+    const Ways& ways = w.ways;
+    const Traffic& traffic = w.traffic;
+    const Gates& gates = w.gates;
+    const int gate = ways.gate[way];
+    const bool shut = gate >= 0 && is_shut(gates, gate, step);
+    const float flow = learn_flow(w, way, shut), blocked = learn_blocking(w, way, step);
+    traffic.flow[way] = flow, traffic.blocked[way] = blocked, traffic.passed[way] = 0;
+    traffic.walking[way] = traffic.held_up[way] = traffic.stuck[way] = int(FAR);
+
+    float free_at = 0, toll = 0, live_toll = 0;
+    const float against = ONCOMING_WEIGHT * float(traffic.oncoming[way]) / ways.capacity[way];
+    traffic.oncoming[way] = 0;
+    if (gate >= 0 && shut != is_shut(gates, gate, max(step - w.schedule.survey, 0)))
+        w.progress.status[CHANGED] = step;
+    if (shut && !will_open(gates, gate, step)) {
+        toll = live_toll = INF;
+    } else if (shut && ways.exit[way] < 0) {
+        toll = live_toll = SHUT_DOOR;
+    } else if (shut) {
+        free_at = fminf(float(gates.opens[gate] - step) * w.model.dt, SHUT_EXIT);
+        toll = SHUT_EXIT + free_at;
+    } else if (gate >= 0 && gates.allowance[gate] > 0) {
+        const float sorts = fmaxf(1 - gates.credit[gate], 0) / gates.allowance[gate];
+        free_at = sorts * float(w.schedule.sort) * w.model.dt;
+    }
+
+    const float slowness = w.regions.slowness[ways.region[way]];
+    const int first = ways.bin_start[way];
+    for (int at = first; at < ways.bin_start[way + 1]; ++at) {
+        free_at = fmaxf(free_at, float((at - first) * (at - first)) * (slowness / BIN_SCALE));
+        const float lasts = float(traffic.queued[at]) * (1 / flow);
+        traffic.served_from[at] = free_at, traffic.served_for[at] = lasts, traffic.queued[at] = 0;
+        free_at += lasts;
+    }
+
+    for (int kind = 0; kind < w.kinds.total; ++kind) {
+        const unsigned char* avoided = w.kinds.avoided + kind * w.kinds.things;
+        const int flight = ways.flight[way];
+        const float too_wide = w.kinds.width[kind] - ways.clear[way];
+        float own = too_wide > 0 ? TOO_NARROW * (1 + 10 * too_wide) : 0;
+        if ((gate >= 0 && avoided[gate]) || (flight >= 0 && avoided[gates.total + flight]))
+            own = INF;
+        w.costs.toll[2 * kind * ways.total + way] = own + toll;
+        w.costs.toll[(2 * kind + 1) * ways.total + way] = own + live_toll + blocked + against;
+    }
+}
