@@ -1,6 +1,6 @@
 """One step of docs/model.md on a level floor: float64, all pairs, and no code of the engine's.
 
-Points and vectors are complex numbers. The route's direction is given, and the move is not
+Points and vectors are complex numbers. The ways and the headings are given, and the move is not
 constrained, so it says nothing of those who come within 4 cm of a wall.
 """
 
@@ -14,7 +14,7 @@ CROWDING_RANGE = 1.25
 
 
 class Crowd(NamedTuple):
-    """By person, but for the last."""
+    """By person, but for the last two."""
 
     place: np.ndarray
     velocity: np.ndarray
@@ -27,6 +27,7 @@ class Crowd(NamedTuple):
     exit: np.ndarray
     group: np.ndarray
     tie: np.ndarray  # λ, by two persons
+    parting: np.ndarray  # by two persons: their ways leave one region, or are one in two directions
 
 
 class Step(NamedTuple):
@@ -126,7 +127,7 @@ class Person:
         self.offset, self.d, self.slip = offset[j], np.abs(offset[j]), crowd.velocity[j] - self.v
         self.x, self.y = dot(self.offset, self.e), dot(self.offset, 1j * self.e)
         facing = dot(self.e, crowd.route_before[j])
-        self.oncoming = (crowd.exit[j] != crowd.exit[i]) & (facing < -0.001)
+        self.oncoming = ((crowd.exit[j] != crowd.exit[i]) | crowd.parting[i, j]) & (facing < -0.001)
         self.leading = dot(self.offset, self.e + crowd.route_before[j] + (0.001 + 0.0006j)) > 0
         turned = np.maximum(self.impatience, crowd.impatience[j]) * clamp(-2 * facing)
         self.r = (crowd.radius[i] + crowd.radius[j]) * (1 - model.squeeze * turned * self.oncoming)

@@ -81,7 +81,7 @@ def random_crowd(seed):
     kept = np.flatnonzero(shapely.contains_xy(inner, place.real, place.imag))[:PEOPLE]
     place, group = place[kept].round(3), np.unique(group[kept], return_inverse=True)[1]
     tie = random.choice([0, 0.3, 0.6, 1], (PEOPLE, PEOPLE)) * (group == group[:, None])
-    return reference.Crowd(
+    crowd = reference.Crowd(
         place=place,
         velocity=random.uniform(0, 1.4, PEOPLE) * turns(),
         route=None,
@@ -93,7 +93,9 @@ def random_crowd(seed):
         exit=random.integers(0, 2, PEOPLE)[group],
         group=group,
         tie=np.triu(tie, 1) + np.triu(tie, 1).T,
+        parting=None,
     )
+    return crowd._replace(route_before=crowd.route_before * crowd.started)
 
 
 def scene_of(crowd, model, dt):
@@ -130,6 +132,13 @@ def observe(simulation):
     return reference.Step(place, velocity, state["now.impatience"][order].astype(float)), route
 
 
+def parting(simulation):
+    state, ways = simulation._engine.save(), simulation._navigation.ways
+    way = state["body.way"][np.argsort(state["body.person"])]
+    region = ways.region[way]
+    return ((region[:, None] == region) & (way[:, None] != way)) | (ways.back[way][:, None] == way)
+
+
 def engine_step(scene, crowd, backend):
     navigation = navigation_for(scene.model.range, scene.model.radius_min)
     simulation = gpucrowd.Simulation(scene, backend=backend, navigation=navigation)
@@ -140,14 +149,14 @@ def engine_step(scene, crowd, backend):
     state["now.impatience"] = crowd.impatience[person]
     simulation._engine.restore(state)
     simulation.step(1)
-    return observe(simulation)
+    return *observe(simulation), parting(simulation)
 
 
 def compare(backend, model, seed=0, dt=None):
     """Asserts that they agree, and returns the velocities of those whom no wall has held."""
     scene = scene_of(random_crowd(seed), model, dt)
-    found, route = engine_step(scene, random_crowd(seed), backend)
-    crowd = random_crowd(seed)._replace(route=route)
+    found, route, apart = engine_step(scene, random_crowd(seed), backend)
+    crowd = random_crowd(seed)._replace(route=route, parting=apart)
     np.testing.assert_allclose(np.abs(crowd.route), crowd.started, atol=1e-6)
     expected = reference.step(scene.model, scene.simulation.dt, AREA, EXITS, crowd)
     ends = reference.points(expected.place).T
@@ -184,7 +193,7 @@ def test_the_grid_finds_all_pairs_in_range_even_just_before_a_sort(backend, reac
     simulation = start(
         plan(area, *exits, crowds=[people], model=model, simulation={"dt": dt}), backend
     )
-    sort = simulation._engine._rhythm.sort
+    sort = simulation._engine.schedule.sort
     assert sort >= 5 and 5 < BLOCK * simulation._navigation.grid.size < 32
 
     simulation.step(8 * sort - 1)
@@ -201,6 +210,7 @@ def test_the_grid_finds_all_pairs_in_range_even_just_before_a_sort(backend, reac
         exit=exit,
         group=np.arange(count),
         tie=np.zeros((count, count)),
+        parting=parting(simulation),
     )
     expected = reference.step(simulation.scene.model, dt, area, exits, crowd)
     np.testing.assert_allclose(found.velocity, expected.velocity, rtol=0, atol=TOLERANCE)
