@@ -48,7 +48,10 @@ def narrow_places(scene: Scene, radii: NDArray) -> Iterator[Finding]:
             people, effect = 0, "too narrow to pass"
         else:
             people = len(bodies) - int(np.searchsorted(bodies, width, "right"))
-            effect = f"narrower than {people:,} of the bodies; they may stick in it"
+            effect = (
+                f"narrower than {people:,} of the bodies; they make for it only if they have no "
+                "other way, and may then stick in it"
+            )
         message = f"{what} at {plan.place(floor, *mark.point)} is {width:.2f} m wide, {effect}"
         yield located(plan, mark, "warning", "gap", f"{scene.label}: {message}", people)
 

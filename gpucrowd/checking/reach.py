@@ -1,13 +1,14 @@
 """Who can get out, and until when.
 
-A room is a part of the route network that no door divides. Working back from the exits gives each
-room its deadline: the last moment at which a way out of it is still open, however fast one walks.
+A room is a set of regions that no door divides, nor a flight that somebody avoids. Working back
+from the exits gives each room its deadline: the last moment at which a way out of it is still open,
+however fast one walks.
 """
 
 import heapq
 import math
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -16,16 +17,17 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from gpucrowd.checking.dimensions import is_doorway, is_impassable
 from gpucrowd.checking.findings import Finding, Kind, Mark, Severity, located
+from gpucrowd.engine.parties import form_parties
+from gpucrowd.engine.start import starting_points
 from gpucrowd.navigation import Navigation
-from gpucrowd.navigation.network import find_goals
 from gpucrowd.people import Population
 from gpucrowd.scene import Scene
-from gpucrowd.scene.messages import quoted
-from gpucrowd.scene.plan import Exit, Gate
+from gpucrowd.scene.messages import listed, quoted
+from gpucrowd.scene.plan import Exit, Gate, Plan
 
 NEVER = -math.inf
+ANY_EXIT = -1
 
 
 class Deadline(NamedTuple):
@@ -33,49 +35,83 @@ class Deadline(NamedTuple):
     gate: Gate | None  # whose schedule sets it
 
 
+class Joint(NamedTuple):
+    """A way out of a room."""
+
+    room: int
+    gate: Gate | None
+    things: tuple[int, ...]  # the columns of `Population.avoided` that close it
+
+
 class Rooms:
-    def __init__(self, navigation: Navigation) -> None:
-        plan, network = navigation.plan, navigation.network
-        link, gate = network.door_links.T
-        count = len(network.links)
-        own = np.arange(count, dtype=np.int32)[:, None]
-        links = np.where(network.links < 0, own, network.links).ravel()
-        links[link] = link // 4
-        graph = csr_array((np.ones(len(links)), links, 4 * np.arange(count + 1)), (count, count))
-        self.of_node = connected_components(graph, directed=False)[1]
+    """`avoided` is `Population.avoided`. The methods take one of its rows by number."""
 
-        goals = find_goals(
-            plan, navigation.segments, navigation.grid, navigation.cells, network.walkable
-        )
-        self._beside = [np.unique(self.of_node[np.append(g.node, g.inside)]) for g in goals]
-        self._exits = plan.exits
-        self._doors: dict[int, list[tuple[int, Gate]]] = defaultdict(list)
-        other = network.links.ravel()[link]
-        joints = np.stack([self.of_node[link // 4], self.of_node[other], gate], axis=1)
-        for room, neighbour, door in np.unique(joints[other >= 0], axis=0).tolist():
-            self._doors[room].append((neighbour, plan.doors[door - len(plan.exits)]))
+    def __init__(self, navigation: Navigation, avoided: NDArray[np.bool_]) -> None:
+        plan, ways, count = navigation.plan, navigation.ways, int(navigation.regions.total)
+        gates = (*plan.exits, *plan.doors)
+        flight = np.where(ways.flight < 0, -1, len(gates) + ways.flight)
+        flight[~avoided.any(axis=0)[flight]] = -1
+        beyond, free = navigation.mesh.region[ways.beyond], (ways.gate < 0) & (flight < 0)
+        graph = csr_array((np.ones(free.sum()), (ways.region[free], beyond[free])), (count, count))
+        self.of_region = connected_components(graph, connection="strong")[1]
 
-    def deadlines(self, exits: Collection[int]) -> dict[int, Deadline]:
-        """For each room that is joined to one of these exits, whether its doors are open or not."""
+        self._avoided, self._known = avoided, dict[tuple[int, int], dict[int, Deadline]]()
+        self._to_exit: dict[int, list[Joint]] = defaultdict(list)
+        self._to_room: dict[int, list[Joint]] = defaultdict(list)
+        there = np.where(ways.exit < 0, self.of_region[beyond], -1)
+        joints = np.stack([self.of_region[ways.region], there, ways.gate, flight], axis=1)
+        for room, other, *things in np.unique(joints, axis=0).tolist():
+            gate = things[0]
+            joint = Joint(room, gates[gate] if gate >= 0 else None, tuple(set(things) - {-1}))
+            if other < 0:
+                self._to_exit[gate].append(joint)
+                self._to_exit[ANY_EXIT].append(joint)
+            elif other != room:
+                self._to_room[other].append(joint)
+
+    def deadlines(self, exit: int = ANY_EXIT, avoid: int = 0) -> dict[int, Deadline]:
+        """For each room that is joined to the exit, whether its doors are open or not."""
+        if (exit, avoid) in self._known:
+            return self._known[exit, avoid]
         gates: list[Gate | None] = []
         heap: list[tuple[float, int, int]] = []
 
-        def offer(room: int, gate: Gate, beyond: Deadline) -> None:
-            time = _last_open(gate, beyond.time)
-            gates.append(gate if time < beyond.time else beyond.gate)
-            heapq.heappush(heap, (-time, len(gates) - 1, room))
+        def offer(joints: list[Joint], beyond: Deadline) -> None:
+            for room, gate, things in joints:
+                if not any(self._avoided[avoid, thing] for thing in things):
+                    time = _last_open(gate, beyond.time) if gate else beyond.time
+                    gates.append(gate if time < beyond.time else beyond.gate)
+                    heapq.heappush(heap, (-time, len(gates) - 1, room))
 
-        for exit in exits:
-            for room in self._beside[exit].tolist():
-                offer(room, self._exits[exit], Deadline(math.inf, None))
-        found: dict[int, Deadline] = {}
+        offer(self._to_exit[exit], Deadline(math.inf, None))
+        found = self._known[exit, avoid] = {}
         while heap:
             negated, entry, room = heapq.heappop(heap)
             if room not in found:
                 found[room] = Deadline(-negated, gates[entry])
-                for neighbour, door in self._doors[room]:
-                    offer(neighbour, door, found[room])
+                offer(self._to_room[room], found[room])
         return found
+
+    def barriers(self, room: int, exit: int, avoid: int) -> tuple[int, ...]:
+        """The fewest avoided things that one would have to use to reach the exit, if any do."""
+        heap: list[tuple[int, tuple[int, ...], int]] = []
+
+        def offer(joints: list[Joint], beyond: tuple[int, ...]) -> None:
+            for here, gate, things in joints:
+                if gate is None or gate.opens_after(0) < math.inf:
+                    used = (*(thing for thing in things if self._avoided[avoid, thing]), *beyond)
+                    heapq.heappush(heap, (len(used), used, here))
+
+        offer(self._to_exit[exit], ())
+        seen = set()
+        while heap:
+            _, used, here = heapq.heappop(heap)
+            if here == room:
+                return used
+            if here not in seen:
+                seen.add(here)
+                offer(self._to_room[here], used)
+        return ()
 
 
 def _last_open(gate: Gate, before: float) -> float:
@@ -88,33 +124,62 @@ def _last_open(gate: Gate, before: float) -> float:
 
 def stranded(scene: Scene, navigation: Navigation, people: Population) -> Iterator[Finding]:
     """One finding for the people of each room who cannot get out, or may not."""
-    plan, rooms = scene.plan, Rooms(navigation)
-    node = navigation.nodes_of(
-        people.floor, *navigation.off_the_walls(people.floor, people.x, people.y)
-    )
-    room_of = np.where(node >= 0, rooms.of_node[node], -1 - people.floor)
-    usable = [
-        number
-        for number, exit in enumerate(plan.exits)
-        if exit.width and not (is_doorway(exit) and is_impassable(scene, exit.width))
-    ]
-    to_any = rooms.deadlines(usable)
-    to_each = {int(exit): rooms.deadlines([exit]) for exit in np.unique(people.exit) if exit >= 0}
+    plan, rooms = scene.plan, Rooms(navigation, people.avoided)
+    triangle = navigation.triangles_at(people.floor, *starting_points(people, navigation))
+    region = np.where(triangle < 0, -1, navigation.mesh.region[triangle])
+    # A group that no route serves splits up, so a run refuses those who are trapped on their own.
+    refused = form_parties(people, np.arange(len(people)), navigation, region).trapped
+    room_of = np.where(region < 0, -1 - people.floor, rooms.of_region[region])
 
-    order = np.argsort(room_of, kind="stable")
-    for rows in np.split(order, np.flatnonzero(np.diff(room_of[order])) + 1):
-        room = int(room_of[rows[0]])
-        faults = list(_faults(rows, people, to_any.get(room)))
-        if not any(len(rows) == len(who) and severity == "error" for who, severity, *_ in faults):
-            for exit in np.unique(people.exit[rows]).tolist():
-                if exit >= 0 and plan.exits[exit].width:
-                    who = rows[people.exit[rows] == exit]
-                    deadline = to_each[exit].get(room) if exit in usable else None
-                    if deadline != to_any[room]:
-                        faults += _assigned_faults(who, plan.exits[exit], deadline)
-        for who, severity, kind, cause in faults:
-            if len(who):
-                yield _finding(scene, people, who, severity, kind, cause)
+    def with_barriers(fault: Fault, exit: int) -> Fault:
+        """A refusal for which `avoid` is to blame says so."""
+        who, first = fault[0], fault[0][0]
+        things = rooms.barriers(room_of[first], exit, people.avoid[first]) if refused[first] else ()
+        if not things:
+            return fault
+        goal = "an exit" if exit < 0 else f"their assigned exit {quoted(plan.exits[exit].name)}"
+        cause = (
+            f"they avoid {listed([thing_named(plan, thing) for thing in things], 3)}, and no way "
+            f"that they use leads to {goal}; change `avoid` in their crowd or their profile"
+        )
+        return who, "error", "unreachable", cause
+
+    for own in _alike(room_of):
+        room = int(room_of[own[0]])
+        causes: dict[tuple[Severity, Kind, str], list[NDArray]] = defaultdict(list)
+        for rows in (own[each] for each in _alike(people.avoid[own])):
+            avoid = int(people.avoid[rows[0]])
+            to_any = rooms.deadlines(ANY_EXIT, avoid).get(room)
+            faults = [fault for fault in _faults(rows, people, to_any) if len(fault[0])]
+            if faults and len(faults[0][0]) == len(rows) and faults[0][1] == "error":
+                faults = [with_barriers(faults[0], ANY_EXIT)]
+            else:
+                for who in (rows[each] for each in _alike(people.exit[rows])):
+                    exit = int(people.exit[who[0]])
+                    if exit >= 0 and plan.exits[exit].width:  # a stray exit has its own finding
+                        deadline = rooms.deadlines(exit, avoid).get(room)
+                        if deadline != to_any:
+                            found = _assigned_faults(who, plan.exits[exit], deadline, refused)
+                            faults += [with_barriers(fault, exit) for fault in found]
+            for who, severity, kind, cause in faults:
+                causes[severity, kind, cause].append(who)
+        for fault, parts in causes.items():
+            yield _finding(scene, people, np.concatenate(parts), *fault)
+
+
+def _alike(values: NDArray) -> list[NDArray]:
+    """The indices of each distinct value."""
+    order = np.argsort(values, kind="stable")
+    return np.split(order, np.flatnonzero(np.diff(values[order])) + 1)
+
+
+def thing_named(plan: Plan, thing: int) -> str:
+    """An exit, a door or a flight, by its column in `Population.avoided`."""
+    gates = (*plan.exits, *plan.doors)
+    if thing < len(gates):
+        return f"the {'exit' if thing < len(plan.exits) else 'door'} {quoted(gates[thing].name)}"
+    flight = plan.floors[thing - len(gates)]
+    return f"the {'stairs' if flight.stepped else 'ramp'} {quoted(flight.name)}"
 
 
 Fault = tuple[NDArray, Severity, Kind, str]
@@ -132,12 +197,16 @@ def _faults(rows: NDArray, people: Population, deadline: Deadline | None) -> Ite
         yield rows[~late], "warning", "cut off", f"{cause}; whoever has not passed by then stays in"
 
 
-def _assigned_faults(rows: NDArray, exit: Exit, deadline: Deadline | None) -> Iterator[Fault]:
+def _assigned_faults(
+    rows: NDArray, exit: Exit, deadline: Deadline | None, refused: NDArray[np.bool_]
+) -> Iterator[Fault]:
     assigned = f"their assigned exit {quoted(exit.name)}"
-    if deadline is None:
-        yield rows, "error", "unreachable", f"no way leads to {assigned}"
-    elif deadline.time < math.inf:
-        yield rows, "warning", "cut off", f"{assigned} is lost, as {_closing(deadline)}"
+    if refused[rows[0]]:
+        shut = f" is open, as {_closing(deadline)}" if deadline else ""
+        yield rows, "error", "unreachable", f"no way {'' if shut else 'leads '}to {assigned}{shut}"
+    elif deadline is None or deadline.time < math.inf:  # None: the exit itself never opens
+        closing = _closing(deadline or Deadline(NEVER, exit))
+        yield rows, "warning", "cut off", f"{assigned} is lost, as {closing}"
 
 
 def _closing(deadline: Deadline) -> str:

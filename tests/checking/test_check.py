@@ -1,6 +1,7 @@
 import itertools
 import math
 
+import numpy as np
 import pytest
 import shapely
 from hypothesis import given, settings
@@ -10,7 +11,6 @@ from shapely import box
 import gpucrowd
 from gpucrowd.checking.reach import NEVER, Rooms
 from gpucrowd.navigation import Navigation
-from tests.navigation.plans import nodes_at
 
 WEST = {"name": "west", "shape": [(0, 2), (0, 4)]}
 EAST = {"name": "east", "shape": [(12, 2), (12, 4)]}
@@ -142,12 +142,58 @@ def test_deadlines_agree_with_a_search_through_time(times):
         return bool(reached & {-1, 4})
 
     navigation = Navigation(scene)
-    rooms = Rooms(navigation)
-    deadlines = rooms.deadlines([0, 1])
+    rooms = Rooms(navigation, np.zeros((1, 6), bool))
+    deadlines = rooms.deadlines()
     for room in range(4):
         last = max((second + 1 for second in range(7) if escapes(room, second)), default=NEVER)
-        (number,) = rooms.of_node[nodes_at(navigation, (2 * room + 1, 1))]
+        x, y = np.subtract((2 * room + 1, 1), scene.plan.origin)
+        (number,) = rooms.of_region[navigation.mesh.region[navigation.triangles_at([0], [x], [y])]]
         assert deadlines[number].time == (math.inf if last == 7 else last)
+
+
+def test_an_avoided_door_is_named_as_the_cause():
+    crowds = [{"area": BACK, "count": 4, "avoid": ["inner", "east"]}, {"area": BACK, "count": 6}]
+    sealed = EAST | {"closes_at": 0}
+    (finding,) = gpucrowd.check(hall(doors=door(), exits=[WEST, sealed], crowds=crowds)).findings
+    assert (finding.severity, finding.kind, finding.people) == ("error", "unreachable", 4)
+    assert 'they avoid the door "inner", and no way' in finding.message
+
+
+def test_avoided_stairs_are_named_as_the_cause():
+    stairs = {
+        "name": "main",
+        "lower": {"level": "ground", "edge": [(2, 2), (2, 4)]},
+        "upper": {"level": "loft", "edge": [(7, 2), (7, 4)]},
+    }
+    levels = [
+        {"name": "ground", "walkable": box(0, 0, 12, 6)},
+        {"name": "loft", "walkable": box(7, 0, 12, 6), "elevation": 3},
+    ]
+    crowds = [{"level": level["name"], "count": 3, "avoid": ["stairs"]} for level in levels]
+    exits = [WEST | {"level": "ground"}]
+    scene = hall(geometry=None, levels=levels, stairs=[stairs], exits=exits, crowds=crowds)
+    (finding,) = gpucrowd.check(scene).findings
+    assert (finding.severity, finding.level, finding.people) == ("error", "loft", 3)
+    assert 'they avoid the stairs "main"' in finding.message
+
+
+def test_there_is_an_error_exactly_when_a_run_is_refused():
+    shut, refusals = {"closes_at": 0}, []
+    for inner, west, east, avoid, exit in itertools.product(
+        *[({}, shut)] * 3, ([], ["inner"], ["east"]), ("nearest", "west")
+    ):
+        scene = hall(
+            doors=door(**inner),
+            exits=[WEST | west, EAST | east],
+            crowds=[{"area": BACK, "count": 3, "avoid": avoid, "exit": exit}],
+        )
+        try:
+            gpucrowd.Simulation(scene, backend="cpu")
+            refusals.append(False)
+        except gpucrowd.InputError as error:
+            refusals.append("no way out" in str(error))
+        assert gpucrowd.check(scene).ok != refusals[-1], (inner, west, east, avoid, exit)
+    assert 10 < sum(refusals) < 38
 
 
 def test_a_gap_that_nobody_fits_is_found_once_with_those_behind_it():
