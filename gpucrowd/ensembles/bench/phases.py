@@ -2,10 +2,11 @@
 
 A step's number says whether a sort or a survey comes before it. So steps of each kind are timed
 one after another, and the differences are the phases. A GPU's wait cancels in them.
+A survey includes the choice of ways. Its time is the mean over a review, in which one survey also
+works out the routes' costs anew.
 """
 
-import itertools
-import operator
+import math
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,8 @@ from numpy.typing import NDArray
 from gpucrowd.cuda.device import Device
 from gpucrowd.engine.assembly import assemble
 from gpucrowd.engine.backends import make_stepper
-from gpucrowd.engine.state import Rhythm, World
+from gpucrowd.engine.schedule import SURVEYS_IN_A_REVIEW
+from gpucrowd.engine.snapshot import changing
 from gpucrowd.ensembles.bench.timing import Spread, sample, spread, timed
 from gpucrowd.grouping import Groups
 from gpucrowd.navigation import Navigation
@@ -21,7 +23,8 @@ from gpucrowd.people import Population
 from gpucrowd.scene import Scene
 from gpucrowd.settings import with_settings
 
-EVERY_KIND = Rhythm(sort=2, survey=4)
+SORT, SURVEY = 2, 4  # periods in steps, so short that four steps hold one of every kind
+REVIEW = SURVEYS_IN_A_REVIEW * SURVEY
 
 
 def time_phases(
@@ -36,25 +39,25 @@ def time_phases(
     """Seconds for each phase, for the crowd in `state`, which is from `Engine.save`."""
     # Half the time step, so that a sort lasts for two steps in any scene.
     halved = with_settings(scene, dt=max(scene.simulation.dt / 2, 1e-4))
-    stepper = make_stepper(
-        assemble(halved, people, groups, navigation, EVERY_KIND), EVERY_KIND, device
-    )
-    world, slots = stepper.worlds[0], int(state["sorting.slots"][0])
-    in_world = [name for name in state if name.partition(".")[0] in World._fields]
+    world = assemble(halved, people, groups, navigation, scene.simulation.seed)
+    periods = {"sort": np.int32(SORT), "survey": np.int32(SURVEY), "review": np.int32(REVIEW)}
+    stepper = make_stepper(world._replace(schedule=world.schedule._replace(**periods)), device)
+    arrays, slots = changing(stepper.worlds[0]), int(state["sorting.slots"][0])
+    first = REVIEW * math.ceil(state["steps"] / REVIEW)  # at which the first turn is current
 
     def take(step: int, steps: int) -> None:
         stepper.advance(step, steps, slots)
-        stepper.read(world.sorting.slots)
+        stepper.read(arrays["sorting.slots"])
 
-    def cycle() -> tuple[float, float, float]:
+    def cycle() -> NDArray:
         """From the same crowd each time. The first four steps bring it into the caches."""
-        for name in in_world:
-            stepper.write(operator.attrgetter(name)(world), state[name])
-        take(0, EVERY_KIND.survey)
-        numbers = itertools.count(EVERY_KIND.survey)
-        surveyed, plain, sorted_ = (timed(take, next(numbers), 1)[1] for _ in range(3))
-        wait = timed(take, next(numbers), 0)[1]
-        return plain - wait, sorted_ - plain, surveyed - sorted_
+        for name, array in arrays.items():
+            stepper.write(array, state[name])
+        take(first, SURVEY)
+        steps = range(first + SURVEY, first + SURVEY + REVIEW)
+        seconds = np.reshape([timed(take, step, 1)[1] for step in steps], (-1, SURVEY))
+        surveyed, plain, sorted_, _ = seconds.mean(axis=0)
+        return np.diff([timed(take, steps.stop, 0)[1], plain, sorted_, surveyed])
 
     cycle()
     step, sort, survey = np.transpose(sample(cycle, repeats))

@@ -4,8 +4,6 @@ import numpy as np
 
 from gpucrowd.cuda.device import Device
 from gpucrowd.engine import Engine
-from gpucrowd.engine.assembly import find_rhythm
-from gpucrowd.engine.engine import REVIEW_EVERY
 from gpucrowd.ensembles.bench.timing import timed
 from gpucrowd.grouping import Groups
 from gpucrowd.navigation import Navigation
@@ -16,7 +14,7 @@ SURVEYS_TO_SET_OFF = 2  # about a second, in which people come up to their speed
 
 
 class Stretch:
-    """About 2 s: one whole cycle of the engine's sorts, surveys and decisions on the host."""
+    """About 2 s: one whole cycle of the engine's sorts, surveys and reviews of the costs."""
 
     def __init__(
         self,
@@ -29,15 +27,16 @@ class Stretch:
         self.engine, self.engine_seconds = timed(
             Engine, scene, people, groups, scene.simulation.seed, device, navigation
         )
-        self.rhythm = find_rhythm(scene, people)
-        self.steps = REVIEW_EVERY * self.rhythm.survey
-        self.engine.advance(SURVEYS_TO_SET_OFF * self.rhythm.survey)
+        schedule = self.engine.schedule
+        self.steps = int(schedule.review)
+        self.steps_between = {"sort": int(schedule.sort), "survey": int(schedule.survey)}
+        self.engine.advance(SURVEYS_TO_SET_OFF * int(schedule.survey))
         self.start, self.first = self.engine.save(), self.engine.frame()
         self.engine.advance(self.steps)  # the warm-up, which on CUDA records the graphs
         self.last = self.engine.frame()
         self.agent_steps = self.steps * float(np.mean([len(self.first.x), len(self.last.x)]))
 
     def seconds(self) -> float:
-        """Runs it once. It ends with a decision, for which the engine waits for the GPU."""
+        """Runs it once. It ends before a survey, where the engine waits for the GPU."""
         self.engine.restore(self.start)
         return timed(self.engine.advance, self.steps)[1]

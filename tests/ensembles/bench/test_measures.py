@@ -55,7 +55,7 @@ def test_each_timing_of_a_stretch_takes_the_same_steps(backend):
     timed = stretch.Stretch(*prepared(), None if backend == "cpu" else backend)
     end = timed.engine.steps
     timed.seconds()
-    assert timed.engine.steps == end == timed.start["progress"][0] + timed.steps
+    assert timed.engine.steps == end == timed.start["steps"] + timed.steps
     np.testing.assert_array_equal(timed.engine.frame(), timed.last)
 
 
@@ -64,13 +64,14 @@ def test_the_phases_are_told_apart(monkeypatch, dt):
     """The real stepper, behind a clock on which each piece of work has a known price."""
     clock, make, moved = [0.0], phases.make_stepper, []
 
-    def priced(world, rhythm, device):
-        stepper = make(world, rhythm, device)
+    def priced(world, device):
+        stepper, every = make(world, device), world.schedule
 
         def advance(first, steps, slots):
             stepper.advance(first, steps, slots)
             for step in range(first, first + steps):
-                clock[0] += 100 + 20 * (step % rhythm.sort == 0) + 3 * (step % rhythm.survey == 0)
+                clock[0] += 100 + 20 * (step % every.sort == 0) + 3 * (step % every.survey == 0)
+                clock[0] += 8 * (step % every.review == 0)
             moved.append(np.count_nonzero(stepper.worlds[0].now.vx))
 
         def read(array):
@@ -86,7 +87,7 @@ def test_the_phases_are_told_apart(monkeypatch, dt):
     monkeypatch.setattr(timing, "perf_counter", lambda: clock[0])
     found = phases.time_phases(*parts, None, state, 3)
     medians = {name: figure["median"] for name, figure in found.items()}
-    assert medians == {"step": 100, "sort": 20, "survey": 3}
+    assert medians == {"step": 100, "sort": 20, "survey": 3 + 8 / 4}
     assert min(moved) > 450
 
 
