@@ -23,14 +23,22 @@ INLINE void lower(int* distances, int way, float distance) {
     if (centimetres < distances[way]) atomicMin(&distances[way], centimetres);
 }
 
-INLINE bool is_behind_someone_standing(const World& w, int i, float time) {
+// Of two who stand face to face, the one who has further to go turns back.
+INLINE bool must_yield(const World& w, int i, int j) {
+    const bool facing = w.now.ex[i] * w.now.ex[j] + w.now.ey[i] * w.now.ey[j] < HEAD_ON;
+    return facing && w.now.impatience[j] > AT_A_STANDSTILL &&
+           w.body.remaining[j] < w.body.remaining[i];
+}
+
+// Behind someone who has not set off or, if `in_file`, against an oncomer.
+INLINE bool is_stuck(const World& w, int i, float time, bool in_file) {
     const Grid& grid = w.grid;
     const float x = w.now.x[i], y = w.now.y[i];
     const int cell = cell_of(grid, w.body.floor[i], x, y);
     for (unsigned row = grid.row_start[cell]; row < grid.row_start[cell + 1]; ++row) {
         const int middle = grid.row_cell[row], end = w.sorting.start[(middle + 2) * BINS];
         for (int j = w.sorting.start[(middle - 1) * BINS]; j < end; ++j) {
-            if (time >= w.body.delay[j]) continue;
+            if (time >= w.body.delay[j] && !(in_file && must_yield(w, i, j))) continue;
             const float dx = w.now.x[j] - x, dy = w.now.y[j] - y;
             const float near = w.body.radius[i] + w.body.radius[j] + IN_THE_WAY;
             if (dx * dx + dy * dy < near * near && dx * w.now.ex[i] + dy * w.now.ey[i] > 0)
@@ -59,7 +67,8 @@ INLINE void join_queue(const World& w, int i, int step) {
         return;
     }
     lower(traffic.held_up, way, distance);
-    if (step < w.progress.last_event && is_behind_someone_standing(w, i, time))
+    const bool in_file = w.now.impatience[i] > AT_A_STANDSTILL && w.ways.clear[way] < SINGLE_FILE;
+    if ((in_file || step < w.progress.last_event) && is_stuck(w, i, time, in_file))
         lower(traffic.stuck, way, distance);
 }
 
@@ -100,7 +109,8 @@ INLINE void assess(const World& w, int way, int step) {
     traffic.walking[way] = traffic.held_up[way] = traffic.stuck[way] = int(FAR);
 
     float free_at = 0, toll = 0, live_toll = 0;
-    const float against = ONCOMING_WEIGHT * float(traffic.oncoming[way]) / ways.capacity[way];
+    const float weight = ways.clear[way] < SINGLE_FILE ? SINGLE_FILE_WEIGHT : ONCOMING_WEIGHT;
+    const float against = weight * float(traffic.oncoming[way]) / ways.capacity[way];
     traffic.oncoming[way] = 0;
     if (gate >= 0 && shut != is_shut(gates, gate, max(step - w.schedule.survey, 0)))
         w.progress.status[CHANGED] = step;

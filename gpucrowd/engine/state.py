@@ -131,7 +131,7 @@ class Traffic(NamedTuple):
     # The distance in cm of the nearest of those who make for it, and are:
     walking: Annotated[NDArray[np.int32], FAR]
     held_up: Annotated[NDArray[np.int32], FAR]
-    stuck: Annotated[NDArray[np.int32], FAR]  # held up behind someone who has not set off
+    stuck: Annotated[NDArray[np.int32], FAR]  # held up by someone who will not move
     standing: Annotated[NDArray[np.int32], -1]  # by region: the last survey that saw such a person
     # By bin of distance from a way:
     queued: NDArray[np.int32]  # those who make for it

@@ -23,6 +23,7 @@ OPEN = LINE + 3  # an edge that follows no line
 GRID = 1e-3  # m; corners are rounded to this
 WIDEST_WAY = 4.0  # m; a wider door, seam or border is several ways side by side
 WIDEST_BODY = 1.0  # m
+SHORT_PIECE = 0.3  # m
 
 
 class Triangles(NamedTuple):
@@ -204,7 +205,8 @@ def _cover(plan: Plan, outline: Outline, floor: int, lines: _Lines, slow: dict) 
 
     narrow = lines.ends[np.isin(lines.kind, (NECK, DOOR))]
     room, doubtful = np.full(len(twin), np.inf), np.isin(kind[fixed], (OPENING, DOOR, SEAM, BORDER))
-    doubtful |= (kind[fixed] == NECK) & bool(slow)  # unless a border cuts it, it is its own room
+    # A whole neck is its own room. A piece that another line cuts off may lie close to a wall.
+    doubtful |= (kind[fixed] == NECK) & (bool(slow) | (np.hypot(*(end - start).T) < SHORT_PIECE))
     room[fixed[doubtful]] = 2 * clearances(outline, floor, start[doubtful], end[doubtful])
     exit_areas = [np.empty((0, 2), np.int64)]
     for number, exit in enumerate(plan.exits):

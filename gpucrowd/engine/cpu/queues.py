@@ -4,12 +4,14 @@ import numpy as np
 from numpy import float32 as f32
 
 from gpucrowd.engine.constants import (
+    AT_A_STANDSTILL,
     BINS,
     BLOCKED_GROWTH,
     CHANGED,
     FAR,
     FLOW_MEMORY,
     FLOW_SAMPLE,
+    HEAD_ON,
     HELD_UP,
     IN_THE_WAY,
     LEAST_FLOW,
@@ -18,6 +20,8 @@ from gpucrowd.engine.constants import (
     QUEUE_HEAD,
     SHUT_DOOR,
     SHUT_EXIT,
+    SINGLE_FILE,
+    SINGLE_FILE_WEIGHT,
     TOO_NARROW,
     WAIT_WEIGHT,
 )
@@ -54,14 +58,26 @@ def lower(distances: np.ndarray, way: int, distance: f32) -> None:
         atomic_min(distances, way, centimetres)
 
 
+@inline
+def must_yield(w: World, i: int, j: int) -> bool:
+    """Of two who stand face to face, the one who has further to go turns back."""
+    facing = w.now.ex[i] * w.now.ex[j] + w.now.ey[i] * w.now.ey[j] < HEAD_ON
+    return (
+        facing
+        and w.now.impatience[j] > AT_A_STANDSTILL
+        and w.body.remaining[j] < w.body.remaining[i]
+    )
+
+
 @subroutine
-def is_behind_someone_standing(w: World, i: int, time: f32) -> bool:
+def is_stuck(w: World, i: int, time: f32, in_file: bool) -> bool:
+    """Behind someone who has not set off or, if `in_file`, against an oncomer."""
     x, y, grid = w.now.x[i], w.now.y[i], w.grid
     cell = cell_of(grid, w.body.floor[i], x, y)
     for row in range(grid.row_start[cell], grid.row_start[cell + 1]):
         middle = np.int64(grid.row_cell[row])
         for j in range(w.sorting.start[(middle - 1) * BINS], w.sorting.start[(middle + 2) * BINS]):
-            if time < w.body.delay[j]:
+            if time < w.body.delay[j] or (in_file and must_yield(w, i, j)):
                 dx, dy = w.now.x[j] - x, w.now.y[j] - y
                 near = w.body.radius[i] + w.body.radius[j] + IN_THE_WAY
                 if dx * dx + dy * dy < near * near and dx * w.now.ex[i] + dy * w.now.ey[i] > 0:
@@ -87,7 +103,8 @@ def join_queue(w: World, i: int, step: int) -> None:
         lower(traffic.walking, way, distance)
         return
     lower(traffic.held_up, way, distance)
-    if step < w.progress.last_event and is_behind_someone_standing(w, i, time):
+    in_file = w.now.impatience[i] > AT_A_STANDSTILL and w.ways.clear[way] < SINGLE_FILE
+    if (in_file or step < w.progress.last_event) and is_stuck(w, i, time, in_file):
         lower(traffic.stuck, way, distance)
 
 
@@ -130,7 +147,8 @@ def assess(w: World, way: int, step: int) -> None:
     traffic.walking[way] = traffic.held_up[way] = traffic.stuck[way] = np.int32(FAR)
 
     free_at = toll = live_toll = f32(0)
-    against = ONCOMING_WEIGHT * f32(traffic.oncoming[way]) / ways.capacity[way]
+    weight = SINGLE_FILE_WEIGHT if ways.clear[way] < SINGLE_FILE else ONCOMING_WEIGHT
+    against = weight * f32(traffic.oncoming[way]) / ways.capacity[way]
     traffic.oncoming[way] = 0
     if gate >= 0 and shut != is_shut(gates, gate, max(step - w.schedule.survey, 0)):
         w.progress.status[CHANGED] = step
