@@ -9,6 +9,7 @@ from gpucrowd.navigation.records import GAP, WALL
 
 BERTH = 0.6  # m; how far people try to stay from a corner or a jamb that they round
 FULL_BEND = 0.3  # rad; a wall that bends less gets less berth, or a crowd would shun a curved wall
+ROOMY = 2.0  # m; a wall further than this from a point on the rim need not be found
 
 
 def berths(outline: Outline, floor: int, necks: NDArray, points: NDArray) -> NDArray:
@@ -36,15 +37,30 @@ def berths(outline: Outline, floor: int, necks: NDArray, points: NDArray) -> NDA
     return np.column_stack([berth, narrowest.real, narrowest.imag])
 
 
-def clearances(outline: Outline, floor: int, start: NDArray, end: NDArray) -> NDArray:
-    """For each line, the greatest distance from the walls among some points along it."""
+def clearances(
+    outline: Outline, floor: int, start: NDArray, end: NDArray, on_rim: NDArray
+) -> NDArray:
+    """For each line, the greatest distance from the walls among some points along it.
+
+    A line on the rim has the floor on its left. A wall behind it, such as the far face of a thin
+    wall with an exit in it, is in nobody's way.
+    """
     solid = (outline.floor == floor) & np.isin(outline.segments.kind, (WALL, GAP))
+    walls = shapely.linestrings(outline.ends[solid])
     share = np.linspace(0, 1, 9)[:, None, None]
     points = shapely.points(start * (1 - share) + end * share).ravel()
-    tree, found = (
-        shapely.STRtree(shapely.linestrings(outline.ends[solid])),
-        np.full(len(points), np.inf),
-    )
-    (point, _), distance = tree.query_nearest(points, return_distance=True, all_matches=False)
-    found[point] = distance
+    inward = (end - start) @ [[0, 1], [-1, 0]] * (on_rim / np.hypot(*(end - start).T))[:, None]
+    tree, found = shapely.STRtree(walls), np.full(len(points), np.inf)
+
+    def measure(point: NDArray, wall: NDArray) -> NDArray:
+        """Enters the distances of these pairs, and gives the points whose wall is behind them."""
+        ends = shapely.get_coordinates(shapely.shortest_line(points[point], walls[wall]))
+        to_wall = ends[1::2] - ends[::2]
+        behind = (to_wall * inward[point % len(start)]).sum(axis=1) < -2 * TOLERANCE
+        np.minimum.at(found, point[~behind], np.hypot(*to_wall[~behind].T))
+        return point[behind]
+
+    again = measure(*tree.query_nearest(points, all_matches=False))
+    point, wall = tree.query(points[again], "dwithin", ROOMY)
+    measure(again[point], wall)
     return found.reshape(len(share), -1).max(axis=0)

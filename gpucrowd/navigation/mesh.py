@@ -207,7 +207,8 @@ def _cover(plan: Plan, outline: Outline, floor: int, lines: _Lines, slow: dict) 
     room, doubtful = np.full(len(twin), np.inf), np.isin(kind[fixed], (OPENING, DOOR, SEAM, BORDER))
     # A whole neck is its own room. A piece that another line cuts off may lie close to a wall.
     doubtful |= (kind[fixed] == NECK) & (bool(slow) | (np.hypot(*(end - start).T) < SHORT_PIECE))
-    room[fixed[doubtful]] = 2 * clearances(outline, floor, start[doubtful], end[doubtful])
+    edges = fixed[doubtful]
+    room[edges] = 2 * clearances(outline, floor, start[doubtful], end[doubtful], twin[edges] < 0)
     exit_areas = [np.empty((0, 2), np.int64)]
     for number, exit in enumerate(plan.exits):
         if exit.floor == floor and not exit.area.is_empty:
