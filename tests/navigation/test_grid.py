@@ -12,6 +12,7 @@ from gpucrowd.model import Model
 from gpucrowd.navigation.lookup import cell_of
 from gpucrowd.navigation.records import CLEARANCE, EXIT, OPENING, SEAM, WALL
 from tests.navigation.plans import cluttered, navigation_of, rotated, scatter, storeys
+from tests.navigation.reading import arrays_of
 
 RANGE = Model().range
 
@@ -64,6 +65,23 @@ def test_the_rows_of_a_cell_hold_everyone_in_range_once(seed):
         assert np.isin(cells[np.hypot(*(points - point).T) < navigation.grid.size], seen).all()
 
 
+@settings(max_examples=5)
+@given(st.integers(0, 10_000))
+def test_a_cell_knows_its_walkable_area_and_the_triangles_that_touch_it(seed):
+    navigation = cluttered(seed)
+    grid, cells, mesh = navigation.grid, navigation.cells, navigation.mesh
+    x, y = grid.x0 + cells.column * float(grid.size), grid.y0 + cells.row * float(grid.size)
+    squares = box(x, y, x + grid.size, y + grid.size)
+    walkable = shapely.area(shapely.intersection(squares, navigation.plan.floors[0].area))
+    assert navigation.cell_area[cells.number] == pytest.approx(walkable, abs=0.005)
+    triangles = shapely.polygons(np.stack([mesh.x, mesh.y], axis=1).reshape(-1, 3, 2))
+    for cell, apart in zip(
+        cells.number, shapely.distance(squares[:, None], triangles), strict=True
+    ):
+        found = mesh.triangle[mesh.triangle_start[cell] : mesh.triangle_start[cell + 1]]
+        assert set(np.flatnonzero(apart == 0)) <= set(found) <= set(np.flatnonzero(apart < 0.1))
+
+
 @pytest.mark.parametrize("turn", [0, 33])
 def test_people_and_walls_are_seen_through_a_seam_but_not_through_a_ceiling(turn):
     navigation = storeys(turn)
@@ -108,12 +126,11 @@ def test_a_finely_drawn_wall_gives_no_longer_lists_than_a_coarse_one():
 
 def test_memory_follows_the_walkable_area_and_not_its_bounding_box():
     def size(navigation):
-        arrays = [*navigation.grid, *navigation.network, *navigation.routes(0)]
-        return sum(np.asarray(array).nbytes for array in arrays)
+        return sum(np.asarray(array).nbytes for array in arrays_of(navigation))
 
     straight = navigation_of(box(0, 0, 1000, 3), [(0, 0), (0, 3)])
     bent = navigation_of(box(0, 0, 500, 3) | box(497, 0, 500, 503), [(0, 0), (0, 3)])
-    assert size(bent) < 1.2 * size(straight) < 3000 * 8_000  # bytes for each m²
+    assert size(bent) < 1.2 * size(straight) < 3000 * 100  # bytes for each m²
 
 
 def test_people_who_touch_a_wall_are_moved_off_it_on_their_own_side():
