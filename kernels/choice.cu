@@ -109,6 +109,12 @@ INLINE bool is_hemmed_in(const World& w, int i, int way) {
     return false;
 }
 
+// For a large gain people do work their way out through a queue, but not along a seat row.
+INLINE bool is_worth_a_squeeze(const World& w, Option held, Option other) {
+    const int region = w.ways.region[held.way];
+    return held.time - other.time > SQUEEZE_GAIN && w.regions.breadth[region] > SQUEEZE_BREADTH;
+}
+
 // Adds a slot's way to its group's trail.
 INLINE void blaze(const World& w, int group, int i) {
     const int choice = w.trails.choices[group];
@@ -148,7 +154,8 @@ SUBROUTINE void review(const World& w, Party party, int i, float turn, int step)
     const Option best = best_option(w, i, table, any_exit ? QUICKEST : target, held);
     if (best.time == held.time || !is_worth_it(w, i, table, held, best, true)) return;
     if (best.exit == target && !w.people.sees_queues[person]) return;
-    for (int member = party.begin; member < party.end && best.way != way && !blocked; ++member) {
+    const bool bold = blocked || best.way == way || is_worth_a_squeeze(w, held, best);
+    for (int member = party.begin; member < party.end && !bold; ++member) {
         const int other = slot_in(w, party, member);
         if (other >= 0 && is_hemmed_in(w, other, best.way)) return;
     }

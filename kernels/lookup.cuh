@@ -56,7 +56,8 @@ INLINE bool crosses(
 }
 
 // How far a point lies inside a triangle. It is negative outside.
-INLINE float depth_in(const Mesh& mesh, int triangle, float x, float y) {
+template <class Triangles>
+INLINE float depth_in(const Triangles& mesh, int triangle, float x, float y) {
     float depth = INF;
     for (int e = 3 * triangle; e < 3 * triangle + 3; ++e)
         depth = fminf(depth, (y - mesh.y[e]) * mesh.ux[e] - (x - mesh.x[e]) * mesh.uy[e]);
@@ -73,6 +74,44 @@ INLINE int triangle_at(const Mesh& mesh, int cell, float x, float y) {
         if (depth > 0) break;
     }
     return found;
+}
+
+// The square of a point's distance from a triangle's edges.
+INLINE float squared_miss(const Mesh& mesh, int triangle, float x, float y) {
+    float least = INF;
+    for (int k = 0; k < 3; ++k) {
+        const int e = 3 * triangle + k, end = 3 * triangle + (k + 1) % 3;
+        const float dx = x - mesh.x[e], dy = y - mesh.y[e], ux = mesh.ux[e], uy = mesh.uy[e];
+        const float length = (mesh.x[end] - mesh.x[e]) * ux + (mesh.y[end] - mesh.y[e]) * uy;
+        const float along = fminf(fmaxf(dx * ux + dy * uy, 0), length);
+        const float off_x = dx - along * ux, off_y = dy - along * uy;
+        least = fminf(least, off_x * off_x + off_y * off_y);
+    }
+    return least;
+}
+
+// For a point outside a triangle's region: that triangle, or a nearer one of the region.
+INLINE int triangle_beside(const Mesh& mesh, int cell, int triangle, float x, float y) {
+    int found = triangle;
+    float least = squared_miss(mesh, triangle, x, y);
+    for (int entry = mesh.triangle_start[cell]; entry < mesh.triangle_start[cell + 1]; ++entry) {
+        const int other = mesh.triangle[entry];
+        if (mesh.region[other] != mesh.region[triangle]) continue;
+        const float miss = squared_miss(mesh, other, x, y);
+        if (miss < least) found = other, least = miss;
+    }
+    return found;
+}
+
+// The least speed factor of the zones at a point.
+INLINE float pace_at(const Zones& zones, int cell, float x, float y) {
+    float pace = 1;
+    for (int entry = zones.triangle_start[cell]; entry < zones.triangle_start[cell + 1]; ++entry) {
+        const int triangle = zones.triangle[entry];
+        if (zones.pace[triangle] < pace && depth_in(zones, triangle, x, y) > -1e-4f)
+            pace = zones.pace[triangle];
+    }
+    return pace;
 }
 
 // Positive if the path from a point by way of a node turns left there.

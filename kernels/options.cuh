@@ -78,6 +78,11 @@ INLINE float detour_of(const World& w, int table, Option held, Option other) {
     return longer - time_by(w, without_queues, held.way, held.exit, held.distance, false);
 }
 
+INLINE bool has_queue(const World& w, int table, Option option) {
+    const float walk = time_by(w, table & ~1, option.way, option.exit, option.distance, false);
+    return option.time > walk + 0.5f * GAIN_SECONDS;
+}
+
 // A way is timed by its middle. On a zone's border, crossing elsewhere differs by this much.
 INLINE float doubt_of(const World& w, int way) {
     if (w.ways.beyond[way] < 0) return 0;
@@ -105,7 +110,8 @@ SUBROUTINE void take(const World& w, int i, Option option, int step) {
     const int person = w.body.person[i], way = option.way, table = own_table(w, i);
     if (way != w.body.way[i]) {
         w.mind.mark[person] += option.distance - w.body.remaining[i];
-        w.mind.ticket[person] = step;
+        if (way < 0 || w.body.way[i] < 0 || w.ways.gate[way] != w.ways.gate[w.body.way[i]])
+            w.mind.ticket[person] = step;
         if (w.people.group[person] >= 0) w.trails.stirred[w.people.group[person]] = 1;
     }
     w.body.way[i] = way, w.body.remaining[i] = option.distance, w.body.slack[i] = 0;
@@ -146,14 +152,16 @@ INLINE Option following(const World& w, int i, Option own) {
 }
 
 // A way to the slot's target. The one `expected` is kept unless another is worth it.
-// When a gate changes everyone looks at once, so then they leave their way only for a shorter.
+// When a gate changes everyone looks at once, so then they leave their way only for a shorter,
+// and for one with a queue only if the gain is clear.
 SUBROUTINE void choose_way(const World& w, int i, int expected, int turning_back, int step) {
     const int table = own_table(w, i), target = w.body.target[i];
     Option held = weigh(w, i, table, expected, target);
     const Option best = target >= 0 ? best_option(w, i, table, target, held) : held;
     if (best.way != held.way) {
         const bool own = held.way == w.body.way[i];
-        if (held.way < 0 || (is_worth_it(w, i, table, held, best, own || best.way == turning_back) &&
+        const bool firm = own && held.way >= 0 ? has_queue(w, table, best) : best.way == turning_back;
+        if (held.way < 0 || (is_worth_it(w, i, table, held, best, firm) &&
                              !(own && detour_of(w, table, held, best) > 0)))
             held = best;
     }

@@ -23,11 +23,11 @@ INLINE void lower(int* distances, int way, float distance) {
     if (centimetres < distances[way]) atomicMin(&distances[way], centimetres);
 }
 
-// Of two who stand face to face, the one who has further to go turns back.
+// Of two who stand face to face, the one who has further to go turns back, if they can.
 INLINE bool must_yield(const World& w, int i, int j) {
     const bool facing = w.now.ex[i] * w.now.ex[j] + w.now.ey[i] * w.now.ey[j] < HEAD_ON;
-    return facing && w.now.impatience[j] > AT_A_STANDSTILL &&
-           w.body.remaining[j] < w.body.remaining[i];
+    if (!facing || w.now.impatience[j] <= AT_A_STANDSTILL || w.body.way[j] < 0) return false;
+    return w.body.remaining[j] < w.body.remaining[i] || w.traffic.blocked[w.body.way[j]] > IMPASSE;
 }
 
 // Behind someone who has not set off or, if `in_file`, against an oncomer.

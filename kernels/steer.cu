@@ -35,12 +35,15 @@ SUBROUTINE void keep_track(const World& w, int i, int step) {
         passed &= w.body.remaining[i] < ways.half[way] + ASTRAY;
     }
     if (passed) atomicAdd(&w.traffic.passed[way], 1);
-    if (passed || (moved && beyond >= 0 && w.mesh.region[beyond] == region))
+    if (passed || (moved && beyond >= 0 && w.mesh.region[beyond] == region)) {
         choose_way(w, i, w.mind.then[w.body.person[i]], ways.back[way], step);
-    else if (moved && same_floor && depth_in(w.mesh, before, x, y) > -OVERSTEP)
+    } else if (moved && same_floor && depth_in(w.mesh, before, x, y) > -OVERSTEP) {
         w.body.triangle[i] = before;
-    else if (moved)
+        if (w.regions.pace[region] != w.regions.pace[ways.region[way]])  // they cut a zone's corner
+            w.body.triangle[i] = triangle_beside(w.mesh, cell_of(w.grid, floor, x, y), before, x, y);
+    } else if (moved) {
         choose_way(w, i, NO_WAY, NO_WAY, step);
+    }
 }
 
 // A vector's direction and length.
@@ -111,7 +114,8 @@ INLINE Direction heading(const World& w, int i, Path path, int step) {
     const int way = w.body.way[i], bend = path.bend, gate = w.ways.gate[way];
     Direction straight = leg(w, bend, x, y);
     const float nearest = straight.length;
-    if (w.ways.exit[way] < 0 && 2 * w.ways.half[way] > BROAD_WAY) {
+    const float narrow = fminf(BROAD_WAY, w.ways.clear[way] / OBSTRUCTED);
+    if (w.ways.exit[way] < 0 && 2 * w.ways.half[way] > narrow) {
         const int then = w.mind.then[w.body.person[i]];
         const bool free = gate < 0 || (w.gates.allowance[gate] == 0 && !is_shut(w.gates, gate, step));
         if (then >= 0 && free && is_in_view(w.ways, paths, way, bend, x, y))
@@ -163,6 +167,12 @@ INLINE float free_speed(const World& w, int i, float ex, float ey) {
     return (level + share * (climbing - level)) / sqrtf(1 + grade * grade);
 }
 
+// Of a way's queue. The path to an inner way is measured to its middle.
+INLINE bool is_at_head(const Ways& ways, int way, Path path, float x, float y) {
+    if (ways.exit[way] >= 0) return path.length <= QUEUE_HEAD;
+    return path.length <= QUEUE_HEAD + ways.half[way] && in_front(ways, way, x, y) <= QUEUE_HEAD;
+}
+
 INLINE void aim(const World& w, int i, int step) {
     keep_track(w, i, step);
     const Body& body = w.body;
@@ -184,9 +194,12 @@ INLINE void aim(const World& w, int i, int step) {
     const auto [ex, ey, nearest] = heading(w, i, path, step);
     const int way = body.way[i], gate = w.ways.gate[way];
     w.next.ex[i] = ex, w.next.ey[i] = ey, body.remaining[i] = path.length;
-    body.free[i] = free_speed(w, i, ex, ey) * w.regions.pace[w.ways.region[way]];
-    body.slack[i] = fminf(SLACK_SHARE * nearest, ASTRAY);
-    if (gate >= 0 && w.gates.allowance[gate] > 0 && path.length > QUEUE_HEAD)
+    body.free[i] = free_speed(w, i, ex, ey), body.slack[i] = fminf(SLACK_SHARE * nearest, ASTRAY);
+    if (w.regions.pace[w.ways.region[way]] < 1) {
+        body.free[i] *= pace_at(w.zones, cell_of(w.grid, body.floor[i], x, y), x, y);
+        body.slack[i] = fminf(body.slack[i], ZONE_SLACK);
+    }
+    if (gate >= 0 && w.gates.allowance[gate] > 0 && !is_at_head(w.ways, way, path, x, y))
         w.mind.ticket[body.person[i]] = step;
 }
 

@@ -12,8 +12,9 @@ INLINE void survey_slot(const World& w, int i, int step) {
     if (under_way && vx * vx + vy * vy < slow * slow)
         w.tally.waiting_time[person] += w.tally.interval;
     join_queue(w, i, step);
+    if ((step + w.schedule.survey) % w.schedule.review == 0)
+        w.body.slack[i] = 0;  // so that even the slowest find their distance anew for the review
     if (step % w.schedule.review == 0 && w.body.way[i] >= 0) {
-        w.body.slack[i] = 0;  // so that even the slowest find their distance anew
         const float pace = w.regions.pace[w.ways.region[w.body.way[i]]];
         if (w.body.remaining[i] < w.mind.mark[person] - PROGRESS * pace)
             w.mind.mark[person] = w.body.remaining[i], w.progress.status[PROGRESSED] = step;

@@ -33,6 +33,8 @@ SHYING, SHYING_REACH = (
 )  # they turn this much more beside it, within these berths
 SLACK_SHARE = f32(0.15)  # a heading holds for this share of the distance to the nearest corner
 BROAD_WAY = f32(1.6)  # m; people cross a wider way at a slant, toward what comes after it
+OBSTRUCTED = f32(0.8)  # they do so too where a wall behind it leaves less than this share clear
+ZONE_SLACK = f32(0.05)  # m; in and round a zone, the pace is looked up this often
 OVERSTEP = f32(0.15)  # m; whoever is pushed less far out of their region keeps to their way
 ASTRAY = f32(2)  # m; whoever finds their path this much longer was pushed across another way
 
@@ -54,6 +56,7 @@ FLOW_MEMORY = f32(20)  # s in which the flow of a way without a queue returns to
 LEAST_FLOW = f32(0.05)  # of the capacity
 WAIT_WEIGHT = f32(0.95)  # of two ways that promise the same time, people take the shorter
 IN_THE_WAY = f32(0.6)  # m of gap within which someone who has not set off can block a walker
+IMPASSE = f32(60)  # s; someone who has not turned back at this cost has no other way
 BLOCKED_GROWTH = f32(0.5)  # 1/s: how fast the cost of a blocked way grows
 
 # Choice.
@@ -63,6 +66,7 @@ PAUSE_SHARE, LONGEST_PAUSE = f32(0.1), f32(10)  # of the expected delay, and s, 
 GAIN_SECONDS, GAIN_SHARE = f32(2), f32(0.1)  # a switch must save both together
 RESOLVE_SECONDS = f32(20)  # people stand by a switch for this long
 HEAD_ON = f32(-0.5)  # the cosine between two headings below which people meet head on
+SQUEEZE_GAIN, SQUEEZE_BREADTH = f32(15), f32(1.5)  # s, and m of Regions.breadth
 LOYALTY = f32(30)  # s; people take a way that is this much slower to follow a companion
 TRAIL = 8  # how many of its last choices a group remembers
 CANDIDATES = 8  # a group chooses among the nearest exits of this many members

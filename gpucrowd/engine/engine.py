@@ -126,7 +126,7 @@ class Engine:
     def restore(self, saved: dict[str, NDArray]) -> None:
         """Takes up what `save` gave, here or in an earlier release."""
         self.steps, self._counted = int(saved["steps"]), None
-        self._status = saved.get("looked", saved["progress.status"]).copy()
+        self._status = saved["looked"].copy()
         oriented = np.array_equal(
             saved.get("navigation", ()), snapshot.fingerprint(self._navigation)
         )

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from gpucrowd.engine.constants import FAR, UNDECIDED
 from gpucrowd.model import Model
-from gpucrowd.navigation.records import Grid, Mesh, Paths, Regions, Segments, Terrain, Ways
+from gpucrowd.navigation.records import Grid, Mesh, Paths, Regions, Segments, Terrain, Ways, Zones
 
 if TYPE_CHECKING:
     Parameters = Any
@@ -237,6 +237,7 @@ class World(NamedTuple):
     grid: Grid
     segments: Segments
     terrain: Terrain
+    zones: Zones
     mesh: Mesh
     regions: Regions
     ways: Ways

@@ -6,7 +6,7 @@ import numpy as np
 from numpy import float32 as f32
 
 from gpucrowd.jit import i64, inline
-from gpucrowd.navigation.records import ARRIVED, BLOCK, Grid, Mesh, Paths, Segments, Ways
+from gpucrowd.navigation.records import ARRIVED, BLOCK, Grid, Mesh, Paths, Segments, Ways, Zones
 
 
 @inline
@@ -66,7 +66,7 @@ def crosses(segments: Segments, s: int, x: f32, y: f32, to_x: f32, to_y: f32) ->
 
 
 @inline
-def depth_in(mesh: Mesh, triangle: int, x: f32, y: f32) -> f32:
+def depth_in(mesh: Mesh | Zones, triangle: int, x: f32, y: f32) -> f32:
     """How far a point lies inside a triangle. It is negative outside."""
     depth = f32(np.inf)
     for e in range(3 * triangle, 3 * triangle + 3):
@@ -85,6 +85,41 @@ def triangle_at(mesh: Mesh, cell: int, x: f32, y: f32) -> int:
         if depth > 0:
             break
     return found
+
+
+@inline
+def squared_miss(mesh: Mesh, triangle: int, x: f32, y: f32) -> f32:
+    """The square of a point's distance from a triangle's edges."""
+    least = f32(np.inf)
+    for k in range(3):
+        e, end = 3 * triangle + k, 3 * triangle + (k + 1) % 3
+        dx, dy, ux, uy = x - mesh.x[e], y - mesh.y[e], mesh.ux[e], mesh.uy[e]
+        length = (mesh.x[end] - mesh.x[e]) * ux + (mesh.y[end] - mesh.y[e]) * uy
+        along = min(max(dx * ux + dy * uy, f32(0)), length)
+        least = min(least, (dx - along * ux) ** 2 + (dy - along * uy) ** 2)
+    return least
+
+
+@inline
+def triangle_beside(mesh: Mesh, cell: int, triangle: int, x: f32, y: f32) -> int:
+    """For a point outside a triangle's region: that triangle, or a nearer one of the region."""
+    found, least = triangle, squared_miss(mesh, triangle, x, y)
+    for entry in range(mesh.triangle_start[cell], mesh.triangle_start[cell + 1]):
+        other = mesh.triangle[entry]
+        if mesh.region[other] == mesh.region[triangle] and squared_miss(mesh, other, x, y) < least:
+            found, least = other, squared_miss(mesh, other, x, y)
+    return found
+
+
+@inline
+def pace_at(zones: Zones, cell: int, x: f32, y: f32) -> f32:
+    """The least speed factor of the zones at a point."""
+    pace = f32(1)
+    for entry in range(zones.triangle_start[cell], zones.triangle_start[cell + 1]):
+        triangle = zones.triangle[entry]
+        if zones.pace[triangle] < pace and depth_in(zones, triangle, x, y) > f32(-1e-4):
+            pace = zones.pace[triangle]
+    return pace
 
 
 @inline

@@ -73,7 +73,7 @@ def cover_floors(plan: Plan, outline: Outline, min_gap: float) -> Triangles:
     zones: dict[int, list[Zone]] = defaultdict(list)
     for zone in plan.zones:
         zones[zone.floor].append(zone)
-    slow = [slow_areas(zones[floor], area) for floor, area in enumerate(outline.areas)]
+    slow = [slow_areas(zones[floor], outline, floor) for floor in range(len(plan.floors))]
     cuts = [_cuts(outline, floor, slow[floor], min_gap) for floor in range(len(plan.floors))]
     parts, edges, points = [], 0, 0
     for floor in range(len(plan.floors)):
@@ -148,13 +148,15 @@ def _cuts(outline: Outline, floor: int, slow: dict, min_gap: float) -> _Lines:
 
 
 def _rim(rim: NDArray, floor: int, cuts: list[_Lines]) -> _Lines:
-    """The boundary. A seam is broken where a line ends on its far side, as on its own."""
+    """The boundary. A seam is broken where a line meets it on its far side, as on its own."""
     seams = []
     for seam in rim[rim["kind"] == SEAM]:
         along = seam["b"] - seam["a"]
-        far = cuts[seam["ref"]].ends.reshape(-1, 2) - seam["a"]
-        share, side = far @ along / (along @ along), far @ [-along[1], along[0]]
-        meets = (np.abs(side) < 6 * TOLERANCE * np.hypot(*along)) & (np.abs(share - 0.5) < 0.49)
+        far = _overshot(cuts[seam["ref"]].ends, TOLERANCE) - seam["a"]
+        at, side = far @ along / (along @ along), far @ [-along[1], along[0]]
+        (a0, a1), (s0, s1) = (each[side.prod(axis=1) < 0].T for each in (at, side))
+        share = a0 + (a1 - a0) * s0 / (s0 - s1)
+        meets = np.abs(share - 0.5) < 0.49
         points = seam["a"] + np.outer(np.unique([0, 1, *share[meets]]), along)
         seams.append(_in_pieces(_lines(np.stack([points[:-1], points[1:]], 1), SEAM, seam["ref"])))
     rest = rim[rim["kind"] != SEAM]

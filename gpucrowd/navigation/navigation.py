@@ -24,6 +24,7 @@ from gpucrowd.navigation.records import (
 )
 from gpucrowd.navigation.regions import divide
 from gpucrowd.navigation.ways import list_ways, with_rows, with_tables
+from gpucrowd.navigation.zones import lay_zones
 from gpucrowd.scene import Scene
 from gpucrowd.scene.plan import Plan
 
@@ -39,6 +40,7 @@ class Navigation:
         self.outline = trace_outline(plan, min_gap)
         self.segments, self.terrain = self.outline.segments, _terrain(plan)
         self.grid, self.cells = lay_grid(self.outline, scene.model.range)
+        self.zones = lay_zones(plan, self.outline, self.grid)
 
         triangles = cover_floors(plan, self.outline, min_gap)
         *listed, self.cell_area = overlay(self.grid, triangles.place, triangles.floor)
@@ -54,7 +56,7 @@ class Navigation:
 
         ways, seeds = list_ways(plan, triangles, region, across, min_gap)
         first = np.searchsorted(region, np.arange(len(self.region_area) + 1))
-        self.regions = _regions(plan, triangles, first[:-1], ways.region)
+        self.regions = _regions(plan, triangles, region, first[:-1], ways.region)
         sizes, counts = np.diff(first), np.diff(self.regions.way_start).astype(np.int64)
         check_limit(
             scene.label, int(sizes @ counts), MAX_PATHS, "triangles times their regions' ways"
@@ -127,14 +129,19 @@ def _reordered(mesh: Triangles, order: NDArray, number: NDArray) -> Triangles:
     )
 
 
-def _regions(plan: Plan, mesh: Triangles, first: NDArray, way_region: NDArray) -> Regions:
+def _regions(
+    plan: Plan, mesh: Triangles, region: NDArray, first: NDArray, way_region: NDArray
+) -> Regions:
     floor, pace = mesh.floor[first], mesh.pace[first]
     on_stairs = np.array([each.stepped and each.is_flight for each in plan.floors])[floor]
+    sides = np.hypot(*(mesh.place[mesh.end] - mesh.place).T) * (mesh.kind != OPEN)
+    breadth = 2 * np.bincount(region, mesh.area) / np.bincount(region.repeat(3), sides)
     return Regions(
         np.int32(len(first)),
         np.searchsorted(way_region, np.arange(len(first) + 1)).astype(np.int32),
         floor.astype(np.int32),
         pace.astype(np.float32),
+        breadth.astype(np.float32),
         (np.where(on_stairs, STAIR_COST, 1) / pace / WALKING_SPEED).astype(np.float32),
     )
 

@@ -70,6 +70,18 @@ class Terrain(NamedTuple):
     speed_down: NDArray[np.float32]
 
 
+class Zones(NamedTuple):
+    """Triangles that cover the slow zones, and may overlap. Their edges are as in `Mesh`."""
+
+    x: NDArray[np.float32]
+    y: NDArray[np.float32]
+    ux: NDArray[np.float32]
+    uy: NDArray[np.float32]
+    pace: NDArray[np.float32]  # (triangles,): the speed factor
+    triangle_start: NDArray[np.int32]
+    triangle: NDArray[np.int32]
+
+
 class Mesh(NamedTuple):
     """Triangles that cover the floors, in the order of their regions.
 
@@ -96,7 +108,8 @@ class Regions(NamedTuple):
     total: np.int32
     way_start: NDArray[np.int32]  # (regions + 1,): the ways that lead out of each are consecutive
     floor: NDArray[np.int32]
-    pace: NDArray[np.float32]  # the zones' speed factor
+    pace: NDArray[np.float32]  # the speed factor that routes count with. If 1, no zone is here
+    breadth: NDArray[np.float32]  # twice its area over its perimeter: a long corridor's width
     slowness: NDArray[np.float32]  # the seconds that a metre takes at WALKING_SPEED
 
 

@@ -16,6 +16,7 @@ from gpucrowd.structs import filled
 # The people/(m·s) that a way is expected to pass, until a queue shows how many it does.
 SPECIFIC_FLOW, STAIR_FLOW = 1.5, 1.0
 SHORTEST_WAY = 0.02  # m; a shorter edge of a seam is left over from rounding
+ROOMY_BORDER = 1.2  # m; a wall's repulsion can keep people from a piece with less room
 UNBOUNDED = 1e6  # m: the clear width where no wall limits it
 
 
@@ -60,6 +61,7 @@ def list_ways(
     beyond = np.where(is_inner, across[edge], -1)
     back = _ways_back(mesh, listed, beyond, region)
     clear = np.where(back >= 0, np.minimum(listed.clear, listed.clear[back]), listed.clear)
+    clear[_cramped(np.flatnonzero(kind == BORDER), listed.region, region[beyond], clear)] = 0
     whole = {"region": listed.region, "exit": listed.exit, "gate": gate, "flight": flight}
     whole |= {"back": back, "beyond": beyond}
     real = {
@@ -154,6 +156,14 @@ def _ways_back(mesh: Triangles, ways: _Listed, beyond: NDArray, region: NDArray)
         apart = np.hypot(*(ways.middle[others] - ways.middle[way]).T)
         back[way] = others[apart.argmin()] if (apart < ways.half[way]).any() else -1
     return back
+
+
+def _cramped(borders: NDArray, here: NDArray, there: NDArray, clear: NDArray) -> NDArray:
+    """A border's pieces that lie close by a wall, where a roomier one joins the same regions."""
+    pair = np.unique([here[borders], there[borders]], axis=1, return_inverse=True)[1].ravel()
+    roomiest = np.zeros(len(borders))
+    np.maximum.at(roomiest, pair, clear[borders])
+    return borders[clear[borders] < 0.9 * np.minimum(roomiest[pair], ROOMY_BORDER)]
 
 
 def _capacities(

@@ -1,39 +1,94 @@
-"""Where on a floor people walk more slowly."""
+"""Where on a floor people walk more slowly, and where routes count with that.
 
+A zone's border is a row of ways, so people can weigh skirting it against crossing it. But nobody
+can keep to a way that is a sliver beside a corner. So routes see each zone in a rounder shape,
+whose border stays clear of corners. The pace follows the zone as it was drawn.
+"""
+
+import numpy as np
 import shapely
+from numpy.typing import NDArray
 
-from gpucrowd.navigation.outline import TOLERANCE
-from gpucrowd.scene.plan import Zone
+from gpucrowd.navigation.outline import TOLERANCE, Outline, bends
+from gpucrowd.navigation.overlay import overlay
+from gpucrowd.navigation.records import WALL, Grid, Zones
+from gpucrowd.scene.plan import Plan, Zone
 
-# m. Nobody can keep to a narrower strip between a zone and a wall, so it counts as the zone.
-NARROWEST_STRIP = 0.6
+ROUGHLY = 0.03  # m to which routes follow a zone's outline
+NARROWEST_STRIP = 0.6  # m; a narrower strip between a zone and a wall is no way round it
+NEAR_CORNER, ROUND_CORNER = 0.45, 0.6  # m; a border this near a corner is moved out this far
+MOVES = 3  # each can bring the border near to more corners
 
 
-def slow_areas(zones: list[Zone], floor: shapely.Geometry) -> dict[float, shapely.Geometry]:
-    """For each speed factor, rising, where people are that slow or slower.
+def lay_zones(plan: Plan, outline: Outline, grid: Grid) -> Zones:
+    areas = [zone.area.simplify(TOLERANCE) & outline.areas[zone.floor] for zone in plan.zones]
+    grown = np.array([_grown(area, TOLERANCE) for area in areas], object)
+    parts, zone = shapely.get_parts(
+        shapely.constrained_delaunay_triangles(grown), return_index=True
+    )
+    place = shapely.get_coordinates(shapely.orient_polygons(parts)).reshape(-1, 4, 2)
+    floor = np.array([each.floor for each in plan.zones], np.int64)[zone]
+    pace = np.array([each.speed_factor for each in plan.zones])[zone]
+    start, along = place[:, :3].reshape(-1, 2), np.diff(place, axis=1).reshape(-1, 2)
+    floats = (*start.T, *(along.T / np.hypot(*along.T)), pace)
+    listed = overlay(grid, start, floor)[:2]
+    return Zones._make([*(np.ascontiguousarray(each, np.float32) for each in floats), *listed])
 
-    The areas reach a little into the walls, so that their borders cross those cleanly.
+
+def slow_areas(zones: list[Zone], outline: Outline, floor: int) -> dict[float, shapely.Geometry]:
+    """For each speed factor, rising, where routes take people to be that slow or slower.
+
+    The areas hold the zones, and reach a little into the walls, which their borders cross cleanly.
     """
     areas: dict[float, shapely.Geometry] = {}
-    slower: list[shapely.Geometry] = []
+    walkable, slower = outline.areas[floor], shapely.Polygon()
     for factor in sorted({zone.speed_factor for zone in zones} - {1}):
         own = shapely.union_all([zone.area for zone in zones if zone.speed_factor == factor])
-        own = _grown(_with_strips(own.simplify(TOLERANCE), floor), 3 * TOLERANCE)
-        areas[factor] = shapely.union_all([*slower, own])
-        slower = [areas[factor]]
+        own = _with_strips(_grown(own.simplify(ROUGHLY), ROUGHLY) | slower, walkable)
+        own = _clear_of(_corners(outline, floor), own, walkable)
+        areas[factor] = slower = _grown(own.simplify(ROUGHLY / 2), ROUGHLY / 2 + TOLERANCE) | slower
     return areas
+
+
+def _corners(outline: Outline, floor: int) -> NDArray:
+    """The jutting corners, and the jambs of exits and flights."""
+    rings, rim = outline.rings[floor], outline.rims[floor]
+    openings = rim[rim["kind"] != WALL]
+    return shapely.points(
+        np.concatenate([rings["a"][bends(rings) > 0], openings["a"], openings["b"]])
+    )
+
+
+def _clear_of(
+    corners: NDArray, area: shapely.Geometry, floor: shapely.Geometry
+) -> shapely.Geometry:
+    tree = shapely.STRtree(corners)
+    for _ in range(MOVES):
+        near = tree.query(area.boundary & floor, "dwithin", NEAR_CORNER)
+        if not len(near):
+            break
+        discs = shapely.buffer(corners[near], ROUND_CORNER, quad_segs=2)
+        area = _with_strips(_joined(area, shapely.union_all(discs) & floor, floor), floor)
+    return area
 
 
 def _with_strips(area: shapely.Geometry, floor: shapely.Geometry) -> shapely.Geometry:
     rest = (floor & _grown(area, 3 * NARROWEST_STRIP)) - area
     roomy = _grown(_grown(rest, -NARROWEST_STRIP / 2), NARROWEST_STRIP / 2 + TOLERANCE)
-    strips = shapely.get_parts((rest - roomy) & _grown(area, NARROWEST_STRIP))
-    shapely.prepare(area)
-    strips = strips[shapely.dwithin(area, strips, TOLERANCE) & (shapely.area(strips) > 0)]
-    return shapely.union_all([area, *strips])
+    return _joined(area, (rest - roomy) & _grown(area, NARROWEST_STRIP), floor)
+
+
+def _joined(
+    area: shapely.Geometry, more: shapely.Geometry, floor: shapely.Geometry
+) -> shapely.Geometry:
+    """With the parts of `more` that touch it on the floor, and not those behind a wall."""
+    parts, own = shapely.get_parts(more), area & floor
+    shapely.prepare(own)
+    parts = parts[shapely.dwithin(own, parts, TOLERANCE) & (shapely.area(parts) > 0)]
+    return shapely.union_all([area, *(_grown(part, TOLERANCE) for part in parts)])
 
 
 def _grown(area: shapely.Geometry, by: float) -> shapely.Geometry:
-    return shapely.make_valid(
-        area.buffer(by, join_style="mitre", mitre_limit=1.5), method="structure"
-    )
+    with np.errstate(all="ignore"):  # GEOS divides by zero at a corner that turns right back
+        grown = area.buffer(by, join_style="mitre", mitre_limit=1.5)
+    return shapely.make_valid(grown, method="structure")

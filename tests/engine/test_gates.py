@@ -11,6 +11,12 @@ ACROSS = [(5, 0), (5, 2)]
 PAST_THE_DOOR = [{"name": "past", "shape": [(5.01, 0), (5.01, 2)]}]
 
 
+def surplus(times, limit):
+    """The most people by whom any stretch of the sorted times exceeds the limit."""
+    ahead = np.arange(len(times)) - limit * times
+    return (ahead - np.minimum.accumulate(ahead)).max()
+
+
 @pytest.mark.parametrize(
     "shape",
     [
@@ -115,19 +121,52 @@ def test_the_flow_is_held_to_max_flow(backend, gate, limit):
     result = run(document, backend)
     times = np.sort(result.line_times["past"] if gate == "door" else result.exit_time)
     assert result.inside == 0
-    assert np.polyfit(times, np.arange(len(times)), 1)[0] == pytest.approx(limit, rel=0.04)
-    # No stretch of time exceeds the limit by more than the full credit and three together.
-    surplus = np.arange(len(times)) - limit * times
-    assert (surplus - np.minimum.accumulate(surplus)).max() < 4.5
+    assert flow(times) == pytest.approx(limit, rel=0.02)
+    assert surplus(times, limit) < 1
 
 
 @pytest.mark.parametrize("limit", [1, 6])
-def test_a_wide_exit_with_a_max_flow_passes_a_few_at_a_time(backend, limit):
+def test_a_wide_exit_with_a_max_flow_passes_people_evenly(backend, limit):
     exit = {"max_flow": limit, "opens_at": 5}
     times = np.sort(run(room(5, 8, 8, exit=exit, crowds=[{"count": 150}]), backend).exit_time)
-    assert flow(times[10:-10]) == pytest.approx(limit, rel=0.05)
-    assert len(times) / len(np.unique(times)) < 4  # a rank is about 20
-    assert (times < 7).sum() < 2 * limit + 5
+    assert flow(times) == pytest.approx(limit, rel=0.02)
+    assert surplus(times, limit) < 2.5
+    assert np.diff(times) == pytest.approx(1 / limit, abs=0.3)
+
+
+@pytest.mark.parametrize("gate", ["exit", "door"])
+def test_a_gate_admits_people_in_the_order_in_which_they_came(backend, gate):
+    """Each has a place of their own at a gate 12 m wide, and comes a second after the last."""
+    random, across = np.random.default_rng(1), [(8, 0), (8, 12)]
+    y, order = np.arange(0.5, 12), random.permutation(12)
+    crowd = at(*[(2, each) for each in y], delay=order, speed=1.3)
+    metered = {"shape": across, "max_flow": 0.2}
+    document = plan(box(0, 0, 8, 12), metered, crowds=[crowd])
+    if gate == "door":
+        document = plan(box(0, 0, 9, 12), [(9, 0), (9, 12)], doors=[metered], crowds=[crowd])
+    assert np.argsort(np.argsort(run(document, backend).exit_time)).tolist() == order.tolist()
+
+
+def test_four_ticket_lanes_share_a_stream_and_keep_their_pace(backend):
+    lanes = 5 + 1.6 * np.arange(4)
+    fence = box(15, 0, 17, 16) - shapely.union_all([box(14, y, 18, y + 0.8) for y in lanes])
+    document = plan(
+        box(0, 0, 40, 16),
+        [(40, 6), (40, 10)],
+        obstacles=[fence],
+        doors=[{"shape": [(16, y), (16, y + 0.8)], "max_flow": 0.2} for y in lanes],
+        lines=[{"shape": [(16.01, y), (16.01, y + 0.8)]} for y in lanes],
+        sources=[{"area": box(0, 6, 2, 10), "count": 200, "rate": 0.7, "exit": "quickest"}],
+        model={"preset": "design"},
+    )
+    result = run(document, backend, max_time=400)
+    assert result.status == "finished"
+    for times in result.line_times.values():
+        who = np.argsort(times)[: np.isfinite(times).sum()]
+        assert len(who) == pytest.approx(50, abs=5)
+        assert np.diff(times[who]).min() > 4.5
+        # Someone may overtake on the way there, but hardly in the queue.
+        assert np.abs(np.argsort(np.argsort(result.entry_time[who])) - range(len(who))).max() <= 2
 
 
 def test_a_max_flow_above_the_natural_flow_holds_nobody_back(backend):
@@ -141,4 +180,4 @@ def test_a_max_flow_above_the_natural_flow_holds_nobody_back(backend):
 def test_a_shut_exit_saves_up_no_flow(backend):
     exit = {"max_flow": 0.5, "opens_at": 30}
     times = run(room(4, 4, exit=exit, crowds=[{"count": 15}]), backend).exit_time
-    assert (times < 36).sum() <= 5
+    assert (times < 36).sum() <= 4

@@ -115,8 +115,11 @@ def test_a_level_ramp_passes_the_flow_of_a_plain_corridor(backend):
     seamed["levels"][1]["walkable"] = box(13, 2, 30, 4)
     seamed["exits"] = [{"name": "below", "level": "hall", "shape": [(0, 2), (0, 4)]}]
     plain = corridor(30, 2, crowds=[crowd | {"area": box(13, 0, 30, 2), "exit": "west"}])
-    flows = [flow(np.sort(run(each, backend).exit_time)[5:-5]) for each in (seamed, plain)]
-    assert flows[0] == pytest.approx(flows[1], rel=0.08)
+    flows = [
+        np.mean([flow(np.sort(run(each, backend, seed).exit_time)[5:-5]) for seed in range(4)])
+        for each in (seamed, plain)
+    ]
+    assert flows[0] == pytest.approx(flows[1], rel=0.06)
 
 
 def test_streams_up_and_down_stay_on_their_floors_and_change_them_only_at_seams(backend):
@@ -156,3 +159,14 @@ def test_a_zone_on_one_level_does_not_slow_the_other(backend):
     under = at((19.5, 1), first_id=2, level="hall", exit="below", **WALKER)
     track = follow(storeys(above, under, zones=[zone]), backend, seconds=4, every=10)
     assert track.speed[-1] == pytest.approx([1.2, 0.3], rel=0.02)
+
+
+def test_the_pace_follows_a_zone_to_its_edge_beside_a_corner(backend):
+    """Routes see a rounder zone, which here takes in the doorway. Its speed must not suffer."""
+    walls = [box(10, 0, 10.2, 1.5), box(10, 2.5, 10.2, 4)]
+    zone = {"shape": box(7, 0, 9.8, 4), "speed_factor": 0.25}
+    walker, east = at((1, 2), speed=1.2), {"exits": [{"shape": [(20, 0), (20, 4)]}]}
+    track = follow(corridor(20, 4, crowds=[walker], obstacles=walls, zones=[zone]) | east, backend)
+    x, speed = track.x[:, 0], track.speed[:, 0]
+    assert speed[(x > 8) & (x < 9.7)] == pytest.approx(0.3, abs=0.02)
+    assert speed[(x > 10.4) & (x < 10.7)].min() > 1

@@ -125,16 +125,16 @@ def test_routes_lead_over_seams_and_keep_the_levels_apart(kind, cost, turn):
 def test_a_slow_zone_costs_its_time_and_is_skirted_where_that_pays():
     across = {"shape": box(10, 0, 14, 6), "speed_factor": 0.5}
     navigation = navigation_of(box(0, 0, 20, 6), WEST, zones=[across])
-    assert distance(navigation, (18, 1.5)) == pytest.approx(22, abs=0.05)
+    assert distance(navigation, (18, 1.5)) == pytest.approx(22.1, abs=0.05)  # 5 cm round it
     assert navigation.regions.pace[regions_at(navigation, [(12, 3), (15, 3)])].tolist() == [0.5, 1]
     navigation = navigation_of(
         box(0, 0, 20, 6), WEST, zones=[across | {"shape": box(10, 0, 14, 4)}]
     )
-    assert distance(navigation, (18, 1)) == pytest.approx(5 + 14, abs=0.05)
+    assert distance(navigation, (18, 1)) == pytest.approx(5.05 + 14.05, abs=0.1)
 
 
-@pytest.mark.parametrize(("strip", "pace"), [(0.55, 0.5), (0.65, 1)])
-def test_a_narrow_strip_between_a_zone_and_a_wall_is_as_slow_as_the_zone(strip, pace):
+@pytest.mark.parametrize(("strip", "pace"), [(0.55, 0.5), (0.7, 1)])
+def test_a_narrow_strip_between_a_zone_and_a_wall_is_no_way_round_it(strip, pace):
     zone = {"shape": box(10, 0, 14, 6 - strip), "speed_factor": 0.5}
     navigation = navigation_of(box(0, 0, 20, 6), WEST, zones=[zone])
     assert navigation.regions.pace[regions_at(navigation, (12, 5.8))] == pace

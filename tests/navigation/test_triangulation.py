@@ -151,7 +151,13 @@ def test_the_mesh_follows_doors_closed_gaps_and_the_borders_of_zones(seed, shift
         assert not shapely.intersects(cores[:, None], segments_of(navigation, kind)).any()
     pace = navigation.regions.pace[navigation.mesh.region]
     assert (pace[shapely.intersects(cores, zone)] == 0.5).all()
-    assert shapely.within(triangles[pace < 1], zone.buffer(0.7)).all()  # with strips along walls
+    # Routes move the border out past a few corners, but the pace follows the zone itself.
+    assert shapely.within(triangles[pace < 1], zone.buffer(4)).all()
+    zones, floor = navigation.zones, area_of(navigation)
+    slow = shapely.polygons(
+        np.stack([zones.x, zones.y], 1).reshape(-1, 3, 2) + navigation.plan.origin
+    )
+    assert (shapely.union_all(slow) ^ (zone & floor)).area < 0.01 * (zone & floor).length
 
 
 @settings(max_examples=10)

@@ -20,12 +20,15 @@ from gpucrowd.engine.constants import (
     PAUSE_SHARE,
     RESOLVE_SECONDS,
     REVIEW_TIME,
+    SQUEEZE_BREADTH,
+    SQUEEZE_GAIN,
     TRAIL,
     UNDECIDED,
 )
 from gpucrowd.engine.cpu.chance import chance
 from gpucrowd.engine.cpu.lanes import fmin
 from gpucrowd.engine.cpu.options import (
+    Option,
     best_option,
     choose_way,
     following,
@@ -197,6 +200,13 @@ def is_hemmed_in(w: World, i: int, way: int) -> bool:
     return False
 
 
+@inline
+def is_worth_a_squeeze(w: World, held: Option, other: Option) -> bool:
+    """For a large gain people do work their way out through a queue, but not along a seat row."""
+    region = w.ways.region[held.way]
+    return held.time - other.time > SQUEEZE_GAIN and w.regions.breadth[region] > SQUEEZE_BREADTH
+
+
 @subroutine
 def review(w: World, party: Party, i: int, turn: f32, step: int) -> None:
     """Slot i weighs its way against the others, for its party. `turn` is at random below 1."""
@@ -232,7 +242,8 @@ def review(w: World, party: Party, i: int, turn: f32, step: int) -> None:
         return
     if best.exit == target and not w.people.sees_queues[person]:
         return
-    for member in range(party.begin, party.end if best.way != way and not blocked else party.begin):
+    bold = blocked or best.way == way or is_worth_a_squeeze(w, held, best)
+    for member in range(party.begin, party.begin if bold else party.end):
         other = slot_in(w, party, member)
         if other >= 0 and is_hemmed_in(w, other, best.way):
             return

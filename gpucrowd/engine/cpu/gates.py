@@ -1,4 +1,4 @@
-"""Who may pass an exit or a door, and when. The twin of kernels/gates.cuh."""
+"""Who may pass an exit or a door, and when. The twin of kernels/gates.cu."""
 
 import numpy as np
 from numpy import float32 as f32

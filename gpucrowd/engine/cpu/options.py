@@ -106,6 +106,12 @@ def detour_of(w: World, table: int, held: Option, other: Option) -> f32:
 
 
 @inline
+def has_queue(w: World, table: int, option: Option) -> bool:
+    walk = time_by(w, table & ~1, option.way, option.exit, option.distance, False)
+    return option.time > walk + f32(0.5) * GAIN_SECONDS
+
+
+@inline
 def doubt_of(w: World, way: int) -> f32:
     """A way is timed by its middle. On a zone's border, crossing elsewhere differs by this much."""
     here, beyond = w.ways.region[way], w.ways.beyond[way]
@@ -135,7 +141,8 @@ def take(w: World, i: int, option: Option, step: int) -> None:
     person, way, table = w.body.person[i], option.way, own_table(w, i)
     if way != w.body.way[i]:
         w.mind.mark[person] += option.distance - w.body.remaining[i]
-        w.mind.ticket[person] = step
+        if way < 0 or w.body.way[i] < 0 or w.ways.gate[way] != w.ways.gate[w.body.way[i]]:
+            w.mind.ticket[person] = step
         if w.people.group[person] >= 0:
             w.trails.stirred[w.people.group[person]] = 1
     w.body.way[i], w.body.remaining[i], w.body.slack[i] = way, option.distance, 0
@@ -176,15 +183,17 @@ def following(w: World, i: int, own: Option) -> Option:
 def choose_way(w: World, i: int, expected: int, turning_back: int, step: int) -> None:
     """A way to the slot's target. The one `expected` is kept unless another is worth it.
 
-    When a gate changes everyone looks at once, so then they leave their way only for a shorter.
+    When a gate changes everyone looks at once, so then they leave their way only for a shorter,
+    and for one with a queue only if the gain is clear.
     """
     table, target = own_table(w, i), i64(w.body.target[i])
     held = weigh(w, i, table, expected, target)
     best = best_option(w, i, table, target, held) if target >= 0 else held
     if best.way != held.way:
         own = held.way == w.body.way[i]
+        firm = has_queue(w, table, best) if own and held.way >= 0 else best.way == turning_back
         if held.way < 0 or (
-            is_worth_it(w, i, table, held, best, own or best.way == turning_back)
+            is_worth_it(w, i, table, held, best, firm)
             and not (own and detour_of(w, table, held, best) > 0)
         ):
             held = best

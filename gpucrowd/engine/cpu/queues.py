@@ -13,6 +13,7 @@ from gpucrowd.engine.constants import (
     FLOW_SAMPLE,
     HEAD_ON,
     HELD_UP,
+    IMPASSE,
     IN_THE_WAY,
     LEAST_FLOW,
     ONCOMING,
@@ -60,13 +61,11 @@ def lower(distances: np.ndarray, way: int, distance: f32) -> None:
 
 @inline
 def must_yield(w: World, i: int, j: int) -> bool:
-    """Of two who stand face to face, the one who has further to go turns back."""
+    """Of two who stand face to face, the one who has further to go turns back, if they can."""
     facing = w.now.ex[i] * w.now.ex[j] + w.now.ey[i] * w.now.ey[j] < HEAD_ON
-    return (
-        facing
-        and w.now.impatience[j] > AT_A_STANDSTILL
-        and w.body.remaining[j] < w.body.remaining[i]
-    )
+    if not facing or w.now.impatience[j] <= AT_A_STANDSTILL or w.body.way[j] < 0:
+        return False
+    return w.body.remaining[j] < w.body.remaining[i] or w.traffic.blocked[w.body.way[j]] > IMPASSE
 
 
 @subroutine

@@ -9,6 +9,7 @@ from gpucrowd.engine.constants import (
     BROAD_WAY,
     FAR,
     NO_WAY,
+    OBSTRUCTED,
     OVERSTEP,
     QUEUE_HEAD,
     SHYING,
@@ -16,6 +17,7 @@ from gpucrowd.engine.constants import (
     SLACK_SHARE,
     TINY,
     WIDEST_SWING,
+    ZONE_SLACK,
 )
 from gpucrowd.engine.cpu.gates import is_shut
 from gpucrowd.engine.cpu.lanes import fabs, fmax, fmin, sqrt
@@ -29,8 +31,10 @@ from gpucrowd.navigation.lookup import (
     depth_in,
     in_front,
     is_in_view,
+    pace_at,
     path_to,
     triangle_at,
+    triangle_beside,
     turn_at,
 )
 from gpucrowd.navigation.records import ARRIVED, Ways
@@ -76,6 +80,8 @@ def keep_track(w: World, i: int, step: int) -> None:
     if passed or (moved and beyond >= 0 and w.mesh.region[beyond] == region):
         choose_way(w, i, i64(w.mind.then[w.body.person[i]]), i64(ways.back[way]), step)
     elif moved and same_floor and depth_in(w.mesh, before, x, y) > -OVERSTEP:
+        if w.regions.pace[region] != w.regions.pace[ways.region[way]]:  # they cut a zone's corner
+            before = triangle_beside(w.mesh, cell_of(w.grid, floor, x, y), before, x, y)
         w.body.triangle[i] = before
     elif moved:
         choose_way(w, i, i64(NO_WAY), i64(NO_WAY), step)
@@ -157,7 +163,8 @@ def heading(w: World, i: int, path: Path, step: int) -> tuple[f32, f32, f32]:
     paths, x, y, way, bend = w.paths, w.now.x[i], w.now.y[i], w.body.way[i], path.bend
     dx, dy, reach = leg(w, bend, x, y)
     gate, nearest = w.ways.gate[way], reach
-    if w.ways.exit[way] < 0 and f32(2) * w.ways.half[way] > BROAD_WAY:
+    narrow = fmin(BROAD_WAY, w.ways.clear[way] / OBSTRUCTED)
+    if w.ways.exit[way] < 0 and f32(2) * w.ways.half[way] > narrow:
         then = w.mind.then[w.body.person[i]]
         free = gate < 0 or (w.gates.allowance[gate] == 0 and not is_shut(w.gates, gate, step))
         if then >= 0 and free and is_in_view(w.ways, paths, way, bend, x, y):
@@ -205,6 +212,14 @@ def free_speed(w: World, i: int, ex: f32, ey: f32) -> f32:
     return (level + share * (climbing - level)) / sqrt(f32(1) + grade * grade)
 
 
+@inline
+def is_at_head(ways: Ways, way: int, path: Path, x: f32, y: f32) -> bool:
+    """Of a way's queue. The path to an inner way is measured to its middle."""
+    if ways.exit[way] >= 0:
+        return path.length <= QUEUE_HEAD
+    return path.length <= QUEUE_HEAD + ways.half[way] and in_front(ways, way, x, y) <= QUEUE_HEAD
+
+
 @subroutine
 def aim(w: World, i: int, step: int) -> None:
     keep_track(w, i, step)
@@ -224,8 +239,10 @@ def aim(w: World, i: int, step: int) -> None:
     ex, ey, nearest = heading(w, i, path, step)
     way = body.way[i]
     w.next.ex[i], w.next.ey[i], body.remaining[i] = ex, ey, path.length
-    body.free[i] = free_speed(w, i, ex, ey) * w.regions.pace[w.ways.region[way]]
-    body.slack[i] = fmin(SLACK_SHARE * nearest, ASTRAY)
+    body.free[i], body.slack[i] = free_speed(w, i, ex, ey), fmin(SLACK_SHARE * nearest, ASTRAY)
+    if w.regions.pace[w.ways.region[way]] < 1:
+        body.free[i] *= pace_at(w.zones, cell_of(w.grid, body.floor[i], x, y), x, y)
+        body.slack[i] = fmin(body.slack[i], ZONE_SLACK)
     gate = w.ways.gate[way]
-    if gate >= 0 and w.gates.allowance[gate] > 0 and path.length > QUEUE_HEAD:
+    if gate >= 0 and w.gates.allowance[gate] > 0 and not is_at_head(w.ways, way, path, x, y):
         w.mind.ticket[body.person[i]] = step

@@ -37,8 +37,9 @@ def survey_slot(w: World, i: int, step: int) -> None:
     if under_way and w.now.vx[i] ** 2 + w.now.vy[i] ** 2 < slow * slow:
         w.tally.waiting_time[person] += w.tally.interval
     join_queue(w, i, step)
+    if (step + w.schedule.survey) % w.schedule.review == 0:
+        w.body.slack[i] = 0  # so that even the slowest find their distance anew for the review
     if step % w.schedule.review == 0 and w.body.way[i] >= 0:
-        w.body.slack[i] = 0  # so that even the slowest find their distance anew
         pace = w.regions.pace[w.ways.region[w.body.way[i]]]
         if w.body.remaining[i] < w.mind.mark[person] - PROGRESS * pace:
             w.mind.mark[person], w.progress.status[PROGRESSED] = w.body.remaining[i], step
