@@ -122,7 +122,7 @@ def test_a_damaged_or_newer_checkpoint_is_refused(stopped):
     with pytest.raises(gpucrowd.InputError, match="delete it to resume from the start"):
         gpucrowd.resume(stopped)
     with checkpoint.open("wb") as file:
-        np.savez(file, version=2)
+        np.savez(file, version=3)
     with pytest.raises(gpucrowd.InputError, match="newer gpucrowd"):
         gpucrowd.resume(stopped)
     assert stopped.read_bytes() == before
