@@ -101,7 +101,8 @@ def gate(context: Context) -> Findings:
     """Entrance gate, 0.5 m
 
     75 people pass a gate between barriers, at 1.16 people/s in the experiment (Adrian, Seyfried
-    and Sieben, doi:10.34735/ped.2018.1).
+    and Sieben, doi:10.34735/ped.2018.1). They have route = "shortest", so that all of them keep to
+    the gate, as in the recording.
     """
     crossings = gate_crossings(context.more_seeds(2))
     passed = min(np.isfinite(times).sum() for times in crossings)
@@ -165,7 +166,8 @@ def gate_crossings(context: Context) -> list[NDArray[np.float32]]:
         crowd = {"area": box(-2.2, 0.1, 2.2, 5.9), "count": GATE_PEOPLE}
     else:
         crowd = listed(*context.gate_starts.T)
-    # The participants were told to use the gate, and not the slots behind the barriers.
+    # In the recording all 75 pass the gate. People who weigh queues would also take the slots of
+    # 0.45 m between the barriers and the edge of this floor.
     results = context.results(plan, [crowd | {"route": "shortest"}])
     return [result.line_times["gate"] for result in results]
 

@@ -10,6 +10,7 @@ from gpucrowd.ensembles.validation.cases.rimea_walking import flight
 from gpucrowd.ensembles.validation.context import Context, Table, level_plan
 from gpucrowd.ensembles.validation.findings import Findings, Plot, Row, Series, mean_row, simulated
 from gpucrowd.ensembles.validation.measures import JAM_PEOPLE, evacuation_times, held_up, jam, track
+from gpucrowd.results.recording.result import Result
 
 
 def rimea8(context: Context) -> Findings:
@@ -152,24 +153,41 @@ def rimea14(context: Context) -> Findings:
     """RiMEA 14: choice of route
 
     20 people can reach the exit by about 22 m over two stairs, 3 m up and down again, or by about
-    43 m on the level. RiMEA asks only that the choice be reported.
+    43 m on the level. RiMEA asks only that the choice be reported. We add a load: 300 people come
+    from a corridor of 25 × 4 m, more than the stairs pass. Each route must then take a tenth of
+    them. With route = "shortest" the level one must not, which shows that the queue is the cause.
     """
     ground = box(0, 0, 24, 14) - box(4, 0, 20, 12)
+    bridge = {"name": "bridge", "walkable": box(9, 0, 15, 2), "elevation": 3}
     plan = {
-        "levels": [
-            {"name": "ground", "walkable": ground},
-            {"name": "bridge", "walkable": box(9, 0, 15, 2), "elevation": 3},
-        ],
+        "levels": [{"name": "ground", "walkable": ground}, bridge],
         "stairs": [flight("ground", 4, "bridge", 9), flight("ground", 20, "bridge", 15)],
         "exits": [{"level": "ground", "shape": [(24, 0), (24, 2)]}],
-        "lines": [{"name": "bridge", "level": "bridge", "shape": [(12, 0), (12, 2)]}],
+        "lines": [
+            {"name": "bridge", "level": "bridge", "shape": [(12, 0), (12, 2)]},
+            {"name": "level", "level": "ground", "shape": [(12, 12), (12, 14)]},
+        ],
     }
-    results = context.results(plan, [{"level": "ground", "area": box(0, 0, 4, 3), "count": 20}])
-    share = [100 * np.isfinite(result.line_times["bridge"]).mean() for result in results]
+    few = context.results(plan, [{"level": "ground", "area": box(0, 0, 4, 3), "count": 20}])
+
+    corridor = box(-25, -2, 0, 2)
+    longer = plan | {"levels": [{"name": "ground", "walkable": ground | corridor}, bridge]}
+    crowd = {"level": "ground", "area": corridor, "count": 300}
+    many = context.results(longer, [crowd])
+    blind = context.results(longer, [crowd | {"route": "shortest"}])
+
+    def share(results: list[Result], line: str) -> list[float]:
+        return [100 * np.isfinite(result.line_times[line]).mean() for result in results]
+
     return Findings(
         [
-            mean_row("over the stairs", share, "%"),
-            mean_row("evacuation time", evacuation_times(results), "s"),
+            mean_row("over the stairs", share(few, "bridge"), "%"),
+            mean_row("evacuation time", evacuation_times(few), "s"),
+            mean_row("under load: over the stairs", share(many, "bridge"), "%", low=10),
+            mean_row("under load: on the level", share(many, "level"), "%", low=10),
+            mean_row("under load: evacuation time", evacuation_times(many), "s"),
+            mean_row("by the shortest route: on the level", share(blind, "level"), "%", high=10),
+            mean_row("by the shortest route: evacuation time", evacuation_times(blind), "s"),
         ]
     )
 
