@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 from numpy.typing import NDArray
+from scipy.spatial import KDTree
 
 from gpucrowd.errors import InputError
 from gpucrowd.rendering.building import exit_line
@@ -110,7 +111,10 @@ class Playback:
 
     def headings(self, moment: Moment) -> np.ndarray:
         """Radians from +x. Those who stand face their exit or, on a raked tier, the stage."""
-        rest = self._exit_places[self.exit[moment.person].clip(0)] - moment.position[:, :2]
+        exit, position = self.exit[moment.person], moment.position[:, :2]
+        if (aimless := exit < 0).any():  # they have no goal, so they face the nearest
+            exit[aimless] = KDTree(self._exit_places).query(position[aimless])[1]
+        rest = self._exit_places[exit] - position
         raked = self._raked[moment.floor]
         rest[raked] = -self._planes[moment.floor[raked], 1:]
         rest /= np.maximum(np.hypot(*rest.T), 1e-9)[:, None]
