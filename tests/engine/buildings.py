@@ -104,6 +104,104 @@ def cluttered(seed):
     return turned(document, pick(random, [0, random.uniform(0, 360)]))
 
 
+def awkward(seed):
+    """Two storeys with what tries a navigation: gaps about a body wide, rows of round columns,
+    slanted thin walls, drawn doors, zones, ramps, wide bodies, and exits of every form."""
+    random = np.random.default_rng([seed, 1])
+    length, depth = random.uniform(14, 22), random.uniform(7, 11)
+    width, y = random.uniform(0.7, 2.2), random.uniform(0.3, depth - 5)
+    inside = random.random() < 0.5  # a straight flight within the rooms, or a switchback outside
+    top = [LineString([(x, y), (x, y + width)]) for x in (length - 6, length - 1.5)]
+    kept_free = box(length - 6.7, y - 0.1, length - 0.8, y + width + 0.1) if inside else top[0]
+    within = box(-1, -1, length - 0.6, depth + 1) - kept_free
+    doors, zones = [], []
+
+    def spot():
+        return random.uniform([0.5, 0], [length - 1, depth])
+
+    def gap():
+        return pick(random, [random.uniform(0.25, 0.6), random.uniform(0.35, 1.2)])
+
+    def furniture():
+        (x, y), form = spot(), random.integers(6)
+        if form == 0:
+            radius = random.uniform(0.1, 0.6)
+            places = x + (2 * radius + gap()) * np.arange(random.integers(1, 6))
+            shape = shapely.multipoints([(at, y) for at in places]).buffer(radius, quad_segs=8)
+        elif form == 1:
+            pitch, size = 0.45 + gap(), random.uniform(1, 4)
+            rows = [box(x, y + k * pitch, x + size, y + k * pitch + 0.45) for k in range(3)]
+            shape = shapely.union_all(rows)
+        elif form == 2:
+            bent = LineString(np.add([x, y], random.uniform(-2, 2, (4, 2)).cumsum(axis=0)))
+            shape = bent.buffer(pick(random, [0.015, 0.05]), cap_style="flat", join_style="bevel")
+        elif form == 3:
+            shape = shapely.multipoints(
+                np.add([x, y], random.uniform(-1.3, 1.3, (3, 2)))
+            ).convex_hull
+        else:
+            shape = box(x, y, x + random.uniform(0.2, 2), y + random.uniform(0.2, 2))
+        return affinity.rotate(shape, pick(random, [0, random.uniform(0, 180)]))
+
+    def level(name):
+        x, thickness = random.uniform(4, length - 8), pick(random, [0.03, 0.2, 1.0])
+        starts = np.linspace(0.3, depth - 2, 3) + random.uniform(0, 0.3, 3)
+        widths = random.permutation([random.uniform(0.7, 1.5), gap(), gap()])
+        gaps = list(zip(starts, widths, strict=True))
+        room = within
+        for start, width in gaps:
+            if random.random() < 0.3:
+                line = LineString([(x + thickness / 2, start + k * width) for k in (0, 1)])
+                keys = pick(random, [{}, {}, {"max_flow": 1.0}, {"closes_at": 5, "opens_at": 12}])
+                doors.append({"level": name, "shape": line} | keys)
+                room -= line.buffer(0.2)
+        for _ in range(pick(random, [0, 0, 1, 2])):
+            form = pick(random, [shapely.Point(spot()).buffer(2), box(*spot(), *spot())])
+            shape = affinity.rotate(form, pick(random, [0, random.uniform(0, 90)]))
+            if shape.area > 6:
+                zones.append(
+                    {"level": name, "shape": shape, "speed_factor": random.uniform(0.2, 1)}
+                )
+        pieces = shapely.get_parts([furniture() & room for _ in range(random.integers(2, 9))])
+        obstacles = [partition(x, depth, gaps, thickness), *pieces[shapely.area(pieces) > 0.01]]
+        return {"walkable": box(0, 0, length, depth), "obstacles": obstacles}
+
+    at, wide = random.uniform(0.5, depth - 2.5), random.uniform(0.6, 2)
+    forms = [
+        LineString([(0, at), (0, at + wide)]),
+        box(0, at, 0.6, at + wide),
+        LineString([(1.5, at), (1.5 + random.uniform(-1, 1), at + wide)]),
+        shapely.Point(2, at + 1).buffer(wide / 2),
+        LineString([(at + 1, depth), (at + 1 + wide / 2 + 0.3, depth)]),
+    ]
+    exits = [forms[k] for k in random.permutation(len(forms))[: random.integers(1, 3)]]
+    exits = exits[:1] if exits[0].intersects(exits[-1]) else exits
+    within -= shapely.union_all(shapely.buffer(exits, 0.35))
+    levels = [level("0"), level("1")]
+    document = with_stairs(levels, [] if inside else [(length, y, width, 1)])
+    if inside:
+        ends = [{"level": str(k), "edge": edge} for k, edge in enumerate(top)]
+        document["stairs"] = [{"name": "flight", "lower": ends[0], "upper": ends[1]}]
+    if random.random() < 0.3:
+        document["ramps"] = document.pop("stairs")
+    document["exits"] = [{"level": "0", "shape": shape} for shape in exits]
+    document["crowds"] = [
+        {
+            "level": name,
+            "count": int(random.integers(3, 50)),
+            "in_groups": pick(random, [0, 0.6, 1]),
+            "exit": pick(random, ["nearest", "quickest"]),
+            "route": pick(random, ["quickest", "quickest", "shortest"]),
+            "profile": pick(random, ["adult", {"adult": 3, "child": 1, "elderly": 1}]),
+            **pick(random, [{}, {}, {"radius": {"uniform": [0.16, 0.3]}}]),
+            **pick(random, [{}, {}, {"delay": {"uniform": [0, 20]}}]),
+        }
+        for name in "01"
+    ]
+    document |= {"doors": doors, "zones": zones, "model": {"preset": pick(random, PRESETS)}}
+    return turned(document, pick(random, [0, random.uniform(0, 360)]))
+
+
 def with_and_without(seed):
     """A building, and the same with a second door in one partition or a second stair."""
     random = np.random.default_rng(seed)
