@@ -6,11 +6,12 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from gpucrowd.checking.findings import Finding, Mark, located
+from gpucrowd.checking.findings import Finding, located
 from gpucrowd.navigation.outline import trace_outline
 from gpucrowd.navigation.records import GAP
 from gpucrowd.scene import Scene
 from gpucrowd.scene.drawing import UNITS_HINT
+from gpucrowd.scene.marks import Mark
 from gpucrowd.scene.messages import quoted
 from gpucrowd.scene.plan import Exit
 

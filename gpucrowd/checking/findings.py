@@ -3,21 +3,13 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from shapely import Geometry
-
 from gpucrowd.scene import Plan
+from gpucrowd.scene.marks import Mark
 
-Kind = Literal["refused", "exit", "unreachable", "cut off", "pocket", "gap", "units", "empty"]
+Kind = Literal[
+    "refused", "exit", "unreachable", "cut off", "pocket", "gap", "units", "empty", "unused"
+]
 Severity = Literal["error", "warning"]
-
-
-@dataclass(frozen=True)
-class Mark:
-    """Where a finding is drawn, in local coordinates."""
-
-    floor: int
-    shape: Geometry
-    point: tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -40,8 +32,7 @@ class Finding:
 def located(
     plan: Plan, mark: Mark, severity: Severity, kind: Kind, message: str, people: int = 0
 ) -> Finding:
-    x, y = (round(float(a + b), 3) for a, b in zip(mark.point, plan.origin, strict=True))
-    return Finding(severity, kind, message, plan.floors[mark.floor].name, x, y, people, mark)
+    return Finding(severity, kind, message, *mark.place(plan), people, mark)
 
 
 @dataclass(frozen=True)

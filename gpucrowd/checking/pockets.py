@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from gpucrowd.checking.findings import Finding, Mark, located
+from gpucrowd.checking.findings import Finding, located
 from gpucrowd.people import Population
 from gpucrowd.pockets.crowds import Pocket, Pockets
+from gpucrowd.scene.marks import Mark
 
 
 def sealed_parts(pockets: Pockets, people: Population) -> Iterator[Finding]:

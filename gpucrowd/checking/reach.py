@@ -17,14 +17,16 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from gpucrowd.checking.findings import Finding, Kind, Mark, Severity, located
+from gpucrowd.checking.findings import Finding, Kind, Severity, located
 from gpucrowd.engine.parties import form_parties
 from gpucrowd.engine.start import starting_points
+from gpucrowd.forecast.openings import thing_named
 from gpucrowd.navigation import Navigation
 from gpucrowd.people import Population
 from gpucrowd.scene import Scene
+from gpucrowd.scene.marks import Mark
 from gpucrowd.scene.messages import listed, quoted
-from gpucrowd.scene.plan import Exit, Gate, Plan
+from gpucrowd.scene.plan import Exit, Gate
 
 NEVER = -math.inf
 ANY_EXIT = -1
@@ -50,7 +52,7 @@ class Rooms:
         plan, ways, count = navigation.plan, navigation.ways, int(navigation.regions.total)
         gates = (*plan.exits, *plan.doors)
         flight = np.where(ways.flight < 0, -1, len(gates) + ways.flight)
-        flight[~avoided.any(axis=0)[flight]] = -1
+        flight[~avoided[:, flight].any(axis=0)] = -1
         beyond, free = navigation.mesh.region[ways.beyond], (ways.gate < 0) & (flight < 0)
         graph = csr_array((np.ones(free.sum()), (ways.region[free], beyond[free])), (count, count))
         self.of_region = connected_components(graph, connection="strong")[1]
@@ -171,15 +173,6 @@ def _alike(values: NDArray) -> list[NDArray]:
     """The indices of each distinct value."""
     order = np.argsort(values, kind="stable")
     return np.split(order, np.flatnonzero(np.diff(values[order])) + 1)
-
-
-def thing_named(plan: Plan, thing: int) -> str:
-    """An exit, a door or a flight, by its column in `Population.avoided`."""
-    gates = (*plan.exits, *plan.doors)
-    if thing < len(gates):
-        return f"the {'exit' if thing < len(plan.exits) else 'door'} {quoted(gates[thing].name)}"
-    flight = plan.floors[thing - len(gates)]
-    return f"the {'stairs' if flight.stepped else 'ramp'} {quoted(flight.name)}"
 
 
 Fault = tuple[NDArray, Severity, Kind, str]

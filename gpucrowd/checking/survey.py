@@ -5,10 +5,11 @@ from pathlib import Path
 import numpy as np
 
 from gpucrowd.checking.dimensions import doubtful_units, narrow_places, unit_notices
-from gpucrowd.checking.findings import Check, Finding, Mark, located
+from gpucrowd.checking.findings import Check, Finding, located
 from gpucrowd.checking.pockets import sealed_parts
 from gpucrowd.checking.reach import stranded
 from gpucrowd.errors import InputError
+from gpucrowd.forecast.unused import find_unused
 from gpucrowd.navigation import Navigation
 from gpucrowd.people import Population, populate
 from gpucrowd.pockets import pockets_of
@@ -16,6 +17,7 @@ from gpucrowd.results.recording.files import PathLike, check_output
 from gpucrowd.scene import Scene
 from gpucrowd.scene.builder import StrayExit
 from gpucrowd.scene.load import read_scene
+from gpucrowd.scene.marks import Mark
 from gpucrowd.scene.messages import plain
 
 PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
@@ -72,8 +74,12 @@ def _survey(
             cause = "it has no people; add [[crowds]] with a count"
             findings.append(Finding("warning", "empty", f"{scene.label}: {cause}"))
         elif len(strays) < len(plan.exits):
-            findings += stranded(scene, Navigation(scene), people)
+            navigation = Navigation(scene)
+            findings += stranded(scene, navigation, people)
             findings += sealed_parts(pockets, people)
+            for each in find_unused(navigation, people):
+                message = f"{scene.label}: {each.message}"
+                findings.append(located(plan, each.mark, "warning", "unused", message, each.people))
     except InputError as error:
         findings.append(Finding("error", "refused", str(error)))
     radii = np.empty(0) if people is None else people.radius

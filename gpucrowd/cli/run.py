@@ -30,6 +30,7 @@ def run(
 ) -> None:
     """Group, simulate and record a scene."""
     from gpucrowd import simulation
+    from gpucrowd.results.analysis.unused import MOST_UNUSED, unused_ways
     from gpucrowd.results.recording.files import check_output
     from gpucrowd.scene import load_scene
     from gpucrowd.settings import with_settings
@@ -40,15 +41,15 @@ def run(
     if output is not None:
         check_output(output, [scene_file, *scene.files.values()])
     console.notify(scene.notices)
-    started = False
+    navigation = None  # known once the run has started
     try:
         with console.progress_bar("setting up") as update:
 
             def progress(running: "Simulation") -> None:
-                nonlocal started
-                if not started:
+                nonlocal navigation
+                if navigation is None:
                     console.notify(each for each in running.notices if each not in scene.notices)
-                started = True
+                navigation = running._navigation
                 out, placed = running.evacuated, running.placed
                 update(out, placed, f"{out:,} of {placed:,} out at {running.time:,.1f} s")
 
@@ -61,11 +62,15 @@ def run(
                 fresh = simulation.Simulation(scene, backend=backend.value)
                 result = fresh.run(output, progress=progress)
     except KeyboardInterrupt:
-        kept = f": {output} holds the run so far. Go on with --resume" if output and started else ""
-        console.say(f"interrupted{kept}")
+        kept = f": {output} holds the run so far. Go on with --resume"
+        console.say(f"interrupted{kept if output and navigation else ''}")
         raise
 
     console.show(json.dumps(result.summary()) if as_json else _summary(result))
+    unused = [each["message"] for each in unused_ways(result, navigation)]
+    console.notify(unused[:MOST_UNUSED])
+    if len(unused) > MOST_UNUSED:
+        console.notify([f"`report --json` names {len(unused) - MOST_UNUSED:,} more such ways"])
     if result.inside:
         console.say(_who_is_inside(result, can_resume=output is not None))
         raise typer.Exit(console.PEOPLE_INSIDE)

@@ -174,7 +174,7 @@ def test_avoided_stairs_are_named_as_the_cause():
     scene = hall(geometry=None, levels=levels, stairs=[stairs], exits=exits, crowds=crowds)
     (finding,) = gpucrowd.check(scene).findings
     assert (finding.severity, finding.level, finding.people) == ("error", "loft", 3)
-    assert 'they avoid the stairs "main"' in finding.message
+    assert 'they avoid the stair "main"' in finding.message
 
 
 def test_there_is_an_error_exactly_when_a_run_is_refused():

@@ -203,8 +203,8 @@ def is_hemmed_in(w: World, i: int, way: int) -> bool:
 @inline
 def is_worth_a_squeeze(w: World, held: Option, other: Option) -> bool:
     """For a large gain people do work their way out through a queue, but not along a seat row."""
-    region = w.ways.region[held.way]
-    return held.time - other.time > SQUEEZE_GAIN and w.regions.breadth[region] > SQUEEZE_BREADTH
+    roomy = w.regions.breadth[w.ways.region[held.way]] > SQUEEZE_BREADTH
+    return bool(roomy and held.time - other.time > SQUEEZE_GAIN)
 
 
 @subroutine

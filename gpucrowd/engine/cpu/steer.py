@@ -216,7 +216,7 @@ def free_speed(w: World, i: int, ex: f32, ey: f32) -> f32:
 def is_at_head(ways: Ways, way: int, path: Path, x: f32, y: f32) -> bool:
     """Of a way's queue. The path to an inner way is measured to its middle."""
     if ways.exit[way] >= 0:
-        return path.length <= QUEUE_HEAD
+        return bool(path.length <= QUEUE_HEAD)
     return path.length <= QUEUE_HEAD + ways.half[way] and in_front(ways, way, x, y) <= QUEUE_HEAD
 
 

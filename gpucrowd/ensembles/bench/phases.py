@@ -40,8 +40,10 @@ def time_phases(
     # Half the time step, so that a sort lasts for two steps in any scene.
     halved = with_settings(scene, dt=max(scene.simulation.dt / 2, 1e-4))
     world = assemble(halved, people, groups, navigation, scene.simulation.seed)
-    periods = {"sort": np.int32(SORT), "survey": np.int32(SURVEY), "review": np.int32(REVIEW)}
-    stepper = make_stepper(world._replace(schedule=world.schedule._replace(**periods)), device)
+    schedule = world.schedule._replace(
+        sort=np.int32(SORT), survey=np.int32(SURVEY), review=np.int32(REVIEW)
+    )
+    stepper = make_stepper(world._replace(schedule=schedule), device)
     arrays, slots = changing(stepper.worlds[0]), int(state["sorting.slots"][0])
     first = REVIEW * math.ceil(state["steps"] / REVIEW)  # at which the first turn is current
 

@@ -13,7 +13,9 @@ from gpucrowd.ensembles.studies.summary import rows_of, summarise
 from gpucrowd.ensembles.studies.task import Order
 from gpucrowd.ensembles.studies.variants import Changes, Variant, list_variants
 from gpucrowd.errors import GpucrowdError, InputError
+from gpucrowd.forecast import LONG_WAIT
 from gpucrowd.limits import MAX_RUNS, check_limit
+from gpucrowd.results.analysis.unused import foreseen
 from gpucrowd.results.recording.files import PathLike, check_output, claimed, make_folder, replacing
 from gpucrowd.results.recording.tables import write_csv
 from gpucrowd.scene import Scene
@@ -118,6 +120,12 @@ def _write(folder: Path, orders: dict[Variant, Order], seeds: range, journal: Jo
     made.summary()["notices"] += [
         f"{JOURNAL} also holds {counted(count, 'run')} by gpucrowd {version}, kept but not used"
         for version, count in journal.other_versions().items()
+    ]
+    made.summary()["warnings"] += [
+        f"{variant.title}: {message}."
+        for variant, own in zip(variants, runs, strict=True)
+        if any(run["waiting_time"] >= LONG_WAIT for run in own)
+        for message in foreseen(with_settings(variant.scene, seed=seeds[0]))
     ]
     maps = [journal.maps(order, seeds) for order in orders.values()]
     with replacing(folder / TABLE) as table, replacing(folder / REPORT) as page:

@@ -6,6 +6,7 @@ import numpy as np
 
 from gpucrowd.engine.outcome import CONGESTED_DENSITY
 from gpucrowd.results.analysis.metrics import SIGNIFICANT, duration, group_separations, measure
+from gpucrowd.results.analysis.unused import MOST_UNUSED, unused_ways
 from gpucrowd.results.analysis.verdict import judge_run
 from gpucrowd.results.recording.files import PathLike, replacing
 from gpucrowd.results.recording.reader import Run, open_run
@@ -28,6 +29,7 @@ def report(run: Result | Run | PathLike, output: PathLike | None = None) -> dict
     result, paths = (run.result(), [run.path]) if isinstance(run, Run) else (run, [])
     figures = measure(result)
     figures |= judge_run(figures, result.setup.parameters["limits"])
+    figures["unused"] = unused_ways(result)
     figures["warnings"] = _warnings(figures)
     if output is not None:
         with replacing(output, [*paths, *result.setup.files.values()]) as draft:
@@ -45,6 +47,10 @@ def _warnings(figures: dict[str, Any]) -> list[str]:
         )
     if figures["congested_area"]:
         found.append(f"On {figures['congested_area']:,.0f} m² the density was {SIGNIFICANT}.")
+    messages = [each["message"] for each in figures["unused"]]
+    found += [f"{text[0].upper()}{text[1:]}." for text in messages[:MOST_UNUSED]]
+    if len(messages) > MOST_UNUSED:
+        found.append(f"`report --json` names {len(messages) - MOST_UNUSED:,} more such ways.")
     return found
 
 

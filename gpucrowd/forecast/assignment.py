@@ -1,0 +1,319 @@
+"""A rough forecast of who takes which way and where they queue, with no simulation.
+
+A sample of the people stands for all. One after another, each takes the route that their settings
+give them, and books time at its openings, so that those who come later have to wait.
+"""
+
+import heapq
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import dijkstra
+
+from gpucrowd.engine.parties import FIT
+from gpucrowd.forecast.openings import Openings
+from gpucrowd.jit import inline, jit, subroutine
+from gpucrowd.navigation import Navigation
+from gpucrowd.navigation.lookup import path_to
+from gpucrowd.navigation.records import WALKING_SPEED, Mesh, Paths, Regions, Ways
+from gpucrowd.people.population import NEAREST, QUICKEST, Population
+
+FEWEST_SAMPLED, MOST_SAMPLED = 200, 1000
+MOST_WORK = 30_000_000  # the sample times the links, each of which a search may have to look at
+PERIODS, SHORTEST_PERIOD = 512, 2.0  # an opening's time is booked in periods of this many seconds
+
+_USES = ("navigation/lookup.py", "navigation/records.py")
+
+
+class Network(NamedTuple):
+    """The ways as a graph, with times at WALKING_SPEED. Arrays by way, unless noted."""
+
+    link_start: NDArray[np.int32]
+    link_to: NDArray[np.int64]  # by link
+    link_time: NDArray[np.float64]
+    at_least: NDArray[np.float64]  # the time on to the nearest exit, with everything open
+    exit: NDArray[np.int32]
+    gate: NDArray[np.int32]
+    flight: NDArray[np.int64]  # as a column of `avoided`; or -1
+    clear: NDArray[np.float32]
+    opening: NDArray[np.int64]
+    capacity: NDArray[np.float64]  # by opening
+
+
+class Sample(NamedTuple):
+    """Arrays of shape (sampled,), in the order in which they would leave if nobody queued."""
+
+    person: NDArray[np.int64]
+    weight: float  # how many people each stands for
+    start: NDArray[np.float64]  # when they set off
+    slowness: NDArray[np.float64]  # WALKING_SPEED over their own
+    width: NDArray[np.float64]
+    first_way: NDArray[np.int64]  # the ways out of their region follow this one
+    walk_start: NDArray[np.int64]  # (sampled + 1,) into `walk`
+    walk: NDArray[np.float64]  # the time to each of those ways
+
+
+class Rules(NamedTuple):
+    """The settings that keep people from a way."""
+
+    exit: NDArray[np.int32]  # by member of the sample, as in Population
+    shortest: NDArray[np.bool_]
+    avoid: NDArray[np.int32]
+    avoided: NDArray[np.bool_]
+    opens: NDArray[np.float64]  # by gate
+    closes: NDArray[np.float64]
+
+
+class Forecast(NamedTuple):
+    """Arrays by member of the sample."""
+
+    time: NDArray[np.float64]  # from setting off to leaving; inf if they find no way
+    wait: NDArray[np.float64]  # the longest at one opening...
+    queue: NDArray[np.int64]  # ...which is this one
+    exit: NDArray[np.int64]
+    passes: csr_array  # (sampled, openings): 1 along each one's route
+
+
+class _Search(NamedTuple):
+    """Working arrays, by way."""
+
+    arrival: NDArray[np.float64]
+    previous: NDArray[np.int64]
+    booked: NDArray[np.float32]  # (openings, PERIODS): the seconds of each period that are taken
+    period: float
+
+
+class Forecaster:
+    def __init__(self, navigation: Navigation, openings: Openings, people: Population) -> None:
+        self.network = _network(navigation, openings)
+        self.sample = _sample(navigation, self.network, people)
+        person, gates = self.sample.person, (*navigation.plan.exits, *navigation.plan.doors)
+        self.rules = Rules(
+            people.exit[person].astype(np.int32),
+            people.shortest[person],
+            people.avoid[person].astype(np.int32),
+            np.ascontiguousarray(people.avoided),
+            np.array([gate.opens_at for gate in gates], float),
+            np.array([gate.closes_at for gate in gates], float),
+        )
+        self._period = max(SHORTEST_PERIOD, 2 * self.sample.start.max(initial=0) / PERIODS)
+
+    def forecast(self, rules: Rules) -> Forecast:
+        count, ways = len(self.sample.person), len(self.network.exit)
+        shape = count, len(self.network.capacity)
+        changes = np.unique([0, *rules.opens, *rules.closes, np.inf])
+        while True:  # until the periods last to the end
+            booked = np.zeros((shape[1], PERIODS), np.float32)
+            search = _Search(np.empty(ways), np.empty(ways, np.int64), booked, self._period)
+            time, wait = np.full(count, np.inf), np.zeros(count)
+            queue, exit = np.full((2, count), -1)
+            routes = _assign(
+                self.network, self.sample, rules, changes, search, time, wait, queue, exit
+            )
+            if not booked[:, -1].any():
+                who, where = np.divmod(routes, shape[1])
+                passes = csr_array((np.ones(len(who)), (who, where)), shape).minimum(1)
+                return Forecast(time, wait, queue, exit, passes)
+            self._period *= 4
+
+
+def _network(navigation: Navigation, openings: Openings) -> Network:
+    ways, regions, plan = navigation.ways, navigation.regions, navigation.plan
+    way = np.arange(ways.total).repeat(np.diff(ways.link_start))
+    region = navigation.mesh.region[ways.beyond[way]]
+    to = regions.way_start[region] + np.arange(len(way)) - ways.link_start[way]
+    time = (ways.link * regions.slowness[region]).astype(float)
+    graph = csr_array((time, (to, way)), (ways.total, ways.total))
+    at_least = dijkstra(graph, indices=np.flatnonzero(ways.exit >= 0), min_only=True)
+    gates = len(plan.exits) + len(plan.doors)
+    flight = np.where(ways.flight < 0, -1, gates + ways.flight).astype(np.int64)
+    by_way = ways.exit, ways.gate, flight, ways.clear, openings.of_way
+    return Network(ways.link_start, to, time, at_least, *by_way, openings.capacity)
+
+
+def _sample(navigation: Navigation, network: Network, people: Population) -> Sample:
+    """Evenly over the crowds and over the plan."""
+    triangle = navigation.triangles_at(people.floor, people.x, people.y)
+    order = np.lexsort((people.x, triangle, people.crowd))
+    order = order[triangle[order] >= 0]
+    count = np.clip(MOST_WORK // max(len(network.link_to), 1), FEWEST_SAMPLED, MOST_SAMPLED)
+    weight = max(len(order) / count, 1.0)
+    person = order[np.arange(weight / 2, len(order), weight).astype(np.int64)]
+    start = np.maximum(people.delay, people.arrival).astype(float)
+    slowness = WALKING_SPEED / people.speed.astype(float)
+    x, y = people.x.astype(np.float32), people.y.astype(np.float32)
+
+    def of(person: NDArray) -> Sample:
+        region, way_start = navigation.mesh.region[triangle[person]], navigation.regions.way_start
+        walk_start = np.append(0, np.cumsum(np.diff(way_start)[region]))
+        records = navigation.mesh, navigation.ways, navigation.paths, navigation.regions
+        walk = _walks(*records, triangle[person], x[person], y[person], np.empty(walk_start[-1]))
+        width, first = 2 * people.radius[person].astype(float) - FIT, way_start[region]
+        own = start[person], slowness[person], width, first.astype(np.int64)
+        return Sample(person, float(weight), *own, walk_start, walk)
+
+    drawn, nearest = of(person), np.full(len(person), np.inf)
+    owner = np.arange(len(person)).repeat(np.diff(drawn.walk_start))
+    way = drawn.first_way[owner] + np.arange(len(owner)) - drawn.walk_start[owner]
+    np.minimum.at(nearest, owner, drawn.walk + network.at_least[way])
+    return of(person[np.argsort(drawn.start + drawn.slowness * nearest, kind="stable")])
+
+
+@jit(uses=_USES)
+def _walks(
+    mesh: Mesh,
+    ways: Ways,
+    paths: Paths,
+    regions: Regions,
+    triangle: NDArray,
+    x: NDArray,
+    y: NDArray,
+    walk: NDArray,
+) -> NDArray:
+    at = 0
+    for i in range(len(x)):
+        region = mesh.region[triangle[i]]
+        for way in range(regions.way_start[region], regions.way_start[region + 1]):
+            length = path_to(mesh, ways, paths, way, triangle[i], x[i], y[i]).length
+            walk[at], at = length * regions.slowness[region], at + 1
+    return walk
+
+
+@inline
+def _opens_after(rules: Rules, gate: int, time: float) -> float:
+    """`Gate.opens_after`, for any way."""
+    if gate < 0:
+        return time
+    opens, closes = rules.opens[gate], rules.closes[gate]
+    if opens <= time < closes if opens <= closes else not closes <= time < opens:
+        return time
+    return opens if time < opens and opens != closes else np.inf
+
+
+@subroutine
+def _turn(network: Network, rules: Rules, search: _Search, way: int, time: float) -> float:
+    """When someone who comes to a way at this time passes it; inf if it has shut by then."""
+    time = _opens_after(rules, network.gate[way], time)
+    if time == np.inf:
+        return time
+    booked, at = search.booked[network.opening[way]], int(min(time / search.period, PERIODS - 1))
+    while at < PERIODS - 1 and booked[at] >= 0.999 * search.period:
+        at += 1
+    return _opens_after(rules, network.gate[way], max(time, at * search.period + booked[at]))
+
+
+@jit(uses=_USES)
+def _route(
+    network: Network, sample: Sample, rules: Rules, search: _Search, i: int, goal: int, when: float
+) -> int:
+    """The last way of the best route to an exit, or to any if `goal` is negative; or -1. By A*.
+
+    If `when` is negative the route is the quickest. Otherwise it is the shortest among the ways
+    that are open at that time.
+    """
+    avoided, slowness = rules.avoided[rules.avoid[i]], sample.slowness[i]
+    arrival, best, soonest = search.arrival, -1, np.inf
+    for way in range(len(arrival)):
+        arrival[way] = np.inf
+    heap = [(np.inf, 0)]
+    for at in range(sample.walk_start[i], sample.walk_start[i + 1]):
+        way = sample.first_way[i] + at - sample.walk_start[i]
+        arrival[way], search.previous[way] = sample.start[i] + slowness * sample.walk[at], -1
+        heapq.heappush(heap, (arrival[way] + slowness * network.at_least[way], way))
+    while heap[0][0] < soonest:
+        bound, way = heapq.heappop(heap)
+        gate, flight, exit = network.gate[way], network.flight[way], network.exit[way]
+        if (
+            bound > arrival[way] + slowness * network.at_least[way] + 1e-6
+            or (gate >= 0 and avoided[gate])
+            or (flight >= 0 and avoided[flight])
+            or network.clear[way] < sample.width[i]
+            or (exit >= 0 and goal >= 0 and exit != goal)
+            or (when >= 0 and _opens_after(rules, gate, when) > when)
+        ):
+            continue
+        time = arrival[way] if when >= 0 else _turn(network, rules, search, way, arrival[way])
+        if exit >= 0 and time < soonest:
+            best, soonest = way, time
+        if time + slowness * network.at_least[way] < soonest:
+            for link in range(network.link_start[way], network.link_start[way + 1]):
+                other, then = network.link_to[link], time + slowness * network.link_time[link]
+                if then < arrival[other] - 1e-3:
+                    arrival[other], search.previous[other] = then, way
+                    heapq.heappush(heap, (then + slowness * network.at_least[other], other))
+    return best
+
+
+@jit(uses=_USES)
+def _follow(
+    network: Network, sample: Sample, rules: Rules, search: _Search, i: int, way: int
+) -> list[tuple[int, float, float]]:
+    """The route that was just found: each way, when one comes to it, and when one passes it."""
+    ways = [way]
+    while search.previous[ways[-1]] >= 0:
+        ways.append(search.previous[ways[-1]])
+    way = ways.pop()
+    walk = sample.walk[sample.walk_start[i] + way - sample.first_way[i]]
+    time = sample.start[i] + sample.slowness[i] * walk
+    legs = [(way, time, _turn(network, rules, search, way, time))]
+    while len(ways):
+        first, way = network.link_start[way], ways.pop()
+        time = (
+            legs[-1][2]
+            + sample.slowness[i] * network.link_time[first + way - network.link_to[first]]
+        )
+        legs.append((way, time, _turn(network, rules, search, way, time)))
+    return legs
+
+
+@jit(uses=_USES)
+def _assign(
+    network: Network,
+    sample: Sample,
+    rules: Rules,
+    changes: NDArray,
+    search: _Search,
+    time: NDArray,
+    wait: NDArray,
+    queue: NDArray,
+    exit: NDArray,
+) -> NDArray:
+    """Fills in a Forecast's arrays, and gives member · openings + opening for each passage."""
+    passages, anywhere, with_queues = [0][:0], np.int64(QUICKEST), -1.0
+    for i in range(len(time)):
+        legs, when = [(0, 0.0, 0.0)][:0], sample.start[i]
+        for _ in range(3):  # they think again if a gate opens or shuts before they are out
+            goal, way = np.int64(rules.exit[i]), -1
+            if goal == NEAREST or (goal >= 0 and _opens_after(rules, goal, when) == np.inf):
+                way = _route(network, sample, rules, search, i, anywhere, when)
+            elif goal == QUICKEST and rules.shortest[i]:
+                way = _route(network, sample, rules, search, i, anywhere, with_queues)
+            goal = np.int64(network.exit[way]) if way >= 0 else goal
+            seen = when if rules.shortest[i] else with_queues
+            way, out = _route(network, sample, rules, search, i, goal, seen), np.inf
+            if way >= 0:
+                found = _follow(network, sample, rules, search, i, way)
+                out = found[-1][2]
+                legs = found if out < np.inf else legs
+            latest = when
+            for change in changes:
+                latest = max(latest, change) if change < out else latest
+            if latest == when:
+                break
+            when = latest
+
+        for way, came, passed in legs:
+            opening = network.opening[way]
+            passages.append(i * len(network.capacity) + opening)
+            if passed - came > wait[i]:
+                wait[i], queue[i] = passed - came, opening
+            time[i], exit[i] = passed - sample.start[i], network.exit[way]
+            booked, seconds = search.booked[opening], sample.weight / network.capacity[opening]
+            for at in range(int(min(passed / search.period, PERIODS - 1)), PERIODS):
+                taken = min(seconds, search.period - booked[at])
+                booked[at], seconds = booked[at] + taken, seconds - taken
+                if seconds <= 0:
+                    break
+    return np.array(passages)

@@ -1,0 +1,185 @@
+"""Doors, stairs and exits that stay unused beside a queue, because of something in the scene.
+
+The forecast for the scene is compared with one in which everything is open, nothing is avoided and
+everyone takes the quickest way out. An opening is named if it is idle in the first, and in the
+second saves much time for people who had to queue.
+"""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpucrowd.forecast import LONG_WAIT
+from gpucrowd.forecast.assignment import Forecast, Forecaster, Rules
+from gpucrowd.forecast.openings import find_openings, opening_marked, opening_named
+from gpucrowd.navigation import Navigation
+from gpucrowd.people.population import NEAREST, QUICKEST, Population
+from gpucrowd.scene import Plan
+from gpucrowd.scene.marks import Mark
+
+# The shares of the people whom an opening could take, up to which it counts as idle and as unused.
+IDLE, UNUSED = 0.5, 0.1
+FEWEST_PEOPLE = 10  # that it could take. They must be as many of the sample, or it may be chance
+LEAST_SAVED, LEAST_SHARE = 30.0, 0.2  # s, and of the time that the slowest of them takes
+
+# For each cause, what the scene says and how to change it.
+CAUSES = {
+    "schedule": ("it is shut by its schedule", "change its opens_at or closes_at"),
+    "avoid": ("they avoid it", "take it out of `avoid` in their crowd or their profile"),
+    "nearest": ('they keep to the nearest exit (exit = "nearest")', 'set exit = "quickest"'),
+    "assigned": ("they are assigned another exit", 'set exit = "quickest"'),
+    "route": ('they ignore queues (route = "shortest")', 'set route = "quickest"'),
+}
+
+
+class Observed(NamedTuple):
+    """What a run adds to the forecast."""
+
+    waiting_time: NDArray[np.float32]  # by person
+    passages: NDArray[np.float64]  # by column of `Population.avoided`; NaN: not counted
+    ended: bool  # nobody was still on their way
+
+
+@dataclass(frozen=True)
+class Unused:
+    what: str
+    queue: str  # where people queue instead
+    causes: tuple[str, ...]  # keys of CAUSES
+    people: int  # that it could take
+    share: float  # of that number, which it does take
+    saved: float  # the share of their time
+    mark: Mark
+    passed: int | None = None  # in a run that counted them
+    waited: float | None = None  # in a run: the longest wait of those people
+
+    @property
+    def message(self) -> str:
+        if self.passed is None:
+            use = "is little used" if self.share > UNUSED else "is on hardly anybody's route"
+            fact = f"{self.what} {use}"
+        else:
+            fact = f"{self.what} was used by {f'only {self.passed:,}' if self.passed else 'nobody'}"
+        if self.waited is None:
+            fact += f", while people will queue at {self.queue}"
+        else:
+            fact += f", while people bound for {self.queue} waited up to {self.waited:,.0f} s"
+        reasons, remedies = zip(*(CAUSES[cause] for cause in self.causes), strict=True)
+        return (
+            f"{fact}: {', and '.join(reasons)}. By a rough estimate it could take "
+            f"{self.people:,} people, and the last of them would be out {self.saved:.0%} "
+            f"sooner. If they should use it, {', and '.join(dict.fromkeys(remedies))}"
+        )
+
+    def summary(self, plan: Plan) -> dict[str, Any]:
+        level, x, y = self.mark.place(plan)
+        place = {"level": level, "x": x, "y": y}
+        return {"message": self.message, **place, "people": self.people, "causes": [*self.causes]}
+
+
+def find_unused(
+    navigation: Navigation, people: Population, observed: Observed | None = None
+) -> list[Unused]:
+    """Those that could take the most people come first."""
+    if len(people) < FEWEST_PEOPLE or navigation.ways.total < 2:
+        return []
+    openings = find_openings(navigation)
+    forecaster = Forecaster(navigation, openings, people)
+    sample, rules, thing = forecaster.sample, forecaster.rules, openings.thing
+    given = forecaster.forecast(rules)
+    waits = given.wait if observed is None else observed.waiting_time[sample.person]
+    if waits.max(initial=0) < LONG_WAIT:
+        return []
+    opened = rules._replace(
+        avoid=np.zeros_like(rules.avoid),
+        opens=np.zeros_like(rules.opens),
+        closes=np.full_like(rules.closes, np.inf),
+    )
+    free = forecaster.forecast(
+        opened._replace(
+            exit=np.full_like(rules.exit, QUICKEST), shortest=np.zeros_like(rules.shortest)
+        )
+    )
+    used, could = (sample.weight * each.passes.sum(axis=0) for each in (given, free))
+    named, passed = thing >= 0, np.full(len(thing), np.nan)
+    used[named] = np.bincount(thing[named], used[named])[thing[named]]
+    if observed is not None:
+        passed[named] = observed.passages[thing[named]]
+        used = np.where(np.isnan(passed), used, np.maximum(passed, used * (not observed.ended)))
+    idle = (named | openings.is_doorway) & (could >= FEWEST_PEOPLE) & (used <= IDLE * could)
+
+    takers, candidates = free.passes.tocsc(), []
+    for number in np.flatnonzero(idle).tolist():
+        who = takers.indices[takers.indptr[number] : takers.indptr[number + 1]]
+        who = who[np.isfinite(given.time[who])]
+        barriers = _barriers(rules, thing[number], who, sample.start[who] + free.time[who])
+        rank = not barriers, not named[number], openings.capacity[number], -len(who)
+        candidates.append((rank, number, who, barriers))
+
+    # An idle route has several openings in a row. One stands for it: what bars it, or else the
+    # narrowest that has a name.
+    found, claimed, unbarred = [], np.zeros(len(sample.person), np.bool_), None
+    for _, number, who, causes in sorted(candidates, key=lambda each: each[:2]):
+        if len(who) < FEWEST_PEOPLE or claimed[who].mean() > 0.5:
+            continue
+        before, after = given.time[who].max(), free.time[who].max()
+        queues = who[given.queue[who] >= 0]
+        if (
+            not len(queues)
+            or waits[who].max() < LONG_WAIT
+            or before - after < max(LEAST_SAVED, LEAST_SHARE * before)
+        ):
+            continue
+        if unbarred is None:
+            unbarred = forecaster.forecast(opened)
+        if sample.weight * unbarred.passes[:, [number]].sum() <= IDLE * could[number]:
+            is_exit = navigation.ways.exit[openings.way[number]] >= 0
+            causes += _habits(rules, unbarred, free, who, named[number], is_exit)
+        queue = np.bincount(given.queue[queues], given.wait[queues]).argmax()
+        if causes and queue != number:
+            claimed[who] = True
+            found.append(
+                Unused(
+                    what=opening_named(navigation, openings, number),
+                    queue=opening_named(navigation, openings, int(queue)),
+                    causes=causes,
+                    people=int(float(f"{sample.weight * len(who):.2g}")),
+                    share=used[number] / could[number],
+                    saved=min(round(1 - after / before, 1), 0.9),
+                    mark=opening_marked(navigation, openings, number),
+                    passed=None if np.isnan(passed[number]) else int(passed[number]),
+                    waited=None if observed is None else float(waits[who].max()),
+                )
+            )
+    return sorted(found, key=lambda each: -each.people)
+
+
+def _barriers(rules: Rules, thing: int, who: NDArray, times: NDArray) -> tuple[str, ...]:
+    """What closes a gate or a flight to most of these people, who would pass at these times."""
+    if thing < 0 or not len(who):
+        return ()
+    holds = {"schedule": np.zeros(1, np.bool_), "avoid": rules.avoided[rules.avoid[who], thing]}
+    if thing < len(rules.opens):
+        opens, closes = rules.opens[thing], rules.closes[thing]
+        early, late = times < opens, times >= closes
+        holds["schedule"] = early | late if opens <= closes else early & late
+    return tuple(cause for cause, each in holds.items() if each.mean() > 0.5)
+
+
+def _habits(
+    rules: Rules, unbarred: Forecast, free: Forecast, who: NDArray, named: bool, is_exit: bool
+) -> tuple[str, ...]:
+    """What keeps most of these people from an opening even when it is open to them.
+
+    A mere gap between walls is not blamed on their exit: it is that exit which matters.
+    """
+    elsewhere = (unbarred.exit[who] != free.exit[who]) & named
+    holds = {
+        "nearest": elsewhere & (rules.exit[who] == NEAREST),
+        "assigned": elsewhere & (rules.exit[who] >= 0),
+        "route": rules.shortest[who] & (not is_exit),
+    }
+    if not named:
+        holds["route"] &= unbarred.exit[who] == free.exit[who]
+    return tuple(cause for cause, each in holds.items() if each.mean() > 0.25)

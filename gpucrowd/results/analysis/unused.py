@@ -1,0 +1,52 @@
+"""The doors, stairs and exits that a run left unused beside a queue, for a reason in its scene."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from gpucrowd.forecast import LONG_WAIT
+from gpucrowd.results.recording.result import Result
+from gpucrowd.results.recording.setup import Setup
+from gpucrowd.scene import Scene
+
+if TYPE_CHECKING:
+    from gpucrowd.navigation import Navigation
+
+MOST_UNUSED = 5  # that are spelt out on a page or in a terminal
+
+
+def unused_ways(result: Result, navigation: "Navigation | None" = None) -> list[dict[str, Any]]:
+    """The list `unused` of `report --json`. `navigation` is the run's own, if that is at hand."""
+    if result.waiting_time.max(initial=0) < LONG_WAIT:
+        return []
+    from gpucrowd.forecast.unused import Observed, find_unused  # numba is slow to import
+
+    setup = result.setup
+    passages = np.full(setup.people.avoided.shape[1], np.nan)
+    if result.outcome.passages is not None:
+        passages[:] = result.outcome.passages
+    passages[: len(setup.plan.exits)] = list(result.exits.values())
+    observed = Observed(result.waiting_time, passages, result.status == "finished")
+    found = find_unused(navigation or _navigation(setup), setup.people, observed)
+    return [each.summary(setup.plan) for each in found]
+
+
+def foreseen(scene: Scene) -> list[str]:
+    """The messages of `check`, for a study, which keeps too little of its runs to count."""
+    from gpucrowd.forecast.unused import find_unused
+    from gpucrowd.navigation import Navigation
+    from gpucrowd.pockets import pockets_of
+
+    people = pockets_of(scene).place_people(scene.simulation.seed)
+    return [each.message for each in find_unused(Navigation(scene), people)[:MOST_UNUSED]]
+
+
+def _navigation(setup: Setup) -> "Navigation":
+    """From the recorded plan, since today's loader may read an old scene otherwise."""
+    from gpucrowd.model import Model
+    from gpucrowd.navigation import Navigation
+    from gpucrowd.scene.spec import Grouping, PassMarks, Settings
+
+    model = Model.model_validate(setup.parameters["model"])
+    tables = Grouping(), model, Settings(), PassMarks()
+    return Navigation(Scene(setup.name, setup.label, {}, {}, setup.plan, (), (), {}, *tables, ()))
