@@ -90,8 +90,8 @@ INLINE float squared_miss(const Mesh& mesh, int triangle, float x, float y) {
     return least;
 }
 
-// For a point outside a triangle's region: that triangle, or a nearer one of the region.
-INLINE int triangle_beside(const Mesh& mesh, int cell, int triangle, float x, float y) {
+// For a point outside a triangle's region, the nearest of that region `within`; or -1.
+INLINE int triangle_beside(const Mesh& mesh, int cell, int triangle, float x, float y, float within) {
     int found = triangle;
     float least = squared_miss(mesh, triangle, x, y);
     for (int entry = mesh.triangle_start[cell]; entry < mesh.triangle_start[cell + 1]; ++entry) {
@@ -100,7 +100,7 @@ INLINE int triangle_beside(const Mesh& mesh, int cell, int triangle, float x, fl
         const float miss = squared_miss(mesh, other, x, y);
         if (miss < least) found = other, least = miss;
     }
-    return found;
+    return least < within * within ? found : -1;
 }
 
 // The least speed factor of the zones at a point.

@@ -37,12 +37,14 @@ SUBROUTINE void keep_track(const World& w, int i, int step) {
     if (passed) atomicAdd(&w.traffic.passed[way], 1);
     if (passed || (moved && beyond >= 0 && w.mesh.region[beyond] == region)) {
         choose_way(w, i, w.mind.then[w.body.person[i]], ways.back[way], step);
-    } else if (moved && same_floor && depth_in(w.mesh, before, x, y) > -OVERSTEP) {
-        w.body.triangle[i] = before;
-        if (w.regions.pace[region] != w.regions.pace[ways.region[way]])  // they cut a zone's corner
-            w.body.triangle[i] = triangle_beside(w.mesh, cell_of(w.grid, floor, x, y), before, x, y);
     } else if (moved) {
-        choose_way(w, i, NO_WAY, NO_WAY, step);
+        int own = same_floor && depth_in(w.mesh, before, x, y) > -OVERSTEP ? before : -1;
+        if (same_floor && w.regions.pace[region] != w.regions.pace[ways.region[way]])
+            own = triangle_beside(w.mesh, cell_of(w.grid, floor, x, y), before, x, y, ZONE_OVERSTEP);
+        if (own >= 0)
+            w.body.triangle[i] = own;
+        else
+            choose_way(w, i, NO_WAY, NO_WAY, step);
     }
 }
 
@@ -195,9 +197,12 @@ INLINE void aim(const World& w, int i, int step) {
     const int way = body.way[i], gate = w.ways.gate[way];
     w.next.ex[i] = ex, w.next.ey[i] = ey, body.remaining[i] = path.length;
     body.free[i] = free_speed(w, i, ex, ey), body.slack[i] = fminf(SLACK_SHARE * nearest, ASTRAY);
-    if (w.regions.pace[w.ways.region[way]] < 1) {
-        body.free[i] *= pace_at(w.zones, cell_of(w.grid, body.floor[i], x, y), x, y);
-        body.slack[i] = fminf(body.slack[i], ZONE_SLACK);
+    if (w.zones.total > 0) {
+        const int cell = cell_of(w.grid, body.floor[i], x, y);
+        body.free[i] *= pace_at(w.zones, cell, x, y);
+        const bool beside = w.zones.triangle_start[cell] < w.zones.triangle_start[cell + 1];
+        if (beside || w.regions.pace[w.ways.region[way]] < 1)
+            body.slack[i] = fminf(body.slack[i], ZONE_SLACK);
     }
     if (gate >= 0 && w.gates.allowance[gate] > 0 && !is_at_head(w.ways, way, path, x, y))
         w.mind.ticket[body.person[i]] = step;

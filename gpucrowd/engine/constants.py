@@ -36,6 +36,7 @@ BROAD_WAY = f32(1.6)  # m; people cross a wider way at a slant, toward what come
 OBSTRUCTED = f32(0.8)  # they do so too where a wall behind it leaves less than this share clear
 ZONE_SLACK = f32(0.05)  # m; in and round a zone, the pace is looked up this often
 OVERSTEP = f32(0.15)  # m; whoever is pushed less far out of their region keeps to their way
+ZONE_OVERSTEP = f32(0.5)  # m; the same over a zone's border, where no wall is in between
 ASTRAY = f32(2)  # m; whoever finds their path this much longer was pushed across another way
 
 # What a way costs besides its walk and its queue, in seconds. Any route without these is cheaper.

@@ -101,14 +101,14 @@ def squared_miss(mesh: Mesh, triangle: int, x: f32, y: f32) -> f32:
 
 
 @inline
-def triangle_beside(mesh: Mesh, cell: int, triangle: int, x: f32, y: f32) -> int:
-    """For a point outside a triangle's region: that triangle, or a nearer one of the region."""
+def triangle_beside(mesh: Mesh, cell: int, triangle: int, x: f32, y: f32, within: f32) -> int:
+    """For a point outside a triangle's region, the nearest of that region `within`; or -1."""
     found, least = triangle, squared_miss(mesh, triangle, x, y)
     for entry in range(mesh.triangle_start[cell], mesh.triangle_start[cell + 1]):
         other = mesh.triangle[entry]
         if mesh.region[other] == mesh.region[triangle] and squared_miss(mesh, other, x, y) < least:
             found, least = other, squared_miss(mesh, other, x, y)
-    return found
+    return found if least < within * within else -1
 
 
 @inline

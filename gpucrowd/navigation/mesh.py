@@ -169,7 +169,8 @@ def _areas(place: NDArray) -> NDArray[np.float64]:
 
 
 def _cover(plan: Plan, outline: Outline, floor: int, lines: _Lines, slow: dict) -> Triangles:
-    strokes = shapely.linestrings(lines.ends)
+    # Two sums for one corner differ in their last bits, and must not round to either side of a tie.
+    strokes = shapely.linestrings(lines.ends.round(7))
     noded = edges_of(shapely.union_all(shapely.multilinestrings(strokes), grid_size=GRID))
     keys, pairs = np.unique(np.rint(noded / GRID) @ [1, 1j], return_inverse=True)
     whole = np.stack([keys.real, keys.imag], axis=1).astype(np.int64)

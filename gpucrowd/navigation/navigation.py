@@ -1,14 +1,16 @@
 """A plan made ready for the kernels: its grid, its walls, and its regions with their ways."""
 
 import numpy as np
+import shapely
 from numpy.typing import NDArray
 
+from gpucrowd.errors import GpucrowdError
 from gpucrowd.jit import jit
 from gpucrowd.limits import MAX_LINKS, MAX_PATHS, check_limit
 from gpucrowd.navigation.cells import lay_grid
 from gpucrowd.navigation.lookup import along_and_side, cell_of, offset_from, triangle_at
-from gpucrowd.navigation.mesh import OPEN, Triangles, cover_floors
-from gpucrowd.navigation.outline import TOLERANCE, trace_outline
+from gpucrowd.navigation.mesh import GRID, OPEN, Triangles, cover_floors
+from gpucrowd.navigation.outline import TOLERANCE, Outline, trace_outline
 from gpucrowd.navigation.overlay import overlay
 from gpucrowd.navigation.paths import link_lengths, trace_paths
 from gpucrowd.navigation.records import (
@@ -26,6 +28,7 @@ from gpucrowd.navigation.regions import divide
 from gpucrowd.navigation.ways import list_ways, with_rows, with_tables
 from gpucrowd.navigation.zones import lay_zones
 from gpucrowd.scene import Scene
+from gpucrowd.scene.messages import quoted
 from gpucrowd.scene.plan import Plan
 
 STAIR_COST = 2.0  # people take about twice as long for a metre of stairs
@@ -43,6 +46,7 @@ class Navigation:
         self.zones = lay_zones(plan, self.outline, self.grid)
 
         triangles = cover_floors(plan, self.outline, min_gap)
+        _check_cover(scene, self.outline, triangles)
         *listed, self.cell_area = overlay(self.grid, triangles.place, triangles.floor)
         self.mesh = _mesh(triangles, np.zeros(0), *listed)
         across = self._across(triangles)
@@ -88,6 +92,17 @@ class Navigation:
         x, y = ((start + end) / 2 + TOLERANCE / 2 * outward).T
         across[seams] = self.triangles_at(mesh.ref[seams], x, y)
         return across
+
+
+def _check_cover(scene: Scene, outline: Outline, mesh: Triangles) -> None:
+    """A hole in the mesh would send people round floor that is there, and nothing would show it."""
+    covered = np.bincount(mesh.floor, mesh.area, len(outline.areas))
+    missed = np.abs(covered - shapely.area(outline.areas)) > GRID * shapely.length(outline.areas)
+    if missed.any():
+        raise GpucrowdError(
+            f"{scene.label}: {quoted(scene.plan.floors[missed.argmax()].name)} could not be cut "
+            "into triangles. This is a fault in gpucrowd; moving the plan by 1 mm may avoid it"
+        )
 
 
 def _terrain(plan: Plan) -> Terrain:

@@ -1,7 +1,7 @@
 """Finds the narrow places of a floor, where queues can form: doorways, corridors and lanes.
 
-A neck runs from a jutting corner to the nearest point of a wall, where the free width has a local
-minimum: the circle on it holds no wall, and no more does one a little to either side.
+A neck runs from a jutting corner or a jamb to the nearest point of a wall, where the free width has
+a local minimum: the circle on it holds no wall, and no more does one a little to either side.
 """
 
 import numpy as np
@@ -10,17 +10,19 @@ from numpy.typing import NDArray
 
 from gpucrowd.jit import inline, jit
 from gpucrowd.navigation.outline import bends, ends_of
-from gpucrowd.navigation.records import WALL
+from gpucrowd.navigation.records import OPENING, WALL
 
 # A neck is up to three times as wide as the smaller obstacle beside it, within these bounds in
 # metres. So the bays between the pillars of a hall are none.
 _SIZES, _NECK_WIDTHS = 3, (3.0, 10.0)
+_SLIT, _BESIDE_JAMB = 0.02, 1.0  # m; the widths of a neck between a jamb and what stands before it
 _CHUNK = 2048  # corners at a time, which bounds the list of the walls near them
 
 
 def find_necks(area: shapely.Geometry, rings: NDArray, rim: NDArray, min_gap: float) -> NDArray:
     """The necks' ends, with shape (n, 2, 2). `rings` and `rim` are the floor's, from `Outline`."""
-    corners, walls = rings[bends(rings) > 0], rim[rim["kind"] == WALL]
+    walls = rim[rim["kind"] == WALL]
+    corners = np.concatenate([rings[bends(rings) > 0], _jambs(walls)])
     tree = shapely.STRtree(shapely.linestrings(ends_of(walls)))
     found = [np.empty((0, 2, 2))]
     for first in range(0, len(corners), _CHUNK):
@@ -33,13 +35,25 @@ def find_necks(area: shapely.Geometry, rings: NDArray, rim: NDArray, min_gap: fl
         corner, wall, across = corner[pair], wall[pair], across[pair]
         width = np.hypot(*across.T)
         widest = np.minimum(reach[corner, 0], np.clip(_SIZES * walls["size"][wall], *_NECK_WIDTHS))
+        jamb = chunk["kind"][corner] == OPENING  # where no gap is closed, however narrow
+        least, widest = np.where(jamb, _SLIT, min_gap), np.where(jamb, _BESIDE_JAMB, widest)
         ends = np.stack([chunk["a"][corner], chunk["a"][corner] + across], axis=1)
-        found.append(ends[(width >= min_gap - 1e-4) & (width <= widest + 1e-4)])
+        found.append(ends[(width >= least - 1e-4) & (width <= widest + 1e-4)])
     necks = np.concatenate(found)
     necks = necks[np.unique(necks.mean(axis=1).round(2), axis=0, return_index=True)[1]]
     inner = shapely.linestrings([[0.99, 0.01], [0.01, 0.99]] @ necks)
     shapely.prepare(area)
     return necks[shapely.contains_properly(area, inner)]
+
+
+def _jambs(walls: NDArray) -> NDArray:
+    """The walls' ends at exits and flights, as corners that turn right back along their wall."""
+    before, after = walls[walls["open_end"] != 0], walls[~walls["previous"].any(axis=1)]
+    before["a"], before["b"] = before["b"].copy(), before["a"].copy()
+    jambs = np.concatenate([before, after])
+    back = jambs["a"] - jambs["b"]
+    jambs["previous"], jambs["kind"] = back / np.hypot(*back.T)[:, None], OPENING
+    return jambs
 
 
 @jit()

@@ -167,10 +167,11 @@ def _fill(stretches: list[list], length: float) -> list[list]:
         else:
             if low > reached + 1e-4:
                 filled.append([reached, low, WALL, 0])
-            filled.append([low, high, *what])
+            filled.append([low if low > reached + 1e-4 else min(low, reached), high, *what])
         reached = max(reached, high)
     if reached < length - 1e-4:
         filled.append([reached, length, WALL, 0])
+    filled[-1][1] = length  # the ring must close exactly
     return filled
 
 

@@ -73,6 +73,7 @@ class Terrain(NamedTuple):
 class Zones(NamedTuple):
     """Triangles that cover the slow zones, and may overlap. Their edges are as in `Mesh`."""
 
+    total: np.int32
     x: NDArray[np.float32]
     y: NDArray[np.float32]
     ux: NDArray[np.float32]
@@ -108,7 +109,7 @@ class Regions(NamedTuple):
     total: np.int32
     way_start: NDArray[np.int32]  # (regions + 1,): the ways that lead out of each are consecutive
     floor: NDArray[np.int32]
-    pace: NDArray[np.float32]  # the speed factor that routes count with. If 1, no zone is here
+    pace: NDArray[np.float32]  # the speed factor that routes count with
     breadth: NDArray[np.float32]  # twice its area over its perimeter: a long corridor's width
     slowness: NDArray[np.float32]  # the seconds that a metre takes at WALKING_SPEED
 

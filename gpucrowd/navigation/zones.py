@@ -5,6 +5,8 @@ can keep to a way that is a sliver beside a corner. So routes see each zone in a
 whose border stays clear of corners. The pace follows the zone as it was drawn.
 """
 
+import itertools
+
 import numpy as np
 import shapely
 from numpy.typing import NDArray
@@ -16,6 +18,7 @@ from gpucrowd.scene.plan import Plan, Zone
 
 ROUGHLY = 0.03  # m to which routes follow a zone's outline
 NARROWEST_STRIP = 0.6  # m; a narrower strip between a zone and a wall is no way round it
+NARROWEST_BAND = 0.2  # m, between the borders of a slow zone and of a slower one within it
 NEAR_CORNER, ROUND_CORNER = 0.45, 0.6  # m; a border this near a corner is moved out this far
 MOVES = 3  # each can bring the border near to more corners
 
@@ -30,9 +33,9 @@ def lay_zones(plan: Plan, outline: Outline, grid: Grid) -> Zones:
     floor = np.array([each.floor for each in plan.zones], np.int64)[zone]
     pace = np.array([each.speed_factor for each in plan.zones])[zone]
     start, along = place[:, :3].reshape(-1, 2), np.diff(place, axis=1).reshape(-1, 2)
-    floats = (*start.T, *(along.T / np.hypot(*along.T)), pace)
-    listed = overlay(grid, start, floor)[:2]
-    return Zones._make([*(np.ascontiguousarray(each, np.float32) for each in floats), *listed])
+    columns = (*start.T, *(along.T / np.hypot(*along.T)), pace)
+    floats = [np.ascontiguousarray(each, np.float32) for each in columns]
+    return Zones._make([np.int32(len(zone)), *floats, *overlay(grid, start, floor)[:2]])
 
 
 def slow_areas(zones: list[Zone], outline: Outline, floor: int) -> dict[float, shapely.Geometry]:
@@ -47,6 +50,12 @@ def slow_areas(zones: list[Zone], outline: Outline, floor: int) -> dict[float, s
         own = _with_strips(_grown(own.simplify(ROUGHLY), ROUGHLY) | slower, walkable)
         own = _clear_of(_corners(outline, floor), own, walkable)
         areas[factor] = slower = _grown(own.simplify(ROUGHLY / 2), ROUGHLY / 2 + TOLERANCE) | slower
+    for faster, factor in itertools.pairwise(reversed(areas)):  # leave no thin band between two
+        band = areas[faster] - areas[factor]
+        thin = shapely.get_parts(band - _opened(band, NARROWEST_BAND))
+        areas[factor] = shapely.union_all(
+            [areas[factor], *thin[shapely.dwithin(thin, areas[factor], TOLERANCE)]]
+        )
     return areas
 
 
@@ -74,8 +83,13 @@ def _clear_of(
 
 def _with_strips(area: shapely.Geometry, floor: shapely.Geometry) -> shapely.Geometry:
     rest = (floor & _grown(area, 3 * NARROWEST_STRIP)) - area
-    roomy = _grown(_grown(rest, -NARROWEST_STRIP / 2), NARROWEST_STRIP / 2 + TOLERANCE)
-    return _joined(area, (rest - roomy) & _grown(area, NARROWEST_STRIP), floor)
+    strips = (rest - _opened(rest, NARROWEST_STRIP)) & _grown(area, NARROWEST_STRIP)
+    return _joined(area, strips, floor)
+
+
+def _opened(area: shapely.Geometry, width: float) -> shapely.Geometry:
+    """Without its parts that are narrower than this."""
+    return _grown(_grown(area, -width / 2), width / 2 + TOLERANCE)
 
 
 def _joined(

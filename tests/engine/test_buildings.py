@@ -21,6 +21,9 @@ def test_a_second_door_or_stair_never_costs_over_5_per_cent(seed):
 @settings(max_examples=20)
 @given(SEEDS)
 @example(595)  # a zone's border meets a wall at a sharp angle
+@example(902)  # a flight's corner lies on half a millimetre
+@example(1659)  # a wall's repulsion pushes someone into a zone that they skirt
+@example(2019)  # furniture stands close before an exit's jamb
 def test_nobody_stalls_in_a_cluttered_building(backend, seed):
     assert oracle.judge(cluttered(seed), backend).outcome not in oracle.FAULTS
 
@@ -30,6 +33,7 @@ def test_nobody_stalls_in_a_cluttered_building(backend, seed):
 @example(326)  # a zone's border runs through a doorway
 @example(674)  # someone cuts the corner of a round zone
 @example(848)  # two meet in a gap, and the one with further to go has no other way
+@example(683)  # two zones' borders run side by side
 def test_nobody_stalls_among_narrow_gaps_zones_and_doors(backend, seed):
     assert oracle.judge(awkward(seed), backend).outcome not in oracle.FAULTS
 

@@ -8,11 +8,12 @@ import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from gpucrowd import GpucrowdError
 from gpucrowd.navigation.mesh import GRID
 from gpucrowd.navigation.outline import TOLERANCE
 from gpucrowd.navigation.records import DOOR, GAP
 from gpucrowd.navigation.triangulation import triangulate
-from tests.navigation.plans import cluttered, scatter, storeys
+from tests.navigation.plans import cluttered, navigation_of, scatter, storeys
 from tests.navigation.reading import area_of, corners_of, segments_of, triangles_at, triangles_of
 
 # 36 points on a circle of radius 65
@@ -167,3 +168,23 @@ def test_a_point_is_found_in_its_triangle(seed):
     points = np.concatenate([scatter(area_of(navigation), 300), corners_of(navigation)])
     found = triangles_of(navigation)[triangles_at(navigation, points)]
     assert shapely.distance(found, shapely.points(points)).max() < GRID
+
+
+@settings(max_examples=40)
+@given(st.integers(0, 10_000))
+def test_a_plan_whose_corners_fall_on_half_millimetres_is_covered(seed):
+    """So do those of any plan typed to the millimetre, once its middle is the origin."""
+    x, y, low, high = (
+        np.random.default_rng(seed).integers([4000, 4000, 100, 2000], [9000, 9000, 900, 3000])
+        / 1000
+    )
+    room = shapely.Polygon([(0, 0), (x, 0.301), (x + 0.503, y), (0.101, y - 0.207)])
+    side = shapely.LineString(room.exterior.coords[:2])
+    navigation = navigation_of(room, shapely.LineString(side.interpolate([low, high])))
+    assert navigation.region_area.sum() == pytest.approx(room.area, abs=0.02)
+
+
+def test_a_mesh_that_misses_floor_is_an_error(monkeypatch):
+    monkeypatch.setattr(shapely, "contains_xy", lambda area, x, y: np.arange(len(x)) % 2 == 0)
+    with pytest.raises(GpucrowdError, match='"ground" could not be cut into triangles'):
+        cluttered(0)

@@ -17,6 +17,7 @@ from gpucrowd.engine.constants import (
     SLACK_SHARE,
     TINY,
     WIDEST_SWING,
+    ZONE_OVERSTEP,
     ZONE_SLACK,
 )
 from gpucrowd.engine.cpu.gates import is_shut
@@ -79,12 +80,15 @@ def keep_track(w: World, i: int, step: int) -> None:
         atomic_add(w.traffic.passed, way, 1)
     if passed or (moved and beyond >= 0 and w.mesh.region[beyond] == region):
         choose_way(w, i, i64(w.mind.then[w.body.person[i]]), i64(ways.back[way]), step)
-    elif moved and same_floor and depth_in(w.mesh, before, x, y) > -OVERSTEP:
-        if w.regions.pace[region] != w.regions.pace[ways.region[way]]:  # they cut a zone's corner
-            before = triangle_beside(w.mesh, cell_of(w.grid, floor, x, y), before, x, y)
-        w.body.triangle[i] = before
     elif moved:
-        choose_way(w, i, i64(NO_WAY), i64(NO_WAY), step)
+        own = before if same_floor and depth_in(w.mesh, before, x, y) > -OVERSTEP else -1
+        if same_floor and w.regions.pace[region] != w.regions.pace[ways.region[way]]:
+            cell = cell_of(w.grid, floor, x, y)
+            own = triangle_beside(w.mesh, cell, before, x, y, ZONE_OVERSTEP)
+        if own >= 0:
+            w.body.triangle[i] = own
+        else:
+            choose_way(w, i, i64(NO_WAY), i64(NO_WAY), step)
 
 
 @inline
@@ -240,9 +244,12 @@ def aim(w: World, i: int, step: int) -> None:
     way = body.way[i]
     w.next.ex[i], w.next.ey[i], body.remaining[i] = ex, ey, path.length
     body.free[i], body.slack[i] = free_speed(w, i, ex, ey), fmin(SLACK_SHARE * nearest, ASTRAY)
-    if w.regions.pace[w.ways.region[way]] < 1:
-        body.free[i] *= pace_at(w.zones, cell_of(w.grid, body.floor[i], x, y), x, y)
-        body.slack[i] = fmin(body.slack[i], ZONE_SLACK)
+    if w.zones.total > 0:
+        cell = cell_of(w.grid, body.floor[i], x, y)
+        body.free[i] *= pace_at(w.zones, cell, x, y)
+        beside = w.zones.triangle_start[cell] < w.zones.triangle_start[cell + 1]
+        if beside or w.regions.pace[w.ways.region[way]] < 1:
+            body.slack[i] = fmin(body.slack[i], ZONE_SLACK)
     gate = w.ways.gate[way]
     if gate >= 0 and w.gates.allowance[gate] > 0 and not is_at_head(w.ways, way, path, x, y):
         w.mind.ticket[body.person[i]] = step
