@@ -42,8 +42,10 @@ def find_necks(area: shapely.Geometry, rings: NDArray, rim: NDArray, min_gap: fl
     necks = np.concatenate(found)
     necks = necks[np.unique(necks.mean(axis=1).round(2), axis=0, return_index=True)[1]]
     inner = shapely.linestrings([[0.99, 0.01], [0.01, 0.99]] @ necks)
-    shapely.prepare(area)
-    return necks[shapely.contains_properly(area, inner)]
+    openings = shapely.multilinestrings(ends_of(rim[rim["kind"] != WALL]))
+    shapely.prepare([area, openings])
+    spanning = shapely.dwithin(openings, shapely.points(necks.mean(axis=1)), _SLIT)  # jamb to jamb
+    return necks[shapely.contains_properly(area, inner) & ~spanning]
 
 
 def _jambs(walls: NDArray) -> NDArray:
