@@ -185,6 +185,6 @@ def test_a_plan_whose_corners_fall_on_half_millimetres_is_covered(seed):
 
 
 def test_a_mesh_that_misses_floor_is_an_error(monkeypatch):
-    monkeypatch.setattr(shapely, "contains_xy", lambda area, x, y: np.arange(len(x)) % 2 == 0)
+    monkeypatch.setattr(shapely, "contains_xy", lambda area, x, y: np.zeros(len(x), bool))
     with pytest.raises(GpucrowdError, match='"ground" could not be cut into triangles'):
         cluttered(0)
