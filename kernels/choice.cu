@@ -137,7 +137,10 @@ SUBROUTINE void review(const World& w, Party party, int i, float turn, int step)
     const bool blocked = w.traffic.blocked[way] > GAIN_SECONDS;
     float delay = time_by(w, table, way, target, distance, true);
     delay = fabsf(delay - time_by(w, table - 1, way, target, distance, false));
-    const bool calm = delay < GAIN_SECONDS && turn * CALM_REVIEWS > 1;
+    const int changed = w.progress.status[CHANGED];
+    const bool news =
+        wish == QUICKEST && changed > 0 && float(step - changed) * w.model.dt < NEWS_SECONDS;
+    const bool calm = delay < GAIN_SECONDS && turn * CALM_REVIEWS > 1 && !news;
     if (!blocked && (step < w.mind.resolved[person] || calm)) return;
     for (int member = party.begin; member < party.end; ++member) {
         const int other = slot_in(w, party, member);

@@ -3,9 +3,10 @@
 // Costs are lowered from infinity until none changes (Bellman and Ford). The result does not depend
 // on the order, so each back end takes its own: here, a block of threads sweeps each column.
 
-// Every table is made anew when a gate has changed, and those with queues at each review.
+// Every table is made anew when a gate has changed, and those that see people at a review.
 INLINE bool is_stale(const World& w, int table, int step) {
-    const bool reviewed = table % 2 == 1 && step % w.schedule.review == 0;
+    const bool live = table % 2 == 1 || w.kinds.shortest[table / 2];
+    const bool reviewed = live && step % w.schedule.review == 0;
     return reviewed || w.progress.status[CHANGED] == step;
 }
 

@@ -83,11 +83,16 @@ INLINE bool has_queue(const World& w, int table, Option option) {
     return option.time > walk + 0.5f * GAIN_SECONDS;
 }
 
+// Of a zone.
+INLINE bool is_border(const World& w, int way) {
+    const int here = w.ways.region[way], beyond = w.ways.beyond[way];
+    return beyond >= 0 && w.regions.pace[here] != w.regions.pace[w.mesh.region[beyond]];
+}
+
 // A way is timed by its middle. On a zone's border, crossing elsewhere differs by this much.
 INLINE float doubt_of(const World& w, int way) {
-    if (w.ways.beyond[way] < 0) return 0;
+    if (!is_border(w, way)) return 0;
     const int here = w.ways.region[way], there = w.mesh.region[w.ways.beyond[way]];
-    if (w.regions.pace[here] == w.regions.pace[there]) return 0;
     return w.ways.half[way] * (w.regions.slowness[here] + w.regions.slowness[there]);
 }
 
@@ -134,15 +139,16 @@ SUBROUTINE void take(const World& w, int i, Option option, int step) {
 }
 
 // The way that a companion has since chosen out of this region, unless it is far slower.
+// Where to cross a zone's border is left to each, or whoever lags would fetch the others back.
 INLINE Option following(const World& w, int i, Option own) {
     const int person = w.body.person[i], region = w.mesh.region[w.body.triangle[i]];
     const int group = w.people.group[person];
-    if (group < 0) return own;
+    if (group < 0 || (own.way >= 0 && is_border(w, own.way))) return own;
     const int choices = w.trails.choices[group];
     const int oldest = max(w.mind.followed[person] + 1, choices - TRAIL);
     for (int choice = choices - 1; choice >= oldest; --choice) {
         const int way = w.trails.way[group * TRAIL + choice % TRAIL];
-        if (w.ways.region[way] != region) continue;
+        if (w.ways.region[way] != region || is_border(w, way)) continue;
         const Option theirs = way == own.way ? own : weigh(w, i, own_table(w, i), way, own.exit);
         if (theirs.time > own.time + LOYALTY) return own;
         w.mind.followed[person] = choice;

@@ -142,7 +142,8 @@ INLINE void assess(const World& w, int way, int step) {
         float own = too_wide > 0 ? TOO_NARROW * (1 + 10 * too_wide) : 0;
         if ((gate >= 0 && avoided[gate]) || (flight >= 0 && avoided[gates.total + flight]))
             own = INF;
-        w.costs.toll[2 * kind * ways.total + way] = own + toll;
+        const float in_the_way = w.kinds.shortest[kind] ? blocked : 0;
+        w.costs.toll[2 * kind * ways.total + way] = own + toll + in_the_way;
         w.costs.toll[(2 * kind + 1) * ways.total + way] = own + live_toll + blocked + against;
     }
 }

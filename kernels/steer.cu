@@ -175,6 +175,13 @@ INLINE bool is_at_head(const Ways& ways, int way, Path path, float x, float y) {
     return path.length <= QUEUE_HEAD + ways.half[way] && in_front(ways, way, x, y) <= QUEUE_HEAD;
 }
 
+// Pushed or pulled off their heading for a zone's border. Another piece may now be best.
+INLINE bool is_adrift(const World& w, int i) {
+    const float vx = w.now.vx[i], vy = w.now.vy[i];
+    if (w.zones.total == 0 || !is_border(w, w.body.way[i])) return false;
+    return vx * w.now.ex[i] + vy * w.now.ey[i] < ADRIFT * sqrtf(vx * vx + vy * vy);
+}
+
 INLINE void aim(const World& w, int i, int step) {
     keep_track(w, i, step);
     const Body& body = w.body;
@@ -186,7 +193,7 @@ INLINE void aim(const World& w, int i, int step) {
             return;
         }
         path = path_to(w.mesh, w.ways, w.paths, body.way[i], body.triangle[i], x, y);
-        if (again || path.length < body.remaining[i] + ASTRAY) break;
+        if (again || (path.length < body.remaining[i] + ASTRAY && !is_adrift(w, i))) break;
         choose_way(w, i, NO_WAY, NO_WAY, step);
     }
     if (path.bend == ARRIVED) {

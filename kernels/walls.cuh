@@ -137,8 +137,10 @@ INLINE void move(const World& w, int i, int cell, int step, bool arrived) {
     if (to_cell < 0 || !w.grid.on_floor[to_cell])  // the kernels index only cells of the floor
         to_x = x, to_y = y, mx = my = 0, floor = w.body.floor[i];
     if (floor != w.body.floor[i]) {
-        atomicAdd(&w.tally.entered[floor], 1);
         w.body.slack[i] = 0;
+        const int way = w.body.way[i];
+        if (way >= 0 && w.ways.flight[way] == floor)  // not those who are jostled onto it
+            atomicAdd(&w.tally.entered[floor], 1);
     }
     w.next.x[i] = to_x, w.next.y[i] = to_y, w.body.floor[i] = floor;
     w.next.vx[i] = mx / dt, w.next.vy[i] = my / dt;

@@ -37,6 +37,7 @@ OBSTRUCTED = f32(0.8)  # they do so too where a wall behind it leaves less than 
 ZONE_SLACK = f32(0.05)  # m; in and round a zone, the pace is looked up this often
 OVERSTEP = f32(0.15)  # m; whoever is pushed less far out of their region keeps to their way
 ZONE_OVERSTEP = f32(0.5)  # m; the same over a zone's border, where no wall is in between
+ADRIFT = f32(0.7)  # the cosine between velocity and heading below which someone is carried off
 ASTRAY = f32(2)  # m; whoever finds their path this much longer was pushed across another way
 
 # What a way costs besides its walk and its queue, in seconds. Any route without these is cheaper.
@@ -63,6 +64,7 @@ BLOCKED_GROWTH = f32(0.5)  # 1/s: how fast the cost of a blocked way grows
 # Choice.
 REVIEW_TIME = f32(3)  # s between one party's looks at the other ways, on average
 CALM_REVIEWS = f32(16)  # with no queue on their route, people look this many times less often
+NEWS_SECONDS = f32(10)  # but not for this long after a gate has changed, if any exit will do
 PAUSE_SHARE, LONGEST_PAUSE = f32(0.1), f32(10)  # of the expected delay, and s, until the next look
 GAIN_SECONDS, GAIN_SHARE = f32(2), f32(0.1)  # a switch must save both together
 RESOLVE_SECONDS = f32(20)  # people stand by a switch for this long

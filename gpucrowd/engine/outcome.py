@@ -51,6 +51,6 @@ class Outcome:
     line_time: NDArray[np.float32]  # (lines, n): the first crossing of each line; NaN if none
     density: DensityMap
     inside: Frame  # those still on the plan
-    # How often each exit, each door and each floor was passed or stepped onto, in that order.
+    # How often each exit, each door and each floor was taken, in that order. Levels have 0.
     # Files of release 0.1.0 lack it.
     passages: NDArray[np.int32] | None = None

@@ -44,14 +44,14 @@ def form_parties(
     gaps = np.unique(navigation.ways.clear)
     gaps = gaps[(gaps >= width.min(initial=np.inf)) & (gaps < width.max(initial=0))]
     gaps = gaps[:: max(-(-len(gaps) // (WIDTH_CLASSES - 1)), 1)]
-    keys, kind = np.unique(
-        avoid * WIDTH_CLASSES + np.searchsorted(gaps, width), return_inverse=True
-    )
+    sees_queues = np.where(together, _highest(group, ~people.shortest), ~people.shortest)
+    classes = avoid.astype(np.int64) * WIDTH_CLASSES + np.searchsorted(gaps, width)
+    keys, kind = np.unique(2 * classes + ~sees_queues, return_inverse=True)
     widest = np.zeros(len(keys), np.float32)
     np.maximum.at(widest, kind, width)
-    barred = avoided[keys // WIDTH_CLASSES].astype(np.uint8).ravel()
-    kinds = Kinds(np.int32(len(keys)), np.int32(avoided.shape[1]), barred, widest)
-    sees_queues = np.where(together, _highest(group, ~people.shortest), ~people.shortest)
+    barred = avoided[keys // 2 // WIDTH_CLASSES].astype(np.uint8).ravel()
+    shortest = (keys % 2).astype(np.uint8)
+    kinds = Kinds(np.int32(len(keys)), np.int32(avoided.shape[1]), barred, widest, shortest)
     slowest = np.where(together, -_highest(group, -people.speed), people.speed)
     return Parties(together, slowest, wish, sees_queues, kind, kinds, trapped)
 

@@ -99,6 +99,7 @@ class Kinds(NamedTuple):
     things: np.int32  # gates, then floors
     avoided: NDArray[np.uint8]  # (kinds · things,)
     width: NDArray[np.float32]  # of the widest body
+    shortest: NDArray[np.uint8]  # they use the table without queues, which then counts blocked ways
 
 
 class Company(NamedTuple):
@@ -186,7 +187,7 @@ class Tally(NamedTuple):
     waiting_time: NDArray[np.float32]
     separation: NDArray[np.float32]
     line_time: NDArray[np.float32]  # (lines · people,)
-    entered: NDArray[np.int32]  # (floors,): how often someone has stepped onto each
+    entered: NDArray[np.int32]  # (floors,): how often someone has taken each flight
     per_area: NDArray[np.float32]  # (cells,), like the rest: 1 / the cell's walkable area
     density: NDArray[np.float32]
     peak: NDArray[np.float32]

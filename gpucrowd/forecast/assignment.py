@@ -269,6 +269,19 @@ def _follow(
 
 
 @jit(uses=_USES)
+def _is_well_on(
+    network: Network, rules: Rules, start: float, legs: list[tuple[int, float, float]], when: float
+) -> bool:
+    """Whether by this time they have walked half of a route whose gates are still open."""
+    walk, passed = 0.0, start
+    for way, came, then in legs:
+        walk, passed = walk + came - passed, then
+        if _opens_after(rules, network.gate[way], when) > when:
+            return False
+    return len(legs) > 0 and when - start > walk / 2
+
+
+@jit(uses=_USES)
 def _assign(
     network: Network,
     sample: Sample,
@@ -286,7 +299,9 @@ def _assign(
         legs, when = [(0, 0.0, 0.0)][:0], sample.start[i]
         for _ in range(3):  # they think again if a gate opens or shuts before they are out
             goal, way = np.int64(rules.exit[i]), -1
-            if goal == NEAREST or (goal >= 0 and _opens_after(rules, goal, when) == np.inf):
+            if goal == NEAREST and _is_well_on(network, rules, sample.start[i], legs, when):
+                way = legs[-1][0]
+            elif goal == NEAREST or (goal >= 0 and _opens_after(rules, goal, when) == np.inf):
                 way = _route(network, sample, rules, search, i, anywhere, when)
             elif goal == QUICKEST and rules.shortest[i]:
                 way = _route(network, sample, rules, search, i, anywhere, with_queues)

@@ -27,6 +27,7 @@ LEAST_SAVED, LEAST_SHARE = 30.0, 0.2  # s, and of the time that the slowest of t
 # For each cause, what the scene says and how to change it.
 CAUSES = {
     "schedule": ("it is shut by its schedule", "change its opens_at or closes_at"),
+    "late": ("it opens only when they have gone elsewhere", "change its opens_at"),
     "avoid": ("they avoid it", "take it out of `avoid` in their crowd or their profile"),
     "nearest": ('they keep to the nearest exit (exit = "nearest")', 'set exit = "quickest"'),
     "assigned": ("they are assigned another exit", 'set exit = "quickest"'),
@@ -136,6 +137,8 @@ def find_unused(
         if sample.weight * unbarred.passes[:, [number]].sum() <= IDLE * could[number]:
             is_exit = navigation.ways.exit[openings.way[number]] >= 0
             causes += _habits(rules, unbarred, free, who, named[number], is_exit)
+        elif not causes and 0 <= thing[number] < len(rules.opens) and rules.opens[thing[number]]:
+            causes = ("late",)
         queue = np.bincount(given.queue[queues], given.wait[queues]).argmax()
         if causes and queue != number:
             claimed[who] = True

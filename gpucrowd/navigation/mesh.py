@@ -10,7 +10,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from gpucrowd.navigation.berths import berths, clearances
-from gpucrowd.navigation.necks import find_necks
+from gpucrowd.navigation.necks import find_necks, necks_at_doors
 from gpucrowd.navigation.outline import TOLERANCE, Outline, edges_of, ends_of
 from gpucrowd.navigation.records import DOOR, EXIT, GAP, LINE, OPENING, SEAM, WALL
 from gpucrowd.navigation.triangulation import triangulate
@@ -22,6 +22,7 @@ OPEN = LINE + 3  # an edge that follows no line
 
 GRID = 1e-3  # m; corners are rounded to this
 WIDEST_WAY = 4.0  # m; a wider door, seam or border is several ways side by side
+BORDER_PIECE = 2.0  # m; a border's ways are this short, unless that makes over eight on one side
 WIDEST_BODY = 1.0  # m
 SHORT_PIECE = 0.3  # m
 
@@ -113,7 +114,9 @@ def _overshot(ends: NDArray, by: float) -> NDArray:
 
 def _in_pieces(lines: _Lines) -> _Lines:
     """Each line as equal pieces no longer than WIDEST_WAY."""
-    pieces = np.ceil(_lengths(lines.ends) / (WIDEST_WAY + 0.05)).astype(np.int64)
+    length = _lengths(lines.ends)
+    widest = np.clip(length / 8, np.where(lines.kind == BORDER, BORDER_PIECE, np.inf), WIDEST_WAY)
+    pieces = np.ceil(length / (widest + 0.05)).astype(np.int64)
     line = np.arange(len(pieces)).repeat(pieces)
     piece = np.arange(len(line)) - (np.cumsum(pieces) - pieces)[line]
     share = (np.stack([piece, piece + 1], axis=1) / pieces[line, None])[..., None]
@@ -135,6 +138,9 @@ def _cuts(outline: Outline, floor: int, slow: dict, min_gap: float) -> _Lines:
     neck, door = tree.query(shapely.linestrings(necks), "dwithin", 2 * GRID)
     narrower = _lengths(necks)[neck] < np.minimum(_lengths(ends[doors])[door] - 0.02, WIDEST_BODY)
     necks = np.delete(necks, neck[~narrower], axis=0)  # the door stands for these
+    if doors.any():
+        at_doors = necks_at_doors(outline.areas[floor], outline.rings[floor], ends[doors])
+        necks = np.concatenate([necks, at_doors])
     borders = [_lines(edges_of(area.boundary), BORDER, 0) for area in slow.values()]
     doorways = _lines(_overshot(ends[doors], 3 * TOLERANCE), DOOR, ref[doors])
     return _joined(

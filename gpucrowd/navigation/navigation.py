@@ -1,5 +1,7 @@
 """A plan made ready for the kernels: its grid, its walls, and its regions with their ways."""
 
+import math
+
 import numpy as np
 import shapely
 from numpy.typing import NDArray
@@ -29,7 +31,7 @@ from gpucrowd.navigation.ways import list_ways, with_rows, with_tables
 from gpucrowd.navigation.zones import lay_zones
 from gpucrowd.scene import Scene
 from gpucrowd.scene.messages import quoted
-from gpucrowd.scene.plan import Plan
+from gpucrowd.scene.plan import Floor, Plan
 
 STAIR_COST = 2.0  # people take about twice as long for a metre of stairs
 
@@ -144,11 +146,27 @@ def _reordered(mesh: Triangles, order: NDArray, number: NDArray) -> Triangles:
     )
 
 
+def _slowness(plan: Plan, floor: Floor) -> float:
+    """The seconds that a metre takes. A flight is timed toward the exit nearest in height."""
+    speed = None
+    if floor.is_flight and (floor.speed_up or floor.speed_down):
+        heights = np.array([_height(plan.floors[exit.floor]) for exit in plan.exits])
+        rises = heights - _height(floor)
+        speed = floor.speed_up if rises[np.abs(rises).argmin()] > 0 else floor.speed_down
+    if speed:
+        return math.hypot(1, *floor.plane[1:]) / min(speed, WALKING_SPEED)
+    return (STAIR_COST if floor.stepped and floor.is_flight else 1) / WALKING_SPEED
+
+
+def _height(floor: Floor) -> float:
+    return float(np.dot(floor.plane, (1, *floor.area.centroid.coords[0])))
+
+
 def _regions(
     plan: Plan, mesh: Triangles, region: NDArray, first: NDArray, way_region: NDArray
 ) -> Regions:
     floor, pace = mesh.floor[first], mesh.pace[first]
-    on_stairs = np.array([each.stepped and each.is_flight for each in plan.floors])[floor]
+    slowness = np.array([_slowness(plan, each) for each in plan.floors])[floor]
     sides = np.hypot(*(mesh.place[mesh.end] - mesh.place).T) * (mesh.kind != OPEN)
     breadth = 2 * np.bincount(region, mesh.area) / np.bincount(region.repeat(3), sides)
     return Regions(
@@ -157,7 +175,7 @@ def _regions(
         floor.astype(np.int32),
         pace.astype(np.float32),
         breadth.astype(np.float32),
-        (np.where(on_stairs, STAIR_COST, 1) / pace / WALKING_SPEED).astype(np.float32),
+        (slowness / pace).astype(np.float32),
     )
 
 

@@ -15,7 +15,7 @@ from gpucrowd.navigation.records import OPENING, WALL
 # A neck is up to three times as wide as the smaller obstacle beside it, within these bounds in
 # metres. So the bays between the pillars of a hall are none.
 _SIZES, _NECK_WIDTHS = 3, (3.0, 10.0)
-_SLIT, _BESIDE_JAMB = 0.02, 1.0  # m; the widths of a neck between a jamb and what stands before it
+_SLIT, _BODY = 0.02, 1.0  # m; the widths of a neck at a jamb or a door, where only bodies matter
 _CHUNK = 2048  # corners at a time, which bounds the list of the walls near them
 
 
@@ -23,29 +23,50 @@ def find_necks(area: shapely.Geometry, rings: NDArray, rim: NDArray, min_gap: fl
     """The necks' ends, with shape (n, 2, 2). `rings` and `rim` are the floor's, from `Outline`."""
     walls = rim[rim["kind"] == WALL]
     corners = np.concatenate([rings[bends(rings) > 0], _jambs(walls)])
-    tree = shapely.STRtree(shapely.linestrings(ends_of(walls)))
-    found = [np.empty((0, 2, 2))]
+    jamb = corners["kind"] == OPENING  # where no gap is closed, however narrow
+    reach = np.where(jamb, _BODY, np.clip(_SIZES * corners["size"], *_NECK_WIDTHS))
+    necks, corner, wall, width = _narrowest(corners, reach, ends_of(walls))
+    fits = width >= np.where(jamb, _SLIT, min_gap)[corner] - 1e-4
+    necks = necks[fits & (width <= np.clip(_SIZES * walls["size"][wall], *_NECK_WIDTHS) + 1e-4)]
+    openings = shapely.multilinestrings(ends_of(rim[rim["kind"] != WALL]))
+    shapely.prepare(openings)
+    spanning = shapely.dwithin(openings, shapely.points(necks.mean(axis=1)), _SLIT)  # jamb to jamb
+    return _within(area, necks[~spanning])
+
+
+def necks_at_doors(area: shapely.Geometry, rings: NDArray, doors: NDArray) -> NDArray:
+    """Between a door's line and a corner close before it, as a door can be shut or avoided."""
+    corners = rings[bends(rings) > 0]
+    near = shapely.STRtree(shapely.points(corners["a"])).query(
+        shapely.linestrings(doors), "dwithin", _BODY
+    )
+    corners, lines = corners[np.unique(near[1])], np.concatenate([doors, ends_of(rings)])
+    necks, _, line, width = _narrowest(corners, np.full(len(corners), _BODY), lines)
+    return _within(area, necks[(line < len(doors)) & (width >= _SLIT)])
+
+
+def _narrowest(corners: NDArray, reach: NDArray, walls: NDArray) -> tuple[NDArray, ...]:
+    """The necks within each corner's reach: their ends, corners, walls and widths."""
+    tree = shapely.STRtree(shapely.linestrings(walls))
+    found = [(np.empty(0, np.int64), np.empty(0, np.int64), np.empty((0, 2)))]
     for first in range(0, len(corners), _CHUNK):
-        chunk = corners[first : first + _CHUNK]
-        reach = np.clip(_SIZES * chunk["size"], *_NECK_WIDTHS)[:, None]
-        corner, wall = tree.query(shapely.box(*(chunk["a"] - reach).T, *(chunk["a"] + reach).T))
+        chunk, side = corners[first : first + _CHUNK], reach[first : first + _CHUNK, None]
+        corner, wall = tree.query(shapely.box(*(chunk["a"] - side).T, *(chunk["a"] + side).T))
         start = np.searchsorted(corner, np.arange(len(chunk) + 1))
-        across = _across(ends_of(chunk), chunk["previous"].copy(), ends_of(walls), start, wall)
-        pair = np.flatnonzero(across.any(axis=1))
-        corner, wall, across = corner[pair], wall[pair], across[pair]
-        width = np.hypot(*across.T)
-        widest = np.minimum(reach[corner, 0], np.clip(_SIZES * walls["size"][wall], *_NECK_WIDTHS))
-        jamb = chunk["kind"][corner] == OPENING  # where no gap is closed, however narrow
-        least, widest = np.where(jamb, _SLIT, min_gap), np.where(jamb, _BESIDE_JAMB, widest)
-        ends = np.stack([chunk["a"][corner], chunk["a"][corner] + across], axis=1)
-        found.append(ends[(width >= least - 1e-4) & (width <= widest + 1e-4)])
-    necks = np.concatenate(found)
+        across = _across(ends_of(chunk), chunk["previous"].copy(), walls, start, wall)
+        pair = across.any(axis=1) & (np.hypot(*across.T) <= side[corner, 0] + 1e-4)
+        found.append((first + corner[pair], wall[pair], across[pair]))
+    corner, wall, across = map(np.concatenate, zip(*found, strict=True))
+    ends = np.stack([corners["a"][corner], corners["a"][corner] + across], axis=1)
+    return ends, corner, wall, np.hypot(*across.T)
+
+
+def _within(area: shapely.Geometry, necks: NDArray) -> NDArray:
+    """Those that cross the floor, each once."""
     necks = necks[np.unique(necks.mean(axis=1).round(2), axis=0, return_index=True)[1]]
     inner = shapely.linestrings([[0.99, 0.01], [0.01, 0.99]] @ necks)
-    openings = shapely.multilinestrings(ends_of(rim[rim["kind"] != WALL]))
-    shapely.prepare([area, openings])
-    spanning = shapely.dwithin(openings, shapely.points(necks.mean(axis=1)), _SLIT)  # jamb to jamb
-    return necks[shapely.contains_properly(area, inner) & ~spanning]
+    shapely.prepare(area)
+    return necks[shapely.contains_properly(area, inner)]
 
 
 def _jambs(walls: NDArray) -> NDArray:

@@ -48,15 +48,19 @@ def slow_areas(zones: list[Zone], outline: Outline, floor: int) -> dict[float, s
     for factor in sorted({zone.speed_factor for zone in zones} - {1}):
         own = shapely.union_all([zone.area for zone in zones if zone.speed_factor == factor])
         own = _with_strips(_grown(own.simplify(ROUGHLY), ROUGHLY) | slower, walkable)
-        own = _clear_of(_corners(outline, floor), own, walkable)
+        own = _without_waists(_clear_of(_corners(outline, floor), own, walkable), walkable)
         areas[factor] = slower = _grown(own.simplify(ROUGHLY / 2), ROUGHLY / 2 + TOLERANCE) | slower
     for faster, factor in itertools.pairwise(reversed(areas)):  # leave no thin band between two
         band = areas[faster] - areas[factor]
-        thin = shapely.get_parts(band - _opened(band, NARROWEST_BAND))
-        areas[factor] = shapely.union_all(
-            [areas[factor], *thin[shapely.dwithin(thin, areas[factor], TOLERANCE)]]
-        )
+        wide = band - _grown(areas[factor], NARROWEST_BAND)
+        thin = band - _grown(wide, NARROWEST_BAND + TOLERANCE)
+        areas[factor] = _polygons(_joined(areas[factor], thin, walkable) & areas[faster])
     return areas
+
+
+def _polygons(shape: shapely.Geometry) -> shapely.Geometry:
+    parts = shapely.get_parts(shape)
+    return shapely.union_all(parts[shapely.area(parts) > 0])
 
 
 def _corners(outline: Outline, floor: int) -> NDArray:
@@ -79,6 +83,16 @@ def _clear_of(
         discs = shapely.buffer(corners[near], ROUND_CORNER, quad_segs=2)
         area = _with_strips(_joined(area, shapely.union_all(discs) & floor, floor), floor)
     return area
+
+
+def _without_waists(area: shapely.Geometry, floor: shapely.Geometry) -> shapely.Geometry:
+    """Widened where it is too narrow to walk in, between two parts that are not."""
+    own = area & floor
+    roomy = _opened(own, NARROWEST_STRIP)
+    thin = shapely.get_parts(own - roomy)
+    waists = thin[shapely.get_num_geometries(shapely.buffer(thin, TOLERANCE) & roomy) > 1]
+    wider = shapely.union_all(shapely.buffer(waists, ROUND_CORNER, quad_segs=2)) & floor
+    return _with_strips(_joined(area, wider, floor), floor) if len(waists) else area
 
 
 def _with_strips(area: shapely.Geometry, floor: shapely.Geometry) -> shapely.Geometry:

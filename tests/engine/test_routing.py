@@ -150,9 +150,10 @@ def test_a_piece_of_an_exit_that_is_narrower_than_the_body_is_not_used(backend, 
     assert (track.y[track.present.sum(axis=0) - 1, range(3)] > 3).all()
 
 
+@pytest.mark.parametrize("route", ["quickest", "shortest"])
 @pytest.mark.parametrize("preset", ["measured", "design"])
-def test_people_go_round_a_doorway_in_which_someone_stands(backend, preset):
-    document = hall([(7.7, 8.3), (16, 17.2)], area=box(5, 9, 11, 13), count=12)
+def test_people_go_round_a_doorway_in_which_someone_stands(backend, preset, route):
+    document = hall([(7.7, 8.3), (16, 17.2)], area=box(5, 9, 11, 13), count=12, route=route)
     document["crowds"].append(at((8, 15.1), first_id=100, delay=200, radius=0.25))
     result = run(document | {"model": {"preset": preset}}, backend)
     assert result.exit_time[:12].max() < 60
@@ -211,3 +212,42 @@ def test_a_group_avoids_what_any_member_avoids(backend):
     pair = at((12, 5), (12, 6), group="a", profile=["adult", "wary"])
     document |= {"crowds": [pair | {"level": "upper"}], "profiles": {"wary": {"avoid": "west"}}}
     assert counts(run(document, backend)) == [0, 2]
+
+
+@pytest.mark.parametrize("gap", [0.1, 0.25])
+@pytest.mark.parametrize(("door", "crowd"), [({"closes_at": 0}, {}), ({}, {"avoid": "side"})])
+def test_nobody_makes_for_a_slit_between_a_pillar_and_a_barred_door(backend, gap, door, crowd):
+    document = plan(
+        box(0, 0, 20, 3) | box(6, 3, 12, 8),
+        [(0, 1.5), (0, 2.9)],
+        obstacles=[box(8.5, 1.5, 9.5, 3 - gap)],
+        doors=[{"name": "side", "shape": [(6, 3), (12, 3)]} | door],
+        crowds=[{"count": 15, "area": box(14, 0, 20, 3)} | crowd],
+    )
+    assert run(document, backend, max_time=40).status == "finished"
+
+
+def test_a_stair_is_timed_at_the_speed_that_the_scene_gives_it(backend):
+    document = two_stairs(count=10, area=box(10, 4, 14, 8))
+    document["exits"].append({"level": "ground", "shape": [(40, 4), (40, 8)]})
+    assert counts(run(document, backend)) == [10, 0]
+    document["stairs"][0]["speed_down"] = 0.15
+    assert counts(run(document, backend)) == [0, 10]
+
+
+def test_those_who_seek_the_quickest_exit_notice_one_that_opens(backend):
+    exits = {"shape": [(0, 0), (0, 3)], "opens_at": 25}, [(200, 0), (200, 3)]
+    crowd = {"count": 10, "area": box(48, 0, 52, 3), "exit": "quickest", "speed": 1.3, "delay": 24}
+    result = run(plan(box(0, 0, 200, 3), *exits, crowds=[crowd]), backend)
+    assert not result.exit.any() and result.evacuation_time < 100
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_groups_do_not_circle_at_the_borders_of_zones(backend, seed):
+    shapes = {0.8: box(4, 3, 10, 8), 0.5: box(8, 6, 11, 11), 0.3: box(12, 1, 14, 5)}
+    zones = [{"shape": shape, "speed_factor": factor} for factor, shape in shapes.items()]
+    crowd = {"count": 40, "in_groups": 0.7, "speed": 1.2}
+    document = plan(box(0, 0, 20, 12), [(0, 5), (0, 6.5)], zones=zones, crowds=[crowd])
+    track = follow(document, backend, seed, every=4)
+    assert track.result.status == "finished"
+    assert np.nanmax(track.x - np.fmin.accumulate(track.x)) < 2  # the exit is due west

@@ -39,6 +39,11 @@ def test_the_idle_way_is_named_with_its_remedy(build, keys, named, remedy):
     assert remedy in advice and ", and " not in advice
 
 
+def test_an_exit_that_opens_once_the_crowd_has_walked_to_another_is_named():
+    (finding,) = gpucrowd.check(two_exits(far={"opens_at": 15}, count=400, area=None)).findings
+    assert 'the exit "far"' in finding.message and "opens_at" in finding.message
+
+
 def test_both_settings_are_named_where_one_change_is_not_enough():
     (finding,) = gpucrowd.check(two_exits(far=SHUT)).findings
     assert "shut by its schedule, and they keep to the nearest exit" in finding.message

@@ -16,6 +16,7 @@ from gpucrowd.engine.constants import (
     GAIN_SECONDS,
     HEAD_ON,
     LONGEST_PAUSE,
+    NEWS_SECONDS,
     NO_WAY,
     PAUSE_SHARE,
     RESOLVE_SECONDS,
@@ -222,9 +223,10 @@ def review(w: World, party: Party, i: int, turn: f32, step: int) -> None:
     distance, blocked = w.body.remaining[i], w.traffic.blocked[way] > GAIN_SECONDS
     delay = time_by(w, table, way, target, distance, True)
     delay = abs(delay - time_by(w, table - 1, way, target, distance, False))
-    if not blocked and (
-        step < w.mind.resolved[person] or (delay < GAIN_SECONDS and turn * CALM_REVIEWS > 1)
-    ):
+    changed = w.progress.status[CHANGED]
+    news = wish == QUICKEST and changed > 0 and f32(step - changed) * w.model.dt < NEWS_SECONDS
+    calm = delay < GAIN_SECONDS and turn * CALM_REVIEWS > 1 and not news
+    if not blocked and (step < w.mind.resolved[person] or calm):
         return
     for member in range(party.begin, party.end):
         other = slot_in(w, party, member)

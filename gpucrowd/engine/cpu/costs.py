@@ -16,8 +16,9 @@ from gpucrowd.jit import i64, inline, subroutine
 
 @inline
 def is_stale(w: World, table: int, step: int) -> bool:
-    """Every table is made anew when a gate has changed, and those with queues at each review."""
-    reviewed = table % 2 == 1 and step % w.schedule.review == 0
+    """Every table is made anew when a gate has changed, and those that see people at a review."""
+    live = table % 2 == 1 or w.kinds.shortest[table // 2] != 0
+    reviewed = live and step % w.schedule.review == 0
     return reviewed or w.progress.status[CHANGED] == step
 
 

@@ -112,12 +112,19 @@ def has_queue(w: World, table: int, option: Option) -> bool:
 
 
 @inline
+def is_border(w: World, way: int) -> bool:
+    """Of a zone."""
+    here, beyond = w.ways.region[way], w.ways.beyond[way]
+    return beyond >= 0 and w.regions.pace[here] != w.regions.pace[w.mesh.region[beyond]]
+
+
+@inline
 def doubt_of(w: World, way: int) -> f32:
     """A way is timed by its middle. On a zone's border, crossing elsewhere differs by this much."""
-    here, beyond = w.ways.region[way], w.ways.beyond[way]
-    if beyond < 0 or w.regions.pace[here] == w.regions.pace[w.mesh.region[beyond]]:
+    if not is_border(w, way):
         return f32(0)
-    return w.ways.half[way] * (w.regions.slowness[here] + w.regions.slowness[w.mesh.region[beyond]])
+    here, there = w.ways.region[way], w.mesh.region[w.ways.beyond[way]]
+    return w.ways.half[way] * (w.regions.slowness[here] + w.regions.slowness[there])
 
 
 @inline
@@ -162,15 +169,18 @@ def take(w: World, i: int, option: Option, step: int) -> None:
 
 @subroutine
 def following(w: World, i: int, own: Option) -> Option:
-    """The way that a companion has since chosen out of this region, unless it is far slower."""
+    """The way that a companion has since chosen out of this region, unless it is far slower.
+
+    Where to cross a zone's border is left to each, or whoever lags would fetch the others back.
+    """
     person, region = w.body.person[i], w.mesh.region[w.body.triangle[i]]
     group = w.people.group[person]
-    if group < 0:
+    if group < 0 or (own.way >= 0 and is_border(w, own.way)):
         return own
     choices = w.trails.choices[group]
     for choice in range(choices - 1, max(w.mind.followed[person], choices - TRAIL - 1), -1):
         way = i64(w.trails.way[group * TRAIL + choice % TRAIL])
-        if w.ways.region[way] == region:
+        if w.ways.region[way] == region and not is_border(w, way):
             theirs = own if way == own.way else weigh(w, i, own_table(w, i), way, own.exit)
             if theirs.time > own.time + LOYALTY:
                 return own

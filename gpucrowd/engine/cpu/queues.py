@@ -177,5 +177,6 @@ def assess(w: World, way: int, step: int) -> None:
             flight >= 0 and w.kinds.avoided[avoided + gates.total + flight]
         ):
             own = f32(np.inf)
-        w.costs.toll[2 * kind * ways.total + way] = own + toll
+        in_the_way = blocked if w.kinds.shortest[kind] else f32(0)
+        w.costs.toll[2 * kind * ways.total + way] = own + toll + in_the_way
         w.costs.toll[(2 * kind + 1) * ways.total + way] = own + live_toll + blocked + against

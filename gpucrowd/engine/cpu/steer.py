@@ -5,6 +5,7 @@ from typing import NamedTuple
 from numpy import float32 as f32
 
 from gpucrowd.engine.constants import (
+    ADRIFT,
     ASTRAY,
     BROAD_WAY,
     FAR,
@@ -23,7 +24,7 @@ from gpucrowd.engine.constants import (
 from gpucrowd.engine.cpu.gates import is_shut
 from gpucrowd.engine.cpu.lanes import fabs, fmax, fmin, sqrt
 from gpucrowd.engine.cpu.memory import atomic_add
-from gpucrowd.engine.cpu.options import choose_way
+from gpucrowd.engine.cpu.options import choose_way, is_border
 from gpucrowd.engine.state import World
 from gpucrowd.jit import i64, inline, subroutine
 from gpucrowd.navigation.lookup import (
@@ -224,6 +225,15 @@ def is_at_head(ways: Ways, way: int, path: Path, x: f32, y: f32) -> bool:
     return path.length <= QUEUE_HEAD + ways.half[way] and in_front(ways, way, x, y) <= QUEUE_HEAD
 
 
+@inline
+def is_adrift(w: World, i: int) -> bool:
+    """Pushed or pulled off their heading for a zone's border. Another piece may now be best."""
+    vx, vy = w.now.vx[i], w.now.vy[i]
+    if w.zones.total == 0 or not is_border(w, w.body.way[i]):
+        return False
+    return vx * w.now.ex[i] + vy * w.now.ey[i] < ADRIFT * sqrt(vx * vx + vy * vy)
+
+
 @subroutine
 def aim(w: World, i: int, step: int) -> None:
     keep_track(w, i, step)
@@ -234,7 +244,7 @@ def aim(w: World, i: int, step: int) -> None:
             w.next.ex[i] = w.next.ey[i] = body.free[i] = body.remaining[i] = 0
             return
         path = path_to(w.mesh, w.ways, w.paths, body.way[i], body.triangle[i], x, y)
-        if again or path.length < body.remaining[i] + ASTRAY:
+        if again or (path.length < body.remaining[i] + ASTRAY and not is_adrift(w, i)):
             break
         choose_way(w, i, i64(NO_WAY), i64(NO_WAY), step)
     if path.bend == ARRIVED:

@@ -168,8 +168,9 @@ def move(w: World, i: int, cell: int, step: int, arrived: bool) -> None:
     if to_cell < 0 or not w.grid.on_floor[to_cell]:  # the kernels index only cells of the floor
         to_x, to_y, mx, my, floor = x, y, f32(0), f32(0), w.body.floor[i]
     if floor != w.body.floor[i]:
-        atomic_add(w.tally.entered, floor, 1)
-        w.body.slack[i] = 0
+        w.body.slack[i], way = 0, w.body.way[i]
+        if way >= 0 and w.ways.flight[way] == floor:  # not those who are jostled onto it
+            atomic_add(w.tally.entered, floor, 1)
     w.next.x[i], w.next.y[i], w.body.floor[i] = to_x, to_y, floor
     w.next.vx[i], w.next.vy[i] = mx / dt, my / dt
     if time < w.body.delay[i]:
