@@ -12,7 +12,8 @@ INLINE void survey_slot(const World& w, int i, int step) {
     if (under_way && vx * vx + vy * vy < slow * slow)
         w.tally.waiting_time[person] += w.tally.interval;
     join_queue(w, i, step);
-    if ((step + w.schedule.survey) % w.schedule.review == 0)
+    const bool coming = (step + w.schedule.survey) % w.schedule.review == 0;
+    if (coming && step - w.progress.status[PROGRESSED] >= w.schedule.review)
         w.body.slack[i] = 0;  // so that even the slowest find their distance anew for the review
     if (step % w.schedule.review == 0 && w.body.way[i] >= 0) {
         const float pace = w.regions.pace[w.ways.region[w.body.way[i]]];

@@ -12,6 +12,8 @@ from gpucrowd.errors import InputError
 if TYPE_CHECKING:
     from gpucrowd import Result, Simulation
 
+MOST_FORESEEN = 20_000  # people; with more, the search for unused ways is left to the report
+
 
 def run(
     scene_file: console.SceneArgument,
@@ -67,7 +69,8 @@ def run(
         raise
 
     console.show(json.dumps(result.summary()) if as_json else _summary(result))
-    unused = [each["message"] for each in unused_ways(result, navigation)]
+    found = unused_ways(result, navigation) if result.placed <= MOST_FORESEEN else []
+    unused = [each["message"] for each in found]
     console.notify(unused[:MOST_UNUSED])
     if len(unused) > MOST_UNUSED:
         console.notify([f"`report --json` names {len(unused) - MOST_UNUSED:,} more such ways"])

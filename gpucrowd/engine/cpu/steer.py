@@ -9,6 +9,7 @@ from gpucrowd.engine.constants import (
     ASTRAY,
     BROAD_WAY,
     FAR,
+    LEAST_SLACK,
     NO_WAY,
     OBSTRUCTED,
     OVERSTEP,
@@ -253,7 +254,8 @@ def aim(w: World, i: int, step: int) -> None:
     ex, ey, nearest = heading(w, i, path, step)
     way = body.way[i]
     w.next.ex[i], w.next.ey[i], body.remaining[i] = ex, ey, path.length
-    body.free[i], body.slack[i] = free_speed(w, i, ex, ey), fmin(SLACK_SHARE * nearest, ASTRAY)
+    body.free[i] = free_speed(w, i, ex, ey)
+    body.slack[i] = fmin(fmax(SLACK_SHARE * nearest, LEAST_SLACK), ASTRAY)
     if w.zones.total > 0:
         cell = cell_of(w.grid, body.floor[i], x, y)
         body.free[i] *= pace_at(w.zones, cell, x, y)

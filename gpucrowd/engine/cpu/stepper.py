@@ -18,7 +18,7 @@ _USES = (
     *("navigation/lookup.py", "navigation/records.py"),
 )
 _SLOTS_FOR_A_THREAD = 400  # with fewer, waking it costs more than it saves
-_PIECES = 4  # for each thread, dealt in turn, since jams and open ground differ in cost
+_SLOTS_IN_A_PIECE = 1024  # pieces are dealt in turn, since jams and open ground differ in cost
 
 
 class CpuStepper:
@@ -57,7 +57,9 @@ class CpuStepper:
         return np.array(rows, np.int64).reshape(-1, 4)
 
     def _run(self, calls: NDArray, step: int, slots: int) -> None:
-        _run(calls, step, max(min(numba.get_num_threads(), slots // _SLOTS_FOR_A_THREAD), 1))
+        threads = max(min(numba.get_num_threads(), slots // _SLOTS_FOR_A_THREAD), 1)
+        each = min(max(slots // (_SLOTS_IN_A_PIECE * threads), 4), 16)
+        _run(calls, step, threads, threads * each)
 
     def read(self, array: NDArray, count: int | None = None) -> NDArray:
         return array[:count].copy()
@@ -87,12 +89,12 @@ def _staggered(array: NDArray, lines: int) -> NDArray:
 
 
 @jit(parallel=True)
-def _run(calls: NDArray, first: int, threads: int) -> None:
+def _run(calls: NDArray, first: int, threads: int, pieces: int) -> None:
     for k in range(len(calls)):
         function, world, step = calls[k, 0], calls[k, 1], first + calls[k, 2]
         if threads == 1 or calls[k, 3]:
             call(function, world, step, 0, 1)
         else:
             for thread in numba.prange(threads):
-                for piece in range(np.int64(thread), _PIECES * threads, threads):
-                    call(function, world, step, piece, _PIECES * threads)
+                for piece in range(np.int64(thread), pieces, threads):
+                    call(function, world, step, piece, pieces)

@@ -37,7 +37,8 @@ def survey_slot(w: World, i: int, step: int) -> None:
     if under_way and w.now.vx[i] ** 2 + w.now.vy[i] ** 2 < slow * slow:
         w.tally.waiting_time[person] += w.tally.interval
     join_queue(w, i, step)
-    if (step + w.schedule.survey) % w.schedule.review == 0:
+    coming = (step + w.schedule.survey) % w.schedule.review == 0
+    if coming and step - w.progress.status[PROGRESSED] >= w.schedule.review:
         w.body.slack[i] = 0  # so that even the slowest find their distance anew for the review
     if step % w.schedule.review == 0 and w.body.way[i] >= 0:
         pace = w.regions.pace[w.ways.region[w.body.way[i]]]
