@@ -204,7 +204,9 @@ INLINE void aim(const World& w, int i, int step) {
     const int way = body.way[i], gate = w.ways.gate[way];
     w.next.ex[i] = ex, w.next.ey[i] = ey, body.remaining[i] = path.length;
     body.free[i] = free_speed(w, i, ex, ey);
-    body.slack[i] = fminf(fmaxf(SLACK_SHARE * nearest, LEAST_SLACK), ASTRAY);
+    const float brief = fminf(LEAST_SLACK, LEAST_SLACK_TIME * body.free[i]);
+    const float least = fminf(brief, MOST_SLACK_SHARE * nearest);
+    body.slack[i] = fminf(fmaxf(SLACK_SHARE * nearest, least), ASTRAY);
     if (w.zones.total > 0) {
         const int cell = cell_of(w.grid, body.floor[i], x, y);
         body.free[i] *= pace_at(w.zones, cell, x, y);

@@ -32,7 +32,8 @@ SHYING, SHYING_REACH = (
     f32(1.4),
 )  # they turn this much more beside it, within these berths
 SLACK_SHARE = f32(0.15)  # a heading holds for this share of the distance to the nearest corner
-LEAST_SLACK = f32(0.15)  # m, and for at least this far
+# It holds for at least this many metres, or seconds at the free speed, or this share if less.
+LEAST_SLACK, LEAST_SLACK_TIME, MOST_SLACK_SHARE = f32(0.15), f32(0.12), f32(0.5)
 BROAD_WAY = f32(1.6)  # m; people cross a wider way at a slant, toward what comes after it
 OBSTRUCTED = f32(0.8)  # they do so too where a wall behind it leaves less than this share clear
 ZONE_SLACK = f32(0.05)  # m; in and round a zone, the pace is looked up this often

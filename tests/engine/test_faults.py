@@ -23,7 +23,8 @@ def test_fault_1_a_running_crowd_leaves_by_the_door_alone(backend, model):
     assert within(box(0, 0, 10, 8), track.strides())
     last = track.present.sum(axis=0) - 1, np.arange(100)
     reach = 0.06 + 1.3 * 3 * track.time[1]  # of someone at top speed, between two looks
-    assert np.all((track.x[last] > 10 - reach) & (np.abs(track.y[last] - 4) < 0.6))
+    door = shapely.LineString([(10, 3.5), (10, 4.5)])
+    assert shapely.dwithin(door, shapely.points(track.x[last], track.y[last]), reach).all()
 
 
 @pytest.mark.parametrize("preset", ["measured", "helbing"])

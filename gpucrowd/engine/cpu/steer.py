@@ -10,6 +10,8 @@ from gpucrowd.engine.constants import (
     BROAD_WAY,
     FAR,
     LEAST_SLACK,
+    LEAST_SLACK_TIME,
+    MOST_SLACK_SHARE,
     NO_WAY,
     OBSTRUCTED,
     OVERSTEP,
@@ -255,7 +257,8 @@ def aim(w: World, i: int, step: int) -> None:
     way = body.way[i]
     w.next.ex[i], w.next.ey[i], body.remaining[i] = ex, ey, path.length
     body.free[i] = free_speed(w, i, ex, ey)
-    body.slack[i] = fmin(fmax(SLACK_SHARE * nearest, LEAST_SLACK), ASTRAY)
+    least = fmin(fmin(LEAST_SLACK, LEAST_SLACK_TIME * body.free[i]), MOST_SLACK_SHARE * nearest)
+    body.slack[i] = fmin(fmax(SLACK_SHARE * nearest, least), ASTRAY)
     if w.zones.total > 0:
         cell = cell_of(w.grid, body.floor[i], x, y)
         body.free[i] *= pace_at(w.zones, cell, x, y)
