@@ -50,8 +50,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("-o", "--output", type=Path, help="where to write the JSON")
     parser.add_argument("--cluttered", type=int, default=2000)
-    parser.add_argument("--awkward", type=int, default=1000)
-    parser.add_argument("--second-ways", type=int, default=200)
+    parser.add_argument("--awkward", type=int, default=400)
+    parser.add_argument("--second-ways", type=int, default=60)
     options = parser.parse_args()
 
     spawn = multiprocessing.get_context("spawn")

@@ -124,7 +124,8 @@ def line_up(scene: Scene, people: Population, entered: NDArray[np.bool_]) -> Sou
     ends = np.searchsorted(people.crowd, len(scene.crowds) + np.arange(len(scene.sources) + 1))
     lines, following = [np.empty(0, i32)], []
     for source, begin, end in zip(scene.sources, ends[:-1], ends[1:], strict=True):
-        size = min(16 + 4 * source.area.area, MOST_STANDING) + 2 * source.spec.rate
+        room = 16 + 4 * source.area.area  # no more than this can enter at once, whatever the rate
+        size = min(room, MOST_STANDING) + min(2 * source.spec.rate, 2 * room)
         size = int(min(size, end - begin))
         waiting = begin + np.flatnonzero(~entered[begin:end])[:size]
         lines.append(np.pad(waiting, (0, size - len(waiting)), constant_values=-1))

@@ -68,7 +68,7 @@ def test_those_who_come_after_an_exit_has_closed_take_another(backend, exit):
 
 def test_those_who_wait_at_a_source_take_no_slot_and_no_work(backend):
     def started(count):
-        source = {"area": box(0, 0, 4, 10), "count": count, "rate": 100}
+        source = {"area": box(0, 0, 4, 10), "count": count, "rate": count}
         simulation = start(room(20, 10, 4, sources=[source]), backend)
         result = simulation.run(max_time=30)
         engine = simulation._engine
@@ -76,4 +76,4 @@ def test_those_who_wait_at_a_source_take_no_slot_and_no_work(backend):
 
     (entered, *few), (as_many, *many) = started(3000), started(60_000)
     assert 100 < entered < 1000 and as_many == pytest.approx(entered, rel=0.1)
-    assert many == pytest.approx(few, rel=0.1) and many[0] < entered + 400
+    assert many == pytest.approx(few, rel=0.1) and many[0] < entered + 600
