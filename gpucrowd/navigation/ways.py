@@ -141,6 +141,9 @@ def _exit_pieces(
     clearance[owner[in_wall]] = clear[seed[in_wall]]
     width = np.bincount(owner[: len(edge)], length[edge], count)
     half = np.hypot(*(high - low).T) / 2
+    # A zone's border can cut a sliver off an opening, from which the jamb keeps people away.
+    sliver = (clearance < UNBOUNDED) & (width < np.minimum(min_gap, clearance) - 2 * GRID)
+    clearance[sliver] = 0
     listed = _Listed(np.full(count, -1), regions, exits, (low + high) / 2, half, width, clearance)
     return listed, owner, seed
 

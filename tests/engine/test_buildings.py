@@ -21,6 +21,7 @@ def test_a_second_door_or_stair_never_costs_over_5_per_cent(seed):
 @settings(max_examples=20)
 @given(SEEDS)
 @example(595)  # a zone's border meets a wall at a sharp angle
+@example(382)  # a zone's border cuts a sliver off an exit
 @example(902)  # a flight's corner lies on half a millimetre
 @example(1659)  # a wall's repulsion pushes someone into a zone that they skirt
 @example(2019)  # furniture stands close before an exit's jamb
