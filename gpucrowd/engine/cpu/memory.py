@@ -131,6 +131,30 @@ atomic_add, atomic_min, atomic_exchange = map(_atomic, ("add", "min", "xchg"))
 
 
 @intrinsic
+def count_up(_: Any, counters: Any, index: Any) -> Any:
+    """Adds 1 to an item of an int64 array, atomically, and gives the value that was there."""
+
+    def emit(context: Any, b: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
+        data = context.make_array(counters)(context, b, values[0]).data
+        return b.atomic_rmw("add", b.gep(data, [values[1]]), ir.IntType(64)(1), "monotonic")
+
+    return types.int64(counters, types.intp), emit
+
+
+@intrinsic
+def prefetch(_: Any, pointer: Any, index: Any) -> Any:
+    """Starts to bring `pointer[index]` into the cache."""
+
+    def emit(context: Any, b: ir.IRBuilder, signature: Any, values: Any) -> None:
+        at, flag = b.bitcast(b.gep(values[0], [values[1]]), cgutils.voidptr_t), cgutils.int32_t
+        kind = ir.FunctionType(ir.VoidType(), [at.type, flag, flag, flag])
+        function = cgutils.get_or_insert_function(b.module, kind, "llvm.prefetch.p0")
+        b.call(function, [at, flag(0), flag(3), flag(1)])  # to read, into every level, data
+
+    return types.void(pointer, types.intp), emit
+
+
+@intrinsic
 def call(_: Any, function: Any, world: Any, step: Any, piece: Any, pieces: Any) -> Any:
     """Calls the C function at an address. See `jit.kernel`."""
 

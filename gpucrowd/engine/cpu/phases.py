@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from gpucrowd.engine import schedule
-from gpucrowd.engine.cpu import choice, costs, entry, gates, queues, sort, steer, survey
+from gpucrowd.engine.cpu import choice, costs, entry, gates, queues, sort, survey
+from gpucrowd.engine.cpu.ahead import steer_slots
 from gpucrowd.engine.cpu.lanes import WIDTH
 from gpucrowd.engine.cpu.memory import struct_at
 from gpucrowd.engine.cpu.step import BATCH, step_slots
@@ -87,8 +88,7 @@ def choose(world: int, step: int, piece: int, pieces: int) -> None:
 def steer_all(world: int, step: int, piece: int, pieces: int) -> None:
     w = struct_at(World, world)
     begin, end = slots(w, piece, pieces)
-    for i in range(begin, end):
-        steer.steer(w, i, step)
+    steer_slots(w, begin, end, step)
 
 
 def step_all(world: int, step: int, piece: int, pieces: int) -> None:

@@ -46,12 +46,12 @@ from gpucrowd.navigation.records import ARRIVED, Ways
 
 
 @inline
-def steer(w: World, i: int, step: int) -> None:
-    """Writes the heading to `next`. It is found anew only once its slack has been walked off."""
+def is_due(w: World, i: int, step: int) -> bool:
+    """Carries the heading over to `next`. It is found anew once its slack has been walked off."""
     w.next.ex[i], w.next.ey[i] = w.now.ex[i], w.now.ey[i]
     w.body.slack[i] -= (fabs(w.now.vx[i]) + fabs(w.now.vy[i])) * w.model.dt
-    if w.body.slack[i] <= 0 and w.body.beyond[i] == 0 and f32(step) * w.model.dt >= w.body.delay[i]:
-        aim(w, i, step)
+    under_way = (w.body.beyond[i] == 0) & (f32(step) * w.model.dt >= w.body.delay[i])
+    return under_way & (w.body.slack[i] <= 0)
 
 
 @inline

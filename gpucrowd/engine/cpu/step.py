@@ -14,7 +14,6 @@ from gpucrowd.engine.constants import AT_EXIT, BINS, FAR, TINY
 from gpucrowd.engine.cpu import forces
 from gpucrowd.engine.cpu.lanes import (
     WIDTH,
-    Lanes,
     Mask,
     any_of,
     fabs,
@@ -30,9 +29,10 @@ from gpucrowd.engine.cpu.lanes import (
     total,
     totals,
 )
-from gpucrowd.engine.cpu.memory import lowest_bit, on_stack
+from gpucrowd.engine.cpu.memory import on_stack
+from gpucrowd.engine.cpu.screens import Screens, hidden, hidden_in_clutter, list_screens
 from gpucrowd.engine.cpu.surroundings import NEARBY, Nearby, feel_walls
-from gpucrowd.engine.cpu.walls import hides, is_opaque, move, shows
+from gpucrowd.engine.cpu.walls import move, shows
 from gpucrowd.engine.state import World
 from gpucrowd.jit import inline
 from gpucrowd.navigation.lookup import along_and_side, locate
@@ -63,7 +63,7 @@ class Work(NamedTuple):
 
 @inline
 def step_slots(w: World, begin: int, end: int, step: int) -> None:
-    work, near = on_stack(Work, BATCH), on_stack(Nearby, NEARBY)
+    work, near, screens = on_stack(Work, BATCH), on_stack(Nearby, NEARBY), on_stack(Screens, NEARBY)
     near.entry[0] = -1
     for base in range(begin, end, BATCH):
         count = min(BATCH, end - base)
@@ -71,7 +71,7 @@ def step_slots(w: World, begin: int, end: int, step: int) -> None:
             orient(w, work, near, base + k, k, step)
         for k in range(count):
             if work.cell[k] >= 0:
-                meet(w, work, base + k, k, step)
+                meet(w, work, screens, base + k, k, step)
         for k in range(count, -count % WIDTH + count):  # stray bits could be slow subnormals
             idle(work, k)
         for k in range(0, count, WIDTH):
@@ -128,39 +128,13 @@ def is_bound_elsewhere(w: World, i: int, j: int) -> Mask:
 
 
 @inline
-def unscreened(
-    w: World,
-    cell: int,
-    screens: np.uint64,
-    x: f32,
-    y: f32,
-    dx: Lanes,
-    dy: Lanes,
-    seen: Mask,
-    step: int,
-) -> Mask:
-    """Those of `seen` whom none of the screens that `feel_walls` found hides."""
-    begin, end = np.int64(w.grid.segment_start[cell]), np.int64(w.grid.segment_start[cell + 1])
-    while screens and any_of(seen):
-        entry = begin + lowest_bit(screens)
-        screens &= screens - np.uint64(1)
-        while entry < end:
-            s = w.grid.segment[entry]
-            sure = end - begin <= 64  # no other segment shares its bit
-            if sure or (is_opaque(w, s, step) and along_and_side(w.segments, s, x, y)[1] > 0):
-                seen = seen & ~hides(w.segments, s, x, y, dx, dy)
-            entry += 64
-    return seen
-
-
-@inline
-def meet(w: World, work: Work, i: int, k: int, step: int) -> None:
+def meet(w: World, work: Work, screens: Screens, i: int, k: int, step: int) -> None:
     """The sums over everyone in range and in sight, WIDTH at a time."""
     p, grid, now, cell = w.model, w.grid, w.now, work.cell[k]
     x, y, ex, ey = now.x[i], now.y[i], w.next.ex[i], w.next.ey[i]
     strength = p.repulsion if work.free[k] > 0 else f32(0)
     fx = fy = urge = crowding = front = flank = spread(0)
-    way = spread(FAR)
+    way, listed = spread(FAR), list_screens(w, screens, cell, work.screens[k], x, y)
     for row in range(grid.row_start[cell], grid.row_start[cell + 1]):
         seam = grid.row_seam[row]
         if seam >= 0 and along_and_side(w.segments, seam, x, y)[1] < f32(-0.01):
@@ -173,8 +147,10 @@ def meet(w: World, work: Work, i: int, k: int, step: int) -> None:
             seen = first(end - j) & (square > 0) & (square < p.range * p.range)
             if seam >= 0:
                 seen = seen & shows(w.segments, seam, x, y, dx, dy)
-            if work.screens[k]:
-                seen = unscreened(w, cell, work.screens[k], x, y, dx, dy, seen, step)
+            if listed > 0:
+                seen = seen & ~hidden(screens, listed, dx, dy)
+            elif listed < 0 and any_of(seen):
+                seen = seen & ~hidden_in_clutter(w, screens, cell, x, y, dx, dy, step)
             if not any_of(seen):
                 j += WIDTH
                 continue

@@ -52,29 +52,14 @@ def is_solid(w: World, s: int, i: int, step: int) -> bool:
 
 
 @inline
-def _meeting(
-    segments: Segments, s: int, x: f32, y: f32, dx: Lanes, dy: Lanes, slack: f32
-) -> tuple[Lanes, Mask]:
-    """How far left of a segment each neighbour is, and whether the line to them meets it."""
-    along, side = along_and_side(segments, s, x, y)
-    ux, uy = segments.ux[s], segments.uy[s]
+def shows(segments: Segments, seam: int, x: f32, y: f32, dx: Lanes, dy: Lanes) -> Mask:
+    """Whether people of another floor are seen through the seam, or have only just crossed it."""
+    along, side = along_and_side(segments, seam, x, y)
+    ux, uy = segments.ux[seam], segments.uy[seam]
     fall = dx * uy - dy * ux
     depth = fmax(fall, fmax(side, 1e-6))
     at = along * depth + (dx * ux + dy * uy) * fmax(side, 0)  # times `depth`
-    return side - fall, (at >= -slack * depth) & (at <= (segments.length[s] + slack) * depth)
-
-
-@inline
-def hides(segments: Segments, s: int, x: f32, y: f32, dx: Lanes, dy: Lanes) -> Mask:
-    their_side, met = _meeting(segments, s, x, y, dx, dy, f32(1e-3))
-    return (their_side < 0) & met
-
-
-@inline
-def shows(segments: Segments, seam: int, x: f32, y: f32, dx: Lanes, dy: Lanes) -> Mask:
-    """Whether people of another floor are seen through the seam, or have only just crossed it."""
-    their_side, met = _meeting(segments, seam, x, y, dx, dy, f32(0))
-    return (their_side < SKIN) & met
+    return (side - fall < SKIN) & (at >= 0) & (at <= segments.length[seam] * depth)
 
 
 @inline
