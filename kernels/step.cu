@@ -71,7 +71,9 @@ INLINE void meet(const World& w, Work& work, int i, int step) {
     const Grid& grid = w.grid;
     const Motion& now = w.now;
     const float x = now.x[i], y = now.y[i], ex = work.ex, ey = work.ey, radius = w.body.radius[i];
-    const float strength = work.free > 0 ? p.repulsion : 0;
+    float strength = work.free > 0 ? p.repulsion : 0;
+    if (w.zones.total > 0)  // a zone weakens the drive, which repulsion must not outweigh for good
+        strength *= 1 - now.impatience[i] * (1 - pace_at(w.zones, work.cell, x, y));
     for (unsigned row = grid.row_start[work.cell]; row < grid.row_start[work.cell + 1]; ++row) {
         const int seam = grid.row_seam[row];
         if (seam >= 0 && along_and_side(w.segments, seam, x, y).side < -0.01f) continue;

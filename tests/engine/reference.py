@@ -14,7 +14,7 @@ CROWDING_RANGE = 1.25
 
 
 class Crowd(NamedTuple):
-    """By person, but for the last two."""
+    """By person, but for the last three."""
 
     place: np.ndarray
     velocity: np.ndarray
@@ -28,6 +28,7 @@ class Crowd(NamedTuple):
     group: np.ndarray
     tie: np.ndarray  # λ, by two persons
     parting: np.ndarray  # by two persons: their ways leave one region, or are one in two directions
+    pace: float = 1  # of a zone that covers the whole area
 
 
 class Step(NamedTuple):
@@ -120,7 +121,8 @@ class Person:
     def __init__(self, model, dt, crowd, i, sees, on_walls):
         self.model, self.dt, self.started = model, dt, crowd.started[i]
         self.v, self.impatience = crowd.velocity[i], crowd.impatience[i]
-        self.e, self.v0 = crowd.route[i] * self.started, crowd.speed[i] * self.started
+        self.e, self.pace = crowd.route[i] * self.started, crowd.pace
+        self.v0 = crowd.speed[i] * crowd.pace * self.started
 
         offset = crowd.place - crowd.place[i]
         j = np.flatnonzero(sees & (np.abs(offset) < model.range) & (np.arange(len(offset)) != i))
@@ -170,8 +172,9 @@ class Person:
     def from_people(self):
         m = self.model
         w = m.rear_weight + (1 - m.rear_weight) * (1 + self.x / self.d) / 2
+        strength = m.repulsion * (1 - self.impatience * (1 - self.pace)) * self.started
         repulsion, contact, implicit = self.bodies(
-            self.offset, self.r, self.slip, m.repulsion * self.started, m.repulsion_length, w
+            self.offset, self.r, self.slip, strength, m.repulsion_length, w
         )
         return repulsion + contact, implicit
 

@@ -22,6 +22,7 @@ def test_a_second_door_or_stair_never_costs_over_5_per_cent(seed):
 @given(SEEDS)
 @example(595)  # a zone's border meets a wall at a sharp angle
 @example(382)  # a zone's border cuts a sliver off an exit
+@example(427)  # in a zone, a neighbour's repulsion outweighs a slow walker's drive
 @example(902)  # a flight's corner lies on half a millimetre
 @example(1659)  # a wall's repulsion pushes someone into a zone that they skirt
 @example(2019)  # furniture stands close before an exit's jamb

@@ -111,13 +111,15 @@ def scene_of(crowd, model, dt):
         group=crowd.group,
     )
     timing = {"dt": dt} if dt else {}
-    return gpucrowd.build_scene(plan(AREA, *EXITS, crowds=[people], model=model, simulation=timing))
+    zones = [{"shape": AREA.envelope, "speed_factor": crowd.pace}] if crowd.pace < 1 else []
+    tables = {"crowds": [people], "model": model, "simulation": timing, "zones": zones}
+    return gpucrowd.build_scene(plan(AREA, *EXITS, **tables))
 
 
 @functools.cache
-def navigation_for(reach, radius_min):
+def navigation_for(reach, radius_min, pace):
     model = {"range": reach, "radius_min": radius_min, "radius_max": 0.5}
-    return Navigation(scene_of(random_crowd(0), model, None))
+    return Navigation(scene_of(random_crowd(0)._replace(pace=pace), model, None))
 
 
 def observe(simulation):
@@ -140,7 +142,7 @@ def parting(simulation):
 
 
 def engine_step(scene, crowd, backend):
-    navigation = navigation_for(scene.model.range, scene.model.radius_min)
+    navigation = navigation_for(scene.model.range, scene.model.radius_min, crowd.pace)
     simulation = gpucrowd.Simulation(scene, backend=backend, navigation=navigation)
     state = simulation._engine.save()
     person = state["body.person"]
@@ -152,11 +154,12 @@ def engine_step(scene, crowd, backend):
     return *observe(simulation), parting(simulation)
 
 
-def compare(backend, model, seed=0, dt=None):
+def compare(backend, model, seed=0, dt=None, pace=1):
     """Asserts that they agree, and returns the velocities of those whom no wall has held."""
-    scene = scene_of(random_crowd(seed), model, dt)
-    found, route, apart = engine_step(scene, random_crowd(seed), backend)
-    crowd = random_crowd(seed)._replace(route=route, parting=apart)
+    crowd = random_crowd(seed)._replace(pace=pace)
+    scene = scene_of(crowd, model, dt)
+    found, route, apart = engine_step(scene, crowd, backend)
+    crowd = crowd._replace(route=route, parting=apart)
     np.testing.assert_allclose(np.abs(crowd.route), crowd.started, atol=1e-6)
     expected = reference.step(scene.model, scene.simulation.dt, AREA, EXITS, crowd)
     ends = reference.points(expected.place).T
@@ -178,6 +181,11 @@ def test_each_term_alone(backend, term):
 @pytest.mark.parametrize(("seed", "dt"), [(1, None), (2, None), (3, 0.02), (4, 0.2)])
 def test_all_terms_together(backend, preset, seed, dt):
     compare(backend, {"preset": preset}, seed, dt)
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_all_terms_in_a_zone(backend, preset):
+    compare(backend, {"preset": preset}, pace=0.4)
 
 
 @pytest.mark.parametrize(("reach", "speed"), [(1, 1.2), (1.7, 3.7)])

@@ -49,6 +49,9 @@ def fetch_paths(w: World, due: Due, count: int) -> None:
             for array in (mesh.x, mesh.y, mesh.ux, mesh.uy):
                 prefetch(array, 3 * triangle)
             known += 1
+        person = w.body.person[due.slot[k]]
+        prefetch(w.mind.then, person)
+        prefetch(w.people.speed_down, person)
     for k in range(known):
         due.link[k] = max(paths.funnel_start[due.link[k] + 1] - 1, 0)
         prefetch(paths.left, due.link[k])

@@ -35,7 +35,7 @@ from gpucrowd.engine.cpu.surroundings import NEARBY, Nearby, feel_walls
 from gpucrowd.engine.cpu.walls import move, shows
 from gpucrowd.engine.state import World
 from gpucrowd.jit import inline
-from gpucrowd.navigation.lookup import along_and_side, locate
+from gpucrowd.navigation.lookup import along_and_side, locate, pace_at
 
 BATCH = 128  # slots in a block; a multiple of WIDTH
 
@@ -133,6 +133,8 @@ def meet(w: World, work: Work, screens: Screens, i: int, k: int, step: int) -> N
     p, grid, now, cell = w.model, w.grid, w.now, work.cell[k]
     x, y, ex, ey = now.x[i], now.y[i], w.next.ex[i], w.next.ey[i]
     strength = p.repulsion if work.free[k] > 0 else f32(0)
+    if w.zones.total > 0:  # a zone weakens the drive, which repulsion must not outweigh for good
+        strength *= f32(1) - now.impatience[i] * (f32(1) - pace_at(w.zones, cell, x, y))
     fx = fy = urge = crowding = front = flank = spread(0)
     way, listed = spread(FAR), list_screens(w, screens, cell, work.screens[k], x, y)
     for row in range(grid.row_start[cell], grid.row_start[cell + 1]):
