@@ -70,7 +70,7 @@ def inline(function: Callable[..., Any]) -> Any:
 
 def subroutine(function: Callable[..., Any]) -> Any:
     """Like `inline`, for a long function: one copy of it compiles faster than many."""
-    return numba.njit(**_INNER)(function)
+    return numba.njit(forceinline=False, **_INNER)(function)  # unset, it is the caller's
 
 
 @functools.cache
