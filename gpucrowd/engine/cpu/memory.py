@@ -95,6 +95,20 @@ def copy_row(_: Any, target: Any, to: Any, source: Any, at: Any) -> Any:
     return types.void(target, types.intp, source, types.intp), emit
 
 
+@intrinsic
+def gather_rows(_: Any, target: Any, source: Any, origin: Any, begin: Any, end: Any) -> Any:
+    """Fills a range of a record's rows from another's rows `origin`, one array after another."""
+
+    def emit(context: Any, b: ir.IRBuilder, signature: Any, values: Any) -> None:
+        for field in fields(target.record):
+            to, at = (_read_field(context, b, target, each, field.name) for each in values[:2])
+            with cgutils.for_range(b, values[4], values[3]) as loop:
+                row = b.load(b.gep(values[2], [loop.index]))
+                b.store(b.load(b.gep(at, [row])), b.gep(to, [loop.index]))
+
+    return types.void(target, target, origin, types.intp, types.intp), emit
+
+
 @intrinsic(prefer_literal=True)
 def on_stack(_: Any, record: Any, length: Any) -> Any:
     """A record of this class whose arrays, not initialised, last until the caller returns."""

@@ -5,7 +5,7 @@ from numpy import float32 as f32
 
 from gpucrowd.engine.constants import BINS, RUN_OUT
 from gpucrowd.engine.cpu.lanes import WIDTH, any_of, load
-from gpucrowd.engine.cpu.memory import copy_row
+from gpucrowd.engine.cpu.memory import gather_rows
 from gpucrowd.engine.state import World
 from gpucrowd.jit import inline
 from gpucrowd.navigation.lookup import locate
@@ -30,18 +30,15 @@ def find_places(w: World) -> None:
     for i in range(slots):
         w.sorting.place[i] = start[key[i] + 1]
         start[key[i] + 1] += 1
-    reached, whole = np.int32(0), (w.sorting.bins + 2) // WIDTH * WIDTH
-    for first in range(0, whole, WIDTH):
-        if any_of(load(start, first) > 0):
-            for b in range(first, first + WIDTH):
+    reached, summed, size = np.int32(0), 0, w.sorting.bins + 2
+    for first in range(0, size, WIDTH):
+        if first + WIDTH >= size or any_of(load(start, first) > 0):  # most of a large plan is empty
+            for b in range(summed, first):
+                start[b] = reached
+            summed = min(first + WIDTH, size)
+            for b in range(first, summed):
                 reached = np.int32(reached + start[b])
                 start[b] = reached
-        else:  # most of a large plan is empty
-            for b in range(WIDTH):
-                start[first + b] = reached
-    for b in range(whole, w.sorting.bins + 2):
-        reached = np.int32(reached + start[b])
-        start[b] = reached
     for i in range(slots):
         w.sorting.place[i] += start[key[i]]
         w.sorting.origin[w.sorting.place[i]] = i
@@ -51,9 +48,8 @@ def find_places(w: World) -> None:
 @inline
 def reorder(w: World, begin: int, end: int) -> None:
     """Fills `next` and `spare`. Whoever heeded someone who is dropped now heeds nobody."""
+    gather_rows(w.next, w.now, w.sorting.origin, begin, end)
+    gather_rows(w.spare, w.body, w.sorting.origin, begin, end)
     for i in range(begin, end):
-        copy_row(w.next, i, w.now, w.sorting.origin[i])
-    for i in range(begin, end):
-        copy_row(w.spare, i, w.body, w.sorting.origin[i])
         focus = w.sorting.place[w.spare.focus[i]]
         w.spare.focus[i] = focus if focus < w.sorting.slots[0] else i

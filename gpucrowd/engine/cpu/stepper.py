@@ -18,7 +18,7 @@ _USES = (
     *("navigation/lookup.py", "navigation/records.py"),
 )
 _SLOTS_FOR_A_THREAD = 400  # with fewer, waking it costs more than it saves
-_SLOTS_IN_A_PIECE = 1024  # a free thread takes the next, as jams and open ground differ in cost
+_SLOTS_IN_A_PIECE = 1024  # a free thread helps the others, as jams and open ground differ in cost
 
 
 class CpuStepper:
@@ -59,7 +59,7 @@ class CpuStepper:
     def _run(self, calls: NDArray, step: int, slots: int) -> None:
         threads = max(min(numba.get_num_threads(), slots // _SLOTS_FOR_A_THREAD), 1)
         each = min(max(slots // (_SLOTS_IN_A_PIECE * threads), 4), 16)
-        _run(calls, np.zeros(len(calls), np.int64), step, threads, threads * each)
+        _run(calls, np.zeros(threads * len(calls), np.int64), step, threads, each)
 
     def read(self, array: NDArray, count: int | None = None) -> NDArray:
         return array[:count].copy()
@@ -89,15 +89,20 @@ def _staggered(array: NDArray, lines: int) -> NDArray:
 
 
 @jit(parallel=True)
-def _run(calls: NDArray, taken: NDArray, first: int, threads: int, pieces: int) -> None:
-    """`taken` counts each call's pieces that a thread has begun."""
+def _run(calls: NDArray, taken: NDArray, first: int, threads: int, each: int) -> None:
+    """A thread starts with its own `each` pieces, whose people are still in its cache.
+
+    `taken` counts, for each thread and call, how many of those pieces have been begun.
+    """
     for k in range(len(calls)):
         function, world, step = calls[k, 0], calls[k, 1], first + calls[k, 2]
         if threads == 1 or calls[k, 3]:
             call(function, world, step, 0, 1)
         else:
-            for _ in numba.prange(threads):
-                piece = count_up(taken, k)
-                while piece < pieces:
-                    call(function, world, step, piece, pieces)
-                    piece = count_up(taken, k)
+            for thread in numba.prange(threads):
+                for turn in range(threads):
+                    owner = (np.int64(thread) + turn) % threads
+                    piece = count_up(taken, owner * len(calls) + k)
+                    while piece < each:
+                        call(function, world, step, owner * each + piece, threads * each)
+                        piece = count_up(taken, owner * len(calls) + k)
