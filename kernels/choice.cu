@@ -68,7 +68,7 @@ INLINE void reroute(const World& w, Party party, int step) {
     }
 }
 
-// On coming onto the plan, and whenever a gate has opened or shut.
+// On coming onto the plan, and when a gate that matters to them has opened or shut.
 SUBROUTINE void choose_exit(const World& w, Party party, int step) {
     bool present = false;
     for (int member = party.begin; member < party.end; ++member) {
@@ -196,11 +196,20 @@ INLINE void keep_together(const World& w, Party party, int step) {
     w.trails.stirred[party.group] = 0;
 }
 
+// Whether someone is new, or a gate has just changed that may bear on their exit or way.
+INLINE bool must_choose(const World& w, int i, int step) {
+    const int way = w.body.way[i];
+    if (w.progress.status[CHANGED] != step) return way == UNDECIDED;
+    if (way < 0 || w.people.wish[w.body.person[i]] >= 0 || w.costs.news[w.ways.region[way]] == step)
+        return true;
+    return exit_by(w, own_table(w, i) & ~1, way) != w.body.target[i];
+}
+
 INLINE void choose_alone(const World& w, int i, int step) {
     const int person = w.body.person[i];
     if (w.body.beyond[i] > 0 || w.people.group[person] >= 0) return;
     const float turn = chance(w.schedule.seed, person, step) * REVIEW_TIME / w.tally.interval;
-    if (w.body.way[i] == UNDECIDED || w.progress.status[CHANGED] == step)
+    if (must_choose(w, i, step))
         choose_exit(w, {-1, i, i + 1}, step);
     else if (turn < 1)
         review(w, {-1, i, i + 1}, i, turn, step);
@@ -211,10 +220,11 @@ INLINE void choose_together(const World& w, int group, int step) {
     const int first = w.company.member[begin];
     if (w.people.group[first] < 0) return;  // no route serves them all
     const Party party = {group, begin, end};
-    bool anew = w.progress.status[CHANGED] == step;
-    for (int member = begin; member < end && w.trails.stirred[group]; ++member) {
+    const bool stirred = w.trails.stirred[group] || w.progress.status[CHANGED] == step;
+    bool anew = false;
+    for (int member = begin; member < end && stirred; ++member) {
         const int i = slot_of(w, member);
-        anew |= i >= 0 && w.body.way[i] == UNDECIDED;
+        anew |= i >= 0 && must_choose(w, i, step);
     }
     const float turn = chance(w.schedule.seed, first, step) * REVIEW_TIME / w.tally.interval;
     if (anew) {

@@ -66,12 +66,15 @@ extern "C" __global__ void __launch_bounds__(SWEEP_THREADS) spread_costs(
 extern "C" __global__ void find_best(const World w, const int* clock, int since) {
     const int at = thread_index();
     if (at >= 2 * w.kinds.total * w.ways.inner) return;
-    if (!is_stale(w, at / w.ways.inner, *clock + since)) return;
+    const int table = at / w.ways.inner, row = at % w.ways.inner, step = *clock + since;
+    if (!is_stale(w, table, step)) return;
     const float* onward = onward_of(w, 0, at);
     int best = 0;
     for (int exit = 1; exit < w.costs.exits; ++exit)
         if (onward[exit] < onward[best]) best = exit;
-    w.costs.best[at] = best;
+    if (table % 2 == 0 && onward[best] != w.costs.least[at])
+        w.costs.news[w.ways.region[w.ways.of_row[row]]] = step;
+    w.costs.best[at] = best, w.costs.least[at] = onward[best];
 }
 
 // The exit that is reached soonest by a way.

@@ -158,7 +158,7 @@ INLINE Option following(const World& w, int i, Option own) {
 }
 
 // A way to the slot's target. The one `expected` is kept unless another is worth it.
-// When a gate changes everyone looks at once, so then they leave their way only for a shorter,
+// When a gate changes many look at once, so then they leave their way only for a shorter,
 // and for one with a queue only if the gain is clear.
 SUBROUTINE void choose_way(const World& w, int i, int expected, int turning_back, int step) {
     const int table = own_table(w, i), target = w.body.target[i];

@@ -113,7 +113,7 @@ INLINE void assess(const World& w, int way, int step) {
     const float against = weight * float(traffic.oncoming[way]) / ways.capacity[way];
     traffic.oncoming[way] = 0;
     if (gate >= 0 && shut != is_shut(gates, gate, max(step - w.schedule.survey, 0)))
-        w.progress.status[CHANGED] = step;
+        w.progress.status[CHANGED] = w.costs.news[ways.region[way]] = step;
     if (shut && !will_open(gates, gate, step)) {
         toll = live_toll = INF;
     } else if (shut && ways.exit[way] < 0) {

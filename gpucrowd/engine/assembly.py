@@ -154,9 +154,10 @@ def _costs(scene: Scene, navigation: Navigation, tables: int) -> state.Costs:
         "costs: inner ways, times exits, times kinds of people by what they avoid and their width"
     )
     check_limit(scene.label, rows * stride, MAX_COSTS, what)
-    sizes = (tables * int(ways.total), 2 * len(ways.link), rows * stride)
-    toll, hop, onward = (np.full(size, np.inf, f32) for size in sizes)
-    return state.Costs(i32(exits), i32(stride), toll, hop, onward, np.zeros(rows, i32))
+    sizes = (tables * int(ways.total), 2 * len(ways.link), rows * stride, rows)
+    toll, hop, onward, least = (np.full(size, np.inf, f32) for size in sizes)
+    best, news = np.zeros(rows, i32), np.zeros(navigation.regions.total, i32)
+    return state.Costs(i32(exits), i32(stride), toll, hop, onward, best, least, news)
 
 
 def _progress(scene: Scene, people: People) -> state.Progress:

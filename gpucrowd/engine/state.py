@@ -149,6 +149,8 @@ class Costs(NamedTuple):
     hop: NDArray[np.float32]  # (2 · links,): the time along each link, without its queue and with
     onward: NDArray[np.float32]  # (tables · inner ways · stride,): from beyond a way to each exit
     best: NDArray[np.int32]  # (tables · inner ways,): the exit for which that is least
+    least: NDArray[np.float32]  # (tables · inner ways,): the time to that exit
+    news: NDArray[np.int32]  # by region: the last survey that changed a way's gate or least walk
 
 
 class Gates(NamedTuple):

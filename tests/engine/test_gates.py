@@ -109,6 +109,28 @@ def test_people_go_round_a_door_that_closes_and_return_when_it_opens(backend):
     assert walk(closes_at=1, opens_at=4) < 2
 
 
+@pytest.mark.parametrize("group", [["a", "b"], "a"])
+@pytest.mark.parametrize(("change", "exit"), [("closes_at", 1), ("opens_at", 0)])
+def test_people_turn_at_once_for_a_change_two_rooms_away(backend, group, change, exit):
+    doors = [{"shape": [(x, 0), (x, 2)]} for x in (6, 9, 25)] + [{"shape": ACROSS, change: 1}]
+    crowd = at((17, 0.6), (17, 1.4), speed=1.3, group=group)
+    track = follow(corridor(40, 2, crowds=[crowd], doors=doors), backend)
+    eastward = track.vx[[track.moment(1), track.moment(2.5)]] > 0
+    assert eastward.tolist() == [[not exit] * 2, [bool(exit)] * 2]
+    assert track.result.exit.tolist() == [exit] * 2
+
+
+def test_a_door_on_nobodys_route_changes_nothing(backend):
+    def times(**schedule):
+        doors = [{"shape": [(x, 0), (x, 6)]} for x in (20, 25)]
+        doors.append({"shape": [(30, 0), (30, 6)]} | schedule)
+        crowd = {"count": 40, "area": box(0, 0, 8, 6), "in_groups": 0.5}
+        west = {"shape": [(0, 2.5), (0, 3.5)]}
+        return run(corridor(60, 6, west, crowds=[crowd], doors=doors), backend).exit_time
+
+    np.testing.assert_array_equal(times(closes_at=3, opens_at=6), times())
+
+
 @pytest.mark.parametrize("limit", [0.25, 1.0])
 @pytest.mark.parametrize("gate", ["boundary", "line", "area", "door"])
 def test_the_flow_is_held_to_max_flow(backend, gate, limit):

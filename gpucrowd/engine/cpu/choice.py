@@ -27,6 +27,7 @@ from gpucrowd.engine.constants import (
     UNDECIDED,
 )
 from gpucrowd.engine.cpu.chance import chance
+from gpucrowd.engine.cpu.costs import exit_by
 from gpucrowd.engine.cpu.lanes import fmin
 from gpucrowd.engine.cpu.options import (
     Option,
@@ -61,11 +62,21 @@ def slot_in(w: World, party: Party, member: int) -> int:
 
 
 @inline
+def must_choose(w: World, i: int, step: int) -> bool:
+    """Whether someone is new, or a gate has just changed that may bear on their exit or way."""
+    way = w.body.way[i]
+    if w.progress.status[CHANGED] != step:
+        return bool(way == UNDECIDED)
+    if way < 0 or w.people.wish[w.body.person[i]] >= 0 or w.costs.news[w.ways.region[way]] == step:
+        return True
+    return bool(exit_by(w, own_table(w, i) & ~1, way) != w.body.target[i])
+
+
+@inline
 def choose_alone(w: World, i: int, step: int) -> None:
     if w.body.beyond[i] > 0:
         return
-    person = w.body.person[i]
-    anew = w.body.way[i] == UNDECIDED or w.progress.status[CHANGED] == step
+    person, anew = w.body.person[i], must_choose(w, i, step)
     turn = chance(w.schedule.seed, person, step) * REVIEW_TIME / w.tally.interval
     if (anew or turn < 1) and w.people.group[person] < 0:
         party = Party(i64(-1), i64(i), i64(i + 1))
@@ -80,10 +91,11 @@ def choose_together(w: World, group: int, step: int) -> None:
     begin, end = i64(w.company.member_start[group]), i64(w.company.member_start[group + 1])
     if w.people.group[w.company.member[begin]] < 0:
         return  # no route serves them all
-    party, anew = Party(i64(group), begin, end), w.progress.status[CHANGED] == step
-    for member in range(begin, end if w.trails.stirred[group] else begin):
+    party, anew = Party(i64(group), begin, end), False
+    stirred = w.trails.stirred[group] or w.progress.status[CHANGED] == step
+    for member in range(begin, end if stirred else begin):
         i = slot_of(w, member)
-        anew |= i >= 0 and w.body.way[i] == UNDECIDED
+        anew |= i >= 0 and must_choose(w, i, step)
     turn = chance(w.schedule.seed, w.company.member[begin], step) * REVIEW_TIME / w.tally.interval
     if anew:
         choose_exit(w, party, step)
@@ -145,7 +157,7 @@ def common_exit(w: World, party: Party) -> int:
 
 @subroutine
 def choose_exit(w: World, party: Party, step: int) -> None:
-    """On coming onto the plan, and whenever a gate has opened or shut."""
+    """On coming onto the plan, and when a gate that matters to them has opened or shut."""
     present = False
     for member in range(party.begin, party.end):
         i = slot_in(w, party, member)

@@ -72,13 +72,16 @@ def spread_costs(w: World, block: int) -> None:
 
 
 @inline
-def find_best(w: World, table: int, row: int) -> None:
+def find_best(w: World, table: int, row: int, step: int) -> None:
     at = table * w.ways.inner + row
     origin, best = at * i64(w.costs.stride), 0
     for exit in range(1, w.costs.exits):
         if w.costs.onward[origin + exit] < w.costs.onward[origin + best]:
             best = exit
-    w.costs.best[at] = best
+    least = w.costs.onward[origin + best]
+    if table % 2 == 0 and least != w.costs.least[at]:
+        w.costs.news[w.ways.region[w.ways.of_row[row]]] = step
+    w.costs.best[at], w.costs.least[at] = best, least
 
 
 @inline

@@ -193,7 +193,7 @@ def following(w: World, i: int, own: Option) -> Option:
 def choose_way(w: World, i: int, expected: int, turning_back: int, step: int) -> None:
     """A way to the slot's target. The one `expected` is kept unless another is worth it.
 
-    When a gate changes everyone looks at once, so then they leave their way only for a shorter,
+    When a gate changes many look at once, so then they leave their way only for a shorter,
     and for one with a queue only if the gain is clear.
     """
     table, target = own_table(w, i), i64(w.body.target[i])

@@ -74,7 +74,7 @@ def find_best(world: int, step: int, piece: int, pieces: int) -> None:
     w = struct_at(World, world)
     for table in range(2 * w.kinds.total):
         for row in share(w.ways.inner if costs.is_stale(w, table, step) else 0, piece, pieces):
-            costs.find_best(w, table, row)
+            costs.find_best(w, table, row, step)
 
 
 def choose(world: int, step: int, piece: int, pieces: int) -> None:

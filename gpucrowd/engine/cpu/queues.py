@@ -150,7 +150,7 @@ def assess(w: World, way: int, step: int) -> None:
     against = weight * f32(traffic.oncoming[way]) / ways.capacity[way]
     traffic.oncoming[way] = 0
     if gate >= 0 and shut != is_shut(gates, gate, max(step - w.schedule.survey, 0)):
-        w.progress.status[CHANGED] = step
+        w.progress.status[CHANGED] = w.costs.news[ways.region[way]] = step
     if shut and not will_open(gates, gate, step):
         toll = live_toll = f32(np.inf)
     elif shut and ways.exit[way] < 0:
