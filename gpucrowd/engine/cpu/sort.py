@@ -7,7 +7,7 @@ from gpucrowd.engine.constants import BINS, RUN_OUT
 from gpucrowd.engine.cpu.lanes import WIDTH, any_of, load
 from gpucrowd.engine.cpu.memory import gather_rows
 from gpucrowd.engine.state import World
-from gpucrowd.jit import inline
+from gpucrowd.jit import i64, inline
 from gpucrowd.navigation.lookup import locate
 
 
@@ -30,7 +30,7 @@ def find_places(w: World) -> None:
     for i in range(slots):
         w.sorting.place[i] = start[key[i] + 1]
         start[key[i] + 1] += 1
-    reached, summed, size = np.int32(0), 0, w.sorting.bins + 2
+    reached, summed, size = np.int32(0), 0, i64(w.sorting.bins) + 2
     for first in range(0, size, WIDTH):
         if first + WIDTH >= size or any_of(load(start, first) > 0):  # most of a large plan is empty
             for b in range(summed, first):
