@@ -20,6 +20,8 @@ PRESETS: dict[str, dict[str, float]] = {
         "rear_weight": 0.882,
         "relaxation_time": 0.7,
         "wall_repulsion_length": 0.212,
+        "stair_gap": 0,
+        "stair_lane": 0,
     },
     # Helbing, Farkas and Vicsek 2000, with none of our additions to the social force.
     "helbing": {
@@ -40,7 +42,14 @@ PRESETS: dict[str, dict[str, float]] = {
         "sidestep": 0,
         "spreading": 0,
         "surge": 0,
+        "closing_up": 0,
+        "stair_gap": 0,
+        "stair_lane": 0,
+        "foresight": 0,
         "squeeze": 0,
+        "making_room": 0,
+        "waiting_limit": 0,
+        "catching_up": 0,
     },
 }
 
@@ -77,9 +86,20 @@ class Model(BaseModel):
     sidestep: float = Field(0.5, ge=0, le=5)
     spreading: float = Field(2.2, ge=0, le=10)  # sideways, to where the crowd is thinner
     surge: float = Field(0.871, ge=0, le=10)  # the same along the route
-    keep_right: float = Field(0.1, ge=-1, le=1)  # the bias in passing oncomers; negative: left
     patience: float = Field(1.27, ge=0, le=600)  # how long impatience takes to build and to fade
-    squeeze: float = Field(0.7, ge=0, le=0.95)  # how far the impatient turn aside for oncomers
+    closing_up: float = Field(0.97, ge=0, le=1)  # the repulsion that the impatient drop at a door
+    stair_gap: float = Field(1.1, ge=0, le=10)  # the share by which T is longer on steps
+    stair_lane: float = Field(1, ge=0, le=10)  # and by which the lane is wider
+
+    # Meeting those who go elsewhere, or stand. Again a zero switches each off.
+    foresight: float = Field(3.5, ge=0, le=8)  # how far ahead people look for them
+    veering: float = Field(0.45, ge=0, le=5)  # off a collision course
+    cutting_behind: float = Field(0.42, ge=0, le=5)  # toward where a crossing stream comes from
+    insistence: float = Field(1.5, ge=0, le=5)  # the haste of those whom oncomers outnumber
+    passing_speed: float = Field(0.41, ge=0, le=2)  # an oncomer slows nobody below this
+    keep_right: float = Field(0.02, ge=-1, le=1)  # the bias in passing oncomers; negative: left
+    squeeze: float = Field(0.7, ge=0, le=0.95)  # how far people turn sideways, at a standstill
+    making_room: float = Field(1, ge=0, le=2)  # how fast those who stand step out of the way
 
     # The group force.
     vision: float = Field(4, ge=0, le=50)  # β1
@@ -90,6 +110,9 @@ class Model(BaseModel):
     lost_distance: float = Field(8, ge=0, le=100)  # 0: nobody is ever lost
     file_distance: float = Field(1, ge=0, le=10)  # along a wall, groups may string out this far
     give_way_density: float = Field(2.5, ge=0, le=100)  # nobody waits in a crowd this thick
+    parting_distance: float = Field(2.5, ge=1.5, le=100)  # this far ahead, family stand aside...
+    waiting_limit: float = Field(600, ge=0, le=1e5)  # ...for at most this long in all
+    catching_up: float = Field(0.5, ge=0, le=5)  # the haste of those who have fallen behind
 
     @model_validator(mode="before")
     @classmethod

@@ -2,6 +2,8 @@
 
 INLINE float clamp(float x) { return fminf(fmaxf(x, 0), 1); }
 
+INLINE float sat(float x) { return fminf(fmaxf(x, -1), 1); }
+
 // Ends a decay before it reaches the subnormal numbers, as on the CPU.
 INLINE float settle(float x) { return fabsf(x) < TINY ? 0 : x; }
 
@@ -34,13 +36,28 @@ INLINE float cushion(const Parameters& p, float approach) {
     return 0.5f * p.dt * p.body_stiffness * approach;
 }
 
-// The room that two people bound for different ways need: held up, they turn sideways.
-INLINE float squeezed(const Parameters& p, float radii, float facing, float impatience) {
-    return radii * (1 - p.squeeze * impatience * clamp(-2 * facing));
+// c: how far someone who is bound elsewhere crosses one's path, from e·eⱼ.
+INLINE float crossing(float facing) {
+    return clamp((CROSSING - facing) * (1 / (CROSSING - FULLY_CROSSING)));
 }
 
-// From e·eⱼ. Routes often cross at exactly a right angle, where rounding must not decide.
-INLINE bool opposed(float facing) { return facing < -1e-3f; }
+// The room that two people need to pass. They turn sideways, and far at a standstill.
+INLINE float squeezed(
+    const Parameters& p, float radii, float across, float impatience, float strain
+) {
+    const float turned = fmaxf(TURNED + TURNED_IMPATIENT * impatience, 2 * strain - 1);
+    return radii * (1 - p.squeeze * across * turned);
+}
+
+// The bias b: to the right of an oncomer, and behind someone who crosses.
+INLINE float passing_side(const Parameters& p, float against, float leftward) {
+    return p.keep_right * against + BEHIND_THEM * leftward * (1 - against);
+}
+
+// People count on a crosser to move on, and on an oncomer to step aside.
+INLINE float emboldened(const Parameters& p, float way, float across, float against) {
+    return fmaxf(way * (1 + BOLDNESS * across), p.passing_speed * p.time_gap * against * against);
+}
 
 // Whether the other is further along the sum e of both directions. Of two, only one leads.
 INLINE bool leads(float dx, float dy, float ex, float ey) {
@@ -48,14 +65,14 @@ INLINE bool leads(float dx, float dy, float ex, float ey) {
 }
 
 // The free distance to someone ahead, which grows as they stand outside one's lane.
-INLINE float headway(const Parameters& p, float gap, float aside, float radii) {
-    return gap + p.lane_edge * fmaxf(fabsf(aside) - p.lane_width * radii, 0);
+INLINE float headway(const Parameters& p, float gap, float aside, float lane) {
+    return gap + p.lane_edge * fmaxf(fabsf(aside) - lane, 0);
 }
 
 // The urge to pass someone on the left (+) or on the right (−).
 INLINE float dodge(const Parameters& p, float way, float aside) {
     const float look = 1 / (p.range - 0.35f);
-    return fmaxf(1 - way * look, 0) * fminf(fmaxf(-10 * aside, -1), 1);
+    return fmaxf(1 - way * look, 0) * sat(-10 * aside);
 }
 
 // q, from a neighbour's squared distance. Its sum is the `crowding`.
@@ -63,17 +80,30 @@ INLINE float nearness(float square) {
     return fmaxf(1 - square * (1 / (CROWD_RADIUS * CROWD_RADIUS)), 0);
 }
 
+INLINE float density(float crowding) {
+    return (1 + crowding) * (2 / PI / (CROWD_RADIUS * CROWD_RADIUS));
+}
+
 // 1 in the open, falling to 0 at `give_way_density`.
 INLINE float elbow_room(const Parameters& p, float crowding) {
-    const float density = (1 + crowding) * (2 / PI / (CROWD_RADIUS * CROWD_RADIUS));
-    const float room = clamp(2 - density * (2 / (p.give_way_density + TINY)));
+    const float room = clamp(2 - density(crowding) * (2 / (p.give_way_density + TINY)));
     return fmaxf(room, p.give_way_density > 0 ? 0 : 1);
 }
 
-// min(v0, max(headway / T, creep speed)).
-INLINE float walking_speed(const Parameters& p, float free, float way) {
-    const float limit = fmaxf(way * (1 / (p.time_gap + TINY)), p.creep_speed);
+// min(v0, (1 + haste) max(headway / T, creep speed)).
+INLINE float walking_speed(const Parameters& p, float free, float way, float haste) {
+    const float limit = fmaxf(way * (1 / (p.time_gap + TINY)), p.creep_speed) * (1 + haste);
     return fminf(free, fmaxf(limit, p.time_gap > 0 ? 0 : 1e9f));
+}
+
+// The share of the repulsion that is left. The impatient close up where paths converge.
+INLINE float reserve(const Parameters& p, float impatience, float converging, float crowding) {
+    return 1 - p.closing_up * impatience * clamp(converging / (CONVERGING * (1 + crowding)) - 1);
+}
+
+// Among other streams, people keep to their lane.
+INLINE float spreading(const Parameters& p, float mixing) {
+    return p.spreading * (1 - LANE_SHARE * fminf(mixing, 1));
 }
 
 // How fast one makes for where the crowd is thinner. It fades, so that a queue stands still.
@@ -82,7 +112,7 @@ INLINE float pressure(float free, float speed, float crowding, float impatience)
 }
 
 INLINE float sidestep(const Parameters& p, float free, float speed, float urge, float room) {
-    return p.sidestep * fminf(fmaxf(urge, -1), 1) * fmaxf(speed, free * room);
+    return p.sidestep * sat(urge) * fmaxf(speed, free * room);
 }
 
 // Along the route and to its left: never backwards, and never above the free speed.

@@ -126,14 +126,17 @@ INLINE void assess(const World& w, int way, int step) {
         free_at = sorts * float(w.schedule.sort) * w.model.dt;
     }
 
-    const float slowness = w.regions.slowness[ways.region[way]];
-    const int first = ways.bin_start[way];
+    const int region = ways.region[way], first = ways.bin_start[way];
+    const float slowness = w.regions.slowness[region];
+    bool used = false;
     for (int at = first; at < ways.bin_start[way + 1]; ++at) {
         free_at = fmaxf(free_at, float((at - first) * (at - first)) * (slowness / BIN_SCALE));
         const float lasts = float(traffic.queued[at]) * (1 / flow);
         traffic.served_from[at] = free_at, traffic.served_for[at] = lasts, traffic.queued[at] = 0;
-        free_at += lasts;
+        free_at += lasts, used |= lasts > 0;
     }
+    if (used && (atomicExch(&traffic.used[region], step) == step || against > 0))
+        traffic.mixed[region] = step;
 
     for (int kind = 0; kind < w.kinds.total; ++kind) {
         const unsigned char* avoided = w.kinds.avoided + kind * w.kinds.things;

@@ -9,19 +9,21 @@ struct Work {
     unsigned long long screens = 0;
     float nearest = 0;  // the distance to a segment; -1: inside the exit's area
     float wall = FAR;
-    float free = 0;  // the free speed here; 0 before setting off
-    float ex = 0, ey = 0;
-    float fx = 0, fy = 0, added = 0;
+    float free = 0;  // the free speed here; 0 while they stand
+    float ex = 0, ey = 0, hx = 0, hy = 0;  // the heading, and the same turned by the veer
+    float fx = 0, fy = 0, added = 0;       // all forces but the repulsion of people
+    float push_x = 0, push_y = 0;          // that repulsion
     float way = FAR, urge = 0, crowding = 0;
     float front = 0, flank = 0;  // Σ q x/d and Σ q y/d: the crowding ahead, and to the left
-    float focus_x = 0, focus_y = 0;
+    float converging = 0;        // −Σ q y (eⱼ·l), over one's own stream
+    float mixing = 0;            // Σ q c, over the other streams
 };
 
-// The walls' force, and where the companion is.
+// The walls' force, and the direction to walk in.
 INLINE void orient(const World& w, Work& work, int i, int step) {
     const float ex = work.ex = w.next.ex[i], ey = work.ey = w.next.ey[i];
     if (w.body.beyond[i] > 0) {
-        work.free = w.body.speed[i];
+        work.free = w.body.speed[i], work.hx = ex, work.hy = ey;
         return;
     }
     const Parameters& p = w.model;
@@ -37,16 +39,15 @@ INLINE void orient(const World& w, Work& work, int i, int step) {
     work.cell = cell, work.strip = int(u * float(BINS)), work.screens = walls.screens;
     work.nearest = nearest, work.wall = walls.wall, work.free = free;
     work.fx = fx, work.fy = fy, work.added = walls.added;
-    const int focus = w.body.focus[i];
-    work.focus_x = w.now.x[focus] - x, work.focus_y = w.now.y[focus] - y;
+    const float sine = w.body.veer[i], cosine = sqrtf(1 - sine * sine);
+    work.hx = ex * cosine - ey * sine, work.hy = ey * cosine + ex * sine;
 }
 
-// For another exit, for another way out of the same region, or for the same way back.
+// Their way is another, and parts from one's own or leads to another exit.
 INLINE bool is_bound_elsewhere(const World& w, int i, int j) {
-    if (w.body.target[j] != w.body.target[i]) return true;
     const int way = w.body.way[i], theirs = w.body.way[j];
     if (way < 0 || theirs < 0 || theirs == way) return false;
-    return w.ways.region[theirs] == w.ways.region[way] || theirs == w.ways.back[way];
+    return w.body.target[j] != w.body.target[i] || is_parting(w, way, theirs);
 }
 
 // Whether one of the screens that `feel_walls` found hides a neighbour.
@@ -71,9 +72,13 @@ INLINE void meet(const World& w, Work& work, int i, int step) {
     const Grid& grid = w.grid;
     const Motion& now = w.now;
     const float x = now.x[i], y = now.y[i], ex = work.ex, ey = work.ey, radius = w.body.radius[i];
-    float strength = work.free > 0 ? p.repulsion : 0;
+    const bool stands = ex == 0 && ey == 0, stepped = w.terrain.stepped[w.body.floor[i]];
+    float strength = work.free > 0 || (stands && p.making_room > 0) ? p.repulsion : 0;
     if (w.zones.total > 0)  // a zone weakens the drive, which repulsion must not outweigh for good
         strength *= 1 - now.impatience[i] * (1 - pace_at(w.zones, work.cell, x, y));
+    const float lane = stepped ? p.lane_width * (1 + p.stair_lane) : p.lane_width;
+    const float per_gap = stepped ? 1 / (1 + p.stair_gap) : 1;
+    float yield_x = 0, yield_y = 0;
     for (unsigned row = grid.row_start[work.cell]; row < grid.row_start[work.cell + 1]; ++row) {
         const int seam = grid.row_seam[row];
         if (seam >= 0 && along_and_side(w.segments, seam, x, y).side < -0.01f) continue;
@@ -88,22 +93,39 @@ INLINE void meet(const World& w, Work& work, int i, int step) {
 
             const float distance = sqrtf(square);
             const float inverse = 1 / distance;
-            const float ahead = dx * ex + dy * ey, aside = dy * ex - dx * ey;
-            const float their_ex = now.ex[j], their_ey = now.ey[j];
-            float radii = w.body.radius[j] + radius;
-            bool heeded = leads(dx, dy, their_ex + ex, their_ey + ey);
-            float bias = 1e-3f;
+            const float ahead = dx * work.hx + dy * work.hy, aside = dy * work.hx - dx * work.hy;
+            const float near = nearness(square), their_ex = now.ex[j], their_ey = now.ey[j];
             const float facing = their_ex * ex + their_ey * ey;
-            if (facing < 0 && is_bound_elsewhere(w, i, j)) {
-                const float impatience = fmaxf(now.impatience[j], now.impatience[i]);
-                radii = squeezed(p, radii, facing, impatience);
-                if (opposed(facing)) heeded = true, bias = p.keep_right;
+            float leftward = their_ey * ex - their_ex * ey, radii = w.body.radius[j] + radius;
+            bool heeded = leads(dx, dy, their_ex + ex, their_ey + ey);
+            float bias = 1e-3f, repelling = inverse, across = 0, against = 0;
+            if (facing < CROSSING) {
+                const bool walks = their_ex != 0 || their_ey != 0;
+                if (stands) {
+                    across = walks, repelling = inverse * across;
+                    work.mixing += near * across;
+                } else if (!walks) {
+                    across = against = 1;
+                } else if (is_bound_elsewhere(w, i, j)) {
+                    across = crossing(facing), against = fmaxf(-facing, 0);
+                    heeded |= facing < HEAD_ON, bias = passing_side(p, against, leftward);
+                    work.mixing += near * across, leftward = 0;
+                }
+                if (across > 0) {
+                    const float impatience = fmaxf(now.impatience[j], now.impatience[i]);
+                    const float strain = fmaxf(w.body.strain[j], w.body.strain[i]);
+                    radii = squeezed(p, radii, across, impatience, strain);
+                }
+                if (stands && walks) {
+                    const float2 u = out_of_the_way(p, dx, dy, their_ex, their_ey, distance - radii);
+                    yield_x += u.x, yield_y += u.y;
+                }
             }
 
             const float gap = distance - radii;
             const float push = repulsion(strength, p.repulsion_length, gap);
-            const float weighted = push * inverse * attention(p, ahead * inverse);
-            work.fx -= weighted * dx, work.fy -= weighted * dy;
+            const float weighted = push * repelling * attention(p, ahead * inverse);
+            work.push_x -= weighted * dx, work.push_y -= weighted * dy;
             if (gap < 0) {
                 const float dvx = now.vx[j] - now.vx[i], dvy = now.vy[j] - now.vy[i];
                 const auto [cx, cy] = contact(p, -gap, -dx * inverse, -dy * inverse, dvx, dvy);
@@ -111,13 +133,17 @@ INLINE void meet(const World& w, Work& work, int i, int step) {
                 work.added += added_mass(p, -gap, push * (1 / p.repulsion_length));
             }
 
-            const float their_way = heeded && ahead > 0 ? headway(p, gap, aside, radii) : FAR;
-            work.way = fminf(work.way, their_way);
-            work.urge += dodge(p, their_way, aside + bias);
-            const float near = nearness(square);
-            work.crowding += near;
-            work.front += near * inverse * ahead, work.flank += near * inverse * aside;
+            const float their_way = heeded && ahead > 0 ? headway(p, gap, aside, lane * radii) : FAR;
+            work.way = fminf(work.way, emboldened(p, their_way * per_gap, across, against));
+            work.urge += (1 + across) * dodge(p, their_way, aside + bias);
+            work.crowding += near, work.converging -= near * leftward * aside;
+            const float thick = near * inverse * (1 - LANE_SHARE * against);
+            work.front += thick * ahead, work.flank += thick * aside;
         }
+    }
+    if (stands && p.making_room > 0) {
+        const float2 u = standing_velocity(w, i, yield_x, yield_y, work.mixing, step);
+        work.fx += u.x * (p.mass / p.relaxation_time), work.fy += u.y * (p.mass / p.relaxation_time);
     }
 }
 
@@ -126,17 +152,19 @@ INLINE float2 integrate(const World& w, const Work& work, int i) {
     const Parameters& p = w.model;
     const Motion& now = w.now;
     const float x = now.x[i], y = now.y[i], vx = now.vx[i], vy = now.vy[i];
-    const float ex = work.ex, ey = work.ey, free = work.free, impatience = now.impatience[i];
+    const float ex = work.hx, ey = work.hy, free = work.free, impatience = now.impatience[i];
     const float room = elbow_room(p, work.crowding);
-    const float speed = walking_speed(p, free, work.way);
+    const float speed = walking_speed(p, free, work.way, w.body.haste[i]);
     const float press = pressure(free, speed, work.crowding, impatience);
     auto [forward, left] = desired_velocity(
         free,
         speed - p.surge * press * work.front,
-        sidestep(p, free, speed, work.urge, room) - p.spreading * press * work.flank
+        sidestep(p, free, speed, work.urge, room) -
+            spreading(p, work.mixing) * press * work.flank
     );
 
-    const float dx = work.focus_x, dy = work.focus_y;
+    const int focus = work.cell >= 0 ? w.body.focus[i] : i;
+    const float dx = now.x[focus] - x, dy = now.y[focus] - y;
     const float pull = w.body.pull[i], comfort = w.body.comfort[i] * 0.5f * (1 + room);
     const float distance = sqrtf(dx * dx + dy * dy);
     const float inverse = 1 / fmaxf(distance, TINY);
@@ -149,11 +177,13 @@ INLINE float2 integrate(const World& w, const Work& work, int i) {
     const float rate = 1 / p.relaxation_time, per_mass = 1 / p.mass;
     forward = forward * rate + tug * ahead * (ahead < 0 ? willing : 1);
     left = left * rate + tug * aside;
-    const float ax = forward * ex - left * ey - vx * rate + work.fx * per_mass;
-    const float ay = forward * ey + left * ex - vy * rate + work.fy * per_mass;
+    const float kept = reserve(p, impatience, work.converging, work.crowding);
+    const float fx = work.fx + kept * work.push_x, fy = work.fy + kept * work.push_y;
+    const float ax = forward * ex - left * ey - vx * rate + fx * per_mass;
+    const float ay = forward * ey + left * ex - vy * rate + fy * per_mass;
     const float top = top_speed(p, w.body.speed[i]);
     const float2 v = accelerate(p, vx, vy, ax, ay, drag, work.added, top);
-    const float progress = v.x * ex + v.y * ey;
+    const float progress = v.x * work.ex + v.y * work.ey;
     w.next.impatience[i] = lose_patience(p, impatience, progress, free);
     w.next.vx[i] = v.x, w.next.vy[i] = v.y;
     w.next.x[i] = x + v.x * p.dt, w.next.y[i] = y + v.y * p.dt;

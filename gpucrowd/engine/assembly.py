@@ -27,6 +27,7 @@ MOST_STANDING = 1024  # candidates of a source for the room in its area, besides
 
 _SHARED = World._fields[: World._fields.index("model")]
 _BY_BIN = {"queued": i32, "served_from": f32, "served_for": f32}
+_BY_REGION = ("standing", "used", "mixed")
 
 
 def assemble(
@@ -51,7 +52,7 @@ def assemble(
     blocks = len(costs.toll) // max(int(ways.total), 1) * int(costs.stride) // (EXIT_BLOCK // 2)
     lists = (gates.total, n, cells, sources.candidates, blocks * int(navigation.regions.total))
     bins = {name: np.zeros(ways.bin_start[-1], kind) for name, kind in _BY_BIN.items()}
-    standing = np.full(navigation.regions.total, -1, i32)
+    seen = {name: np.full(navigation.regions.total, -1, i32) for name in _BY_REGION}
     return World(
         **{name: getattr(navigation, name) for name in _SHARED},
         model=state.Parameters(*(f32(values[name]) for name in state.Parameters._fields)),
@@ -61,9 +62,7 @@ def assemble(
         company=company,
         gates=gates,
         sources=sources,
-        traffic=filled(
-            state.Traffic, ways.total, flow=ways.capacity.copy(), standing=standing, **bins
-        ),
+        traffic=filled(state.Traffic, ways.total, flow=ways.capacity.copy(), **seen, **bins),
         costs=costs,
         trails=filled(state.Trails, company.groups, way=np.zeros(TRAIL * company.groups, i32)),
         mind=filled(state.Mind, n, slot=slot),

@@ -15,7 +15,33 @@ PADDING = 16  # spare slots, so that a vector can be loaded from the last one
 CROWD_RADIUS = f32(1.25)  # people sense how crowded it is this far round them
 AT_EXIT = f32(1.5 * CLEARANCE)  # one leaves on coming this near
 RUN_OUT = 0.9  # whoever has left walks on this far, in the way of those behind but not counted
+CONVERGING = f32(0.1)  # m; people begin to close up at this convergence, and do fully at twice it
+
+# Meeting those who go elsewhere. Angles are given by the cosine between two headings.
+CROSSING, FULLY_CROSSING = f32(0.85), f32(-0.3)
+HEAD_ON = f32(-0.5)
+BOLDNESS = f32(0.7)  # the share by which the headway to a crosser counts as longer
+BEHIND_THEM = f32(0.5)  # m: the bias toward passing behind a crosser
+LANE_SHARE = f32(0.8)  # so much of an oncomer is not felt as crowding, and of the spreading is lost
+TURNED, TURNED_IMPATIENT = f32(0.15), f32(0.2)  # shares of `squeeze`: always, and more if impatient
+STANDSTILL, STRAIN_TIME = f32(0.05), f32(10)  # m/s, and the s in which strain builds below it
+COURSE_WIDTH, STREAM_WIDTH = f32(0.5), f32(1.7)  # m to each side, when looking ahead
+WIDEST_VEER = f32(0.54)  # a sine
+ONESELF = f32(0.3)  # what one counts for in one's own stream, beside 1 for someone just ahead
+ROOM_TO_VEER = f32(0.8)  # m of Regions.breadth
+
+# Standing.
+CLEAR_PATH = f32(0.9)  # m to each side of a walker's line, which those who stand step out of
+AT_HOME, LEASH = f32(0.3), f32(0.5)  # m from their place that they accept; more among walkers
+HOMING_SPEED = f32(0.4)  # m/s
+
+# Groups.
 CENTRE_MARGIN = f32(0.05)  # a later member is the centre only if this much nearer to the centroid
+RING = f32(3)  # so many members fit round the centre at the comfort distance of a pair
+REJOINED = f32(1.5)  # m of lead over the last member, at which a wait ends
+WAITING_BREADTH = f32(1.5)  # m of Regions.breadth; nobody waits in a narrower place...
+WAITING_CLEARANCE = f32(0.7)  # ...or stops nearer than this to a wall or their way, m...
+WAITING_DENSITY, CROWDED_OUT = f32(2), f32(3.5)  # ...or in a thicker crowd; the second ends a wait
 
 # What is measured.
 DENSITY_TIME = 2.0  # the density of a cell is smoothed over this time
@@ -70,7 +96,6 @@ NEWS_SECONDS = f32(10)  # but not for this long after a gate has changed, if any
 PAUSE_SHARE, LONGEST_PAUSE = f32(0.1), f32(10)  # of the expected delay, and s, until the next look
 GAIN_SECONDS, GAIN_SHARE = f32(2), f32(0.1)  # a switch must save both together
 RESOLVE_SECONDS = f32(20)  # people stand by a switch for this long
-HEAD_ON = f32(-0.5)  # the cosine between two headings below which people meet head on
 SQUEEZE_GAIN, SQUEEZE_BREADTH = f32(15), f32(1.5)  # s, and m of Regions.breadth
 LOYALTY = f32(30)  # s; people take a way that is this much slower to follow a companion
 TRAIL = 8  # how many of its last choices a group remembers

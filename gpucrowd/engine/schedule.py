@@ -18,10 +18,10 @@ NEVER = np.iinfo(np.int32).max
 
 # The phases. Each ends for everyone before the next begins.
 _SORT = FIND_BINS, FIND_PLACES, REORDER = range(3)
-_SURVEY = SURVEY, ASSESS, TIME_LINKS, SPREAD_COSTS, FIND_BEST, CHOOSE = range(3, 9)
-STEER, STEP, METER = range(9, 12)
-_ENTRY = OFFER, ENTER, REFILL = range(12, 15)
-CONCLUDE = 15
+_SURVEY = SURVEY, ASSESS, LOOK, TIME_LINKS, SPREAD_COSTS, FIND_BEST, CHOOSE = range(3, 10)
+STEER, STEP, METER = range(10, 13)
+_ENTRY = OFFER, ENTER, REFILL = range(13, 16)
+CONCLUDE = 16
 
 
 class Launch(NamedTuple):

@@ -32,7 +32,7 @@ class Motion(NamedTuple):
     y: NDArray[np.float32]
     vx: NDArray[np.float32]
     vy: NDArray[np.float32]
-    ex: NDArray[np.float32]  # the heading; zero before setting off
+    ex: NDArray[np.float32]  # the heading; zero while they stand
     ey: NDArray[np.float32]
     impatience: NDArray[np.float32]  # from 0 to 1
 
@@ -46,10 +46,13 @@ class Body(NamedTuple):
     focus: NDArray[np.int32]  # the slot of the companion to heed; one's own if there is none
     radius: NDArray[np.float32]
     speed: NDArray[np.float32]
-    delay: NDArray[np.float32]
+    delay: NDArray[np.float32]  # they stand until then; it is put off to wait for companions
     beyond: NDArray[np.float32]  # the distance walked since leaving; 0 while inside
     pull: NDArray[np.float32]  # λ to the group's centre; 0 for the centre itself
     comfort: NDArray[np.float32]  # no pull within this distance
+    veer: NDArray[np.float32]  # the sine of the turn to the left of the route, to avoid others
+    haste: NDArray[np.float32]  # the share by which they outdo the speed that the time gap allows
+    strain: NDArray[np.float32]  # from 0 to 1: how long they have been at a standstill
     way: Annotated[NDArray[np.int32], UNDECIDED]  # by which to leave the region
     # As of the moment when the heading was last found:
     triangle: Annotated[NDArray[np.int32], -1]
@@ -87,6 +90,7 @@ class Mind(NamedTuple):
     resolved: NDArray[np.int32]  # the step until which they stand by their last switch
     followed: Annotated[NDArray[np.int32], -1]  # the last choice in Trails that they took
     mark: NDArray[np.float32]  # the least Body.remaining so far, carried over from way to way
+    waited: NDArray[np.float32]  # s that they have stood aside for their companions
     ticket: NDArray[np.int32]  # the step at which they came to the head of a gate's queue
     permit: NDArray[np.int32]  # a gate with a max_flow that they may pass...
     permit_ends: NDArray[np.int32]  # ...before this step
@@ -134,6 +138,8 @@ class Traffic(NamedTuple):
     held_up: Annotated[NDArray[np.int32], FAR]
     stuck: Annotated[NDArray[np.int32], FAR]  # held up by someone who will not move
     standing: Annotated[NDArray[np.int32], -1]  # by region: the last survey that saw such a person
+    used: Annotated[NDArray[np.int32], -1]  # likewise, that saw someone make for a way of it
+    mixed: Annotated[NDArray[np.int32], -1]  # and for two of them, or for one from both sides
     # By bin of distance from a way:
     queued: NDArray[np.int32]  # those who make for it
     served_from: NDArray[np.float32]  # s until the first of them passes

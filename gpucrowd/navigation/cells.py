@@ -129,12 +129,12 @@ def _walls_beyond(
     return np.concatenate(pairs, axis=1)
 
 
-def _index(keys: NDArray, floors: int) -> tuple[NDArray, NDArray, NDArray, NDArray]:
+def _index(keys: NDArray, floors: int) -> tuple[NDArray, NDArray, NDArray, NDArray, NDArray]:
     """The two-level table from floor, column and row to a cell's number."""
     floor, column, row = _split(keys)
     first = np.searchsorted(floor, np.arange(floors))
-    left, bottom = (np.minimum.reduceat(v, first) // BLOCK for v in (column, row))
-    right, top = (np.maximum.reduceat(v, first) // BLOCK for v in (column, row))
+    span = [end.reduceat(v, first) for end in (np.minimum, np.maximum) for v in (column, row)]
+    left, bottom, right, top = (each // BLOCK for each in span)
     stride = right - left + 1
     sizes = stride * (top - bottom + 1)
     base = np.cumsum(sizes) - sizes - bottom * stride - left
@@ -144,4 +144,5 @@ def _index(keys: NDArray, floors: int) -> tuple[NDArray, NDArray, NDArray, NDArr
     blocks[used] = np.arange(1, len(used) + 1) * BLOCK**2
     cells = np.full((len(used) + 1) * BLOCK**2, -1, np.int32)
     cells[blocks[block] + row % BLOCK * BLOCK + column % BLOCK] = np.arange(len(keys))
-    return base.astype(np.int32), stride.astype(np.int32), blocks, cells
+    spans = np.column_stack(span).ravel()
+    return base.astype(np.int32), stride.astype(np.int32), spans.astype(np.int32), blocks, cells

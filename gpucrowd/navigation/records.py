@@ -35,6 +35,7 @@ class Grid(NamedTuple):
     per_metre: np.float32  # 1 / size
     floor_base: NDArray[np.int32]  # (floors,) into `blocks`, for block row and column 0
     floor_stride: NDArray[np.int32]
+    floor_span: NDArray[np.int32]  # (floors · 4,): the least column and row, then the greatest
     blocks: NDArray[np.uint32]  # into `cells`
     cells: NDArray[np.int32]  # BLOCK² for each block; -1: no cell
     on_floor: NDArray[np.uint8]  # (cells,): whether the cell touches its floor

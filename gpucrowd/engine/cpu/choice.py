@@ -27,6 +27,7 @@ from gpucrowd.engine.constants import (
     UNDECIDED,
 )
 from gpucrowd.engine.cpu.chance import chance
+from gpucrowd.engine.cpu.company import slot_of
 from gpucrowd.engine.cpu.costs import exit_by
 from gpucrowd.engine.cpu.lanes import fmin
 from gpucrowd.engine.cpu.options import (
@@ -42,7 +43,6 @@ from gpucrowd.engine.cpu.options import (
     weigh,
 )
 from gpucrowd.engine.cpu.steer import keep_track, leg
-from gpucrowd.engine.cpu.survey import slot_of
 from gpucrowd.engine.state import World
 from gpucrowd.jit import i64, inline, subroutine
 from gpucrowd.navigation.lookup import cell_of, path_to

@@ -4,7 +4,18 @@ import math
 
 from numpy import float32 as f32
 
-from gpucrowd.engine.constants import CROWD_RADIUS, TINY
+from gpucrowd.engine.constants import (
+    BEHIND_THEM,
+    BOLDNESS,
+    CONVERGING,
+    CROSSING,
+    CROWD_RADIUS,
+    FULLY_CROSSING,
+    LANE_SHARE,
+    TINY,
+    TURNED,
+    TURNED_IMPATIENT,
+)
 from gpucrowd.engine.cpu.lanes import Lanes, Mask, exp2, fabs, fmax, fmin, select, sqrt
 from gpucrowd.engine.state import Parameters
 from gpucrowd.jit import inline
@@ -13,6 +24,11 @@ from gpucrowd.jit import inline
 @inline
 def clamp(x: Lanes) -> Lanes:
     return fmin(fmax(x, 0), 1)
+
+
+@inline
+def sat(x: Lanes) -> Lanes:
+    return fmin(fmax(x, -1), 1)
 
 
 @inline
@@ -49,15 +65,28 @@ def cushion(p: Parameters, approach: Lanes) -> Lanes:
 
 
 @inline
-def squeezed(p: Parameters, radii: Lanes, facing: Lanes, impatience: Lanes) -> Lanes:
-    """The room that two people with different exits need: held up, they turn sideways."""
-    return radii * (1 - p.squeeze * impatience * clamp(-2 * facing))
+def crossing(facing: Lanes) -> Lanes:
+    """c: how far someone who is bound elsewhere crosses one's path, from e·eⱼ."""
+    return clamp((CROSSING - facing) * (f32(1) / (CROSSING - FULLY_CROSSING)))
 
 
 @inline
-def opposed(facing: Lanes) -> Mask:
-    """From e·eⱼ. Routes often cross at exactly a right angle, where rounding must not decide."""
-    return facing < f32(-1e-3)
+def squeezed(p: Parameters, radii: Lanes, across: Lanes, impatience: Lanes, strain: Lanes) -> Lanes:
+    """The room that two people need to pass. They turn sideways, and far at a standstill."""
+    turned = fmax(TURNED + TURNED_IMPATIENT * impatience, 2 * strain - 1)
+    return radii * (1 - p.squeeze * across * turned)
+
+
+@inline
+def passing_side(p: Parameters, against: Lanes, leftward: Lanes) -> Lanes:
+    """The bias b: to the right of an oncomer, and behind someone who crosses."""
+    return p.keep_right * against + BEHIND_THEM * leftward * (1 - against)
+
+
+@inline
+def emboldened(p: Parameters, way: Lanes, across: Lanes, against: Lanes) -> Lanes:
+    """People count on a crosser to move on, and on an oncomer to step aside."""
+    return fmax(way * (1 + BOLDNESS * across), p.passing_speed * p.time_gap * against * against)
 
 
 @inline
@@ -67,16 +96,16 @@ def leads(dx: Lanes, dy: Lanes, ex: Lanes, ey: Lanes) -> Mask:
 
 
 @inline
-def headway(p: Parameters, gap: Lanes, aside: Lanes, radii: Lanes) -> Lanes:
+def headway(p: Parameters, gap: Lanes, aside: Lanes, lane: Lanes) -> Lanes:
     """The free distance to someone ahead, which grows as they stand outside one's lane."""
-    return gap + p.lane_edge * fmax(fabs(aside) - p.lane_width * radii, 0)
+    return gap + p.lane_edge * fmax(fabs(aside) - lane, 0)
 
 
 @inline
 def dodge(p: Parameters, way: Lanes, aside: Lanes) -> Lanes:
     """The urge to pass someone on the left (+) or on the right (−)."""
     look = f32(1) / (p.range - f32(0.35))
-    return fmax(1 - way * look, 0) * fmin(fmax(-10 * aside, -1), 1)
+    return fmax(1 - way * look, 0) * sat(-10 * aside)
 
 
 @inline
@@ -86,18 +115,34 @@ def nearness(square: Lanes) -> Lanes:
 
 
 @inline
+def density(crowding: Lanes) -> Lanes:
+    return (f32(1) + crowding) * (f32(2 / math.pi) / (CROWD_RADIUS * CROWD_RADIUS))
+
+
+@inline
 def elbow_room(p: Parameters, crowding: Lanes) -> Lanes:
     """1 in the open, falling to 0 at `give_way_density`."""
-    density = (1 + crowding) * (f32(2 / math.pi) / (CROWD_RADIUS * CROWD_RADIUS))
-    room = clamp(2 - density * (f32(2) / (p.give_way_density + TINY)))
+    room = clamp(2 - density(crowding) * (f32(2) / (p.give_way_density + TINY)))
     return fmax(room, select(p.give_way_density > 0, 0, 1))
 
 
 @inline
-def walking_speed(p: Parameters, free: Lanes, way: Lanes) -> Lanes:
-    """min(v0, max(headway / T, creep speed))."""
-    limit = fmax(way * (f32(1) / (p.time_gap + TINY)), p.creep_speed)
+def walking_speed(p: Parameters, free: Lanes, way: Lanes, haste: Lanes) -> Lanes:
+    """min(v0, (1 + haste) max(headway / T, creep speed))."""
+    limit = fmax(way * (f32(1) / (p.time_gap + TINY)), p.creep_speed) * (1 + haste)
     return fmin(free, fmax(limit, select(p.time_gap > 0, 0, 1e9)))
+
+
+@inline
+def reserve(p: Parameters, impatience: Lanes, converging: Lanes, crowding: Lanes) -> Lanes:
+    """The share of the repulsion that is left. The impatient close up where paths converge."""
+    return 1 - p.closing_up * impatience * clamp(converging / (CONVERGING * (1 + crowding)) - 1)
+
+
+@inline
+def spreading(p: Parameters, mixing: Lanes) -> Lanes:
+    """Among other streams, people keep to their lane."""
+    return p.spreading * (1 - LANE_SHARE * fmin(mixing, 1))
 
 
 @inline
@@ -108,7 +153,7 @@ def pressure(free: Lanes, speed: Lanes, crowding: Lanes, impatience: Lanes) -> L
 
 @inline
 def sidestep(p: Parameters, free: Lanes, speed: Lanes, urge: Lanes, room: Lanes) -> Lanes:
-    return p.sidestep * fmin(fmax(urge, -1), 1) * fmax(speed, free * room)
+    return p.sidestep * sat(urge) * fmax(speed, free * room)
 
 
 @inline

@@ -3,7 +3,17 @@
 from collections.abc import Callable
 
 from gpucrowd.engine import schedule
-from gpucrowd.engine.cpu import choice, costs, entry, gates, queues, sort, survey
+from gpucrowd.engine.cpu import (
+    choice,
+    company,
+    costs,
+    entry,
+    foresight,
+    gates,
+    queues,
+    sort,
+    survey,
+)
 from gpucrowd.engine.cpu.ahead import steer_slots
 from gpucrowd.engine.cpu.lanes import WIDTH
 from gpucrowd.engine.cpu.memory import struct_at
@@ -53,7 +63,15 @@ def assess(world: int, step: int, piece: int, pieces: int) -> None:
     for way in share(w.ways.total, piece, pieces):
         queues.assess(w, way, step)
     for group in share(w.company.groups, piece, pieces):
-        survey.bond(w, group, step)
+        company.bond(w, group, step)
+        company.wait_for_the_last(w, group, step)
+
+
+def look(world: int, step: int, piece: int, pieces: int) -> None:
+    w = struct_at(World, world)
+    for i in share(w.sorting.slots[0], piece, pieces):
+        if foresight.is_wary(w, i, step):
+            foresight.look_ahead(w, i, step)
 
 
 def time_links(world: int, step: int, piece: int, pieces: int) -> None:
@@ -131,6 +149,7 @@ FUNCTIONS: dict[int, Callable[[int, int, int, int], None]] = {
     schedule.REORDER: reorder,
     schedule.SURVEY: survey_all,
     schedule.ASSESS: assess,
+    schedule.LOOK: look,
     schedule.TIME_LINKS: time_links,
     schedule.SPREAD_COSTS: spread_costs,
     schedule.FIND_BEST: find_best,

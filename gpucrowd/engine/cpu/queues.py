@@ -28,7 +28,7 @@ from gpucrowd.engine.constants import (
 )
 from gpucrowd.engine.cpu.gates import is_shut, will_open
 from gpucrowd.engine.cpu.lanes import fmax, fmin, sqrt
-from gpucrowd.engine.cpu.memory import atomic_add, atomic_min
+from gpucrowd.engine.cpu.memory import atomic_add, atomic_exchange, atomic_min
 from gpucrowd.engine.state import World
 from gpucrowd.jit import inline, subroutine
 from gpucrowd.navigation.lookup import cell_of
@@ -162,12 +162,16 @@ def assess(w: World, way: int, step: int) -> None:
         sorts = fmax(f32(1) - gates.credit[gate], 0) / gates.allowance[gate]
         free_at = sorts * f32(w.schedule.sort) * w.model.dt
 
-    slowness, first = w.regions.slowness[ways.region[way]], ways.bin_start[way]
+    region, used = ways.region[way], False
+    slowness, first = w.regions.slowness[region], ways.bin_start[way]
     for at in range(first, ways.bin_start[way + 1]):
         free_at = fmax(free_at, f32((at - first) * (at - first)) * (slowness / f32(BIN_SCALE)))
         lasts = f32(traffic.queued[at]) * (f32(1) / flow)
         traffic.served_from[at], traffic.served_for[at], traffic.queued[at] = free_at, lasts, 0
         free_at += lasts
+        used |= lasts > 0
+    if used and (atomic_exchange(traffic.used, region, step) == step or against > 0):
+        traffic.mixed[region] = step
 
     for kind in range(w.kinds.total):
         avoided, flight = kind * w.kinds.things, ways.flight[way]

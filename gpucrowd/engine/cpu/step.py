@@ -10,8 +10,9 @@ import numpy as np
 from numpy import float32 as f32
 from numpy.typing import NDArray
 
-from gpucrowd.engine.constants import AT_EXIT, BINS, FAR, TINY
+from gpucrowd.engine.constants import AT_EXIT, BINS, CROSSING, FAR, HEAD_ON, LANE_SHARE, TINY
 from gpucrowd.engine.cpu import forces
+from gpucrowd.engine.cpu.foresight import is_parting
 from gpucrowd.engine.cpu.lanes import (
     WIDTH,
     Mask,
@@ -31,6 +32,7 @@ from gpucrowd.engine.cpu.lanes import (
 )
 from gpucrowd.engine.cpu.memory import on_stack
 from gpucrowd.engine.cpu.screens import Screens, hidden, hidden_in_clutter, list_screens
+from gpucrowd.engine.cpu.standing import out_of_the_way, standing_velocity
 from gpucrowd.engine.cpu.surroundings import NEARBY, Nearby, feel_walls
 from gpucrowd.engine.cpu.walls import move, shows
 from gpucrowd.engine.state import World
@@ -48,15 +50,21 @@ class Work(NamedTuple):
     screens: NDArray[np.uint64]
     nearest: NDArray[np.float32]  # the distance to a segment; -1: inside the exit's area
     wall: NDArray[np.float32]
-    free: NDArray[np.float32]  # the free speed here; 0 before setting off
-    fx: NDArray[np.float32]
+    free: NDArray[np.float32]  # the free speed here; 0 while they stand
+    hx: NDArray[np.float32]  # the heading, turned by the veer
+    hy: NDArray[np.float32]
+    fx: NDArray[np.float32]  # all forces but the repulsion of people
     fy: NDArray[np.float32]
+    push_x: NDArray[np.float32]  # that repulsion
+    push_y: NDArray[np.float32]
     added: NDArray[np.float32]
     way: NDArray[np.float32]
     urge: NDArray[np.float32]
     crowding: NDArray[np.float32]
     front: NDArray[np.float32]  # Σ q x/d: how much of the crowding is ahead
     flank: NDArray[np.float32]  # Σ q y/d: and to the left
+    converging: NDArray[np.float32]  # −Σ q y (eⱼ·l), over one's own stream
+    mixing: NDArray[np.float32]  # Σ q c, over the other streams
     focus_x: NDArray[np.float32]
     focus_y: NDArray[np.float32]
 
@@ -89,17 +97,18 @@ def step_slots(w: World, begin: int, end: int, step: int) -> None:
 @inline
 def idle(work: Work, k: int) -> None:
     work.fx[k] = work.fy[k] = work.added[k] = work.urge[k] = work.crowding[k] = 0
-    work.front[k] = work.flank[k] = 0
+    work.front[k] = work.flank[k] = work.converging[k] = work.mixing[k] = 0
+    work.hx[k] = work.hy[k] = work.push_x[k] = work.push_y[k] = 0
     work.focus_x[k] = work.focus_y[k] = work.free[k] = work.nearest[k] = 0
     work.cell[k], work.way[k], work.wall[k] = -1, FAR, FAR
 
 
 @inline
 def orient(w: World, work: Work, near: Nearby, i: int, k: int, step: int) -> None:
-    """The walls' force, and where the companion is."""
+    """The walls' force, the direction to walk in, and where the companion is."""
     if w.body.beyond[i] > 0:
         idle(work, k)
-        work.free[k] = w.body.speed[i]
+        work.free[k], work.hx[k], work.hy[k] = w.body.speed[i], w.next.ex[i], w.next.ey[i]
         return
     p, x, y, ex, ey = w.model, w.now.x[i], w.now.y[i], w.next.ex[i], w.next.ey[i]
     cell, u, _ = locate(w.grid, w.body.floor[i], x, y)
@@ -112,19 +121,21 @@ def orient(w: World, work: Work, near: Nearby, i: int, k: int, step: int) -> Non
     work.cell[k], work.strip[k], work.screens[k] = cell, np.int32(u * f32(BINS)), walls.screens
     work.nearest[k], work.wall[k], work.free[k] = nearest, walls.wall, free
     work.fx[k], work.fy[k], work.added[k] = fx, fy, walls.added
+    sine = w.body.veer[i]
+    cosine = sqrt(f32(1) - sine * sine)
+    work.hx[k], work.hy[k] = ex * cosine - ey * sine, ey * cosine + ex * sine
     focus = w.body.focus[i]
     work.focus_x[k], work.focus_y[k] = w.now.x[focus] - x, w.now.y[focus] - y
 
 
 @inline
 def is_bound_elsewhere(w: World, i: int, j: int) -> Mask:
-    """For another exit, for another way out of the same region, or for the same way back."""
-    elsewhere, way = load(w.body.target, j) != w.body.target[i], w.body.way[i]
+    """Their way is another, and parts from one's own or leads to another exit."""
+    way, theirs = w.body.way[i], load(w.body.way, j)
     if way < 0:
-        return elsewhere
-    theirs, region, back = load(w.body.way, j), w.ways.region[way], w.ways.back[way]
-    here = (theirs >= w.regions.way_start[region]) & (theirs < w.regions.way_start[region + 1])
-    return elsewhere | (here & (theirs != way)) | ((theirs >= 0) & ~(theirs != back))
+        return first(0)
+    other_exit = (load(w.body.target, j) != w.body.target[i]) & (theirs >= 0) & (theirs != way)
+    return other_exit | is_parting(w, way, theirs)
 
 
 @inline
@@ -132,10 +143,15 @@ def meet(w: World, work: Work, screens: Screens, i: int, k: int, step: int) -> N
     """The sums over everyone in range and in sight, WIDTH at a time."""
     p, grid, now, cell = w.model, w.grid, w.now, work.cell[k]
     x, y, ex, ey = now.x[i], now.y[i], w.next.ex[i], w.next.ey[i]
-    strength = p.repulsion if work.free[k] > 0 else f32(0)
+    hx, hy, stands = work.hx[k], work.hy[k], (ex == 0) & (ey == 0)
+    strength = p.repulsion if work.free[k] > 0 or (stands and p.making_room > 0) else f32(0)
     if w.zones.total > 0:  # a zone weakens the drive, which repulsion must not outweigh for good
         strength *= f32(1) - now.impatience[i] * (f32(1) - pace_at(w.zones, cell, x, y))
-    fx = fy = urge = crowding = front = flank = spread(0)
+    lane, per_gap = p.lane_width, f32(1)
+    if w.terrain.stepped[w.body.floor[i]]:
+        lane, per_gap = lane * (f32(1) + p.stair_lane), f32(1) / (f32(1) + p.stair_gap)
+    fx = fy = urge = crowding = front = flank = converging = mixing = spread(0)
+    yield_x = yield_y = f32(0)
     way, listed = spread(FAR), list_screens(w, screens, cell, work.screens[k], x, y)
     for row in range(grid.row_start[cell], grid.row_start[cell + 1]):
         seam = grid.row_seam[row]
@@ -159,60 +175,84 @@ def meet(w: World, work: Work, screens: Screens, i: int, k: int, step: int) -> N
 
             distance = sqrt(square)
             inverse = select(seen, 1 / distance, 0)
-            ahead, aside = dx * ex + dy * ey, dy * ex - dx * ey
+            ahead, aside = dx * hx + dy * hy, dy * hx - dx * hy
+            near = select(seen, forces.nearness(square), 0)
             their_ex, their_ey = load(now.ex, j), load(now.ey, j)
+            facing, leftward = their_ex * ex + their_ey * ey, their_ey * ex - their_ex * ey
             radii = load(w.body.radius, j) + w.body.radius[i]
             heeded = forces.leads(dx, dy, their_ex + ex, their_ey + ey)
-            bias = spread(1e-3)
-            facing = their_ex * ex + their_ey * ey
-            if any_of(seen & (facing < 0)):
-                facing = select(seen & is_bound_elsewhere(w, i, j), facing, 1)
+            bias, repelling, across, against = spread(1e-3), inverse, spread(0), spread(0)
+            mixed = seen & (facing < CROSSING)
+            if any_of(mixed):
+                walks = (their_ex != 0) | (their_ey != 0)
+                if stands:
+                    across = select(seen & walks, 1, 0)
+                    repelling = inverse * across
+                    mixing += near * across
+                else:
+                    others = mixed & walks & is_bound_elsewhere(w, i, j)
+                    standing = select(seen & ~walks, 1, 0)
+                    across = select(others, forces.crossing(facing), standing)
+                    against = select(others, fmax(-facing, 0), standing)
+                    heeded = heeded | (others & (facing < HEAD_ON))
+                    bias = select(others, forces.passing_side(p, against, leftward), bias)
+                    mixing += select(others, near * across, 0)
+                    leftward = select(others, 0, leftward)
                 impatience = fmax(load(now.impatience, j), now.impatience[i])
-                radii = forces.squeezed(p, radii, facing, impatience)
-                oncoming = forces.opposed(facing)
-                heeded, bias = heeded | oncoming, select(oncoming, p.keep_right, bias)
+                strain = fmax(load(w.body.strain, j), w.body.strain[i])
+                radii = forces.squeezed(p, radii, across, impatience, strain)
+                if stands:
+                    ux, uy = out_of_the_way(p, dx, dy, their_ex, their_ey, distance - radii)
+                    yield_x, yield_y = yield_x + total(across * ux), yield_y + total(across * uy)
 
             gap = distance - radii
             push = forces.repulsion(strength, p.repulsion_length, gap)
-            weighted = push * inverse * forces.attention(p, ahead * inverse)
+            weighted = push * repelling * forces.attention(p, ahead * inverse)
             fx, fy = fx - weighted * dx, fy - weighted * dy
             touching = seen & (gap < 0)
             if any_of(touching):
                 dvx, dvy = load(now.vx, j) - now.vx[i], load(now.vy, j) - now.vy[i]
                 cx, cy = forces.contact(p, -gap, -dx * inverse, -dy * inverse, dvx, dvy)
-                fx, fy = fx + select(touching, cx, 0), fy + select(touching, cy, 0)
                 added = forces.added_mass(p, -gap, push * (f32(1) / p.repulsion_length))
-                work.added[k] += total(select(touching, added, 0))
+                felt = select(touching, 1, 0)
+                sum_x, sum_y, sum_added, _ = totals(felt * cx, felt * cy, felt * added, felt)
+                work.fx[k], work.fy[k] = work.fx[k] + sum_x, work.fy[k] + sum_y
+                work.added[k] += sum_added
 
-            their_way = select(
-                seen & heeded & (ahead > 0), forces.headway(p, gap, aside, radii), FAR
-            )
-            way = fmin(way, their_way)
-            urge += forces.dodge(p, their_way, aside + bias)
-            near = forces.nearness(square)
-            crowding += select(seen, near, 0)
-            front, flank = front + near * inverse * ahead, flank + near * inverse * aside
+            their_way = forces.headway(p, gap, aside, lane * radii)
+            their_way = select(seen & heeded & (ahead > 0), their_way, FAR)
+            way = fmin(way, forces.emboldened(p, their_way * per_gap, across, against))
+            urge += (1 + across) * forces.dodge(p, their_way, aside + bias)
+            crowding, converging = crowding + near, converging - near * leftward * aside
+            thick = near * inverse * (1 - LANE_SHARE * against)
+            front, flank = front + thick * ahead, flank + thick * aside
             j += WIDTH
-    work.front[k], work.flank[k] = total(front), total(flank)
-    sum_x, sum_y, work.urge[k], work.crowding[k] = totals(fx, fy, urge, crowding)
-    work.fx[k], work.fy[k], work.way[k] = work.fx[k] + sum_x, work.fy[k] + sum_y, least(way)
+    work.push_x[k], work.push_y[k], work.urge[k], work.crowding[k] = totals(fx, fy, urge, crowding)
+    work.front[k], work.flank[k], work.converging[k], work.mixing[k] = totals(
+        front, flank, converging, mixing
+    )
+    work.way[k] = least(way)
+    if stands and p.making_room > 0:
+        ux, uy = standing_velocity(w, i, yield_x, yield_y, work.mixing[k], step)
+        work.fx[k] += ux * (p.mass / p.relaxation_time)
+        work.fy[k] += uy * (p.mass / p.relaxation_time)
 
 
 @inline
 def integrate(w: World, work: Work, i: int, k: int) -> None:
     """Drive, group force and the new velocity, for WIDTH people."""
     p, now = w.model, w.now
-    vx, vy, ex, ey = load(now.vx, i), load(now.vy, i), load(w.next.ex, i), load(w.next.ey, i)
+    vx, vy, ex, ey = load(now.vx, i), load(now.vy, i), load(work.hx, k), load(work.hy, k)
     free, impatience = load(work.free, k), load(now.impatience, i)
     crowding = load(work.crowding, k)
     room = forces.elbow_room(p, crowding)
-    speed = forces.walking_speed(p, free, load(work.way, k))
+    speed = forces.walking_speed(p, free, load(work.way, k), load(w.body.haste, i))
     press = forces.pressure(free, speed, crowding, impatience)
     forward, left = forces.desired_velocity(
         free,
         speed - p.surge * press * load(work.front, k),
         forces.sidestep(p, free, speed, load(work.urge, k), room)
-        - p.spreading * press * load(work.flank, k),
+        - forces.spreading(p, load(work.mixing, k)) * press * load(work.flank, k),
     )
 
     dx, dy = load(work.focus_x, k), load(work.focus_y, k)
@@ -228,11 +268,14 @@ def integrate(w: World, work: Work, i: int, k: int) -> None:
     rate, per_mass = f32(1) / p.relaxation_time, f32(1) / p.mass
     forward = forward * rate + tug * ahead * select(ahead < 0, willing, 1)
     left = left * rate + tug * aside
-    ax = forward * ex - left * ey - vx * rate + load(work.fx, k) * per_mass
-    ay = forward * ey + left * ex - vy * rate + load(work.fy, k) * per_mass
+    reserve = forces.reserve(p, impatience, load(work.converging, k), crowding)
+    fx = load(work.fx, k) + reserve * load(work.push_x, k)
+    fy = load(work.fy, k) + reserve * load(work.push_y, k)
+    ax = forward * ex - left * ey - vx * rate + fx * per_mass
+    ay = forward * ey + left * ex - vy * rate + fy * per_mass
     top = forces.top_speed(p, load(w.body.speed, i))
     vx, vy = forces.accelerate(p, vx, vy, ax, ay, drag, load(work.added, k), top)
-    progress = vx * ex + vy * ey
+    progress = vx * load(w.next.ex, i) + vy * load(w.next.ey, i)
     store(w.next.impatience, i, forces.lose_patience(p, impatience, progress, free))
     store(w.next.vx, i, vx)
     store(w.next.vy, i, vy)

@@ -30,7 +30,8 @@ SOURCE = Source(
     (
         *("launch.cu", "lookup.cuh", "chance.cuh", "forces.cuh", "gates.cu", "walls.cuh"),
         *("surroundings.cuh", "scan.cu", "sort.cu", "queues.cuh", "survey.cu", "costs.cu"),
-        *("options.cuh", "steer.cu", "choice.cu", "entry.cu", "step.cu"),
+        *("options.cuh", "sight.cuh", "company.cu", "foresight.cu", "steer.cu", "choice.cu"),
+        *("entry.cu", "standing.cuh", "step.cu"),
     ),
     records=(*dict.fromkeys(field.type for field in fields(World)), World, Counts),
     constants={

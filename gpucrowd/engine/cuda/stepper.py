@@ -79,6 +79,7 @@ class CudaStepper:
         plain = {  # the phases that are one kernel each, with the threads that it needs
             schedule.SURVEY: ("survey_all", max(slots, int(w.tally.cells))),
             schedule.ASSESS: ("assess_all", max(groups, int(w.ways.total))),
+            schedule.LOOK: ("look", slots),
             schedule.TIME_LINKS: ("time_links", int(w.ways.total)),
             schedule.FIND_BEST: ("find_best", tables * int(w.ways.inner)),
             schedule.CHOOSE: ("choose", groups + slots),

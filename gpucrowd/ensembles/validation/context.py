@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from gpucrowd.cuda.device import Device
+from gpucrowd.ensembles.validation.recordings import Recordings
 from gpucrowd.navigation import Navigation
 from gpucrowd.results.recording.result import Result
 from gpucrowd.scene import Scene, build_scene
@@ -26,7 +27,11 @@ class Context:
     backend: str | Device = "cpu"
     model: Mapping[str, Any] = field(default_factory=dict)  # merged into [model]
     dt: float | None = None
-    gate_starts: NDArray[np.float64] | None = None  # (75, 2), from the experiment's recording
+    recordings: Recordings = field(default_factory=lambda: Recordings(None, {}))
+
+    @property
+    def preset(self) -> str:
+        return str(self.model.get("preset", "measured"))
 
     def more_seeds(self, factor: int) -> Self:
         first = self.seeds.start
@@ -39,7 +44,8 @@ class Context:
         return dataclasses.replace(self, model={**self.model, **changes})
 
     def scene(self, plan: Table, crowds: list[Table]) -> Scene:
-        settings = {"max_time": MAX_TIME} | ({} if self.dt is None else {"dt": self.dt})
+        settings = {"max_time": MAX_TIME} | plan.get("simulation", {})
+        settings |= {} if self.dt is None else {"dt": self.dt}
         document = {"crowds": crowds, "model": dict(self.model), "simulation": settings}
         return build_scene(plan | document, {}, label="verify")
 

@@ -7,8 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 from numpy.typing import ArrayLike, NDArray
+from scipy.spatial import KDTree
 
 from gpucrowd.ensembles.validation.context import MAX_TIME
+from gpucrowd.results.analysis import metrics
 from gpucrowd.results.recording.result import Result
 from gpucrowd.simulation import Simulation
 
@@ -50,12 +52,9 @@ def track(
 
 
 def flow(crossings: ArrayLike) -> float:
-    """People/s between the 10% and the 90% crossing. NaN unless everybody crossed."""
-    times = np.sort(np.asarray(crossings, float))
-    if np.isnan(times).any():
-        return math.nan
-    first, last = (max(round(share * len(times)), 1) - 1 for share in (0.1, 0.9))
-    return float((last - first) / (times[last] - times[first]))
+    """The flow of a run's report. NaN unless everybody crossed."""
+    times = np.asarray(crossings, float)
+    return math.nan if np.isnan(times).any() else metrics.flow(times) or math.nan
 
 
 def evacuation_times(results: Iterable[Result]) -> NDArray[np.float64]:
@@ -108,6 +107,27 @@ def wall_crossings(film: Track, walkable: shapely.Geometry) -> int:
     moves = moves[np.isfinite(moves).all(axis=(1, 2))]
     shapely.prepare(walkable)
     return int((~shapely.covers(walkable, shapely.linestrings(moves))).sum())
+
+
+def too_close(x: NDArray, y: NDArray, distance: float) -> NDArray[np.bool_]:
+    """By frame and person: whether somebody else's centre is within this distance."""
+    frame, person = np.nonzero(np.isfinite(x))
+    places = np.column_stack([x[frame, person], y[frame, person], 2 * distance * frame])
+    pairs, close = (
+        KDTree(places).query_pairs(distance, output_type="ndarray"),
+        np.zeros(x.shape, bool),
+    )
+    close[frame[pairs], person[pairs]] = True
+    return close
+
+
+def partings(result: Result) -> NDArray[np.float64]:
+    """For each group of two or more, the time from its first exit to its last, or else inf."""
+    group, times = result.group, result.exit_time.astype(float)
+    first, last = np.full((2, group.max() + 1), [[np.inf], [-np.inf]])
+    np.fmin.at(first, group, times)
+    np.maximum.at(last, group, np.nan_to_num(times, nan=np.inf))
+    return (last - np.where(np.isinf(first), 0, first))[np.bincount(group) > 1]
 
 
 def pairs_of(group: NDArray[np.integer]) -> NDArray[np.intp]:

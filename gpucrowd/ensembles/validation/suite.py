@@ -13,9 +13,9 @@ from shapely import box
 from gpucrowd.cuda.device import Device
 from gpucrowd.cuda.probe import choose_device
 from gpucrowd.ensembles.validation.cases import CASES, SLOW
-from gpucrowd.ensembles.validation.cases.openings import GATE_FILE, read_gate_starts
 from gpucrowd.ensembles.validation.context import Context, level_plan
 from gpucrowd.ensembles.validation.findings import Findings, Row
+from gpucrowd.ensembles.validation.recordings import GATE_FILE, Recordings, read_recordings
 from gpucrowd.ensembles.validation.verification import CaseReport, Verification
 from gpucrowd.ensembles.validation.workers import parallel_map
 from gpucrowd.errors import InputError
@@ -55,8 +55,8 @@ def verify(
     if plots is not None:
         make_folder(plots)
     device, _ = choose_device(backend)
-    starts = None if data is None else read_gate_starts(Path(data))
-    context = Context(range(seeds), device or "cpu", dict(model or {}), dt, starts)
+    recordings = Recordings(None, {}) if data is None else read_recordings(Path(data))
+    context = Context(range(seeds), device or "cpu", dict(model or {}), dt, recordings)
     # Bad settings are refused here, so that they do not show as failed cases.
     sample = context.scene(level_plan(box(0, 0, 4, 4), {"door": [(4, 1), (4, 3)]}), [{"count": 1}])
 

@@ -2,7 +2,17 @@
 
 from collections.abc import Callable
 
-from gpucrowd.ensembles.validation.cases import corridors, groups, imo, numerics, openings
+from gpucrowd.ensembles.validation.cases import (
+    corridors,
+    groups,
+    imo,
+    numerics,
+    openings,
+    reunions,
+    stairs,
+    standing,
+    streams,
+)
 from gpucrowd.ensembles.validation.cases import rimea_buildings as buildings
 from gpucrowd.ensembles.validation.cases import rimea_walking as walking
 from gpucrowd.ensembles.validation.context import Context
@@ -14,8 +24,12 @@ CASES: dict[str, Case] = {
     case.__name__: case
     for case in (
         *(openings.bottleneck, openings.wide_bottleneck, openings.thin_wall, openings.gate),
-        corridors.density,
+        *(openings.queue, corridors.density),
+        *(streams.counterflow, streams.two_way_door, streams.crossings),
+        *(standing.standing_crowd, standing.standing_in_the_way),
+        *(stairs.stair_flow, stairs.stair_merge),
         *(groups.street_groups, groups.kinship, groups.narrow_door),
+        *(reunions.tower_groups, reunions.office_groups),
         *(walking.rimea1, walking.rimea2, walking.rimea3, corridors.rimea4),
         *(walking.rimea5, walking.rimea6, walking.rimea7),
         *(buildings.rimea8, buildings.rimea9, buildings.rimea10, buildings.rimea11),

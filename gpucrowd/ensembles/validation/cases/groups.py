@@ -22,6 +22,7 @@ from gpucrowd.scene.spec import KINSHIP
 SIZES = np.arange(1, 5)
 # People/m²: a group of n walks at a − b n. Moussaïd et al. 2010, doi:10.1371/journal.pone.0010047.
 STREETS = {0.04: (1.26, 0.04), 0.25: (1.24, 0.08)}
+WIDTHS = {2: 0.67, 3: 1.15, 4: 1.31}  # m across their way, in the ETH and UCY recordings
 
 
 def street_groups(context: Context) -> Findings:
@@ -31,11 +32,12 @@ def street_groups(context: Context) -> Findings:
     free speeds, and start in a ring that is turned at random. They are measured over 20 s after the
     first 20. Speeds are held within 20% of Moussaïd et al. 2010 (doi:10.1371/journal.pone.0010047),
     and must fall by at least half as much for each member as in the emptier street there. Pairs in
-    the ETH and UCY recordings walk 0.7 to 0.9 m apart. At 90° they are exactly abreast.
+    the ETH and UCY recordings walk 0.7 to 0.9 m apart. At 90° they are exactly abreast. Widths,
+    between the outer members' centres, are held within 25% of those recordings'.
     """
     rows, series = [], []
     for density, (alone, per_member) in STREETS.items():
-        speeds, apart, angle = _street(context, density)
+        speeds, apart, angle, widths = _street(context, density)
         where, real = f"{density:g} /m²", alone - per_member * SIZES
         by_size = [
             mean_row(f"{where}: speed of {size}", each, "m/s", **near(expected, 0.2))
@@ -49,6 +51,10 @@ def street_groups(context: Context) -> Findings:
             ),
             mean_row(f"{where}: pairs' median distance", apart, "m", low=0.5, high=1.0),
             mean_row(f"{where}: pairs' median angle to the way", angle, "°", low=60),
+        ]
+        rows += [
+            mean_row(f"{where}: median width of {size}", each, "m", fitted=True, **near(real, 0.25))
+            for (size, real), each in zip(WIDTHS.items(), widths.T, strict=True)
         ]
         series += [
             simulated(f"simulated, {where}", SIZES, by_size),
@@ -148,8 +154,8 @@ def _leaving_together(context: Context, fast: float, slow: float, others: float)
     )
 
 
-def _street(context: Context, density: float) -> tuple[NDArray, NDArray, NDArray]:
-    """For each seed: the speed of each size, and the pairs' median distance and angle."""
+def _street(context: Context, density: float) -> list[NDArray]:
+    """For each seed: each size's speed, the pairs' median distance and angle, and the widths."""
     sizes, width = np.repeat(SIZES, 40), 10
     group = np.repeat(np.arange(len(sizes)), sizes)
     size = sizes[group]
@@ -170,7 +176,7 @@ def _street(context: Context, density: float) -> tuple[NDArray, NDArray, NDArray
     end = round(length) + 90  # beyond the reach of the fastest
     plan = level_plan(box(0, 0, end, width), {"end": [(end, 0), (end, width)]})
     a, b = pairs_of(group)
-    speeds, apart, angle = [], [], []
+    speeds, apart, angle, widths = [], [], [], []
     for simulation in context.simulations(plan, crowds):
         film = track(simulation, every=2, start=20, end=40)
         speed = (film.x[-1] - film.x[0]) / (film.time[-1] - film.time[0])
@@ -178,4 +184,6 @@ def _street(context: Context, density: float) -> tuple[NDArray, NDArray, NDArray
         speeds.append([speed[size == each].mean() for each in SIZES])
         apart.append(np.median(np.hypot(along, across)))
         angle.append(np.degrees(np.median(np.arctan2(across, along))))
-    return np.array(speeds), np.array(apart), np.array(angle)
+        by_size = (film.y[:, size == each].reshape(len(film.y), -1, each) for each in WIDTHS)
+        widths.append([np.median(np.ptp(each, axis=2)) for each in by_size])
+    return [np.array(each) for each in (speeds, apart, angle, widths)]

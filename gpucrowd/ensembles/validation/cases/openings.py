@@ -1,7 +1,7 @@
 """Flow through bottlenecks, doors and a gate, against experiments."""
 
 import math
-from pathlib import Path
+from collections.abc import Iterator
 
 import numpy as np
 import shapely
@@ -19,8 +19,9 @@ from gpucrowd.ensembles.validation.findings import (
     near,
     simulated,
 )
-from gpucrowd.ensembles.validation.measures import flow
-from gpucrowd.errors import InputError
+from gpucrowd.ensembles.validation.measures import flow, track
+from gpucrowd.ensembles.validation.recordings import GATE_FILE, GATE_PEOPLE
+from gpucrowd.simulation import Simulation
 
 # Width in m: people/s. Düsseldorf 2006, doi:10.34735/ped.2006.2, as tabulated by JuPedSim.
 FITTED_NECKS = {0.9: 1.59, 1.1: 1.99, 1.4: 2.71, 1.8: 3.55, 2.2: 4.06}
@@ -33,9 +34,8 @@ FITTED_WIDE, FITTED_THIN = (2.4, 5.0), ((0.7, 100), (1.0, 100), (1.0, 400))  # w
 THIN_FLOW = (2.0, 2.5)  # people/(m s)
 
 START_DENSITY = 3.0
-GATE_FILE = Path("trajectories", "040_c_56_h-.txt")
-GATE_PEOPLE = 75
 GATE_FLOW = 1.16
+QUEUE_RINGS, QUEUE_DENSITY = (0, 1, 2, 2.8), (6.7, 3.8, 2.4)  # m, and people/m² between them
 
 
 def bottleneck(context: Context) -> Findings:
@@ -118,7 +118,7 @@ def gate(context: Context) -> Findings:
     ]
     note = (
         "Start positions: generated, at the recorded density and place. --data gives the real ones."
-        if context.gate_starts is None
+        if context.recordings.gate_starts is None
         else f"Start positions: the first frame of {GATE_FILE.name}."
     )
     return Findings(rows, Plot("Time, s", "People through", series), [note])
@@ -156,34 +156,52 @@ def wall_flows(context: Context, width: float, length: float, count: int) -> NDA
     return _flows(context, plan, {"area": half_circle, "count": count})
 
 
+def queue(context: Context) -> Findings:
+    """The queue at the gate
+
+    The density in half rings round the mouth of that gate, from 10 to 30 s. The first must be
+    within 20% of the experiment's, and the densest.
+    """
+    figures = []
+    for simulation in gate_simulations(context.more_seeds(2)):
+        film = track(simulation, every=1, start=10, end=30)
+        away = np.hypot(film.x, film.y)[film.y > 0]
+        counts = np.histogram(away, QUEUE_RINGS)[0] / len(film.time)
+        figures.append(counts / (np.pi / 2 * np.diff(np.square(QUEUE_RINGS))))
+    first, second, third = np.array(figures).T
+    rows = [
+        mean_row("0 to 1 m", first, "/m²", fitted=True, **near(QUEUE_DENSITY[0], 0.2)),
+        mean_row("1 to 2 m", second, "/m²", reference=QUEUE_DENSITY[1]),
+        mean_row("2 to 2.8 m", third, "/m²", reference=QUEUE_DENSITY[2]),
+    ]
+    middles = np.convolve(QUEUE_RINGS, [0.5, 0.5], "valid")
+    series = [
+        Series("experiment", middles, QUEUE_DENSITY, "experiment"),
+        simulated("simulated", middles, rows),
+    ]
+    rows.append(
+        mean_row("first less the next densest", first - np.fmax(second, third), "/m²", low=0)
+    )
+    return Findings(rows, Plot("Distance from the gate, m", "Density, people/m²", series))
+
+
 def gate_crossings(context: Context) -> list[NDArray[np.float32]]:
+    return [each.run().line_times["gate"] for each in gate_simulations(context)]
+
+
+def gate_simulations(context: Context) -> Iterator[Simulation]:
     right = [(0.25, -1.1), (0.7, -1.1), (0.7, -0.3), (3.05, -0.3), (3.05, 6.7), (2.8, 6.7)]
     right += [(2.8, 0), (0.4, 0), (0.25, -0.15)]
     barriers = shapely.MultiPolygon([(right, []), ([(-x, y) for x, y in right], [])])
     exits = {"beyond": [(-3.5, -2), (3.5, -2)]}
     plan = level_plan(box(-3.5, -2, 3.5, 8) - barriers, exits, gate=[(-0.4, 0), (0.4, 0)])
-    if context.gate_starts is None:
+    if context.recordings.gate_starts is None:
         crowd = {"area": box(-2.2, 0.1, 2.2, 5.9), "count": GATE_PEOPLE}
     else:
-        crowd = listed(*context.gate_starts.T)
+        crowd = listed(*context.recordings.gate_starts.T)
     # In the recording all 75 pass the gate. People who weigh queues would also take the slots of
     # 0.45 m between the barriers and the edge of this floor.
-    results = context.results(plan, [crowd | {"route": "shortest"}])
-    return [result.line_times["gate"] for result in results]
-
-
-def read_gate_starts(folder: Path) -> NDArray[np.float64]:
-    path = folder / GATE_FILE
-    try:
-        frame, x, y = np.loadtxt(path, usecols=(1, 2, 3), ndmin=2, encoding="utf-8-sig").T
-    except OSError:
-        raise InputError(f"{folder}: this folder holds no readable {GATE_FILE}") from None
-    except ValueError as error:
-        raise InputError(f"{path}: the columns must be id, frame, x and y: {error}") from None
-    starts = np.column_stack([x, y])[frame == 0]
-    if len(starts) != GATE_PEOPLE:
-        raise InputError(f"{path}: frame 0 holds {len(starts)} people, not {GATE_PEOPLE}")
-    return starts
+    return context.simulations(plan, [crowd | {"route": "shortest"}])
 
 
 def _opening(width: float, length: float, floor_width: float, depth: float) -> Table:

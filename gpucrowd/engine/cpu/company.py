@@ -1,0 +1,163 @@
+"""Groups, twice a second: who heeds whom, and who waits. The twin of kernels/company.cu."""
+
+import numpy as np
+from numpy import float32 as f32
+
+from gpucrowd.engine.constants import (
+    BINS,
+    CENTRE_MARGIN,
+    CROWDED_OUT,
+    FAR,
+    REJOINED,
+    RING,
+    WAITING_BREADTH,
+    WAITING_CLEARANCE,
+    WAITING_DENSITY,
+)
+from gpucrowd.engine.cpu.forces import clamp, density, nearness
+from gpucrowd.engine.cpu.lanes import fmax, fmin, sqrt
+from gpucrowd.engine.cpu.sight import in_sight
+from gpucrowd.engine.cpu.walls import is_opaque
+from gpucrowd.engine.state import World
+from gpucrowd.jit import i64, inline
+from gpucrowd.navigation.lookup import along_and_side, cell_of, offset_from
+from gpucrowd.navigation.records import WALKING_SPEED
+
+
+@inline
+def slot_of(w: World, member: int) -> int:
+    """-1 for someone who has left, or has yet to come."""
+    person = w.company.member[member]
+    return w.mind.slot[person] if np.isnan(w.tally.exit_time[person]) else -1
+
+
+@inline
+def tie_to(w: World, member: int, person: int) -> f32:
+    """λ to that person, or else the member's strongest tie in the group."""
+    company = w.company
+    for entry in range(company.tie_start[member], company.tie_start[member + 1]):
+        if company.tie[entry] == person:
+            return company.strength[entry]
+    return company.strongest[member]
+
+
+@inline
+def bond(w: World, group: int, step: int) -> None:
+    """Members heed the centre, unless they are lost. The centre heeds the furthest of them."""
+    p, x, y, body = w.model, w.now.x, w.now.y, w.body
+    begin, end = w.company.member_start[group], w.company.member_start[group + 1]
+    anchor, size, sum_x, sum_y = -1, 0, f32(0), f32(0)
+    for member in range(begin, end):
+        i = slot_of(w, member)
+        if i >= 0:
+            anchor = i if anchor < 0 else anchor
+            size, sum_x, sum_y = size + 1, sum_x + (x[i] - x[anchor]), sum_y + (y[i] - y[anchor])
+    if size < 2:
+        return
+
+    centre, least = anchor, FAR
+    for member in range(begin, end):
+        i = slot_of(w, member)
+        if i >= 0:
+            dx, dy = x[i] - x[anchor] - sum_x / f32(size), y[i] - y[anchor] - sum_y / f32(size)
+            distance = sqrt(dx * dx + dy * dy)
+            if distance < least - CENTRE_MARGIN:
+                centre, least = i, distance
+
+    comfort, furthest = p.comfort_distance * sqrt(fmax(f32(size - 1) / RING, 1)), f32(0)
+    body.pull[centre], body.comfort[centre] = 0, comfort
+    for member in range(begin, end):
+        i = slot_of(w, member)
+        if i < 0 or i == centre:
+            continue
+        person, distance = body.person[i], sqrt((x[i] - x[centre]) ** 2 + (y[i] - y[centre]) ** 2)
+        w.tally.separation[person] = fmax(w.tally.separation[person], distance)
+        if 0 < p.lost_distance < distance or not in_sight(w, i, centre, distance, step):
+            continue
+        body.focus[i], body.comfort[i] = centre, comfort
+        body.pull[i] = tie_to(w, member, body.person[centre])
+        if distance > furthest:
+            body.focus[centre], furthest = i, distance
+
+
+@inline
+def to_go(w: World, i: int) -> f32:
+    """The metres to the exit: WALKING_SPEED times the time without queues. inf: there is none."""
+    ways, way = w.ways, w.body.way[i]
+    if way < 0:
+        return f32(np.inf)
+    time = fmax(w.body.remaining[i], 0) * w.regions.slowness[ways.region[way]]
+    if ways.row[way] >= 0:
+        row = 2 * i64(w.people.kind[w.body.person[i]]) * ways.inner + ways.row[way]
+        time += w.costs.onward[row * w.costs.stride + w.body.target[i]]
+    return f32(WALKING_SPEED) * time
+
+
+@inline
+def has_room(w: World, i: int, waiting: bool, step: int) -> bool:
+    """Whether someone can stand here and be in nobody's way."""
+    grid, x, y, floor = w.grid, w.now.x[i], w.now.y[i], w.body.floor[i]
+    breadth = w.regions.breadth[w.ways.region[w.body.way[i]]]
+    if w.terrain.stepped[floor] or breadth < WAITING_BREADTH:
+        return False
+    cell, crowding = cell_of(grid, floor, x, y), f32(-1)  # they count themselves
+    if not waiting:
+        if w.body.remaining[i] < WAITING_CLEARANCE:
+            return False
+        for entry in range(grid.segment_start[cell], grid.segment_start[cell + 1]):
+            s = grid.segment[entry]
+            along, side = along_and_side(w.segments, s, x, y)
+            near = offset_from(w.segments, s, along, side)[0] < WAITING_CLEARANCE
+            if near and is_opaque(w, s, step):
+                return False
+    for row in range(grid.row_start[cell], grid.row_start[cell + 1]):
+        middle = i64(grid.row_cell[row])
+        for j in range(w.sorting.start[(middle - 1) * BINS], w.sorting.start[(middle + 2) * BINS]):
+            crowding += nearness((w.now.x[j] - x) ** 2 + (w.now.y[j] - y) ** 2)
+    return bool(density(crowding) < (CROWDED_OUT if waiting else WAITING_DENSITY))
+
+
+@inline
+def apart(w: World, i: int, j: int, by_route: f32) -> f32:
+    """Routes are timed through the ways' middles, so on one floor the straight line bounds this."""
+    distance = sqrt((w.now.x[i] - w.now.x[j]) ** 2 + (w.now.y[i] - w.now.y[j]) ** 2)
+    return fmin(by_route, distance) if w.body.floor[i] == w.body.floor[j] else by_route
+
+
+@inline
+def wait_for_the_last(w: World, group: int, step: int) -> None:
+    """Those who are far ahead stand aside where there is room, and those behind press on."""
+    p, body, time = w.model, w.body, f32(step) * w.model.dt
+    begin, end = w.company.member_start[group], w.company.member_start[group + 1]
+    if w.people.group[w.company.member[begin]] < 0:
+        return  # no route serves them all
+    if time < w.people.delay[w.company.member[begin]] + w.tally.interval:
+        return
+    first, least, last, most = i64(-1), FAR, i64(-1), f32(-1)
+    for member in range(begin, end):
+        i = i64(slot_of(w, member))
+        far = to_go(w, i) if i >= 0 else FAR
+        if far < least:
+            first, least = i, far
+        if most < far < FAR:
+            last, most = i, far
+
+    for member in range(begin, end):
+        i = i64(slot_of(w, member))
+        if i < 0:
+            continue
+        waiting, far, tie = time < body.delay[i], to_go(w, i), w.company.strongest[member]
+        if waiting:
+            body.delay[i] = time
+        if far >= FAR:
+            continue
+        if p.belonging > 0:
+            behind = apart(w, i, first, far - least)
+            body.haste[i] = p.catching_up * tie * clamp(f32(2) * behind / REJOINED - f32(1))
+        parted = REJOINED + (p.parting_distance - REJOINED) * (f32(2) - tie)
+        person, lead = body.person[i], apart(w, i, last, most - far)
+        willing = p.vision > 0 and w.mind.waited[person] + w.tally.interval <= p.waiting_limit * tie
+        if willing and lead > (REJOINED if waiting else parted) and has_room(w, i, waiting, step):
+            w.mind.waited[person] += w.tally.interval
+            body.delay[i] = time + f32(1.5) * w.tally.interval
+            w.now.ex[i] = w.now.ey[i] = body.free[i] = body.slack[i] = 0

@@ -1,0 +1,36 @@
+"""How those who stand make room, and return to their place. The twin of kernels/standing.cuh."""
+
+from numpy import float32 as f32
+
+from gpucrowd.engine.constants import AT_HOME, CLEAR_PATH, HOMING_SPEED, LEASH, TINY
+from gpucrowd.engine.cpu.forces import clamp, sat
+from gpucrowd.engine.cpu.lanes import Lanes, fabs, fmax, sqrt
+from gpucrowd.engine.state import Parameters, World
+from gpucrowd.jit import inline
+
+
+@inline
+def out_of_the_way(
+    p: Parameters, dx: Lanes, dy: Lanes, ex: Lanes, ey: Lanes, gap: Lanes
+) -> tuple[Lanes, Lanes]:
+    """The urge to step off the line of a walker at this offset, who has the heading e."""
+    ahead, aside = -(dx * ex + dy * ey), dx * ey - dy * ex
+    near = clamp(1 - gap * (f32(1) / (p.range - f32(0.35)))) * clamp(1 + 5 * ahead)
+    urge = near * clamp(5 * (CLEAR_PATH - fabs(aside))) * sat(50 * aside + 0.25)
+    return -urge * ey, urge * ex
+
+
+@inline
+def standing_velocity(
+    w: World, i: int, urge_x: f32, urge_y: f32, walkers: f32, step: int
+) -> tuple[f32, f32]:
+    """The desired velocity. Those who wait for companions have no place to return to."""
+    scale = w.model.making_room / fmax(sqrt(urge_x * urge_x + urge_y * urge_y), 1)
+    person = w.body.person[i]
+    if f32(step) * w.model.dt >= w.people.delay[person]:
+        return scale * urge_x, scale * urge_y
+    dx, dy = w.people.x[person] - w.now.x[i], w.people.y[person] - w.now.y[i]
+    away = sqrt(dx * dx + dy * dy)
+    excess = away - AT_HOME - LEASH * clamp(f32(4) * walkers)
+    homing = HOMING_SPEED * clamp(f32(2) * excess) / (away + TINY)
+    return scale * urge_x + homing * dx, scale * urge_y + homing * dy

@@ -1,0 +1,90 @@
+"""Crowds going down stairs: the flow, the merging of floors, and a real drill."""
+
+import numpy as np
+from shapely import box
+
+from gpucrowd.ensembles.validation.context import Context, Table
+from gpucrowd.ensembles.validation.findings import Findings, Plot, Row, Series, mean_row, simulated
+from gpucrowd.ensembles.validation.measures import flow
+from gpucrowd.ensembles.validation.towers import FLIGHT_WIDTH, tower
+
+# The SFPE's hydraulic model for steps of 7 by 11 inches: people/(m s), and the m that are not used.
+SFPE_FLOW, SFPE_MARGIN = 1.01, 0.3
+SHARE_OF_SFPE = {"measured": (0.85, 1.15), "design": (0.85, 1.0)}
+WIDTHS = (1.0, 1.2, 1.5, 2.0, 3.0)
+FITTED_WIDTHS = (1.0, 1.5, 3.0)
+
+
+def stair_flow(context: Context) -> Findings:
+    """Flow down a stair
+
+    A crowd waits at the head of a straight flight of 20 steps of 7 by 11 inches, or goes down two
+    storeys of a stair that turns at its landings. The flow is given as a share of the SFPE's
+    greatest, which is 1.01 people/s for each metre of the width less 0.3 m. It must be within 15%
+    of that, and with the preset design not above it.
+    """
+    straight = [stair_row(context, width) for width in WIDTHS]
+    series = [
+        Series("SFPE", [WIDTHS[0], WIDTHS[-1]], [1, 1], "guide"),
+        simulated("simulated", WIDTHS, straight),
+    ]
+    plot = Plot("Width, m", "Flow, as a share of the SFPE's", series)
+    return Findings([*straight, turning_row(context)], plot)
+
+
+def stair_row(context: Context, width: float) -> Row:
+    run, rise, half = 20 * 0.2794, 20 * 0.1778, width / 2
+    plan = {
+        "levels": [
+            {"name": "head", "walkable": box(-12, -5, 0, 5), "elevation": rise},
+            {"name": "foot", "walkable": box(run, -5, run + 4, 5)},
+        ],
+        "stairs": [
+            {
+                "upper": {"level": "head", "edge": [(0, -half), (0, half)]},
+                "lower": {"level": "foot", "edge": [(run, -half), (run, half)]},
+            }
+        ],
+        "exits": [{"level": "foot", "shape": [(run + 4, -5), (run + 4, 5)]}],
+    }
+    crowd = {"level": "head", "count": round(100 * width)}
+    flows = [flow(each.exit_time) for each in context.results(plan, [crowd])]
+    return _share(context, f"straight, {width} m", flows, width, width in FITTED_WIDTHS)
+
+
+def turning_row(context: Context) -> Row:
+    results = context.results(_tower(), [_floor("F2")])
+    flows = [flow(each.exit_time) for each in results]
+    return _share(context, f"with landings, {FLIGHT_WIDTH} m", flows, FLIGHT_WIDTH, fitted=True)
+
+
+def stair_merge(context: Context) -> Findings:
+    """A floor joins a full stair
+
+    150 people on each of two floors take one stair 1.2 m wide, by 0.9 m doors. They are counted on
+    the half landing below, from 40 s, when the stair is full, until 15 s before one floor's last
+    passes. The lower floor must get 45 to 55% of the places, as the streams share a real landing
+    about equally (doi:10.1002/fam.1091).
+    """
+    plan = _tower() | {"lines": [{"level": "half 6 0", "shape": [(7.3, 13.4), (7.3, 14.6)]}]}
+    shares = []
+    for result in context.results(plan, [_floor("F1"), _floor("F2")]):
+        (times,) = (each.reshape(2, -1) for each in result.line_times.values())
+        floor, stair = ((times > 40) & (times < times.max(axis=1).min() - 15)).sum(axis=1)
+        shares.append(100 * floor / (floor + stair) if floor + stair else np.nan)
+    return Findings([mean_row("the floor's share", shares, "%", low=45, high=55, fitted=True)])
+
+
+def _tower() -> Table:
+    exits = [{"level": "F0", "shape": [(6.5, 0), (8.3, 0)]}]
+    return tower(box(0, 0, 20, 16), 3, [6]) | {"exits": exits}
+
+
+def _floor(level: str) -> Table:
+    return {"level": level, "area": box(1, 1, 19, 8), "count": 150}
+
+
+def _share(context: Context, what: str, flows: list[float], width: float, fitted: bool) -> Row:
+    low, high = SHARE_OF_SFPE.get(context.preset, SHARE_OF_SFPE["measured"])
+    shares = np.array(flows) / (SFPE_FLOW * (width - SFPE_MARGIN))
+    return mean_row(what, shares, low=low, high=high, fitted=fitted)
