@@ -11,17 +11,22 @@ PRESETS: dict[str, dict[str, float]] = {
     "measured": {},
     "design": {
         "range": 1.5,
-        "time_gap": 0.786,
-        "lane_width": 1.06,
-        "lane_edge": 5.65,
-        "creep_speed": 0.0522,
-        "spreading": 2.0,
+        "relaxation_time": 0.645,
+        "repulsion": 190,
+        "wall_repulsion": 122,
+        "wall_repulsion_length": 0.147,
+        "rear_weight": 0.9,
+        "time_gap": 0.83,
+        "creep_speed": 0.044,
+        "lane_width": 1.19,
+        "lane_edge": 12.3,
+        "spreading": 3.65,
         "surge": 0,
-        "rear_weight": 0.882,
-        "relaxation_time": 0.7,
-        "wall_repulsion_length": 0.212,
-        "stair_gap": 0,
-        "stair_lane": 0,
+        "stair_gap": -0.15,
+        "handrail": 1,
+        "passing_speed": 0.6,
+        "vision": 2,
+        "catching_up": 6,
     },
     # Helbing, Farkas and Vicsek 2000, with none of our additions to the social force.
     "helbing": {
@@ -44,7 +49,8 @@ PRESETS: dict[str, dict[str, float]] = {
         "surge": 0,
         "closing_up": 0,
         "stair_gap": 0,
-        "stair_lane": 0,
+        "stair_poise": 0,
+        "handrail": 0,
         "foresight": 0,
         "squeeze": 0,
         "making_room": 0,
@@ -88,15 +94,18 @@ class Model(BaseModel):
     surge: float = Field(0.871, ge=0, le=10)  # the same along the route
     patience: float = Field(1.27, ge=0, le=600)  # how long impatience takes to build and to fade
     closing_up: float = Field(0.97, ge=0, le=1)  # the repulsion that the impatient drop at a door
-    stair_gap: float = Field(1.1, ge=0, le=10)  # the share by which T is longer on steps
-    stair_lane: float = Field(1, ge=0, le=10)  # and by which the lane is wider
+
+    # On steps.
+    stair_gap: float = Field(0.65, ge=-0.5, le=10)  # the share by which T is longer
+    stair_poise: float = Field(1, ge=0, le=1)  # 1: nobody is pressed on, or presses on
+    handrail: float = Field(0.25, ge=0, le=1)  # the share of a wall's repulsion that is dropped
 
     # Meeting those who go elsewhere, or stand. Again a zero switches each off.
     foresight: float = Field(3.5, ge=0, le=8)  # how far ahead people look for them
     veering: float = Field(0.45, ge=0, le=5)  # off a collision course
     cutting_behind: float = Field(0.42, ge=0, le=5)  # toward where a crossing stream comes from
-    insistence: float = Field(1.5, ge=0, le=5)  # the haste of those whom oncomers outnumber
-    passing_speed: float = Field(0.41, ge=0, le=2)  # an oncomer slows nobody below this
+    insistence: float = Field(1.4, ge=0, le=5)  # the haste of those whom oncomers outnumber
+    passing_speed: float = Field(0.38, ge=0, le=2)  # an oncomer slows nobody below this
     keep_right: float = Field(0.02, ge=-1, le=1)  # the bias in passing oncomers; negative: left
     squeeze: float = Field(0.7, ge=0, le=0.95)  # how far people turn sideways, at a standstill
     making_room: float = Field(1, ge=0, le=2)  # how fast those who stand step out of the way
@@ -112,7 +121,7 @@ class Model(BaseModel):
     give_way_density: float = Field(2.5, ge=0, le=100)  # nobody waits in a crowd this thick
     parting_distance: float = Field(2.5, ge=1.5, le=100)  # this far ahead, family stand aside...
     waiting_limit: float = Field(600, ge=0, le=1e5)  # ...for at most this long in all
-    catching_up: float = Field(0.5, ge=0, le=5)  # the haste of those who have fallen behind
+    catching_up: float = Field(2, ge=0, le=20)  # the precedence of those who are behind
 
     @model_validator(mode="before")
     @classmethod

@@ -178,6 +178,7 @@ SUBROUTINE void review(const World& w, Party party, int i, float turn, int step)
 
 // The first member to choose a way out of a region chooses for the others.
 INLINE void keep_together(const World& w, Party party, int step) {
+    w.trails.stirred[party.group] = 0;  // a choice below stirs it again, for those listed before
     for (int member = party.begin; member < party.end; ++member) {
         const int i = slot_in(w, party, member);
         if (i < 0 || w.body.way[i] < 0) continue;
@@ -193,7 +194,6 @@ INLINE void keep_together(const World& w, Party party, int step) {
         if (way >= 0 && !(known && w.trails.way[party.group * TRAIL + followed % TRAIL] == way))
             blaze(w, party.group, i);
     }
-    w.trails.stirred[party.group] = 0;
 }
 
 // Whether someone is new, or a gate has just changed that may bear on their exit or way.

@@ -116,7 +116,9 @@ INLINE void wait_for_the_last(const World& w, int group, int step) {
     if (time < w.people.delay[w.company.member[begin]] + interval) return;
     int first = -1, last = -1;
     float least = FAR, most = -1;
+    bool gone = false;
     for (int member = begin; member < end; ++member) {
+        gone |= !isnan(w.tally.exit_time[w.company.member[member]]);
         const int i = slot_of(w, member);
         const float far = i >= 0 ? to_go(w, i) : FAR;
         if (far < least) first = i, least = far;
@@ -131,8 +133,8 @@ INLINE void wait_for_the_last(const World& w, int group, int step) {
         if (waiting) body.delay[i] = time;
         if (far >= FAR) continue;
         if (p.belonging > 0) {
-            const float behind = apart(w, i, first, far - least);
-            body.haste[i] = p.catching_up * tie * clamp(2 * behind / REJOINED - 1);
+            const float behind = gone ? REJOINED : apart(w, i, first, far - least);
+            body.lag[i] = tie * clamp(2 * behind / REJOINED - 1);
         }
         const float parted = REJOINED + (p.parting_distance - REJOINED) * (2 - tie);
         const float lead = apart(w, i, last, most - far);
@@ -141,7 +143,7 @@ INLINE void wait_for_the_last(const World& w, int group, int step) {
         if (willing && lead > (waiting ? REJOINED : parted) && has_room(w, i, waiting, step)) {
             waited += interval;
             body.delay[i] = time + 1.5f * interval;
-            w.now.ex[i] = w.now.ey[i] = body.free[i] = body.slack[i] = 0;
+            w.now.ex[i] = w.now.ey[i] = body.free[i] = body.slack[i] = body.lag[i] = 0;
         }
     }
 }

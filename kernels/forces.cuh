@@ -90,9 +90,17 @@ INLINE float elbow_room(const Parameters& p, float crowding) {
     return fmaxf(room, p.give_way_density > 0 ? 0 : 1);
 }
 
-// min(v0, (1 + haste) max(headway / T, creep speed)).
-INLINE float walking_speed(const Parameters& p, float free, float way, float haste) {
-    const float limit = fmaxf(way * (1 / (p.time_gap + TINY)), p.creep_speed) * (1 + haste);
+// Those who are behind their companions press on, and the others round them hold back.
+INLINE float precedence(
+    const Parameters& p, float lag, float lagging, float crowding, float poise
+) {
+    const float c = p.catching_up, turn = (1 + c * lag) / (1 + c * lagging / (0.1f + crowding));
+    return turn + poise * (1 - turn);
+}
+
+// min(v0, factor · max(headway / T, creep speed)).
+INLINE float walking_speed(const Parameters& p, float free, float way, float factor) {
+    const float limit = fmaxf(way * (1 / (p.time_gap + TINY)), p.creep_speed) * factor;
     return fminf(free, fmaxf(limit, p.time_gap > 0 ? 0 : 1e9f));
 }
 

@@ -117,5 +117,5 @@ extern "C" __global__ void look(const World w, const int* clock, int since) {
     const float veer = p.veering * outlook.avoiding - p.cutting_behind * leftward;
     w.body.veer[i] = WIDEST_VEER * sat(veer / WIDEST_VEER);
     const float against = outlook.against, along = outlook.along + ONESELF;
-    w.body.haste[i] += p.insistence * fmaxf(against - along, 0) / (against + along);
+    w.body.haste[i] = p.insistence * fmaxf(against - along, 0) / (against + along);
 }

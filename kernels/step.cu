@@ -17,6 +17,8 @@ struct Work {
     float front = 0, flank = 0;  // Σ q x/d and Σ q y/d: the crowding ahead, and to the left
     float converging = 0;        // −Σ q y (eⱼ·l), over one's own stream
     float mixing = 0;            // Σ q c, over the other streams
+    float lagging = 0;           // Σ q · Body.lag
+    float poise = 0;             // `stair_poise` on steps, and else 0
 };
 
 // The walls' force, and the direction to walk in.
@@ -31,10 +33,13 @@ INLINE void orient(const World& w, Work& work, int i, int step) {
     const auto [cell, u, v] = locate(w.grid, w.body.floor[i], x, y);
     const Surroundings walls = feel_walls(w, i, cell, step);
     const float nearest = w.body.remaining[i] < 0 ? -1 : walls.nearest;
+    const bool stepped = w.terrain.stepped[w.body.floor[i]];
     float fx = walls.hard_x, fy = walls.hard_y;
+    work.poise = stepped ? p.stair_poise : 0;
     if (free > 0) {
         const float braking = p.wall_steering * fminf(walls.soft_x * ex + walls.soft_y * ey, 0);
-        fx = fx + walls.soft_x - braking * ex, fy = fy + walls.soft_y - braking * ey;
+        const float shy = stepped ? 1 - p.handrail : 1;
+        fx += shy * (walls.soft_x - braking * ex), fy += shy * (walls.soft_y - braking * ey);
     }
     work.cell = cell, work.strip = int(u * float(BINS)), work.screens = walls.screens;
     work.nearest = nearest, work.wall = walls.wall, work.free = free;
@@ -72,12 +77,11 @@ INLINE void meet(const World& w, Work& work, int i, int step) {
     const Grid& grid = w.grid;
     const Motion& now = w.now;
     const float x = now.x[i], y = now.y[i], ex = work.ex, ey = work.ey, radius = w.body.radius[i];
-    const bool stands = ex == 0 && ey == 0, stepped = w.terrain.stepped[w.body.floor[i]];
+    const bool stands = ex == 0 && ey == 0;
     float strength = work.free > 0 || (stands && p.making_room > 0) ? p.repulsion : 0;
     if (w.zones.total > 0)  // a zone weakens the drive, which repulsion must not outweigh for good
         strength *= 1 - now.impatience[i] * (1 - pace_at(w.zones, work.cell, x, y));
-    const float lane = stepped ? p.lane_width * (1 + p.stair_lane) : p.lane_width;
-    const float per_gap = stepped ? 1 / (1 + p.stair_gap) : 1;
+    const float per_gap = w.terrain.stepped[w.body.floor[i]] ? 1 / (1 + p.stair_gap) : 1;
     float yield_x = 0, yield_y = 0;
     for (unsigned row = grid.row_start[work.cell]; row < grid.row_start[work.cell + 1]; ++row) {
         const int seam = grid.row_seam[row];
@@ -133,10 +137,12 @@ INLINE void meet(const World& w, Work& work, int i, int step) {
                 work.added += added_mass(p, -gap, push * (1 / p.repulsion_length));
             }
 
-            const float their_way = heeded && ahead > 0 ? headway(p, gap, aside, lane * radii) : FAR;
+            const float lane = p.lane_width * radii;
+            const float their_way = heeded && ahead > 0 ? headway(p, gap, aside, lane) : FAR;
             work.way = fminf(work.way, emboldened(p, their_way * per_gap, across, against));
             work.urge += (1 + across) * dodge(p, their_way, aside + bias);
             work.crowding += near, work.converging -= near * leftward * aside;
+            if (w.company.groups > 0) work.lagging += near * w.body.lag[j];
             const float thick = near * inverse * (1 - LANE_SHARE * against);
             work.front += thick * ahead, work.flank += thick * aside;
         }
@@ -154,11 +160,12 @@ INLINE float2 integrate(const World& w, const Work& work, int i) {
     const float x = now.x[i], y = now.y[i], vx = now.vx[i], vy = now.vy[i];
     const float ex = work.hx, ey = work.hy, free = work.free, impatience = now.impatience[i];
     const float room = elbow_room(p, work.crowding);
-    const float speed = walking_speed(p, free, work.way, w.body.haste[i]);
+    const float turn = precedence(p, w.body.lag[i], work.lagging, work.crowding, work.poise);
+    const float speed = walking_speed(p, free, work.way, (1 + w.body.haste[i]) * turn);
     const float press = pressure(free, speed, work.crowding, impatience);
     auto [forward, left] = desired_velocity(
         free,
-        speed - p.surge * press * work.front,
+        speed - p.surge * press * (work.front - work.poise * fminf(work.front, 0)),
         sidestep(p, free, speed, work.urge, room) -
             spreading(p, work.mixing) * press * work.flank
     );
@@ -169,16 +176,21 @@ INLINE float2 integrate(const World& w, const Work& work, int i) {
     const float distance = sqrtf(dx * dx + dy * dy);
     const float inverse = 1 / fmaxf(distance, TINY);
     const float ahead = (dx * ex + dy * ey) * inverse, aside = (dy * ex - dx * ey) * inverse;
-    const float willing = willingness(p, room, impatience, work.wall, distance - comfort);
+    const float doubled = work.crowding + work.poise * (1 + work.crowding);  // twice the density
+    const float leeway = elbow_room(p, doubled);
+    const float willing = willingness(p, leeway, impatience, work.wall, distance - comfort);
     float drag = vision(p, ahead) * willing * (pull > 0 ? 1 : p.centre_waits);
     drag = distance > 0 && free > 0 ? drag : 0;
     const float tug = belonging(p, pull, distance, comfort) * speed / fmaxf(free, TINY);
 
     const float rate = 1 / p.relaxation_time, per_mass = 1 / p.mass;
     forward = forward * rate + tug * ahead * (ahead < 0 ? willing : 1);
+    forward = fminf(forward, p.hurry * free * rate);
     left = left * rate + tug * aside;
     const float kept = reserve(p, impatience, work.converging, work.crowding);
-    const float fx = work.fx + kept * work.push_x, fy = work.fy + kept * work.push_y;
+    const float push_x = kept * work.push_x, push_y = kept * work.push_y;
+    const float onward = work.poise * fmaxf(push_x * ex + push_y * ey, 0);
+    const float fx = work.fx + push_x - onward * ex, fy = work.fy + push_y - onward * ey;
     const float ax = forward * ex - left * ey - vx * rate + fx * per_mass;
     const float ay = forward * ey + left * ex - vy * rate + fy * per_mass;
     const float top = top_speed(p, w.body.speed[i]);

@@ -2,7 +2,7 @@
 // The twin of gpucrowd/engine/cpu/survey.py.
 
 INLINE void survey_slot(const World& w, int i, int step) {
-    w.body.focus[i] = i, w.body.veer[i] = w.body.haste[i] = 0;
+    w.body.focus[i] = i, w.body.veer[i] = w.body.haste[i] = w.body.lag[i] = 0;
     if (w.body.beyond[i] > 0) return;
     const int person = w.body.person[i];
     w.mind.slot[person] = i;

@@ -33,7 +33,7 @@ def verify(
     ] = None,
     data: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="The folder that holds trajectories/040_c_56_h-.txt."),
+        typer.Option(metavar="DIR", help="The folder with the experiments' recordings."),
     ] = None,
     plots: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Also save the plots here, as PNG.")
@@ -43,7 +43,7 @@ def verify(
     ] = None,
     as_json: console.JsonOption = False,
 ) -> None:
-    """Check the model against experiments and guideline tests.
+    """Check the model against experiments and guideline tests, with both presets.
 
     The exit status is 1 if any fails.
     """

@@ -52,6 +52,7 @@ class Body(NamedTuple):
     comfort: NDArray[np.float32]  # no pull within this distance
     veer: NDArray[np.float32]  # the sine of the turn to the left of the route, to avoid others
     haste: NDArray[np.float32]  # the share by which they outdo the speed that the time gap allows
+    lag: NDArray[np.float32]  # from 0 to 1: the tie to companions who are ahead, or have left
     strain: NDArray[np.float32]  # from 0 to 1: how long they have been at a standstill
     way: Annotated[NDArray[np.int32], UNDECIDED]  # by which to leave the region
     # As of the moment when the heading was last found:

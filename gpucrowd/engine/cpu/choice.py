@@ -286,6 +286,7 @@ def blaze(w: World, group: int, i: int) -> None:
 @subroutine
 def keep_together(w: World, party: Party, step: int) -> None:
     """The first member to choose a way out of a region chooses for the others."""
+    w.trails.stirred[party.group] = 0  # a choice below stirs it again, for those listed before
     for member in range(party.begin, party.end):
         i = slot_in(w, party, member)
         if i < 0 or w.body.way[i] < 0:
@@ -302,4 +303,3 @@ def keep_together(w: World, party: Party, step: int) -> None:
         known = followed >= max(choices - TRAIL, 0)
         if way >= 0 and not (known and w.trails.way[party.group * TRAIL + followed % TRAIL] == way):
             blaze(w, party.group, i)
-    w.trails.stirred[party.group] = 0

@@ -133,8 +133,9 @@ def wait_for_the_last(w: World, group: int, step: int) -> None:
         return  # no route serves them all
     if time < w.people.delay[w.company.member[begin]] + w.tally.interval:
         return
-    first, least, last, most = i64(-1), FAR, i64(-1), f32(-1)
+    first, least, last, most, gone = i64(-1), FAR, i64(-1), f32(-1), False
     for member in range(begin, end):
+        gone |= not np.isnan(w.tally.exit_time[w.company.member[member]])
         i = i64(slot_of(w, member))
         far = to_go(w, i) if i >= 0 else FAR
         if far < least:
@@ -152,12 +153,12 @@ def wait_for_the_last(w: World, group: int, step: int) -> None:
         if far >= FAR:
             continue
         if p.belonging > 0:
-            behind = apart(w, i, first, far - least)
-            body.haste[i] = p.catching_up * tie * clamp(f32(2) * behind / REJOINED - f32(1))
+            behind = REJOINED if gone else apart(w, i, first, far - least)
+            body.lag[i] = tie * clamp(f32(2) * behind / REJOINED - f32(1))
         parted = REJOINED + (p.parting_distance - REJOINED) * (f32(2) - tie)
         person, lead = body.person[i], apart(w, i, last, most - far)
         willing = p.vision > 0 and w.mind.waited[person] + w.tally.interval <= p.waiting_limit * tie
         if willing and lead > (REJOINED if waiting else parted) and has_room(w, i, waiting, step):
             w.mind.waited[person] += w.tally.interval
             body.delay[i] = time + f32(1.5) * w.tally.interval
-            w.now.ex[i] = w.now.ey[i] = body.free[i] = body.slack[i] = 0
+            w.now.ex[i] = w.now.ey[i] = body.free[i] = body.slack[i] = body.lag[i] = 0

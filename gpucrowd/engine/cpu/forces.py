@@ -127,9 +127,16 @@ def elbow_room(p: Parameters, crowding: Lanes) -> Lanes:
 
 
 @inline
-def walking_speed(p: Parameters, free: Lanes, way: Lanes, haste: Lanes) -> Lanes:
-    """min(v0, (1 + haste) max(headway / T, creep speed))."""
-    limit = fmax(way * (f32(1) / (p.time_gap + TINY)), p.creep_speed) * (1 + haste)
+def precedence(p: Parameters, lag: Lanes, lagging: Lanes, crowding: Lanes, poise: Lanes) -> Lanes:
+    """Those who are behind their companions press on, and the others round them hold back."""
+    turn = (1 + p.catching_up * lag) / (1 + p.catching_up * lagging / (0.1 + crowding))
+    return turn + poise * (1 - turn)
+
+
+@inline
+def walking_speed(p: Parameters, free: Lanes, way: Lanes, factor: Lanes) -> Lanes:
+    """min(v0, factor · max(headway / T, creep speed))."""
+    limit = fmax(way * (f32(1) / (p.time_gap + TINY)), p.creep_speed) * factor
     return fmin(free, fmax(limit, select(p.time_gap > 0, 0, 1e9)))
 
 

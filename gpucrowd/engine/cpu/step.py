@@ -65,6 +65,8 @@ class Work(NamedTuple):
     flank: NDArray[np.float32]  # Σ q y/d: and to the left
     converging: NDArray[np.float32]  # −Σ q y (eⱼ·l), over one's own stream
     mixing: NDArray[np.float32]  # Σ q c, over the other streams
+    lagging: NDArray[np.float32]  # Σ q · Body.lag
+    poise: NDArray[np.float32]  # `stair_poise` on steps, and else 0
     focus_x: NDArray[np.float32]
     focus_y: NDArray[np.float32]
 
@@ -98,8 +100,8 @@ def step_slots(w: World, begin: int, end: int, step: int) -> None:
 def idle(work: Work, k: int) -> None:
     work.fx[k] = work.fy[k] = work.added[k] = work.urge[k] = work.crowding[k] = 0
     work.front[k] = work.flank[k] = work.converging[k] = work.mixing[k] = 0
-    work.hx[k] = work.hy[k] = work.push_x[k] = work.push_y[k] = 0
-    work.focus_x[k] = work.focus_y[k] = work.free[k] = work.nearest[k] = 0
+    work.hx[k] = work.hy[k] = work.push_x[k] = work.push_y[k] = work.lagging[k] = 0
+    work.focus_x[k] = work.focus_y[k] = work.poise[k] = work.free[k] = work.nearest[k] = 0
     work.cell[k], work.way[k], work.wall[k] = -1, FAR, FAR
 
 
@@ -114,10 +116,12 @@ def orient(w: World, work: Work, near: Nearby, i: int, k: int, step: int) -> Non
     cell, u, _ = locate(w.grid, w.body.floor[i], x, y)
     walls, free = feel_walls(w, near, i, cell, step), w.body.free[i]
     nearest = f32(-1) if w.body.remaining[i] < 0 else walls.nearest
-    fx, fy = walls.hard_x, walls.hard_y
+    fx, fy, stepped = walls.hard_x, walls.hard_y, w.terrain.stepped[w.body.floor[i]]
+    work.poise[k] = p.stair_poise if stepped else f32(0)
     if free > 0:
         braking = p.wall_steering * fmin(walls.soft_x * ex + walls.soft_y * ey, 0)
-        fx, fy = fx + walls.soft_x - braking * ex, fy + walls.soft_y - braking * ey
+        shy = f32(1) - p.handrail if stepped else f32(1)
+        fx, fy = fx + shy * (walls.soft_x - braking * ex), fy + shy * (walls.soft_y - braking * ey)
     work.cell[k], work.strip[k], work.screens[k] = cell, np.int32(u * f32(BINS)), walls.screens
     work.nearest[k], work.wall[k], work.free[k] = nearest, walls.wall, free
     work.fx[k], work.fy[k], work.added[k] = fx, fy, walls.added
@@ -147,11 +151,9 @@ def meet(w: World, work: Work, screens: Screens, i: int, k: int, step: int) -> N
     strength = p.repulsion if work.free[k] > 0 or (stands and p.making_room > 0) else f32(0)
     if w.zones.total > 0:  # a zone weakens the drive, which repulsion must not outweigh for good
         strength *= f32(1) - now.impatience[i] * (f32(1) - pace_at(w.zones, cell, x, y))
-    lane, per_gap = p.lane_width, f32(1)
-    if w.terrain.stepped[w.body.floor[i]]:
-        lane, per_gap = lane * (f32(1) + p.stair_lane), f32(1) / (f32(1) + p.stair_gap)
-    fx = fy = urge = crowding = front = flank = converging = mixing = spread(0)
-    yield_x = yield_y = f32(0)
+    per_gap = f32(1) / (f32(1) + p.stair_gap) if w.terrain.stepped[w.body.floor[i]] else f32(1)
+    fx = fy = urge = crowding = front = flank = converging = mixing = lagging = spread(0)
+    yield_x, yield_y, grouped = f32(0), f32(0), w.company.groups > 0
     way, listed = spread(FAR), list_screens(w, screens, cell, work.screens[k], x, y)
     for row in range(grid.row_start[cell], grid.row_start[cell + 1]):
         seam = grid.row_seam[row]
@@ -219,11 +221,13 @@ def meet(w: World, work: Work, screens: Screens, i: int, k: int, step: int) -> N
                 work.fx[k], work.fy[k] = work.fx[k] + sum_x, work.fy[k] + sum_y
                 work.added[k] += sum_added
 
-            their_way = forces.headway(p, gap, aside, lane * radii)
+            their_way = forces.headway(p, gap, aside, p.lane_width * radii)
             their_way = select(seen & heeded & (ahead > 0), their_way, FAR)
             way = fmin(way, forces.emboldened(p, their_way * per_gap, across, against))
             urge += (1 + across) * forces.dodge(p, their_way, aside + bias)
             crowding, converging = crowding + near, converging - near * leftward * aside
+            if grouped:
+                lagging += select(seen, near * load(w.body.lag, j), 0)
             thick = near * inverse * (1 - LANE_SHARE * against)
             front, flank = front + thick * ahead, flank + thick * aside
             j += WIDTH
@@ -231,7 +235,7 @@ def meet(w: World, work: Work, screens: Screens, i: int, k: int, step: int) -> N
     work.front[k], work.flank[k], work.converging[k], work.mixing[k] = totals(
         front, flank, converging, mixing
     )
-    work.way[k] = least(way)
+    work.way[k], work.lagging[k] = least(way), total(lagging) if grouped else f32(0)
     if stands and p.making_room > 0:
         ux, uy = standing_velocity(w, i, yield_x, yield_y, work.mixing[k], step)
         work.fx[k] += ux * (p.mass / p.relaxation_time)
@@ -244,13 +248,14 @@ def integrate(w: World, work: Work, i: int, k: int) -> None:
     p, now = w.model, w.now
     vx, vy, ex, ey = load(now.vx, i), load(now.vy, i), load(work.hx, k), load(work.hy, k)
     free, impatience = load(work.free, k), load(now.impatience, i)
-    crowding = load(work.crowding, k)
+    crowding, poise, front = load(work.crowding, k), load(work.poise, k), load(work.front, k)
     room = forces.elbow_room(p, crowding)
-    speed = forces.walking_speed(p, free, load(work.way, k), load(w.body.haste, i))
+    turn = forces.precedence(p, load(w.body.lag, i), load(work.lagging, k), crowding, poise)
+    speed = forces.walking_speed(p, free, load(work.way, k), (1 + load(w.body.haste, i)) * turn)
     press = forces.pressure(free, speed, crowding, impatience)
     forward, left = forces.desired_velocity(
         free,
-        speed - p.surge * press * load(work.front, k),
+        speed - p.surge * press * (front - poise * fmin(front, 0)),
         forces.sidestep(p, free, speed, load(work.urge, k), room)
         - forces.spreading(p, load(work.mixing, k)) * press * load(work.flank, k),
     )
@@ -260,17 +265,20 @@ def integrate(w: World, work: Work, i: int, k: int) -> None:
     distance = sqrt(dx * dx + dy * dy)
     inverse = 1 / fmax(distance, TINY)
     ahead, aside = (dx * ex + dy * ey) * inverse, (dy * ex - dx * ey) * inverse
-    willing = forces.willingness(p, room, impatience, load(work.wall, k), distance - comfort)
+    leeway = forces.elbow_room(p, crowding + poise * (1 + crowding))  # at twice the density
+    willing = forces.willingness(p, leeway, impatience, load(work.wall, k), distance - comfort)
     drag = forces.vision(p, ahead) * willing * select(pull > 0, 1, p.centre_waits)
     drag = select((distance > 0) & (free > 0), drag, 0)
     tug = forces.belonging(p, pull, distance, comfort) * speed / fmax(free, TINY)
 
     rate, per_mass = f32(1) / p.relaxation_time, f32(1) / p.mass
     forward = forward * rate + tug * ahead * select(ahead < 0, willing, 1)
+    forward = fmin(forward, p.hurry * free * rate)
     left = left * rate + tug * aside
     reserve = forces.reserve(p, impatience, load(work.converging, k), crowding)
-    fx = load(work.fx, k) + reserve * load(work.push_x, k)
-    fy = load(work.fy, k) + reserve * load(work.push_y, k)
+    push_x, push_y = reserve * load(work.push_x, k), reserve * load(work.push_y, k)
+    onward = poise * fmax(push_x * ex + push_y * ey, 0)
+    fx, fy = load(work.fx, k) + push_x - onward * ex, load(work.fy, k) + push_y - onward * ey
     ax = forward * ex - left * ey - vx * rate + fx * per_mass
     ay = forward * ey + left * ex - vy * rate + fy * per_mass
     top = forces.top_speed(p, load(w.body.speed, i))

@@ -24,7 +24,7 @@ from gpucrowd.jit import inline
 
 @inline
 def survey_slot(w: World, i: int, step: int) -> None:
-    w.body.focus[i], w.body.veer[i], w.body.haste[i] = i, 0, 0
+    w.body.focus[i], w.body.veer[i], w.body.haste[i], w.body.lag[i] = i, 0, 0, 0
     if w.body.beyond[i] > 0:
         return
     person = w.body.person[i]

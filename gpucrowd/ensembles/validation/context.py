@@ -16,6 +16,7 @@ from gpucrowd.scene import Scene, build_scene
 from gpucrowd.simulation import Simulation
 
 Table = dict[str, Any]  # part of a scene file
+Files = dict[str, bytes]  # those that a scene names
 Crowds = list[Table] | Callable[[np.random.Generator], list[Table]]
 
 MAX_TIME = 900.0  # several times what the slowest case needs
@@ -27,7 +28,7 @@ class Context:
     backend: str | Device = "cpu"
     model: Mapping[str, Any] = field(default_factory=dict)  # merged into [model]
     dt: float | None = None
-    recordings: Recordings = field(default_factory=lambda: Recordings(None, {}))
+    recordings: Recordings = field(default_factory=Recordings)
 
     @property
     def preset(self) -> str:
@@ -43,24 +44,26 @@ class Context:
     def with_model(self, **changes: Any) -> Self:
         return dataclasses.replace(self, model={**self.model, **changes})
 
-    def scene(self, plan: Table, crowds: list[Table]) -> Scene:
+    def scene(self, plan: Table, crowds: list[Table], files: Files | None = None) -> Scene:
         settings = {"max_time": MAX_TIME} | plan.get("simulation", {})
         settings |= {} if self.dt is None else {"dt": self.dt}
         document = {"crowds": crowds, "model": dict(self.model), "simulation": settings}
-        return build_scene(plan | document, {}, label="verify")
+        return build_scene(plan | document, files or {}, label="verify")
 
-    def simulations(self, plan: Table, crowds: Crowds) -> Iterator[Simulation]:
+    def simulations(
+        self, plan: Table, crowds: Crowds, files: Files | None = None
+    ) -> Iterator[Simulation]:
         """One for each seed, at time 0. `crowds` may be a function of its random numbers."""
         scene, navigation = None, None
         for seed in self.seeds:
             if callable(crowds):
-                scene = self.scene(plan, crowds(np.random.default_rng(seed)))
-            scene = scene or self.scene(plan, crowds)  # type: ignore[arg-type]
+                scene = self.scene(plan, crowds(np.random.default_rng(seed)), files)
+            scene = scene or self.scene(plan, crowds, files)  # type: ignore[arg-type]
             navigation = navigation or Navigation(scene)
             yield Simulation(scene, backend=self.backend, seed=seed, navigation=navigation)
 
-    def results(self, plan: Table, crowds: Crowds) -> list[Result]:
-        return [simulation.run() for simulation in self.simulations(plan, crowds)]
+    def results(self, plan: Table, crowds: Crowds, files: Files | None = None) -> list[Result]:
+        return [simulation.run() for simulation in self.simulations(plan, crowds, files)]
 
 
 def level_plan(walkable: Any, exits: Mapping[str, Any], **lines: Any) -> Table:

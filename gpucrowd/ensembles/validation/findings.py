@@ -21,18 +21,42 @@ class Row:
     high: float = math.inf
     reference: float | None = None  # what an experiment gave
     fitted: bool = False  # the calibration aims at it
+    runs: tuple[float, ...] = ()  # each run's own figure
+    held: bool = True  # False: the bounds are not meant for this preset, and are only shown
+
+    @property
+    def bounded(self) -> bool:
+        return math.isfinite(self.low) or math.isfinite(self.high)
 
     @property
     def passed(self) -> bool | None:
         if math.isnan(self.measured):
             return False
-        if math.isinf(self.low) and math.isinf(self.high):
-            return None
-        return bool(self.low <= self.measured <= self.high)
+        return self._is_within(self.measured) if self.bounded and self.held else None
 
     @property
     def verdict(self) -> str:
-        return {True: "pass", False: "FAIL", None: "reported"}[self.passed]
+        if self.passed is not None:
+            return "pass" if self.passed else "FAIL"
+        if not self.bounded:
+            return "reported"
+        return "within" if self._is_within(self.measured) else "outside"
+
+    @property
+    def runs_within(self) -> int | None:
+        """How many single runs are within the bounds, which are meant for the figure of all."""
+        return sum(map(self._is_within, self.runs)) if self.runs and self.bounded else None
+
+    @property
+    def result(self) -> str:
+        """The verdict, with the share of the runs where they do not all agree with it."""
+        within, words = self.runs_within, self.verdict + ", fitted" * self.fitted
+        if within is None or within in (0, len(self.runs)):
+            return words
+        return f"{words}; {within} of {len(self.runs)} runs within"
+
+    def _is_within(self, value: float) -> bool:
+        return bool(self.low <= value <= self.high)
 
     @property
     def shown(self) -> str:
@@ -60,15 +84,22 @@ class Row:
             key: float(value) if value is not None and math.isfinite(value) else None
             for key, value in figures.items()
         }
-        verdict = {"passed": self.passed, "fitted": self.fitted}
-        return {"what": self.what, "unit": self.unit} | finite | verdict
+        verdict = {"passed": self.passed, "verdict": self.verdict, "fitted": self.fitted}
+        runs = {"runs": len(self.runs) or None, "runs_within": self.runs_within}
+        return {"what": self.what, "unit": self.unit} | finite | verdict | runs
 
 
 def mean_row(what: str, values: ArrayLike, unit: str = "", **expected: Any) -> Row:
     """The mean of one value for each seed."""
     each = np.asarray(values, float)
     spread = float(each.std(ddof=1)) if len(each) > 1 else None
-    return Row(what, float(each.mean()), unit, spread, **expected)
+    return Row(what, float(each.mean()), unit, spread, runs=tuple(each.tolist()), **expected)
+
+
+def highest_row(what: str, values: ArrayLike, unit: str = "", **expected: Any) -> Row:
+    """The highest of one value for each seed."""
+    each = np.ravel(values).astype(float)
+    return Row(what, float(each.max()), unit, runs=tuple(each.tolist()), **expected)
 
 
 def near(reference: float, tolerance: float) -> dict[str, Any]:

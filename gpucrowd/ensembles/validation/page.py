@@ -7,6 +7,7 @@ from pathlib import Path
 
 import jinja2
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -15,16 +16,16 @@ from gpucrowd.ensembles.validation.verification import Verification
 from gpucrowd.results.recording.files import PathLike, replacing
 from gpucrowd.version import __version__
 
-_COLOURS = ("#1f63b5", "#d1620a")
+_COLOURS = ("#1f63b5", "#d1620a", "#14702f", "#8250df")
 _DASHES = ("--", ":")
 
 
 def write(verification: Verification, output: PathLike | None, plots: PathLike | None) -> None:
     """Write the page to `output`, and each plot as NAME.png into the folder `plots`."""
     pictures = {
-        case.name: draw(case.title, case.findings.plot)
+        case.name: draw(case.title, by_preset)
         for case in verification.cases
-        if case.findings.plot
+        if (by_preset := {t.preset: t.findings.plot for t in case.trials if t.findings.plot})
     }
     if plots is not None:
         for name, picture in pictures.items():
@@ -39,10 +40,27 @@ def write(verification: Verification, output: PathLike | None, plots: PathLike |
             draft.write_text(text, "utf-8")
 
 
-def draw(title: str, plot: Plot) -> bytes:
-    """The plot as a PNG. Simulated values are in colour, and what they are held to is grey."""
-    figure = Figure(figsize=(5.6, 4.0), dpi=130, layout="constrained")
-    axes = figure.subplots()
+def draw(title: str, plots: dict[str, Plot]) -> bytes:
+    """A PNG with a panel for each preset, on the same scales."""
+    figure = Figure(figsize=(1.4 + 3.8 * len(plots), 3.8), dpi=110, layout="constrained")
+    (panels,) = figure.subplots(1, len(plots), sharex=True, sharey=True, squeeze=False)
+    for axes, (preset, plot) in zip(panels, plots.items(), strict=True):
+        _draw_panel(axes, plot)
+        axes.set_title(preset, loc="left", fontsize=10)
+        axes.label_outer()
+    panels[0].set_ylim(bottom=min(0, panels[0].get_ylim()[0]))
+    figure.suptitle(title, fontsize=11)
+    handles, labels = panels[0].get_legend_handles_labels()
+    if len(labels) > 1:
+        columns = 2 * len(plots)
+        figure.legend(handles, labels, loc="outside lower center", ncols=columns, frameon=False)
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png")
+    return picture.getvalue()
+
+
+def _draw_panel(axes: Axes, plot: Plot) -> None:
+    """Simulated values are in colour, and what they are held to is grey."""
     if band := plot.band:
         x, low, high = (np.asarray(each, float) for each in (band.x, band.low, band.high))
         axes.fill_between(x, low, high, color="0.89", linewidth=0, label=band.label)
@@ -63,11 +81,4 @@ def draw(title: str, plot: Plot) -> bytes:
     if all(np.asarray(each.x).dtype.kind == "i" for each in plot.series):
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set(xlabel=plot.x_label, ylabel=plot.y_label)
-    axes.set_ylim(bottom=min(0, axes.get_ylim()[0]))
-    axes.set_title(title, loc="left", fontsize=11)
     axes.spines[["top", "right"]].set_visible(False)
-    if len(plot.series) > 1 or plot.band:
-        figure.legend(loc="outside lower center", ncols=2, frameon=False, fontsize=9)
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png")
-    return picture.getvalue()

@@ -1,18 +1,21 @@
-"""The experiments' own trajectories, from the folder that `verify --data` names."""
+"""The experiments' own data, from the folder that `verify --data` names."""
 
+from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gpucrowd.errors import InputError
+from gpucrowd.scene import load_scene
 
 GATE_FILE = Path("trajectories", "040_c_56_h-.txt")
 GATE_PEOPLE = 75
 COUNTERFLOW_FOLDER = Path("trajectories", "counterflow")
 COUNTERFLOW_FPS = 16
 COUNTERFLOW_WIDTH = 3.6  # m
+DRILL_FILE = Path("helsinki_drill.toml")
 
 
 class Arrivals(NamedTuple):
@@ -25,12 +28,13 @@ class Arrivals(NamedTuple):
 
 
 class Recordings(NamedTuple):
-    gate_starts: NDArray[np.float64] | None  # (75, 2)
-    arrivals: dict[str, Arrivals]  # by the file's stem, such as "bo-360-050-050"
+    gate_starts: NDArray[np.float64] | None = None  # (75, 2)
+    arrivals: Mapping[str, Arrivals] = {}  # by the file's stem, such as "bo-360-050-050"
+    drill: dict[str, Any] | None = None  # the content of its scene file
 
 
 def read_recordings(folder: Path) -> Recordings:
-    """The gate's recording must be there. Those of counterflow may be."""
+    """The gate's recording must be there. Those of counterflow and the drill may be."""
     if not (folder / GATE_FILE).is_file():
         raise InputError(f"{folder}: this folder holds no readable {GATE_FILE}")
     _, frame, x, y = read_trajectories(folder / GATE_FILE)
@@ -40,7 +44,8 @@ def read_recordings(folder: Path) -> Recordings:
             f"{folder / GATE_FILE}: frame 0 holds {len(starts)} people, not {GATE_PEOPLE}"
         )
     runs = sorted((folder / COUNTERFLOW_FOLDER).glob("bo*-360-*.txt"))
-    return Recordings(starts, {path.stem: _arrivals(path) for path in runs})
+    drill = load_scene(folder / DRILL_FILE).document if (folder / DRILL_FILE).exists() else None
+    return Recordings(starts, {path.stem: _arrivals(path) for path in runs}, drill)
 
 
 def read_trajectories(path: Path) -> NDArray[np.float64]:

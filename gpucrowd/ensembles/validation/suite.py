@@ -1,5 +1,6 @@
 """Choosing the cases and running them."""
 
+import dataclasses
 import inspect
 import itertools
 import math
@@ -12,13 +13,25 @@ from shapely import box
 
 from gpucrowd.cuda.device import Device
 from gpucrowd.cuda.probe import choose_device
-from gpucrowd.ensembles.validation.cases import CASES, SLOW
+from gpucrowd.ensembles.validation.cases import (
+    CASES,
+    DESIGN_FLOWS,
+    FITTED_FOR_DESIGN,
+    SLOW,
+    is_held,
+)
 from gpucrowd.ensembles.validation.context import Context, level_plan
 from gpucrowd.ensembles.validation.findings import Findings, Row
-from gpucrowd.ensembles.validation.recordings import GATE_FILE, Recordings, read_recordings
-from gpucrowd.ensembles.validation.verification import CaseReport, Verification
+from gpucrowd.ensembles.validation.recordings import (
+    DRILL_FILE,
+    GATE_FILE,
+    Recordings,
+    read_recordings,
+)
+from gpucrowd.ensembles.validation.verification import CaseReport, Trial, Verification
 from gpucrowd.ensembles.validation.workers import parallel_map
 from gpucrowd.errors import InputError
+from gpucrowd.model import PRESETS, Model
 from gpucrowd.results.recording.files import PathLike, check_output, make_folder
 
 SEEDS, QUICK_SEEDS, MAX_SEEDS = 5, 2, 1000
@@ -40,41 +53,48 @@ def verify(
 ) -> Verification:
     """Run the experiments and guideline tests, and write the page `output` if one is given.
 
-    `model` is merged into each scene's `[model]`. `data` is the folder with the gate experiment's
-    recording, and `plots` one to save the plots in. More than one worker starts processes, so a
-    script then needs an `if __name__ == "__main__"` guard. `progress(done, total, name)` is called
-    before each case is awaited, and at the end.
+    Each case runs with `measured` and with `design`, unless `model`, which is merged into each
+    scene's `[model]`, names a preset. `data` is the folder with the experiments' recordings, and
+    `plots` one to save the plots in. More than one worker starts processes, so a script then needs
+    an `if __name__ == "__main__"` guard. `progress(done, total, name)` is called before each case
+    is awaited, and at the end.
     """
-    names = _choose([only] if isinstance(only, str) else list(only), quick)
+    recordings = Recordings() if data is None else read_recordings(Path(data))
+    names = _choose([only] if isinstance(only, str) else list(only), quick, recordings)
     seeds = (QUICK_SEEDS if quick else SEEDS) if seeds is None else seeds
     for name, count in (("seeds", seeds), ("workers", workers)):
         if not isinstance(count, int) or not 1 <= count <= MAX_SEEDS:
             raise InputError(f"{name}: give a whole number from 1 to {MAX_SEEDS}, not {count!r}")
     if output is not None:
-        check_output(output, [] if data is None else [Path(data, GATE_FILE)])
+        check_output(
+            output, [] if data is None else [Path(data, GATE_FILE), Path(data, DRILL_FILE)]
+        )
     if plots is not None:
         make_folder(plots)
     device, _ = choose_device(backend)
-    recordings = Recordings(None, {}) if data is None else read_recordings(Path(data))
     context = Context(range(seeds), device or "cpu", dict(model or {}), dt, recordings)
     # Bad settings are refused here, so that they do not show as failed cases.
     sample = context.scene(level_plan(box(0, 0, 4, 4), {"door": [(4, 1), (4, 3)]}), [{"count": 1}])
 
-    reports = []
-    with parallel_map(1 if device else min(workers, len(names))) as each:
-        running = each(_run, names, itertools.repeat(context))
+    reports, contexts = [], {name: _contexts(name, context) for name in names}
+    jobs = [(name, each) for name in names for each in contexts[name]]
+    with parallel_map(1 if device else min(workers, len(jobs))) as each:
+        running = each(run_case, *zip(*jobs, strict=True))
         for done, name in enumerate(names):
             if progress:
                 progress(done, len(names), name)
-            reports.append(next(running))
+            title, _, setup = (inspect.getdoc(CASES[name]) or name).partition("\n\n")
+            trials = tuple(itertools.islice(running, len(contexts[name])))
+            reports.append(CaseReport(name, title, " ".join(setup.split()), trials))
     if progress:
         progress(len(names), len(names), "done")
+    presets = [context, *(each for _, each in jobs)]
     verification = Verification(
         cases=tuple(reports),
         backend="cuda" if device else "cpu",
         seeds=seeds,
         dt=sample.simulation.dt,
-        model=sample.model.model_dump(mode="json"),
+        models={each.preset: Model(**each.model).model_dump(mode="json") for each in presets},
         changes=dict(context.model),
         left_out=tuple(name for name in CASES if name not in names),
     )
@@ -85,20 +105,43 @@ def verify(
     return verification
 
 
-def _choose(only: list[str], quick: bool) -> list[str]:
+def _choose(only: list[str], quick: bool, recordings: Recordings) -> list[str]:
     for name in only:
         if name not in CASES:
             raise InputError(f"there is no case {name!r}. The cases are {', '.join(CASES)}")
+        if name == "office_drill" and recordings.drill is None:
+            raise InputError(f"{name}: give --data with a folder that holds {DRILL_FILE}")
     if only:
         return [name for name in CASES if name in only]
-    return [name for name in CASES if not (quick and name in SLOW)]
+    left_out = (SLOW if quick else set()) | (
+        {"office_drill"} if recordings.drill is None else set()
+    )
+    return [name for name in CASES if name not in left_out]
 
 
-def _run(name: str, context: Context) -> CaseReport:
-    began = time.process_time()
+def _contexts(name: str, context: Context) -> list[Context]:
+    """One for each preset. Changes that are meant for another give way to what `design` sets."""
+    if context.preset == "design" or ("preset" in context.model and name not in DESIGN_FLOWS):
+        return [context]
+    kept = {key: value for key, value in context.model.items() if key not in PRESETS["design"]}
+    return [context, dataclasses.replace(context, model=kept | {"preset": "design"})]
+
+
+def run_case(name: str, context: Context) -> Trial:
+    began, preset = time.process_time(), context.preset
     try:
         findings = CASES[name](context)
     except InputError as error:  # the model's bodies do not fit the set-up
         findings = Findings([Row("could not be set up", math.nan)], notes=[str(error)])
-    title, _, setup = (inspect.getdoc(CASES[name]) or name).partition("\n\n")
-    return CaseReport(name, title, " ".join(setup.split()), findings, time.process_time() - began)
+
+    def marked(row: Row) -> Row:
+        fitted = {
+            "measured": row.fitted and name not in DESIGN_FLOWS,
+            "design": row.bounded and name in FITTED_FOR_DESIGN,
+        }
+        return dataclasses.replace(
+            row, fitted=fitted.get(preset, False), held=is_held(name, preset)
+        )
+
+    findings = findings._replace(rows=[marked(row) for row in findings.rows])
+    return Trial(preset, findings, time.process_time() - began)

@@ -1,24 +1,74 @@
 """The outcome of `verify`."""
 
+import collections
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from gpucrowd.ensembles.validation.findings import Findings
+from gpucrowd.ensembles.validation.findings import Findings, Row
 from gpucrowd.version import __version__
 
 FORMAT = 1  # of `summary`
+
+
+class Trial(NamedTuple):
+    """One case with one preset."""
+
+    preset: str
+    findings: Findings
+    cpu_seconds: float
+
+    @property
+    def verdict(self) -> str:
+        """The worst of the rows' verdicts."""
+        found = {row.verdict for row in self.findings.rows}
+        return next((w for w in ("FAIL", "outside", "within", "pass") if w in found), "reported")
+
+    def summary(self) -> dict[str, Any]:
+        rows = [row.summary() for row in self.findings.rows]
+        return {"verdict": self.verdict, "rows": rows, "notes": list(self.findings.notes)}
 
 
 class CaseReport(NamedTuple):
     name: str
     title: str
     setup: str
-    findings: Findings
-    cpu_seconds: float
+    trials: tuple[Trial, ...]
 
     @property
-    def passed(self) -> bool:
-        return all(row.passed is not False for row in self.findings.rows)
+    def verdict(self) -> str:
+        found = {trial.verdict for trial in self.trials}
+        return next((word for word in ("FAIL", "pass") if word in found), "reported")
+
+    @property
+    def figures(self) -> list[tuple[Row, list[Row | None]]]:
+        """Each figure, with its row for each preset. One that could not be set up has others."""
+        rows = [{row.what: row for row in trial.findings.rows} for trial in self.trials]
+        first = {what: row for each in reversed(rows) for what, row in each.items()}
+        return [(row, [each.get(what) for each in rows]) for what, row in first.items()]
+
+    @property
+    def notes(self) -> list[str]:
+        """Each names its preset, unless it holds for all."""
+        return list(
+            dict.fromkeys(
+                note
+                if all(note in other.findings.notes for other in self.trials)
+                else f"With {trial.preset}: {note}"
+                for trial in self.trials
+                for note in trial.findings.notes
+            )
+        )
+
+    def summary(self) -> dict[str, Any]:
+        """The rows at the top are those of the first preset that is held to the case."""
+        held = [trial for trial in self.trials if all(row.held for row in trial.findings.rows)]
+        return (held or self.trials)[0].summary() | {
+            "title": self.title,
+            "passed": self.verdict != "FAIL",
+            "verdict": self.verdict,
+            "presets": {trial.preset: trial.summary() for trial in self.trials},
+            "cpu_seconds": round(sum(trial.cpu_seconds for trial in self.trials), 2),
+        }
 
 
 @dataclass(frozen=True, repr=False)
@@ -27,7 +77,7 @@ class Verification:
     backend: str
     seeds: int
     dt: float
-    model: dict[str, Any]  # every parameter
+    models: dict[str, dict[str, Any]]  # every parameter, by preset; the caller's preset is first
     changes: dict[str, Any]  # those that the caller set
     left_out: tuple[str, ...]  # the cases that were not run
 
@@ -35,8 +85,12 @@ class Verification:
         return f"<Verification: {self.verdict}>"
 
     @property
+    def model(self) -> dict[str, Any]:
+        return next(iter(self.models.values()))
+
+    @property
     def failed(self) -> list[str]:
-        return [case.name for case in self.cases if not case.passed]
+        return [case.name for case in self.cases if case.verdict == "FAIL"]
 
     @property
     def passed(self) -> bool:
@@ -44,8 +98,29 @@ class Verification:
 
     @property
     def verdict(self) -> str:
-        count = f"{len(self.cases) - len(self.failed)} of {len(self.cases)} cases passed"
-        return count + (f"; failed: {', '.join(self.failed)}" if self.failed else "")
+        count = collections.Counter(case.verdict for case in self.cases)
+        words = f"{count['pass']} of {count['pass'] + count['FAIL']} cases passed"
+        if count["reported"]:
+            words += f", and {count['reported']} more only reported"
+        return words + (f"; failed: {', '.join(self.failed)}" if self.failed else "")
+
+    @property
+    def by_preset(self) -> list[str]:
+        """A sentence for each preset."""
+        sentences = []
+        for preset in self.models:
+            names = collections.defaultdict(list)
+            for case in self.cases:
+                for trial in case.trials:
+                    names[trial.verdict if trial.preset == preset else ""].append(case.name)
+            words = f"{preset} passes {len(names['pass'])} of {len(names['pass'] + names['FAIL'])}"
+            words += " cases that it is held to."
+            if names["FAIL"]:
+                words += f" It fails {', '.join(names['FAIL'])}."
+            if names["outside"]:
+                words += f" It is not held to {', '.join(names['outside'])}, and misses them."
+            sentences.append(words)
+        return sentences
 
     def summary(self) -> dict[str, Any]:
         """The object that `gpucrowd verify --json` prints."""
@@ -54,30 +129,26 @@ class Verification:
             "gpucrowd": __version__,
             "passed": self.passed,
             "failed": self.failed,
+            "left_out": list(self.left_out),
             "backend": self.backend,
             "seeds": self.seeds,
             "dt": self.dt,
             "model": self.model,
-            "cases": {
-                case.name: {
-                    "title": case.title,
-                    "passed": case.passed,
-                    "rows": [row.summary() for row in case.findings.rows],
-                    "notes": list(case.findings.notes),
-                    "cpu_seconds": round(case.cpu_seconds, 2),
-                }
-                for case in self.cases
-            },
+            "models": self.models,
+            "cases": {case.name: case.summary() for case in self.cases},
         }
 
     def table(self) -> str:
-        lines = [("Case", "Figure", "Simulated", "Expected", "")]
+        lines = [("Case", "Preset", "Figure", "Simulated", "Expected", "")]
         for case in self.cases:
-            for number, row in enumerate(case.findings.rows):
-                what = row.what + (f" [{row.unit}]" if row.unit else "")
-                verdict = row.verdict + ", fitted" * row.fitted
-                lines.append(("" if number else case.name, what, row.shown, row.expected, verdict))
+            for trial in case.trials:
+                for number, row in enumerate(trial.findings.rows):
+                    head = ("", "") if number else (case.name, trial.preset)
+                    what = row.what + (f" [{row.unit}]" if row.unit else "")
+                    lines.append((*head, what, row.shown, row.expected, row.result))
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         table = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in lines]
-        notes = [f"{case.name}: {note}" for case in self.cases for note in case.findings.notes]
-        return "\n".join([*table, "", *notes, self.verdict])
+        notes = [f"{case.name}: {note}" for case in self.cases for note in case.notes]
+        if "office_drill" in self.left_out and len(self.left_out) == 1:
+            notes.append("office_drill: not run, as it needs --data.")
+        return "\n".join([*table, "", *notes, *self.by_preset, self.verdict])

@@ -27,19 +27,33 @@ CASES: dict[str, Case] = {
         *(openings.queue, corridors.density),
         *(streams.counterflow, streams.two_way_door, streams.crossings),
         *(standing.standing_crowd, standing.standing_in_the_way),
-        *(stairs.stair_flow, stairs.stair_merge),
+        *(stairs.stair_flow, stairs.stair_merge, stairs.office_drill),
         *(groups.street_groups, groups.kinship, groups.narrow_door),
-        *(reunions.tower_groups, reunions.office_groups),
+        *(reunions.tower_groups, reunions.office_groups, reunions.stadium_groups),
         *(walking.rimea1, walking.rimea2, walking.rimea3, corridors.rimea4),
         *(walking.rimea5, walking.rimea6, walking.rimea7),
         *(buildings.rimea8, buildings.rimea9, buildings.rimea10, buildings.rimea11),
         *(buildings.rimea12, buildings.rimea13, buildings.rimea14, buildings.rimea15),
-        corridors.rimea16,
+        *(corridors.rimea16, buildings.loaded_routes),
         *(imo.imo4, imo.design_openings, imo.imo8, groups.nist_group, groups.iso_group),
         *(numerics.time_step, numerics.jitter),
     )
 }
 
 # Left out of a quick run: they are slow, or need many seeds.
-SLOW = {"wide_bottleneck", "thin_wall", "kinship", "time_step"}
-SLOW |= {"rimea4", "rimea8", "rimea9", "rimea11", "rimea15"}
+SLOW = {"wide_bottleneck", "thin_wall", "counterflow", "crossings", "kinship", "time_step"}
+SLOW |= {"office_groups", "stadium_groups", "rimea4", "rimea8", "rimea9", "rimea11", "rimea15"}
+
+# No preset can meet both the experiments and the lower flows that guidelines assume.
+REAL_FLOWS = {"bottleneck", "wide_bottleneck", "thin_wall", "gate", "queue", "counterflow"}
+REAL_FLOWS |= {"crossings", "stair_merge", "office_drill", "street_groups"}
+DESIGN_FLOWS = {"imo4", "design_openings"}
+
+# A row's own `fitted` speaks of the preset measured.
+FITTED_FOR_DESIGN = DESIGN_FLOWS | {"stair_flow", "density", "rimea12", "rimea15"}
+FITTED_FOR_DESIGN |= {"nist_group", "iso_group"}
+
+
+def is_held(case: str, preset: str) -> bool:
+    """Whether a preset must meet a case's bounds."""
+    return case not in (REAL_FLOWS if preset == "design" else DESIGN_FLOWS)

@@ -12,6 +12,7 @@ from gpucrowd.ensembles.validation.findings import (
     Plot,
     Row,
     Series,
+    highest_row,
     mean_row,
     near,
     simulated,
@@ -147,7 +148,7 @@ def _leaving_together(context: Context, fast: float, slow: float, others: float)
     return Findings(
         [
             mean_row("first to last of the five", together, "s"),
-            Row("the same, longest", together.max(), "s", high=10),
+            highest_row("the same, longest", together, "s", high=10),
             mean_row("group forces off", apart, "s", low=10),
             Row("group forces off, runs within 10 s", 100 * np.mean(apart <= 10), "%", high=25),
         ]

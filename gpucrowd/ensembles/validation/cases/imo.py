@@ -1,29 +1,32 @@
 """Tests of IMO MSC.1/Circ.1533 that RiMEA does not have."""
 
-import dataclasses
-
 import numpy as np
 import shapely
 from shapely import box
 
 from gpucrowd.ensembles.validation.cases.openings import neck_flows, wall_flows
 from gpucrowd.ensembles.validation.context import Context, level_plan
-from gpucrowd.ensembles.validation.findings import Findings, Plot, Row, mean_row, simulated
+from gpucrowd.ensembles.validation.findings import (
+    Findings,
+    Plot,
+    Row,
+    highest_row,
+    mean_row,
+    simulated,
+)
 from gpucrowd.ensembles.validation.measures import flow
-from gpucrowd.model import PRESETS
 
 PASSENGERS = "imo_male_30_50"
 DESIGN_FLOW = (1.1, 1.33)  # people/s: the upper bound is the IMO's, the lower one ours
 
 
 def imo4(context: Context) -> Findings:
-    """IMO 4: flow through an exit, with the preset design
+    """IMO 4: flow through an exit
 
     100 people leave a room of 8 × 5 m by a 1 m exit in its short wall. The flow may not exceed
-    1.33 people/s in any run, and we ask for at least 1.1. Laboratory flows are higher, so this test
-    always runs with the preset design, for the IMO's men of 30 to 50 and for the usual adults.
+    1.33 people/s in any run, and we ask for at least 1.1. Laboratory flows are higher, so only the
+    preset design is held to this. It is run for the IMO's men of 30 to 50 and for the usual adults.
     """
-    context = _for_design(context)
     plan = level_plan(box(0, 0, 8, 5), {"door": [(8, 2), (8, 3)]})
     low, high = DESIGN_FLOW
     rows = []
@@ -32,18 +35,18 @@ def imo4(context: Context) -> Findings:
         flows = np.array([flow(result.exit_time) for result in results])
         rows += [
             mean_row(f"{name}: flow", flows, "/s", low=low, high=high, fitted=True),
-            Row(f"{name}: highest flow", flows.max(), "/s", high=high),
+            highest_row(f"{name}: highest flow", flows, "/s", high=high),
         ]
     return Findings(rows)
 
 
 def design_openings(context: Context) -> Findings:
-    """Other openings, with the preset design
+    """The IMO's flow at other openings
 
     The set-ups of the thin wall and of the bottleneck. A conservative preset should pass no more
     than the IMO's 1.33 people per metre and second at any width, and we ask for at least 1.
     """
-    context, (_, high) = _for_design(context), DESIGN_FLOW
+    _, high = DESIGN_FLOW
     flows = {f"thin wall, {w} m": wall_flows(context, w, 0.2, 150) / w for w in (0.8, 1.5, 3.0)}
     flows |= {f"bottleneck, {w} m": neck_flows(context, w) / w for w in (1.2, 2.2)}
     expected = {"low": 1.0, "high": high, "fitted": True}
@@ -77,11 +80,3 @@ def imo8(context: Context) -> Findings:
     ]
     series = [simulated("simulated", counts, rows)]
     return Findings([*rows, *checks], Plot("People coming the other way", "Time, s", series))
-
-
-def _for_design(context: Context) -> Context:
-    """Changes that are meant for another preset give way to what `design` sets."""
-    if context.model.get("preset") == "design":
-        return context
-    kept = {key: value for key, value in context.model.items() if key not in PRESETS["design"]}
-    return dataclasses.replace(context, model=kept | {"preset": "design"})

@@ -3,11 +3,13 @@
 import numpy as np
 from shapely import box
 
-from gpucrowd.ensembles.validation.context import Context
+from gpucrowd.ensembles.validation.context import Context, Table
 from gpucrowd.ensembles.validation.findings import Findings, Plot, Series, mean_row
 from gpucrowd.ensembles.validation.measures import evacuation_times, partings
 from gpucrowd.ensembles.validation.towers import tower
+from gpucrowd.resources import shipped
 from gpucrowd.results.recording.result import Result
+from gpucrowd.scene import load_scene
 
 
 def tower_groups(context: Context) -> Findings:
@@ -36,6 +38,17 @@ def office_groups(context: Context) -> Findings:
     crowd = {"area": area, "count": 120, "in_groups": 0.3, "relation": "colleague"}
     crowds = [crowd | {"level": f"F{k}", "delay": {"lognormal": [4, 0.5]}} for k in range(10)]
     return _together(context.fewer_seeds(2).results(plan, crowds))
+
+
+def stadium_groups(context: Context) -> Findings:
+    """Groups in a stadium
+
+    The example stadium: 50,000 people, 70% of them in groups, leave their seats at once. The limits
+    are those of the families.
+    """
+    scene = load_scene(shipped("scenes") / "stadium.toml")
+    plan: Table = scene.document | {"simulation": {"max_time": 3600}}
+    return _together(context.fewer_seeds(5).results(plan, plan["crowds"], scene.files))
 
 
 def _together(results: list[Result]) -> Findings:

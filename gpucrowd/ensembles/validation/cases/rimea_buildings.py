@@ -153,40 +153,35 @@ def rimea14(context: Context) -> Findings:
     """RiMEA 14: choice of route
 
     20 people can reach the exit by about 22 m over two stairs, 3 m up and down again, or by about
-    43 m on the level. RiMEA asks only that the choice be reported. We add a load: 300 people come
-    from a corridor of 25 × 4 m, more than the stairs pass. Each route must then take a tenth of
-    them. With route = "shortest" the level one must not, which shows that the queue is the cause.
+    43 m on the level. RiMEA asks only that the choice be reported.
     """
-    ground = box(0, 0, 24, 14) - box(4, 0, 20, 12)
-    bridge = {"name": "bridge", "walkable": box(9, 0, 15, 2), "elevation": 3}
-    plan = {
-        "levels": [{"name": "ground", "walkable": ground}, bridge],
-        "stairs": [flight("ground", 4, "bridge", 9), flight("ground", 20, "bridge", 15)],
-        "exits": [{"level": "ground", "shape": [(24, 0), (24, 2)]}],
-        "lines": [
-            {"name": "bridge", "level": "bridge", "shape": [(12, 0), (12, 2)]},
-            {"name": "level", "level": "ground", "shape": [(12, 12), (12, 14)]},
-        ],
-    }
-    few = context.results(plan, [{"level": "ground", "area": box(0, 0, 4, 3), "count": 20}])
-
-    corridor = box(-25, -2, 0, 2)
-    longer = plan | {"levels": [{"name": "ground", "walkable": ground | corridor}, bridge]}
-    crowd = {"level": "ground", "area": corridor, "count": 300}
-    many = context.results(longer, [crowd])
-    blind = context.results(longer, [crowd | {"route": "shortest"}])
-
-    def share(results: list[Result], line: str) -> list[float]:
-        return [100 * np.isfinite(result.line_times[line]).mean() for result in results]
-
+    crowd = {"level": "ground", "area": box(0, 0, 4, 3), "count": 20}
+    results = context.results(_two_routes(shapely.Polygon()), [crowd])
     return Findings(
         [
-            mean_row("over the stairs", share(few, "bridge"), "%"),
-            mean_row("evacuation time", evacuation_times(few), "s"),
-            mean_row("under load: over the stairs", share(many, "bridge"), "%", low=10),
-            mean_row("under load: on the level", share(many, "level"), "%", low=10),
-            mean_row("under load: evacuation time", evacuation_times(many), "s"),
-            mean_row("by the shortest route: on the level", share(blind, "level"), "%", high=10),
+            mean_row("over the stairs", _share(results, "bridge"), "%"),
+            mean_row("evacuation time", evacuation_times(results), "s"),
+        ]
+    )
+
+
+def loaded_routes(context: Context) -> Findings:
+    """Choice of route under load
+
+    The building of RiMEA 14, with 300 people from a corridor of 25 × 4 m, who are more than the
+    stairs pass. Each route must take a tenth of them. With route = "shortest" the level one must
+    not, which shows that the queue is the cause. The limits are ours.
+    """
+    corridor = box(-25, -2, 0, 2)
+    plan, crowd = _two_routes(corridor), {"level": "ground", "area": corridor, "count": 300}
+    many = context.results(plan, [crowd])
+    blind = context.results(plan, [crowd | {"route": "shortest"}])
+    return Findings(
+        [
+            mean_row("over the stairs", _share(many, "bridge"), "%", low=10),
+            mean_row("on the level", _share(many, "level"), "%", low=10),
+            mean_row("evacuation time", evacuation_times(many), "s"),
+            mean_row("by the shortest route: on the level", _share(blind, "level"), "%", high=10),
             mean_row("by the shortest route: evacuation time", evacuation_times(blind), "s"),
         ]
     )
@@ -210,6 +205,24 @@ def rimea15(context: Context) -> Findings:
     bent = times(box(0, 0, 20, 54) | box(20, 34, 30, 54), [(30, 34), (30, 54)])
     corner = mean_row("corner", bent, "s", low=short.measured, high=long.measured)
     return Findings([short, long, corner])
+
+
+def _two_routes(annex: shapely.Geometry) -> Table:
+    ground = (box(0, 0, 24, 14) - box(4, 0, 20, 12)) | annex
+    bridge = {"name": "bridge", "walkable": box(9, 0, 15, 2), "elevation": 3}
+    return {
+        "levels": [{"name": "ground", "walkable": ground}, bridge],
+        "stairs": [flight("ground", 4, "bridge", 9), flight("ground", 20, "bridge", 15)],
+        "exits": [{"level": "ground", "shape": [(24, 0), (24, 2)]}],
+        "lines": [
+            {"name": "bridge", "level": "bridge", "shape": [(12, 0), (12, 2)]},
+            {"name": "level", "level": "ground", "shape": [(12, 12), (12, 14)]},
+        ],
+    }
+
+
+def _share(results: list[Result], line: str) -> list[float]:
+    return [100 * np.isfinite(result.line_times[line]).mean() for result in results]
 
 
 def _jams(

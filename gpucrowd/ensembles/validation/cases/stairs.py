@@ -4,15 +4,26 @@ import numpy as np
 from shapely import box
 
 from gpucrowd.ensembles.validation.context import Context, Table
-from gpucrowd.ensembles.validation.findings import Findings, Plot, Row, Series, mean_row, simulated
+from gpucrowd.ensembles.validation.findings import (
+    Findings,
+    Plot,
+    Row,
+    Series,
+    mean_row,
+    near,
+    simulated,
+)
 from gpucrowd.ensembles.validation.measures import flow
+from gpucrowd.ensembles.validation.recordings import DRILL_FILE
 from gpucrowd.ensembles.validation.towers import FLIGHT_WIDTH, tower
+from gpucrowd.errors import InputError
 
 # The SFPE's hydraulic model for steps of 7 by 11 inches: people/(m s), and the m that are not used.
 SFPE_FLOW, SFPE_MARGIN = 1.01, 0.3
 SHARE_OF_SFPE = {"measured": (0.85, 1.15), "design": (0.85, 1.0)}
 WIDTHS = (1.0, 1.2, 1.5, 2.0, 3.0)
 FITTED_WIDTHS = (1.0, 1.5, 3.0)
+DRILL_PEOPLE, DRILL_MARKS = 280, {50: 150, 100: 187, 150: 222, 200: 260, 250: 301}  # people: s
 
 
 def stair_flow(context: Context) -> Findings:
@@ -73,6 +84,29 @@ def stair_merge(context: Context) -> Findings:
         floor, stair = ((times > 40) & (times < times.max(axis=1).min() - 15)).sum(axis=1)
         shares.append(100 * floor / (floor + stair) if floor + stair else np.nan)
     return Findings([mean_row("the floor's share", shares, "%", low=45, high=55, fitted=True)])
+
+
+def office_drill(context: Context) -> Findings:
+    """A real drill in an office
+
+    280 people enter one stair of six storeys in Helsinki at their observed times (Hostikka et al.
+    2007, VTT Working Papers 85). The times at which they had left are read off a published figure.
+    No parameter is fitted to this case.
+    """
+    assert context.recordings.drill
+    times = np.sort([each.exit_time for each in context.results(context.recordings.drill, [])])
+    if times.shape[1] != DRILL_PEOPLE:
+        raise InputError(f"{DRILL_FILE} holds {times.shape[1]} people, not {DRILL_PEOPLE}")
+    rows = [
+        mean_row(f"the {count}th is out", times[:, count - 1], "s", **near(real, 0.1))
+        for count, real in DRILL_MARKS.items()
+    ]
+    series = [
+        Series("observed", list(DRILL_MARKS.values()), list(DRILL_MARKS), "experiment"),
+        Series("simulated", times.mean(axis=0), np.arange(1, DRILL_PEOPLE + 1), "line"),
+    ]
+    rows.append(mean_row("evacuation time", times[:, -1], "s"))
+    return Findings(rows, Plot("Time, s", "People out", series))
 
 
 def _tower() -> Table:

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from shapely import box
 
 from gpucrowd.ensembles.validation.context import Context, Table, level_plan, listed
-from gpucrowd.ensembles.validation.findings import Findings, Row, mean_row
+from gpucrowd.ensembles.validation.findings import Findings, Row, highest_row, mean_row
 from gpucrowd.ensembles.validation.measures import track
 
 DELAY = 600.0  # s, long after the walkers should have left
@@ -59,7 +59,7 @@ def past_those_who_stand(
     return [
         mean_row(f"{name}: time", times, "s"),
         mean_row(f"{name}: over that in an empty room", times / alone.mean(), high=SLOWER),
-        Row(f"{name}: furthest from their place at the end", moved.max(), "m", high=MOVED),
+        highest_row(f"{name}: furthest from their place at the end", moved, "m", high=MOVED),
     ]
 
 

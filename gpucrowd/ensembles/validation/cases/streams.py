@@ -14,6 +14,7 @@ from gpucrowd.ensembles.validation.findings import (
     Plot,
     Row,
     Series,
+    highest_row,
     mean_row,
     near,
     simulated,
@@ -83,7 +84,7 @@ def counterflow_rows(context: Context, name: str) -> list[Row]:
     run, fitted = RUNS[name], name in FITTED_RUNS
     arrivals = context.recordings.arrivals.get(_stem(name)) or _like_the_recording(name)
     figures = []
-    for simulation in context.simulations(_corridor(arrivals), []):
+    for simulation in context.more_seeds(2).simulations(_corridor(arrivals), []):
         film = track(simulation, every=0.25)
         figures.append([math.nan] * 3 if simulation.inside else in_the_corridor(film))
     density, speed, close = np.array(figures).T
@@ -137,7 +138,7 @@ def crossings(context: Context) -> Findings:
     Two corridors 4 m wide cross at 45°, 90° and 135°, and at 180° are one. 3, 5, 8 and 12 people/s
     arrive, half in each stream, and those who leave are counted from 40 to 100 s. With more
     arrivals the flow may not fall more than 10% below its best with fewer. Nobody may get more than
-    1.5 m into an arm of the other stream. No experiment checks the flows themselves.
+    1.5 m past the mouth of an arm of the other stream. No experiment checks the flows themselves.
     """
     rows, series = [], []
     for angle in ANGLES:
@@ -150,15 +151,14 @@ def crossings(context: Context) -> Findings:
         kept = 100 * (means[1:] / np.maximum.accumulate(means)[:-1]).min()
         rows += [*passed, Row(f"{angle}°: least flow, of the best before", kept, "%", low=90)]
         if angle < 180:
-            rows.append(
-                Row(f"{angle}°: furthest into a wrong arm", np.max(depths), "m", high=STRAYING)
-            )
+            what = f"{angle}°: furthest into a wrong arm"
+            rows.append(highest_row(what, depths, "m", high=STRAYING))
         series.append(simulated(f"{angle}°", DEMANDS, passed))
     return Findings(rows, Plot("Arrivals, people/s", "Flow, people/s", series))
 
 
 def crossing(context: Context, angle: float, demand: float) -> NDArray[np.float64]:
-    """For each seed: the flow, and how far anybody strayed from their own corridor."""
+    """For each seed: the flow, and how far anybody got into an arm of the other stream."""
     half, (begin, end) = ARM_WIDTH / 2, CROSSING_SECONDS
     corridor = box(-ARM_LENGTH, -half, ARM_LENGTH, half)
     start = box(1 - ARM_LENGTH, -half, 4 - ARM_LENGTH, half)
@@ -173,13 +173,15 @@ def crossing(context: Context, angle: float, demand: float) -> NDArray[np.float6
         {"area": area, "exit": exit, "rate": demand / 2, "count": count}
         for area, exit in ((start, "first"), (turned(start), "second"))
     ]
-    heading = np.exp(1j * np.radians(np.repeat([0, angle], count)))
+    other = np.exp(1j * np.radians(np.repeat([angle, 0], count)))
+    mouth = half / math.tan(math.radians(min(angle, 180 - angle) / 2)) if angle < 180 else math.inf
     figures = []
     for simulation in context.simulations(plan, []):
         film = track(simulation, every=1, end=end)
         left = simulation.result().exit_time
-        aside = np.nanmax(np.abs(((film.x + 1j * film.y) / heading).imag))
-        figures.append([(left > begin).sum() / (end - begin), max(aside - half, 0)])
+        place = (film.x + 1j * film.y) / other
+        depth = np.abs(place.real[np.abs(place.imag) < half]) - mouth
+        figures.append([(left > begin).sum() / (end - begin), depth.max(initial=0)])
     return np.array(figures).T
 
 
