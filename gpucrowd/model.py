@@ -11,18 +11,19 @@ PRESETS: dict[str, dict[str, float]] = {
     "measured": {},
     "design": {
         "range": 1.5,
-        "relaxation_time": 0.645,
-        "repulsion": 190,
-        "wall_repulsion": 122,
+        "relaxation_time": 0.66,
+        "repulsion": 175,
+        "wall_repulsion": 128,
         "wall_repulsion_length": 0.147,
         "rear_weight": 0.9,
         "time_gap": 0.83,
         "creep_speed": 0.044,
-        "lane_width": 1.19,
+        "lane_width": 1.2,
         "lane_edge": 12.3,
         "spreading": 3.65,
         "surge": 0,
-        "stair_gap": -0.15,
+        "stair_gap": 0.05,
+        "stair_poise": 0.82,
         "handrail": 1,
         "passing_speed": 0.6,
         "vision": 2,
@@ -80,7 +81,7 @@ class Model(BaseModel):
     wall_repulsion: float = Field(279, ge=0, le=1e5)
     wall_repulsion_length: float = Field(0.131, ge=0.02, le=1)
     rear_weight: float = Field(0.735, ge=0, le=1)  # of the repulsion from someone straight behind
-    body_stiffness: float = Field(1e4, ge=0, le=1e7)  # k
+    body_stiffness: float = Field(6e3, ge=0, le=1e7)  # k
     friction: float = Field(1e3, ge=0, le=1e7)  # κ
 
     # Walking in a crowd. A zero switches each off.
@@ -96,7 +97,7 @@ class Model(BaseModel):
     closing_up: float = Field(0.97, ge=0, le=1)  # the repulsion that the impatient drop at a door
 
     # On steps.
-    stair_gap: float = Field(0.65, ge=-0.5, le=10)  # the share by which T is longer
+    stair_gap: float = Field(0.65, ge=0, le=10)  # the share by which T is longer
     stair_poise: float = Field(1, ge=0, le=1)  # 1: nobody is pressed on, or presses on
     handrail: float = Field(0.25, ge=0, le=1)  # the share of a wall's repulsion that is dropped
 

@@ -82,7 +82,8 @@ INLINE void behold(const World& w, Outlook& outlook, int i, int j, bool own, int
     const float ahead = dx * ex + dy * ey, aside = dy * ex - dx * ey, square = dx * dx + dy * dy;
     const float far = w.model.foresight;
     if (ahead <= 0 || square >= far * far || w.body.beyond[j] > 0) return;
-    const float facing = now.ex[j] * ex + now.ey[j] * ey, leftward = now.ey[j] * ex - now.ex[j] * ey;
+    const float facing = now.ex[j] * ex + now.ey[j] * ey;
+    const float leftward = now.ey[j] * ex - now.ex[j] * ey;
     const int way = w.body.way[i], theirs = w.body.way[j];
     if (now.ex[j] != 0 || now.ey[j] != 0) {
         if (own == (facing < CROSSING && is_parting(w, way, theirs))) return;

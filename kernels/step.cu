@@ -121,7 +121,8 @@ INLINE void meet(const World& w, Work& work, int i, int step) {
                     radii = squeezed(p, radii, across, impatience, strain);
                 }
                 if (stands && walks) {
-                    const float2 u = out_of_the_way(p, dx, dy, their_ex, their_ey, distance - radii);
+                    const float gap = distance - radii;
+                    const float2 u = out_of_the_way(p, dx, dy, their_ex, their_ey, gap);
                     yield_x += u.x, yield_y += u.y;
                 }
             }
@@ -149,7 +150,8 @@ INLINE void meet(const World& w, Work& work, int i, int step) {
     }
     if (stands && p.making_room > 0) {
         const float2 u = standing_velocity(w, i, yield_x, yield_y, work.mixing, step);
-        work.fx += u.x * (p.mass / p.relaxation_time), work.fy += u.y * (p.mass / p.relaxation_time);
+        const float drive = p.mass / p.relaxation_time;
+        work.fx += u.x * drive, work.fy += u.y * drive;
     }
 }
 

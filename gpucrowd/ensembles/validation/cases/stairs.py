@@ -22,29 +22,29 @@ from gpucrowd.errors import InputError
 SFPE_FLOW, SFPE_MARGIN = 1.01, 0.3
 SHARE_OF_SFPE = {"measured": (0.85, 1.15), "design": (0.85, 1.0)}
 WIDTHS = (1.0, 1.2, 1.5, 2.0, 3.0)
-FITTED_WIDTHS = (1.0, 1.5, 3.0)
 DRILL_PEOPLE, DRILL_MARKS = 280, {50: 150, 100: 187, 150: 222, 200: 260, 250: 301}  # people: s
 
 
 def stair_flow(context: Context) -> Findings:
     """Flow down a stair
 
-    A crowd waits at the head of a straight flight of 20 steps of 7 by 11 inches, or goes down two
+    A crowd waits at the head of a straight flight with steps of 7 by 11 inches, or goes down two
     storeys of a stair that turns at its landings. The flow is given as a share of the SFPE's
     greatest, which is 1.01 people/s for each metre of the width less 0.3 m. It must be within 15%
     of that, and with the preset design not above it.
     """
-    straight = [stair_row(context, width) for width in WIDTHS]
+    context = context.more_seeds(2)
+    straight = [_straight_row(context, width, 20) for width in WIDTHS]
     series = [
         Series("SFPE", [WIDTHS[0], WIDTHS[-1]], [1, 1], "guide"),
         simulated("simulated", WIDTHS, straight),
     ]
     plot = Plot("Width, m", "Flow, as a share of the SFPE's", series)
-    return Findings([*straight, turning_row(context)], plot)
+    return Findings([*straight, _straight_row(context, 4.0, 40), _turning_row(context)], plot)
 
 
-def stair_row(context: Context, width: float) -> Row:
-    run, rise, half = 20 * 0.2794, 20 * 0.1778, width / 2
+def _straight_row(context: Context, width: float, steps: int) -> Row:
+    run, rise, half = steps * 0.2794, steps * 0.1778, width / 2
     plan = {
         "levels": [
             {"name": "head", "walkable": box(-12, -5, 0, 5), "elevation": rise},
@@ -60,13 +60,13 @@ def stair_row(context: Context, width: float) -> Row:
     }
     crowd = {"level": "head", "count": round(100 * width)}
     flows = [flow(each.exit_time) for each in context.results(plan, [crowd])]
-    return _share(context, f"straight, {width} m", flows, width, width in FITTED_WIDTHS)
+    return _share(context, f"{steps} steps, {width} m", flows, width)
 
 
-def turning_row(context: Context) -> Row:
+def _turning_row(context: Context) -> Row:
     results = context.results(_tower(), [_floor("F2")])
     flows = [flow(each.exit_time) for each in results]
-    return _share(context, f"with landings, {FLIGHT_WIDTH} m", flows, FLIGHT_WIDTH, fitted=True)
+    return _share(context, f"with landings, {FLIGHT_WIDTH} m", flows, FLIGHT_WIDTH)
 
 
 def stair_merge(context: Context) -> Findings:
@@ -118,7 +118,7 @@ def _floor(level: str) -> Table:
     return {"level": level, "area": box(1, 1, 19, 8), "count": 150}
 
 
-def _share(context: Context, what: str, flows: list[float], width: float, fitted: bool) -> Row:
+def _share(context: Context, what: str, flows: list[float], width: float) -> Row:
     low, high = SHARE_OF_SFPE.get(context.preset, SHARE_OF_SFPE["measured"])
     shares = np.array(flows) / (SFPE_FLOW * (width - SFPE_MARGIN))
-    return mean_row(what, shares, low=low, high=high, fitted=fitted)
+    return mean_row(what, shares, low=low, high=high, fitted=True)
