@@ -157,6 +157,10 @@ SUBROUTINE void review(const World& w, Party party, int i, float turn, int step)
     const Option best = best_option(w, i, table, any_exit ? QUICKEST : target, held);
     if (best.time == held.time || !is_worth_it(w, i, table, held, best, true)) return;
     if (best.exit == target && !w.people.sees_queues[person]) return;
+    const int gate = w.ways.gate[way];
+    const bool same_gate = gate >= 0 && w.ways.gate[best.way] == gate && best.exit == target;
+    if (same_gate && w.gates.allowance[gate] > 0 && !blocked)
+        return;  // its ways share one max_flow, so they would only lose their turn
     const bool bold = blocked || best.way == way || is_worth_a_squeeze(w, held, best);
     for (int member = party.begin; member < party.end && !bold; ++member) {
         const int other = slot_in(w, party, member);

@@ -1,7 +1,7 @@
-"""One step of docs/model.md on a level floor: float64, all pairs, and no code of the engine's.
+"""One step of docs/model.md on one floor: float64, all pairs, and no code of the engine's.
 
-Points and vectors are complex numbers. The ways and the headings are given, and the move is not
-constrained, so it says nothing of those who come within 4 cm of a wall.
+Points and vectors are complex numbers. The ways, the headings and the lags are given. The move is
+not constrained, so it says nothing of those who come within 4 cm of a wall.
 """
 
 import itertools
@@ -13,8 +13,17 @@ import shapely
 CROWDING_RANGE = 1.25
 
 
+class Ways(NamedTuple):
+    """By two persons."""
+
+    same: np.ndarray
+    one_region: np.ndarray
+    parting: np.ndarray  # they are two out of one region, or one from its two sides
+    roomy: np.ndarray  # by person: their region is broad enough to veer in
+
+
 class Crowd(NamedTuple):
-    """By person, but for the last three."""
+    """By person, unless noted."""
 
     place: np.ndarray
     velocity: np.ndarray
@@ -27,8 +36,12 @@ class Crowd(NamedTuple):
     exit: np.ndarray
     group: np.ndarray
     tie: np.ndarray  # λ, by two persons
-    parting: np.ndarray  # by two persons: their ways leave one region, or are one in two directions
+    ways: "Ways"
+    strain: np.ndarray
+    lag: np.ndarray
+    home: np.ndarray
     pace: float = 1  # of a zone that covers the whole area
+    stepped: bool = False  # the floor counts as steps, though it is flat
 
 
 class Step(NamedTuple):
@@ -54,6 +67,10 @@ def clamp(value):
 
 def sat(value):
     return np.clip(value, -1, 1)
+
+
+def bump(value):
+    return np.maximum(0, 1 - value**2) ** 2
 
 
 def points(places):
@@ -115,6 +132,34 @@ def find_roles(model, crowd, sees):
     return roles
 
 
+def strain_after(crowd, seconds):
+    halted = np.where(crowd.started, sat(1 - dot(crowd.velocity, crowd.route_before) / 0.05), -1)
+    return clamp(crowd.strain + halted * seconds / 10)
+
+
+def look_ahead(model, crowd, i, sees):
+    """The sine of the veer, and the haste."""
+    e, theirs = crowd.route_before[i], crowd.route_before
+    if not (model.foresight and crowd.started[i] and crowd.ways.roomy[i]):
+        return 0, 0
+    offset, heading = (crowd.place - crowd.place[i]) / e, theirs / e  # in their own frame
+    weight = np.maximum(0, 1 - np.abs(offset) / model.foresight) * (offset.real > 0) * sees
+    walks = theirs != 0
+    others = walks & crowd.ways.parting[i] & (heading.real < 0.85)
+    standing = ~walks & crowd.ways.one_region[i] & (np.abs(offset.imag) < 0.5)
+
+    course = np.exp(1j * np.angle(1 - heading))  # their own, as the other sees it
+    along, miss = (offset / course).real, (offset / course).imag
+    urge = -course.real * bump(miss / 0.5) * sat((miss + model.keep_right) / 0.05) * (along > 0)
+    avoiding = (weight * urge)[others | standing].sum()
+    leftward = (weight * heading.imag * bump(offset.imag / 1.7))[others].sum()
+    veer = model.veering * avoiding - model.cutting_behind * leftward / (1 + abs(leftward) / 2)
+
+    against = (weight * np.maximum(0, -heading.real))[others].sum()
+    own = 0.3 + weight[walks & ~others].sum()
+    return np.clip(veer, -0.54, 0.54), model.insistence * max(0, against - own) / (against + own)
+
+
 class Person:
     """What one person perceives, and each term that follows from it."""
 
@@ -123,40 +168,79 @@ class Person:
         self.v, self.impatience = crowd.velocity[i], crowd.impatience[i]
         self.e, self.pace = crowd.route[i] * self.started, crowd.pace
         self.v0 = crowd.speed[i] * crowd.pace * self.started
+        self.stepped, self.poise = crowd.stepped, model.stair_poise * crowd.stepped
+        veer, self.haste = look_ahead(model, crowd, i, sees)
+        self.h = self.e * np.exp(1j * np.arcsin(veer))
 
         offset = crowd.place - crowd.place[i]
         j = np.flatnonzero(sees & (np.abs(offset) < model.range) & (np.arange(len(offset)) != i))
         self.offset, self.d, self.slip = offset[j], np.abs(offset[j]), crowd.velocity[j] - self.v
-        self.x, self.y = dot(self.offset, self.e), dot(self.offset, 1j * self.e)
-        facing = dot(self.e, crowd.route_before[j])
-        self.oncoming = ((crowd.exit[j] != crowd.exit[i]) | crowd.parting[i, j]) & (facing < -0.001)
-        self.leading = dot(self.offset, self.e + crowd.route_before[j] + (0.001 + 0.0006j)) > 0
-        turned = np.maximum(self.impatience, crowd.impatience[j]) * clamp(-2 * facing)
-        self.r = (crowd.radius[i] + crowd.radius[j]) * (1 - model.squeeze * turned * self.oncoming)
+        self.x, self.y = dot(self.offset, self.h), dot(self.offset, 1j * self.h)
+        self.theirs, self.walks = crowd.route_before[j], crowd.route_before[j] != 0
+        facing, self.leftward = dot(self.theirs, self.e), dot(self.theirs, 1j * self.e)
+
+        other_exit = (crowd.exit[j] != crowd.exit[i]) & ~crowd.ways.same[i, j]
+        self.other = (other_exit | crowd.ways.parting[i, j]) & self.walks & (facing < 0.85)
+        if self.started:
+            self.c = np.where(self.other, clamp((0.85 - facing) / 1.15), ~self.walks)
+            self.o = np.where(self.other, np.maximum(0, -facing), ~self.walks)
+        else:
+            self.c, self.o = 1.0 * self.walks, 0 * facing
+        leads = dot(self.offset, self.e + self.theirs + (0.001 + 0.0006j)) > 0
+        self.heeded = (self.x > 0) & (leads | (self.other & (facing < -0.5)))
+        impatience = np.maximum(self.impatience, crowd.impatience[j])
+        turned = np.maximum(0.15 + 0.2 * impatience, 2 * crowd.strain[j].clip(crowd.strain[i]) - 1)
+        self.r = (crowd.radius[i] + crowd.radius[j]) * (1 - model.squeeze * self.c * turned)
 
         to_walls = on_walls - crowd.place[i]
         self.to_walls, self.radius = to_walls[np.abs(to_walls) < model.range], crowd.radius[i]
 
         self.q = np.maximum(0, 1 - (self.d / CROWDING_RANGE) ** 2)
-        density = (1 + self.q.sum()) / (np.pi * CROWDING_RANGE**2 / 2)
-        self.room = clamp(2 - 2 * density / model.give_way_density) if model.give_way_density else 1
-        self.s, self.u = self.desire()
+        self.density = (1 + self.q.sum()) / (np.pi * CROWDING_RANGE**2 / 2)
+        around = (self.q * crowd.lag[j]).sum() / (0.1 + self.q.sum())
+        turn = (1 + model.catching_up * crowd.lag[i]) / (1 + model.catching_up * around)
+        self.precedence = turn + self.poise * (1 - turn)
+        if self.started:
+            self.s, self.u = self.desire()
+        else:
+            self.u = self.make_room(crowd.home[i] - crowd.place[i]) if model.making_room else 0
+
+    def room(self, density):
+        limit = self.model.give_way_density
+        return clamp(2 - 2 * density / limit) if limit else 1
 
     def desire(self):
-        m, v0 = self.model, self.v0
-        heeded = (self.x > 0) & (self.oncoming | self.leading)
+        m, v0, heeded = self.model, self.v0, self.heeded
         way = self.d - self.r + m.lane_edge * np.maximum(0, np.abs(self.y) - m.lane_width * self.r)
-        free = way[heeded].min(initial=np.inf)
-        s = min(v0, max(m.creep_speed, free / m.time_gap)) if m.time_gap else v0
+        s = v0
+        if m.time_gap:
+            gap = m.time_gap * (1 + m.stair_gap * self.stepped)
+            each = np.maximum(way * (1 + 0.7 * self.c) / gap, m.passing_speed * self.o**2)
+            limit = max(m.creep_speed, each[heeded].min(initial=np.inf))
+            s = min(v0, (1 + self.haste) * self.precedence * limit)
 
-        bias = np.where(self.oncoming, m.keep_right, 0.001)
-        urges = np.maximum(0, 1 - way / (m.range - 0.35)) * sat(-(self.y + bias) / 0.1)
+        side = m.keep_right * self.o + 0.5 * self.leftward * (1 - self.o)
+        urges = np.maximum(0, 1 - way / (m.range - 0.35)) * (1 + self.c)
+        urges *= sat(-(self.y + np.where(self.other, side, 0.001)) / 0.1)
         press = min(v0, 2 * s) * (1 - self.impatience) * clamp((self.q.sum() - 0.6) / 3)
-        ahead = np.clip(s - m.surge * press * (self.q * self.x / self.d).sum(), 0, v0)
-        left = m.sidestep * sat(urges[heeded].sum()) * max(s, v0 * self.room)
-        left -= m.spreading * press * (self.q * self.y / self.d).sum()
-        u = complex(ahead, left) * self.e
+        thick = (self.q * (1 - 0.8 * self.o) * (self.x + 1j * self.y) / self.d).sum()
+        front = thick.real if thick.real > 0 else thick.real * (1 - self.poise)
+        ahead = np.clip(s - m.surge * press * front, 0, v0)
+        left = m.sidestep * sat(urges[heeded].sum()) * max(s, v0 * self.room(self.density))
+        mixing = min(1, (self.q * self.c)[self.other].sum())
+        left -= m.spreading * (1 - 0.8 * mixing) * press * thick.imag
+        u = complex(ahead, left) * self.h
         return s, u if abs(u) <= v0 else u * v0 / abs(u)
+
+    def make_room(self, to_home):
+        m, walks = self.model, self.walks
+        place = -self.offset[walks] / self.theirs[walks]  # one's own, in each walker's frame
+        urge = clamp(1 - (self.d - self.r)[walks] / (m.range - 0.35)) * clamp(1 + place.real / 0.2)
+        urge *= clamp((0.9 - np.abs(place.imag)) / 0.2) * sat((place.imag + 0.005) / 0.02)
+        aside = (urge * 1j * self.theirs[walks]).sum()
+        allowed = 0.3 + 0.5 * clamp(4 * self.q[walks].sum())
+        homing = 0.4 * clamp((abs(to_home) - allowed) / 0.5) * np.exp(1j * np.angle(to_home))
+        return m.making_room * aside / max(1, abs(aside)) + homing
 
     def bodies(self, offset, r, slip, strength, length, weight):
         """The sums of the repulsion, of the contact force, and of the implicit step's term."""
@@ -172,10 +256,15 @@ class Person:
     def from_people(self):
         m = self.model
         w = m.rear_weight + (1 - m.rear_weight) * (1 + self.x / self.d) / 2
-        strength = m.repulsion * (1 - self.impatience * (1 - self.pace)) * self.started
+        w *= self.started | self.walks
+        strength = m.repulsion * (1 - self.impatience * (1 - self.pace))
+        strength *= self.started or m.making_room > 0
         repulsion, contact, implicit = self.bodies(
             self.offset, self.r, self.slip, strength, m.repulsion_length, w
         )
+        converging = -(self.q * self.y * self.leftward)[~self.other].sum() / (1 + self.q.sum())
+        repulsion *= 1 - m.closing_up * self.impatience * clamp(converging / 0.1 - 1)
+        repulsion -= self.poise * max(0, dot(repulsion, self.h)) * self.h
         return repulsion + contact, implicit
 
     def from_walls(self):
@@ -184,6 +273,7 @@ class Person:
             self.to_walls, self.radius, -self.v, m.wall_repulsion, m.wall_repulsion_length, 1
         )
         repulsion -= m.wall_steering * min(0, dot(repulsion, self.e)) * self.e
+        repulsion *= 1 - m.handrail * self.stepped
         touched = self.to_walls[np.abs(self.to_walls) < self.radius]
         n = -touched / np.abs(touched)
         contact -= np.sum(m.body_stiffness * self.dt / 2 * dot(self.v, n) * n)
@@ -192,19 +282,22 @@ class Person:
     def from_group(self, role, offset):
         """β, and the belonging's acceleration."""
         m, distance, z = self.model, abs(offset), offset / abs(offset)
-        comfort = m.comfort_distance * np.sqrt(role.members - 1) * (1 + self.room) / 2
+        comfort = m.comfort_distance * np.sqrt(max(1, (role.members - 1) / 3))
+        comfort *= (1 + self.room(self.density)) / 2
         file = 0
         if m.file_distance:
             to_wall = np.abs(self.to_walls).min(initial=np.inf)
             file = clamp(2 - (distance - comfort) / m.file_distance)
             file *= clamp(3 - 3 * to_wall / m.file_distance)
-        waits = self.room * (1 - self.impatience) * (1 - file)
+        waits = self.room(self.density * (1 + self.poise)) * (1 - self.impatience) * (1 - file)
 
-        turn = max(0, abs(np.angle(z / self.e)) - np.radians(m.field_of_view_degrees))
+        turn = max(0, abs(np.angle(z / self.h)) - np.radians(m.field_of_view_degrees))
         braking = m.vision * turn * waits * (m.centre_waits if role.is_centre else 1)
         outside = clamp(2 * (distance - comfort) / comfort) if comfort else 1
         pull = m.belonging * role.pull * outside * self.s / self.v0 * z
-        return braking, pull - (1 - waits) * min(0, dot(pull, self.e)) * self.e
+        along = dot(pull, self.h)
+        most = (m.hurry * self.v0 - dot(self.u, self.h)) / m.relaxation_time
+        return braking, pull + ((waits * along if along < 0 else min(along, most)) - along) * self.h
 
     def next_impatience(self, v):
         if not self.model.patience:
@@ -214,7 +307,7 @@ class Person:
 
 
 def step(model, dt, area, exits, crowd):
-    """`exits` are open lines on the boundary, with the area on their left. Roles are found anew."""
+    """With a survey. `exits` are open lines on the boundary, with the area on their left."""
     sees, tau = sight(area, crowd.place), model.relaxation_time
     roles, walls = find_roles(model, crowd, sees), walls_of(area, exits)
     velocity, impatience = np.zeros_like(crowd.velocity), np.zeros_like(crowd.impatience)

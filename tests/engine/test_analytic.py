@@ -9,7 +9,7 @@ from tests.engine.scenes import at, corridor, follow
 CLAIMED = dict.fromkeys(
     (
         *("comfort_distance", "centre_waits", "lost_distance", "file_distance"),
-        *("give_way_density", "patience", "time_gap"),
+        *("give_way_density", "patience", "time_gap", "waiting_limit", "catching_up"),
     ),
     0,
 )
@@ -111,7 +111,7 @@ def test_a_slower_member_keeps_up_at_a_distance_that_follows_the_tie(backend, ti
 
 
 def test_a_member_beyond_the_lost_distance_walks_alone(backend):
-    track = walk(backend, pair((16, 6), [0.5, 1.4]), 6, lost_distance=5)
+    track = walk(backend, pair((16, 6), [0.5, 1.4]), 6, lost_distance=5, waiting_limit=0)
     assert track.vx[-1] == pytest.approx([0.5, 1.4], rel=1e-3)
 
 

@@ -8,6 +8,7 @@ import shapely
 from shapely import affinity, box
 
 import gpucrowd
+from gpucrowd.engine.constants import CHANGED
 from gpucrowd.model import PRESETS
 from gpucrowd.navigation import Navigation
 from gpucrowd.navigation.records import BLOCK
@@ -25,10 +26,13 @@ SWITCHES = (
     *("repulsion", "wall_repulsion", "body_stiffness", "friction", "wall_steering", "time_gap"),
     *("sidestep", "spreading", "surge", "patience", "squeeze", "vision", "belonging"),
     *("comfort_distance", "centre_waits", "lost_distance", "file_distance", "give_way_density"),
+    *("closing_up", "foresight", "veering", "cutting_behind", "insistence", "passing_speed"),
+    *("making_room", "catching_up", "stair_gap", "stair_poise", "handrail"),
 )
 DRIVE = dict.fromkeys(SWITCHES, 0) | {"rear_weight": 1, "hurry": 3}
 REPULSION, WALLS, GAP = {"repulsion": 200}, {"wall_repulsion": 150}, {"time_gap": 0.8}
 SIDESTEP, VISION, BELONGING = {"sidestep": 0.7}, {"vision": 4}, {"belonging": 3}
+AHEAD = {"foresight": 3}
 # By name: what it adds to the drive, and what it needs in order to act.
 TERMS = {
     "drive": ({"relaxation_time": 0.7}, {}),
@@ -50,7 +54,20 @@ TERMS = {
     "spreading": ({"spreading": 1.5}, {}),
     "surge": ({"surge": 1.2}, GAP),
     "squeeze": ({"squeeze": 0.6}, REPULSION | GAP | {"patience": 2}),
+    "closing up": ({"closing_up": 1}, {"repulsion": 400, "repulsion_length": 0.5}),
+    "veering": ({"veering": 0.5}, AHEAD),
+    "foresight": ({"foresight": 6}, AHEAD | {"veering": 0.2}),
+    "cutting behind": ({"cutting_behind": 0.5}, AHEAD),
+    "insistence": ({"insistence": 5}, {"foresight": 1.5, "time_gap": 3, "creep_speed": 0.4}),
+    "passing": ({"passing_speed": 0.8}, GAP),
+    "making room": ({"making_room": 0.8}, {}),
+    "catching up": ({"catching_up": 3}, BELONGING | GAP),
+    "stair gap": ({"stair_gap": 1}, GAP),
+    "stair poise": ({"stair_poise": 0.7}, REPULSION | GAP | {"surge": 1}),
+    "stair poise in a group": ({"stair_poise": 1}, VISION | BELONGING | {"give_way_density": 4}),
+    "handrail": ({"handrail": 0.6}, WALLS),
     "hurry": ({"hurry": 1}, {}),
+    "hurry in a group": ({"hurry": 1}, BELONGING),
     "vision": (VISION, {}),
     "field of view": ({"field_of_view_degrees": 40}, VISION),
     "centre waits": ({"centre_waits": 0.6}, VISION),
@@ -93,12 +110,16 @@ def random_crowd(seed):
         exit=random.integers(0, 2, PEOPLE)[group],
         group=group,
         tie=np.triu(tie, 1) + np.triu(tie, 1).T,
-        parting=None,
+        ways=None,
+        strain=random.random(PEOPLE) * random.integers(0, 2, PEOPLE),
+        lag=None,
+        home=place + scatter(PEOPLE, 0.6),
     )
     return crowd._replace(route_before=crowd.route_before * crowd.started)
 
 
 def scene_of(crowd, model, dt):
+    model = model | {"waiting_limit": 0}  # whoever waits moves as one who has not set off
     pairs = np.argwhere(np.triu(crowd.group == crowd.group[:, None], 1)).tolist()
     people = at(
         *reference.points(crowd.place),
@@ -117,9 +138,11 @@ def scene_of(crowd, model, dt):
 
 
 @functools.cache
-def navigation_for(reach, radius_min, pace):
+def navigation_for(reach, radius_min, pace, stepped):
     model = {"range": reach, "radius_min": radius_min, "radius_max": 0.5}
-    return Navigation(scene_of(random_crowd(0)._replace(pace=pace), model, None))
+    navigation = Navigation(scene_of(random_crowd(0)._replace(pace=pace), model, None))
+    navigation.terrain.stepped[:] = stepped
+    return navigation
 
 
 def observe(simulation):
@@ -134,32 +157,52 @@ def observe(simulation):
     return reference.Step(place, velocity, state["now.impatience"][order].astype(float)), route
 
 
-def parting(simulation):
-    state, ways = simulation._engine.save(), simulation._navigation.ways
-    way = state["body.way"][np.argsort(state["body.person"])]
+def by_person(simulation, *names):
+    state = simulation._engine.save()
+    return [state[f"body.{name}"][np.argsort(state["body.person"])] for name in names]
+
+
+def ways_of(way, navigation):
+    ways, same = navigation.ways, way[:, None] == way
     region = ways.region[way]
-    return ((region[:, None] == region) & (way[:, None] != way)) | (ways.back[way][:, None] == way)
+    one_region = region[:, None] == region
+    parting = (one_region & ~same) | (ways.back[way][:, None] == way)
+    return reference.Ways(same, one_region, parting, navigation.regions.breadth[region] >= 0.8)
 
 
 def engine_step(scene, crowd, backend):
-    navigation = navigation_for(scene.model.range, scene.model.radius_min, crowd.pace)
+    """A step with a survey, a second after the start. The crowd gains what the routes decide."""
+    model = scene.model
+    navigation = navigation_for(model.range, model.radius_min, crowd.pace, crowd.stepped)
     simulation = gpucrowd.Simulation(scene, backend=backend, navigation=navigation)
-    state = simulation._engine.save()
+    engine = simulation._engine
+    state = engine.save()
     person = state["body.person"]
     for name, vectors in ("v", crowd.velocity), ("e", crowd.route_before):
         state[f"now.{name}x"], state[f"now.{name}y"] = reference.points(vectors[person]).T
-    state["now.impatience"] = crowd.impatience[person]
-    simulation._engine.restore(state)
+    state["now.impatience"], state["body.strain"] = crowd.impatience[person], crowd.strain[person]
+    state["body.free"] = (crowd.speed * crowd.started)[person]
+    state["steps"] = 2 * engine.schedule.survey
+    state["mind.resolved"][:] = 1_000_000  # so that nobody changes their way
+    state["progress.status"][CHANGED] = -1
+    engine.restore(state)
+    home = crowd.home - complex(*scene.plan.origin)
+    engine._stepper.write(engine._world.people.x, home.real)
+    engine._stepper.write(engine._world.people.y, home.imag)
+    (way,) = by_person(simulation, "way")
     simulation.step(1)
-    return *observe(simulation), parting(simulation)
+    found, route = observe(simulation)
+    way_after, lag = by_person(simulation, "way", "lag")
+    np.testing.assert_array_equal(way_after, way)
+    strain = reference.strain_after(crowd, engine.schedule.survey * simulation.dt)
+    return found, crowd._replace(route=route, ways=ways_of(way, navigation), lag=lag, strain=strain)
 
 
-def compare(backend, model, seed=0, dt=None, pace=1):
+def compare(backend, model, seed=0, dt=None, pace=1, stepped=False):
     """Asserts that they agree, and returns the velocities of those whom no wall has held."""
-    crowd = random_crowd(seed)._replace(pace=pace)
+    crowd = random_crowd(seed)._replace(pace=pace, stepped=stepped)
     scene = scene_of(crowd, model, dt)
-    found, route, apart = engine_step(scene, crowd, backend)
-    crowd = crowd._replace(route=route, parting=apart)
+    found, crowd = engine_step(scene, crowd, backend)
     np.testing.assert_allclose(np.abs(crowd.route), crowd.started, atol=1e-6)
     expected = reference.step(scene.model, scene.simulation.dt, AREA, EXITS, crowd)
     ends = reference.points(expected.place).T
@@ -173,7 +216,10 @@ def compare(backend, model, seed=0, dt=None, pace=1):
 @pytest.mark.parametrize("term", TERMS)
 def test_each_term_alone(backend, term):
     own, needs = TERMS[term]
-    without, with_it = (compare(backend, DRIVE | needs | more, dt=0.1) for more in ({}, own))
+    stepped = term.startswith(("stair", "handrail"))
+    without, with_it = (
+        compare(backend, DRIVE | needs | more, dt=0.1, stepped=stepped) for more in ({}, own)
+    )
     assert (np.abs(with_it - without) > 100 * TOLERANCE).sum() >= 3
 
 
@@ -186,6 +232,11 @@ def test_all_terms_together(backend, preset, seed, dt):
 @pytest.mark.parametrize("preset", PRESETS)
 def test_all_terms_in_a_zone(backend, preset):
     compare(backend, {"preset": preset}, pace=0.4)
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_all_terms_on_steps(backend, preset):
+    compare(backend, {"preset": preset}, stepped=True)
 
 
 @pytest.mark.parametrize(("reach", "speed"), [(1, 1.2), (1.7, 3.7)])
@@ -218,7 +269,10 @@ def test_the_grid_finds_all_pairs_in_range_even_just_before_a_sort(backend, reac
         exit=exit,
         group=np.arange(count),
         tie=np.zeros((count, count)),
-        parting=parting(simulation),
+        ways=ways_of(*by_person(simulation, "way"), simulation._navigation),
+        strain=np.zeros(count),
+        lag=np.zeros(count),
+        home=before.place,
     )
     expected = reference.step(simulation.scene.model, dt, area, exits, crowd)
     np.testing.assert_allclose(found.velocity, expected.velocity, rtol=0, atol=TOLERANCE)

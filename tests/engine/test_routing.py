@@ -66,7 +66,8 @@ def test_a_narrow_and_a_wide_door_are_both_used_and_beat_the_wide_one_alone(back
 def test_a_second_stair_relieves_the_first(backend):
     result = run(two_stairs(exit="quickest"), backend)
     assert min(counts(result)) > 130
-    assert result.evacuation_time == pytest.approx(200, rel=0.08)
+    by_hand = 200 / (1.01 * (1.2 - 0.3)) + 35 / 1.34  # the SFPE's flow, and the last one's walk
+    assert result.evacuation_time == pytest.approx(by_hand, rel=0.08)
 
 
 def test_the_shortest_route_ignores_the_queue(backend):

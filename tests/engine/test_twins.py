@@ -22,6 +22,7 @@ from gpucrowd.scene import build_scene
 from tests.emulator import emulated_device
 
 box = shapely.box
+TIPPED = {"now.vx": 0.5, "now.vy": 0.5, "now.x": 0.06, "now.y": 0.06, "now.impatience": 0.1}
 
 
 def on(level, **keys):
@@ -107,7 +108,25 @@ SCENES["choices"] = {
         {"area": box(1, 0, 4, 5), "count": 12, "route": "shortest", "exit": "quickest"},
         {"people": {"id": ["wide"], "x": [7], "y": [4.2], "radius": [0.3]}},
     ],
+    "model": {"making_room": 0, "squeeze": 0},
 }
+# Streams that meet and cross among people who stand, in a hall and in a narrow passage.
+SCENES["streams"] = {
+    "geometry": {"walkable": box(0, 0, 12, 8) | box(12, 3.7, 14, 4.3) | box(14, 2, 17, 6)},
+    "exits": [
+        {"name": "west", "shape": [[0, 3], [0, 5]]},
+        {"name": "east", "shape": [[17, 2], [17, 6]]},
+        {"name": "north", "shape": [[5, 8], [6, 8]]},
+    ],
+    "crowds": [
+        {"area": box(0, 1, 4, 7), "count": 25, "in_groups": 0.7, "exit": "east"},
+        {"area": box(14, 2, 17, 6), "count": 15, "exit": "west"},
+        {"area": box(8, 0, 12, 8), "count": 25, "in_groups": 0.5, "exit": "west"},
+        {"area": box(4, 0, 8, 2), "count": 20, "exit": "north"},
+        {"area": box(4, 2, 8, 8), "count": 12, "delay": {"uniform": [10, 45]}},
+    ],
+}
+SCENES["design"] = SCENES["everything"] | {"model": {"preset": "design"}}
 SCENES["helbing"] = SCENES["room"] | {"model": {"preset": "helbing"}}
 
 
@@ -135,8 +154,9 @@ class Lockstep(CpuStepper):
     def __init__(self, world, device):
         super().__init__(world)
         self.twin = cuda.CudaStepper(world, device)
-        self.differences = collections.defaultdict(list)
-        self.floors, self.held, self.blocked = set(), set(), 0
+        self.differences = collections.defaultdict(dict)  # by step and field: their sizes
+        self.peaks = collections.defaultdict(float)
+        self.floors, self.held = set(), set()
 
     def pairs(self, step):
         worlds = [each.worlds[turn_at(self.worlds[0].schedule, step)] for each in (self, self.twin)]
@@ -153,11 +173,12 @@ class Lockstep(CpuStepper):
             count = live if is_by_slot(name) else None
             found, tolerance = self.twin.read(theirs, count), 1e-4 * (ours.dtype.kind == "f")
             relative = 1e-6 * name.startswith(("costs", "traffic.served"))  # they reach 1e4 s
-            if not np.allclose(found, ours[:count], relative, tolerance, equal_nan=True):
-                self.differences[step].append(name)
+            wrong = ~np.isclose(found, ours[:count], relative, tolerance, equal_nan=True)
+            if wrong.any():
+                self.differences[step][name] = abs(found[wrong] - ours[:count][wrong].astype(float))
+            self.peaks[name] = max(self.peaks[name], ours[:count].max(initial=0))
         self.floors |= set(world.body.floor[:live].tolist())
         self.held |= set(np.flatnonzero(world.gates.credit < 1).tolist())
-        self.blocked = max(self.blocked, world.traffic.blocked.max())
 
     def launch(self, launches, step, slots):
         self.twin.launch(launches, step, slots)
@@ -173,14 +194,26 @@ class Lockstep(CpuStepper):
             self.compare(step + 1)
 
 
+def is_a_tipped_threshold(fields):
+    """Rounding can tip who leads whom, about once in a million pairs.
+
+    That changes the desired velocity of those two, and so their motion by one step's drive at most.
+    """
+    return all(
+        len(sizes) <= 2 and sizes.max() <= TIPPED.get(name, 0) for name, sizes in fields.items()
+    )
+
+
 @pytest.fixture
 def follow(device, monkeypatch):
     def follow(name, steps):
         monkeypatch.setattr("gpucrowd.engine.engine.make_stepper", Lockstep)
         engine = start(name, device)
         engine.advance(steps)
-        # Rounding can tip a threshold, such as who leads whom, about once in a million pairs.
-        assert len(engine._stepper.differences) <= 1, dict(engine._stepper.differences)
+        differences = dict(engine._stepper.differences)
+        assert len(differences) <= 1 and all(map(is_a_tipped_threshold, differences.values())), (
+            differences
+        )
         return engine
 
     return follow
@@ -199,8 +232,36 @@ def test_each_step_matches_the_cpu_with_every_feature_at_work(follow):
 def test_each_step_matches_the_cpu_while_people_choose_their_ways(follow):
     engine = follow("choices", 400)
     assert engine._world.kinds.total >= 3
-    assert engine._stepper.blocked > 2
+    assert engine._stepper.peaks["traffic.blocked"] > 2
     assert engine.outcome().passages[2] > 2  # the wide door, which is nobody's shortest way
+
+
+def test_each_step_matches_the_cpu_where_streams_meet_and_companions_wait(follow):
+    peaks = follow("streams", 400)._stepper.peaks
+    at_work = ("body.veer", "body.haste", "body.lag", "body.strain", "mind.waited")
+    assert min(peaks[name] for name in at_work) > 0.3
+
+
+def test_each_step_matches_the_cpu_with_design(follow):
+    follow("design", 200)
+
+
+@pytest.mark.parametrize(
+    ("field", "error", "slots"),
+    [("vx", 0.6, 1), ("vx", 0.01, 3), ("x", np.nan, 1), ("ex", 0.01, 1)],
+)
+def test_one_wrong_step_is_not_forgiven(follow, monkeypatch, field, error, slots):
+    compare = Lockstep.compare
+
+    def spoiled(self, step):
+        _, ours, theirs = next(each for each in self.pairs(step) if each[0] == f"now.{field}")
+        if step == 3:
+            self.twin.write(theirs, ours[:slots] + np.float32(error))
+        compare(self, step)
+
+    monkeypatch.setattr(Lockstep, "compare", spoiled)
+    with pytest.raises(AssertionError, match=f"now.{field}"):
+        follow("room", 5)
 
 
 def test_each_step_matches_the_cpu_with_the_models_additions_off(follow):
@@ -226,7 +287,9 @@ def test_the_scan_is_a_running_sum_and_clears_its_counts(device, size):
     assert not device.download(counts.bin).any()
 
 
-@pytest.mark.parametrize(("name", "steps"), [("everything", 200), ("choices", 200), ("field", 40)])
+@pytest.mark.parametrize(
+    ("name", "steps"), [("everything", 200), ("choices", 200), ("streams", 200), ("field", 40)]
+)
 def test_the_order_of_threads_changes_no_bit(name, steps):
     engines = [start(name, emulated_device(s)) for s in ("ascending", "descending", "shuffled")]
     for engine in engines:

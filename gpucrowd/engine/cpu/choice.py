@@ -256,6 +256,10 @@ def review(w: World, party: Party, i: int, turn: f32, step: int) -> None:
         return
     if best.exit == target and not w.people.sees_queues[person]:
         return
+    gate = w.ways.gate[way]
+    same_gate = gate >= 0 and w.ways.gate[best.way] == gate and best.exit == target
+    if same_gate and w.gates.allowance[gate] > 0 and not blocked:
+        return  # its ways share one max_flow, so they would only lose their turn
     bold = blocked or best.way == way or is_worth_a_squeeze(w, held, best)
     for member in range(party.begin, party.begin if bold else party.end):
         other = slot_in(w, party, member)
