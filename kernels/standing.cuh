@@ -20,7 +20,7 @@ INLINE float2 standing_velocity(
     if (float(step) * w.model.dt >= w.people.delay[person]) return {scale * urge_x, scale * urge_y};
     const float dx = w.people.x[person] - w.now.x[i], dy = w.people.y[person] - w.now.y[i];
     const float away = sqrtf(dx * dx + dy * dy);
-    const float excess = away - AT_HOME - LEASH * clamp(4 * walkers);
-    const float homing = HOMING_SPEED * clamp(2 * excess) / (away + TINY);
+    const float beset = clamp(4 * walkers), excess = fmaxf(away - AT_HOME - LEASH * beset, 0);
+    const float homing = HOMING_SPEED * fminf(2 * excess, 1 + FIRMNESS * beset) / (away + TINY);
     return {scale * urge_x + homing * dx, scale * urge_y + homing * dy};
 }

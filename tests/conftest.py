@@ -25,13 +25,17 @@ _find_gpu = functools.cache(lambda: choose_device("auto"))
 
 def pytest_addoption(parser):
     parser.addoption("--require-gpu", action="store_true", help="fail, not skip, without a GPU")
+    parser.addoption("--slow", action="store_true", help="also run the tests that take minutes")
 
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "gpu: runs on a real GPU")
+    config.addinivalue_line("markers", "slow: runs only with --slow")
 
 
 def pytest_runtest_setup(item):
+    if item.get_closest_marker("slow") and not item.config.getoption("--slow"):
+        pytest.skip("it needs --slow")
     if item.get_closest_marker("gpu"):
         device, why = _find_gpu()
         if device is None:

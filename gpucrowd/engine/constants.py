@@ -34,6 +34,7 @@ ROOM_TO_VEER = f32(0.8)  # m of Regions.breadth
 CLEAR_PATH = f32(0.9)  # m to each side of a walker's line, which those who stand step out of
 AT_HOME, LEASH = f32(0.3), f32(0.5)  # m from their place that they accept; more among walkers
 HOMING_SPEED = f32(0.4)  # m/s
+FIRMNESS = f32(7)  # among walkers, they strive back up to this many times harder besides
 
 # Groups.
 CENTRE_MARGIN = f32(0.05)  # a later member is the centre only if this much nearer to the centroid

@@ -238,8 +238,9 @@ class Person:
         urge = clamp(1 - (self.d - self.r)[walks] / (m.range - 0.35)) * clamp(1 + place.real / 0.2)
         urge *= clamp((0.9 - np.abs(place.imag)) / 0.2) * sat((place.imag + 0.005) / 0.02)
         aside = (urge * 1j * self.theirs[walks]).sum()
-        allowed = 0.3 + 0.5 * clamp(4 * self.q[walks].sum())
-        homing = 0.4 * clamp((abs(to_home) - allowed) / 0.5) * np.exp(1j * np.angle(to_home))
+        beset = clamp(4 * self.q[walks].sum())
+        homing = 0.4 * np.clip((abs(to_home) - 0.3 - 0.5 * beset) / 0.5, 0, 1 + 7 * beset)
+        homing = homing * np.exp(1j * np.angle(to_home))
         return m.making_room * aside / max(1, abs(aside)) + homing
 
     def bodies(self, offset, r, slip, strength, length, weight):

@@ -2,9 +2,9 @@
 
 from numpy import float32 as f32
 
-from gpucrowd.engine.constants import AT_HOME, CLEAR_PATH, HOMING_SPEED, LEASH, TINY
+from gpucrowd.engine.constants import AT_HOME, CLEAR_PATH, FIRMNESS, HOMING_SPEED, LEASH, TINY
 from gpucrowd.engine.cpu.forces import clamp, sat
-from gpucrowd.engine.cpu.lanes import Lanes, fabs, fmax, sqrt
+from gpucrowd.engine.cpu.lanes import Lanes, fabs, fmax, fmin, sqrt
 from gpucrowd.engine.state import Parameters, World
 from gpucrowd.jit import inline
 
@@ -31,6 +31,7 @@ def standing_velocity(
         return scale * urge_x, scale * urge_y
     dx, dy = w.people.x[person] - w.now.x[i], w.people.y[person] - w.now.y[i]
     away = sqrt(dx * dx + dy * dy)
-    excess = away - AT_HOME - LEASH * clamp(f32(4) * walkers)
-    homing = HOMING_SPEED * clamp(f32(2) * excess) / (away + TINY)
+    beset = clamp(f32(4) * walkers)
+    excess = fmax(away - AT_HOME - LEASH * beset, 0)
+    homing = HOMING_SPEED * fmin(f32(2) * excess, f32(1) + FIRMNESS * beset) / (away + TINY)
     return scale * urge_x + homing * dx, scale * urge_y + homing * dy

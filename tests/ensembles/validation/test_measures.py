@@ -1,4 +1,5 @@
 import math
+import types
 
 import numpy as np
 import pytest
@@ -6,9 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from shapely import box
 
-from gpucrowd.ensembles.validation import measures
-from gpucrowd.ensembles.validation.cases import corridors, openings
-from gpucrowd.ensembles.validation.findings import Row, mean_row, near
+from gpucrowd.ensembles.validation import measures, recordings
+from gpucrowd.ensembles.validation.cases import corridors, openings, streams
+from gpucrowd.ensembles.validation.findings import Row, highest_row, mean_row, near
+from gpucrowd.results.analysis import metrics
 
 
 def film(time, x, y=0.0):
@@ -30,9 +32,40 @@ def test_stragglers_do_not_move_a_flow_but_someone_left_behind_voids_it():
 
 
 def test_the_gates_recording_gives_the_flow_that_we_quote(shared):
-    person, frame, _, y, _ = np.loadtxt(shared / "data" / openings.GATE_FILE).T
+    person, frame, _, y, _ = np.loadtxt(shared / "data" / recordings.GATE_FILE).T
     crossings = [frame[(person == each) & (y < 0)].min() / 25 for each in np.unique(person)]
     assert measures.flow(crossings) == pytest.approx(openings.GATE_FLOW, rel=0.02)
+
+
+def test_a_flow_is_that_of_a_runs_report():
+    times = np.random.default_rng(0).exponential(size=137).cumsum()
+    assert measures.flow(times) == metrics.flow(times)
+
+
+@pytest.mark.parametrize("name", streams.RUNS)
+def test_the_recordings_of_counterflow_give_the_figures_that_we_quote(shared, name):
+    (path,) = (shared / "data" / recordings.COUNTERFLOW_FOLDER).glob(
+        name.replace("-", "-360-") + "*"
+    )
+    person, frame, *place = recordings.read_trajectories(path)
+    x, y = np.full((2, int(frame.max()) + 1, int(person.max()) + 1), np.nan)
+    x[frame.astype(int), person.astype(int)], y[frame.astype(int), person.astype(int)] = place
+    time = np.arange(len(x)) / recordings.COUNTERFLOW_FPS
+    density, speed, close = streams.in_the_corridor(film(time[::4], x[::4] / 100, y[::4] / 100))
+    run = streams.RUNS[name]
+    assert (density, speed) == pytest.approx(run[:2], rel=0.04) and close < 1.2
+    assert len(np.unique(person)) == run.north[0] + run.south[0]
+
+
+def test_too_close_counts_neighbours_in_the_same_frame_alone():
+    x = np.array([[0, 0.2, 1, np.nan], [0, 0.3, 1, 1.1]])
+    assert measures.too_close(x, 0 * x, 0.25).tolist() == [[1, 1, 0, 0], [0, 0, 1, 1]]
+
+
+def test_a_group_with_someone_inside_is_parted_for_ever():
+    group, times = np.array([0, 0, 1, 2, 2, 3, 3]), np.array([9, 5, 1, 3, np.nan, np.nan, np.nan])
+    result = types.SimpleNamespace(group=group, exit_time=times)
+    assert measures.partings(result).tolist() == [4, np.inf, np.inf]
 
 
 def test_the_single_file_band_is_rimeas(shared):
@@ -86,3 +119,18 @@ def test_pairs_are_the_groups_of_two():
 )
 def test_a_row_is_judged_by_its_bounds(row, passed, expected):
     assert (row.passed, row.expected) == (passed, expected)
+
+
+@pytest.mark.parametrize(
+    ("row", "result"),
+    [
+        (mean_row("", [1, 2, 6], high=5), "pass; 2 of 3 runs within"),
+        (highest_row("", [1, 2, 6], high=5), "FAIL; 2 of 3 runs within"),
+        (mean_row("", [1, 2], high=5, fitted=True), "pass, fitted"),
+        (mean_row("", [6, 7], high=5, held=False), "outside"),
+        (mean_row("", [1, math.nan], high=5, held=False), "FAIL; 1 of 2 runs within"),
+        (mean_row("", [1, 2]), "reported"),
+    ],
+)
+def test_a_result_gives_the_share_of_runs_where_they_disagree(row, result):
+    assert row.result == result

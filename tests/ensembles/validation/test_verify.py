@@ -1,4 +1,4 @@
-"""That the suite measures, can fail, and reports. Whether the model passes is for it to say."""
+"""That the suite measures, can fail, and reports. test_cases.py judges the model."""
 
 import json
 import os
@@ -8,7 +8,8 @@ import pytest
 
 import gpucrowd
 from gpucrowd.cli import main
-from gpucrowd.ensembles.validation.cases import CASES, SLOW, openings
+from gpucrowd.ensembles.validation.cases import CASES, DESIGN_FLOWS, REAL_FLOWS, SLOW
+from gpucrowd.ensembles.validation.recordings import GATE_FILE
 
 
 def rows(case, **settings):
@@ -29,13 +30,40 @@ def command(tmp_path, monkeypatch, capsys):
 
 
 def test_every_guideline_test_is_there_with_its_set_up():
-    assert {f"rimea{number}" for number in range(1, 17)} | SLOW < set(CASES)
+    assert {f"rimea{number}" for number in range(1, 17)} | SLOW | REAL_FLOWS < set(CASES)
     assert all("\n\n" in case.__doc__ for case in CASES.values())
 
 
-@pytest.mark.parametrize("case", sorted(SLOW - {"rimea4", "time_step"}))
-def test_the_cases_that_a_quick_run_leaves_out_measure_something(case):
-    assert all(row["measured"] > 0 for row in rows(case).values() if "less" not in row["what"])
+def test_no_guideline_test_is_excused_for_design():
+    assert not [name for name in REAL_FLOWS if re.match("rimea|imo|nist|iso", name)]
+    assert not REAL_FLOWS & DESIGN_FLOWS
+
+
+def test_both_presets_are_shown_and_each_is_held_to_its_own_flows(command):
+    status, out, _ = command("--only imo4 --only gate --json")
+    cases = json.loads(out)["cases"]
+    verdicts = {
+        name: {preset: each["verdict"] for preset, each in case["presets"].items()}
+        for name, case in cases.items()
+    }
+    assert status == 0 and verdicts == {
+        "gate": {"measured": "pass", "design": "outside"},
+        "imo4": {"measured": "outside", "design": "pass"},
+    }
+    assert cases["imo4"]["rows"] == cases["imo4"]["presets"]["design"]["rows"]
+    assert cases["gate"]["rows"] == cases["gate"]["presets"]["measured"]["rows"]
+
+
+def test_a_failure_of_either_preset_fails_the_case(command):
+    status, out, _ = command("--only nist_group --set vision=0 --set belonging=0 --set hurry=1")
+    assert status == 1 and "It fails nist_group" in out
+    status, out, _ = command("--only imo4 --set preset=design --set time_gap=0.3")
+    assert status == 1 and "design passes 0 of 1" in out
+
+
+def test_a_case_with_no_bound_is_reported_and_not_passed(command):
+    status, out, _ = command("--only rimea14 --only rimea1")
+    assert status == 0 and "1 of 1 cases passed, and 1 more only reported" in out
 
 
 def test_a_lone_walker_takes_the_time_that_the_equation_of_motion_gives(backend):
@@ -99,6 +127,7 @@ def test_the_gate_says_where_its_people_came_from(command, shared):
     ("line", "message"),
     [
         ("--only rimea17", "no case 'rimea17'"),
+        ("--only office_drill", "give --data"),
         ("--seeds 0", "seeds: give a whole number"),
         ("--set time_gap", "KEY=VALUE"),
         ("--set time_gab=1", "time_gap"),
@@ -112,6 +141,6 @@ def test_the_gate_says_where_its_people_came_from(command, shared):
 )
 def test_bad_input_is_refused_before_anything_runs(command, tmp_path, line, message):
     (tmp_path / "trajectories").mkdir()
-    (tmp_path / openings.GATE_FILE).write_text("# id frame x y z\n1 0 0.5 2 1.7\n")
+    (tmp_path / GATE_FILE).write_text("# id frame x y z\n1 0 0.5 2 1.7\n")
     status, out, err = command(line)
     assert (status, out) == (2, "") and message in err
