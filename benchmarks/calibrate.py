@@ -66,7 +66,12 @@ DESIGN = {
     "wall_repulsion": (60.0, 350.0),
     "wall_repulsion_length": (0.08, 0.3),
 }
-STAIRS = {"stair_gap": (0.0, 1.2), "stair_poise": (0.5, 1.0), "handrail": (0.0, 1.0)}
+STAIRS = {
+    "stair_gap": (0.0, 1.2),
+    "stair_lane": (0.0, 1.0),
+    "stair_poise": (0.5, 1.0),
+    "handrail": (0.0, 1.0),
+}
 STREAMS = {
     "foresight": (2.5, 5.0),
     "veering": (0.1, 1.2),

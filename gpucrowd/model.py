@@ -23,6 +23,7 @@ PRESETS: dict[str, dict[str, float]] = {
         "spreading": 3.65,
         "surge": 0,
         "stair_gap": 0.05,
+        "stair_lane": 0,
         "stair_poise": 0.82,
         "handrail": 1,
         "passing_speed": 0.6,
@@ -50,6 +51,7 @@ PRESETS: dict[str, dict[str, float]] = {
         "surge": 0,
         "closing_up": 0,
         "stair_gap": 0,
+        "stair_lane": 0,
         "stair_poise": 0,
         "handrail": 0,
         "foresight": 0,
@@ -81,7 +83,7 @@ class Model(BaseModel):
     wall_repulsion: float = Field(279, ge=0, le=1e5)
     wall_repulsion_length: float = Field(0.131, ge=0.02, le=1)
     rear_weight: float = Field(0.735, ge=0, le=1)  # of the repulsion from someone straight behind
-    body_stiffness: float = Field(6e3, ge=0, le=1e7)  # k
+    body_stiffness: float = Field(5e3, ge=0, le=1e7)  # k
     friction: float = Field(1e3, ge=0, le=1e7)  # κ
 
     # Walking in a crowd. A zero switches each off.
@@ -97,9 +99,10 @@ class Model(BaseModel):
     closing_up: float = Field(0.97, ge=0, le=1)  # the repulsion that the impatient drop at a door
 
     # On steps.
-    stair_gap: float = Field(0.65, ge=0, le=10)  # the share by which T is longer
+    stair_gap: float = Field(0.2, ge=0, le=10)  # the share by which T is longer
+    stair_lane: float = Field(0.6, ge=0, le=10)  # and by which the lane is wider
     stair_poise: float = Field(1, ge=0, le=1)  # 1: nobody is pressed on, or presses on
-    handrail: float = Field(0.25, ge=0, le=1)  # the share of a wall's repulsion that is dropped
+    handrail: float = Field(0.33, ge=0, le=1)  # the share of a wall's repulsion that is dropped
 
     # Meeting those who go elsewhere, or stand. Again a zero switches each off.
     foresight: float = Field(3.5, ge=0, le=8)  # how far ahead people look for them

@@ -44,7 +44,7 @@ INLINE void bond(const World& w, int group, int step) {
         }
     }
 
-    const float comfort = p.comfort_distance * sqrtf(fmaxf(float(size - 1) / RING, 1));
+    const float comfort = p.comfort_distance * sqrtf(fmaxf(float(size) - RING, 1));
     float furthest = 0;
     body.pull[centre] = 0, body.comfort[centre] = comfort;
     for (int member = begin; member < end; ++member) {
@@ -54,6 +54,8 @@ INLINE void bond(const World& w, int group, int step) {
         const float dx = x[i] - x[centre], dy = y[i] - y[centre];
         const float distance = sqrtf(dx * dx + dy * dy);
         w.tally.separation[person] = fmaxf(w.tally.separation[person], distance);
+        if (float(step) * p.dt < fmaxf(body.delay[i], body.delay[centre]))
+            continue;  // one of them stands, and the other reaches them by the route
         const bool lost = 0 < p.lost_distance && p.lost_distance < distance;
         if (lost || !in_sight(w, i, centre, distance, step)) continue;
         body.focus[i] = centre, body.comfort[i] = comfort;
@@ -107,6 +109,7 @@ INLINE float apart(const World& w, int i, int j, float by_route) {
 }
 
 // Those who are far ahead stand aside where there is room, and those behind press on.
+// Those whom a shut door has sent to different exits would never meet, so they do neither.
 INLINE void wait_for_the_last(const World& w, int group, int step) {
     const Parameters& p = w.model;
     const Body& body = w.body;
@@ -114,30 +117,32 @@ INLINE void wait_for_the_last(const World& w, int group, int step) {
     const int begin = w.company.member_start[group], end = w.company.member_start[group + 1];
     if (w.people.group[w.company.member[begin]] < 0) return;  // no route serves them all
     if (time < w.people.delay[w.company.member[begin]] + interval) return;
-    int first = -1, last = -1;
+    int first = -1, last = -1, size = 0;
     float least = FAR, most = -1;
-    bool gone = false;
+    bool gone = false, united = true;
     for (int member = begin; member < end; ++member) {
         gone |= !isnan(w.tally.exit_time[w.company.member[member]]);
         const int i = slot_of(w, member);
         const float far = i >= 0 ? to_go(w, i) : FAR;
+        if (far < FAR) size += 1, united &= first < 0 || body.target[i] == body.target[first];
         if (far < least) first = i, least = far;
         if (most < far && far < FAR) last = i, most = far;
     }
 
+    const float length = FILE_LENGTH * fmaxf(float(size - 1) - RING, 0);  // of a large group
     for (int member = begin; member < end; ++member) {
         const int i = slot_of(w, member);
         if (i < 0) continue;
         const bool waiting = time < body.delay[i];
         const float far = to_go(w, i), tie = w.company.strongest[member];
         if (waiting) body.delay[i] = time;
-        if (far >= FAR) continue;
+        if (far >= FAR || !united) continue;
         if (p.belonging > 0) {
-            const float behind = gone ? REJOINED : apart(w, i, first, far - least);
+            const float behind = gone ? REJOINED : apart(w, i, first, far - least) - length;
             body.lag[i] = tie * clamp(2 * behind / REJOINED - 1);
         }
         const float parted = REJOINED + (p.parting_distance - REJOINED) * (2 - tie);
-        const float lead = apart(w, i, last, most - far);
+        const float lead = apart(w, i, last, most - far) - length;
         float& waited = w.mind.waited[body.person[i]];
         const bool willing = p.vision > 0 && waited + interval <= p.waiting_limit * tie;
         if (willing && lead > (waiting ? REJOINED : parted) && has_room(w, i, waiting, step)) {

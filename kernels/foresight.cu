@@ -24,6 +24,12 @@ INLINE bool is_parting(const World& w, int way, int theirs) {
     return theirs == w.ways.back[way] || is_of_region(w, way, theirs);
 }
 
+// Those who make for one gap are one stream, wherever they go after it.
+INLINE bool is_off_course(const World& w, int i, int j) {
+    const float *x = w.body.course_x, *y = w.body.course_y;
+    return x[j] * x[i] + y[j] * y[i] < OFF_COURSE;
+}
+
 // Whether someone has room to veer, and may have anybody to look out for.
 INLINE bool is_wary(const World& w, int i, int step) {
     const int way = w.body.way[i];
@@ -86,7 +92,8 @@ INLINE void behold(const World& w, Outlook& outlook, int i, int j, bool own, int
     const float leftward = now.ey[j] * ex - now.ex[j] * ey;
     const int way = w.body.way[i], theirs = w.body.way[j];
     if (now.ex[j] != 0 || now.ey[j] != 0) {
-        if (own == (facing < CROSSING && is_parting(w, way, theirs))) return;
+        const bool parting = facing < CROSSING && is_parting(w, way, theirs);
+        if (own == (parting && is_off_course(w, i, j))) return;
     } else if (own || fabsf(aside) >= COURSE_WIDTH || !is_of_region(w, way, theirs)) {
         return;
     }

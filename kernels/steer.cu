@@ -152,6 +152,15 @@ INLINE Direction heading(const World& w, int i, Path path, int step) {
 }
 
 // Horizontally. On a slope it is the level speed across, and the climbing speed along.
+// The direction through the neck at a path's first corner if that is near, or else to it.
+INLINE float2 course(const World& w, int bend, float x, float y) {
+    const int corner = w.paths.corner[bend];
+    const auto [dx, dy, length] = leg(w, bend, x, y);
+    const auto [nx, ny, size] = unit(-w.mesh.neck_y[corner], w.mesh.neck_x[corner]);
+    if (w.paths.parent[bend] < 0 || length > GAP_REACH || size < 2 / WIDEST_GAP) return {dx, dy};
+    return nx * dx + ny * dy > 0 ? float2{nx, ny} : float2{-nx, -ny};
+}
+
 INLINE float free_speed(const World& w, int i, float ex, float ey) {
     const int floor = w.body.floor[i], person = w.body.person[i];
     const float level = w.body.speed[i];
@@ -204,6 +213,8 @@ INLINE void aim(const World& w, int i, int step) {
     const int way = body.way[i], gate = w.ways.gate[way];
     w.next.ex[i] = ex, w.next.ey[i] = ey, body.remaining[i] = path.length;
     body.free[i] = free_speed(w, i, ex, ey);
+    const float2 onward = course(w, path.bend, x, y);
+    body.course_x[i] = onward.x, body.course_y[i] = onward.y;
     const float brief = fminf(LEAST_SLACK, LEAST_SLACK_TIME * body.free[i]);
     const float least = fminf(brief, MOST_SLACK_SHARE * nearest);
     body.slack[i] = fminf(fmaxf(SLACK_SHARE * nearest, least), ASTRAY);

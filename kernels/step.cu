@@ -81,7 +81,9 @@ INLINE void meet(const World& w, Work& work, int i, int step) {
     float strength = work.free > 0 || (stands && p.making_room > 0) ? p.repulsion : 0;
     if (w.zones.total > 0)  // a zone weakens the drive, which repulsion must not outweigh for good
         strength *= 1 - now.impatience[i] * (1 - pace_at(w.zones, work.cell, x, y));
-    const float per_gap = w.terrain.stepped[w.body.floor[i]] ? 1 / (1 + p.stair_gap) : 1;
+    const bool stepped = w.terrain.stepped[w.body.floor[i]];
+    const float lane_width = stepped ? p.lane_width * (1 + p.stair_lane) : p.lane_width;
+    const float per_gap = stepped ? 1 / (1 + p.stair_gap) : 1;
     float yield_x = 0, yield_y = 0;
     for (unsigned row = grid.row_start[work.cell]; row < grid.row_start[work.cell + 1]; ++row) {
         const int seam = grid.row_seam[row];
@@ -105,19 +107,20 @@ INLINE void meet(const World& w, Work& work, int i, int step) {
             float bias = 1e-3f, repelling = inverse, across = 0, against = 0;
             if (facing < CROSSING) {
                 const bool walks = their_ex != 0 || their_ey != 0;
+                const float strain = fmaxf(w.body.strain[j], w.body.strain[i]);
+                const bool locked = facing < HEAD_ON && strain > 0.5f;
                 if (stands) {
                     across = walks, repelling = inverse * across;
                     work.mixing += near * across;
                 } else if (!walks) {
                     across = against = 1;
-                } else if (is_bound_elsewhere(w, i, j)) {
+                } else if (is_bound_elsewhere(w, i, j) && (locked || is_off_course(w, i, j))) {
                     across = crossing(facing), against = fmaxf(-facing, 0);
                     heeded |= facing < HEAD_ON, bias = passing_side(p, against, leftward);
                     work.mixing += near * across, leftward = 0;
                 }
                 if (across > 0) {
                     const float impatience = fmaxf(now.impatience[j], now.impatience[i]);
-                    const float strain = fmaxf(w.body.strain[j], w.body.strain[i]);
                     radii = squeezed(p, radii, across, impatience, strain);
                 }
                 if (stands && walks) {
@@ -138,7 +141,7 @@ INLINE void meet(const World& w, Work& work, int i, int step) {
                 work.added += added_mass(p, -gap, push * (1 / p.repulsion_length));
             }
 
-            const float lane = p.lane_width * radii;
+            const float lane = lane_width * radii;
             const float their_way = heeded && ahead > 0 ? headway(p, gap, aside, lane) : FAR;
             work.way = fminf(work.way, emboldened(p, their_way * per_gap, across, against));
             work.urge += (1 + across) * dodge(p, their_way, aside + bias);
@@ -183,7 +186,7 @@ INLINE float2 integrate(const World& w, const Work& work, int i) {
     const float willing = willingness(p, leeway, impatience, work.wall, distance - comfort);
     float drag = vision(p, ahead) * willing * (pull > 0 ? 1 : p.centre_waits);
     drag = distance > 0 && free > 0 ? drag : 0;
-    const float tug = belonging(p, pull, distance, comfort) * speed / fmaxf(free, TINY);
+    const float tug = belonging(p, pull, distance, comfort) * speed / fmaxf(w.body.speed[i], TINY);
 
     const float rate = 1 / p.relaxation_time, per_mass = 1 / p.mass;
     forward = forward * rate + tug * ahead * (ahead < 0 ? willing : 1);

@@ -20,6 +20,9 @@ CONVERGING = f32(0.1)  # m; people begin to close up at this convergence, and do
 # Meeting those who go elsewhere. Angles are given by the cosine between two headings.
 CROSSING, FULLY_CROSSING = f32(0.85), f32(-0.3)
 HEAD_ON = f32(-0.5)
+OFF_COURSE = f32(0.75)  # likewise, between two values of Body.course
+GAP_REACH = f32(6)  # m from a jamb, within which those who make for one gap are one stream...
+WIDEST_GAP = f32(3.2)  # ...if it is no wider than this, m
 BOLDNESS = f32(0.7)  # the share by which the headway to a crosser counts as longer
 BEHIND_THEM = f32(0.5)  # m: the bias toward passing behind a crosser
 LANE_SHARE = f32(0.8)  # so much of an oncomer is not felt as crowding, and of the spreading is lost
@@ -39,6 +42,7 @@ FIRMNESS = f32(7)  # among walkers, they strive back up to this many times harde
 # Groups.
 CENTRE_MARGIN = f32(0.05)  # a later member is the centre only if this much nearer to the centroid
 RING = f32(3)  # so many members fit round the centre at the comfort distance of a pair
+FILE_LENGTH = f32(0.6)  # m by which each further member lengthens a group on the move
 REJOINED = f32(1.5)  # m of lead over the last member, at which a wait ends
 WAITING_BREADTH = f32(1.5)  # m of Regions.breadth; nobody waits in a narrower place...
 WAITING_CLEARANCE = f32(0.7)  # ...or stops nearer than this to a wall or their way, m...

@@ -59,6 +59,8 @@ class Body(NamedTuple):
     triangle: Annotated[NDArray[np.int32], -1]
     remaining: NDArray[np.float32]  # the distance to the way; -1 inside an exit's area
     free: NDArray[np.float32]  # the free speed here; 0 before setting off
+    course_x: NDArray[np.float32]  # the direction through the gap just ahead, or else of the path
+    course_y: NDArray[np.float32]
     slack: NDArray[np.float32]  # how much further that heading holds
 
 

@@ -1,6 +1,6 @@
 """One step of docs/model.md on one floor: float64, all pairs, and no code of the engine's.
 
-Points and vectors are complex numbers. The ways, the headings and the lags are given. The move is
+Points and vectors are complex numbers. The ways, headings, courses and lags are given. The move is
 not constrained, so it says nothing of those who come within 4 cm of a wall.
 """
 
@@ -29,6 +29,8 @@ class Crowd(NamedTuple):
     velocity: np.ndarray
     route: np.ndarray  # e
     route_before: np.ndarray
+    course: np.ndarray
+    course_before: np.ndarray
     impatience: np.ndarray
     radius: np.ndarray
     speed: np.ndarray
@@ -146,6 +148,7 @@ def look_ahead(model, crowd, i, sees):
     weight = np.maximum(0, 1 - np.abs(offset) / model.foresight) * (offset.real > 0) * sees
     walks = theirs != 0
     others = walks & crowd.ways.parting[i] & (heading.real < 0.85)
+    others &= dot(crowd.course_before, crowd.course_before[i]) < 0.75
     standing = ~walks & crowd.ways.one_region[i] & (np.abs(offset.imag) < 0.5)
 
     course = np.exp(1j * np.angle(1 - heading))  # their own, as the other sees it
@@ -167,7 +170,7 @@ class Person:
         self.model, self.dt, self.started = model, dt, crowd.started[i]
         self.v, self.impatience = crowd.velocity[i], crowd.impatience[i]
         self.e, self.pace = crowd.route[i] * self.started, crowd.pace
-        self.v0 = crowd.speed[i] * crowd.pace * self.started
+        self.speed, self.v0 = crowd.speed[i], crowd.speed[i] * crowd.pace * self.started
         self.stepped, self.poise = crowd.stepped, model.stair_poise * crowd.stepped
         veer, self.haste = look_ahead(model, crowd, i, sees)
         self.h = self.e * np.exp(1j * np.arcsin(veer))
@@ -181,6 +184,9 @@ class Person:
 
         other_exit = (crowd.exit[j] != crowd.exit[i]) & ~crowd.ways.same[i, j]
         self.other = (other_exit | crowd.ways.parting[i, j]) & self.walks & (facing < 0.85)
+        strain = np.maximum(crowd.strain[j], crowd.strain[i])
+        locked = (facing < -0.5) & (strain > 0.5)
+        self.other &= (dot(crowd.course[j], crowd.course[i]) < 0.75) | locked
         if self.started:
             self.c = np.where(self.other, clamp((0.85 - facing) / 1.15), ~self.walks)
             self.o = np.where(self.other, np.maximum(0, -facing), ~self.walks)
@@ -189,7 +195,7 @@ class Person:
         leads = dot(self.offset, self.e + self.theirs + (0.001 + 0.0006j)) > 0
         self.heeded = (self.x > 0) & (leads | (self.other & (facing < -0.5)))
         impatience = np.maximum(self.impatience, crowd.impatience[j])
-        turned = np.maximum(0.15 + 0.2 * impatience, 2 * crowd.strain[j].clip(crowd.strain[i]) - 1)
+        turned = np.maximum(0.15 + 0.2 * impatience, 2 * strain - 1)
         self.r = (crowd.radius[i] + crowd.radius[j]) * (1 - model.squeeze * self.c * turned)
 
         to_walls = on_walls - crowd.place[i]
@@ -211,7 +217,8 @@ class Person:
 
     def desire(self):
         m, v0, heeded = self.model, self.v0, self.heeded
-        way = self.d - self.r + m.lane_edge * np.maximum(0, np.abs(self.y) - m.lane_width * self.r)
+        lane = m.lane_width * (1 + m.stair_lane * self.stepped) * self.r
+        way = self.d - self.r + m.lane_edge * np.maximum(0, np.abs(self.y) - lane)
         s = v0
         if m.time_gap:
             gap = m.time_gap * (1 + m.stair_gap * self.stepped)
@@ -283,7 +290,7 @@ class Person:
     def from_group(self, role, offset):
         """β, and the belonging's acceleration."""
         m, distance, z = self.model, abs(offset), offset / abs(offset)
-        comfort = m.comfort_distance * np.sqrt(max(1, (role.members - 1) / 3))
+        comfort = m.comfort_distance * np.sqrt(max(1, role.members - 3))
         comfort *= (1 + self.room(self.density)) / 2
         file = 0
         if m.file_distance:
@@ -295,7 +302,7 @@ class Person:
         turn = max(0, abs(np.angle(z / self.h)) - np.radians(m.field_of_view_degrees))
         braking = m.vision * turn * waits * (m.centre_waits if role.is_centre else 1)
         outside = clamp(2 * (distance - comfort) / comfort) if comfort else 1
-        pull = m.belonging * role.pull * outside * self.s / self.v0 * z
+        pull = m.belonging * role.pull * outside * self.s / self.speed * z
         along = dot(pull, self.h)
         most = (m.hurry * self.v0 - dot(self.u, self.h)) / m.relaxation_time
         return braking, pull + ((waits * along if along < 0 else min(along, most)) - along) * self.h

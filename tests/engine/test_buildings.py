@@ -36,6 +36,7 @@ def test_nobody_stalls_in_a_cluttered_building(backend, seed):
 @example(674)  # someone cuts the corner of a round zone
 @example(848)  # two meet in a gap, and the one with further to go has no other way
 @example(683)  # two zones' borders run side by side
+@example(282)  # in a slow zone, the route leads away from a companion who waits
 def test_nobody_stalls_among_narrow_gaps_zones_and_doors(backend, seed):
     assert oracle.judge(awkward(seed), backend).outcome not in oracle.FAULTS
 

@@ -27,7 +27,7 @@ SWITCHES = (
     *("sidestep", "spreading", "surge", "patience", "squeeze", "vision", "belonging"),
     *("comfort_distance", "centre_waits", "lost_distance", "file_distance", "give_way_density"),
     *("closing_up", "foresight", "veering", "cutting_behind", "insistence", "passing_speed"),
-    *("making_room", "catching_up", "stair_gap", "stair_poise", "handrail"),
+    *("making_room", "catching_up", "stair_gap", "stair_lane", "stair_poise", "handrail"),
 )
 DRIVE = dict.fromkeys(SWITCHES, 0) | {"rear_weight": 1, "hurry": 3}
 REPULSION, WALLS, GAP = {"repulsion": 200}, {"wall_repulsion": 150}, {"time_gap": 0.8}
@@ -63,6 +63,7 @@ TERMS = {
     "making room": ({"making_room": 0.8}, {}),
     "catching up": ({"catching_up": 3}, BELONGING | GAP),
     "stair gap": ({"stair_gap": 1}, GAP),
+    "stair lane": ({"stair_lane": 1}, GAP),
     "stair poise": ({"stair_poise": 0.7}, REPULSION | GAP | {"surge": 1}),
     "stair poise in a group": ({"stair_poise": 1}, VISION | BELONGING | {"give_way_density": 4}),
     "handrail": ({"handrail": 0.6}, WALLS),
@@ -103,6 +104,8 @@ def random_crowd(seed):
         velocity=random.uniform(0, 1.4, PEOPLE) * turns(),
         route=None,
         route_before=turns(),
+        course=None,
+        course_before=turns(),
         impatience=random.random(PEOPLE) * random.integers(0, 2, PEOPLE),
         radius=random.uniform(0.15, 0.3, PEOPLE),
         speed=random.uniform(0.6, 1.8, PEOPLE),
@@ -162,6 +165,11 @@ def by_person(simulation, *names):
     return [state[f"body.{name}"][np.argsort(state["body.person"])] for name in names]
 
 
+def course_of(simulation):
+    x, y = by_person(simulation, "course_x", "course_y")
+    return x + 1j * y
+
+
 def ways_of(way, navigation):
     ways, same = navigation.ways, way[:, None] == way
     region = ways.region[way]
@@ -181,6 +189,7 @@ def engine_step(scene, crowd, backend):
     for name, vectors in ("v", crowd.velocity), ("e", crowd.route_before):
         state[f"now.{name}x"], state[f"now.{name}y"] = reference.points(vectors[person]).T
     state["now.impatience"], state["body.strain"] = crowd.impatience[person], crowd.strain[person]
+    state["body.course_x"], state["body.course_y"] = reference.points(crowd.course_before[person]).T
     state["body.free"] = (crowd.speed * crowd.started)[person]
     state["steps"] = 2 * engine.schedule.survey
     state["mind.resolved"][:] = 1_000_000  # so that nobody changes their way
@@ -195,7 +204,8 @@ def engine_step(scene, crowd, backend):
     way_after, lag = by_person(simulation, "way", "lag")
     np.testing.assert_array_equal(way_after, way)
     strain = reference.strain_after(crowd, engine.schedule.survey * simulation.dt)
-    return found, crowd._replace(route=route, ways=ways_of(way, navigation), lag=lag, strain=strain)
+    crowd = crowd._replace(route=route, course=course_of(simulation), lag=lag, strain=strain)
+    return found, crowd._replace(ways=ways_of(way, navigation))
 
 
 def compare(backend, model, seed=0, dt=None, pace=1, stepped=False):
@@ -263,6 +273,8 @@ def test_the_grid_finds_all_pairs_in_range_even_just_before_a_sort(backend, reac
         **before._asdict(),
         route=route,
         route_before=route_before,
+        course=course_of(simulation),
+        course_before=route_before,
         radius=np.full(count, 0.2),
         speed=np.full(count, speed),
         started=np.ones(count, bool),

@@ -6,7 +6,7 @@ import shapely
 from shapely import box
 
 from gpucrowd.ensembles.validation.measures import partings
-from tests.engine.scenes import at, corridor, follow, plan, room, run
+from tests.engine.scenes import at, corridor, follow, lattice, plan, room, run
 
 
 def parted(backend, tie=1.0, width=6, **model):
@@ -39,6 +39,20 @@ def test_nobody_waits_for_a_companion_who_is_shut_in_for_good(backend):
     doors = [{"shape": [(6, 0), (6, 6)], "closes_at": 1}]
     result = run(room(20, 6, crowds=[pair], doors=doors, simulation={"stall_time": 10}), backend)
     assert result.status == "stalled" and result.exit_time[0] < 10 and result.inside == 1
+
+
+def test_nobody_waits_for_a_companion_whom_a_shut_door_sends_to_another_exit(backend):
+    pair = at((51, 3), (48, 3), speed=[1.3, 0.8], group="a")
+    doors = [{"shape": [(50, 0), (50, 6)], "closes_at": 1}]
+    result = run(corridor(60, 6, crowds=[pair], doors=doors), backend)
+    assert result.exit.tolist() == [1, 0] and result.exit_time[0] < 10
+
+
+def test_a_large_group_strings_out_and_does_not_stop_and_go(backend):
+    people = at(*lattice(np.arange(1, 7), np.arange(0.5, 5)), speed=1.3, group="class")
+    floor = shapely.union_all([box(0, 0, 8, 5), box(8, 2, 9, 3), box(9, 1.5, 49, 3.5)])
+    track = follow(plan(floor, [(49, 1.5), (49, 3.5)], crowds=[people]), backend, every=4)
+    assert track.result.evacuation_time < 75 and np.mean(track.speed[track.x > 15] < 0.3) < 0.02
 
 
 def test_a_wait_for_a_slow_companion_is_no_stall(backend):

@@ -70,6 +70,19 @@ def test_a_second_stair_relieves_the_first(backend):
     assert result.evacuation_time == pytest.approx(by_hand, rel=0.08)
 
 
+@pytest.mark.parametrize("preset", ["measured", "design"])
+def test_an_undrawn_door_passes_as_many_whichever_exits_lie_beyond(preset):
+    floor = box(-10, -6, 0, 6) | box(0, -0.4, 1, 0.4) | box(1, -2, 7, 2) | box(7, -12, 11, 12)
+    ends = [[(7, y), (11, y)] for y in (12, -12)]
+
+    def time(*exits):
+        crowds = [{"area": box(-10, -6, 0, 6), "count": 75, "exit": exit} for exit in exits]
+        document = plan(floor, *ends, crowds=crowds, model={"preset": preset})
+        return np.mean([run(document, seed=seed).evacuation_time for seed in range(6)])
+
+    assert time("exit-1", "exit-2") == pytest.approx(time("exit-1", "exit-1"), rel=0.06)
+
+
 def test_the_shortest_route_ignores_the_queue(backend):
     assert counts(run(two_stairs(count=150, route="shortest"), backend)) == [150, 0]
     narrow, wide = counts(run(hall(area=box(0, 0, 9, 14), count=200, route="shortest"), backend))

@@ -8,6 +8,7 @@ from gpucrowd.engine.constants import (
     CENTRE_MARGIN,
     CROWDED_OUT,
     FAR,
+    FILE_LENGTH,
     REJOINED,
     RING,
     WAITING_BREADTH,
@@ -64,7 +65,7 @@ def bond(w: World, group: int, step: int) -> None:
             if distance < least - CENTRE_MARGIN:
                 centre, least = i, distance
 
-    comfort, furthest = p.comfort_distance * sqrt(fmax(f32(size - 1) / RING, 1)), f32(0)
+    comfort, furthest = p.comfort_distance * sqrt(fmax(f32(size) - RING, 1)), f32(0)
     body.pull[centre], body.comfort[centre] = 0, comfort
     for member in range(begin, end):
         i = slot_of(w, member)
@@ -72,6 +73,8 @@ def bond(w: World, group: int, step: int) -> None:
             continue
         person, distance = body.person[i], sqrt((x[i] - x[centre]) ** 2 + (y[i] - y[centre]) ** 2)
         w.tally.separation[person] = fmax(w.tally.separation[person], distance)
+        if f32(step) * p.dt < fmax(body.delay[i], body.delay[centre]):
+            continue  # one of them stands, and the other reaches them by the route
         if 0 < p.lost_distance < distance or not in_sight(w, i, centre, distance, step):
             continue
         body.focus[i], body.comfort[i] = centre, comfort
@@ -126,7 +129,10 @@ def apart(w: World, i: int, j: int, by_route: f32) -> f32:
 
 @inline
 def wait_for_the_last(w: World, group: int, step: int) -> None:
-    """Those who are far ahead stand aside where there is room, and those behind press on."""
+    """Those who are far ahead stand aside where there is room, and those behind press on.
+
+    Those whom a shut door has sent to different exits would never meet, so they do neither.
+    """
     p, body, time = w.model, w.body, f32(step) * w.model.dt
     begin, end = w.company.member_start[group], w.company.member_start[group + 1]
     if w.people.group[w.company.member[begin]] < 0:
@@ -134,15 +140,19 @@ def wait_for_the_last(w: World, group: int, step: int) -> None:
     if time < w.people.delay[w.company.member[begin]] + w.tally.interval:
         return
     first, least, last, most, gone = i64(-1), FAR, i64(-1), f32(-1), False
+    size, united = 0, True
     for member in range(begin, end):
         gone |= not np.isnan(w.tally.exit_time[w.company.member[member]])
         i = i64(slot_of(w, member))
         far = to_go(w, i) if i >= 0 else FAR
+        if far < FAR:
+            size, united = size + 1, united and (first < 0 or body.target[i] == body.target[first])
         if far < least:
             first, least = i, far
         if most < far < FAR:
             last, most = i, far
 
+    length = FILE_LENGTH * fmax(f32(size - 1) - RING, 0)  # of a large group
     for member in range(begin, end):
         i = i64(slot_of(w, member))
         if i < 0:
@@ -150,13 +160,13 @@ def wait_for_the_last(w: World, group: int, step: int) -> None:
         waiting, far, tie = time < body.delay[i], to_go(w, i), w.company.strongest[member]
         if waiting:
             body.delay[i] = time
-        if far >= FAR:
+        if far >= FAR or not united:
             continue
         if p.belonging > 0:
-            behind = REJOINED if gone else apart(w, i, first, far - least)
+            behind = REJOINED if gone else apart(w, i, first, far - least) - length
             body.lag[i] = tie * clamp(f32(2) * behind / REJOINED - f32(1))
         parted = REJOINED + (p.parting_distance - REJOINED) * (f32(2) - tie)
-        person, lead = body.person[i], apart(w, i, last, most - far)
+        person, lead = body.person[i], apart(w, i, last, most - far) - length
         willing = p.vision > 0 and w.mind.waited[person] + w.tally.interval <= p.waiting_limit * tie
         if willing and lead > (REJOINED if waiting else parted) and has_room(w, i, waiting, step):
             w.mind.waited[person] += w.tally.interval

@@ -12,6 +12,7 @@ from gpucrowd.engine.constants import (
     BINS,
     COURSE_WIDTH,
     CROSSING,
+    OFF_COURSE,
     ONESELF,
     ROOM_TO_VEER,
     STREAM_WIDTH,
@@ -56,6 +57,13 @@ def is_parting(w: World, way: int, theirs: Lanes) -> Mask:
     """Their way is another out of the same region, or the same one from its other side."""
     back = (theirs >= 0) & ~(theirs != w.ways.back[way])
     return back | (is_of_region(w, way, theirs) & (theirs != way))
+
+
+@inline
+def is_off_course(w: World, i: int, j: int) -> Mask:
+    """Those who make for one gap are one stream, wherever they go after it."""
+    x, y = w.body.course_x, w.body.course_y
+    return load(x, j) * x[i] + load(y, j) * y[i] < OFF_COURSE
 
 
 @inline
@@ -149,6 +157,7 @@ def look_ahead(w: World, i: int, step: int) -> None:
                 their_ex, their_ey, theirs = load(now.ex, j), load(now.ey, j), load(w.body.way, j)
                 walks = (their_ex != 0) | (their_ey != 0)
                 others = is_parting(w, way, theirs) & (their_ex * ex + their_ey * ey < CROSSING)
+                others = others & is_off_course(w, i, j)
                 if own:
                     found = bits(seen & walks & ~others)
                 else:

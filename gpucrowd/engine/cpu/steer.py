@@ -9,6 +9,7 @@ from gpucrowd.engine.constants import (
     ASTRAY,
     BROAD_WAY,
     FAR,
+    GAP_REACH,
     LEAST_SLACK,
     LEAST_SLACK_TIME,
     MOST_SLACK_SHARE,
@@ -20,6 +21,7 @@ from gpucrowd.engine.constants import (
     SHYING_REACH,
     SLACK_SHARE,
     TINY,
+    WIDEST_GAP,
     WIDEST_SWING,
     ZONE_OVERSTEP,
     ZONE_SLACK,
@@ -202,6 +204,16 @@ def heading(w: World, i: int, path: Path, step: int) -> tuple[f32, f32, f32]:
 
 
 @inline
+def course(w: World, bend: int, x: f32, y: f32) -> tuple[f32, f32]:
+    """The direction through the neck at a path's first corner if that is near, or else to it."""
+    corner, (dx, dy, length) = w.paths.corner[bend], leg(w, bend, x, y)
+    nx, ny, size = unit(-w.mesh.neck_y[corner], w.mesh.neck_x[corner])
+    if w.paths.parent[bend] < 0 or length > GAP_REACH or size < f32(2) / WIDEST_GAP:
+        return dx, dy
+    return (nx, ny) if nx * dx + ny * dy > 0 else (-nx, -ny)
+
+
+@inline
 def free_speed(w: World, i: int, ex: f32, ey: f32) -> f32:
     """Horizontally. On a slope it is the level speed across, and the climbing speed along."""
     floor, person, level = w.body.floor[i], w.body.person[i], w.body.speed[i]
@@ -257,6 +269,7 @@ def aim(w: World, i: int, step: int) -> None:
     way = body.way[i]
     w.next.ex[i], w.next.ey[i], body.remaining[i] = ex, ey, path.length
     body.free[i] = free_speed(w, i, ex, ey)
+    body.course_x[i], body.course_y[i] = course(w, path.bend, x, y)
     least = fmin(fmin(LEAST_SLACK, LEAST_SLACK_TIME * body.free[i]), MOST_SLACK_SHARE * nearest)
     body.slack[i] = fmin(fmax(SLACK_SHARE * nearest, least), ASTRAY)
     if w.zones.total > 0:

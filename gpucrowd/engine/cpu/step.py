@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from gpucrowd.engine.constants import AT_EXIT, BINS, CROSSING, FAR, HEAD_ON, LANE_SHARE, TINY
 from gpucrowd.engine.cpu import forces
-from gpucrowd.engine.cpu.foresight import is_parting
+from gpucrowd.engine.cpu.foresight import is_off_course, is_parting
 from gpucrowd.engine.cpu.lanes import (
     WIDTH,
     Mask,
@@ -151,7 +151,9 @@ def meet(w: World, work: Work, screens: Screens, i: int, k: int, step: int) -> N
     strength = p.repulsion if work.free[k] > 0 or (stands and p.making_room > 0) else f32(0)
     if w.zones.total > 0:  # a zone weakens the drive, which repulsion must not outweigh for good
         strength *= f32(1) - now.impatience[i] * (f32(1) - pace_at(w.zones, cell, x, y))
-    per_gap = f32(1) / (f32(1) + p.stair_gap) if w.terrain.stepped[w.body.floor[i]] else f32(1)
+    lane, per_gap = p.lane_width, f32(1)
+    if w.terrain.stepped[w.body.floor[i]]:
+        lane, per_gap = lane * (f32(1) + p.stair_lane), f32(1) / (f32(1) + p.stair_gap)
     fx = fy = urge = crowding = front = flank = converging = mixing = lagging = spread(0)
     yield_x, yield_y, grouped = f32(0), f32(0), w.company.groups > 0
     way, listed = spread(FAR), list_screens(w, screens, cell, work.screens[k], x, y)
@@ -187,12 +189,15 @@ def meet(w: World, work: Work, screens: Screens, i: int, k: int, step: int) -> N
             mixed = seen & (facing < CROSSING)
             if any_of(mixed):
                 walks = (their_ex != 0) | (their_ey != 0)
+                strain = fmax(load(w.body.strain, j), w.body.strain[i])
                 if stands:
                     across = select(seen & walks, 1, 0)
                     repelling = inverse * across
                     mixing += near * across
                 else:
                     others = mixed & walks & is_bound_elsewhere(w, i, j)
+                    locked = (facing < HEAD_ON) & (strain > 0.5)
+                    others = others & (is_off_course(w, i, j) | locked)
                     standing = select(seen & ~walks, 1, 0)
                     across = select(others, forces.crossing(facing), standing)
                     against = select(others, fmax(-facing, 0), standing)
@@ -201,7 +206,6 @@ def meet(w: World, work: Work, screens: Screens, i: int, k: int, step: int) -> N
                     mixing += select(others, near * across, 0)
                     leftward = select(others, 0, leftward)
                 impatience = fmax(load(now.impatience, j), now.impatience[i])
-                strain = fmax(load(w.body.strain, j), w.body.strain[i])
                 radii = forces.squeezed(p, radii, across, impatience, strain)
                 if stands:
                     ux, uy = out_of_the_way(p, dx, dy, their_ex, their_ey, distance - radii)
@@ -221,7 +225,7 @@ def meet(w: World, work: Work, screens: Screens, i: int, k: int, step: int) -> N
                 work.fx[k], work.fy[k] = work.fx[k] + sum_x, work.fy[k] + sum_y
                 work.added[k] += sum_added
 
-            their_way = forces.headway(p, gap, aside, p.lane_width * radii)
+            their_way = forces.headway(p, gap, aside, lane * radii)
             their_way = select(seen & heeded & (ahead > 0), their_way, FAR)
             way = fmin(way, forces.emboldened(p, their_way * per_gap, across, against))
             urge += (1 + across) * forces.dodge(p, their_way, aside + bias)
@@ -249,7 +253,7 @@ def integrate(w: World, work: Work, i: int, k: int) -> None:
     vx, vy, ex, ey = load(now.vx, i), load(now.vy, i), load(work.hx, k), load(work.hy, k)
     free, impatience = load(work.free, k), load(now.impatience, i)
     crowding, poise, front = load(work.crowding, k), load(work.poise, k), load(work.front, k)
-    room = forces.elbow_room(p, crowding)
+    room, level = forces.elbow_room(p, crowding), load(w.body.speed, i)
     turn = forces.precedence(p, load(w.body.lag, i), load(work.lagging, k), crowding, poise)
     speed = forces.walking_speed(p, free, load(work.way, k), (1 + load(w.body.haste, i)) * turn)
     press = forces.pressure(free, speed, crowding, impatience)
@@ -269,7 +273,7 @@ def integrate(w: World, work: Work, i: int, k: int) -> None:
     willing = forces.willingness(p, leeway, impatience, load(work.wall, k), distance - comfort)
     drag = forces.vision(p, ahead) * willing * select(pull > 0, 1, p.centre_waits)
     drag = select((distance > 0) & (free > 0), drag, 0)
-    tug = forces.belonging(p, pull, distance, comfort) * speed / fmax(free, TINY)
+    tug = forces.belonging(p, pull, distance, comfort) * speed / fmax(level, TINY)
 
     rate, per_mass = f32(1) / p.relaxation_time, f32(1) / p.mass
     forward = forward * rate + tug * ahead * select(ahead < 0, willing, 1)
@@ -281,7 +285,7 @@ def integrate(w: World, work: Work, i: int, k: int) -> None:
     fx, fy = load(work.fx, k) + push_x - onward * ex, load(work.fy, k) + push_y - onward * ey
     ax = forward * ex - left * ey - vx * rate + fx * per_mass
     ay = forward * ey + left * ex - vy * rate + fy * per_mass
-    top = forces.top_speed(p, load(w.body.speed, i))
+    top = forces.top_speed(p, level)
     vx, vy = forces.accelerate(p, vx, vy, ax, ay, drag, load(work.added, k), top)
     progress = vx * load(w.next.ex, i) + vy * load(w.next.ey, i)
     store(w.next.impatience, i, forces.lose_patience(p, impatience, progress, free))

@@ -76,10 +76,11 @@ def verify(
     # Bad settings are refused here, so that they do not show as failed cases.
     sample = context.scene(level_plan(box(0, 0, 4, 4), {"door": [(4, 1), (4, 3)]}), [{"count": 1}])
 
+    chosen = "preset" in context.model
     reports, contexts = [], {name: _contexts(name, context) for name in names}
     jobs = [(name, each) for name in names for each in contexts[name]]
     with parallel_map(1 if device else min(workers, len(jobs))) as each:
-        running = each(run_case, *zip(*jobs, strict=True))
+        running = each(run_case, *zip(*jobs, strict=True), itertools.repeat(chosen))
         for done, name in enumerate(names):
             if progress:
                 progress(done, len(names), name)
@@ -127,21 +128,22 @@ def _contexts(name: str, context: Context) -> list[Context]:
     return [context, dataclasses.replace(context, model=kept | {"preset": "design"})]
 
 
-def run_case(name: str, context: Context) -> Trial:
+def run_case(name: str, context: Context, chosen: bool = False) -> Trial:
+    """A preset that the caller has `chosen` is held to all but the flows meant for `design`."""
     began, preset = time.process_time(), context.preset
     try:
         findings = CASES[name](context)
     except InputError as error:  # the model's bodies do not fit the set-up
         findings = Findings([Row("could not be set up", math.nan)], notes=[str(error)])
 
+    held = is_held(name, preset) or (chosen and name not in DESIGN_FLOWS)
+
     def marked(row: Row) -> Row:
         fitted = {
             "measured": row.fitted and name not in DESIGN_FLOWS,
             "design": row.bounded and name in FITTED_FOR_DESIGN,
         }
-        return dataclasses.replace(
-            row, fitted=fitted.get(preset, False), held=is_held(name, preset)
-        )
+        return dataclasses.replace(row, fitted=fitted.get(preset, False), held=held)
 
     findings = findings._replace(rows=[marked(row) for row in findings.rows])
     return Trial(preset, findings, time.process_time() - began)

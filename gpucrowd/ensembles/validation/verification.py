@@ -119,6 +119,9 @@ class Verification:
                 words += f" It fails {', '.join(names['FAIL'])}."
             if names["outside"]:
                 words += f" It is not held to {', '.join(names['outside'])}, and misses them."
+            own = [key for key, value in self.changes.items() if self.models[preset][key] != value]
+            if own := [key for key in own if key != "preset"]:
+                words += f" It kept its own {', '.join(own)}."
             sentences.append(words)
         return sentences
 

@@ -61,6 +61,16 @@ def test_a_failure_of_either_preset_fails_the_case(command):
     assert status == 1 and "design passes 0 of 1" in out
 
 
+def test_a_preset_that_is_asked_for_is_held_to_the_experiments(command):
+    status, out, _ = command("--only gate --set preset=design")
+    assert status == 1 and "0 of 1 cases passed" in out
+
+
+def test_the_verdict_names_the_settings_that_design_did_not_take(command):
+    _, out, _ = command("--only rimea1 --set time_gap=0.2 --set mass=70")
+    assert out.count("kept its own") == 1 and "It kept its own time_gap." in out
+
+
 def test_a_case_with_no_bound_is_reported_and_not_passed(command):
     status, out, _ = command("--only rimea14 --only rimea1")
     assert status == 0 and "1 of 1 cases passed, and 1 more only reported" in out

@@ -1,5 +1,7 @@
 """Crowds going down stairs: the flow, the merging of floors, and a real drill."""
 
+from dataclasses import replace
+
 import numpy as np
 from shapely import box
 
@@ -31,7 +33,8 @@ def stair_flow(context: Context) -> Findings:
     A crowd waits at the head of a straight flight with steps of 7 by 11 inches, or goes down two
     storeys of a stair that turns at its landings. The flow is given as a share of the SFPE's
     greatest, which is 1.01 people/s for each metre of the width less 0.3 m. It must be within 15%
-    of that, and with the preset design not above it.
+    of that, and with the preset design not above it. Single short flights pass more, and are only
+    reported.
     """
     context = context.more_seeds(2)
     straight = [_straight_row(context, width, 20) for width in WIDTHS]
@@ -40,7 +43,11 @@ def stair_flow(context: Context) -> Findings:
         simulated("simulated", WIDTHS, straight),
     ]
     plot = Plot("Width, m", "Flow, as a share of the SFPE's", series)
-    return Findings([*straight, _straight_row(context, 4.0, 40), _turning_row(context)], plot)
+    short = [
+        replace(_straight_row(context, 1.2, steps), low=-np.inf, high=np.inf, fitted=False)
+        for steps in (12, 6)
+    ]
+    return Findings([*straight, _straight_row(context, 4, 40), _turning_row(context), *short], plot)
 
 
 def _straight_row(context: Context, width: float, steps: int) -> Row:
