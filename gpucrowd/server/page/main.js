@@ -69,7 +69,9 @@ function showJob(next) {
   $("results").hidden = !summary;
   if (!summary) return;
 
-  const seconds = (time) => (time === null ? "none" : `${time.toFixed(1)} s`);
+  // Halves round to even, as they do in the command's output.
+  const tenths = { minimumFractionDigits: 1, maximumFractionDigits: 1, roundingMode: "halfEven" };
+  const seconds = (time) => (time === null ? "none" : `${time.toLocaleString("en", tenths)} s`);
   fill($("figures"), [
     ["Simulated", seconds(summary.time)],
     ["Out", `${count(summary.evacuated)} of ${count(summary.placed)}`],
