@@ -42,7 +42,8 @@ CASES: dict[str, Case] = {
 
 # Left out of a quick run: they are slow, or need many seeds.
 SLOW = {"wide_bottleneck", "thin_wall", "counterflow", "crossings", "kinship", "time_step"}
-SLOW |= {"office_groups", "stadium_groups", "rimea4", "rimea8", "rimea9", "rimea11", "rimea15"}
+SLOW |= {"stair_flow", "office_groups", "stadium_groups"}
+SLOW |= {"rimea4", "rimea8", "rimea9", "rimea11", "rimea15"}
 
 # No preset can meet both the experiments and the lower flows that guidelines assume.
 REAL_FLOWS = {"bottleneck", "wide_bottleneck", "thin_wall", "gate", "queue", "counterflow"}

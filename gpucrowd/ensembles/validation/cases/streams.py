@@ -42,6 +42,9 @@ RUNS = {
     "bot-120": Run(1.46, 0.89, (106, 0, 10, 19, 30, 38, 40), (115, 0, 10, 20, 31, 40, 43)),
     "bot-250": Run(2.59, 0.49, (163, 0, 7, 18, 32, 45, 54), (141, 0, 7, 15, 27, 36, 40)),
 }
+# The shares who left to their right, northward and southward.
+TO_THE_RIGHT = {"bo-050": (1, 0.98), "bo-090": (1, 1), "bo-160": (0.86, 1), "bot-050": (0.55, 0.61)}
+TO_THE_RIGHT |= {"bot-090": (0.58, 0.52), "bot-120": (0.45, 0.51), "bot-250": (0.51, 0.5)}
 FITTED_RUNS = ("bo-160", "bot-090", "bot-250")
 STRETCH = 2.0  # m to each side of the corridor's middle
 TOO_CLOSE = 0.25  # m between centres
@@ -56,11 +59,11 @@ STRAYING = 1.5  # m into the other stream's arm
 def counterflow(context: Context) -> Findings:
     """Counterflow in a corridor
 
-    Seven runs of Hermes 2009 (Zhang et al. 2012), in a corridor of 3.6 × 8 m. People come where and
-    when they did, at free speeds of 1.55 ± 0.18 m/s, and leave to the side that they did: mostly
-    the right in the runs bo, and either in the runs bot. Density and speed are Edie's, in the
-    middle 4 m, between the 20% and the 80% crossing. In the densest run, 0.9% of people really had
-    a neighbour within 0.25 m. Four runs are held out of the calibration.
+    Seven runs of Hermes 2009 at Jülich, in a corridor of 3.6 × 8 m. People come where and when they
+    did, at free speeds of 1.55 ± 0.18 m/s, and leave to the side that they did: mostly the right in
+    the runs bo, and either in the runs bot. Density and speed are Edie's, in the middle 4 m,
+    between the 20% and the 80% crossing. In the densest run, 0.9% of people really had a neighbour
+    within 0.25 m. Four runs are held out of the calibration.
     """
     found = {name: counterflow_rows(context, name) for name in RUNS}
     order = sorted(RUNS, key=lambda name: name not in FITTED_RUNS)
@@ -197,7 +200,7 @@ def _like_the_recording(name: str) -> Arrivals:
     for side, (count, *times) in ((-1, RUNS[name].north), (1, RUNS[name].south)):
         time = np.interp(np.linspace(0, 1, count), [0, 0.25, 0.5, 0.75, 0.95, 1], times)
         x = COUNTERFLOW_WIDTH / 2 + random.uniform(-half, half, count)
-        right = random.random(count) < (0.5 if name.startswith("bot") else 1)
+        right = random.permutation(count) < count * TO_THE_RIGHT[name][side > 0]
         parts.append((time, x, np.full(count, 6.9 * side), right == (side < 0)))
     return Arrivals(*map(np.concatenate, zip(*parts, strict=True)))
 
