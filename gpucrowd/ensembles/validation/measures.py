@@ -123,11 +123,7 @@ def too_close(x: NDArray, y: NDArray, distance: float) -> NDArray[np.bool_]:
 
 def partings(result: Result) -> NDArray[np.float64]:
     """For each group of two or more, the time from its first exit to its last, or else inf."""
-    group, times = result.group, result.exit_time.astype(float)
-    first, last = np.full((2, group.max() + 1), [[np.inf], [-np.inf]])
-    np.fmin.at(first, group, times)
-    np.maximum.at(last, group, np.nan_to_num(times, nan=np.inf))
-    return (last - np.where(np.isinf(first), 0, first))[np.bincount(group) > 1]
+    return np.nan_to_num(metrics.group_gaps(result), nan=np.inf)
 
 
 def pairs_of(group: NDArray[np.integer]) -> NDArray[np.intp]:

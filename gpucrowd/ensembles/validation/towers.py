@@ -41,5 +41,11 @@ def tower(floor: shapely.Geometry, storeys: int, cores: Sequence[float]) -> Tabl
     return {"levels": floors + levels, "stairs": stairs, "doors": doors}
 
 
+def small_tower() -> Table:
+    """Three storeys of 20 × 16 m, with one core and one exit."""
+    exits = [{"level": "F0", "shape": [(6.5, 0), (8.3, 0)]}]
+    return tower(box(0, 0, 20, 16), 3, [6]) | {"exits": exits}
+
+
 def _end(level: str, x: float, y: float) -> Table:
     return {"level": level, "edge": [(x, y), (x + FLIGHT_WIDTH, y)]}

@@ -50,7 +50,7 @@ def measure(result: Result) -> dict[str, Any]:
     """`Result.summary()`, and the keys that docs/studies.md lists."""
     plan = result.setup.plan
     half, most = centiles(result.exit_time, [50, 95])
-    exit, separation, gap = result.exit, *_groups_apart(result)
+    exit, separation, gap = result.exit, group_separations(result), group_gaps(result)
     levels = _levels(result)
     longest = max((level["congested_time"] for level in levels), default=0.0)
     return result.summary() | {
@@ -88,12 +88,12 @@ def group_separations(result: Result) -> NDArray[np.float64]:
     return _over_groups(np.maximum, result, result.separation)
 
 
-def _groups_apart(result: Result) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """In space, and in the time between the first and the last member's leaving."""
+def group_gaps(result: Result) -> NDArray[np.float64]:
+    """The time from each group's first exit to its last. NaN: not all left."""
     last, first = (
         _over_groups(ufunc, result, result.exit_time) for ufunc in (np.maximum, np.minimum)
     )
-    return group_separations(result), last - first
+    return last - first
 
 
 def _over_groups(ufunc: np.ufunc, result: Result, values: NDArray) -> NDArray[np.float64]:

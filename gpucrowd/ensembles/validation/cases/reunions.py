@@ -6,7 +6,7 @@ from shapely import box
 from gpucrowd.ensembles.validation.context import Context, Table
 from gpucrowd.ensembles.validation.findings import Findings, Plot, Series, mean_row
 from gpucrowd.ensembles.validation.measures import evacuation_times, partings
-from gpucrowd.ensembles.validation.towers import tower
+from gpucrowd.ensembles.validation.towers import small_tower, tower
 from gpucrowd.resources import shipped
 from gpucrowd.results.recording.result import Result
 from gpucrowd.scene import load_scene
@@ -19,11 +19,9 @@ def tower_groups(context: Context) -> Findings:
     of the groups must leave within 10 s from their first to their last member, and 99% within 60 s.
     The limits are ours.
     """
-    plan = tower(box(0, 0, 20, 16), 3, [6])
-    plan["exits"] = [{"level": "F0", "shape": [(6.5, 0), (8.3, 0)]}]
     crowd = {"area": box(1, 1, 19, 8), "count": 60, "in_groups": 0.7, "relation": "family"}
     crowds = [crowd | {"level": level} for level in ("F1", "F2")]
-    return _together(context.more_seeds(2).results(plan, crowds))
+    return _together(context.more_seeds(2).results(small_tower(), crowds))
 
 
 def office_groups(context: Context) -> Findings:

@@ -17,7 +17,7 @@ from gpucrowd.ensembles.validation.findings import (
 )
 from gpucrowd.ensembles.validation.measures import flow
 from gpucrowd.ensembles.validation.recordings import DRILL_FILE
-from gpucrowd.ensembles.validation.towers import FLIGHT_WIDTH, tower
+from gpucrowd.ensembles.validation.towers import FLIGHT_WIDTH, small_tower
 from gpucrowd.errors import InputError
 
 # The SFPE's hydraulic model for steps of 7 by 11 inches: people/(m s), and the m that are not used.
@@ -71,7 +71,7 @@ def _straight_row(context: Context, width: float, steps: int) -> Row:
 
 
 def _turning_row(context: Context) -> Row:
-    results = context.results(_tower(), [_floor("F2")])
+    results = context.results(small_tower(), [_floor("F2")])
     flows = [flow(each.exit_time) for each in results]
     return _share(context, f"with landings, {FLIGHT_WIDTH} m", flows, FLIGHT_WIDTH)
 
@@ -84,7 +84,7 @@ def stair_merge(context: Context) -> Findings:
     passes. The lower floor must get 45 to 55% of the places, as the streams share a real landing
     about equally (doi:10.1002/fam.1091).
     """
-    plan = _tower() | {"lines": [{"level": "half 6 0", "shape": [(7.3, 13.4), (7.3, 14.6)]}]}
+    plan = small_tower() | {"lines": [{"level": "half 6 0", "shape": [(7.3, 13.4), (7.3, 14.6)]}]}
     shares = []
     for result in context.results(plan, [_floor("F1"), _floor("F2")]):
         (times,) = (each.reshape(2, -1) for each in result.line_times.values())
@@ -114,11 +114,6 @@ def office_drill(context: Context) -> Findings:
     ]
     rows.append(mean_row("evacuation time", times[:, -1], "s"))
     return Findings(rows, Plot("Time, s", "People out", series))
-
-
-def _tower() -> Table:
-    exits = [{"level": "F0", "shape": [(6.5, 0), (8.3, 0)]}]
-    return tower(box(0, 0, 20, 16), 3, [6]) | {"exits": exits}
 
 
 def _floor(level: str) -> Table:
