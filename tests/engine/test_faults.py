@@ -194,6 +194,14 @@ def test_fault_14_a_step_reads_as_few_segments_among_20_000_as_among_20():
     assert among_many.mean() <= 2 * among_few.mean()
 
 
+def test_stepping_takes_no_lock_that_a_killed_fork_could_hold(monkeypatch):
+    document = room(10, 8, crowds=[{"count": 20}])
+    start(document).run()  # loads the kernels
+    simulation = start(document)
+    monkeypatch.setattr("numba.np.ufunc.parallel._backend_init_process_lock", "cannot be taken")
+    assert simulation.run().status == "finished"
+
+
 THREADS = """
 import hashlib, numba, numpy as np, shapely
 from tests.engine.scenes import corridor, start

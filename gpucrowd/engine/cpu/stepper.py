@@ -32,6 +32,9 @@ class CpuStepper:
         self.worlds = turns(world._replace(**slots))
         self._structs = as_structs(self.worlds)
         self._batches: dict[tuple[int, ...], NDArray] = {}
+        # Asked once: this takes a lock that forked processes share, and one that is killed while
+        # it holds the lock stops all the others for good.
+        self._threads = numba.get_num_threads()
 
     def launch(self, launches: list[schedule.Launch], step: int, slots: int) -> None:
         self._run(self._calls(launches), step, slots)
@@ -57,7 +60,7 @@ class CpuStepper:
         return np.array(rows, np.int64).reshape(-1, 4)
 
     def _run(self, calls: NDArray, step: int, slots: int) -> None:
-        threads = max(min(numba.get_num_threads(), slots // _SLOTS_FOR_A_THREAD), 1)
+        threads = max(min(self._threads, slots // _SLOTS_FOR_A_THREAD), 1)
         each = min(max(slots // (_SLOTS_IN_A_PIECE * threads), 4), 16)
         _run(calls, np.zeros(threads * len(calls), np.int64), step, threads, each)
 
