@@ -239,12 +239,3 @@ INLINE void choose_together(const World& w, int group, int step) {
     }
     if (w.trails.stirred[group]) keep_together(w, party, step);
 }
-
-// The groups have the first threads, and the slots the rest.
-extern "C" __global__ void choose(const __grid_constant__ World w, const int* clock, int since) {
-    const int group = thread_index(), i = group - w.company.groups, step = *clock + since;
-    if (i < 0)
-        choose_together(w, group, step);
-    else if (i < w.sorting.slots[0])
-        choose_alone(w, i, step);
-}

@@ -152,9 +152,3 @@ INLINE void wait_for_the_last(const World& w, int group, int step) {
         }
     }
 }
-
-extern "C" __global__ void assess_all(const World w, const int* clock, int since) {
-    const int i = thread_index(), step = *clock + since;
-    if (i < w.ways.total) assess(w, i, step);
-    if (i < w.company.groups) bond(w, i, step), wait_for_the_last(w, i, step);
-}

@@ -109,9 +109,7 @@ INLINE void behold(const World& w, Outlook& outlook, int i, int j, bool own, int
 }
 
 // First at the others. Then, if oncomers may outnumber it, at one's own stream.
-extern "C" __global__ void look(const World w, const int* clock, int since) {
-    const int i = thread_index(), step = *clock + since;
-    if (i >= w.sorting.slots[0] || !is_wary(w, i, step)) return;
+INLINE void look_ahead(const World& w, int i, int step) {
     const Parameters& p = w.model;
     const Window window = window_of(w, i);
     Outlook outlook;

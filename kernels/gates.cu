@@ -30,10 +30,9 @@ INLINE long long turn_of(const World& w, int person) {
 
 // A gate earns credit at its max_flow, and each whole unit admits the next in turn.
 // It saves up none while nobody waits, so people pass evenly.
-extern "C" __global__ void meter(const World w, const int* clock, int since) {
+INLINE void meter_gate(const World& w, int gate, int step) {
     const Gates& gates = w.gates;
-    const int gate = thread_index(), step = *clock + since;
-    if (gate >= gates.total || gates.allowance[gate] == 0) return;
+    if (gates.allowance[gate] == 0) return;
     const int first = w.scratch.first_waiting[gate];
     const int passed = gates.passed[gate] - gates.charged[gate];
     const float allowance = gates.allowance[gate], interval = float(w.schedule.sort) * w.model.dt;

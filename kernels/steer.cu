@@ -231,9 +231,7 @@ INLINE void aim(const World& w, int i, int step) {
 
 // Writes the heading to `next`. It is found anew only once its slack has been walked off.
 // It is not part of `step`, whose threads read each other's ways.
-extern "C" __global__ void steer(const __grid_constant__ World w, const int* clock, int since) {
-    const int i = thread_index(), step = *clock + since;
-    if (i >= w.sorting.slots[0]) return;
+INLINE void steer_slot(const World& w, int i, int step) {
     w.next.ex[i] = w.now.ex[i], w.next.ey[i] = w.now.ey[i];
     w.body.slack[i] -= (fabsf(w.now.vx[i]) + fabsf(w.now.vy[i])) * w.model.dt;
     const bool under_way = w.body.beyond[i] == 0 && float(step) * w.model.dt >= w.body.delay[i];

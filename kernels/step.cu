@@ -207,12 +207,7 @@ INLINE float2 integrate(const World& w, const Work& work, int i) {
     return v;
 }
 
-// Six blocks on a multiprocessor leave a thread 80 registers. With 64 it would spill.
-extern "C" __global__ void __launch_bounds__(THREADS, 6) step(
-    const World w, const int* clock, int since
-) {
-    const int i = thread_index(), step = *clock + since;
-    if (i >= w.sorting.slots[0]) return;
+INLINE void step_slot(const World& w, int i, int step) {
     Work work;
     orient(w, work, i, step);
     if (work.cell >= 0) meet(w, work, i, step);

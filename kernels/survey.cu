@@ -37,9 +37,3 @@ INLINE void survey_cell(const World& w, int cell, int step) {
     tally.density[cell] = density, tally.peak[cell] = fmaxf(tally.peak[cell], density);
     if (density > CONGESTED_DENSITY && step > 0) tally.congested_time[cell] += tally.interval;
 }
-
-extern "C" __global__ void survey_all(const World w, const int* clock, int since) {
-    const int i = thread_index(), step = *clock + since;
-    if (i < w.sorting.slots[0]) survey_slot(w, i, step);
-    if (i < w.tally.cells) survey_cell(w, i, step);
-}

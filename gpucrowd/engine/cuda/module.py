@@ -31,7 +31,7 @@ SOURCE = Source(
         *("launch.cu", "lookup.cuh", "chance.cuh", "forces.cuh", "gates.cu", "walls.cuh"),
         *("surroundings.cuh", "scan.cu", "sort.cu", "queues.cuh", "survey.cu", "costs.cu"),
         *("options.cuh", "sight.cuh", "company.cu", "foresight.cu", "steer.cu", "choice.cu"),
-        *("entry.cu", "standing.cuh", "step.cu"),
+        *("entry.cu", "standing.cuh", "step.cu", "phases.cu"),
     ),
     records=(*dict.fromkeys(field.type for field in fields(World)), World, Counts),
     constants={
