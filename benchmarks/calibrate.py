@@ -23,6 +23,7 @@ from pathlib import Path
 import cma
 import numpy as np
 
+from gpucrowd.ensembles.runner import parallel_map
 from gpucrowd.ensembles.validation.cases import (
     corridors,
     imo,
@@ -34,7 +35,6 @@ from gpucrowd.ensembles.validation.cases import (
 from gpucrowd.ensembles.validation.context import Context
 from gpucrowd.ensembles.validation.findings import Findings, Row
 from gpucrowd.ensembles.validation.recordings import Recordings, read_recordings
-from gpucrowd.ensembles.validation.workers import parallel_map
 from gpucrowd.model import Model
 
 MEASURED = {

@@ -39,7 +39,7 @@ def verify(
         Path | None, typer.Option(metavar="DIR", help="Also save the plots here, as PNG.")
     ] = None,
     workers: Annotated[
-        int | None, typer.Option(help="Processes on the CPU. One for each core by default.")
+        int | None, typer.Option(help="Processes. Default: one for each GPU, or else core.")
     ] = None,
     as_json: console.JsonOption = False,
 ) -> None:
@@ -47,8 +47,6 @@ def verify(
 
     The exit status is 1 if any fails.
     """
-    import numba
-
     from gpucrowd.ensembles.validation import suite
 
     model = dict(map(_setting, settings or []))
@@ -64,7 +62,7 @@ def verify(
             dt=dt,
             data=data,
             plots=plots,
-            workers=numba.get_num_threads() if workers is None else workers,
+            workers=workers,
             progress=update,
         )
     console.show(json.dumps(verification.summary()) if as_json else verification.table())

@@ -1,11 +1,9 @@
 """Every case on every back end, each in a process of its own."""
 
+import functools
 import json
-import multiprocessing
-import signal
+import operator
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +14,7 @@ from gpucrowd.ensembles.bench.case import Case, OpenDevice, load_kernels, measur
 from gpucrowd.ensembles.bench.machine import describe_machine
 from gpucrowd.ensembles.bench.plot import draw
 from gpucrowd.ensembles.bench.table import table
+from gpucrowd.ensembles.runner.cluster import WorkersDied, started
 from gpucrowd.errors import GpucrowdError, InputError
 from gpucrowd.results.recording.files import check_output, make_folder, replacing
 
@@ -98,12 +97,11 @@ def _compile(open_device: OpenDevice | None) -> None:
 
 
 def _in_fresh_process(work: Callable[..., Any], *arguments: Any) -> Any:
-    end_on_interrupt = (signal.SIGINT, signal.SIG_DFL)
-    context = multiprocessing.get_context("spawn")
+    """On a worker that has done nothing else, and may use every core."""
     try:
-        with ProcessPoolExecutor(1, context, signal.signal, end_on_interrupt) as pool:
-            return pool.submit(work, *arguments).result()
-    except BrokenProcessPool:
+        with started([{}]) as cluster:
+            return next(cluster.map(operator.call, [functools.partial(work, *arguments)]))
+    except WorkersDied:
         raise GpucrowdError(
             "the process that was measured ended early, perhaps for lack of memory; "
             "try fewer --people"

@@ -7,10 +7,11 @@ from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from gpucrowd.ensembles.runner import visible_gpus, worker_settings
 from gpucrowd.ensembles.studies.journal import Journal
 from gpucrowd.ensembles.studies.page import study_page
 from gpucrowd.ensembles.studies.summary import rows_of, summarise
-from gpucrowd.ensembles.studies.task import Order
+from gpucrowd.ensembles.studies.task import Order, run_once
 from gpucrowd.ensembles.studies.variants import Changes, Variant, list_variants
 from gpucrowd.errors import GpucrowdError, InputError
 from gpucrowd.forecast import LONG_WAIT
@@ -23,7 +24,7 @@ from gpucrowd.scene.messages import counted, quoted
 from gpucrowd.settings import with_settings
 
 if TYPE_CHECKING:
-    from gpucrowd.ensembles.studies.cluster import Cluster
+    from gpucrowd.ensembles.runner.cluster import Cluster
 
 JOURNAL, TABLE, REPORT = "study.sqlite", "runs.csv", "report.html"
 
@@ -77,13 +78,11 @@ def study(
         orders = {variant: _order(variant, backend) for variant in listed}
         missing = {o: sorted({*seeds} - {*journal.facts(o, seeds)}) for o in orders.values()}
         if count := sum(map(len, missing.values())):
-            from gpucrowd.ensembles.studies.cluster import (  # only new runs need Dask
-                connected,
-                started,
-            )
+            # Only new runs need Dask.
+            from gpucrowd.ensembles.runner.cluster import connected, started
 
             with (
-                started(backend, workers, count)
+                started(worker_settings(visible_gpus(backend), workers, count))
                 if scheduler is None
                 else connected(scheduler) as cluster
             ):
@@ -105,7 +104,7 @@ def _make_runs(
         if progress:
             progress(done, total, workers)
 
-    for order, seed, outcome in cluster.run(missing, tick):
+    for order, seed, outcome in cluster.run(run_once, missing, tick):
         if isinstance(outcome, GpucrowdError):
             title = next(variant.title for variant in orders if orders[variant] == order)
             raise type(outcome)(f"{quoted(title)}, seed {seed}: {outcome}")

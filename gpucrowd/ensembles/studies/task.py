@@ -5,7 +5,7 @@ import threading
 from dataclasses import dataclass, field
 from typing import Any
 
-from gpucrowd.cuda.probe import choose_device
+from gpucrowd.ensembles.runner import own_device
 from gpucrowd.ensembles.studies.record import Record, record_of
 from gpucrowd.errors import GpucrowdError
 from gpucrowd.navigation import Navigation
@@ -14,7 +14,6 @@ from gpucrowd.simulation import Simulation
 from gpucrowd.version import __version__
 
 _ONE_RUN = threading.Lock()  # a run has the worker's GPU, or its numba threads, to itself
-_choose_once = functools.cache(choose_device)
 
 
 @dataclass(frozen=True)
@@ -30,11 +29,6 @@ class Order:
     version: str = __version__
 
 
-def hold(order: Order) -> Order:
-    """As a task, it is sent once to each worker, and again from the scheduler if one dies."""
-    return order
-
-
 def run_once(order: Order, seed: int) -> Record:
     if order.version != __version__:
         raise GpucrowdError(
@@ -42,7 +36,7 @@ def run_once(order: Order, seed: int) -> Record:
             "install the same on both"
         )
     with _ONE_RUN:
-        device, why = _choose_once(order.backend)
+        device, why = own_device(order.backend)
         scene, navigation = _prepared(order)
         simulation = Simulation(scene, backend=device or "cpu", seed=seed, navigation=navigation)
         result = simulation.run(max_time=order.max_time)

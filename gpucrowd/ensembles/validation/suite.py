@@ -9,10 +9,12 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+import numba
 from shapely import box
 
 from gpucrowd.cuda.device import Device
 from gpucrowd.cuda.probe import choose_device
+from gpucrowd.ensembles.runner import own_device, parallel_map, visible_gpus
 from gpucrowd.ensembles.validation.cases import (
     CASES,
     DESIGN_FLOWS,
@@ -29,7 +31,6 @@ from gpucrowd.ensembles.validation.recordings import (
     read_recordings,
 )
 from gpucrowd.ensembles.validation.verification import CaseReport, Trial, Verification
-from gpucrowd.ensembles.validation.workers import parallel_map
 from gpucrowd.errors import InputError
 from gpucrowd.model import PRESETS, Model
 from gpucrowd.results.recording.files import PathLike, check_output, make_folder
@@ -48,21 +49,21 @@ def verify(
     dt: float | None = None,
     data: PathLike | None = None,
     plots: PathLike | None = None,
-    workers: int = 1,
+    workers: int | None = 1,
     progress: Callable[[int, int, str], object] | None = None,
 ) -> Verification:
     """Run the experiments and guideline tests, and write the page `output` if one is given.
 
     Each case runs with `measured` and with `design`, unless `model`, which is merged into each
     scene's `[model]`, names a preset. `data` is the folder with the experiments' recordings, and
-    `plots` one to save the plots in. More than one worker starts processes, so a script then needs
-    an `if __name__ == "__main__"` guard. `progress(done, total, name)` is called before each case
-    is awaited, and at the end.
+    `plots` one to save the plots in. The cases are spread over `workers` processes, or on CUDA over
+    at most one for each GPU. None takes every GPU or core. `progress(done, total, name)` is called
+    before each case is awaited, and at the end.
     """
     recordings = Recordings() if data is None else read_recordings(Path(data))
     names = _choose([only] if isinstance(only, str) else list(only), quick, recordings)
     seeds = (QUICK_SEEDS if quick else SEEDS) if seeds is None else seeds
-    for name, count in (("seeds", seeds), ("workers", workers)):
+    for name, count in (("seeds", seeds), ("workers", 1 if workers is None else workers)):
         if not isinstance(count, int) or not 1 <= count <= MAX_SEEDS:
             raise InputError(f"{name}: give a whole number from 1 to {MAX_SEEDS}, not {count!r}")
     if output is not None:
@@ -72,14 +73,19 @@ def verify(
     if plots is not None:
         make_folder(plots)
     device, _ = choose_device(backend)
-    context = Context(range(seeds), device or "cpu", dict(model or {}), dt, recordings)
+    gpus = visible_gpus(backend) if device and isinstance(backend, str) else []
+    if device:  # one that the caller has opened cannot be sent to a worker
+        workers = min(workers or len(gpus), len(gpus)) or 1
+    workers = workers or numba.get_num_threads()
+    there = "cpu" if device is None else device if workers == 1 else "cuda"
+    context = Context(range(seeds), there, dict(model or {}), dt, recordings)
     # Bad settings are refused here, so that they do not show as failed cases.
     sample = context.scene(level_plan(box(0, 0, 4, 4), {"door": [(4, 1), (4, 3)]}), [{"count": 1}])
 
     chosen = "preset" in context.model
     reports, contexts = [], {name: _contexts(name, context) for name in names}
     jobs = [(name, each) for name in names for each in contexts[name]]
-    with parallel_map(1 if device else min(workers, len(jobs))) as each:
+    with parallel_map(min(workers, len(jobs)), gpus) as each:
         running = each(run_case, *zip(*jobs, strict=True), itertools.repeat(chosen))
         for done, name in enumerate(names):
             if progress:
@@ -130,6 +136,8 @@ def _contexts(name: str, context: Context) -> list[Context]:
 
 def run_case(name: str, context: Context, chosen: bool = False) -> Trial:
     """A preset that the caller has `chosen` is held to all but the flows meant for `design`."""
+    if context.backend == "cuda":
+        context = dataclasses.replace(context, backend=own_device("cuda")[0] or "cpu")
     began, preset = time.process_time(), context.preset
     try:
         findings = CASES[name](context)

@@ -18,7 +18,8 @@ import pytest
 from scipy import stats
 
 import gpucrowd
-from gpucrowd.ensembles.studies import cluster, task
+from gpucrowd.ensembles.runner import cluster
+from gpucrowd.ensembles.studies import task
 from gpucrowd.ensembles.studies.record import record_of
 from gpucrowd.ensembles.studies.summary import summarise
 from gpucrowd.ensembles.studies.variants import list_variants
@@ -303,11 +304,3 @@ def test_routes_are_found_once_for_each_scene_and_worker(scene, monkeypatch):
         order = task.Order("once", 1.0, "cpu", scene.label, scene.document, scene.files)
         assert task.run_once(order, seed).facts["seed"] == seed
     assert len(made) == 1
-
-
-def test_there_is_one_local_worker_for_each_gpu_or_core(monkeypatch):
-    monkeypatch.setattr(cluster, "CPU_COUNT", 8)
-    on_gpus = cluster.worker_settings(["3", "GPU-a1"], None, 100)
-    assert [each["CUDA_VISIBLE_DEVICES"] for each in on_gpus] == ["3", "GPU-a1"]
-    assert [each["NUMBA_NUM_THREADS"] for each in cluster.worker_settings([], None, 9)] == ["1"] * 8
-    assert len(cluster.worker_settings([], None, 3)) == 3

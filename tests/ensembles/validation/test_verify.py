@@ -1,15 +1,19 @@
 """That the suite measures, can fail, and reports. test_cases.py judges the model."""
 
+import contextlib
 import json
 import os
+import pickle
 import re
 
 import pytest
 
 import gpucrowd
 from gpucrowd.cli import main
+from gpucrowd.ensembles.validation import suite
 from gpucrowd.ensembles.validation.cases import CASES, DESIGN_FLOWS, REAL_FLOWS, SLOW
 from gpucrowd.ensembles.validation.recordings import GATE_FILE
+from tests.emulator import emulated_device
 
 
 def rows(case, **settings):
@@ -126,6 +130,29 @@ def test_workers_change_nothing():
         for workers in (1, 2)
     )
     assert one == two and dict(os.environ) == before
+
+
+@pytest.mark.parametrize(("workers", "used"), [(None, 2), (8, 2), (1, 1)])
+def test_there_is_at_most_one_worker_for_each_gpu(workers, used, monkeypatch):
+    device, asked = emulated_device(), []
+
+    def as_if_sent(work, *columns):
+        return (work(*pickle.loads(pickle.dumps(row))) for row in zip(*columns, strict=False))
+
+    def parallel_map(count, gpus):
+        asked.append((count, gpus))
+        return contextlib.nullcontext(map if count == 1 else as_if_sent)
+
+    monkeypatch.setattr(suite, "choose_device", lambda _: (device, ""))
+    monkeypatch.setattr(suite, "own_device", lambda _: (device, ""))
+    monkeypatch.setattr(suite, "visible_gpus", lambda _: ["0", "1"])
+    monkeypatch.setattr(suite, "parallel_map", parallel_map)
+    verification = gpucrowd.verify(only="rimea1", seeds=1, backend="cuda", workers=workers)
+    assert (asked, verification.backend, verification.passed) == (
+        [(used, ["0", "1"])],
+        "cuda",
+        True,
+    )
 
 
 def test_the_gate_says_where_its_people_came_from(command, shared):

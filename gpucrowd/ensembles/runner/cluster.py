@@ -1,0 +1,188 @@
+"""Tasks on Dask: on workers that are started here, or on those of a scheduler."""
+
+import contextlib
+import functools
+import logging
+import operator
+import os
+import queue
+import subprocess
+import sys
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import dask
+import distributed
+from distributed.utils import silence_logging_cmgr
+
+from gpucrowd.ensembles.runner.hardware import Settings
+from gpucrowd.ensembles.runner.worker import LOOPBACK, QUIET
+from gpucrowd.errors import GpucrowdError, InputError
+from gpucrowd.scene.messages import plain
+
+CONNECT_SECONDS = 10
+_POLL_SECONDS = 0.5
+_LOST = "the connection to the scheduler was lost"
+
+Shared = TypeVar("Shared")
+Item = TypeVar("Item")
+Value = TypeVar("Value")
+Tick = Callable[[int], object]
+
+
+class WorkersDied(GpucrowdError):
+    """No local worker is left."""
+
+
+class Cluster:
+    """`local` are the worker processes of a cluster that we have started.
+
+    The tasks of a worker that dies go to the others, so a task may be begun more than once.
+    """
+
+    def __init__(self, client: distributed.Client, local: Sequence[subprocess.Popen] = ()) -> None:
+        self._client, self._local = client, local
+
+    def run(
+        self,
+        work: Callable[[Shared, Item], Value],
+        items: Mapping[Shared, Sequence[Item]],
+        tick: Tick = lambda _: None,
+    ) -> Iterator[tuple[Shared, Item, Value | GpucrowdError]]:
+        """`work(shared, item)` for each key of `items` and each of its items, as they end.
+
+        A key is sent once to each worker, and the items of earlier keys go first. `tick` is given
+        the number of workers, at least twice a second.
+        """
+        waiting: dict[distributed.Future, tuple[Shared, Item]] = {}
+        for place, (shared, own) in enumerate(items.items()):
+            with _large_tasks():
+                held = self._client.submit(_hold, shared, pure=False, priority=-place)
+            futures = self._client.map(work, [held] * len(own), own, priority=-place)
+            waiting |= {future: (shared, item) for future, item in zip(futures, own, strict=True)}
+            del held, futures  # a result is freed once nothing refers to it
+        for (shared, item), outcome in self._as_they_end(waiting, tick):
+            yield shared, item, outcome
+
+    def map(self, work: Callable[..., Value], *columns: Iterable[Any]) -> Iterator[Value]:
+        """Like the built-in `map`: the results come in order, and an error is raised."""
+        waiting = {}
+        for place, row in enumerate(zip(*columns, strict=False)):
+            call = functools.partial(work, *row)  # Dask would rebuild the tuples in bare arguments
+            with _large_tasks():
+                future = self._client.submit(operator.call, call, pure=False, priority=-place)
+            waiting[future] = place
+        ended, due = {}, 0
+        for place, outcome in self._as_they_end(waiting, lambda _: None):
+            if isinstance(outcome, GpucrowdError):
+                raise outcome
+            ended[place] = outcome
+            while due in ended:
+                yield ended.pop(due)
+                due += 1
+
+    def _as_they_end(
+        self, waiting: dict[distributed.Future, Item], tick: Tick
+    ) -> Iterator[tuple[Item, Any]]:
+        """Empties `waiting`, which has a name for each task."""
+        ended: queue.SimpleQueue[distributed.Future] = queue.SimpleQueue()
+        workers = 0
+        for future in waiting:
+            future.add_done_callback(ended.put)
+        while waiting:
+            tick(workers := self._count_workers())
+            with contextlib.suppress(queue.Empty):
+                future = ended.get(timeout=_POLL_SECONDS)
+                yield waiting.pop(future), _outcome(future)
+        tick(workers)
+
+    def _count_workers(self) -> int:
+        if self._local and all(worker.poll() is not None for worker in self._local):
+            raise WorkersDied("every worker has died; if memory ran out, give fewer --workers")
+        if self._client.status != "running":
+            raise GpucrowdError(_LOST)
+        try:
+            return len(self._client.nthreads())
+        except OSError as error:
+            raise GpucrowdError(_LOST) from error
+
+
+@contextlib.contextmanager
+def connected(address: str) -> Iterator[Cluster]:
+    with silence_logging_cmgr(logging.CRITICAL):
+        try:
+            client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (ValueError, TypeError) as error:
+            raise InputError(f"scheduler {plain(address)}: give it as tcp://HOST:PORT") from error
+        except OSError as error:
+            raise GpucrowdError(
+                f"no Dask scheduler answers at {plain(address)}; start one with `dask scheduler`"
+            ) from error
+        with client:
+            yield Cluster(client)
+
+
+@contextlib.contextmanager
+def started(settings: Sequence[Settings]) -> Iterator[Cluster]:
+    """A fresh worker on this machine for each of `settings`. All are killed when the block ends."""
+    with contextlib.ExitStack() as stack:
+        with dask.config.set(QUIET):
+            scheduler = stack.enter_context(
+                distributed.LocalCluster(
+                    n_workers=0,
+                    host=LOOPBACK,
+                    dashboard_address=f"{LOOPBACK}:0",
+                    scheduler_kwargs={"dashboard": False},
+                    silence_logs=logging.CRITICAL,
+                )
+            )
+            client = stack.enter_context(distributed.Client(scheduler, set_as_default=False))
+        # A connection that is cut at the end leaves a time-out behind, which asyncio would print.
+        scheduler.loop.asyncio_loop.set_exception_handler(lambda *_: None)
+        # -P and this path: they import this very package, whatever the working folder holds.
+        path = os.pathsep.join([*filter(None, sys.path), str(Path(__file__).parents[3])])
+        module = "gpucrowd.ensembles.runner.worker"
+        command = [sys.executable, "-P", "-m", module, scheduler.scheduler_address]
+        local = []
+        for own in settings:
+            env = os.environ | own | {"PYTHONPATH": path}
+            worker = subprocess.Popen(
+                command, stdin=subprocess.PIPE, env=env, start_new_session=True
+            )
+            local.append(stack.enter_context(worker))
+            stack.callback(worker.kill)
+        yield Cluster(client, local)
+
+
+def _hold(shared: Shared) -> Shared:
+    """As a task, it is sent once to each worker, and again from the scheduler if one dies."""
+    return shared
+
+
+@contextlib.contextmanager
+def _large_tasks() -> Iterator[None]:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        yield
+
+
+def _outcome(future: distributed.Future) -> Any:
+    """The task's result, or an error that a user can mend. A fault in the program is raised."""
+    try:
+        return future.result()
+    except GpucrowdError as error:
+        return error
+    except MemoryError:
+        return GpucrowdError("a worker ran out of memory")
+    except distributed.KilledWorker:
+        return GpucrowdError("each worker that took this run died; it may need more memory")
+    except (distributed.CancelledError, OSError) as error:
+        if future.status == "error":  # the task's own
+            raise
+        raise GpucrowdError(_LOST) from error
+    except (ImportError, RuntimeError) as error:
+        if "No module named" not in str(error) and "deserialization" not in str(error):
+            raise
+        return GpucrowdError("install this gpucrowd on the scheduler and on every worker")
