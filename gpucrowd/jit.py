@@ -13,13 +13,9 @@ import numpy as np
 import platformdirs
 from numba.core.ccallback import CFunc
 
+from gpucrowd.pipelines import Inner, Outermost
+
 _CACHE = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("gpucrowd"))
-_INNER = {
-    "error_model": "numpy",
-    "_nrt": False,
-    "no_cpython_wrapper": True,
-    "no_cfunc_wrapper": True,
-}
 
 # numba gives a variable or a tuple one type, so an index read from an int32 array is widened.
 i64: Callable[[Any], int] = np.int64  # type: ignore[assignment]
@@ -33,25 +29,37 @@ def jit(*, uses: tuple[str, ...] = (), **options: Any) -> Callable[[Callable[...
     """
 
     def decorate(function: Callable[..., Any]) -> Any:
-        compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+        ours = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+        compiled = numba.njit(pipeline_class=Outermost, **ours, **options)(function)
         _cache(compiled, function, uses)
         return compiled
 
     return decorate
 
 
-@functools.cache
-def kernel(function: Callable[..., None], uses: tuple[str, ...]) -> Any:
-    """A function of 64-bit integers as a C function with an `address`. It is cached as by `jit`.
+class Kernel(CFunc):
+    """A function of 64-bit integers as a C function, with an `address` once it is compiled.
 
-    Code that calls it by address is compiled apart from it, which saves optimising it again.
+    It is cached as by `jit`. Code that calls it by address is compiled apart from it, which saves
+    optimising it again.
     """
-    arguments = [numba.int64] * len(inspect.signature(function).parameters)
-    options = {"nopython": True, "error_model": "numpy", "_nrt": False}
-    compiled = CFunc(function, (tuple(arguments), numba.void), {}, options)
-    _cache(compiled, function, uses)
-    compiled.compile()
-    return compiled
+
+    def __init__(self, function: Callable[..., None], uses: tuple[str, ...]) -> None:
+        arguments = (numba.int64,) * len(inspect.signature(function).parameters)
+        options = {"nopython": True, "error_model": "numpy", "_nrt": False}
+        super().__init__(function, (arguments, numba.void), {}, options, Outermost)
+        _cache(self, function, uses)
+
+    @property
+    def folder(self) -> Path | None:
+        """Of the cache, if one can be written."""
+        return Path(self._cache.cache_path) if self._cache.cache_path else None
+
+    def is_cached(self) -> bool:
+        if self.folder is None:
+            return False
+        key = self._cache._index_key(self._sig, self._targetdescr.target_context.codegen())
+        return key in self._cache._cache_file._load_index()
 
 
 def _cache(compiled: Any, function: Callable[..., Any], uses: tuple[str, ...]) -> None:
@@ -65,16 +73,16 @@ def _cache(compiled: Any, function: Callable[..., Any], uses: tuple[str, ...]) -
 
 def inline(function: Callable[..., Any]) -> Any:
     """A function that only kernels call. It allocates nothing, so it counts no references."""
-    return numba.njit(forceinline=True, **_INNER)(function)
+    return Inner(function, forceinline=True)
 
 
 def subroutine(function: Callable[..., Any]) -> Any:
     """Like `inline`, for a long function: one copy of it compiles faster than many."""
-    return numba.njit(forceinline=False, **_INNER)(function)  # unset, it is the caller's
+    return Inner(function, forceinline=False)
 
 
 @functools.cache
 def _fingerprint(folder: Path, uses: tuple[str, ...]) -> str:
     others = [path for pattern in uses for path in Path(__file__).parent.glob(pattern)]
-    sources = sorted([*folder.glob("*.py"), *others])
+    sources = sorted([*folder.glob("*.py"), *others, Path(__file__).with_name("pipelines.py")])
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from gpucrowd.cuda.device import Device
 from gpucrowd.cuda.probe import choose_device
 from gpucrowd.engine import Engine
+from gpucrowd.engine.cpu.compiling import compile_ahead
 from gpucrowd.engine.schedule import step_at
 from gpucrowd.errors import GpucrowdError, InputError
 from gpucrowd.grouping import find_groups
@@ -50,10 +51,12 @@ class Simulation:
         seed: int | None = None,
         navigation: Navigation | None = None,
     ) -> None:
+        device, why = choose_device(backend)
+        if device is None:
+            compile_ahead()
         pockets = pockets_of(scene)
         scene = with_settings(scene, seed=seed)
         people = pockets.place_people(scene.simulation.seed)
-        device, why = choose_device(backend)
         fallback = [f"running on the CPU: {why}"] if device is None and backend == "auto" else []
         setup = Setup(
             name=scene.name,

@@ -8,21 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpucrowd.engine import schedule
+from gpucrowd.engine.cpu.compiling import address_of, compile_common
 from gpucrowd.engine.cpu.memory import as_structs, call, count_up
-from gpucrowd.engine.cpu.phases import FUNCTIONS, SERIAL
+from gpucrowd.engine.cpu.phases import SERIAL
 from gpucrowd.engine.state import Body, Motion, World, turns
-from gpucrowd.jit import jit, kernel
+from gpucrowd.jit import jit
 
-_USES = (
-    *("engine/constants.py", "engine/schedule.py", "engine/state.py", "model.py", "structs.py"),
-    *("navigation/lookup.py", "navigation/records.py"),
-)
 _SLOTS_FOR_A_THREAD = 400  # with fewer, waking it costs more than it saves
 _SLOTS_IN_A_PIECE = 1024  # a free thread helps the others, as jams and open ground differ in cost
 
 
 class CpuStepper:
     def __init__(self, world: World) -> None:
+        compile_common()
         lines = itertools.count()
         slots: dict[str, Any] = {
             name: type(record)(*(_staggered(array, next(lines)) for array in record))
@@ -49,12 +47,7 @@ class CpuStepper:
     def _calls(self, launches: list[schedule.Launch]) -> NDArray[np.int64]:
         """For each: the addresses of its function and world, its step, and whether it is serial."""
         rows = [
-            (
-                kernel(FUNCTIONS[phase], _USES).address,
-                self._structs[turn].ctypes.data,
-                since,
-                phase in SERIAL,
-            )
+            (address_of(phase), self._structs[turn].ctypes.data, since, phase in SERIAL)
             for phase, turn, since in launches
         ]
         return np.array(rows, np.int64).reshape(-1, 4)

@@ -1,0 +1,95 @@
+"""Compiles the phases' kernels on a machine's first run, in several processes at once.
+
+numba compiles in one thread. So other processes fill its cache while this one sets the scene up,
+and a lock for each bundle of kernels shares the work out. A study's workers share it likewise.
+"""
+
+import atexit
+import contextlib
+import functools
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numba
+from filelock import FileLock, Timeout
+
+from gpucrowd.engine import schedule as s
+from gpucrowd.engine.cpu.phases import FUNCTIONS
+from gpucrowd.jit import Kernel
+from gpucrowd.pipelines import announce
+
+_USES = (
+    *("engine/constants.py", "engine/schedule.py", "engine/state.py", "model.py", "structs.py"),
+    *("navigation/lookup.py", "navigation/records.py"),
+)
+# What every run needs, the slowest first. Kernels that share code are compiled together.
+# Those of sources and of `max_flow` wait until a scene has them.
+_BUNDLES = (
+    (s.CHOOSE, s.STEER),
+    (s.STEP,),
+    (s.ASSESS, s.LOOK),
+    (s.SURVEY, s.CONCLUDE),
+    (s.TIME_LINKS, s.SPREAD_COSTS, s.FIND_BEST),
+    (s.FIND_BINS, s.FIND_PLACES, s.REORDER),
+)
+_MOST_PROCESSES = 3  # more would only wait for the first bundle
+
+
+@functools.cache
+def _kernel(phase: int) -> Kernel:
+    return Kernel(FUNCTIONS[phase], _USES)
+
+
+@functools.cache
+def address_of(phase: int) -> int:
+    _kernel(phase).compile()
+    return int(_kernel(phase).address)
+
+
+def _missing() -> list[tuple[int, ...]]:
+    return [each for each in _BUNDLES if not all(_kernel(phase).is_cached() for phase in each)]
+
+
+@functools.cache
+def compile_ahead() -> None:
+    """Starts the other processes, if there is work for them. They end with this one."""
+    if not (missing := _missing()):
+        return
+    announce()
+    if _kernel(s.STEP).folder is None:
+        return
+    # -P and this path: they import this very package, whatever the working folder holds.
+    path = os.pathsep.join([*filter(None, sys.path), str(Path(__file__).parents[3])])
+    for _ in range(min(numba.config.NUMBA_NUM_THREADS - 1, len(missing), _MOST_PROCESSES)):
+        process = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__],
+            env=os.environ | {"PYTHONPATH": path},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,  # what fails there is compiled here, and reported
+        )
+        atexit.register(process.wait)
+        atexit.register(process.kill)
+
+
+@functools.cache
+def compile_common() -> None:
+    """First the bundles that no other process has begun. Then it waits for the rest."""
+    _compile_missing(patient=False)
+    _compile_missing(patient=True)
+
+
+def _compile_missing(patient: bool) -> None:
+    if (folder := _kernel(s.STEP).folder) is None:
+        return
+    for bundle in _missing():
+        lock = FileLock(folder / f"{FUNCTIONS[bundle[0]].__name__}.lock", blocking=patient)
+        with contextlib.suppress(Timeout), lock:
+            for phase in bundle:
+                address_of(phase)
+
+
+if __name__ == "__main__":
+    _compile_missing(patient=False)
