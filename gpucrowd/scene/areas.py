@@ -13,6 +13,7 @@ from gpucrowd.scene.messages import Where, counted
 
 SNAP = 0.15  # m; how far off a boundary an exit, a door's end or a flight's edge may be typed
 HAIRLINE = 0.005  # m; a narrower gap between two areas or two lines' ends is a slip of drawing
+SHARP = np.radians(15)  # a corner's tip is a crack only at angles well under this
 WALL_THICKNESS = 0.05  # m; of an obstacle given as a line
 
 
@@ -124,7 +125,7 @@ def join(parts: Sequence[Polygon], where: Where) -> MultiPolygon:
 def cut_out(area: MultiPolygon, parts: Sequence[Geometry], where: Where) -> MultiPolygon:
     """The area less some parts, and less the hairline cracks that rounded numbers leave by them."""
     area = subtract(area, parts)
-    if not parts or area.is_empty:
+    if not parts or area.is_empty or not _may_have_cracks(area):
         return area
     margin = 1e-4  # buffers are not exact
     roomy = _grow(_grow(area, -HAIRLINE / 2), HAIRLINE / 2 + margin)
@@ -136,6 +137,18 @@ def cut_out(area: MultiPolygon, parts: Sequence[Geometry], where: Where) -> Mult
         + where.near(*cracks)
     )
     return subtract(area, shapely.buffer(cracks, margin, join_style="bevel"))
+
+
+def _may_have_cracks(area: MultiPolygon) -> bool:
+    """A crack needs a corner close to another edge, or a very sharp one. Buffers cost far more."""
+    if shapely.minimum_clearance(area) < 4 * HAIRLINE:
+        return True
+    points, ring = shapely.get_coordinates(shapely.get_rings(area.geoms), return_index=True)
+    within = ring[:-1] == ring[1:]
+    steps, ring = np.diff(points @ [1, 1j])[within], ring[1:][within]
+    following = np.roll(steps, -1)
+    following[np.diff(ring, append=-1) != 0] = steps[np.diff(ring, prepend=-1) != 0]
+    return bool((np.abs(np.angle(following * steps.conj())) > np.pi - SHARP).any())
 
 
 def without_scraps(area: MultiPolygon, where: Where) -> MultiPolygon:

@@ -11,6 +11,7 @@ from gpucrowd.errors import InputError
 from gpucrowd.limits import check_limit
 from gpucrowd.scene import areas
 from gpucrowd.scene.boundary import Boundary
+from gpucrowd.scene.drawing import Role
 from gpucrowd.scene.files import Files
 from gpucrowd.scene.flights import End, Flight, build_flight, sew
 from gpucrowd.scene.frame import Frame
@@ -57,6 +58,7 @@ class Builder:
         self._where = where
         self._boundaries: dict[int, Boundary] = {}
         self._index: dict[str, int] = {}
+        self._drawn: dict[tuple[str, Role], tuple[MultiPolygon, Geometry]] = {}
         self._check_counts()
         self._levels = self._build_levels()
         flights = [self._flight(*each) for key in ("stairs", "ramps") for each in self._each(key)]
@@ -159,11 +161,23 @@ class Builder:
             raise where.error(f"must be a straight line, {where.near(line)}")
         return line
 
-    def _clipped(self, parts: Sequence[Geometry], floor: int, where: Where) -> MultiPolygon:
-        drawn = areas.unite(areas.areas_only(parts, where))
+    def _area(self, shape: Shape, role: Role, floor: int, where: Where) -> MultiPolygon:
+        """A shape's area on a floor. One that many crowds share is read only once."""
+        key, notices = (repr(shape), role), len(where.notices)
+        if (drawn := self._drawn.get(key)) is None:
+            parts = self._shapes.local(shape, role, where)
+            drawn = areas.unite(areas.areas_only(parts, where)), parts[0]
+            if len(where.notices) == notices:  # or else each place gets its own
+                self._drawn[key] = drawn
+        return self._clipped(*drawn, floor, where)
+
+    def _clipped(
+        self, drawn: MultiPolygon, first: Geometry, floor: int, where: Where
+    ) -> MultiPolygon:
+        """`first` is the part that an error points to."""
         area = areas.overlap(drawn, self._floors[floor].area)
         if area.is_empty:
-            raise where.error(outside(parts[0], self._floors[floor].area, where))
+            raise where.error(outside(first, self._floors[floor].area, where))
         return area
 
     def _flight(self, name: str, spec: RampSpec, where: Where) -> Flight:
@@ -244,7 +258,7 @@ class Builder:
 
     def _zone(self, name: str, spec: Any, where: Where) -> Zone:
         floor = self._floor(spec.level, where)
-        area = self._clipped(self._shapes.local(spec.shape, "area", where), floor, where)
+        area = self._area(spec.shape, "area", floor, where)
         return Zone(name, floor, area, spec.speed_factor)
 
     def sources(self) -> tuple[Crowd[SourceSpec], ...]:
@@ -268,7 +282,7 @@ class Builder:
                 where.note("skipped, as it has no head count")
                 continue
             spec = CrowdSpec(count=start.count, radius=start.radius)
-            area = self._clipped([part], floor, where)
+            area = self._clipped(areas.unite(areas.areas_only([part], where)), part, floor, where)
             crowds.append(Crowd(where.text, spec, floor, area, EXIT_CHOICES[spec.exit]))
         if crowds:
             self._where.note(
@@ -294,6 +308,5 @@ class Builder:
         floor = self._floor(spec.level, where)
         area = self._floors[floor].area
         if spec.area is not None:
-            here = where.key("area")
-            area = self._clipped(self._shapes.local(spec.area, "starts", here), floor, here)
+            area = self._area(spec.area, "starts", floor, where.key("area"))
         return Crowd(where.text, spec, floor, area, choice)

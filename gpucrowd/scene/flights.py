@@ -14,6 +14,7 @@ from gpucrowd.scene.levels import fit_plane, heights
 from gpucrowd.scene.messages import Where, quoted
 from gpucrowd.scene.plan import Floor, Seam
 from gpucrowd.scene.spec import RampSpec, StairsSpec
+from gpucrowd.threads import in_threads
 
 MAX_TWIST = 0.5  # m; how far a flight's plane may miss a level at a corner
 
@@ -122,22 +123,31 @@ def sew(
         for end in flight.ends:
             joined.setdefault(end.level, []).append((end, flight))
     floors = list(levels)
-    for index, pairs in joined.items():
-        level = levels[index]
-        fillers = [filler for end, _ in pairs for filler in _fillers(end, level)]
-        footprints = [flight.floor.area for _, flight in pairs]
-        here = where.key("level", level.name)
-        area = areas.cut_out(level.area, footprints, here)
-        area = areas.subtract(areas.unite([area, *fillers]), footprints)
-        floors[index] = replace(level, area=areas.without_scraps(area, here))
-        for end, _ in pairs:
-            _check_seam(end, floors[index], [flight.floor for _, flight in pairs])
+    sewn = in_threads(lambda index: _sewn(levels[index], joined[index], where), joined)
+    for index, (floor, notices) in zip(joined, sewn, strict=True):
+        floors[index] = floor
+        where.notices.extend(notices)
     seams = (
         Seam(end.level, len(levels) + index, end.edge)
         for index, flight in enumerate(flights)
         for end in flight.ends
     )
     return (*floors, *(flight.floor for flight in flights)), tuple(seams)
+
+
+def _sewn(level: Floor, pairs: list[tuple[End, Flight]], where: Where) -> tuple[Floor, list[str]]:
+    """A level with its flights cut out, and its notices, which threads must not interleave."""
+    here = replace(where.key("level", level.name), notices=[])
+    ends = [replace(end, where=replace(end.where, notices=here.notices)) for end, _ in pairs]
+    flights = [flight.floor for _, flight in pairs]
+    fillers = [filler for end in ends for filler in _fillers(end, level)]
+    footprints = [flight.area for flight in flights]
+    area = areas.cut_out(level.area, footprints, here)
+    area = areas.subtract(areas.unite([area, *fillers]), footprints)
+    level = replace(level, area=areas.without_scraps(area, here))
+    for end in ends:
+        _check_seam(end, level, flights)
+    return level, here.notices
 
 
 def _check_seam(end: End, level: Floor, flights: Sequence[Floor]) -> None:

@@ -93,6 +93,8 @@ def note_low_headroom(levels: Sequence[Floor], where: Where) -> None:
     outlines = [level.area for level in levels]
     i, j = shapely.STRtree(outlines).query(outlines)
     close = (i < j) & (low[i] < high[j] + HEADROOM) & (low[j] < high[i] + HEADROOM)
+    i, j, hulls = i[close], j[close], shapely.convex_hull(outlines)
+    close = shapely.area(shapely.intersection(hulls[i], hulls[j])) >= 1
     noted = set()
     for a, b in sorted(zip(i[close].tolist(), j[close].tolist(), strict=True)):
         if b in noted or (shared := outlines[a] & outlines[b]).area < 1:
