@@ -4,6 +4,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
+from gpucrowd.navigation.nearby import Nearby
 from gpucrowd.navigation.outline import TOLERANCE, Outline, bends, ends_of
 from gpucrowd.navigation.records import GAP, WALL
 
@@ -23,12 +24,12 @@ def berths(outline: Outline, floor: int, necks: NDArray, points: NDArray) -> NDA
     jambs = [walls["a"][~walls["previous"].any(axis=1)], walls["b"][walls["open_end"] != 0]]
     corners = np.concatenate([rings["a"], *jambs])
     share = np.pad(bends(rings) / FULL_BEND, (0, len(corners) - len(rings)), constant_values=1)
-    tree, berth = shapely.STRtree(shapely.points(points)), np.zeros(len(points))
-    corner, point = tree.query(shapely.points(corners), "dwithin", TOLERANCE / 2)
+    nearby, berth = Nearby(np.stack([points, points], axis=1)), np.zeros(len(points))
+    corner, point = nearby.within(corners, TOLERANCE / 2)
     np.maximum.at(berth, point, BERTH * np.minimum(share[corner], 1))
 
     necks = np.concatenate([necks, openings])
-    end, point = tree.query(shapely.points(necks.reshape(-1, 2)), "dwithin", 4 * TOLERANCE)
+    end, point = nearby.within(necks.reshape(-1, 2), 4 * TOLERANCE)
     across = (necks[:, 1] - necks[:, 0])[end // 2] @ [1, 1j] / 2
     narrowest, order = np.zeros(len(points), complex), np.argsort(-np.abs(across), kind="stable")
     narrowest[point[order]] = 1 / across[order].conj()  # the last one stands

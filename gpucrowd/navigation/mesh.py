@@ -10,12 +10,14 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from gpucrowd.navigation.berths import berths, clearances
+from gpucrowd.navigation.nearby import Nearby, distances
 from gpucrowd.navigation.necks import find_necks, necks_at_doors
 from gpucrowd.navigation.outline import TOLERANCE, Outline, edges_of, ends_of
 from gpucrowd.navigation.records import DOOR, EXIT, GAP, LINE, OPENING, SEAM, WALL
 from gpucrowd.navigation.triangulation import triangulate
 from gpucrowd.navigation.zones import slow_areas
 from gpucrowd.scene.plan import Plan, Zone
+from gpucrowd.threads import in_threads
 
 NECK, BORDER = LINE + 1, LINE + 2  # more kinds of line: a neck, and the border of a zone
 OPEN = LINE + 3  # an edge that follows no line
@@ -74,12 +76,16 @@ def cover_floors(plan: Plan, outline: Outline, min_gap: float) -> Triangles:
     zones: dict[int, list[Zone]] = defaultdict(list)
     for zone in plan.zones:
         zones[zone.floor].append(zone)
-    slow = [slow_areas(zones[floor], outline, floor) for floor in range(len(plan.floors))]
-    cuts = [_cuts(outline, floor, slow[floor], min_gap) for floor in range(len(plan.floors))]
-    parts, edges, points = [], 0, 0
-    for floor in range(len(plan.floors)):
+    floors = range(len(plan.floors))
+    slow = in_threads(lambda floor: slow_areas(zones[floor], outline, floor), floors)
+    cuts = in_threads(lambda floor: _cuts(outline, floor, slow[floor], min_gap), floors)
+
+    def cover(floor: int) -> Triangles:
         lines = _joined([cuts[floor], _rim(outline.rims[floor], floor, cuts)])
-        part = _cover(plan, outline, floor, lines, slow[floor])
+        return _cover(plan, outline, floor, lines, slow[floor])
+
+    parts, edges, points = [], 0, 0
+    for part in in_threads(cover, floors):
         parts.append(
             part._replace(
                 point=part.point + points,
@@ -94,9 +100,7 @@ def cover_floors(plan: Plan, outline: Outline, min_gap: float) -> Triangles:
 
 
 def _lines(ends: NDArray, kind: int | NDArray, ref: int | NDArray) -> _Lines:
-    return _Lines(
-        ends, *(np.broadcast_to(each, len(ends)).astype(np.int64) for each in (kind, ref))
-    )
+    return _Lines(ends, np.full(len(ends), kind, np.int64), np.full(len(ends), ref, np.int64))
 
 
 def _joined(parts: list[_Lines]) -> _Lines:
@@ -164,9 +168,10 @@ def _rim(rim: NDArray, floor: int, cuts: list[_Lines]) -> _Lines:
         share = a0 + (a1 - a0) * s0 / (s0 - s1)
         meets = np.abs(share - 0.5) < 0.49
         points = seam["a"] + np.outer(np.unique([0, 1, *share[meets]]), along)
-        seams.append(_in_pieces(_lines(np.stack([points[:-1], points[1:]], 1), SEAM, seam["ref"])))
+        seams.append(_lines(np.stack([points[:-1], points[1:]], 1), SEAM, seam["ref"]))
     rest = rim[rim["kind"] != SEAM]
-    return _joined([_lines(ends_of(rest), rest["kind"], rest["ref"]), *seams])
+    walls = _lines(ends_of(rest), rest["kind"], rest["ref"])
+    return _joined([walls, _in_pieces(_joined(seams))]) if seams else walls
 
 
 def _areas(place: NDArray) -> NDArray[np.float64]:
@@ -176,8 +181,10 @@ def _areas(place: NDArray) -> NDArray[np.float64]:
 
 def _cover(plan: Plan, outline: Outline, floor: int, lines: _Lines, slow: dict) -> Triangles:
     # Two sums for one corner differ in their last bits, and must not round to either side of a tie.
-    strokes = shapely.linestrings(lines.ends.round(7))
-    noded = edges_of(shapely.union_all(shapely.multilinestrings(strokes), grid_size=GRID))
+    strokes = lines.ends.round(7)
+    noded = edges_of(
+        shapely.union_all(shapely.multilinestrings(shapely.linestrings(strokes)), grid_size=GRID)
+    )
     keys, pairs = np.unique(np.rint(noded / GRID) @ [1, 1j], return_inverse=True)
     whole = np.stack([keys.real, keys.imag], axis=1).astype(np.int64)
     mesh = triangulate(whole, pairs.reshape(-1, 2))
@@ -199,9 +206,9 @@ def _cover(plan: Plan, outline: Outline, floor: int, lines: _Lines, slow: dict) 
 
     fixed = np.flatnonzero(mesh.fixed[kept])
     start, end = place[fixed], place[fixed + np.where(fixed % 3 == 2, -2, 1)]
-    edge, line = shapely.STRtree(strokes).query(shapely.points((start + end) / 2), "dwithin", GRID)
-    follows = shapely.dwithin(strokes[line], shapely.points([start[edge], end[edge]]), 2 * GRID)
-    edge, line = fixed[edge[follows.all(axis=0)]], line[follows.all(axis=0)]
+    edge, line = Nearby(strokes).within((start + end) / 2, GRID)
+    apart = np.maximum(distances(start[edge], strokes[line]), distances(end[edge], strokes[line]))
+    edge, line = fixed[edge[apart <= 2 * GRID]], line[apart <= 2 * GRID]
     on_rim = np.isin(lines.kind[line], (WALL, OPENING, SEAM))
     fits = (on_rim == (twin[edge] < 0)) | (lines.kind[line] == WALL)
     edge, line = edge[fits], line[fits]

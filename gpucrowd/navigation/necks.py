@@ -9,6 +9,7 @@ import shapely
 from numpy.typing import NDArray
 
 from gpucrowd.jit import inline, jit
+from gpucrowd.navigation.nearby import Nearby
 from gpucrowd.navigation.outline import bends, ends_of
 from gpucrowd.navigation.records import OPENING, WALL
 
@@ -47,14 +48,15 @@ def necks_at_doors(area: shapely.Geometry, rings: NDArray, doors: NDArray) -> ND
 
 def _narrowest(corners: NDArray, reach: NDArray, walls: NDArray) -> tuple[NDArray, ...]:
     """The necks within each corner's reach: their ends, corners, walls and widths."""
-    tree = shapely.STRtree(shapely.linestrings(walls))
+    nearby = Nearby(walls)
     found = [(np.empty(0, np.int64), np.empty(0, np.int64), np.empty((0, 2)))]
     for first in range(0, len(corners), _CHUNK):
         chunk, side = corners[first : first + _CHUNK], reach[first : first + _CHUNK, None]
-        corner, wall = tree.query(shapely.box(*(chunk["a"] - side).T, *(chunk["a"] + side).T))
+        corner, wall = nearby.in_squares(chunk["a"], side)
         start = np.searchsorted(corner, np.arange(len(chunk) + 1))
         across = _across(ends_of(chunk), chunk["previous"].copy(), walls, start, wall)
-        pair = across.any(axis=1) & (np.hypot(*across.T) <= side[corner, 0] + 1e-4)
+        pair = np.flatnonzero((across[:, 0] != 0) | (across[:, 1] != 0))
+        pair = pair[np.hypot(*across[pair].T) <= side[corner[pair], 0] + 1e-4]
         found.append((first + corner[pair], wall[pair], across[pair]))
     corner, wall, across = map(np.concatenate, zip(*found, strict=True))
     ends = np.stack([corners["a"][corner], corners["a"][corner] + across], axis=1)

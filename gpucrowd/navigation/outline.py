@@ -7,6 +7,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
+from gpucrowd.navigation.nearby import Nearby
 from gpucrowd.navigation.records import DOOR, EXIT, GAP, LINE, OPENING, SEAM, WALL, Segments
 from gpucrowd.scene.plan import Plan
 
@@ -39,7 +40,7 @@ class Outline(NamedTuple):
 
 def trace_outline(plan: Plan, min_gap: float) -> Outline:
     """The segments of a plan. Gaps narrower than `min_gap` are closed."""
-    areas = [shapely.orient_polygons(floor.area.simplify(TOLERANCE)) for floor in plan.floors]
+    areas = [_simplified(floor.area) for floor in plan.floors]
     breaks: list[list[tuple[NDArray, int, int]]] = [[] for _ in areas]
     parts = []
     for seam in plan.seams:
@@ -77,6 +78,16 @@ def trace_outline(plan: Plan, min_gap: float) -> Outline:
     return Outline(areas, segments, rows["floor"].copy(), ends_of(rows), rings, rims)
 
 
+def closed_gaps(area: shapely.Geometry, min_gap: float) -> tuple[shapely.Geometry, NDArray]:
+    """One floor as `trace_outline` sees it: simplified, and the ends of the lines across gaps."""
+    area = _simplified(area)
+    return area, _narrow_gaps(area, _boundary(area, 0), min_gap)
+
+
+def _simplified(area: shapely.Geometry) -> shapely.Geometry:
+    return shapely.orient_polygons(area.simplify(TOLERANCE))
+
+
 def ends_of(rows: NDArray) -> NDArray[np.float64]:
     return np.stack([rows["a"], rows["b"]], axis=1)
 
@@ -98,9 +109,14 @@ def _cross(a: NDArray, b: NDArray) -> NDArray:
 
 def edges_of(lines: shapely.Geometry) -> NDArray:
     """The straight pieces of some lines, with shape (n, 2, 2)."""
-    points, part = shapely.get_coordinates(shapely.get_parts(lines), return_index=True)
+    return _edges(shapely.get_parts(lines))[0]
+
+
+def _edges(lines: NDArray) -> tuple[NDArray, NDArray]:
+    """The straight pieces of an array of simple lines, and the line that each belongs to."""
+    points, part = shapely.get_coordinates(lines, return_index=True)
     real = (part[:-1] == part[1:]) & (points[:-1] != points[1:]).any(axis=1)
-    return np.stack([points[:-1][real], points[1:][real]], axis=1)
+    return np.stack([points[:-1][real], points[1:][real]], axis=1), part[1:][real]
 
 
 def _rows(edges: NDArray, kind: int, ref: int, floor: int) -> NDArray:
@@ -116,13 +132,16 @@ def _both_sides(edges: NDArray, kind: int, ref: int, floor: int) -> NDArray:
 
 def _boundary(area: shapely.Geometry, floor: int) -> NDArray:
     """The area's rings as unbroken walls, with the area on their left."""
-    rings = []
-    for ring in shapely.get_rings(shapely.get_parts(area)):
-        walls = _rows(edges_of(ring), WALL, 0, floor)
-        walls["previous"] = np.roll(_unit(walls["b"] - walls["a"])[0], 1, axis=0)
-        walls["size"] = np.inf if ring.is_ccw else np.hypot(*np.ptp(walls["a"], axis=0))
-        rings.append(walls)
-    return np.concatenate(rings)
+    rings = shapely.get_rings(shapely.get_parts(area))
+    edges, ring = _edges(rings)
+    first = np.searchsorted(ring, np.arange(len(rings) + 1))
+    before = np.arange(len(ring)) - 1
+    before[first[:-1]] = first[1:] - 1
+    bounds = shapely.bounds(rings)
+    size = np.where(shapely.is_ccw(rings), np.inf, np.hypot(*(bounds[:, 2:] - bounds[:, :2]).T))
+    walls = _rows(edges, WALL, 0, floor)
+    walls["previous"], walls["size"] = _unit(edges[:, 1] - edges[:, 0])[0][before], size[ring]
+    return walls
 
 
 def _break_up(walls: NDArray, breaks: list[tuple[NDArray, int, int]]) -> NDArray:
@@ -133,7 +152,8 @@ def _break_up(walls: NDArray, breaks: list[tuple[NDArray, int, int]]) -> NDArray
         ends = edge[:, None] - walls["a"]
         along, side = (ends * u).sum(axis=2), _cross(u, ends)
         low, high = np.maximum(along.min(axis=0), 0), np.minimum(along.max(axis=0), length)
-        for w in np.flatnonzero(high - low > 1e-4):
+        close = (side.min(axis=0) < 2 * TOLERANCE) & (side.max(axis=0) > -2 * TOLERANCE)
+        for w in np.flatnonzero(close & (high - low > 1e-4)):
             order = np.argsort(along[:, w])
             off = np.interp([low[w], high[w]], along[order, w], side[order, w])
             if np.abs(off).max() < 2 * TOLERANCE:
@@ -179,8 +199,9 @@ def _narrow_gaps(area: shapely.Geometry, walls: NDArray, min_gap: float) -> NDAr
     """The lines from each jutting corner across to a wall nearer than `min_gap`."""
     u, length = _unit(walls["b"] - walls["a"])
     jutting = np.flatnonzero(_cross(walls["previous"], u) < 0)
-    tree = shapely.STRtree(shapely.linestrings(ends_of(walls)))
-    found, wall = tree.query(shapely.points(walls["a"][jutting]), "dwithin", min_gap - 1e-4)
+    if not len(jutting):
+        return np.empty((0, 2, 2))
+    found, wall = Nearby(ends_of(walls)).within(walls["a"][jutting], min_gap - 1e-4)
     corner = jutting[found]
     start = walls["a"][corner]
     along = ((start - walls["a"][wall]) * u[wall]).sum(axis=1).clip(0, length[wall])

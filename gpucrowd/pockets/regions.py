@@ -5,7 +5,6 @@ with one more node for the outside. Seams join pieces to each other, and exits j
 outside. Doors and schedules play no part.
 """
 
-import dataclasses
 import itertools
 from collections import defaultdict
 
@@ -13,8 +12,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from gpucrowd.navigation.outline import TOLERANCE, trace_outline
-from gpucrowd.navigation.records import GAP
+from gpucrowd.navigation.outline import TOLERANCE, closed_gaps
 from gpucrowd.scene.plan import Plan
 
 MARGIN = 2 * TOLERANCE  # m; pieces have simplified outlines, which lie nearer than this to the true
@@ -65,18 +63,13 @@ def _pieces(plan: Plan, min_gap: float) -> list[NDArray[np.object_]]:
     areas = np.array([floor.area for floor in plan.floors])
     # A convex floor has no gap, so most flights and landings need no tracing.
     traced = np.flatnonzero(shapely.area(shapely.convex_hull(areas)) > shapely.area(areas) + 1e-6)
-    if len(traced):
-        floors = tuple(plan.floors[floor] for floor in traced)
-        walls_only = dataclasses.replace(
-            plan, floors=floors, seams=(), exits=(), doors=(), lines=()
-        )
-        outline = trace_outline(walls_only, min_gap)
-        gaps = np.flatnonzero(outline.segments.kind == GAP)
-        for k in np.unique(outline.floor[gaps]):
-            ends = outline.ends[gaps[outline.floor[gaps] == k]]
-            ends = ends[[tuple(a) < tuple(b) for a, b in ends]]  # each stands both ways round
+    for floor in traced:
+        area, ends = closed_gaps(areas[floor], min_gap)
+        if len(ends):
+            ends = np.concatenate([ends, ends[:, ::-1]])
+            ends = ends[[tuple(a) < tuple(b) for a, b in ends]]  # each from its lesser end
             cuts = shapely.buffer(shapely.linestrings(ends), _CUT, cap_style="square")
-            areas[traced[k]] = outline.areas[k].difference(shapely.union_all(cuts))
+            areas[floor] = area.difference(shapely.union_all(cuts))
     return [shapely.get_parts(area) for area in areas]
 
 
