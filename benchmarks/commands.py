@@ -12,15 +12,13 @@ import json
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import shapely
-from numpy.typing import NDArray
 from shapely.affinity import translate
 
+from benchmarks.turns import in_turns
 from gpucrowd.ensembles.bench.hall import build_hall, hall
 from gpucrowd.ensembles.bench.machine import describe_machine, hardware
 from gpucrowd.ensembles.bench.stretch import Stretch
@@ -29,7 +27,9 @@ from gpucrowd.grouping import find_groups
 from gpucrowd.navigation import Navigation
 from gpucrowd.people import populate
 from gpucrowd.resources import shipped
-from gpucrowd.scene import build_scene
+from gpucrowd.scene import build_scene, load_scene
+from gpucrowd.scene.spec import Settings
+from gpucrowd.settings import with_settings
 from gpucrowd.simulation import Simulation
 
 Row = dict[str, Any]
@@ -39,28 +39,31 @@ FEW_PILLARS = 4  # with the hall's own four sides, 20 segments
 PEOPLE_FOR_A_PILLAR = 10  # 20,000 segments for 50,000 people
 
 
-def in_turns(works: list[Callable[[], float]], rounds: int) -> NDArray:
-    """The seconds that each work gives, by round."""
-    return np.transpose([[work() for work in works] for _ in range(1 + rounds)][1:])
-
-
 def recording(options: argparse.Namespace, folder: Path) -> Row:
-    """The same run with and without a file. Opening and finishing the file count as recording."""
-    scene = build_hall(options.people, DENSITY, options.dt)
-    navigation, path = Navigation(scene), folder / "hall.h5"
+    """The wall time of the same run with and without a file, at the default frame rate.
+
+    It ends when the file is closed, so it counts the opening, the writer's thread and the
+    checkpoint of a run that is cut short. The system may write the file to the disk later.
+    """
+    if options.scene:
+        default = Settings.model_fields["fps"].default
+        scene, max_time = with_settings(load_scene(options.scene), fps=default), None
+    else:
+        scene, max_time = build_hall(options.people, DENSITY, options.dt), RECORDED
+    navigation, path = Navigation(scene), folder / "run.h5"
+    row: Row = {"scene": scene.name, "dt": scene.simulation.dt, "fps": scene.simulation.fps}
 
     def run(output: Path | None) -> float:
         simulation = Simulation(scene, backend="cpu", navigation=navigation)
-        if output:
-            output.unlink(missing_ok=True)
-        return timed(functools.partial(simulation.run, output, max_time=RECORDED))[1]
+        seconds = timed(functools.partial(simulation.run, output, max_time=max_time))[1]
+        if output:  # removed at once, or its way to the disk would slow the run without a file
+            row.update(people=simulation.placed, file_bytes=output.stat().st_size)
+            for each in folder.iterdir():
+                each.unlink()
+        return seconds
 
     without, recorded = in_turns([lambda: run(None), lambda: run(path)], options.repeats)
-    return {
-        "people": options.people,
-        "dt": scene.simulation.dt,
-        "fps": scene.simulation.fps,
-        "file_bytes": path.stat().st_size,
+    return row | {
         "seconds_without": spread(without),
         "seconds_with": spread(recorded),
         "share": spread(1 - without / recorded),
@@ -111,6 +114,7 @@ def main() -> None:
     parser.add_argument("--only", choices=measures, action="append")
     parser.add_argument("--people", type=int, default=50_000, help="for recording and walls")
     parser.add_argument("--dt", type=float, help="likewise; the model's by default")
+    parser.add_argument("--scene", type=Path, help="record this scene to its end, not the hall")
     parser.add_argument("--repeats", type=int, default=5)
     options = parser.parse_args()
 

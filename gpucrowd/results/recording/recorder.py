@@ -1,13 +1,15 @@
 """When a run's frames are taken, its results published and its checkpoints written."""
 
+import functools
 import math
 from collections.abc import Callable
 from pathlib import Path
 from time import monotonic
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from gpucrowd.engine.outcome import Frame
 from gpucrowd.engine.schedule import step_at
+from gpucrowd.results.recording.background import Background
 from gpucrowd.results.recording.checkpoint import Checkpoint, remove_checkpoint, write_checkpoint
 from gpucrowd.results.recording.reader import Run
 from gpucrowd.results.recording.result import Result
@@ -22,9 +24,27 @@ RESULTS_SECONDS = 2.0
 CHECKPOINT_SECONDS = 30.0
 PATIENCE = 50
 
+# Frames go to the writer's thread in parcels, as waking it costs more than a small frame does.
+# A parcel leaves when it reaches one of these limits.
+PARCEL_ROWS, PARCEL_FRAMES, PARCEL_SECONDS = 1 << 14, 16, 0.05
+BACKLOG_ROWS = 1 << 21  # the steps wait while about this many are still to be written
+MOST_PARCELS = 32
+
+
+class _Moment(NamedTuple):
+    """The state after a step, and the frames that fall within that step."""
+
+    wait: Callable[[], Frame]
+    evacuated: int
+    agos: list[float]  # how long before the step's end each frame is
+
 
 class Recorder:
-    """Its caller stops the engine at `next_step`, or earlier, and then calls `observe`."""
+    """Its caller stops the engine at `next_step`, or earlier, and then calls `observe`.
+
+    Only the caller's thread touches the engine, and only the background thread the open file.
+    An error in writing is raised by the next `observe`, or by `finish`.
+    """
 
     def __init__(
         self, path: Path, setup: Setup, engine: "Engine", earlier: tuple[Run, int] | None
@@ -34,7 +54,11 @@ class Recorder:
         if not earlier:
             remove_checkpoint(path)
         self._taken = self._writer.frames
-        self._on_its_way: tuple[Callable[[], Frame], int, list[float]] | None = None
+        self._parcel: list[_Moment] = []
+        rows = max(len(setup.people), 1)  # in a frame, at most
+        self._parcel_size = min(math.ceil(PARCEL_ROWS / rows), PARCEL_FRAMES)
+        self._background = Background(min(max(BACKLOG_ROWS // rows, 2), MOST_PARCELS))
+        self._parcel_due = monotonic() + PARCEL_SECONDS
         self._results_due = monotonic() + RESULTS_SECONDS
         self._checkpoint_due = monotonic() + CHECKPOINT_SECONDS
 
@@ -44,51 +68,88 @@ class Recorder:
 
     def observe(self) -> None:
         engine = self._engine
-        self._receive()
+        self._background.check()
         agos = []
         while self.next_step <= engine.steps:
             ago = engine.time - self._taken / self._fps
             agos.append(ago if ago > 1e-6 * engine.dt else 0.0)
             self._taken += 1
-        if agos:  # on a GPU the frame is copied while the next steps run
-            self._on_its_way = (engine.frame_later(), engine.evacuated, agos)
+        if agos:
+            self._parcel.append(_Moment(engine.frame_later(), engine.evacuated, agos))
 
         now = monotonic()
+        if len(self._parcel) >= self._parcel_size or now >= self._parcel_due:
+            self._send_frames()
         if now >= self._results_due:
-            self._publish()
-            self._writer.update(engine.outcome())
-            self._results_due = now + max(RESULTS_SECONDS, PATIENCE * (monotonic() - now))
+            self._update()
         if now >= self._checkpoint_due:
             self._checkpoint()
-            self._checkpoint_due = now + max(CHECKPOINT_SECONDS, PATIENCE * (monotonic() - now))
 
     def finish(self, result: Result) -> None:
-        self._receive()
-        everyone = len(self._setup.people)
-        if self._fps and result.status == "finished" and self._writer.evacuated < everyone:
-            self._writer.add(self._engine.frame(), everyone)  # the empty plan ends the record
-        if result.status in ("finished", "stalled"):
+        """Returns once all is in the file."""
+        ended = result.status in ("finished", "stalled")
+        if self._fps and result.status == "finished":
+            self._send_frames()
+            self._background.add(functools.partial(self._write_last_frame, self._engine.frame()))
+        if ended:
             self._publish()
-            self._writer.update(result.outcome, result.status)
-            remove_checkpoint(self._path)
         else:
             self._checkpoint()
-            self._writer.update(result.outcome, result.status)
+        self._background.add(lambda: self._writer.update(result.outcome, result.status))
+        self._background.wait()
+        if ended:
+            remove_checkpoint(self._path)
 
     def close(self) -> None:
+        self._background.close()
         self._writer.close()
 
-    def _receive(self) -> None:
-        if self._on_its_way:
-            (wait, evacuated, agos), self._on_its_way = self._on_its_way, None
+    def _send_frames(self) -> None:
+        parcel, self._parcel = self._parcel, []
+        if parcel:
+            self._background.add(functools.partial(self._write_frames, parcel))
+        self._parcel_due = monotonic() + PARCEL_SECONDS
+
+    def _write_frames(self, parcel: list[_Moment]) -> None:
+        for wait, evacuated, agos in parcel:
             frame = wait()
             for ago in agos:
                 self._writer.add(frame, evacuated, ago)
 
+    def _write_last_frame(self, empty: Frame) -> None:
+        """The empty plan ends the record of a finished run."""
+        if self._writer.evacuated < (everyone := len(self._setup.people)):
+            self._writer.add(empty, everyone)
+
     def _publish(self) -> None:
-        self._receive()
-        self._writer.publish()
+        self._send_frames()
+        self._background.add(self._writer.publish)
+
+    def _update(self) -> None:
+        self._publish()
+        began, outcome = monotonic(), self._engine.outcome()
+        reading, self._results_due = monotonic() - began, math.inf
+
+        def write() -> None:
+            began = monotonic()
+            self._writer.update(outcome)
+            self._results_due = _next_time(began - reading, RESULTS_SECONDS)
+
+        self._background.add(write)
 
     def _checkpoint(self) -> None:
         self._publish()
-        write_checkpoint(self._path, self._setup, Checkpoint(self._taken, self._engine.save()))
+        began, checkpoint = monotonic(), Checkpoint(self._taken, self._engine.save())
+        reading, self._checkpoint_due = monotonic() - began, math.inf
+
+        def write() -> None:
+            began = monotonic()
+            write_checkpoint(self._path, self._setup, checkpoint)
+            self._checkpoint_due = _next_time(began - reading, CHECKPOINT_SECONDS)
+
+        self._background.add(write)
+
+
+def _next_time(began: float, period: float) -> float:
+    """When a chore that has just ended is due again."""
+    return began + max(period, PATIENCE * (monotonic() - began))

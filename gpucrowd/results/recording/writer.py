@@ -50,13 +50,15 @@ class RunWriter:
         self.evacuated = -1  # at the last frame added
         self._time = outcome.time
         self._due = monotonic() + PUBLISH_SECONDS
+        results = self._results(outcome)
         with drafted(path) as draft, contextlib.ExitStack() as undo:
-            draft.write_bytes(self._image(setup, outcome))
+            draft.write_bytes(self._image(setup, outcome, results))
             # No chunk cache: rows go straight to the file, and are never read back or padded.
             self._file = undo.enter_context(h5py.File(draft, "r+", libver=_LIBVER, rdcc_nbytes=0))
             self._file.swmr_mode = True
             self._data = {key: self._file["frames"][key] for key in self._file["frames"]}
             self._progress = self._file["progress"]
+            self._tallies = {name: self._file[name] for name in results}
             if earlier:
                 self._copy(*earlier)
             undo.pop_all()
@@ -71,10 +73,13 @@ class RunWriter:
         rows, at = self._rows, slice(self._filled, self._filled + len(frame.person))
         rows["person"][at] = frame.person
         rows["floor"][at] = frame.floor
-        rows["x"][at] = frame.x - frame.vx * np.float32(ago) if ago else frame.x
-        rows["y"][at] = frame.y - frame.vy * np.float32(ago) if ago else frame.y
-        rows["vx"][at] = frame.vx * layout.MM_PER_M
-        rows["vy"][at] = frame.vy * layout.MM_PER_M
+        for key, place, velocity in (("x", frame.x, frame.vx), ("y", frame.y, frame.vy)):
+            target = rows[key][at]  # no temporary arrays: memory is what a frame's time goes on
+            if ago:
+                np.subtract(place, np.multiply(velocity, np.float32(ago), out=target), out=target)
+            else:
+                target[:] = place
+            np.multiply(velocity, layout.MM_PER_M, out=rows[f"v{key}"][at], casting="unsafe")
         self._added(at.stop, evacuated)
 
     def publish(self) -> None:
@@ -95,14 +100,14 @@ class RunWriter:
         """Publish the results so far. They are overwritten in place, so they need no room."""
         with explained(self._path):
             for name, values in self._results(outcome).items():
-                self._file[name][...] = values
+                _overwrite(self._tallies[name], values)
             self._file.flush()
             self._time = outcome.time
             self._write_progress(status)
             if status != "running":  # where the others were last seen depends on the wall clock
                 for key, values in self._last_seen.items():
                     values[np.isfinite(outcome.exit_time)] = 0
-                    self._file[f"outcome/{key}"][...] = values
+                    _overwrite(self._tallies[f"outcome/{key}"], values)
 
     def close(self) -> None:
         self._file.close()
@@ -141,12 +146,12 @@ class RunWriter:
             self._added(filled, evacuated)
         self.publish()
 
-    def _image(self, setup: Setup, outcome: Outcome) -> bytes:
+    def _image(self, setup: Setup, outcome: Outcome, results: dict[str, np.ndarray]) -> bytes:
         """The file with no frames. It is made in memory, where a full disk cannot reach HDF5."""
         with h5py.File.in_memory(libver=_LIBVER) as file:
             file.attrs.update(format=layout.FORMAT, version=layout.VERSION)
             write_setup(file, setup)
-            for name, values in self._results(outcome).items():
+            for name, values in results.items():
                 file[name] = values
             for key in layout.CELL_PLACES:
                 file[f"density/{key}"] = getattr(outcome.density, key)
@@ -168,8 +173,9 @@ class RunWriter:
 
     def _results(self, outcome: Outcome) -> dict[str, np.ndarray]:
         # Those who have left keep their last place: a reader may still count them as inside.
+        inside = outcome.inside.person.astype(np.intp)
         for key, values in self._last_seen.items():
-            values[outcome.inside.person] = getattr(outcome.inside, key)
+            values[inside] = getattr(outcome.inside, key)
         return {
             **{f"outcome/{key}": getattr(outcome, key) for key in layout.PERSON_RESULTS},
             **{f"outcome/{key}": values for key, values in self._last_seen.items()},
@@ -178,8 +184,16 @@ class RunWriter:
         }
 
     def _write_progress(self, status: Status) -> None:
-        self._progress[()] = np.array((self._stored_frames, self._time, status), layout.PROGRESS)
+        progress = np.array((self._stored_frames, self._time, status), layout.PROGRESS)
+        _overwrite(self._progress, progress)
         self._progress.flush()
+
+
+def _overwrite(dataset: h5py.Dataset, values: np.ndarray) -> None:
+    """`dataset[...] = values`, without the time that h5py's slicing takes."""
+    if values.shape != dataset.shape:
+        raise ValueError(f"{values.shape} does not fit {dataset.name}, which is {dataset.shape}")
+    dataset.id.write(h5py.h5s.ALL, h5py.h5s.ALL, np.asarray(values, order="C"))
 
 
 def _append(dataset: h5py.Dataset, start: int, values: np.ndarray) -> None:

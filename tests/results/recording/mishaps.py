@@ -54,7 +54,9 @@ def kill(folder, name, step, delay):
 
     def write_all_the_time(self):
         self._checkpoint()
+        self._background.wait()
         writer.PUBLISH_SECONDS = recorder.RESULTS_SECONDS = recorder.PATIENCE = 0
+        recorder.PARCEL_SECONDS = 0
         recorder.CHECKPOINT_SECONDS = 0.01
         self._results_due, self._checkpoint_due = 0, time.monotonic() + 0.01
         os.write(tell, b"!")

@@ -175,13 +175,12 @@ def test_a_disk_that_reports_no_room_stops_the_run_where_it_resumes(scene, tmp_p
     gpucrowd.Simulation(scene, backend="cpu").run(tmp_path / "whole.h5")
     simulation, usage = gpucrowd.Simulation(scene, backend="cpu"), shutil.disk_usage(tmp_path)
     monkeypatch.setattr(writer, "PUBLISH_SECONDS", 0)
+    free = iter([10**9] * 25)  # for so many frames
     with monkeypatch.context() as disk:
-        disk.setattr(
-            shutil, "disk_usage", lambda _: usage._replace(free=10**9 * (simulation.time < 5))
-        )
+        disk.setattr(shutil, "disk_usage", lambda _: usage._replace(free=next(free, 0)))
         with pytest.raises(gpucrowd.GpucrowdError, match=r"No space left on device.*--resume"):
             simulation.run(tmp_path / "run.h5")
-    assert opens_and_resumes(tmp_path, "run") > 20
+    assert opens_and_resumes(tmp_path, "run") == 25
 
 
 def test_the_checkpoint_of_another_run_is_not_used(scene, stopped, tmp_path):
