@@ -84,5 +84,6 @@ def subroutine(function: Callable[..., Any]) -> Any:
 @functools.cache
 def _fingerprint(folder: Path, uses: tuple[str, ...]) -> str:
     others = [path for pattern in uses for path in Path(__file__).parent.glob(pattern)]
-    sources = sorted([*folder.glob("*.py"), *others, Path(__file__).with_name("pipelines.py")])
+    others += [Path(__file__).with_name(name) for name in ("pipelines.py", "pointers.py")]
+    sources = sorted([*folder.glob("*.py"), *others])
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:16]

@@ -1,76 +1,21 @@
-"""Records as C structs for numba, with bare pointers in the place of arrays.
-
-A kernel then takes one address, not a hundred arrays, which makes it quick to compile and to call.
-"""
+"""What the kernels do with bare pointers: copies of rows, the stack, atomics and calls."""
 
 from typing import Any
 
 import numba
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.typing.templates import AttributeTemplate, infer_getattr
-from numba.extending import intrinsic, lower_getattr_generic, models, register_model
-from numpy.typing import NDArray
+from numba.extending import intrinsic
 
-from gpucrowd.structs import Parameter, defaults, fields, layout
-
-
-def as_structs(records: tuple[tuple, ...]) -> NDArray[np.uint8]:
-    """One row of bytes for each record. The caller keeps the records' arrays alive."""
-
-    def values(value: Any) -> Any:
-        if isinstance(value, tuple):
-            return tuple(map(values, value))
-        return value.ctypes.data if isinstance(value, np.ndarray) else value
-
-    dtype = layout(Parameter("", type(records[0]), False))
-    return np.array([values(each) for each in records], dtype)[:, None].view(np.uint8)
-
-
-class _Struct(types.Type):
-    """The address of a record. Its fields are read where they are used, and never change."""
-
-    def __init__(self, record: Any) -> None:
-        self.record = record
-        super().__init__(f"Struct[{record.__name__}]")
-
-
-register_model(_Struct)(models.OpaqueModel)
-
-
-def _field_type(field: Parameter) -> Any:
-    if not isinstance(field.type, np.dtype):
-        return _Struct(field.type)
-    item = numba.from_dtype(field.type)
-    return types.CPointer(item) if field.pointer else item
-
-
-@infer_getattr
-class _Fields(AttributeTemplate):
-    key = _Struct
-
-    def generic_resolve(self, struct: _Struct, name: str) -> Any:
-        return next((_field_type(f) for f in fields(struct.record) if f.name == name), None)
-
-
-@lower_getattr_generic(_Struct)
-def _read_field(context: Any, b: ir.IRBuilder, struct: _Struct, at: ir.Value, name: str) -> Any:
-    kind = _field_type(next(field for field in fields(struct.record) if field.name == name))
-    offset = layout(Parameter("", struct.record, False)).fields[name][1]  # type: ignore[index]
-    at = b.gep(at, [ir.IntType(64)(offset)], inbounds=True)
-    if isinstance(kind, _Struct):
-        return at
-    value = b.load(b.bitcast(at, context.get_value_type(kind).as_pointer()))
-    value.set_metadata("invariant.load", b.module.add_metadata([]))
-    return value
+from gpucrowd.pointers import Struct, field_type, read_field
+from gpucrowd.structs import defaults, fields
 
 
 @intrinsic
 def struct_at(_: Any, record: Any, address: Any) -> Any:
     """The record of this class that `as_structs` wrote at an address."""
-    kind = _Struct(record.instance_class)
+    kind = Struct(record.instance_class)
     return kind(record, types.uintp), lambda context, b, signature, values: b.inttoptr(
         values[1], context.get_value_type(kind)
     )
@@ -83,13 +28,13 @@ def copy_row(_: Any, target: Any, to: Any, source: Any, at: Any) -> Any:
     def emit(context: Any, b: ir.IRBuilder, signature: Any, values: Any) -> None:
         for field in fields(target.record):
             if field.name in source.record._fields:
-                array = _read_field(context, b, source, values[2], field.name)
+                array = read_field(context, b, source, values[2], field.name)
                 value = b.load(b.gep(array, [values[3]]))
             else:
                 start = field.type.type(defaults(target.record).get(field.name, 0))
                 value = context.get_constant(numba.from_dtype(field.type), start.item())
             b.store(
-                value, b.gep(_read_field(context, b, target, values[0], field.name), [values[1]])
+                value, b.gep(read_field(context, b, target, values[0], field.name), [values[1]])
             )
 
     return types.void(target, types.intp, source, types.intp), emit
@@ -101,7 +46,7 @@ def gather_rows(_: Any, target: Any, source: Any, origin: Any, begin: Any, end: 
 
     def emit(context: Any, b: ir.IRBuilder, signature: Any, values: Any) -> None:
         for field in fields(target.record):
-            to, at = (_read_field(context, b, target, each, field.name) for each in values[:2])
+            to, at = (read_field(context, b, target, each, field.name) for each in values[:2])
             with cgutils.for_range(b, values[4], values[3]) as loop:
                 row = b.load(b.gep(values[2], [loop.index]))
                 b.store(b.load(b.gep(at, [row])), b.gep(to, [loop.index]))
@@ -113,7 +58,7 @@ def gather_rows(_: Any, target: Any, source: Any, origin: Any, begin: Any, end: 
 def on_stack(_: Any, record: Any, length: Any) -> Any:
     """A record of this class whose arrays, not initialised, last until the caller returns."""
     kind = types.BaseTuple.from_types(
-        list(map(_field_type, fields(record.instance_class))), record.instance_class
+        list(map(field_type, fields(record.instance_class))), record.instance_class
     )
 
     def emit(context: Any, b: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:

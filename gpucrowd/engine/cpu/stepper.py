@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from gpucrowd.engine import schedule
 from gpucrowd.engine.cpu.compiling import address_of, compile_common
-from gpucrowd.engine.cpu.memory import as_structs, call, count_up
+from gpucrowd.engine.cpu.memory import call, count_up
 from gpucrowd.engine.cpu.phases import SERIAL
 from gpucrowd.engine.state import Body, Motion, World, turns
 from gpucrowd.jit import jit
+from gpucrowd.pointers import as_structs
 
 _SLOTS_FOR_A_THREAD = 400  # with fewer, waking it costs more than it saves
 _SLOTS_IN_A_PIECE = 1024  # a free thread helps the others, as jams and open ground differ in cost
