@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gpucrowd.jit import jit
 from gpucrowd.people.population import Relations
+from gpucrowd.sorting import stable_order, starts
 
 ONE = 1 << 20
 
@@ -84,19 +84,21 @@ def build_graph(places: Places, ties: Relations) -> tuple[Graph, NDArray[np.int3
     per_side = 1 / max(np.sqrt(width * height / n), max(width, height) / n, 1.0)
     columns, rows = int(width * per_side) + 1, int(height * per_side) + 1
     column, row = ((v * per_side).astype(np.int32) for v in (places.x, places.y))
-    cell_start, person = counting_sort(row * columns + column, rows * columns)
+    cell = row * columns + column
+    person = stable_order(cell).astype(np.int32)
 
     everyone = np.arange(n, dtype=np.int32)
     index = np.empty_like(everyone)
     index[person] = everyone
     a, b = index[ties.a], index[ties.b]
     affinity = places.closeness(ties.a, ties.b) + places.bond(ties.strength)
-    tie_start, order = counting_sort(np.concatenate([everyone, a, b]), n)
+    owner = np.concatenate([everyone, a, b])
+    order = stable_order(owner)
     graph = Graph(
         x=places.x[person],
         y=places.y[person],
-        cell_start=cell_start,
-        tie_start=tie_start,
+        cell_start=starts(cell, rows * columns),
+        tie_start=starts(owner, n),
         tie_to=np.concatenate([everyone, b, a])[order],
         tie_affinity=np.concatenate([np.full(n, ONE, np.int32), affinity, affinity])[order],
         per_side=np.float64(per_side),
@@ -105,20 +107,3 @@ def build_graph(places: Places, ties: Relations) -> tuple[Graph, NDArray[np.int3
         reach=np.int32(places.reach),
     )
     return graph, person
-
-
-@jit()
-def counting_sort(
-    keys: NDArray[np.int32], key_count: int
-) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
-    """Return where each key starts, and the stable order."""
-    start = np.zeros(key_count + 2, np.int32)
-    for key in keys:
-        start[key + 2] += 1
-    for key in range(key_count):
-        start[key + 2] += start[key + 1]
-    order = np.empty(len(keys), np.int32)
-    for i, key in enumerate(keys):
-        order[start[key + 1]] = i
-        start[key + 1] += 1
-    return start[:-1], order

@@ -76,17 +76,17 @@ def _matches(
     return p[good].astype(np.int32), q[good].astype(np.int32)
 
 
-@jit()
-def _unite(
-    first: NDArray[np.int32],
-    group_exit: NDArray[np.int32],
-    a: NDArray[np.int32],
-    b: NDArray[np.int32],
-    once_each: bool,
-) -> bool:
+def _unite(first: NDArray, group_exit: NDArray, a: NDArray, b: NDArray, once_each: bool) -> bool:
     """Union-find in place, over the pairs whose exits agree. Return whether any were joined."""
     joined = np.zeros(len(first), np.bool_)
-    changed = False
+    _join_pairs(first, group_exit, a, b, once_each, joined)
+    return bool(joined.any())
+
+
+@jit(_nrt=False)
+def _join_pairs(
+    first: NDArray, group_exit: NDArray, a: NDArray, b: NDArray, once_each: bool, joined: NDArray
+) -> None:
     for pair in range(len(a)):
         p, q = a[pair], b[pair]
         while first[p] != p:
@@ -100,10 +100,9 @@ def _unite(
             continue
         first[max(p, q)] = min(p, q)
         group_exit[min(p, q)] = max(group_exit[p], group_exit[q])
-        joined[p] = joined[q] = changed = True
+        joined[p] = joined[q] = True
     for i in range(len(first)):
         first[i] = first[first[i]]
-    return changed
 
 
 def given_groups(group: NDArray[np.int32], exits: NDArray[np.int32]) -> NDArray[np.int32]:
@@ -125,16 +124,17 @@ def central_members(group: NDArray[np.int32], places: Places, ties: Relations) -
     for end in (ties.a, ties.b):
         affinity += np.bincount(end[inside], bond, len(group))
     order = np.lexsort((places.x, group))
-    affinity[order] += _summed_closeness(group[order], places.of(order))
+    closeness = np.zeros(len(group), np.int64)
+    _sum_closeness(group[order], places.of(order), closeness)
+    affinity[order] += closeness
     order = np.lexsort((-affinity, group))
     return order[np.searchsorted(group[order], group)].astype(np.int32)
 
 
-@jit()
-def _summed_closeness(group: NDArray[np.int32], places: Places) -> NDArray[np.int64]:
+@jit(_nrt=False)
+def _sum_closeness(group: NDArray[np.int32], places: Places, total: NDArray[np.int64]) -> None:
     """People come sorted by group and x, so only a band as wide as R is looked at."""
     x, y, reach = places
-    total = np.zeros(len(x), np.int64)
     for i in range(len(x)):
         for j in range(i + 1, len(x)):
             dx, dy = x[j] - x[i], y[j] - y[i]
@@ -144,4 +144,3 @@ def _summed_closeness(group: NDArray[np.int32], places: Places) -> NDArray[np.in
                 closeness = max(reach - int(math.sqrt(dx * dx + dy * dy)), 0)
                 total[i] += closeness
                 total[j] += closeness
-    return total

@@ -4,12 +4,12 @@ Each kernel serves the people from `start` to `stop`. Threads meet only in whole
 and in flags that all set to one value, so their order cannot change the result.
 """
 
+import functools
 import math
 from typing import Any
 
 import numpy as np
-from numba import get_num_threads, prange, types
-from numba.core import cgutils
+from numba import types
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
@@ -29,21 +29,28 @@ from gpucrowd.grouping.search import (
     State,
     blank_state,
 )
-from gpucrowd.jit import inline, jit, subroutine
+from gpucrowd.jit import i64, inline, jit, subroutine
+from gpucrowd.pointers import ByAddress
+from gpucrowd.threads import in_threads, thread_count
 
 CHUNK = 512
-BEGIN, ASSIGN, ANNOUNCE, SCORE, CLAIM, GUARD, COLLECT = range(7)
+PEOPLE_FOR_A_THREAD = 2048  # with fewer, starting it takes longer than its share of a phase
+BEGIN, TOGGLE, ASSIGN, ANNOUNCE, SCORE, CLAIM, GUARD, COLLECT = range(8)
 
 
 class CpuSearch:
     def __init__(self, graph: Graph) -> None:
-        self._graph = graph
-        self._state = blank_state(len(graph.x), np.zeros)
+        self._n = n = len(graph.x)
+        self._state, self._toggled = blank_state(n, np.zeros), np.empty(0, np.int32)
+        self._records = ByAddress(graph), ByAddress(self._state)
+        threads = max(min(thread_count(), n // PEOPLE_FOR_A_THREAD), 1)
+        # Only the pages in use take memory.
+        self._rescues = [np.empty((3 * n, 2), np.int32) for _ in range(threads)]
         self._run(BEGIN, BEGIN, NOBODY)
 
     def toggle(self, people: NDArray[np.int32]) -> None:
-        toggle(self._graph, self._state, people)
-        self._run(ASSIGN, ANNOUNCE, NOBODY)
+        self._toggled = people
+        self._run(TOGGLE, ANNOUNCE, NOBODY)
 
     def propose(self, price: int) -> NDArray[np.int64]:
         self._state.totals[:] = 0, UNBOUNDED, 0
@@ -54,8 +61,14 @@ class CpuSearch:
         return self._state.nearest
 
     def _run(self, first: int, last: int, price: int) -> None:
-        threads = min(get_num_threads(), len(self._graph.x) // CHUNK + 1)
-        run_phases(self._graph, self._state, first, last, price, threads)
+        for phase in range(first, last + 1):
+            threads = len(self._rescues) if phase in (ASSIGN, ANNOUNCE, SCORE, CLAIM) else 1
+            share = functools.partial(self._run_share, phase, price, threads)
+            in_threads(share, range(threads), threads)
+
+    def _run_share(self, phase: int, price: int, threads: int, thread: int) -> None:
+        lists = self._toggled, self._rescues[thread]
+        run_share(*self._records, self._n, phase, price, thread, threads, *lists)
 
 
 def _atomic(operation: str) -> Any:
@@ -64,9 +77,9 @@ def _atomic(operation: str) -> Any:
     @intrinsic
     def function(_: Any, array: Any, index: Any, value: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            data = context.make_array(array)(context, builder, args[0])
-            pointer = cgutils.get_item_pointer(context, builder, array, data, [args[1]])
-            return builder.atomic_rmw(operation, pointer, args[2], "monotonic")
+            return builder.atomic_rmw(
+                operation, builder.gep(args[0], [args[1]]), args[2], "monotonic"
+            )
 
         return array.dtype(array, types.intp, array.dtype), generate
 
@@ -80,20 +93,20 @@ atomic_add, atomic_max, atomic_min = _atomic("add"), _atomic("max"), _atomic("mi
 def closeness(g: Graph, i: int, j: int) -> int:
     """The affinity of two strangers; at most 0 beyond R."""
     dx, dy = g.x[i] - g.x[j], g.y[i] - g.y[j]
-    return int(g.reach) - int(math.sqrt(dx * dx + dy * dy))
+    return i64(g.reach) - i64(math.sqrt(dx * dx + dy * dy))
 
 
 @inline
 def rows_near(g: Graph, i: int, radius: int) -> range:
-    low = max(int((g.y[i] - radius) * g.per_side), 0)
-    high = min(int((g.y[i] + radius) * g.per_side) + 1, int(g.rows))
+    low = max(i64((g.y[i] - radius) * g.per_side), 0)
+    high = min(i64((g.y[i] + radius) * g.per_side) + 1, i64(g.rows))
     return range(low, high if radius > 0 else low)
 
 
 @inline
 def people_near(g: Graph, i: int, radius: int, row: int) -> range:
-    low = max(int((g.x[i] - radius) * g.per_side), 0)
-    high = min(int((g.x[i] + radius) * g.per_side) + 1, int(g.columns))
+    low = max(i64((g.x[i] - radius) * g.per_side), 0)
+    high = min(i64((g.x[i] + radius) * g.per_side) + 1, i64(g.columns))
     return range(g.cell_start[row * g.columns + low], g.cell_start[row * g.columns + high])
 
 
@@ -110,7 +123,7 @@ def begin(s: State, start: int, stop: int) -> None:
         s.announced[j] = ONE
 
 
-@jit(_nrt=False)
+@subroutine
 def toggle(g: Graph, s: State, people: NDArray[np.int32]) -> None:
     """Open or close medoids, and flag those who will have a new one in their top two."""
     for c in people:
@@ -165,7 +178,7 @@ def assign(g: Graph, s: State, start: int, stop: int) -> None:
                 offer(s, j, g.tie_to[t], g.tie_affinity[t])
         radius = 0
         while radius < g.reach - s.second_affinity[j]:
-            radius = min(max(2 * radius, int(1 / g.per_side) + 1), g.reach - s.second_affinity[j])
+            radius = min(max(2 * radius, i64(1 / g.per_side) + 1), g.reach - s.second_affinity[j])
             for row in rows_near(g, j, radius):
                 for medoid in people_near(g, j, radius, row):
                     if s.is_medoid[medoid]:
@@ -304,23 +317,38 @@ def collect(s: State, start: int, stop: int) -> None:
     """List the moves that lost no clash, and clear the claims."""
     for c in range(start, stop):
         if s.ticket[c] and not s.blocked[c]:
-            move = s.moves[atomic_add(s.totals, MOVE_COUNT, 1)]
             if s.is_medoid[c]:
-                move[0], move[1], move[2] = NOBODY, c, -s.removal_loss[c]
+                move = NOBODY, c, -s.removal_loss[c]
             elif s.swap_gain[c] > 0:
-                move[0], move[1], move[2] = c, s.partner[c], s.swap_gain[c]
+                move = c, i64(s.partner[c]), s.swap_gain[c]
             else:
-                move[0], move[1], move[2] = c, NOBODY, s.gain[c]
+                move = c, NOBODY, s.gain[c]
+            row = 3 * atomic_add(s.totals, MOVE_COUNT, 1)
+            s.moves[row], s.moves[row + 1], s.moves[row + 2] = move
         s.ticket[c] = s.blocked[c] = s.attracted_by[c] = s.closed_by[c] = 0
 
 
-@subroutine
+@jit(_nrt=False)
 def run_share(
-    g: Graph, s: State, phase: int, price: int, thread: int, threads: int, rescues: NDArray
+    g: Graph,
+    s: State,
+    n: int,
+    phase: int,
+    price: int,
+    thread: int,
+    threads: int,
+    toggled: NDArray[np.int32],
+    rescues: NDArray[np.int32],
 ) -> None:
-    """Run one phase on every `threads`-th chunk, which spreads a busy region over the threads."""
-    for start in range(thread * CHUNK, len(g.x), threads * CHUNK):
-        stop = min(start + CHUNK, len(g.x))
+    """Run one phase on every `threads`-th chunk, which spreads a busy region over the threads.
+
+    All phases share one entry from Python, since each such entry is slow to compile.
+    """
+    if phase == TOGGLE:
+        toggle(g, s, toggled)
+        return
+    for start in range(thread * CHUNK, n, threads * CHUNK):
+        stop = min(start + CHUNK, n)
         if phase == BEGIN:
             begin(s, start, stop)
         elif phase == ASSIGN:
@@ -335,12 +363,3 @@ def run_share(
             guard(s, start, stop)
         else:
             collect(s, start, stop)
-
-
-@jit(parallel=True)
-def run_phases(g: Graph, s: State, first: int, last: int, price: int, threads: int) -> None:
-    """All phases share one parallel loop, since each such loop takes seconds to compile."""
-    rescues = np.empty((threads, 3 * len(g.x), 2), np.int32)  # only the pages in use take memory
-    for phase in range(first, last + 1):
-        for thread in prange(threads):
-            run_share(g, s, phase, price, np.int64(thread), threads, rescues[thread])

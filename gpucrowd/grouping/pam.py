@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from gpucrowd.grouping.affinity import ONE, Graph
 from gpucrowd.grouping.search import NOBODY, PERSON_BITS, PERSON_MASK, SCRAMBLE, Search
-from gpucrowd.jit import jit
 
 TURNS = 2  # how often the pairs change sides, which brings new swaps within reach
 
@@ -59,24 +58,16 @@ def _first_medoids(graph: Graph, k: int | None) -> NDArray[np.intp]:
     return np.flatnonzero(rank >= (1 << PERSON_BITS if k is None else np.partition(rank, -k)[-k]))
 
 
-@jit()
 def _leader_ranks(g: Graph) -> NDArray[np.int64]:
     """Distinct numbers: 2^PERSON_BITS or more for leaders, by their pull, and less for others.
 
     A companion is nearer, by D, than any stranger can be. A person's pull is the sum of those
     margins, and a leader has more pull than each of their companions.
     """
-    n = len(g.x)
-    pull = np.empty(n, np.int64)
-    for i in range(n):
-        margins = 1
-        for t in range(g.tie_start[i] + 1, g.tie_start[i + 1]):
-            margins += max(g.tie_affinity[t] - g.reach, 0)
-        pull[i] = min(margins, 1 << 39) << PERSON_BITS | (i * SCRAMBLE & PERSON_MASK)
-    rank = np.empty(n, np.int64)
-    for i in range(n):
-        rank[i] = pull[i]
-        for t in range(g.tie_start[i] + 1, g.tie_start[i + 1]):
-            if g.tie_affinity[t] > g.reach and pull[g.tie_to[t]] > pull[i]:
-                rank[i] &= PERSON_MASK
-    return rank
+    own = g.tie_start[:-1]  # a person's first tie is to themselves
+    margin = np.maximum(g.tie_affinity - g.reach, 0).astype(np.int64)
+    margin[own] = 1
+    scrambled = np.arange(len(own)) * SCRAMBLE & PERSON_MASK
+    pull = np.minimum(np.add.reduceat(margin, own), 1 << 39) << PERSON_BITS | scrambled
+    greatest = np.maximum.reduceat(np.where(margin > 0, pull[g.tie_to], 0), own)
+    return np.where(greatest > pull, scrambled, pull)

@@ -6,9 +6,10 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from gpucrowd.navigation.lattice import FLOOR, ROW, Lattice, distinct, runs, split
+from gpucrowd.navigation.lattice import FLOOR, ROW, Lattice, runs, split
 from gpucrowd.navigation.outline import Outline, ends_of
 from gpucrowd.navigation.records import BLOCK, DOOR, SEAM, SKIN, Grid
+from gpucrowd.sorting import distinct, stable_order, starts
 
 _MARGIN = 6  # cells round a floor's bounding box, for padding and for views through seams
 _ROWS = np.array([-ROW, 0, ROW])
@@ -49,7 +50,7 @@ def lay_grid(outline: Outline, reach: float) -> tuple[Grid, Cells]:
     pairs = distinct(np.searchsorted(keys, owner) * FLOOR + segment)
     row_owner = np.concatenate([number, np.searchsorted(keys, viewer)]).repeat(3)
     row_seam = np.concatenate([np.full(len(touching), -1), seam]).repeat(3)
-    row_order = np.argsort(row_owner, kind="stable")
+    row_order = stable_order(row_owner)
 
     on_floor = np.zeros(len(keys), np.uint8)
     on_floor[number] = 1
@@ -60,18 +61,13 @@ def lay_grid(outline: Outline, reach: float) -> tuple[Grid, Cells]:
         np.float32(1 / size),
         *_index(keys, len(outline.areas)),
         on_floor,
-        segment_start=_starts(pairs // FLOOR, len(keys)),
+        segment_start=starts(pairs // FLOOR, len(keys)).astype(np.uint32),
         segment=(pairs % FLOOR).astype(np.uint32),
-        row_start=_starts(row_owner, len(keys)),
+        row_start=starts(row_owner, len(keys)).astype(np.uint32),
         row_cell=np.searchsorted(keys, middles[row_order]).astype(np.uint32),
         row_seam=row_seam[row_order].astype(np.int32),
     )
     return grid, Cells(number, *split(touching))
-
-
-def _starts(cell: NDArray, cells: int) -> NDArray[np.uint32]:
-    """Where each cell's entries begin, once they are sorted by cell."""
-    return np.cumsum(np.bincount(cell + 1, minlength=cells + 1), dtype=np.uint32)
 
 
 def _is_wall_beyond(outline: Outline, segment: NDArray, seam: NDArray) -> NDArray[np.bool_]:

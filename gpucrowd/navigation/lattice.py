@@ -8,6 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gpucrowd.sorting import distinct
+
 ROW, FLOOR = 1 << 20, 1 << 40
 _SPARE = 0.01  # m by which each cell is larger on every side, so that rounding leaves nobody out
 
@@ -58,12 +60,6 @@ def runs(start: NDArray, stop: NDArray) -> tuple[NDArray[np.int64], NDArray[np.i
     counts = stop - start
     run = np.arange(len(counts)).repeat(counts)
     return np.arange(len(run)) + (stop - np.cumsum(counts))[run], run
-
-
-def distinct(keys: NDArray) -> NDArray[np.int64]:
-    """As `np.unique`, which hashes whole numbers and takes many times as long."""
-    keys = np.sort(keys, axis=None)
-    return keys[np.diff(keys, prepend=keys[:1] - 1) != 0]
 
 
 def split(keys: NDArray) -> tuple[NDArray, NDArray, NDArray]:

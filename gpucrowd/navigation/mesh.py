@@ -191,7 +191,7 @@ def _cover(plan: Plan, outline: Outline, floor: int, lines: _Lines, slow: dict) 
     place = np.stack([mesh.x, mesh.y], axis=1)[mesh.corner] * GRID
 
     # Rounding can carry a sliver over a line, so each face is judged by its largest triangle.
-    face = faces(mesh.twin, ~mesh.fixed)
+    face = faces(mesh.twin, mesh.fixed == 0)
     order = np.lexsort((-_areas(place), face))
     largest = order[np.searchsorted(face[order], np.arange(face.max() + 1))]
     spots = place.reshape(-1, 3, 2)[largest].mean(axis=1).T

@@ -29,6 +29,7 @@ from gpucrowd.navigation.records import (
 from gpucrowd.navigation.regions import divide
 from gpucrowd.navigation.ways import list_ways, with_rows, with_tables
 from gpucrowd.navigation.zones import lay_zones
+from gpucrowd.pointers import ByAddress
 from gpucrowd.scene import Scene
 from gpucrowd.scene.messages import quoted
 from gpucrowd.scene.plan import Floor, Plan
@@ -72,18 +73,26 @@ class Navigation:
         twin = np.where(triangles.kind == OPEN, triangles.twin, -1)
         self.paths, longest = trace_paths(self.mesh, twin, first, ways, seeds)
         ways = with_tables(ways, self.regions, region, longest)
-        link_lengths(self.mesh, ways, self.paths, self.regions.way_start)
+        link_lengths(*map(ByAddress, (self.mesh, ways, self.paths)), self.regions.way_start)
         self.ways = with_rows(ways, self.regions, region)
 
     def triangles_at(self, floor: NDArray, x: NDArray, y: NDArray) -> NDArray[np.int32]:
         """The triangle of the mesh that holds each of these points."""
         places = (np.ascontiguousarray(each, np.float32) for each in (x, y))
-        return _triangles_at(self.grid, self.mesh, np.ascontiguousarray(floor, np.int32), *places)
+        found = np.empty(len(x), np.int32)
+        _triangles_at(
+            ByAddress(self.grid),
+            ByAddress(self.mesh),
+            np.ascontiguousarray(floor, np.int32),
+            *places,
+            found,
+        )
+        return found
 
     def off_the_walls(self, floor: NDArray, x: NDArray, y: NDArray) -> tuple[NDArray, NDArray]:
         """The points as float32, those that touch a wall moved out to CLEARANCE."""
         x, y = x.astype(np.float32), y.astype(np.float32)
-        _push_out(self.grid, self.segments, floor, x, y)
+        _push_out(ByAddress(self.grid), ByAddress(self.segments), floor, x, y)
         return x, y
 
     def _across(self, mesh: Triangles) -> NDArray[np.int64]:
@@ -179,20 +188,23 @@ def _regions(
     )
 
 
-@jit()
-def _triangles_at(grid: Grid, mesh: Mesh, floor: NDArray, x: NDArray, y: NDArray) -> NDArray:
-    found = np.empty(len(x), np.int32)
+@jit(_nrt=False)
+def _triangles_at(
+    grid: Grid, mesh: Mesh, floor: NDArray, x: NDArray, y: NDArray, found: NDArray
+) -> None:
     for i in range(len(x)):
         cell = cell_of(grid, floor[i], x[i], y[i])
         found[i] = triangle_at(mesh, cell, x[i], y[i]) if cell >= 0 else -1
-    return found
 
 
-@jit()
+@jit(_nrt=False)
 def _push_out(grid: Grid, segments: Segments, floor: NDArray, x: NDArray, y: NDArray) -> None:
     for i in range(len(x)):
         cell = cell_of(grid, floor[i], x[i], y[i])
-        for s in grid.segment[grid.segment_start[cell] : grid.segment_start[cell + 1]]:
+        if cell < 0:
+            continue
+        for entry in range(grid.segment_start[cell], grid.segment_start[cell + 1]):
+            s = grid.segment[entry]
             along, side = along_and_side(segments, s, x[i], y[i])
             # Simplifying a wall may have moved it past someone, by up to TOLERANCE.
             if segments.kind[s] >= GAP or side < -1.2 * TOLERANCE:

@@ -4,6 +4,8 @@ A neck runs from a jutting corner or a jamb to the nearest point of a wall, wher
 a local minimum: the circle on it holds no wall, and no more does one a little to either side.
 """
 
+import math
+
 import numpy as np
 import shapely
 from numpy.typing import NDArray
@@ -54,8 +56,9 @@ def _narrowest(corners: NDArray, reach: NDArray, walls: NDArray) -> tuple[NDArra
         chunk, side = corners[first : first + _CHUNK], reach[first : first + _CHUNK, None]
         corner, wall = nearby.in_squares(chunk["a"], side)
         start = np.searchsorted(corner, np.arange(len(chunk) + 1))
-        across = _across(ends_of(chunk), chunk["previous"].copy(), walls, start, wall)
-        pair = np.flatnonzero((across[:, 0] != 0) | (across[:, 1] != 0))
+        across, is_neck = np.empty((len(wall), 2)), np.zeros(len(wall), np.bool_)
+        _across(ends_of(chunk), chunk["previous"].copy(), walls, start, wall, across, is_neck)
+        pair = np.flatnonzero(is_neck)
         pair = pair[np.hypot(*across[pair].T) <= side[corner[pair], 0] + 1e-4]
         found.append((first + corner[pair], wall[pair], across[pair]))
     corner, wall, across = map(np.concatenate, zip(*found, strict=True))
@@ -81,36 +84,56 @@ def _jambs(walls: NDArray) -> NDArray:
     return jambs
 
 
-@jit()
+@jit(_nrt=False)
 def _across(
-    corners: NDArray, previous: NDArray, walls: NDArray, start: NDArray, near: NDArray
-) -> NDArray:
-    """For each pair of a corner and a wall near it, the vector across their neck, or zero."""
-    across = np.zeros((len(near), 2))
+    corners: NDArray,
+    previous: NDArray,
+    walls: NDArray,
+    start: NDArray,
+    near: NDArray,
+    across: NDArray,
+    is_neck: NDArray,
+) -> None:
+    """For each pair of a corner and a wall near it: the vector across, and whether it is a neck."""
     for corner in range(len(corners)):
         x, y = corners[corner, 0, 0], corners[corner, 0, 1]
         ux, uy = corners[corner, 1, 0] - x, corners[corner, 1, 1] - y
         begin, end, blocker = start[corner], start[corner + 1], start[corner]
         for pair in range(begin, end):
-            dx, dy = _to_wall(walls, near[pair], x, y)
-            width = np.sqrt(dx * dx + dy * dy)
+            across[pair, 0], across[pair, 1] = _to_wall(walls, near[pair], x, y)
+        for pair in range(begin, end):
+            dx, dy = across[pair, 0], across[pair, 1]
+            width = math.sqrt(dx * dx + dy * dy)
             # It must lean away from both of the corner's own walls.
             if (
-                dx * ux + dy * uy >= 0.02 * width * np.sqrt(ux * ux + uy * uy)
+                dx * ux + dy * uy >= 0.02 * width * math.sqrt(ux * ux + uy * uy)
                 or dx * previous[corner, 0] + dy * previous[corner, 1] <= -0.02 * width
             ):
                 continue
-            for k in range(3 * (end - begin)):  # first the wall that spoilt the last one
-                other = begin + (blocker - begin + k // 3) % (end - begin)
-                aside = 0.1 * (k % 3 - 1)
-                probe_x, probe_y = x + dx / 2 - aside * dy, y + dy / 2 + aside * dx
-                px, py = _to_wall(walls, near[other], probe_x, probe_y)
-                if px * px + py * py < (0.495 * width) ** 2:
+            other = blocker  # first the wall that spoilt the last one
+            for _ in range(end - begin):
+                ox, oy = across[other, 0], across[other, 1]
+                # A wall that is further from the corner than this reaches none of the circles.
+                close = ox * ox + oy * oy < 1.02 * width * width
+                if close and _spoils(walls, near[other], x + dx / 2, y + dy / 2, dx, dy, width):
                     blocker = other
                     break
+                other = other + 1 if other + 1 < end else begin
             else:
-                across[pair, 0], across[pair, 1] = dx, dy
-    return across
+                is_neck[pair] = True
+
+
+@inline
+def _spoils(
+    walls: NDArray, wall: int, x: float, y: float, dx: float, dy: float, width: float
+) -> bool:
+    """Whether a wall reaches into the circle on a neck with this middle, or one beside that."""
+    radius = 0.495 * width
+    for aside in (0.0, -0.1, 0.1):
+        px, py = _to_wall(walls, wall, x - aside * dy, y + aside * dx)
+        if px * px + py * py < radius * radius:
+            return True
+    return False
 
 
 @inline

@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 from gpucrowd.jit import inline, jit, subroutine
 from gpucrowd.navigation.lookup import cell_at
 from gpucrowd.navigation.records import Grid
+from gpucrowd.pointers import ByAddress
 
 _MARGIN = 0.02  # of a cell: people can stand a little outside the mesh, at a seam
 
@@ -14,28 +15,33 @@ def overlay(grid: Grid, place: NDArray, floor: NDArray) -> tuple[NDArray, NDArra
     """`Mesh.triangle_start`, `Mesh.triangle`, and the walkable area of each cell."""
     corners = ((place - (grid.x0, grid.y0)) / grid.size).reshape(-1, 3, 2)
     count, area = np.zeros(len(grid.on_floor) + 1, np.int32), np.zeros(len(grid.on_floor))
-    _scan(grid, corners, floor, count, np.empty(0, np.int32), area)
+    scratch = np.empty((8, 2)), np.empty((8, 2)), np.empty((8, 2))
+    _scan(ByAddress(grid), corners, floor, count, np.empty(0, np.int32), area, scratch)
     start = (np.cumsum(count) - count).astype(np.int32)
     triangle = np.empty(start[-1], np.int32)
-    _scan(grid, corners, floor, start.copy(), triangle, np.zeros_like(area))
+    _scan(ByAddress(grid), corners, floor, start.copy(), triangle, area, scratch)
     return start, triangle, area * float(grid.size) ** 2
 
 
-@jit()
+@jit(_nrt=False)
 def _scan(
-    grid: Grid, corners: NDArray, floor: NDArray, at: NDArray, listed: NDArray, area: NDArray
+    grid: Grid,
+    corners: NDArray,
+    floor: NDArray,
+    at: NDArray,
+    listed: NDArray,
+    area: NDArray,
+    scratch: tuple,
 ) -> None:
     """Counts each cell's triangles in `at`, and enters them there in `listed` if that has room."""
-    strip, piece, spare = np.empty((8, 2)), np.empty((8, 2)), np.empty((8, 2))
+    strip, piece, spare = scratch
     for t in range(len(corners)):
         triangle = corners[t]
-        low, high = _extent(triangle, np.int64(3), np.int64(1))
+        low, high = _extent(triangle, 3, 1)
         for row in range(low, high + 1):
-            size = _clip(
-                triangle, np.int64(3), np.int64(1), row - _MARGIN, row + 1 + _MARGIN, spare, strip
-            )
-            first, last = _extent(strip, size, np.int64(0))
-            size = _clip(triangle, np.int64(3), np.int64(1), float(row), row + 1.0, spare, strip)
+            size = _clip(triangle, 3, 1, row - _MARGIN, row + 1 + _MARGIN, spare, strip)
+            first, last = _extent(strip, size, 0)
+            size = _clip(triangle, 3, 1, float(row), row + 1.0, spare, strip)
             for column in range(first, last + 1):
                 cell = cell_at(grid, floor[t], column, row)
                 if cell < 0:
@@ -43,9 +49,7 @@ def _scan(
                 if len(listed):
                     listed[at[cell]] = t
                 else:
-                    sides = _clip(
-                        strip, size, np.int64(0), float(column), column + 1.0, spare, piece
-                    )
+                    sides = _clip(strip, size, 0, float(column), column + 1.0, spare, piece)
                     for k in range(sides):
                         j = (k + 1) % sides
                         area[cell] += (

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpucrowd.jit import inline, jit, subroutine
+from gpucrowd.pointers import ByAddress
 
 
 class Triangulation(NamedTuple):
@@ -19,7 +20,7 @@ class Triangulation(NamedTuple):
     y: NDArray[np.int64]
     corner: NDArray[np.int64]
     twin: NDArray[np.int64]  # the same edge in the triangle beyond; -1: there is none
-    fixed: NDArray[np.bool_]  # whether the edge is one of those that had to be kept
+    fixed: NDArray[np.uint8]  # whether the edge is one of those that had to be kept
     leaving: NDArray[np.int64]  # for each point, a half-edge that starts there
 
 
@@ -28,9 +29,11 @@ def triangulate(points: NDArray[np.int64], edges: NDArray[np.int64]) -> Triangul
     low, span = points.min(axis=0), int(np.ptp(points, axis=0).max()) + 1
     x, y = np.concatenate([points, low + span * np.array([[-2, -2], [7, -2], [-2, 7]])]).T.copy()
     size = 6 * len(points) + 3
-    corner, twin, fixed = np.zeros(size, np.int64), np.full(size, -1), np.zeros(size, np.bool_)
+    corner, twin, fixed = np.zeros(size, np.int64), np.full(size, -1), np.zeros(size, np.uint8)
     mesh = Triangulation(x, y, corner, twin, fixed, np.zeros(len(x), np.int64))
-    _fill(mesh, _insertion_order(points - low, span), edges, np.empty(4 * size, np.int64))
+    _fill(
+        ByAddress(mesh), _insertion_order(points - low, span), edges, np.empty(4 * size, np.int64)
+    )
     return mesh
 
 
@@ -41,19 +44,21 @@ def _insertion_order(points: NDArray, span: int) -> NDArray[np.int64]:
     return np.lexsort((np.where(strip % 2, -points[:, 0], points[:, 0]), strip, round_))
 
 
-@jit()
+@jit(_nrt=False)
 def _fill(mesh: Triangulation, order: NDArray, edges: NDArray, stack: NDArray) -> None:
     for k in range(3):
         mesh.corner[k] = len(order) + k
-    for count, point in enumerate(order):
+    for count in range(len(order)):
+        point = order[count]
         first = mesh.leaving[order[count - 1]] if count else 0
         _insert(mesh, point, _locate(mesh, point, first), 3 + 6 * count, stack)
-    for start, end in edges:
+    for k in range(len(edges)):
+        start, end = edges[k, 0], edges[k, 1]
         while start != end:
             start = _keep(mesh, start, end, stack)
-    for edge in range(len(mesh.corner)):
+    for edge in range(6 * len(order) + 3):
         stack[0] = edge
-        _legalise(mesh, stack, np.int64(1))
+        _legalise(mesh, stack, 1)
 
 
 @inline
@@ -85,7 +90,7 @@ def _locate(mesh: Triangulation, point: int, edge: int) -> int:
 
 
 @inline
-def _join(mesh: Triangulation, edge: int, twin: int, fixed: bool) -> None:
+def _join(mesh: Triangulation, edge: int, twin: int, fixed: int) -> None:
     mesh.twin[edge], mesh.fixed[edge] = twin, fixed
     if twin >= 0:
         mesh.twin[twin], mesh.fixed[twin] = edge, fixed
@@ -102,10 +107,10 @@ def _insert(mesh: Triangulation, point: int, edge: int, free: int, stack: NDArra
         base = bases[k]
         mesh.corner[base], mesh.corner[base + 1] = corners[k], corners[(k + 1) % 3]
         mesh.corner[base + 2], mesh.leaving[corners[k]], stack[k] = point, base, base
-        _join(mesh, base, twins[k], False)
-        _join(mesh, base + 1, bases[(k + 1) % 3] + 2, False)
+        _join(mesh, base, twins[k], 0)
+        _join(mesh, base + 1, bases[(k + 1) % 3] + 2, 0)
     mesh.leaving[point] = first + 2
-    _legalise(mesh, stack, np.int64(3))
+    _legalise(mesh, stack, 3)
 
 
 @inline
@@ -126,7 +131,7 @@ def _flip(mesh: Triangulation, edge: int) -> bool:
     mesh.corner[edge], mesh.corner[twin] = d, c
     _join(mesh, edge, mesh.twin[right], mesh.fixed[right])
     _join(mesh, twin, mesh.twin[left], mesh.fixed[left])
-    _join(mesh, left, right, False)
+    _join(mesh, left, right, 0)
     mesh.leaving[a], mesh.leaving[b] = _next(twin), _next(edge)
     mesh.leaving[c], mesh.leaving[d] = left, right
     return True
@@ -144,8 +149,8 @@ def _legalise(mesh: Triangulation, stack: NDArray, size: int) -> None:
         a, b, c, d = _quadrilateral(mesh, edge)
         inside = scale = 0.0
         for p, q, r in ((a, b, c), (b, c, a), (c, a, b)):
-            square = float((mesh.x[p] - mesh.x[d]) ** 2 + (mesh.y[p] - mesh.y[d]) ** 2)
-            term = square * _turn(mesh, d, q, r)
+            dx, dy = mesh.x[p] - mesh.x[d], mesh.y[p] - mesh.y[d]
+            term = np.float64(dx * dx + dy * dy) * _turn(mesh, d, q, r)
             inside, scale = inside + term, scale + abs(term)
         flat = _turn(mesh, a, b, c) == 0 or _turn(mesh, a, b, d) == 0
         if (flat or inside > 1e-12 * scale) and _flip(mesh, edge):
@@ -190,5 +195,5 @@ def _keep(mesh: Triangulation, start: int, end: int, queue: NDArray) -> int:
         if np.sign(_turn(mesh, start, reached, a)) * np.sign(_turn(mesh, start, reached, b)) < 0:
             queue[tail], queue[tail + 1], tail = a, b, (tail + 2) % len(queue)
     edge = _between(mesh, start, reached)
-    _join(mesh, edge, mesh.twin[edge], True)
+    _join(mesh, edge, mesh.twin[edge], 1)
     return reached

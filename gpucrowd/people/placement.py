@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import shapely
@@ -11,13 +12,18 @@ from gpucrowd.errors import InputError
 from gpucrowd.people import gathering, packing
 from gpucrowd.people.batch import Batch
 from gpucrowd.people.companions import arriving_parties, group_sizes
+from gpucrowd.people.draws import draws_of
 from gpucrowd.people.population import Population
-from gpucrowd.people.space import CLEARANCE, FIXED, WALL, Space, file_all
+from gpucrowd.people.space import CLEARANCE, FIXED, WALL, Space, enter_fixed, file_edges
+from gpucrowd.pointers import ByAddress
 from gpucrowd.scene.plan import Plan
+from gpucrowd.threads import in_threads
 
 MAX_COVER = 0.7  # the share of a floor that bodies may cover: 7.3 people/m² at the default radii
 MAX_TRIAL = 5_000  # up to here, a refusal counts how many fit by placing them
 MAX_CORNERS = 1_000  # GEOS takes quadratic time to triangulate, so larger areas are cut up
+
+_PATCHES: WeakKeyDictionary[shapely.Geometry, packing.Patch] = WeakKeyDictionary()
 
 
 def place(plan: Plan, people: Population, batches: list[Batch], listed: NDArray[np.intp]) -> None:
@@ -27,7 +33,9 @@ def place(plan: Plan, people: Population, batches: list[Batch], listed: NDArray[
         if batch.count:
             on_floor[batch.crowd.floor, batch.is_source].append(batch)
     listed_floor = people.floor[listed]
-    for (floor, are_sources), here in on_floor.items():
+
+    def fill(here: list[Batch]) -> None:
+        floor, are_sources = here[0].crowd.floor, here[0].is_source
         assert floor is not None
         here.sort(key=lambda batch: batch.crowd.area.area)  # those with least choice go first
         fixed = listed[:0] if are_sources else listed[listed_floor == floor]
@@ -39,17 +47,20 @@ def place(plan: Plan, people: Population, batches: list[Batch], listed: NDArray[
         for batch, first in zip(here, starts, strict=False):
             if batch.crowd.spec.in_groups:
                 _group(space, batch, first)
-        people.x[rows], people.y[rows] = space.body[:, 0], space.body[:, 1]
+        people.x[rows], people.y[rows] = space.x, space.y
+
+    in_threads(fill, on_floor.values())
 
 
 def _pack(plan: Plan, space: Space, batch: Batch, first: int) -> None:
     area = batch.crowd.area
-    radius = space.body[first : first + batch.count, 2]
+    radius = space.radius[first : first + batch.count]
     widest = radius.max()
     room = area.area + widest * area.length + math.pi * widest**2  # bodies may lean out of it
     fit = int(np.searchsorted(np.cumsum(math.pi * radius**2), max(MAX_COVER * room, 4 * widest**2)))
     if fit == batch.count or fit <= MAX_TRIAL:
-        fit = packing.pack(space, first, first + fit, _patch(area), batch.random("position"))
+        random = batch.random("position")
+        fit = packing.pack(space, first, first + fit, _patch(area), draws_of(random))
     if fit < batch.count:
         raise InputError(
             f"{batch.crowd.where}: {batch.count:,} people do not fit {_describe(plan, batch)}; "
@@ -59,10 +70,10 @@ def _pack(plan: Plan, space: Space, batch: Batch, first: int) -> None:
 
 def _let_in(plan: Plan, space: Space, batch: Batch, first: int) -> None:
     patch, random = _patch(batch.crowd.area), batch.random("position")
-    fit = packing.scatter(space, first, first + batch.count, patch, random)
+    fit = packing.scatter(ByAddress(space), first, first + batch.count, patch, draws_of(random))
     if fit < batch.count:
         raise InputError(
-            f"{batch.crowd.where}: a person of radius {space.body[first + fit, 2]:.2f} m cannot "
+            f"{batch.crowd.where}: a person of radius {space.radius[first + fit]:.2f} m cannot "
             f"stand clear of the walls {_describe(plan, batch)}"
         )
 
@@ -71,9 +82,9 @@ def _group(space: Space, batch: Batch, first: int) -> None:
     sizes, random = group_sizes(batch), batch.random("companions")
     if batch.is_source:
         batch.party = arriving_parties(batch, sizes)
-        gathering.line_up(space, first, batch.party, random)
+        gathering.line_up(ByAddress(space), first, batch.party, draws_of(random))
     else:
-        gathering.gather(space, first, first + batch.count, sizes, random)
+        gathering.gather(ByAddress(space), first, first + batch.count, sizes, draws_of(random))
         party = space.party[first : first + batch.count]
         batch.party = np.where(party >= 0, party - first, -1)
 
@@ -88,14 +99,14 @@ def _space(
     plan: Plan, floor: int, people: Population, rows: NDArray[np.intp], batches: list[Batch]
 ) -> Space:
     """`rows` are the fixed people, then the batches'."""
-    body = np.column_stack([people.x[rows], people.y[rows], people.radius[rows]])
+    radius, buckets = people.radius[rows].astype(np.float64), 4 << max(len(rows), 4096).bit_length()
     counts = [batch.count for batch in batches]
     crowd = np.repeat([FIXED, *range(len(batches))], [len(rows) - sum(counts), *counts])
-    cell = 2 * (body[:, 2].max() + CLEARANCE)
+    cell = 2 * (radius.max() + CLEARANCE)
 
     ground = plan.floors[floor].area
     doors = [door.line for door in plan.doors if door.floor == floor]
-    outlines = [(int(WALL), line) for line in [ground.boundary, *doors]]
+    outlines = [(WALL, line) for line in [ground.boundary, *doors]]
     for number, batch in enumerate(batches):
         if not shapely.equals_identical(batch.crowd.area, ground):
             outlines.append((number, batch.crowd.area.boundary))
@@ -103,32 +114,33 @@ def _space(
     parts, outline = shapely.get_parts(shapely.segmentize(lines, cell), return_index=True)
     points, part = shapely.get_coordinates(parts, return_index=True)
     start = np.flatnonzero(part[:-1] == part[1:])
+    ends = np.hstack([points[start], points[start + 1]])
 
     space = Space(
         cell=cell,
-        body=body,
+        x=people.x[rows],
+        y=people.y[rows],
+        radius=radius,
         crowd=crowd.astype(np.int32),
-        next_body=np.empty(len(body), np.int32),
-        first_body=_hash_table(len(body)),
-        party=np.full(len(body), -1, np.int32),
-        next_member=np.full(len(body), -1, np.int32),
-        edge=np.hstack([points[start], points[start + 1]]),
-        owner=np.array(owners, np.int32)[outline[part[start]]],
-        next_edge=np.empty(len(start), np.int32),
-        first_edge=_hash_table(len(start)),
+        next_body=np.empty(len(rows), np.int32),
+        first_body=np.full(buckets, -1, np.int32),
+        mask=np.int64(buckets - 1),
+        party=np.full(len(rows), -1, np.int32),
+        next_member=np.full(len(rows), -1, np.int32),
+        edges=file_edges(ends, np.array(owners, np.int32)[outline[part[start]]], cell),
     )
-    file_all(space)
+    if fixed := len(rows) - sum(counts):
+        enter_fixed(ByAddress(space), fixed)
     return space
 
 
-def _hash_table(entries: int) -> NDArray[np.int32]:
-    return np.full(4 << max(entries, 4096).bit_length(), -1, np.int32)
-
-
 def _patch(area: shapely.Geometry) -> packing.Patch:
-    triangles = shapely.get_parts(shapely.constrained_delaunay_triangles(_cut_up(area)))
-    corners = shapely.get_coordinates(triangles).reshape(-1, 4, 2)[:, :3]
-    return packing.Patch(np.ascontiguousarray(corners), np.cumsum(shapely.area(triangles)))
+    """It is made once, however many seeds a scene is run on."""
+    if (patch := _PATCHES.get(area)) is None:
+        triangles = shapely.get_parts(shapely.constrained_delaunay_triangles(_cut_up(area)))
+        corners = shapely.get_coordinates(triangles).reshape(-1, 4, 2)[:, :3].copy()
+        patch = _PATCHES[area] = packing.Patch(corners, np.cumsum(shapely.area(triangles)))
+    return patch
 
 
 def _cut_up(area: shapely.Geometry) -> list[shapely.Polygon]:

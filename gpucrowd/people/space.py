@@ -6,30 +6,62 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gpucrowd.jit import inline, jit, subroutine
+from gpucrowd.jit import i64, inline, jit, subroutine
+from gpucrowd.sorting import stable_order, starts
 
-WALL = np.int32(-1)  # the owner of an edge that stops everybody
+WALL = -1  # the owner of an edge that stops everybody
 FIXED = -1  # the crowd of a body from a file, which placement never moves
 CLEARANCE = 1e-3  # kept between bodies and from walls, so that float32 sees no contact
+_SPREAD = 2654435761  # scatters the rows over a hash table: 2³² over the golden ratio
+_ROUNDING = 1 + 1e-9  # a test of squares with this margin misses no overlap
+
+
+class Edges(NamedTuple):
+    """Lines no longer than a cell, sorted by the cell of their midpoint. Walls come before fences.
+
+    Only the rows are hashed, so the edges of neighbouring cells in a row are consecutive.
+    """
+
+    ax: NDArray[np.float64]
+    ay: NDArray[np.float64]
+    bx: NDArray[np.float64]
+    by: NDArray[np.float64]
+    owner: NDArray[np.int32]  # WALL, or the crowd whose area it bounds: a fence for their centres
+    start: NDArray[np.int32]  # for each bucket, into those
+    mask: np.int64
+    west: np.int64  # the least column and the greatest
+    east: np.int64
+    fences: np.int64  # the first bucket of the fences
 
 
 class Space(NamedTuple):
-    """Each bucket of the hash table holds a linked list of bodies and one of edges; -1 ends it.
+    """A cell is as wide as the largest body. Each bucket holds a linked list, which -1 ends."""
 
-    A cell is as wide as the largest body. No edge is longer, and each is filed by its midpoint.
-    """
-
-    cell: float
-    body: NDArray[np.float64]  # (n, 3): x, y, radius
+    cell: np.float64
+    x: NDArray[np.float64]
+    y: NDArray[np.float64]
+    radius: NDArray[np.float64]
     crowd: NDArray[np.int32]
     next_body: NDArray[np.int32]
-    first_body: NDArray[np.int32]  # a power of two of them, like first_edge
+    first_body: NDArray[np.int32]
+    mask: np.int64  # the number of buckets, which is a power of two, less one
     party: NDArray[np.int32]  # the first member of a body's group, or -1
     next_member: NDArray[np.int32]
-    edge: NDArray[np.float64]  # (m, 4): x, y of each end
-    owner: NDArray[np.int32]  # WALL, or the crowd whose area it bounds: a fence for their centres
-    next_edge: NDArray[np.int32]
-    first_edge: NDArray[np.int32]
+    edges: Edges
+
+
+def file_edges(ends: NDArray[np.float64], owner: NDArray[np.int32], cell: float) -> Edges:
+    """`ends` has shape (m, 4): x and y of each end."""
+    ends, owner = ends[::-1], owner[::-1]  # of two walls equally near, the later one pushes
+    column, row = np.floor((ends[:, :2] + ends[:, 2:]) / 2 / cell).astype(np.int64).T
+    west, east, mask = column.min(), column.max(), np.int64(2 << len(ends).bit_length()) - 1
+    fences = mask + 1 + east - west
+    buckets = (row * _SPREAD & mask) + column - west + fences * (owner != WALL)
+    order = stable_order(buckets)
+    ax, ay, bx, by = ends[order].T.copy()
+    return Edges(
+        ax, ay, bx, by, owner[order], starts(buckets, 2 * fences), mask, west, east, fences
+    )
 
 
 @inline
@@ -38,34 +70,37 @@ def cell_of(space: Space, coordinate: float) -> int:
 
 
 @inline
-def bucket(table: NDArray[np.int32], column: int, row: int) -> int:
-    """Cells of one row stay neighbours in memory. The factor is 2³² over the golden ratio."""
-    return (row * 2654435761 + column) & (len(table) - 1)
+def bucket(space: Space, column: int, row: int) -> int:
+    """Cells of one row stay neighbours in memory."""
+    return (row * _SPREAD + column) & i64(space.mask)
 
 
-@jit()
-def file_all(space: Space) -> None:
-    """Enter the edges and the fixed bodies."""
-    for e in range(len(space.edge)):
-        column = cell_of(space, (space.edge[e, 0] + space.edge[e, 2]) / 2)
-        row = cell_of(space, (space.edge[e, 1] + space.edge[e, 3]) / 2)
-        b = bucket(space.first_edge, column, row)
-        space.next_edge[e], space.first_edge[b] = space.first_edge[b], e
-    for i in range(len(space.body)):
-        if space.crowd[i] == FIXED:
-            enter(space, i, space.body[i, 0], space.body[i, 1])
+@inline
+def _edges_in(edges: Edges, first: int, row: int, left: int, right: int) -> range:
+    """At least those of some cells of a row. `first` is 0 for walls, or else `edges.fences`."""
+    west, east = i64(edges.west), i64(edges.east)
+    first += (row * _SPREAD & i64(edges.mask)) - west
+    left, right = min(max(left, west), east), min(max(right, west), east)
+    return range(edges.start[first + left], edges.start[first + right + 1])
+
+
+@jit(_nrt=False)
+def enter_fixed(space: Space, count: int) -> None:
+    """Enter the first bodies where they stand."""
+    for i in range(count):
+        enter(space, i, space.x[i], space.y[i])
 
 
 @subroutine
 def enter(space: Space, i: int, x: float, y: float) -> None:
-    space.body[i, 0], space.body[i, 1] = x, y
-    b = bucket(space.first_body, cell_of(space, x), cell_of(space, y))
+    space.x[i], space.y[i] = x, y
+    b = bucket(space, cell_of(space, x), cell_of(space, y))
     space.next_body[i], space.first_body[b] = space.first_body[b], i
 
 
 @subroutine
 def leave(space: Space, i: int) -> None:
-    b = bucket(space.first_body, cell_of(space, space.body[i, 0]), cell_of(space, space.body[i, 1]))
+    b = bucket(space, cell_of(space, space.x[i]), cell_of(space, space.y[i]))
     j = space.first_body[b]
     if j == i:
         space.first_body[b] = space.next_body[i]
@@ -82,10 +117,11 @@ def deepest_body(space: Space, i: int, x: float, y: float) -> tuple[float, int]:
     column, row = cell_of(space, x), cell_of(space, y)
     for r in range(row - 1, row + 2):
         for c in range(column - 1, column + 2):
-            j = space.first_body[bucket(space.first_body, c, r)]
+            j = space.first_body[bucket(space, c, r)]
             while j >= 0:
-                squared = (x - space.body[j, 0]) ** 2 + (y - space.body[j, 1]) ** 2
-                overlap = space.body[i, 2] + space.body[j, 2] + CLEARANCE - math.sqrt(squared)
+                dx, dy = x - space.x[j], y - space.y[j]
+                reach = space.radius[i] + space.radius[j] + CLEARANCE
+                overlap = reach - math.sqrt(dx * dx + dy * dy)
                 if overlap > depth and j != i:
                     depth, other = overlap, j
                 j = space.next_body[j]
@@ -97,39 +133,40 @@ def deepest_wall(space: Space, i: int, x: float, y: float) -> tuple[float, float
     """How deep body i, at (x, y), would reach into a wall, and the way from that wall to it."""
     depth, away_x, away_y = 0.0, 0.0, 0.0
     column, row = cell_of(space, x), cell_of(space, y)
+    edges, reach = space.edges, space.radius[i] + CLEARANCE
     for r in range(row - 1, row + 2):
-        for c in range(column - 1, column + 2):
-            e = space.first_edge[bucket(space.first_edge, c, r)]
-            while e >= 0:
-                px, py = x - space.edge[e, 0], y - space.edge[e, 1]
-                ex, ey = space.edge[e, 2] - space.edge[e, 0], space.edge[e, 3] - space.edge[e, 1]
-                along = min(max((px * ex + py * ey) / (ex * ex + ey * ey + 1e-30), 0.0), 1.0)
-                dx, dy = px - along * ex, py - along * ey
-                overlap = space.body[i, 2] + CLEARANCE - math.sqrt(dx * dx + dy * dy)
-                if overlap > depth and space.owner[e] == WALL:
+        for e in _edges_in(edges, 0, r, column - 1, column + 1):
+            px, py = x - edges.ax[e], y - edges.ay[e]
+            ex, ey = edges.bx[e] - edges.ax[e], edges.by[e] - edges.ay[e]
+            along = min(max((px * ex + py * ey) / (ex * ex + ey * ey + 1e-30), 0.0), 1.0)
+            dx, dy = px - along * ex, py - along * ey
+            if dx * dx + dy * dy < reach * reach * _ROUNDING:
+                overlap = reach - math.sqrt(dx * dx + dy * dy)
+                if overlap > depth:
                     depth, away_x, away_y = overlap, dx, dy
-                e = space.next_edge[e]
     return depth, away_x, away_y
 
 
 @subroutine
-def is_barred(space: Space, fenced: np.int32, ax: float, ay: float, bx: float, by: float) -> bool:
+def is_barred(space: Space, fenced: int, ax: float, ay: float, bx: float, by: float) -> bool:
     """Whether the way from a to b meets a wall, or the fence of the crowd `fenced`."""
-    half = space.cell / 2
+    edges, half = space.edges, space.cell / 2
     left, right = cell_of(space, min(ax, bx) - half), cell_of(space, max(ax, bx) + half)
-    for r in range(cell_of(space, min(ay, by) - half), cell_of(space, max(ay, by) + half) + 1):
-        for c in range(left, right + 1):
-            e = space.first_edge[bucket(space.first_edge, c, r)]
-            while e >= 0:
-                px, py = space.edge[e, 0], space.edge[e, 1]
-                qx, qy = space.edge[e, 2], space.edge[e, 3]
-                if (
-                    (space.owner[e] == WALL or space.owner[e] == fenced)
-                    and _is_left(ax, ay, bx, by, px, py) != _is_left(ax, ay, bx, by, qx, qy)
-                    and _is_left(px, py, qx, qy, ax, ay) != _is_left(px, py, qx, qy, bx, by)
-                ):
+    low, high = cell_of(space, min(ay, by) - half), cell_of(space, max(ay, by) + half)
+    for layer in range(1 if fenced == WALL else 2):
+        for r in range(low, high + 1):
+            for e in _edges_in(edges, layer * edges.fences, r, left, right):
+                px, py, qx, qy = (
+                    edges.ax[e],
+                    edges.ay[e],
+                    edges.bx[e],
+                    edges.by[e],
+                )
+                if (  # & does not branch, and these tests are hard to predict
+                    (_is_left(ax, ay, bx, by, px, py) != _is_left(ax, ay, bx, by, qx, qy))
+                    & (_is_left(px, py, qx, qy, ax, ay) != _is_left(px, py, qx, qy, bx, by))
+                ) and (layer == 0 or edges.owner[e] == fenced):
                     return True
-                e = space.next_edge[e]
     return False
 
 

@@ -131,9 +131,9 @@ def test_cuda_scores_a_candidate_who_is_tied_to_many_clusters(schedule, seed):
 def test_the_thread_count_does_not_change_the_medoids():
     program = (
         "from tests.grouping.test_pam import *;"
-        "print(find_groups(noisy(8000), Grouping(k=2500)).medoid.tolist())"
+        "print(find_groups(noisy(10_500), Grouping(k=3300)).medoid.tolist())"
     )
-    expected = find_groups(noisy(8000), Grouping(k=2500)).medoid.tolist()
+    expected = find_groups(noisy(10_500), Grouping(k=3300)).medoid.tolist()
     printed = subprocess.check_output(
         [sys.executable, "-c", program],
         cwd=Path(__file__).parents[2],
