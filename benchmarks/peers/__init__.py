@@ -1,0 +1,1 @@
+"""gpucrowd against other programs: `python -m benchmarks.peers`."""
