@@ -11,6 +11,7 @@ import argparse
 import functools
 import json
 import os
+import pickle
 import shutil
 import subprocess
 import sys
@@ -21,6 +22,7 @@ from typing import Any
 
 from benchmarks.turns import in_turns
 from gpucrowd.cli.console import PEOPLE_INSIDE
+from gpucrowd.ensembles.bench.hall import hall
 from gpucrowd.ensembles.bench.machine import describe_machine, hardware
 from gpucrowd.ensembles.bench.timing import spread, timed
 
@@ -28,17 +30,19 @@ Row = dict[str, Any]
 CHECKOUT = Path(__file__).resolve().parents[1]
 RELEASE = "cdaeea3"
 
+# It uses only the public API, which both have.
 _SET_UP = """
-import json, sys
-from gpucrowd import Simulation
-from gpucrowd.ensembles.bench.hall import build_hall
-from gpucrowd.ensembles.bench.machine import peak_memory
-from gpucrowd.ensembles.bench.timing import timed
+import json, pathlib, pickle, time
+from gpucrowd import Simulation, build_scene
 
-Simulation(build_hall(200, 2), backend="cpu").step()  # loads the libraries and the kernels
-scene, plan_seconds = timed(build_hall, int(sys.argv[1]), 1)
-_, seconds = timed(lambda: Simulation(scene, backend="cpu"))
-print(json.dumps({"seconds": seconds, "plan_seconds": plan_seconds, "peak_bytes": peak_memory()}))
+small, hall = pickle.loads(pathlib.Path("halls.pickle").read_bytes())
+Simulation(build_scene(small), backend="cpu").step()  # loads the libraries and the kernels
+began = time.perf_counter()
+scene = build_scene(hall)
+built = time.perf_counter()
+placed = Simulation(scene, backend="cpu").placed
+seconds = time.perf_counter() - built
+print(json.dumps({"seconds": seconds, "build_scene_seconds": built - began, "placed": placed}))
 """
 
 
@@ -76,7 +80,8 @@ class Version:
         return self.run(scene)
 
     def set_up(self, people: int) -> float:
-        self.facts = json.loads(self.python("-c", _SET_UP, str(people))) | {"people": people}
+        (self.folder / "halls.pickle").write_bytes(pickle.dumps([hall(200, 1), hall(people, 1)]))
+        self.facts = json.loads(self.python("-c", _SET_UP))
         return self.facts.pop("seconds")
 
     def warm(self, work: Callable[[], float]) -> float:
