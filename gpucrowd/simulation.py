@@ -16,6 +16,7 @@ from gpucrowd.cuda.device import Device
 from gpucrowd.cuda.probe import choose_device
 from gpucrowd.engine import Engine
 from gpucrowd.engine.cpu.compiling import compile_ahead
+from gpucrowd.engine.outcome import Outcome
 from gpucrowd.engine.schedule import step_at
 from gpucrowd.errors import GpucrowdError, InputError
 from gpucrowd.grouping import find_groups
@@ -54,24 +55,10 @@ class Simulation:
         device, why = choose_device(backend)
         if device is None:
             compile_ahead()
-        pockets = pockets_of(scene)
-        scene = with_settings(scene, seed=seed)
-        people = pockets.place_people(scene.simulation.seed)
-        fallback = [f"running on the CPU: {why}"] if device is None and backend == "auto" else []
-        setup = Setup(
-            name=scene.name,
-            label=scene.label,
-            document=scene.document,
-            files=scene.files,
-            parameters=parameters_of(scene),
-            plan=scene.plan,
-            people=people,
-            groups=find_groups(people, scene.grouping, device),
-            seed=scene.simulation.seed,
-            backend="cpu" if device is None else "cuda",
-            notices=(*scene.notices, *pockets.notices, *fallback),
-            versions=current_versions() | ({} if device is None else {"gpu": device.name}),
-        )
+        scene, setup = set_up(scene, seed, device)
+        if device is None and backend == "auto":
+            notices = (*setup.notices, f"running on the CPU: {why}")
+            setup = dataclasses.replace(setup, notices=notices)
         self._start(scene, setup, device, navigation)
 
     def _start(
@@ -159,14 +146,17 @@ class Simulation:
 
     def _advance(self, last: int, recorder: Recorder | None, progress: Progress | None) -> None:
         """Step in batches, between which the run can be recorded, shown and stopped."""
-        engine, batch, due = self._engine, 1, 0.0
+        engine, due = self._engine, 0.0
+        batch = 1 if self._device is None else last  # a GPU goes on until the host's next look
         with _deferred_interrupt() as interrupt:
             while True:
+                if engine.steps >= last:
+                    engine.settle()
                 if recorder:
                     recorder.observe()
                 ended = engine.done or engine.steps >= last
                 try:
-                    if progress and (ended or monotonic() >= due):
+                    if progress and (ended or (monotonic() >= due and not engine.busy)):
                         progress(self)
                         due = monotonic() + PROGRESS_SECONDS
                     if interrupt.is_set():
@@ -179,17 +169,45 @@ class Simulation:
                     return
                 target = min(last, engine.steps + batch, recorder.next_step if recorder else last)
                 steps, began = int(target) - engine.steps, monotonic()
-                engine.advance(steps)
+                engine.queue(steps)
                 took = monotonic() - began
+                if self._device:
+                    continue
                 if took > 2 * PROGRESS_SECONDS:
                     batch = max(batch // 2, 1)
                 elif took < PROGRESS_SECONDS / 2 and steps == batch:
                     batch *= 2
 
     def _result(self, otherwise: Status) -> Result:
-        outcome = self._engine.outcome()
-        status = "finished" if not self.inside else "stalled" if outcome.stalled else otherwise
-        return Result(self._setup, outcome, status)
+        return result_of(self._setup, self._engine.outcome(), otherwise)
+
+
+def set_up(scene: Scene, seed: int | None, device: Device | None) -> tuple[Scene, Setup]:
+    """The scene with this seed, and its people placed and grouped."""
+    pockets = pockets_of(scene)
+    scene = with_settings(scene, seed=seed)
+    people = pockets.place_people(scene.simulation.seed)
+    return scene, Setup(
+        name=scene.name,
+        label=scene.label,
+        document=scene.document,
+        files=scene.files,
+        parameters=parameters_of(scene),
+        plan=scene.plan,
+        people=people,
+        groups=find_groups(people, scene.grouping, device),
+        seed=scene.simulation.seed,
+        backend="cpu" if device is None else "cuda",
+        notices=(*scene.notices, *pockets.notices),
+        versions=current_versions() | ({} if device is None else {"gpu": device.name}),
+    )
+
+
+def result_of(setup: Setup, outcome: Outcome, otherwise: Status) -> Result:
+    """`otherwise` is the status of a run that has neither finished nor stalled."""
+    finished = not np.isnan(outcome.exit_time).any()
+    status = "finished" if finished else "stalled" if outcome.stalled else otherwise
+    return Result(setup, outcome, status)
 
 
 def resume(

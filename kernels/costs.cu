@@ -19,10 +19,11 @@ INLINE float* onward_of(const World& w, int table, int row) {
     return w.costs.onward + (1ll * table * w.ways.inner + row) * w.costs.stride;
 }
 
-extern "C" __global__ void time_links(const World w, const int* clock, int since) {
+extern "C" __global__ void time_links(const Run* __restrict__ runs, const Moment at) {
+    if (is_idle(at)) return;
+    const auto [w, way, step] = task_of(runs, at);
     const Ways& ways = w.ways;
-    const int way = thread_index();
-    if (way >= ways.total || !is_stale(w, 1, *clock + since)) return;
+    if (way >= ways.total || !is_stale(w, 1, step)) return;
     const int begin = ways.link_start[way];
     for (int link = begin; link < ways.link_start[way + 1]; ++link) {
         const int other = ways_beyond(w, way) + link - begin;
@@ -34,12 +35,14 @@ extern "C" __global__ void time_links(const World w, const int* clock, int since
 
 // A thread may read a cost that another is lowering. Either value is the time of some route, and
 // the last sweep, which changes nothing, reads only final ones.
-extern "C" __global__ void __launch_bounds__(SWEEP_THREADS) spread_costs(
-    const World w, const int* clock, int since
+extern "C" __global__ void __launch_bounds__(SWEEP_THREADS, 4) spread_costs(
+    const Run* __restrict__ runs, const Moment at
 ) {
+    if (is_idle(at)) return;
+    const auto [w, thread, step] = task_of(runs, at);
     const Ways& ways = w.ways;
     const int table = blockIdx.x / w.costs.exits, exit = blockIdx.x % w.costs.exits;
-    if (!is_stale(w, table, *clock + since)) return;
+    if (table >= 2 * w.kinds.total || !is_stale(w, table, step)) return;
     for (int row = threadIdx.x; row < ways.inner; row += blockDim.x)
         onward_of(w, table, row)[exit] = INF;
     for (bool lowered = true; __syncthreads_or(lowered);) {
@@ -63,18 +66,19 @@ extern "C" __global__ void __launch_bounds__(SWEEP_THREADS) spread_costs(
     }
 }
 
-extern "C" __global__ void find_best(const World w, const int* clock, int since) {
-    const int at = thread_index();
-    if (at >= 2 * w.kinds.total * w.ways.inner) return;
-    const int table = at / w.ways.inner, row = at % w.ways.inner, step = *clock + since;
+extern "C" __global__ void find_best(const Run* __restrict__ runs, const Moment at) {
+    if (is_idle(at)) return;
+    const auto [w, entry, step] = task_of(runs, at);
+    if (entry >= 2 * w.kinds.total * w.ways.inner) return;
+    const int table = entry / w.ways.inner, row = entry % w.ways.inner;
     if (!is_stale(w, table, step)) return;
-    const float* onward = onward_of(w, 0, at);
+    const float* onward = onward_of(w, 0, entry);
     int best = 0;
     for (int exit = 1; exit < w.costs.exits; ++exit)
         if (onward[exit] < onward[best]) best = exit;
-    if (table % 2 == 0 && onward[best] != w.costs.least[at])
+    if (table % 2 == 0 && onward[best] != w.costs.least[entry])
         w.costs.news[w.ways.region[w.ways.of_row[row]]] = step;
-    w.costs.best[at] = best, w.costs.least[at] = onward[best];
+    w.costs.best[entry] = best, w.costs.least[entry] = onward[best];
 }
 
 // The exit that is reached soonest by a way.

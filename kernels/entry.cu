@@ -14,9 +14,10 @@ INLINE bool overlaps(const World& w, int person, float x, float y, float radius)
 }
 
 // Lists a candidate in their cell, if they are due and nobody on the plan is in their way.
-extern "C" __global__ void offer(const World w, const int* clock, int since) {
+extern "C" __global__ void offer(const Run* __restrict__ runs, const Moment at) {
+    if (is_idle(at)) return;
+    const auto [w, candidate, step] = task_of(runs, at);
     const Grid& grid = w.grid;
-    const int candidate = thread_index(), step = *clock + since;
     if (candidate >= w.sources.candidates) return;
     const int person = w.sources.person[candidate];
     w.scratch.next_offered[candidate] = -2;
@@ -52,8 +53,9 @@ INLINE bool is_first(const World& w, int person) {
     return true;
 }
 
-extern "C" __global__ void enter(const World w, const int* clock, int since) {
-    const int candidate = thread_index();
+extern "C" __global__ void enter(const Run* __restrict__ runs, const Moment at) {
+    if (is_idle(at)) return;
+    const auto [w, candidate, step] = task_of(runs, at);
     if (candidate >= w.sources.candidates) return;
     const int i = w.sorting.slots[0] + candidate, person = max(w.sources.person[candidate], 0);
     copy_row(w.now, i, w.people, person);
@@ -62,14 +64,15 @@ extern "C" __global__ void enter(const World w, const int* clock, int since) {
         w.body.beyond[i] = FAR;
         return;
     }
-    w.tally.entry_time[person] = float(*clock + since) * w.model.dt;
+    w.tally.entry_time[person] = float(step) * w.model.dt;
     if (w.people.group[person] >= 0) w.trails.stirred[w.people.group[person]] = 1;
 }
 
 // Gives the places of those who have entered to the next in line, and empties the lists.
-extern "C" __global__ void refill(const World w, const int* clock, int since) {
+extern "C" __global__ void refill(const Run* __restrict__ runs, const Moment at) {
+    if (is_idle(at)) return;
+    const auto [w, source, step] = task_of(runs, at);
     const Sources& sources = w.sources;
-    const int source = thread_index();
     if (source >= sources.total) return;
     const int end = sources.candidate_start[source + 1];
     for (int candidate = sources.candidate_start[source]; candidate < end; ++candidate) {
@@ -85,10 +88,13 @@ extern "C" __global__ void refill(const World w, const int* clock, int since) {
 }
 
 // A run stalls when nobody has left or got on for long enough, with nothing still to come.
-extern "C" __global__ void conclude(const World w, const int* clock, int since) {
-    if (thread_index() > 0) return;
+// Then, or once everyone has left, its clock stops, and all later launches pass it by.
+extern "C" __global__ void conclude(const Run* __restrict__ runs, const Moment at) {
+    if (is_idle(at)) return;
+    const auto [w, only_thread, step] = task_of(runs, at);
     int* status = w.progress.status;
-    const int quiet = *clock + since - max(status[PROGRESSED], w.progress.last_event);
+    const int quiet = step - max(status[PROGRESSED], w.progress.last_event);
     status[STALLED] = quiet >= w.progress.patience && status[LEFT] < w.tally.people;
-    status[SLOTS] = w.sorting.slots[0];
+    status[SLOTS] = clock_of(at)[CLOCK_SLOTS] = w.sorting.slots[0];
+    if (status[STALLED] || status[LEFT] == w.tally.people) clock_of(at)[CLOCK_LAST] = step;
 }

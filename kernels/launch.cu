@@ -2,12 +2,38 @@
 // Python, in gpucrowd/engine/cuda/module.py.
 
 #define INLINE __device__ __forceinline__
-// For a long function with many callers. A kernel that calls one takes its world as a
-// __grid_constant__, or each thread would make a copy of it.
+// For a long function with many callers.
 #define SUBROUTINE __device__ __noinline__
 #define INF __int_as_float(0x7f800000)
 
 INLINE int thread_index() { return blockIdx.x * blockDim.x + threadIdx.x; }
 
-// A graph freezes its kernels' arguments, so they find their step's number as `*clock + since`.
-extern "C" __global__ void tick(int* clock, int steps) { *clock += steps; }
+// Each run has a row of blocks, a clock, and an entry in `runs` for each of its turns. A graph
+// freezes its kernels' arguments, so all that differs from run to run is found through these.
+INLINE int* clock_of(const Moment& at) { return at.clocks + CLOCK * blockIdx.y; }
+
+// The row is empty, or its run has ended, or it follows another schedule than this launch.
+INLINE bool is_idle(const Moment& at) {
+    const int* clock = clock_of(at);
+    return clock[CLOCK_PATTERN] != at.pattern || clock[CLOCK_STEP] + at.during >= clock[CLOCK_LAST];
+}
+
+INLINE const Run& run_of(const Run* runs, const Moment& at) {
+    return runs[TURNS * blockIdx.y + at.turn];
+}
+
+struct Task {
+    const World& world;
+    int index, step;
+};
+
+INLINE Task task_of(const Run* runs, const Moment& at) {
+    return {run_of(runs, at).world, thread_index(), clock_of(at)[CLOCK_STEP] + at.since};
+}
+
+// Follows the launches of `at.since` steps, with one thread for each run.
+extern "C" __global__ void tick(const Moment at) {
+    if (is_idle(at)) return;
+    int* clock = clock_of(at);
+    clock[CLOCK_STEP] = min(clock[CLOCK_STEP] + at.since, clock[CLOCK_LAST]);
+}

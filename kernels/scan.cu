@@ -26,7 +26,12 @@ INLINE Sums block_sums(int value) {
 }
 
 // For every tile but the last, which alone can be short.
-extern "C" __global__ void __launch_bounds__(SCAN_THREADS) sum_tiles(const Counts counts) {
+extern "C" __global__ void __launch_bounds__(SCAN_THREADS) sum_tiles(
+    const Run* __restrict__ runs, const Moment at
+) {
+    if (is_idle(at)) return;
+    const auto& [w, counts] = run_of(runs, at);
+    if ((blockIdx.x + 1) * TILE >= w.sorting.bins + 2) return;
     int sum = 0;
     for (int k = threadIdx.x; k < TILE; k += SCAN_THREADS) sum += counts.bin[blockIdx.x * TILE + k];
     sum = block_sums(sum).total;
@@ -35,10 +40,14 @@ extern "C" __global__ void __launch_bounds__(SCAN_THREADS) sum_tiles(const Count
 
 // Sets `start` and `slots`, and clears the counts for the next sort.
 extern "C" __global__ void __launch_bounds__(SCAN_THREADS) scan_tiles(
-    const Sorting sorting, const Counts counts
+    const Run* __restrict__ runs, const Moment at
 ) {
+    if (is_idle(at)) return;
+    const auto& [w, counts] = run_of(runs, at);
+    const Sorting& sorting = w.sorting;
     __shared__ int tile[TILE];
     const int first = blockIdx.x * TILE, size = min(TILE, sorting.bins + 2 - first);
+    if (size <= 0) return;
     for (int k = threadIdx.x; k < size; k += SCAN_THREADS) tile[k] = counts.bin[first + k];
     int reached = 0;
     for (int t = threadIdx.x; t < blockIdx.x; t += SCAN_THREADS) reached += counts.tile[t];

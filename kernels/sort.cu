@@ -4,13 +4,15 @@
 // Threads reach a bin's counter in any order, so here `place` holds only a slot's turn at that
 // counter, and `origin` each bin's old slots by turn. `place_of` then ranks them by old slot.
 
-extern "C" __global__ void find_bins(const World w, const Counts counts) {
+extern "C" __global__ void find_bins(const Run* __restrict__ runs, const Moment at) {
+    if (is_idle(at)) return;
+    const auto& [w, counts] = run_of(runs, at);
     const int i = thread_index();
     if (i >= w.sorting.slots[0]) return;
     int key = w.sorting.bins;
     if (w.body.beyond[i] < RUN_OUT) {
-        const Located at = locate(w.grid, w.body.floor[i], w.now.x[i], w.now.y[i]);
-        if (at.cell >= 0) key = at.cell * BINS + int(at.u * float(BINS));
+        const Located spot = locate(w.grid, w.body.floor[i], w.now.x[i], w.now.y[i]);
+        if (spot.cell >= 0) key = spot.cell * BINS + int(spot.u * float(BINS));
     }
     w.sorting.key[i] = key;
     w.sorting.place[i] = atomicAdd(&counts.bin[key], 1);
@@ -19,7 +21,9 @@ extern "C" __global__ void find_bins(const World w, const Counts counts) {
 // After the scan, `slots` is the new count.
 INLINE int old_slots(const Sorting& sorting) { return sorting.start[sorting.bins + 1]; }
 
-extern "C" __global__ void list_bins(const Sorting sorting) {
+extern "C" __global__ void list_bins(const Run* __restrict__ runs, const Moment at) {
+    if (is_idle(at)) return;
+    const Sorting& sorting = run_of(runs, at).world.sorting;
     const int j = thread_index();
     if (j >= old_slots(sorting)) return;
     sorting.origin[sorting.start[sorting.key[j]] + sorting.place[j]] = j;
@@ -36,7 +40,9 @@ INLINE int place_of(const Sorting& sorting, int j) {
 }
 
 // Fills `next` and `spare`. Whoever heeded someone who is dropped now heeds nobody.
-extern "C" __global__ void reorder(const World w) {
+extern "C" __global__ void reorder(const Run* __restrict__ runs, const Moment at) {
+    if (is_idle(at)) return;
+    const World& w = run_of(runs, at).world;
     const int j = thread_index();
     if (j >= old_slots(w.sorting)) return;
     const int i = place_of(w.sorting, j);

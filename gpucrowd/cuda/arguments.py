@@ -5,24 +5,57 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gpucrowd.structs import Parameter, fields, layout
 
+ALIGNMENT = 256  # bytes, as cudaMalloc gives
 
-@dataclass(frozen=True, eq=False)
+
+def aligned(size: int) -> int:
+    return -(-size // ALIGNMENT) * ALIGNMENT
+
+
+@dataclass(eq=False, slots=True)
 class Buffer:
     """A C-contiguous array on the device. Kernels see it as flat."""
 
     shape: tuple[int, ...]
     dtype: np.dtype
     memory: Any  # freed with the last reference to it
+    offset: int = 0  # bytes into `memory`
 
     def __len__(self) -> int:
         return self.shape[0]
 
+    def __getitem__(self, rows: slice) -> "Buffer":
+        """Consecutive rows, in the same memory."""
+        begin, end, _ = rows.indices(len(self))
+        shape = (max(end - begin, 0), *self.shape[1:])
+        return Buffer(shape, self.dtype, self.memory, self.offset + begin * self.row_bytes)
+
+    @property
+    def ptr(self) -> int:
+        return self.memory.ptr + self.offset
+
     @property
     def row_bytes(self) -> int:
         return math.prod(self.shape[1:]) * self.dtype.itemsize
+
+    @property
+    def nbytes(self) -> int:
+        return len(self) * self.row_bytes
+
+
+def struct_type(record: type) -> np.dtype:
+    """The dtype of a buffer that a kernel takes as a pointer to this record."""
+    return layout(Parameter(record.__name__, record, False))
+
+
+def as_struct(record: tuple) -> NDArray:
+    """The record as a kernel sees it, in an array of one element. It keeps no buffer alive."""
+    parameter = Parameter(type(record).__name__, type(record), False)
+    return np.array([_checked("", parameter, record)], layout(parameter))
 
 
 def pack(kernel: str, parameters: tuple[Parameter, ...], values: tuple[Any, ...]) -> tuple:
@@ -42,9 +75,10 @@ def pack(kernel: str, parameters: tuple[Parameter, ...], values: tuple[Any, ...]
 def _checked(place: str, parameter: Parameter, value: Any) -> Any:
     place, wanted = place + parameter.name, parameter.type
     if parameter.pointer:
-        if isinstance(value, Buffer) and value.dtype == wanted:
-            return value.memory.ptr
-        wanted = f"a device buffer of {wanted}"
+        dtype = wanted if isinstance(wanted, np.dtype) else struct_type(wanted)
+        if isinstance(value, Buffer) and (value.dtype is dtype or value.dtype == dtype):
+            return value.ptr
+        wanted = f"a device buffer of {getattr(wanted, '__name__', wanted)}"
     elif not isinstance(wanted, np.dtype):
         if type(value) is wanted:
             pairs = zip(fields(parameter.type), value, strict=True)

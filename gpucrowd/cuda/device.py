@@ -1,7 +1,6 @@
-"""A thin layer over CuPy: memory, copies, kernels and graphs, in order on one stream."""
+"""A thin layer over CuPy: memory, copies, kernels and graphs, in the order of the calls."""
 
 import gc
-import weakref
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
@@ -10,12 +9,13 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from gpucrowd.cuda.arguments import Buffer, pack
 from gpucrowd.cuda.source import OPTIONS, Source
+from gpucrowd.cuda.transfers import Download, Transfers
 from gpucrowd.errors import GpucrowdError
 from gpucrowd.structs import Parameter
 
 Record = TypeVar("Record", bound=tuple)
 
-_MAX_THREADS = 1024
+_MAX_THREADS, _MAX_ROWS = 1024, 65535
 _OUT_OF_MEMORY = 2  # cudaErrorMemoryAllocation
 
 
@@ -34,39 +34,28 @@ class Graph(NamedTuple):
 
 class _Launch(NamedTuple):
     function: Any
-    blocks: int
+    grid: tuple[int, int]
     threads: int
     packed: tuple
     values: tuple
 
 
-class Download:
-    """A copy on its way to the host."""
-
-    def __init__(self, pinned: NDArray, done: Any) -> None:
-        self._pinned, self._done = pinned, done
-        # Not `__del__`: in a garbage cycle or at exit, the event's own would destroy it first.
-        weakref.finalize(self, _release, pinned, done)
-
-    def wait(self) -> NDArray:
-        """The array, once it has arrived. Work that was queued after the copy goes on."""
-        self._done.synchronize()
-        return self._pinned.copy()
-
-
-def _release(pinned: NDArray, done: Any) -> None:
-    """Holds the pinned block, which must not be lent again while it is written."""
-    done.synchronize()
-
-
 class Device:
-    """The current GPU of `cupy`, which is the module itself or the tests' emulation of it."""
+    """The current GPU of `cupy`, which is the module itself or the tests' emulation of it.
+
+    One thread at a time may use it. Any other may wait for a `Download` meanwhile.
+    """
 
     def __init__(self, cupy: Any) -> None:
         self._cupy, self._runtime = cupy, cupy.cuda.runtime
         properties = self._runtime.getDeviceProperties(self._runtime.getDevice())
         self.name: str = properties["name"].decode()
+        self.threads: int = (  # that it can hold at once
+            properties["multiProcessorCount"] * properties["maxThreadsPerMultiProcessor"]
+        )
         self._stream = cupy.cuda.Stream(non_blocking=True)
+        self._captured = cupy.cuda.Stream(non_blocking=True)  # no thread ever waits for this one
+        self._transfers = Transfers(cupy, self._stream, self.empty)
         self._recording: list[_Launch] | None = None
 
     def free_memory(self) -> int:
@@ -90,9 +79,14 @@ class Device:
 
     def zeros(self, shape: int | tuple[int, ...], dtype: DTypeLike) -> Buffer:
         buffer = self.empty(shape, dtype)
-        if size := len(buffer) * buffer.row_bytes:
-            self._runtime.memsetAsync(buffer.memory.ptr, 0, size, self._stream.ptr)
+        self.clear(buffer)
         return buffer
+
+    def clear(self, buffer: Buffer) -> None:
+        """Queue the zeroing of the buffer."""
+        self._not_recording("clear")
+        if buffer.nbytes:
+            self._runtime.memsetAsync(buffer.ptr, 0, buffer.nbytes, self._stream.ptr)
 
     def upload(self, array: ArrayLike) -> Buffer:
         """A new buffer with the array's shape, dtype and values."""
@@ -103,43 +97,45 @@ class Device:
 
     def upload_record(self, record: Record) -> Record:
         """The same record, with a new buffer in the place of each array."""
+        held = []  # until the copies are done
 
         def move(value: Any) -> Any:
             if isinstance(value, np.ndarray):
-                return self.upload(value)
-            return self.upload_record(value) if isinstance(value, tuple) else value
+                held.append(np.ascontiguousarray(value))
+                buffer = self.empty(held[-1].shape, value.dtype)
+                self._send(buffer, held[-1])
+                return buffer
+            return type(value)(*map(move, value)) if isinstance(value, tuple) else value
 
-        return type(record)(*map(move, record))
+        try:
+            return move(record)
+        finally:
+            self.synchronize()
 
     def write(self, buffer: Buffer, array: NDArray, at: int = 0) -> None:
         """`buffer[at : at + len(array)] = array`, after all work so far. It waits for the copy."""
-        self._not_recording("upload")
-        array = np.ascontiguousarray(array)
-        fits = array.shape[1:] == buffer.shape[1:] and 0 <= at <= len(buffer) - len(array)
-        if not fits or array.dtype != buffer.dtype:
-            raise ValueError(
-                f"{array.dtype}{array.shape} does not fit row {at} of {buffer.dtype}{buffer.shape}"
-            )
-        target = buffer.memory.ptr + at * buffer.row_bytes
-        self._copy(target, array.ctypes.data, array.nbytes, self._runtime.memcpyHostToDevice)
+        array = self._fitting(buffer, array, at)
+        self._send(buffer[at:], array)
         self.synchronize()
 
     def download(self, buffer: Buffer, count: int | None = None) -> NDArray:
         """`buffer[:count]`, after all work so far."""
-        array = np.empty(self._head(buffer, count), buffer.dtype)
-        self._fetch(array, buffer)
+        self._not_recording("download")
+        if count is not None and not 0 <= count <= len(buffer):
+            raise ValueError(f"cannot download {count} rows of {len(buffer)}")
+        array = np.empty(buffer[:count].shape, buffer.dtype)
+        self._copy(array.ctypes.data, buffer.ptr, array.nbytes, self._runtime.memcpyDeviceToHost)
         self.synchronize()
         return array
 
-    def download_later(self, buffer: Buffer, count: int | None = None) -> Download:
-        """Like `download`, without waiting. Later launches may overwrite the buffer."""
-        shape = self._head(buffer, count)
-        block = self._cupy.cuda.alloc_pinned_memory(max(shape[0] * buffer.row_bytes, 1))
-        pinned = np.frombuffer(block, buffer.dtype, int(np.prod(shape))).reshape(shape)
-        self._fetch(pinned, buffer)
-        done = self._cupy.cuda.Event(block=True, disable_timing=True)
-        done.record(self._stream)
-        return Download(pinned, done)
+    def write_later(self, buffer: Buffer, array: NDArray) -> None:
+        """Like `write`, without waiting. The array may be changed at once."""
+        self._transfers.upload(buffer, self._fitting(buffer, array, 0))
+
+    def download_later(self, *buffers: Buffer) -> Download:
+        """The buffers as all work so far leaves them. Later launches go on during the copy."""
+        self._not_recording("download")
+        return self._transfers.download(buffers)
 
     def compile(self, source: Source) -> dict[str, Kernel]:
         """The source's kernels by name. CuPy caches the binary on disk."""
@@ -150,16 +146,20 @@ class Device:
             for name, parameters in source.signatures.items()
         }
 
-    def launch(self, kernel: Kernel, blocks: int, threads: int, *values: Any) -> None:
-        """Queue `kernel<<<blocks, threads>>>(values)`. With no blocks it does nothing."""
-        if blocks < 0 or not 0 < threads <= _MAX_THREADS:
-            raise ValueError(f"{kernel.name}: cannot launch {blocks} blocks of {threads} threads")
+    def launch(
+        self, kernel: Kernel, blocks: int, threads: int, *values: Any, rows: int = 1
+    ) -> None:
+        """Queue `kernel<<<dim3(blocks, rows), threads>>>(values)`. With no blocks, do nothing."""
+        if blocks < 0 or not 0 < threads <= _MAX_THREADS or not 0 < rows <= _MAX_ROWS:
+            raise ValueError(
+                f"{kernel.name}: cannot launch {blocks} by {rows} blocks of {threads} threads"
+            )
         packed = pack(kernel.name, kernel.parameters, values)
-        launch = _Launch(kernel.function, int(blocks), int(threads), packed, values)
+        launch = _Launch(kernel.function, (int(blocks), int(rows)), int(threads), packed, values)
         if blocks and self._recording is not None:
             self._recording.append(launch)
         elif blocks:
-            self._queue(launch)
+            self._queue(launch, self._stream)
 
     def record(self, work: Callable[[], object]) -> Graph:
         """The launches that `work` makes, not yet run. Their scalars and pointers are frozen."""
@@ -172,12 +172,12 @@ class Device:
         collecting = gc.isenabled()
         gc.disable()  # freeing an old buffer synchronizes, which would break the capture
         try:
-            self._stream.begin_capture()
+            self._captured.begin_capture()
             try:
                 for launch in launches:
-                    self._queue(launch)
+                    self._queue(launch, self._captured)
             finally:
-                handle = self._stream.end_capture()
+                handle = self._captured.end_capture()
         finally:
             if collecting:
                 gc.enable()
@@ -192,19 +192,22 @@ class Device:
         self._not_recording("synchronize")
         self._stream.synchronize()
 
-    def _queue(self, launch: _Launch) -> None:
-        with self._stream:
-            launch.function((launch.blocks,), (launch.threads,), launch.packed)
+    def _queue(self, launch: _Launch, stream: Any) -> None:
+        with stream:
+            launch.function(launch.grid, (launch.threads,), launch.packed)
 
-    def _head(self, buffer: Buffer, count: int | None) -> tuple[int, ...]:
-        self._not_recording("download")
-        if count is not None and not 0 <= count <= len(buffer):
-            raise ValueError(f"cannot download {count} rows of {len(buffer)}")
-        return (len(buffer) if count is None else int(count), *buffer.shape[1:])
+    def _fitting(self, buffer: Buffer, array: NDArray, at: int) -> NDArray:
+        self._not_recording("upload")
+        array = np.ascontiguousarray(array)
+        fits = array.shape[1:] == buffer.shape[1:] and 0 <= at <= len(buffer) - len(array)
+        if not fits or array.dtype != buffer.dtype:
+            raise ValueError(
+                f"{array.dtype}{array.shape} does not fit row {at} of {buffer.dtype}{buffer.shape}"
+            )
+        return array
 
-    def _fetch(self, array: NDArray, buffer: Buffer) -> None:
-        kind = self._runtime.memcpyDeviceToHost
-        self._copy(array.ctypes.data, buffer.memory.ptr, array.nbytes, kind)
+    def _send(self, buffer: Buffer, array: NDArray) -> None:
+        self._copy(buffer.ptr, array.ctypes.data, array.nbytes, self._runtime.memcpyHostToDevice)
 
     def _copy(self, target: int, origin: int, size: int, kind: int) -> None:
         if size:

@@ -83,7 +83,7 @@ class Source:
         *words, name = (w for w in re.findall(r"\w+", declaration) if w not in _QUALIFIERS)
         c_type, marks = " ".join(words), re.sub(r"[\w\s]", "", declaration)
         records = {record.__name__: record for record in self.records}
-        known = {**_SCALARS, **(_VECTORS if marks else records)}
+        known = {**_SCALARS, **records, **(_VECTORS if marks else {})}
         if c_type not in known or marks not in ("", "*"):
             raise TypeError(f"{kernel}: Python cannot pass `{declaration.strip()}`")
         return Parameter(name, known[c_type], pointer=bool(marks))

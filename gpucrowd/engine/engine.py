@@ -10,7 +10,15 @@ from gpucrowd.engine import snapshot
 from gpucrowd.engine.assembly import assemble, line_up
 from gpucrowd.engine.backends import Stepper, make_stepper
 from gpucrowd.engine.constants import CHANGED, LEFT, SLOTS, STALLED
-from gpucrowd.engine.outcome import DensityMap, Frame, Outcome
+from gpucrowd.engine.outcome import Frame, Outcome
+from gpucrowd.engine.readings import (
+    Reading,
+    frame_arrays,
+    frame_of,
+    legend_of,
+    outcome_arrays,
+    outcome_of,
+)
 from gpucrowd.engine.schedule import opening, orientation, turn_at
 from gpucrowd.engine.state import World
 from gpucrowd.grouping.groups import Groups
@@ -22,7 +30,7 @@ from gpucrowd.scene import Scene
 class Engine:
     """The result depends on the number of steps taken, never on how they were asked for.
 
-    The host looks only before a survey, so `done` turns true up to half a second late.
+    A run ends only as a survey's period does, so `done` turns true up to half a second late.
     """
 
     def __init__(
@@ -39,9 +47,7 @@ class Engine:
         world = assemble(scene, people, groups, navigation, seed)
         self.schedule, self._fixed = world.schedule, world.people
         self._stepper: Stepper = make_stepper(world, device)
-        self._status = world.progress.status.copy()  # as of the last look
-        self._status[SLOTS] = world.sorting.slots[0]
-        self._counted: tuple[int, int] | None = None
+        self._slots = int(world.sorting.slots[0])  # at most so many are in use
         self._stepper.launch(orientation(self.schedule, 0) + opening(world), 0, self._slots)
         self._look()
 
@@ -51,71 +57,82 @@ class Engine:
 
     @property
     def evacuated(self) -> int:
-        if self._counted is None or self._counted[0] != self.steps:
-            self._counted = self.steps, int(self._stepper.read(self._world.progress.status)[LEFT])
-        return self._counted[1]
+        if self._looked != self.steps:
+            self._look()
+        return int(self._status[LEFT])
 
     @property
     def done(self) -> bool:
-        return bool(self._status[LEFT] == len(self._people) or self._status[STALLED])
+        ended = self._status[LEFT] == len(self._people) or self._status[STALLED]
+        return bool(ended) and self._looked % int(self.schedule.survey) == 0
+
+    @property
+    def busy(self) -> bool:
+        """Whether asking for any result would wait for a GPU."""
+        return self._stepper.unwatched > int(self.schedule.survey) and self._looked != self.steps
 
     def advance(self, steps: int) -> None:
         """Take this many steps, or fewer if the run is done before."""
-        last, survey = self.steps + steps, int(self.schedule.survey)
+        last = self.steps + steps
         while self.steps < last and not self.done:
-            batch = min(last - self.steps, survey - self.steps % survey)
-            self._stepper.advance(self.steps, batch, self._slots)
-            self.steps += batch
-            if self.steps % survey == 0:
-                self._look()
+            self.queue(last - self.steps)
+        self.settle()
+
+    def queue(self, steps: int) -> None:
+        """Begin these steps, or those up to the host's next look at the run if that is sooner.
+
+        A GPU may end the run among them unseen. Until that look or `settle`, `steps` and `time`
+        then say what was asked for, and `done` is false.
+        """
+        period, survey = self._stepper.unwatched, int(self.schedule.survey)
+        steps = min(steps, period - self.steps % period)
+        self._stepper.advance(self.steps, steps, self._slots)
+        surveys = (self.steps % survey + steps) // survey
+        self._slots += surveys * int(self._world.sources.candidates)
+        self.steps += steps
+        if self.steps % period == 0:
+            self._look()
+
+    def settle(self) -> None:
+        """Makes `steps`, `time` and `done` exact."""
+        survey = int(self.schedule.survey)
+        if self.steps // survey != self._looked // survey:
+            self._look()
 
     def frame(self) -> Frame:
-        return self.frame_later()()
+        self.settle()
+        wait = self._stepper.read_later(frame_arrays(self._world, self._slots), self.steps)
+        return frame_of(wait()[1])
 
-    def frame_later(self) -> Callable[[], Frame]:
-        """Copies the present state while the engine goes on."""
-        w, read = self._world, self._stepper.read_later
-        sources = (w.body.beyond, w.body.person, w.now.x, w.now.y, w.now.vx, w.now.vy, w.body.floor)
-        count, copies = read(w.sorting.slots, 1), [read(each, self._slots) for each in sources]
+    def frame_later(self) -> Callable[[], tuple[Frame, int] | None]:
+        """Copies the present state while the engine goes on. Any thread may call the function.
 
-        def wait() -> Frame:
-            slots = count.wait()[0]
-            beyond, *columns = (copy.wait()[:slots] for copy in copies)
-            inside = beyond == 0
-            return Frame._make(columns if inside.all() else (each[inside] for each in columns))
+        It gives the frame and how many have left, or None if the run ended before this step.
+        """
+        w, steps = self._world, self.steps
+        wait = self._stepper.read_later([w.progress.status, *frame_arrays(w, self._slots)], steps)
 
-        return wait
+        def receive() -> tuple[Frame, int] | None:
+            reached, (status, *arrays) = wait()
+            return (frame_of(arrays), int(status[LEFT])) if reached == steps else None
+
+        return receive
 
     def outcome(self) -> Outcome:
-        tally, read = self._world.tally, self._stepper.read
-        grid, cells = self._navigation.grid, self._navigation.cells
-        return Outcome(
-            time=self.time,
-            stalled=bool(self._status[STALLED]),
-            exit=read(tally.exit),
-            exit_time=read(tally.exit_time),
-            entry_time=read(tally.entry_time),
-            waiting_time=read(tally.waiting_time),
-            separation=read(tally.separation),
-            line_time=read(tally.line_time).reshape(len(self._scene.plan.lines), len(self._people)),
-            density=DensityMap(
-                float(grid.size),
-                cells.floor.astype(np.int32),
-                (grid.x0 + (cells.column + 0.5) * grid.size).astype(np.float32),
-                (grid.y0 + (cells.row + 0.5) * grid.size).astype(np.float32),
-                read(tally.peak)[cells.number],
-                read(tally.congested_time)[cells.number],
-            ),
-            inside=self.frame(),
-            passages=np.concatenate([read(self._world.gates.passed), read(tally.entered)]),
-        )
+        return self.outcome_later()()
+
+    def outcome_later(self) -> Callable[[], Outcome]:
+        """Any thread may call the function."""
+        self.settle()
+        wait = self._stepper.read_later(outcome_arrays(self._world, self._slots), self.steps)
+        return lambda: outcome_of(Reading(*wait()), self.dt, legend_of(self._navigation))
 
     def save(self) -> dict[str, NDArray]:
         """All that `restore` needs, in an engine that was built alike, to give the same bits."""
+        self.settle()
         slots = int(self._stepper.read(self._world.sorting.slots)[0])
         return {
             "steps": np.array(self.steps, np.int64),
-            "looked": self._status.copy(),
             "navigation": snapshot.fingerprint(self._navigation),
             **{
                 name: self._stepper.read(array, slots if snapshot.is_by_slot(name) else None)
@@ -125,8 +142,7 @@ class Engine:
 
     def restore(self, saved: dict[str, NDArray]) -> None:
         """Takes up what `save` gave, here or in an earlier release."""
-        self.steps, self._counted = int(saved["steps"]), None
-        self._status = saved["looked"].copy()
+        self.steps, self._slots = int(saved["steps"]), int(saved["sorting.slots"][0])
         oriented = np.array_equal(
             saved.get("navigation", ()), snapshot.fingerprint(self._navigation)
         )
@@ -138,18 +154,15 @@ class Engine:
         for name, values in snapshot.completed(saved, self._fixed).items():
             if name in arrays:
                 self._stepper.write(arrays[name], values)
-        if not oriented:
-            self._stepper.launch(orientation(self.schedule, self.steps), self.steps, self._slots)
+        launches = [] if oriented else orientation(self.schedule, self.steps)
+        self._stepper.launch(launches, self.steps, self._slots)
+        self._look()
 
     @property
     def _world(self) -> World:
         return self._stepper.worlds[turn_at(self.schedule, self.steps)]
 
-    @property
-    def _slots(self) -> int:
-        """At most this many are in use, as people come only just before the host looks."""
-        return int(self._status[SLOTS])
-
     def _look(self) -> None:
-        self._status = self._stepper.read(self._world.progress.status)
-        self._counted = self.steps, int(self._status[LEFT])
+        wait = self._stepper.read_later([self._world.progress.status], self.steps)
+        self.steps, (self._status,) = wait()
+        self._looked, self._slots = self.steps, int(self._status[SLOTS])

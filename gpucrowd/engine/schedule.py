@@ -14,6 +14,7 @@ from gpucrowd.scene import Scene
 SORT_SECONDS = 0.1  # at most, between sorts
 SURVEY_SECONDS = 0.5
 SURVEYS_IN_A_REVIEW = 4
+LOOK_SECONDS = 4.0  # at least, between the host's looks at a GPU
 NEVER = np.iinfo(np.int32).max
 
 # The phases. Each ends for everyone before the next begins.
@@ -22,6 +23,7 @@ _SURVEY = SURVEY, ASSESS, LOOK, TIME_LINKS, SPREAD_COSTS, FIND_BEST, CHOOSE = ra
 STEER, STEP, METER = range(10, 13)
 _ENTRY = OFFER, ENTER, REFILL = range(13, 16)
 CONCLUDE = 16
+AFTER_A_STEP = (METER, *_ENTRY, CONCLUDE)  # these are told the number of the next
 
 
 class Launch(NamedTuple):
@@ -46,6 +48,12 @@ def find_schedule(scene: Scene, people: Population, seed: int) -> Schedule:
     return Schedule._make([*periods, np.random.SeedSequence(seed).generate_state(1)[0]])
 
 
+def unwatched(world: World) -> int:
+    """The steps that a GPU takes between the host's looks: whole reviews."""
+    review = int(world.schedule.review)
+    return review * math.ceil(LOOK_SECONDS / (review * float(world.model.dt)) - 1e-6)
+
+
 def turn_at(schedule: Schedule, step: int) -> int:
     """Which of `state.turns` is current before this step."""
     sorts = -(-step // int(schedule.sort))
@@ -61,6 +69,12 @@ def opening(world: World) -> list[Launch]:
     """Lets in those due at the start. That needs a sort, and a second one restores the turn."""
     phases = (*_SORT, *_SORT, *_ENTRY, CONCLUDE) if world.sources.total else (CONCLUDE,)
     return list(_launches([(phase, 0) for phase in phases], 0))
+
+
+def pattern(world: World) -> tuple[int, ...]:
+    """Worlds that agree in this have the same launches."""
+    sort, survey, review, notice, _ = map(int, world.schedule)
+    return sort, survey, review, notice > 1, bool(world.sources.total)
 
 
 def batch(world: World, first: int, steps: int) -> list[Launch]:

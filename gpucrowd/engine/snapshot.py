@@ -28,7 +28,7 @@ _ORIENTATION = (
     *("body.way", "body.triangle", "body.remaining", "body.slack"),
 )
 _ESSENTIAL = (
-    *("steps", "looked", "progress.status", "sorting.slots", "sorting.start", "gates.passed"),
+    *("steps", "progress.status", "sorting.slots", "sorting.start", "gates.passed"),
     *("now.x", "now.y", "now.vx", "now.vy", "body.person", "body.floor", "body.beyond"),
     *("tally.exit", "tally.exit_time", "tally.entry_time"),
 )

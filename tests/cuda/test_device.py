@@ -5,6 +5,7 @@ import inspect
 import re
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -28,14 +29,14 @@ def adder(device):
 def test_any_array_comes_back(device, array):
     np.testing.assert_array_equal(device.download(device.upload(array.T)), array.T, strict=True)
     later = device.download_later(device.upload(array))
-    np.testing.assert_array_equal(later.wait(), array, strict=True)
+    np.testing.assert_array_equal(later.wait()[0], array, strict=True)
 
 
 def test_rows_are_written_and_read_in_part(device):
     buffer = device.zeros((5, 2), np.int32)
     device.write(buffer, np.int32([[1, 2], [3, 4]]), at=1)
     assert device.download(buffer, 4).tolist() == [[0, 0], [1, 2], [3, 4], [0, 0]]
-    assert device.download_later(buffer, 2).wait().tolist() == [[0, 0], [1, 2]]
+    assert device.download_later(buffer[1:3]).wait()[0].tolist() == [[1, 2], [3, 4]]
 
 
 def test_a_copy_that_does_not_fit_is_refused():
@@ -48,15 +49,59 @@ def test_a_copy_that_does_not_fit_is_refused():
         device.download(buffer, 5)
 
 
-def test_a_late_download_is_safe_from_later_launches(device):
+def late_downloads_are_right(device):
+    """More than there are snapshots, with launches in between."""
     add, values, downloads = adder(device), device.zeros(100, np.float32), []
-    for _ in range(3):
+    for _ in range(5):
         add(values, 1.0)
-        downloads.append(device.download_later(values))
-    device.download_later(values)  # dropped before it arrives
+        downloads.append(device.download_later(values[:3], values[3:]))
     add(values, 10.0)
-    assert [set(each.wait()) for each in reversed(downloads)] == [{3}, {2}, {1}]
-    assert set(device.download(values)) == {13}
+    first = downloads[0].wait()
+    assert set(device.download(values)) == {15}
+    arrived = [first, *(each.wait() for each in downloads[1:])]
+    return [set(np.concatenate(each)) for each in arrived] == [{1}, {2}, {3}, {4}, {5}]
+
+
+def test_a_late_download_is_safe_from_later_launches(device):
+    assert late_downloads_are_right(device)
+
+
+@pytest.mark.parametrize("careless", ["the kernels' stream", "the downloads' stream"])
+def test_a_stream_that_does_not_wait_for_the_other_is_caught(careless):
+    device = emulated_device()
+    stream = device._stream if "kernels" in careless else device._transfers._outward
+    stream.wait_event = lambda event: None
+    assert not late_downloads_are_right(device)
+
+
+def test_a_download_does_not_hold_up_the_kernels():
+    cupy = emulated_cupy()
+    device, gpu = Device(cupy), cupy.cuda.runtime._gpu
+    add, values = adder(device), device.zeros(100, np.float32)
+    download = device.download_later(values)
+    add(values, 1.0)
+    assert not gpu.waits
+    assert set(device.download(values)) == {1} and not download._done.done
+    assert set(download.wait()[0]) == {0}
+
+
+def test_another_thread_may_wait_for_downloads_while_graphs_are_recorded(device):
+    add, values, waits = adder(device), device.zeros(100, np.float32), []
+    with ThreadPoolExecutor(2) as others:
+        for count in range(1, 200):
+            device.replay(device.record(lambda: add(values, 1.0)))
+            waits.append(others.submit(device.download_later(values[: 1 + count // 2]).wait))
+    assert [set(each.result()[0]) for each in waits] == [{count} for count in range(1, 200)]
+
+
+def test_a_late_write_takes_the_array_as_it_was_and_keeps_its_place_in_line(device):
+    add, values, array = adder(device), device.zeros(100, np.float32), np.zeros(50, np.float32)
+    for half in (values[:50], values[50:]):
+        add(values, 1.0)
+        array += 10
+        device.write_later(half, array)
+    array[:] = 0
+    assert device.download(values).tolist() == [11] * 50 + [20] * 50
 
 
 @pytest.mark.parametrize("in_a_cycle", [False, True])
@@ -69,8 +114,8 @@ def test_a_dropped_download_keeps_its_pinned_block_until_it_is_written(in_a_cycl
         held.append(held)
     del held
     gc.collect()
-    (dropped,) = cupy.cuda.runtime._gpu.idle_pinned[64]
-    assert set(dropped) == {7}
+    (dropped,) = cupy.cuda.runtime._gpu.idle_pinned[256]
+    assert set(dropped[:64]) == {7}
 
 
 @pytest.mark.parametrize(
@@ -117,6 +162,7 @@ def test_memory_is_freed_with_the_last_buffer_or_graph_that_uses_it():
         lambda device, buffer: device.synchronize(),
         lambda device, buffer: device.zeros(1, np.int32),
         lambda device, buffer: device.write(buffer, np.int32([2])),
+        lambda device, buffer: device.write_later(buffer, np.int32([2])),
         lambda device, buffer: device.download(buffer),
         lambda device, buffer: device.download_later(buffer),
         lambda device, buffer: device.record(list),
@@ -169,5 +215,7 @@ def test_the_emulated_cupy_has_only_cupys_own_names_and_parameters():
     assert hasattr(cupy.cuda.Event, "__del__")  # so the collector may run it before a holder's
     assert runtime.memcpyHostToDevice == fake.Runtime.memcpyHostToDevice
     assert runtime.memcpyDeviceToHost == fake.Runtime.memcpyDeviceToHost
+    assert runtime.memcpyDeviceToDevice == fake.Runtime.memcpyDeviceToDevice
+    assert inspect.isdatadescriptor(cupy.cuda.Event.done)
     out_of_memory = runtime.CUDARuntimeError(2)
     assert out_of_memory.status == 2 and "cudaErrorMemoryAllocation" in str(out_of_memory)

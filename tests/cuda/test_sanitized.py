@@ -13,10 +13,10 @@ EXAMPLES = {"reception": 20, "school": 25, "station": 33}
 def test_short_runs_of_the_examples_launch_every_kernel(device, monkeypatch, tmp_path):
     launched, launch = set(), Device.launch
 
-    def noted(self, kernel, blocks, *rest):
+    def noted(self, kernel, blocks, *rest, **rows):
         if blocks:
             launched.add(kernel.name)
-        launch(self, kernel, blocks, *rest)
+        launch(self, kernel, blocks, *rest, **rows)
 
     monkeypatch.setattr(Device, "launch", noted)
     for name, seconds in EXAMPLES.items():

@@ -31,6 +31,7 @@ KERNEL = re.compile(r"__global__\s+void\s+(?:__launch_bounds__\(([^)]*)\)\s*)?(\
 class Launch(ctypes.Structure):
     _fields_ = (
         ("blocks", ctypes.c_int),
+        ("rows", ctypes.c_int),
         ("threads", ctypes.c_int),
         ("arguments", ctypes.c_void_p),
         ("sizes", ctypes.c_void_p),

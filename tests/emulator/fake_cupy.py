@@ -1,5 +1,6 @@
 """The calls of CuPy that `Device` makes, on the emulated GPU. A test holds them to CuPy's own."""
 
+import collections
 import ctypes
 import functools
 import weakref
@@ -8,7 +9,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from tests.emulator.build import Launch, library
-from tests.emulator.gpu import KernelFault, poison
+from tests.emulator.gpu import KernelFault, Mark, poison
 
 
 class CUDARuntimeError(RuntimeError):
@@ -19,7 +20,7 @@ class CUDARuntimeError(RuntimeError):
 
 class Runtime:
     CUDARuntimeError = CUDARuntimeError
-    memcpyHostToDevice, memcpyDeviceToHost = 1, 2
+    memcpyHostToDevice, memcpyDeviceToHost, memcpyDeviceToDevice = 1, 2, 3
 
     def __init__(self, gpu):
         self._gpu = gpu
@@ -31,18 +32,25 @@ class Runtime:
         return 0
 
     def getDeviceProperties(self, device):
-        return {"name": b"Emulated GPU"}
+        return {
+            "name": b"Emulated GPU",
+            "multiProcessorCount": 1,
+            "maxThreadsPerMultiProcessor": 1024,
+        }
 
     def memGetInfo(self):
         return self._gpu.free, None
 
     def memsetAsync(self, ptr, value, size, stream):
         self._gpu.check_range(ptr, size)
-        self._gpu.enqueue(lambda: ctypes.memset(ptr, value, size))
+        self._gpu.queues[stream].append(lambda: ctypes.memset(ptr, value, size))
 
     def memcpyAsync(self, dst, src, size, kind, stream):
-        self._gpu.check_range(dst if kind == self.memcpyHostToDevice else src, size)
-        self._gpu.enqueue(lambda: ctypes.memmove(dst, src, size))
+        if kind != self.memcpyHostToDevice:
+            self._gpu.check_range(src, size)
+        if kind != self.memcpyDeviceToHost:
+            self._gpu.check_range(dst, size)
+        self._gpu.queues[stream].append(lambda: ctypes.memmove(dst, src, size))
 
 
 class Memory:
@@ -61,30 +69,34 @@ class Memory:
 
 
 class Stream:
-    ptr = 1
-
     def __init__(self, gpu, non_blocking=False):
-        self._gpu, self._captured = gpu, []
+        self._gpu, self._queue, self._captured = gpu, collections.deque(), None
+        self.ptr = len(gpu.queues)
+        gpu.queues.append(self._queue)
 
     def __enter__(self):
-        self._gpu.stream = self
+        self._gpu.own.stream = self
 
     def __exit__(self, *error):
-        self._gpu.stream = None
+        self._gpu.own.stream = None
 
     def _submit(self, work):
-        (self._captured.append if self._gpu.capturing else self._gpu.enqueue)(work)
+        (self._queue if self._captured is None else self._captured).append(work)
 
     def synchronize(self):
-        self._gpu.finish()
+        self._gpu.wait(self._gpu.mark(self._queue))
+
+    def wait_event(self, event):
+        """For its last record so far. The event may be destroyed at once."""
+        self._submit(functools.partial(self._gpu.reach, event._living()))
 
     def begin_capture(self):
         self._gpu.refuse_in_capture("capture")
-        self._gpu.capturing, self._captured = True, []
+        self._gpu.own.captures, self._captured = True, []
 
     def end_capture(self):
-        self._gpu.capturing = False
-        return Graph(self._captured)
+        graph, self._captured, self._gpu.own.captures = Graph(self._captured), None, False
+        return graph
 
 
 class Graph:
@@ -100,23 +112,26 @@ class Event:
     """As in CuPy, the finalizer destroys the handle, and the queue does not keep the event."""
 
     def __init__(self, gpu, block=False, disable_timing=False):
-        self._gpu, self._handle = gpu, SimpleNamespace(pending=False, destroyed=False)
+        self._gpu, self._mark, self._destroyed = gpu, Mark(()), False
 
     def __del__(self):
-        self._handle.destroyed = True
+        self._destroyed = True
+
+    @property
+    def done(self):
+        return self._living().reached
 
     def record(self, stream):
-        handle = self._living()
-        handle.pending = True
-        stream._submit(lambda: setattr(handle, "pending", False))
+        self._living()
+        self._mark = self._gpu.mark(stream._queue)
 
     def synchronize(self):
-        self._gpu.finish(until=self._living())
+        self._gpu.wait(self._living())
 
     def _living(self):
-        if self._handle.destroyed:
+        if self._destroyed:
             raise KernelFault("an event is used after it was destroyed")
-        return self._handle
+        return self._mark
 
 
 class RawModule:
@@ -137,9 +152,9 @@ class RawKernel:
         values = [ctypes.create_string_buffer(value.tobytes()) for value in args]
         pointers = (ctypes.c_void_p * len(args))(*map(ctypes.addressof, values))
         sizes = (ctypes.c_int * (len(args) + 1))(*(value.nbytes for value in args))
-        launch = Launch(*grid, *block, *map(ctypes.addressof, (pointers, sizes)))
+        launch = Launch(*(*grid, 1)[:2], *block, *map(ctypes.addressof, (pointers, sizes)))
         launch.alive = (values, pointers, sizes)
-        self._gpu.stream._submit(functools.partial(self._run, launch))
+        self._gpu.own.stream._submit(functools.partial(self._run, launch))
 
     def _run(self, launch):
         gpu = self._gpu
@@ -151,8 +166,9 @@ class RawKernel:
 
 def alloc_pinned_memory(gpu, size):
     """From a pool, as in CuPy: a block that is dropped is lent again, whatever is writing to it."""
-    idle = gpu.idle_pinned[size]
-    memory = idle.pop() if idle else np.empty(size, np.uint8)
+    with gpu.lock:
+        idle = gpu.idle_pinned[size]
+        memory = idle.pop() if idle else np.empty(size, np.uint8)
     memory[:] = poison(size)
     lent = (ctypes.c_byte * size).from_buffer(memory)
     weakref.finalize(lent, idle.append, memory)

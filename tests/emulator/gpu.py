@@ -2,6 +2,7 @@
 
 import collections
 import ctypes
+import threading
 
 import numpy as np
 
@@ -18,16 +19,26 @@ def poison(size):
     return np.full(size // 4 + 1, POISON_WORD, np.uint32).view(np.uint8)[:size]
 
 
+class Mark:
+    """A place in a stream's queue."""
+
+    def __init__(self, queue):
+        self.queue, self.reached = queue, False
+
+
 class Gpu:
+    """A stream runs only as far as a wait demands, so work that nobody waits for is late."""
+
     def __init__(self, schedule, capacity):
         self.schedule = SCHEDULES.index(schedule)
         self.free = capacity
-        self.stream = None
-        self.capturing = False
+        self.own = threading.local()  # each thread's current `stream`, and whether it `captures`
+        self.queues = []  # of the streams
+        self.lock = threading.RLock()
         self.launches = 0
+        self.waits = collections.Counter()  # by thread
         self.idle_pinned = collections.defaultdict(list)  # by size
-        self._queue = collections.deque()
-        self._working = False
+        self._awaited = []
         self._blocks = {}
         self._freed = []
         self._guards = None
@@ -39,9 +50,10 @@ class Gpu:
         block[start - GUARD_BYTES : start + size] = poison(GUARD_BYTES + size)
         block[start + size : start + size + GUARD_BYTES] = poison(GUARD_BYTES)
         pointer = block.ctypes.data + start
-        self._blocks[pointer] = (block, size)
-        self._guards = None
-        self.free -= size
+        with self.lock:
+            self._blocks[pointer] = (block, size)
+            self._guards = None
+            self.free -= size
         return pointer
 
     def release(self, pointer):
@@ -57,33 +69,46 @@ class Gpu:
         return self._guards.ctypes.data
 
     def check_range(self, pointer, size):
-        starts = [pointer] if pointer in self._blocks else self._blocks
-        if not any(0 <= pointer - at <= self._blocks[at][1] - size for at in starts):
-            raise KernelFault("a copy reaches outside every buffer")
+        with self.lock:
+            starts = [pointer] if pointer in self._blocks else self._blocks
+            if not any(0 <= pointer - at <= self._blocks[at][1] - size for at in starts):
+                raise KernelFault("a copy reaches outside every buffer")
 
-    def enqueue(self, work):
-        self._queue.append(work)
+    def mark(self, queue):
+        queue.append(mark := Mark(queue))
+        return mark
 
-    def finish(self, until=None):
-        """Run the queue to its end, or through the item `until`."""
+    def wait(self, mark):
+        """The host waits."""
         self.refuse_in_capture("synchronize")
-        if self._working:  # called by a finalizer
-            return
-        self._working = True
-        try:
-            while self._queue and (until is None or until.pending):
-                self._queue.popleft()()
-        except KernelFault:
-            self._queue.clear()
-            raise
-        finally:
-            self._working = False
-        while self._freed and not self._queue:
-            pointer = self._freed.pop()
-            ctypes.memset(pointer, 0xFF, self._blocks[pointer][1])
-            del self._blocks[pointer]
-            self._guards = None
+        with self.lock:
+            self.waits[threading.get_ident()] += 1
+            self._awaited.append(mark)
+            if len(self._awaited) > 1:  # a finalizer has broken into a wait, which sees to this
+                return
+            try:
+                for each in self._awaited:
+                    self.reach(each)
+            except KernelFault:
+                for queue in self.queues:
+                    queue.clear()
+                raise
+            finally:
+                self._awaited = []
+            while self._freed and not any(self.queues):
+                pointer = self._freed.pop()
+                ctypes.memset(pointer, 0xFF, self._blocks[pointer][1])
+                del self._blocks[pointer]
+                self._guards = None
+
+    def reach(self, mark):
+        while mark.queue and not mark.reached:
+            work = mark.queue.popleft()
+            if isinstance(work, Mark):
+                work.reached = True
+            else:
+                work()
 
     def refuse_in_capture(self, action):
-        if self.capturing:
+        if getattr(self.own, "captures", False):
             raise KernelFault(f"cannot {action} during a capture")

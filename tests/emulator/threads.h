@@ -198,7 +198,7 @@ void poison_shared() {}
 #endif
 
 struct Launch {
-    int blocks, threads;
+    int blocks, rows, threads;
     void** arguments;
     const int* sizes;  // of the arguments, then 0
     Schedule schedule;
@@ -211,13 +211,14 @@ const char* run(const Launch& launch) {
     arguments = launch.arguments;
     schedule = launch.schedule;
     random_state = launch.seed;
-    gridDim.x = launch.blocks;
+    gridDim = {unsigned(launch.blocks), unsigned(launch.rows), 1};
     blockDim.x = launch.threads;
     warps = (launch.threads + 31) / 32;
-    int* blocks = static_cast<int*>(malloc(launch.blocks * sizeof(int)));
-    arrange(blocks, launch.blocks);
-    for (int turn = 0; turn < launch.blocks && !fault; ++turn) {
-        blockIdx.x = blocks[turn];
+    const int count = launch.blocks * launch.rows;
+    int* blocks = static_cast<int*>(malloc(count * sizeof(int)));
+    arrange(blocks, count);
+    for (int turn = 0; turn < count && !fault; ++turn) {
+        blockIdx.x = blocks[turn] % launch.blocks, blockIdx.y = blocks[turn] / launch.blocks;
         for (int i = 0; i < 32 * warps; ++i) threads[i].state = i < launch.threads ? FRESH : DONE;
         poison_shared();
         start_round();

@@ -8,12 +8,14 @@ import numpy as np
 import pytest
 import shapely
 
+from gpucrowd.cuda.arguments import struct_type
 from gpucrowd.engine import Engine
 from gpucrowd.engine.cpu.stepper import CpuStepper
-from gpucrowd.engine.cuda import stepper as cuda
+from gpucrowd.engine.cuda import module as cuda
+from gpucrowd.engine.cuda import rows
+from gpucrowd.engine.cuda.stepper import CudaStepper
 from gpucrowd.engine.schedule import turn_at
 from gpucrowd.engine.snapshot import changing, is_by_slot
-from gpucrowd.engine.state import Sorting
 from gpucrowd.errors import GpucrowdError
 from gpucrowd.grouping import find_groups
 from gpucrowd.navigation import Navigation
@@ -153,7 +155,7 @@ class Lockstep(CpuStepper):
 
     def __init__(self, world, device):
         super().__init__(world)
-        self.twin = cuda.CudaStepper(world, device)
+        self.twin = CudaStepper(world, device)
         self.differences = collections.defaultdict(dict)  # by step and field: their sizes
         self.peaks = collections.defaultdict(float)
         self.floors, self.held = set(), set()
@@ -279,11 +281,17 @@ def test_the_scan_is_a_running_sum_and_clears_its_counts(device, size):
     given = np.random.default_rng(size).integers(0, 9, size, np.int32)
     tiles, kernels = -(-size // cuda.TILE), device.compile(cuda.SOURCE)
     counts = cuda.Counts(device.upload(given), device.empty(tiles, np.int32))
-    sorting = Sorting(np.int32(size - 2), *(device.empty(n, np.int32) for n in (1, size, 1, 1, 1)))
-    device.launch(kernels["sum_tiles"], tiles - 1, cuda.SCAN_THREADS, counts)
-    device.launch(kernels["scan_tiles"], tiles, cuda.SCAN_THREADS, sorting, counts)
-    np.testing.assert_array_equal(device.download(sorting.start), np.cumsum(given) - given)
-    assert device.download(sorting.slots) == given[:-2].sum()
+    start, slots = device.empty(size, np.int32), device.empty(1, np.int32)
+    run = np.zeros(1, struct_type(cuda.Run))
+    run["counts"] = (counts.bin.ptr, counts.tile.ptr)
+    sorting = run["world"]["sorting"]
+    sorting["bins"], sorting["start"], sorting["slots"] = size - 2, start.ptr, slots.ptr
+    clocks = np.int32(np.arange(cuda.CLOCK) == cuda.CLOCK_LAST)
+    given_to = device.upload(run), cuda.Moment(device.upload(clocks), 0, 0, 0, 0)
+    for name in ("sum_tiles", "scan_tiles"):  # with blocks in excess, as beside a larger plan
+        device.launch(kernels[name], tiles + 2, cuda.SCAN_THREADS, *given_to)
+    np.testing.assert_array_equal(device.download(start), np.cumsum(given) - given)
+    assert device.download(slots) == given[:-2].sum()
     assert not device.download(counts.bin).any()
 
 
@@ -300,11 +308,11 @@ def test_the_order_of_threads_changes_no_bit(name, steps):
 def test_splitting_the_steps_changes_no_bit_and_keeps_few_graphs(device, monkeypatch):
     whole, split = start("everything", device), start("everything", device)
     whole.advance(200)
-    monkeypatch.setattr(cuda, "MAX_GRAPHS", 8)
+    monkeypatch.setattr(rows, "MAX_GRAPHS", 8)
     for cut in [*np.sort(np.random.default_rng(0).integers(0, 200, 70)).tolist(), 200]:
         split.advance(cut - split.steps)
     assert bits(split) == bits(whole)
-    assert len(split._stepper._graphs) == 8
+    assert len(split._stepper._rows._graphs) == 8
 
 
 def test_one_call_may_span_surveys_and_neither_waits_nor_records_twice(device, monkeypatch):
@@ -315,9 +323,10 @@ def test_one_call_may_span_surveys_and_neither_waits_nor_records_twice(device, m
             patch.delattr(type(device), waits)
         engine._stepper.advance(0, whole.steps, 60)
     engine.steps = whole.steps
+    engine.settle()
     for ours, theirs in zip(engine.frame(), whole.frame(), strict=True):
         np.testing.assert_array_equal(ours, theirs)
-    assert len(engine._stepper._graphs) <= 5  # a period in each turn, and the rest
+    assert len(engine._stepper._rows._graphs) == 2  # a review, and the rest
 
 
 @pytest.mark.parametrize("cut", [1, 40, 93, 146])

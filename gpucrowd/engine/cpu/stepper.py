@@ -1,6 +1,7 @@
 """Runs the numba kernels on all cores. The threads' number changes no bit of the result."""
 
 import itertools
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numba
@@ -30,6 +31,7 @@ class CpuStepper:
         }
         self.worlds = turns(world._replace(**slots))
         self._structs = as_structs(self.worlds)
+        self.unwatched = int(world.schedule.survey)
         self._batches: dict[tuple[int, ...], NDArray] = {}
         # Asked once: this takes a lock that forked processes share, and one that is killed while
         # it holds the lock stops all the others for good.
@@ -61,19 +63,14 @@ class CpuStepper:
     def read(self, array: NDArray, count: int | None = None) -> NDArray:
         return array[:count].copy()
 
-    def read_later(self, array: NDArray, count: int) -> "_Copy":
-        return _Copy(array[:count].copy())
+    def read_later(
+        self, arrays: Sequence[NDArray], step: int
+    ) -> Callable[[], tuple[int, list[NDArray]]]:
+        copies = [array.copy() for array in arrays]
+        return lambda: (step, copies)
 
     def write(self, array: NDArray, values: NDArray, at: int = 0) -> None:
         array[at : at + len(values)] = values
-
-
-class _Copy:
-    def __init__(self, array: NDArray) -> None:
-        self._array = array
-
-    def wait(self) -> NDArray:
-        return self._array
 
 
 def _staggered(array: NDArray, lines: int) -> NDArray:

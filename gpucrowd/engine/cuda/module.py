@@ -17,6 +17,12 @@ THREADS = 128
 SWEEP_THREADS = 256
 SCAN_THREADS = 256
 TILE = 15 * SCAN_THREADS  # bins that one block scans
+TURNS = 4  # see state.turns
+
+# A run's clock holds its next step, the step before which it stops, the number of its schedule's
+# pattern, and the slots that were in use as its last survey's period ended.
+CLOCK = 4
+CLOCK_STEP, CLOCK_LAST, CLOCK_PATTERN, CLOCK_SLOTS = range(CLOCK)
 
 
 class Counts(NamedTuple):
@@ -26,6 +32,23 @@ class Counts(NamedTuple):
     tile: NDArray[np.int32]
 
 
+class Run(NamedTuple):
+    """All the memory of one run, in one of its turns."""
+
+    world: World
+    counts: Counts
+
+
+class Moment(NamedTuple):
+    """A launch's place in the schedule. Its steps are counted from each run's own clock."""
+
+    clocks: NDArray[np.int32]  # (rows, CLOCK)
+    pattern: np.int32
+    turn: np.int32
+    since: np.int32  # the step that the kernel is told
+    during: np.int32  # the step that the launch is part of, which for some is the one before
+
+
 SOURCE = Source(
     (
         *("launch.cu", "lookup.cuh", "chance.cuh", "forces.cuh", "gates.cu", "walls.cuh"),
@@ -33,7 +56,7 @@ SOURCE = Source(
         *("options.cuh", "sight.cuh", "company.cu", "foresight.cu", "steer.cu", "choice.cu"),
         *("entry.cu", "standing.cuh", "step.cu", "phases.cu"),
     ),
-    records=(*dict.fromkeys(field.type for field in fields(World)), World, Counts),
+    records=(*dict.fromkeys(field.type for field in fields(World)), World, Counts, Run, Moment),
     constants={
         name: value
         for module in (records, constants)
@@ -42,6 +65,7 @@ SOURCE = Source(
     }
     | {"NEAREST": NEAREST, "QUICKEST": QUICKEST, "PI": math.pi, "LOG2_E": math.log2(math.e)}
     | {"THREADS": THREADS, "SWEEP_THREADS": SWEEP_THREADS}
-    | {"SCAN_THREADS": SCAN_THREADS, "TILE": TILE},
+    | {"SCAN_THREADS": SCAN_THREADS, "TILE": TILE, "TURNS": TURNS}
+    | {name: value for name, value in dict(globals()).items() if name.startswith("CLOCK")},
     copies=((Motion, Motion), (Body, Body), (Motion, People), (Body, People)),
 )

@@ -73,12 +73,10 @@ def _from_version_1(old: Arrays, setup: Setup) -> Arrays:
     status = np.zeros(CHANGED + 1, np.int32)
     progressed = round(old["last_progress"][0] / setup.parameters["simulation"]["dt"])
     status[[SLOTS, LEFT, STALLED, PROGRESSED]] = slots, left, stalled, progressed
-    looked = status.copy()  # as of its last survey, since when more may have left
     status[LEFT] = np.isfinite(old["tally.exit_time"]).sum()
     return {key: array for key, array in old.items() if "." in key} | {
         "steps": np.array(steps, np.int64),
         "progress.status": status,
-        "looked": looked,
         "tally.exit": old["target"],
         "tally.entry_time": old["entry_time"],
         "tally.entered": np.ones(len(setup.plan.floors), np.int32),  # not known to be unused

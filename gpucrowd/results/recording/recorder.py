@@ -34,8 +34,7 @@ MOST_PARCELS = 32
 class _Moment(NamedTuple):
     """The state after a step, and the frames that fall within that step."""
 
-    wait: Callable[[], Frame]
-    evacuated: int
+    wait: Callable[[], tuple[Frame, int] | None]  # see Engine.frame_later
     agos: list[float]  # how long before the step's end each frame is
 
 
@@ -75,11 +74,13 @@ class Recorder:
             agos.append(ago if ago > 1e-6 * engine.dt else 0.0)
             self._taken += 1
         if agos:
-            self._parcel.append(_Moment(engine.frame_later(), engine.evacuated, agos))
+            self._parcel.append(_Moment(engine.frame_later(), agos))
 
         now = monotonic()
         if len(self._parcel) >= self._parcel_size or now >= self._parcel_due:
             self._send_frames()
+        if engine.busy:
+            return
         if now >= self._results_due:
             self._update()
         if now >= self._checkpoint_due:
@@ -111,10 +112,10 @@ class Recorder:
         self._parcel_due = monotonic() + PARCEL_SECONDS
 
     def _write_frames(self, parcel: list[_Moment]) -> None:
-        for wait, evacuated, agos in parcel:
-            frame = wait()
-            for ago in agos:
-                self._writer.add(frame, evacuated, ago)
+        for wait, agos in parcel:
+            if seen := wait():
+                for ago in agos:
+                    self._writer.add(*seen, ago)
 
     def _write_last_frame(self, empty: Frame) -> None:
         """The empty plan ends the record of a finished run."""
@@ -127,12 +128,12 @@ class Recorder:
 
     def _update(self) -> None:
         self._publish()
-        began, outcome = monotonic(), self._engine.outcome()
+        began, outcome = monotonic(), self._engine.outcome_later()
         reading, self._results_due = monotonic() - began, math.inf
 
         def write() -> None:
             began = monotonic()
-            self._writer.update(outcome)
+            self._writer.update(outcome())
             self._results_due = _next_time(began - reading, RESULTS_SECONDS)
 
         self._background.add(write)

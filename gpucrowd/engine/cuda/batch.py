@@ -1,0 +1,146 @@
+"""Many runs on one GPU, in the same launches. The next starts as one ends."""
+
+import functools
+from collections.abc import Callable
+from typing import Generic, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpucrowd.cuda.arguments import Buffer
+from gpucrowd.cuda.device import Device, Download
+from gpucrowd.engine import schedule
+from gpucrowd.engine.cuda.memory import Parcel, Routes, refusal, size_of, unpack
+from gpucrowd.engine.cuda.module import CLOCK_LAST, CLOCK_SLOTS, CLOCK_STEP, Run
+from gpucrowd.engine.cuda.rows import Extent, Rows, extent_of
+from gpucrowd.engine.readings import Reading, outcome_arrays
+from gpucrowd.engine.state import turns
+
+Tag = TypeVar("Tag")
+
+MAX_ROWS = 1024
+# People in a batch for each thread that the card holds. Several, as crowds thin out in a run.
+PEOPLE_FOR_A_THREAD = 4
+HEADROOM = 1.05  # a block is this much larger than its first run, for seeds with more groups
+SPARE_SHARE = 1 / 8  # of the free memory is left for graphs, downloads and other programs
+
+
+class _Seat(NamedTuple, Generic[Tag]):
+    tag: Tag
+    run: Run
+    routes: str
+
+
+class Batch(Generic[Tag]):
+    """The runs may differ in anything. Those with the same `schedule.pattern` share launches.
+
+    A row keeps its block of memory for its next run, and the routes stay too. Freeing memory waits
+    for the GPU, so that is done only when it runs short.
+    """
+
+    def __init__(self, device: Device) -> None:
+        self._device, self._rows = device, Rows(device, MAX_ROWS)
+        self._spare = SPARE_SHARE * device.free_memory()
+        self._routes: dict[str, tuple[tuple, ...]] = {}
+        self._blocks: dict[int, Buffer] = {}
+        self._outgrown: list[Buffer] = []
+        self._seats: dict[int, _Seat[Tag]] = {}
+        self._look: tuple[Download, NDArray] | None = None  # and the rows that it is good for
+        # By row:
+        self._pattern = np.full(MAX_ROWS, -1)  # -1: empty
+        self._extent = np.zeros((MAX_ROWS, len(Extent._fields)), np.int64)
+        self._people = np.zeros(MAX_ROWS, np.int64)
+        self._slots = np.zeros(MAX_ROWS, np.int64)  # no more are in use until the next look
+        self._influx = np.zeros(MAX_ROWS, np.int64)  # by so many they can grow between two looks
+
+    def __len__(self) -> int:
+        return len(self._seats)
+
+    def add(self, tag: Tag, parcel: Parcel, routes: Routes) -> bool:
+        """Starts the run, unless the card is full. One that cannot fit even alone is an error."""
+        if parcel.routes != routes.key:
+            raise ValueError("the run was packed for other routes")
+        full = self._people.sum() >= PEOPLE_FOR_A_THREAD * self._device.threads
+        row = int(np.argmax(self._pattern < 0))
+        if full or len(self) == MAX_ROWS or not self._make_room(row, parcel, routes):
+            return False
+        run = unpack(parcel, self._routes[routes.key], self._blocks[row], self._device)
+        world, extent = run.world, extent_of(run)
+        self._rows.seat(row, run)
+        self._rows.set_clock(row, world, 0, parcel.last)
+        opening = schedule.orientation(world.schedule, 0) + schedule.opening(world)
+        self._rows.launch(row, world, opening, extent)
+
+        self._seats[row] = _Seat(tag, run, routes.key)
+        self._pattern[row], self._extent[row] = self._rows.pattern_of(world), extent
+        self._people[row], self._slots[row] = parcel.people, len(world.body.person)
+        surveys = schedule.unwatched(world) // int(world.schedule.survey)
+        self._influx[row] = surveys * int(world.sources.candidates)
+        return True
+
+    def advance(self) -> list[tuple[Tag, Callable[[], Reading]]]:
+        """Queues `schedule.unwatched` steps of each run, and then waits for the call before.
+
+        So the GPU never waits for the host. It returns the runs that had ended by then, each with
+        a function that any thread may call.
+        """
+        taken = self._pattern >= 0
+        for pattern in np.unique(self._pattern[taken]):
+            rows = np.flatnonzero(self._pattern == pattern)
+            world = self._seats[int(rows[0])].run.world
+            extent = Extent._make(self._extent[rows].max(axis=0).tolist())
+            extent = extent.narrowed(int(self._slots[rows].max()))
+            count = 1 << int(rows[-1]).bit_length()  # a power of two, so that graphs are few
+            review = int(world.schedule.review)
+            for _ in range(schedule.unwatched(world) // review):
+                self._rows.advance(count, world, 0, review, extent)
+        earlier, self._look = self._look, (self._device.download_later(self._rows.clocks), taken)
+        if earlier is None:
+            return []
+        (clocks,), seen = earlier[0].wait(), earlier[1]
+        self._slots[seen] = clocks[seen, CLOCK_SLOTS] + 2 * self._influx[seen]
+        ended = np.flatnonzero(seen & (clocks[:, CLOCK_STEP] >= clocks[:, CLOCK_LAST]))
+        taken[ended] = False
+        return [self._collect(row, clocks[row]) for row in ended.tolist()]
+
+    def _collect(self, row: int, clock: NDArray) -> tuple[Tag, Callable[[], Reading]]:
+        (tag, run, _), steps = self._seats.pop(row), int(clock[CLOCK_STEP])
+        self._pattern[row], self._people[row] = -1, 0
+        world = turns(run.world)[schedule.turn_at(run.world.schedule, steps)]
+        download = self._device.download_later(*outcome_arrays(world, int(clock[CLOCK_SLOTS])))
+        return tag, functools.partial(_reading, steps, download)
+
+    def _make_room(self, row: int, parcel: Parcel, routes: Routes) -> bool:
+        """Gives the row a block that is large enough, and the device the routes."""
+        device, size = self._device, round(HEADROOM * parcel.size)
+        new_routes = routes.key not in self._routes
+        new_block = len(self._blocks.get(row, ())) < parcel.size
+        if not (new_routes or new_block):
+            return True
+        need = new_routes * size_of(routes.parts) + new_block * size
+        if need + self._spare > device.free_memory():
+            self._free_unused(routes.key)
+            new_block, need = True, new_routes * size_of(routes.parts) + size
+            if self._seats and need + self._spare > device.free_memory():
+                return False
+            if need > device.free_memory():
+                raise refusal(parcel.people, need, size_of(routes.parts), device)
+        if new_routes:
+            self._routes[routes.key] = tuple(map(device.upload_record, routes.parts))
+        if new_block:
+            if row in self._blocks:
+                self._outgrown.append(self._blocks[row])
+            self._blocks[row] = device.empty(size, np.uint8)
+        return True
+
+    def _free_unused(self, kept: str) -> None:
+        used = {kept, *(seat.routes for seat in self._seats.values())}
+        routes, rows = self._routes.keys() - used, self._blocks.keys() - self._seats.keys()
+        if routes or rows or self._outgrown:
+            self._device.synchronize()  # the last results may still be read from them
+            self._routes = {key: self._routes[key] for key in self._routes.keys() - routes}
+            self._blocks, self._outgrown = {row: self._blocks[row] for row in self._seats}, []
+
+
+def _reading(steps: int, download: Download) -> Reading:
+    return Reading(steps, download.wait())

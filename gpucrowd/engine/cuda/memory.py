@@ -1,0 +1,100 @@
+"""What a run needs of a GPU's memory, and how it gets there in one copy."""
+
+import hashlib
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpucrowd.cuda.arguments import Buffer, aligned
+from gpucrowd.cuda.device import Device
+from gpucrowd.engine.cuda.module import TILE, Counts, Run
+from gpucrowd.engine.state import World
+from gpucrowd.errors import GpucrowdError
+from gpucrowd.navigation import Navigation
+from gpucrowd.structs import fields
+
+SHARED = World._fields[: World._fields.index("model")]
+_OWN = [*(field.type for field in fields(World)[len(SHARED) :]), Counts]
+
+
+class Routes(NamedTuple):
+    """The parts of a world that all runs of a plan share."""
+
+    key: str  # a hash of the parts
+    parts: tuple[tuple, ...]
+
+
+class Parcel(NamedTuple):
+    """The rest of a run, as one block of memory. Any process can pack it."""
+
+    routes: str  # the key of the Routes that it was made for
+    people: int
+    last: int  # the step before which it stops
+    size: int  # in bytes
+    content: NDArray[np.uint8]  # how the block begins. The rest is zero
+    parts: list[list[Any]]  # of each record: its scalars, and each array's offset and length
+
+
+def run_of(world: World) -> Run:
+    bins = len(world.sorting.start)
+    return Run(world, Counts(np.zeros(bins, np.int32), np.zeros(-(-bins // TILE), np.int32)))
+
+
+def routes_of(navigation: Navigation) -> Routes:
+    parts, digest = tuple(getattr(navigation, name) for name in SHARED), hashlib.blake2b()
+    for value in (value for part in parts for value in part):
+        digest.update(f"{value.shape}".encode())
+        digest.update(np.ascontiguousarray(value).data)
+    return Routes(digest.hexdigest(), parts)
+
+
+def pack(world: World, routes: Routes, last: int) -> Parcel:
+    parts: list[list[Any]] = [list(part) for part in (*world[len(SHARED) :], run_of(world).counts)]
+    arrays = []
+    for record, part in zip(_OWN, parts, strict=True):
+        for index, field in enumerate(fields(record)):
+            if part[index].dtype != field.type:
+                raise TypeError(f"{record.__name__}.{field.name} must be {field.type}")
+            if field.pointer:
+                content = np.ascontiguousarray(part[index]).reshape(-1).view(np.uint8)
+                arrays.append((not content.any(), content, part, index))
+    arrays.sort(key=lambda entry: entry[0])
+    block = np.zeros(sum(aligned(len(each[1])) for each in arrays if not each[0]), np.uint8)
+    size = 0
+    for zero, content, part, index in arrays:
+        if not zero:
+            block[size : size + len(content)] = content
+        part[index] = (size, part[index].size)
+        size += aligned(len(content))
+    return Parcel(routes.key, int(world.tally.people), last, size, block, parts)
+
+
+def unpack(parcel: Parcel, shared: tuple[tuple, ...], block: Buffer, device: Device) -> Run:
+    """Queues the copy into `block`. `shared` is the device's copy of the routes' parts."""
+    device.write_later(block[: len(parcel.content)], parcel.content)
+    device.clear(block[len(parcel.content) : parcel.size])
+    *own, counts = (
+        record._make(
+            Buffer((value[1],), field.type, block.memory, value[0]) if field.pointer else value
+            for field, value in zip(fields(record), part, strict=True)
+        )
+        for record, part in zip(_OWN, parcel.parts, strict=True)
+    )
+    return Run(World._make([*shared, *own]), counts)
+
+
+def size_of(value: Any) -> int:
+    """The bytes of all arrays in a record."""
+    if isinstance(value, tuple):
+        return sum(map(size_of, value))
+    return value.nbytes if isinstance(value, np.ndarray) else 0
+
+
+def refusal(people: int, need: int, routes: int, device: Device) -> GpucrowdError:
+    return GpucrowdError(
+        f"{people:,} people on this plan need {need / 1e6:,.1f} MB of GPU memory, "
+        f"of which {routes / 1e6:,.1f} MB for the routes, and "
+        f"{device.name} has {device.free_memory() / 1e6:,.1f} MB free. "
+        "Close other programs that use the GPU, or use --backend cpu"
+    )
