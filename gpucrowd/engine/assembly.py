@@ -19,6 +19,7 @@ from gpucrowd.limits import MAX_COSTS, MAX_LINE_RECORDS, check_limit
 from gpucrowd.navigation import Navigation
 from gpucrowd.people.population import Population
 from gpucrowd.scene import Scene
+from gpucrowd.sorting import stable_order
 from gpucrowd.structs import defaults, fields, filled
 
 SMALLEST_CELL_AREA = 1.0  # m²: in a sliver of a cell, one person would make a crush
@@ -94,8 +95,10 @@ def first_values(record: type, people: People, persons: NDArray) -> dict[str, ND
 
 
 def _slots(record: type, people: People, persons: NDArray, capacity: int) -> Any:
-    values = first_values(record, people, persons)
-    return record(**{key: np.pad(each, (0, capacity - len(each))) for key, each in values.items()})
+    arrays = {name: np.zeros(capacity, kind) for name, kind, _ in fields(record)}
+    for name, values in first_values(record, people, persons).items():
+        arrays[name][: len(persons)] = values
+    return record(**arrays)
 
 
 def _people(
@@ -172,13 +175,13 @@ def _company(people: Population, groups: Groups) -> Company:
     group, ties = groups.group, people.relations
     sizes = np.bincount(group)
     member = np.flatnonzero(sizes[group] > 1)
-    member = member[np.argsort(group[member], kind="stable")].astype(i32)
+    member = member[stable_order(group[member])].astype(i32)
     rank = np.zeros(len(people), i32)
     rank[member] = np.arange(len(member))
 
     within = group[ties.a] == group[ties.b]
     owner = rank[np.concatenate([ties.a[within], ties.b[within]])]
-    order = np.argsort(owner, kind="stable")
+    order = stable_order(owner)
     strength = np.tile(ties.strength[within], 2)
     strongest = np.full(len(member), NO_PULL, f32)
     np.maximum.at(strongest, owner, strength)

@@ -9,6 +9,7 @@ from gpucrowd.engine.state import Kinds
 from gpucrowd.navigation import Navigation
 from gpucrowd.navigation.reach import leads_out, open_ways
 from gpucrowd.people.population import NEAREST, QUICKEST, Population
+from gpucrowd.sorting import distinct
 
 WIDTH_CLASSES = 6  # at most; beyond that, some people avoid gaps that they would just fit
 FIT = 1e-3  # m by which a body may be wider than a gap, as the mesh is rounded
@@ -46,7 +47,9 @@ def form_parties(
     gaps = gaps[:: max(-(-len(gaps) // (WIDTH_CLASSES - 1)), 1)]
     sees_queues = np.where(together, _highest(group, ~people.shortest), ~people.shortest)
     classes = avoid.astype(np.int64) * WIDTH_CLASSES + np.searchsorted(gaps, width)
-    keys, kind = np.unique(2 * classes + ~sees_queues, return_inverse=True)
+    classes = 2 * classes + ~sees_queues
+    keys = distinct(classes)
+    kind = np.searchsorted(keys, classes)
     widest = np.zeros(len(keys), np.float32)
     np.maximum.at(widest, kind, width)
     barred = avoided[keys // 2 // WIDTH_CLASSES].astype(np.uint8).ravel()

@@ -17,6 +17,8 @@ def starting_points(people: Population, navigation: Navigation) -> tuple[NDArray
     """Off the walls, and a few millimetres apart where they coincide: a force needs a direction."""
     x, y = navigation.off_the_walls(people.floor, people.x, people.y)
     spot = np.column_stack([x, y]).view(np.int64).ravel()
+    if np.diff(np.sort(spot)).all():  # a plain sort is many times as fast as the one below
+        return x, y
     order = np.lexsort((spot, people.floor))
     repeated = (np.diff(spot[order]) == 0) & (np.diff(people.floor[order]) == 0)
     moved = order[1:][repeated]

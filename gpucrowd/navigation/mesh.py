@@ -6,8 +6,6 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from gpucrowd.navigation.berths import berths, clearances
 from gpucrowd.navigation.nearby import Nearby, distances
@@ -61,9 +59,18 @@ class _Lines(NamedTuple):
 
 
 def components(count: int, a: NDArray, b: NDArray) -> NDArray[np.int32]:
-    """A label for each of `count` things, which those joined by a pair (a, b) share."""
-    graph = coo_array((np.ones(len(a), np.bool_), (a, b)), (count, count))
-    return connected_components(graph, directed=False)[1]
+    """A label for each of `count` things, which those joined by a pair (a, b) share.
+
+    Labels rise with their first things. scipy's would cost a millisecond on the smallest floor.
+    """
+    first = np.arange(count)
+    while len(a):
+        np.minimum.at(first, np.maximum(a, b), np.minimum(a, b))
+        while not np.array_equal(further := first[first], first):
+            first = further
+        a, b = first[a], first[b]
+        a, b = a[a != b], b[a != b]
+    return (np.cumsum(first == np.arange(count), dtype=np.int32) - 1)[first]
 
 
 def faces(twin: NDArray, passable: NDArray) -> NDArray[np.int32]:
@@ -79,9 +86,10 @@ def cover_floors(plan: Plan, outline: Outline, min_gap: float) -> Triangles:
     floors = range(len(plan.floors))
     slow = in_threads(lambda floor: slow_areas(zones[floor], outline, floor), floors)
     cuts = in_threads(lambda floor: _cuts(outline, floor, slow[floor], min_gap), floors)
+    reaching = [_overshot(each.ends, TOLERANCE) for each in cuts]
 
     def cover(floor: int) -> Triangles:
-        lines = _joined([cuts[floor], _rim(outline.rims[floor], floor, cuts)])
+        lines = _joined([cuts[floor], _rim(outline.rims[floor], reaching)])
         return _cover(plan, outline, floor, lines, slow[floor])
 
     parts, edges, points = [], 0, 0
@@ -157,14 +165,15 @@ def _cuts(outline: Outline, floor: int, slow: dict, min_gap: float) -> _Lines:
     )
 
 
-def _rim(rim: NDArray, floor: int, cuts: list[_Lines]) -> _Lines:
+def _rim(rim: NDArray, cuts: list[NDArray]) -> _Lines:
     """The boundary. A seam is broken where a line meets it on its far side, as on its own."""
     seams = []
     for seam in rim[rim["kind"] == SEAM]:
         along = seam["b"] - seam["a"]
-        far = _overshot(cuts[seam["ref"]].ends, TOLERANCE) - seam["a"]
-        at, side = far @ along / (along @ along), far @ [-along[1], along[0]]
-        (a0, a1), (s0, s1) = (each[side.prod(axis=1) < 0].T for each in (at, side))
+        far = cuts[seam["ref"]] - seam["a"]
+        side = far @ [-along[1], along[0]]
+        crossing = side[:, 0] * side[:, 1] < 0
+        (a0, a1), (s0, s1) = (far[crossing] @ along / (along @ along)).T, side[crossing].T
         share = a0 + (a1 - a0) * s0 / (s0 - s1)
         meets = np.abs(share - 0.5) < 0.49
         points = seam["a"] + np.outer(np.unique([0, 1, *share[meets]]), along)
@@ -182,9 +191,7 @@ def _areas(place: NDArray) -> NDArray[np.float64]:
 def _cover(plan: Plan, outline: Outline, floor: int, lines: _Lines, slow: dict) -> Triangles:
     # Two sums for one corner differ in their last bits, and must not round to either side of a tie.
     strokes = lines.ends.round(7)
-    noded = edges_of(
-        shapely.union_all(shapely.multilinestrings(shapely.linestrings(strokes)), grid_size=GRID)
-    )
+    noded = edges_of(shapely.union_all(shapely.linestrings(strokes), grid_size=GRID))
     keys, pairs = np.unique(np.rint(noded / GRID) @ [1, 1j], return_inverse=True)
     whole = np.stack([keys.real, keys.imag], axis=1).astype(np.int64)
     mesh = triangulate(whole, pairs.reshape(-1, 2))

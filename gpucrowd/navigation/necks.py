@@ -31,6 +31,8 @@ def find_necks(area: shapely.Geometry, rings: NDArray, rim: NDArray, min_gap: fl
     necks, corner, wall, width = _narrowest(corners, reach, ends_of(walls))
     fits = width >= np.where(jamb, _SLIT, min_gap)[corner] - 1e-4
     necks = necks[fits & (width <= np.clip(_SIZES * walls["size"][wall], *_NECK_WIDTHS) + 1e-4)]
+    if not len(necks):
+        return necks
     openings = shapely.multilinestrings(ends_of(rim[rim["kind"] != WALL]))
     shapely.prepare(openings)
     spanning = shapely.dwithin(openings, shapely.points(necks.mean(axis=1)), _SLIT)  # jamb to jamb

@@ -10,6 +10,7 @@ from gpucrowd.people.batch import Batch
 from gpucrowd.people.population import Relations
 from gpucrowd.people.quantities import share_out
 from gpucrowd.scene.messages import unknown
+from gpucrowd.sorting import stable_order
 
 GROUP_SIZE = 2.5
 RELATION_MIX = {"family": 0.4, "friend": 0.4, "relative": 0.1, "colleague": 0.1}
@@ -51,7 +52,7 @@ def party_ties(batch: Batch, kinship: dict[str, float]) -> Relations:
     """A tie between every two members of a group. One group has one kind of relation."""
     strengths, shares = _relation_mix(batch, kinship)
     members = np.flatnonzero(batch.party >= 0).astype(np.int32)
-    members = members[np.argsort(batch.party[members], kind="stable")]
+    members = members[stable_order(batch.party[members])]
     _, party, sizes = np.unique(batch.party[members], return_inverse=True, return_counts=True)
     strength = strengths[share_out(shares, len(sizes), batch.random("relation"))][party]
 

@@ -208,3 +208,10 @@ def test_a_bridge_is_an_edge_without_which_its_ends_are_apart(edges):
     a, b = np.array(edges, np.int64).reshape(-1, 2).T
     expected = [not joined(10, edges[:k] + edges[k + 1 :])[edge] for k, edge in enumerate(edges)]
     assert _bridges(10, a, b).tolist() == expected
+
+
+@pytest.mark.parametrize("pairs", [0, 100, 250, 2000])
+def test_connected_things_share_the_labels_that_scipy_gives(pairs):
+    a, b = np.random.default_rng(pairs).integers(0, 500, (2, pairs))
+    graph = coo_array((np.ones(pairs), (a, b)), (500, 500))
+    assert components(500, a, b).tolist() == connected_components(graph, False)[1].tolist()
