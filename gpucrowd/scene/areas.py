@@ -145,7 +145,10 @@ def _may_have_cracks(area: MultiPolygon) -> bool:
         return True
     points, ring = shapely.get_coordinates(shapely.get_rings(area.geoms), return_index=True)
     within = ring[:-1] == ring[1:]
-    steps, ring = np.diff(points @ [1, 1j])[within], ring[1:][within]
+    corners = points @ [1, 1j]
+    if not np.diff(np.sort(corners[1:][within])).all():  # two rings touch, perhaps at a sharp angle
+        return True
+    steps, ring = np.diff(corners)[within], ring[1:][within]
     following = np.roll(steps, -1)
     following[np.diff(ring, append=-1) != 0] = steps[np.diff(ring, prepend=-1) != 0]
     return bool((np.abs(np.angle(following * steps.conj())) > np.pi - SHARP).any())

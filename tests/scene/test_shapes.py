@@ -66,6 +66,23 @@ def test_a_crack_between_obstacles_or_along_a_wall_is_filled():
     assert "filled 2 cracks under 5 mm wide" in notices(scene)
 
 
+@pytest.mark.parametrize("back", [[(2, 4)], [(6, 4), (1, 4), (1, 0)]], ids=["island", "pier"])
+@pytest.mark.parametrize(("opening", "filled"), [(0.05, True), (3, False)])
+def test_the_tip_of_a_thin_wedge_along_a_wall_is_a_crack(back, opening, filled):
+    scene = room(obstacles=[shapely.Polygon([(2, 0), (6, opening), *back])])
+    assert ("filled 1 crack" in notices(scene)) == filled
+
+
+def test_crowds_that_share_an_area_each_get_its_notices():
+    bow_tie = [(1, 1), (5, 5), (5, 1), (1, 5)]
+    scene = room(crowds=[{"area": area, "count": 2} for area in [bow_tie, box(6, 1, 8, 3)] * 2])
+    assert [crowd.area.area for crowd in scene.crowds] == [8, 4, 8, 4]
+    assert [("crowds[0]" in each, "crowds[2]" in each) for each in scene.notices] == [
+        (True, False),
+        (False, True),
+    ]
+
+
 def test_a_bow_tie_is_repaired_with_its_position():
     scene = room([(0, 0), (10, 8), (10, 0), (0, 8)])
     assert walkable(scene).area == 40
