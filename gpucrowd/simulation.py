@@ -2,9 +2,11 @@
 
 import contextlib
 import dataclasses
+import operator
 import signal
 import threading
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from time import monotonic
 from typing import Any, NamedTuple
@@ -32,6 +34,7 @@ from gpucrowd.results.recording.state import State, state_of
 from gpucrowd.results.recording.tables import write_csv
 from gpucrowd.scene import Scene, build_scene
 from gpucrowd.settings import with_settings
+from gpucrowd.threads import in_threads
 
 Progress = Callable[["Simulation"], object]
 
@@ -55,7 +58,10 @@ class Simulation:
         device, why = choose_device(backend)
         if device is None:
             compile_ahead()
-        scene, setup = set_up(scene, seed, device)
+        jobs: list[Callable[[], Any]] = [partial(set_up, scene, seed, device)]
+        jobs += [partial(Navigation, scene)] if navigation is None else []
+        (scene, setup), *made = in_threads(operator.call, jobs)
+        navigation = made[0] if made else navigation
         if device is None and backend == "auto":
             notices = (*setup.notices, f"running on the CPU: {why}")
             setup = dataclasses.replace(setup, notices=notices)
