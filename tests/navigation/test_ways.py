@@ -5,8 +5,11 @@ import pytest
 import shapely
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 from shapely import box
 
+from gpucrowd.navigation.mesh import components
 from gpucrowd.navigation.regions import _bridges
 from tests.navigation.plans import (
     DOOR,
