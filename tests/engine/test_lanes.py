@@ -1,4 +1,4 @@
-"""Each operation on lanes against numpy."""
+"""Each operation on lanes, and each gather, against numpy."""
 
 import operator
 
@@ -6,7 +6,7 @@ import numba
 import numpy as np
 import pytest
 
-from gpucrowd.engine.cpu import lanes
+from gpucrowd.engine.cpu import gathers, lanes
 from gpucrowd.engine.cpu.lanes import WIDTH, load, select, store
 
 
@@ -58,6 +58,7 @@ def test_comparisons_and_the_logic_of_masks(pair):
             + where(a > b, 4, 0)
             + where(a >= b, 8, 0)
             + where(a != b, 16, 0)
+            + where(a == b, 128, 0)
             + where((a > 0) & ~(b > 1), 32, 0)
             + where((a > 2) | (b < -1), 64, 0)
         )
@@ -106,16 +107,36 @@ def test_first_marks_that_many_lanes():
         np.testing.assert_equal(marks(count), (np.arange(WIDTH) < count, count > 0))
 
 
-def test_reductions_see_every_lane():
+def test_a_mask_as_bits_and_as_a_list():
     @numba.njit
-    def reduce(values):
-        at = pointer(values)
-        a, b, c, d = load(at, 0), load(at, WIDTH), load(at, 2 * WIDTH), load(at, 3 * WIDTH)
-        return lanes.least(a), lanes.total(a), lanes.any_of(a < 1), lanes.totals(a, b, c, d)
+    def listed(values):
+        mask, out = load(pointer(values), 0) > 0, np.full(WIDTH + 4, -1, np.int32)
+        return lanes.bits(mask), gathers.append(pointer(out), 2, mask, 100), out
 
-    rows = np.random.default_rng(0).permutation(4 * WIDTH).reshape(4, -1).astype(np.float32) + 1
-    for lane in range(WIDTH):
-        marked = rows.copy()
-        marked[0, lane] = 0
-        assert reduce(marked.ravel()) == (0, marked[0].sum(), True, tuple(marked.sum(axis=1)))
-    assert not reduce(rows.ravel())[2]
+    for chosen in [np.zeros(WIDTH), np.ones(WIDTH), *np.random.default_rng(0).random((40, WIDTH))]:
+        (set_lanes,) = np.nonzero(chosen > 0.5)
+        bits, count, out = listed(np.float32(chosen > 0.5))
+        assert bits == sum(1 << set_lanes) and count == len(set_lanes)
+        np.testing.assert_array_equal(out[2 : 2 + count], 100 + set_lanes)
+        assert {*out[2 + count : -2]} <= {100, -1} and {*out[:2], *out[-2:]} == {-1}
+
+
+def test_gathers_and_rows():
+    @numba.njit
+    def fetch(table, numbers, order):
+        out, copy = np.empty((2, WIDTH), np.float32), np.zeros((WIDTH + 2, 8), np.float32)
+        indices = gathers.column(pointer(order), 1, 3)
+        store(pointer(out), 0, gathers.gather(pointer(table), indices))
+        twice = gathers.gather(pointer(numbers), indices)
+        store(pointer(out), WIDTH, gathers.load_rows(pointer(table), twice, 0)[2])
+        gathers.store_rows(pointer(copy), 1, 0, gathers.load_rows(pointer(table), indices, 4))
+        return out, copy
+
+    random = np.random.default_rng(0)
+    table = random.random((50, gathers.ROW), np.float32)
+    numbers, order = random.integers(0, 50, (2, 50), np.int32)
+    (single, third), copy = fetch(table, numbers, order)
+    indices = order[1::3][:WIDTH]
+    np.testing.assert_array_equal(single, table.ravel()[indices])
+    np.testing.assert_array_equal(third, table[numbers[indices], 2])
+    np.testing.assert_array_equal(copy, np.pad(table[indices, 4:], ((1, 1), (0, 4))))

@@ -10,6 +10,7 @@ import shapely
 
 from gpucrowd.cuda.arguments import struct_type
 from gpucrowd.engine import Engine
+from gpucrowd.engine.cpu.lists import LISTED
 from gpucrowd.engine.cpu.stepper import CpuStepper
 from gpucrowd.engine.cuda import module as cuda
 from gpucrowd.engine.cuda import rows
@@ -129,6 +130,13 @@ SCENES["streams"] = {
     ],
 }
 SCENES["design"] = SCENES["everything"] | {"model": {"preset": "design"}}
+# Several times as many neighbours as the CPU lists at once, some of them behind a wall.
+SCENES["far-reaching"] = {
+    "geometry": {"walkable": box(0, 0, 9, 8), "obstacles": [box(4, 2, 4.1, 5)]},
+    "exits": [{"shape": [[9, 3], [9, 5]]}],
+    "crowds": [{"count": 250, "in_groups": 0.5}],
+    "model": {"range": 4, "repulsion": 20, "repulsion_length": 1},
+}
 SCENES["helbing"] = SCENES["room"] | {"model": {"preset": "helbing"}}
 
 
@@ -242,6 +250,12 @@ def test_each_step_matches_the_cpu_where_streams_meet_and_companions_wait(follow
     peaks = follow("streams", 400)._stepper.peaks
     at_work = ("body.veer", "body.haste", "body.lag", "body.strain", "mind.waited")
     assert min(peaks[name] for name in at_work) > 0.3
+
+
+def test_each_step_matches_the_cpu_with_very_many_neighbours(follow):
+    frame = follow("far-reaching", 6).frame()
+    neighbours = (np.hypot(frame.x - frame.x[:, None], frame.y - frame.y[:, None]) < 4).sum(axis=1)
+    assert neighbours.min() < LISTED and neighbours.max() > 2 * LISTED
 
 
 def test_each_step_matches_the_cpu_with_design(follow):

@@ -10,6 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from gpucrowd.engine.cpu.gathers import append
+from gpucrowd.engine.cpu.lanes import WIDTH, first
 from gpucrowd.engine.cpu.memory import on_stack, prefetch
 from gpucrowd.engine.cpu.steer import aim, is_due
 from gpucrowd.engine.state import World
@@ -29,9 +31,8 @@ def steer_slots(w: World, begin: int, end: int, step: int) -> None:
     due = on_stack(Due, BLOCK)
     for base in range(begin, end, BLOCK):
         count = 0
-        for i in range(base, min(base + BLOCK, end)):
-            due.slot[count] = i
-            count += is_due(w, i, step)
+        for i in range(base, min(base + BLOCK, end), WIDTH):
+            count += append(due.slot, count, first(end - i) & is_due(w, i, step), i)
         fetch_paths(w, due, count)
         for k in range(count):
             aim(w, np.int64(due.slot[k]), step)

@@ -17,23 +17,23 @@ from gpucrowd.engine.constants import (
 )
 from gpucrowd.engine.cpu.forces import clamp, density, nearness
 from gpucrowd.engine.cpu.lanes import fmax, fmin, sqrt
+from gpucrowd.engine.cpu.packed import CpuWorld
 from gpucrowd.engine.cpu.sight import in_sight
 from gpucrowd.engine.cpu.walls import is_opaque
-from gpucrowd.engine.state import World
 from gpucrowd.jit import i64, inline
 from gpucrowd.navigation.lookup import along_and_side, cell_of, offset_from
 from gpucrowd.navigation.records import WALKING_SPEED
 
 
 @inline
-def slot_of(w: World, member: int) -> int:
+def slot_of(w: CpuWorld, member: int) -> int:
     """-1 for someone who has left, or has yet to come."""
     person = w.company.member[member]
     return w.mind.slot[person] if np.isnan(w.tally.exit_time[person]) else -1
 
 
 @inline
-def tie_to(w: World, member: int, person: int) -> f32:
+def tie_to(w: CpuWorld, member: int, person: int) -> f32:
     """λ to that person, or else the member's strongest tie in the group."""
     company = w.company
     for entry in range(company.tie_start[member], company.tie_start[member + 1]):
@@ -43,7 +43,7 @@ def tie_to(w: World, member: int, person: int) -> f32:
 
 
 @inline
-def bond(w: World, group: int, step: int) -> None:
+def bond(w: CpuWorld, group: int, step: int) -> None:
     """Members heed the centre, unless they are lost. The centre heeds the furthest of them."""
     p, x, y, body = w.model, w.now.x, w.now.y, w.body
     begin, end = w.company.member_start[group], w.company.member_start[group + 1]
@@ -84,7 +84,7 @@ def bond(w: World, group: int, step: int) -> None:
 
 
 @inline
-def to_go(w: World, i: int) -> f32:
+def to_go(w: CpuWorld, i: int) -> f32:
     """The metres to the exit: WALKING_SPEED times the time without queues. inf: there is none."""
     ways, way = w.ways, w.body.way[i]
     if way < 0:
@@ -97,7 +97,7 @@ def to_go(w: World, i: int) -> f32:
 
 
 @inline
-def has_room(w: World, i: int, waiting: bool, step: int) -> bool:
+def has_room(w: CpuWorld, i: int, waiting: bool, step: int) -> bool:
     """Whether someone can stand here and be in nobody's way."""
     grid, x, y, floor = w.grid, w.now.x[i], w.now.y[i], w.body.floor[i]
     breadth = w.regions.breadth[w.ways.region[w.body.way[i]]]
@@ -121,14 +121,14 @@ def has_room(w: World, i: int, waiting: bool, step: int) -> bool:
 
 
 @inline
-def apart(w: World, i: int, j: int, by_route: f32) -> f32:
+def apart(w: CpuWorld, i: int, j: int, by_route: f32) -> f32:
     """Routes are timed through the ways' middles, so on one floor the straight line bounds this."""
     distance = sqrt((w.now.x[i] - w.now.x[j]) ** 2 + (w.now.y[i] - w.now.y[j]) ** 2)
     return fmin(by_route, distance) if w.body.floor[i] == w.body.floor[j] else by_route
 
 
 @inline
-def wait_for_the_last(w: World, group: int, step: int) -> None:
+def wait_for_the_last(w: CpuWorld, group: int, step: int) -> None:
     """Those who are far ahead stand aside where there is room, and those behind press on.
 
     Those whom a shut door has sent to different exits would never meet, so they do neither.

@@ -9,9 +9,10 @@ from numpy import float32 as f32
 
 from gpucrowd.engine.constants import CHANGED
 from gpucrowd.engine.cpu.lanes import WIDTH, any_of, first, fmin, load, select, spread, store
+from gpucrowd.engine.cpu.packed import CpuWorld
 from gpucrowd.engine.cpu.queues import time_to
 from gpucrowd.engine.state import World
-from gpucrowd.jit import i64, inline, subroutine
+from gpucrowd.jit import i64, inline
 
 
 @inline
@@ -38,37 +39,35 @@ def time_links(w: World, way: int) -> None:
         w.costs.hop[2 * link + 1] = time_to(w, other, length, False) if length < np.inf else walk
 
 
-@subroutine
-def spread_costs(w: World, block: int) -> None:
+@inline
+def spread_costs(w: CpuWorld, block: int) -> None:
     """Fills one block of a table: its columns for WIDTH exits."""
-    ways, costs, stride = w.ways, w.costs, i64(w.costs.stride)
+    links, costs, rows, stride = w.links, w.costs, i64(w.ways.inner), i64(w.costs.stride)
     table, column = divmod(block * WIDTH, stride)
-    origin, lowered = table * ways.inner * stride + column, block * w.regions.total
-    for row in range(ways.inner):
+    origin, lowered = table * rows * stride + column, block * w.regions.total
+    for row in range(rows):
         store(costs.onward, origin + row * stride, spread(np.inf))
     for region in range(w.regions.total):
         w.scratch.lowered[lowered + region] = 0
     sweep, busy = 0, True
     while busy:
         sweep, busy = sweep + 1, False
-        for k in range(ways.inner):
-            row = k if sweep % 2 else i64(ways.inner) - 1 - k
-            way = ways.of_row[row]
-            if w.scratch.lowered[lowered + w.mesh.region[ways.beyond[way]]] < sweep - 1:
+        for k in range(rows):
+            row = k if sweep % 2 else rows - 1 - k
+            if w.scratch.lowered[lowered + links.beyond[row]] < sweep - 1:
                 continue
-            begin, beyond = ways.link_start[way], ways_beyond(w, way)
             least = known = load(costs.onward, origin + row * stride)
-            for link in range(begin, ways.link_start[way + 1]):
-                other = beyond + link - begin
-                hop = costs.hop[2 * link + table % 2] + costs.toll[table * ways.total + other]
-                lane = ways.exit[other] - column
-                if ways.exit[other] < 0:
-                    least = fmin(least, hop + load(costs.onward, origin + ways.row[other] * stride))
+            for n in range(links.start[row], links.start[row + 1]):
+                toll = costs.toll[table * w.ways.total + links.way[n]]
+                hop = costs.hop[2 * links.link[n] + table % 2] + toll
+                lane = -1 - links.row[n] - column
+                if links.row[n] >= 0:
+                    least = fmin(least, hop + load(costs.onward, origin + links.row[n] * stride))
                 elif 0 <= lane < WIDTH:
                     least = select(first(lane + 1) & ~first(lane), fmin(least, hop), least)
             if any_of(least < known):
                 store(costs.onward, origin + row * stride, least)
-                w.scratch.lowered[lowered + ways.region[way]], busy = sweep, True
+                w.scratch.lowered[lowered + links.region[row]], busy = sweep, True
 
 
 @inline

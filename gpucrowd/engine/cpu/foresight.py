@@ -20,10 +20,22 @@ from gpucrowd.engine.constants import (
     WIDEST_VEER,
 )
 from gpucrowd.engine.cpu.forces import sat
-from gpucrowd.engine.cpu.lanes import WIDTH, Lanes, Mask, bits, fabs, first, fmax, load, sqrt
+from gpucrowd.engine.cpu.lanes import (
+    WIDTH,
+    Lanes,
+    Mask,
+    any_of,
+    bits,
+    fabs,
+    first,
+    fmax,
+    load,
+    sqrt,
+)
 from gpucrowd.engine.cpu.memory import lowest_bit
+from gpucrowd.engine.cpu.packed import CpuWorld
 from gpucrowd.engine.cpu.sight import in_sight
-from gpucrowd.engine.state import Parameters, World
+from gpucrowd.engine.state import Parameters
 from gpucrowd.jit import i64, inline
 from gpucrowd.navigation.lookup import cell_at, in_cells
 
@@ -47,27 +59,27 @@ class Outlook(NamedTuple):
 
 
 @inline
-def is_of_region(w: World, way: int, theirs: Lanes) -> Mask:
+def is_of_region(w: CpuWorld, way: int, theirs: Lanes) -> Mask:
     region = w.ways.region[way]
     return (theirs >= w.regions.way_start[region]) & (theirs < w.regions.way_start[region + 1])
 
 
 @inline
-def is_parting(w: World, way: int, theirs: Lanes) -> Mask:
+def is_parting(w: CpuWorld, way: int, theirs: Lanes) -> Mask:
     """Their way is another out of the same region, or the same one from its other side."""
-    back = (theirs >= 0) & ~(theirs != w.ways.back[way])
+    back = (theirs >= 0) & (theirs == w.ways.back[way])
     return back | (is_of_region(w, way, theirs) & (theirs != way))
 
 
 @inline
-def is_off_course(w: World, i: int, j: int) -> Mask:
+def is_off_course(w: CpuWorld, i: int, j: int) -> Mask:
     """Those who make for one gap are one stream, wherever they go after it."""
     x, y = w.body.course_x, w.body.course_y
     return load(x, j) * x[i] + load(y, j) * y[i] < OFF_COURSE
 
 
 @inline
-def is_wary(w: World, i: int, step: int) -> bool:
+def is_wary(w: CpuWorld, i: int, step: int) -> bool:
     """Whether someone has room to veer, and may have anybody to look out for."""
     way = w.body.way[i]
     if way < 0 or w.body.beyond[i] > 0 or w.body.free[i] == 0 or w.model.foresight == 0:
@@ -78,7 +90,7 @@ def is_wary(w: World, i: int, step: int) -> bool:
 
 
 @inline
-def window_of(w: World, i: int) -> Window:
+def window_of(w: CpuWorld, i: int) -> Window:
     x, y, ex, ey, far = w.now.x[i], w.now.y[i], w.now.ex[i], w.now.ey[i], w.model.foresight
     west, east = f32(1) if ex < 0 else fabs(ey), f32(1) if ex > 0 else fabs(ey)
     south, north = f32(1) if ey < 0 else fabs(ex), f32(1) if ey > 0 else fabs(ex)
@@ -94,16 +106,16 @@ def window_of(w: World, i: int) -> Window:
 
 
 @inline
-def slots_in(w: World, floor: int, window: Window, row: int) -> tuple[int, int]:
+def slots_in(w: CpuWorld, floor: int, window: Window, row: int) -> tuple[int, int]:
     """The cells of a row have consecutive numbers, so their slots are one range."""
-    begin, end = i64(-1), i64(-1)
-    for column in range(window.left, window.right + 1):
-        cell = i64(cell_at(w.grid, floor, np.uint32(column), np.uint32(row)))
-        if cell >= 0:
-            begin, end = cell if begin < 0 else begin, cell + 1
+    left, right, begin, last = window.left, window.right, i64(-1), i64(-1)
+    while begin < 0 and left <= right:
+        begin, left = i64(cell_at(w.grid, floor, np.uint32(left), np.uint32(row))), left + 1
     if begin < 0:
         return i64(0), i64(0)
-    return i64(w.sorting.start[begin * BINS]), i64(w.sorting.start[end * BINS])
+    while last < 0:
+        last, right = i64(cell_at(w.grid, floor, np.uint32(right), np.uint32(row))), right - 1
+    return i64(w.sorting.start[begin * BINS]), i64(w.sorting.start[(last + 1) * BINS])
 
 
 @inline
@@ -123,7 +135,7 @@ def urge_to_avoid(p: Parameters, ahead: f32, aside: f32, facing: f32, leftward: 
 
 
 @inline
-def behold(w: World, so_far: Outlook, i: int, j: int, own: bool, step: int) -> Outlook:
+def behold(w: CpuWorld, so_far: Outlook, i: int, j: int, own: bool, step: int) -> Outlook:
     now, (avoiding, crossers, against, along) = w.now, so_far
     dx, dy, ex, ey = now.x[j] - now.x[i], now.y[j] - now.y[i], now.ex[i], now.ey[i]
     distance, aside = sqrt(dx * dx + dy * dy), dy * ex - dx * ey
@@ -142,7 +154,7 @@ def behold(w: World, so_far: Outlook, i: int, j: int, own: bool, step: int) -> O
 
 
 @inline
-def look_ahead(w: World, i: int, step: int) -> None:
+def look_ahead(w: CpuWorld, i: int, step: int) -> None:
     """First at the others. Then, if oncomers may outnumber it, at one's own stream."""
     p, now, way, window = w.model, w.now, w.body.way[i], window_of(w, i)
     x, y, ex, ey = now.x[i], now.y[i], now.ex[i], now.ey[i]
@@ -151,13 +163,17 @@ def look_ahead(w: World, i: int, step: int) -> None:
         for row in range(window.bottom, window.top + 1):
             begin, end = slots_in(w, w.body.floor[i], window, row)
             for j in range(begin, end, WIDTH):
+                their_ex, their_ey = load(now.ex, j), load(now.ey, j)
+                askew = their_ex * ex + their_ey * ey < CROSSING
+                if not (own or any_of(askew)):
+                    continue
                 dx, dy = load(now.x, j) - x, load(now.y, j) - y
                 seen = first(end - j) & (dx * ex + dy * ey > 0) & (load(w.body.beyond, j) <= 0)
                 seen = seen & (dx * dx + dy * dy < p.foresight * p.foresight)
-                their_ex, their_ey, theirs = load(now.ex, j), load(now.ey, j), load(w.body.way, j)
-                walks = (their_ex != 0) | (their_ey != 0)
-                others = is_parting(w, way, theirs) & (their_ex * ex + their_ey * ey < CROSSING)
-                others = others & is_off_course(w, i, j)
+                if not any_of(seen):
+                    continue
+                walks, theirs = (their_ex != 0) | (their_ey != 0), load(w.body.way, j)
+                others = askew & is_parting(w, way, theirs) & is_off_course(w, i, j)
                 if own:
                     found = bits(seen & walks & ~others)
                 else:
@@ -167,7 +183,7 @@ def look_ahead(w: World, i: int, step: int) -> None:
                     found = bits(seen & ((walks & others) | (~walks & in_the_way)))
                 while found:
                     outlook = behold(w, outlook, i, j + i64(lowest_bit(found)), own, step)
-                    found &= found - np.uint64(1)
+                    found &= found - 1
         if outlook.against <= ONESELF:
             break
     avoiding, leftward, against, along = outlook

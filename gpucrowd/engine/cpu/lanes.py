@@ -1,6 +1,5 @@
 """Explicit SIMD for numba: `Lanes` holds WIDTH float32 values, and `Mask` as many flags.
 
-Rows of neighbours are about ten long, too short for an automatic vectoriser's prologues and tails.
 Arithmetic and comparisons work as on numpy arrays, and every function here that takes Lanes also
 takes plain numbers, so a force law is written once for both. Only kernels can call them.
 """
@@ -16,57 +15,57 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 
 WIDTH = 16 if binding.get_host_cpu_features().get("avx512f") else 8
 
-_FLOAT, _INT = ir.FloatType(), ir.IntType(32)
-_VECTOR = ir.VectorType(_FLOAT, WIDTH)
+FLOAT, INT = ir.FloatType(), ir.IntType(32)
+_VECTOR = ir.VectorType(FLOAT, WIDTH)
 _FUSE = ("contract",)  # a · b + c may become one instruction; nothing is reordered
 
 
-class _Wide(types.Type):
+class Wide(types.Type):
     def __init__(self, name: str, item: ir.Type) -> None:
         self.item = item
         super().__init__(name)
 
 
-@register_model(_Wide)
+@register_model(Wide)
 class _WideModel(models.PrimitiveModel):
-    def __init__(self, manager: Any, wide: _Wide) -> None:
+    def __init__(self, manager: Any, wide: Wide) -> None:
         super().__init__(manager, wide, ir.VectorType(wide.item, WIDTH))
 
 
-_LANES, _MASK = _Wide(f"Lanes{WIDTH}", _FLOAT), _Wide(f"Mask{WIDTH}", ir.IntType(1))
+LANES, MASK = Wide(f"Lanes{WIDTH}", FLOAT), Wide(f"Mask{WIDTH}", ir.IntType(1))
 Lanes: TypeAlias = Any  # for annotations
 Mask: TypeAlias = Any
 
 
-def _shuffle(b: ir.IRBuilder, one: ir.Value, other: ir.Value, order: list[int]) -> ir.Value:
-    return b.shuffle_vector(one, other, ir.Constant(ir.VectorType(_INT, len(order)), order))
+def shuffle(b: ir.IRBuilder, one: ir.Value, other: ir.Value, order: list[int]) -> ir.Value:
+    return b.shuffle_vector(one, other, ir.Constant(ir.VectorType(INT, len(order)), order))
 
 
-def _splat(b: ir.IRBuilder, value: ir.Value) -> ir.Value:
-    empty = ir.Constant(ir.VectorType(value.type, WIDTH), ir.Undefined)
-    return _shuffle(b, b.insert_element(empty, value, _INT(0)), empty, [0] * WIDTH)
+def splat(b: ir.IRBuilder, value: ir.Value, width: int = WIDTH) -> ir.Value:
+    empty = ir.Constant(ir.VectorType(value.type, width), ir.Undefined)
+    return shuffle(b, b.insert_element(empty, value, INT(0)), empty, [0] * width)
 
 
 def _operands(context: Any, b: ir.IRBuilder, signature: Any, values: Any) -> list[ir.Value]:
     """Numbers as float32, spread over the lanes if any argument has lanes."""
-    wide = any(isinstance(kind, _Wide) for kind in signature.args)
+    wide = any(isinstance(kind, Wide) for kind in signature.args)
     found = []
     for kind, value in zip(signature.args, values, strict=True):
         if isinstance(kind, types.Number):
             value = context.cast(b, value, kind, types.float32)
-            value = _splat(b, value) if wide else value
+            value = splat(b, value) if wide else value
         found.append(value)
     return found
 
 
 def _call(b: ir.IRBuilder, name: str, *values: ir.Value) -> ir.Value:
     kind = values[0].type
-    suffix = "f32" if kind == _FLOAT else f"v{WIDTH}f32"
+    suffix = "f32" if kind == FLOAT else f"v{WIDTH}f32"
     signature = ir.FunctionType(kind, [kind] * len(values))
     return b.call(cgutils.get_or_insert_function(b.module, signature, f"{name}.{suffix}"), values)
 
 
-def _operator(op: Any, result: _Wide, takes: _Wide, emit: Callable[..., ir.Value]) -> None:
+def _operator(op: Any, result: Wide, takes: Wide, emit: Callable[..., ir.Value]) -> None:
     unary = op in (operator.neg, operator.invert)
 
     def kind_of(*kinds: Any) -> Any:
@@ -77,8 +76,8 @@ def _operator(op: Any, result: _Wide, takes: _Wide, emit: Callable[..., ir.Value
         return emit(b, *_operands(context, b, signature, values))
 
     type_callable(op)(lambda _: (lambda a: kind_of(a)) if unary else (lambda a, b: kind_of(a, b)))
-    pairs = [(_Wide, _Wide), (_Wide, types.Number), (types.Number, _Wide)]
-    for kinds in [(_Wide,)] if unary else pairs:
+    pairs = [(Wide, Wide), (Wide, types.Number), (types.Number, Wide)]
+    for kinds in [(Wide,)] if unary else pairs:
         lower_builtin(op, *kinds)(lower)
 
 
@@ -91,19 +90,20 @@ def _comparison(sign: str) -> Callable[..., ir.Value]:
 
 
 for _name, _emit in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
-    _operator(getattr(operator, _name), _LANES, _LANES, _arithmetic(_emit))
-    _operator(getattr(operator, "i" + _name), _LANES, _LANES, _arithmetic(_emit))
-for _name, _emit in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "ne": "!="}.items():
-    _operator(getattr(operator, _name), _MASK, _LANES, _comparison(_emit))
-_operator(operator.neg, _LANES, _LANES, _arithmetic("fneg"))
-_operator(operator.and_, _MASK, _MASK, ir.IRBuilder.and_)
-_operator(operator.or_, _MASK, _MASK, ir.IRBuilder.or_)
-_operator(operator.invert, _MASK, _MASK, ir.IRBuilder.not_)
+    _operator(getattr(operator, _name), LANES, LANES, _arithmetic(_emit))
+    _operator(getattr(operator, "i" + _name), LANES, LANES, _arithmetic(_emit))
+_SIGNS = {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}
+for _name, _emit in _SIGNS.items():
+    _operator(getattr(operator, _name), MASK, LANES, _comparison(_emit))
+_operator(operator.neg, LANES, LANES, _arithmetic("fneg"))
+_operator(operator.and_, MASK, MASK, ir.IRBuilder.and_)
+_operator(operator.or_, MASK, MASK, ir.IRBuilder.or_)
+_operator(operator.invert, MASK, MASK, ir.IRBuilder.not_)
 
 
 def _each(emit: Callable[..., ir.Value], *kinds: Any) -> Any:
     """The signature and code of a function that acts on each lane, or on numbers."""
-    result = _LANES if any(isinstance(kind, _Wide) for kind in kinds) else types.float32
+    result = LANES if any(isinstance(kind, Wide) for kind in kinds) else types.float32
     return result(*kinds), lambda context, b, *call: emit(b, *_operands(context, b, *call))
 
 
@@ -116,8 +116,8 @@ def _greater(b: ir.IRBuilder, one: ir.Value, other: ir.Value) -> ir.Value:
 
 
 def _exp2(b: ir.IRBuilder, x: ir.Value) -> ir.Value:
-    def constant(value: float, kind: ir.Type = _FLOAT) -> ir.Value:
-        return kind(value) if x.type == _FLOAT else _splat(b, kind(value))
+    def constant(value: float, kind: ir.Type = FLOAT) -> ir.Value:
+        return kind(value) if x.type == FLOAT else splat(b, kind(value))
 
     # Adding 1.5 · 2²³ rounds to a whole number, which then stands in the low bits.
     x = _lesser(b, _greater(b, x, constant(-40)), constant(30))
@@ -126,8 +126,8 @@ def _exp2(b: ir.IRBuilder, x: ir.Value) -> ir.Value:
     power = constant(0.00957010)
     for coefficient in (0.05591786, 0.24024745, 0.69312181, 0.99999926):
         power = b.fadd(b.fmul(power, rest, flags=_FUSE), constant(coefficient), flags=_FUSE)
-    whole = constant(0, _INT).type
-    exponent = b.shl(b.bitcast(shifted, whole), constant(23, _INT))
+    whole = constant(0, INT).type
+    exponent = b.shl(b.bitcast(shifted, whole), constant(23, INT))
     return b.bitcast(b.add(b.bitcast(power, whole), exponent), x.type)
 
 
@@ -165,7 +165,7 @@ def select(_: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
 @intrinsic
 def spread(_: Any, number: Any) -> Any:
     """The number in every lane."""
-    return _LANES(number), lambda context, b, *call: _splat(b, *_operands(context, b, *call))
+    return LANES(number), lambda context, b, *call: splat(b, *_operands(context, b, *call))
 
 
 def _address(b: ir.IRBuilder, pointer: ir.Value, index: ir.Value, item: ir.Type) -> ir.Value:
@@ -179,15 +179,15 @@ def load(_: Any, pointer: Any, index: Any) -> Any:
     def emit(context: Any, b: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
         item = context.get_value_type(pointer.dtype)
         loaded = b.load(_address(b, values[0], values[1], item), align=4)
-        return loaded if item == _FLOAT else b.sitofp(loaded, _VECTOR)
+        return loaded if item == FLOAT else b.sitofp(loaded, _VECTOR)
 
-    return _LANES(pointer, types.intp), emit
+    return LANES(pointer, types.intp), emit
 
 
 @intrinsic
 def store(_: Any, pointer: Any, index: Any, lanes: Any) -> Any:
     def emit(context: Any, b: ir.IRBuilder, signature: Any, values: Any) -> None:
-        b.store(values[2], _address(b, values[0], values[1], _FLOAT), align=4)
+        b.store(values[2], _address(b, values[0], values[1], FLOAT), align=4)
 
     return types.none(pointer, types.intp, lanes), emit
 
@@ -197,10 +197,10 @@ def first(_: Any, count: Any) -> Any:
     """The mask of the first `count` lanes."""
 
     def emit(context: Any, b: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
-        numbers = ir.Constant(ir.VectorType(_INT, WIDTH), list(range(WIDTH)))
-        return b.icmp_signed("<", numbers, _splat(b, values[0]))
+        numbers = ir.Constant(ir.VectorType(INT, WIDTH), list(range(WIDTH)))
+        return b.icmp_signed("<", numbers, splat(b, values[0]))
 
-    return _MASK(types.int32), emit
+    return MASK(types.int32), emit
 
 
 @intrinsic
@@ -218,44 +218,4 @@ def bits(_: Any, mask: Any) -> Any:
     def emit(context: Any, b: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
         return b.zext(b.bitcast(values[0], ir.IntType(WIDTH)), ir.IntType(64))
 
-    return types.uint64(_MASK), emit
-
-
-def _fold(b: ir.IRBuilder, lanes: ir.Value, join: Callable[..., ir.Value], to: int = 1) -> ir.Value:
-    while (half := lanes.type.count // 2) >= to:
-        low, high = (_shuffle(b, lanes, lanes, [*range(k, k + half)]) for k in (0, half))
-        lanes = join(b, low, high)
-    return lanes
-
-
-@intrinsic
-def least(_: Any, lanes: Any) -> Any:
-    return types.float32(lanes), lambda context, b, signature, values: b.extract_element(
-        _fold(b, values[0], _lesser), _INT(0)
-    )
-
-
-@intrinsic
-def total(_: Any, lanes: Any) -> Any:
-    return types.float32(lanes), lambda context, b, signature, values: b.extract_element(
-        _fold(b, values[0], ir.IRBuilder.fadd), _INT(0)
-    )
-
-
-@intrinsic
-def totals(_: Any, one: Any, two: Any, three: Any, four: Any) -> Any:
-    """The `total` of each, in under half the instructions."""
-
-    def merge(b: ir.IRBuilder, left: ir.Value, right: ir.Value, picks: list[int]) -> ir.Value:
-        order = [k + pick for k in range(0, WIDTH, 4) for pick in picks]
-        return b.fadd(*(_shuffle(b, left, right, [k + s for k in order]) for s in (0, 2)))
-
-    def emit(context: Any, b: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
-        pairs = [merge(b, values[k], values[k + 1], [0, WIDTH, 1, WIDTH + 1]) for k in (0, 2)]
-        sums = _fold(
-            b, merge(b, pairs[0], pairs[1], [0, 1, WIDTH, WIDTH + 1]), ir.IRBuilder.fadd, to=4
-        )
-        items = [b.extract_element(sums, _INT(k)) for k in range(4)]
-        return context.make_tuple(b, signature.return_type, items)
-
-    return types.UniTuple(types.float32, 4)(one, two, three, four), emit
+    return types.int64(MASK), emit

@@ -17,9 +17,11 @@ from gpucrowd.engine.cpu import (
 from gpucrowd.engine.cpu.ahead import steer_slots
 from gpucrowd.engine.cpu.lanes import WIDTH
 from gpucrowd.engine.cpu.memory import struct_at
-from gpucrowd.engine.cpu.step import BATCH, step_slots
-from gpucrowd.engine.state import World
+from gpucrowd.engine.cpu.packed import CpuWorld, pack_slots
+from gpucrowd.engine.cpu.step import step_slots
 from gpucrowd.jit import inline
+
+BLOCK = 64  # slots; a multiple of WIDTH, and of a cache line
 
 
 @inline
@@ -28,30 +30,30 @@ def share(count: int, piece: int, pieces: int) -> range:
 
 
 @inline
-def slots(w: World, piece: int, pieces: int) -> tuple[int, int]:
+def slots(w: CpuWorld, piece: int, pieces: int) -> tuple[int, int]:
     """A share of the slots, in whole blocks."""
-    blocks = share(-(-w.sorting.slots[0] // BATCH), piece, pieces)
-    return blocks.start * BATCH, min(blocks.stop * BATCH, w.sorting.slots[0])
+    blocks = share(-(-w.sorting.slots[0] // BLOCK), piece, pieces)
+    return blocks.start * BLOCK, min(blocks.stop * BLOCK, w.sorting.slots[0])
 
 
 def find_bins(world: int, step: int, piece: int, pieces: int) -> None:
-    w = struct_at(World, world)
+    w = struct_at(CpuWorld, world)
     begin, end = slots(w, piece, pieces)
     sort.find_bins(w, begin, end)
 
 
 def find_places(world: int, step: int, piece: int, pieces: int) -> None:
-    sort.find_places(struct_at(World, world))
+    sort.find_places(struct_at(CpuWorld, world), piece, pieces)
 
 
 def reorder(world: int, step: int, piece: int, pieces: int) -> None:
-    w = struct_at(World, world)
+    w = struct_at(CpuWorld, world)
     begin, end = slots(w, piece, pieces)
     sort.reorder(w, begin, end)
 
 
 def survey_all(world: int, step: int, piece: int, pieces: int) -> None:
-    w = struct_at(World, world)
+    w = struct_at(CpuWorld, world)
     for i in share(w.sorting.slots[0], piece, pieces):
         survey.survey_slot(w, i, step)
     for cell in share(w.tally.cells, piece, pieces):
@@ -59,7 +61,7 @@ def survey_all(world: int, step: int, piece: int, pieces: int) -> None:
 
 
 def assess(world: int, step: int, piece: int, pieces: int) -> None:
-    w = struct_at(World, world)
+    w = struct_at(CpuWorld, world)
     for way in share(w.ways.total, piece, pieces):
         queues.assess(w, way, step)
     for group in share(w.company.groups, piece, pieces):
@@ -68,20 +70,20 @@ def assess(world: int, step: int, piece: int, pieces: int) -> None:
 
 
 def look(world: int, step: int, piece: int, pieces: int) -> None:
-    w = struct_at(World, world)
+    w = struct_at(CpuWorld, world)
     for i in share(w.sorting.slots[0], piece, pieces):
         if foresight.is_wary(w, i, step):
             foresight.look_ahead(w, i, step)
 
 
 def time_links(world: int, step: int, piece: int, pieces: int) -> None:
-    w = struct_at(World, world)
+    w = struct_at(CpuWorld, world)
     for way in share(w.ways.total if costs.is_stale(w, 1, step) else 0, piece, pieces):
         costs.time_links(w, way)
 
 
 def spread_costs(world: int, step: int, piece: int, pieces: int) -> None:
-    w = struct_at(World, world)
+    w = struct_at(CpuWorld, world)
     for block in range(piece, 2 * w.kinds.total * w.costs.stride // WIDTH, pieces):
         table, column = divmod(block * WIDTH, w.costs.stride)
         if column < w.costs.exits and costs.is_stale(w, table, step):
@@ -89,14 +91,14 @@ def spread_costs(world: int, step: int, piece: int, pieces: int) -> None:
 
 
 def find_best(world: int, step: int, piece: int, pieces: int) -> None:
-    w = struct_at(World, world)
+    w = struct_at(CpuWorld, world)
     for table in range(2 * w.kinds.total):
         for row in share(w.ways.inner if costs.is_stale(w, table, step) else 0, piece, pieces):
             costs.find_best(w, table, row, step)
 
 
 def choose(world: int, step: int, piece: int, pieces: int) -> None:
-    w = struct_at(World, world)
+    w = struct_at(CpuWorld, world)
     for i in share(w.sorting.slots[0], piece, pieces):
         choice.choose_alone(w, i, step)
     for group in share(w.company.groups, piece, pieces):
@@ -104,43 +106,44 @@ def choose(world: int, step: int, piece: int, pieces: int) -> None:
 
 
 def steer_all(world: int, step: int, piece: int, pieces: int) -> None:
-    w = struct_at(World, world)
+    w = struct_at(CpuWorld, world)
     begin, end = slots(w, piece, pieces)
     steer_slots(w, begin, end, step)
+    pack_slots(w, begin, end)
 
 
 def step_all(world: int, step: int, piece: int, pieces: int) -> None:
-    w = struct_at(World, world)
+    w = struct_at(CpuWorld, world)
     begin, end = slots(w, piece, pieces)
     step_slots(w, begin, end, step)
 
 
 def meter(world: int, step: int, piece: int, pieces: int) -> None:
-    w = struct_at(World, world)
+    w = struct_at(CpuWorld, world)
     for gate in range(w.gates.total):
         gates.meter(w, gate, step)
 
 
 def offer(world: int, step: int, piece: int, pieces: int) -> None:
-    w = struct_at(World, world)
+    w = struct_at(CpuWorld, world)
     for candidate in share(w.sources.candidates, piece, pieces):
         entry.offer(w, candidate, step)
 
 
 def enter(world: int, step: int, piece: int, pieces: int) -> None:
-    w = struct_at(World, world)
+    w = struct_at(CpuWorld, world)
     for candidate in share(w.sources.candidates, piece, pieces):
         entry.enter(w, candidate, step)
 
 
 def refill(world: int, step: int, piece: int, pieces: int) -> None:
-    w = struct_at(World, world)
+    w = struct_at(CpuWorld, world)
     for source in range(w.sources.total):
         entry.refill(w, source)
 
 
 def conclude(world: int, step: int, piece: int, pieces: int) -> None:
-    entry.conclude(struct_at(World, world), step)
+    entry.conclude(struct_at(CpuWorld, world), step)
 
 
 FUNCTIONS: dict[int, Callable[[int, int, int, int], None]] = {
@@ -162,4 +165,5 @@ FUNCTIONS: dict[int, Callable[[int, int, int, int], None]] = {
     schedule.REFILL: refill,
     schedule.CONCLUDE: conclude,
 }
-SERIAL = (schedule.FIND_PLACES, schedule.METER, schedule.REFILL, schedule.CONCLUDE)  # in one piece
+# For each thread, where not as many as usual. With 0, one thread does it all.
+PIECES = {schedule.FIND_PLACES: 1, schedule.METER: 0, schedule.REFILL: 0, schedule.CONCLUDE: 0}

@@ -27,10 +27,10 @@ from gpucrowd.engine.constants import (
     WAIT_WEIGHT,
 )
 from gpucrowd.engine.cpu.gates import is_shut, will_open
-from gpucrowd.engine.cpu.lanes import fmax, fmin, sqrt
-from gpucrowd.engine.cpu.memory import atomic_add, atomic_exchange, atomic_min
+from gpucrowd.engine.cpu.lanes import WIDTH, bits, first, fmax, fmin, load, sqrt
+from gpucrowd.engine.cpu.memory import atomic_add, atomic_exchange, atomic_min, lowest_bit
 from gpucrowd.engine.state import World
-from gpucrowd.jit import inline, subroutine
+from gpucrowd.jit import inline
 from gpucrowd.navigation.lookup import cell_of
 from gpucrowd.navigation.records import BIN_SCALE
 
@@ -38,9 +38,9 @@ from gpucrowd.navigation.records import BIN_SCALE
 @inline
 def bin_of(w: World, way: int, distance: f32) -> tuple[int, f32]:
     """The bin of a way's queue that holds this distance, and how far into it that lies."""
-    first, place = w.ways.bin_start[way], sqrt(f32(BIN_SCALE) * fmax(distance, 0))
-    whole = min(np.int32(place), w.ways.bin_start[way + 1] - first - 1)
-    return first + whole, fmin(place - f32(whole), 1)
+    begin, place = w.ways.bin_start[way], sqrt(f32(BIN_SCALE) * fmax(distance, 0))
+    whole = min(np.int32(place), w.ways.bin_start[way + 1] - begin - 1)
+    return begin + whole, fmin(place - f32(whole), 1)
 
 
 @inline
@@ -68,18 +68,23 @@ def must_yield(w: World, i: int, j: int) -> bool:
     return w.body.remaining[j] < w.body.remaining[i] or w.traffic.blocked[w.body.way[j]] > IMPASSE
 
 
-@subroutine
+@inline
 def is_stuck(w: World, i: int, time: f32, in_file: bool) -> bool:
     """Behind someone who has not set off or, if `in_file`, against an oncomer."""
-    x, y, grid = w.now.x[i], w.now.y[i], w.grid
+    now, x, y, ex, ey, grid = w.now, w.now.x[i], w.now.y[i], w.now.ex[i], w.now.ey[i], w.grid
     cell = cell_of(grid, w.body.floor[i], x, y)
     for row in range(grid.row_start[cell], grid.row_start[cell + 1]):
         middle = np.int64(grid.row_cell[row])
-        for j in range(w.sorting.start[(middle - 1) * BINS], w.sorting.start[(middle + 2) * BINS]):
-            if time < w.body.delay[j] or (in_file and must_yield(w, i, j)):
-                dx, dy = w.now.x[j] - x, w.now.y[j] - y
-                near = w.body.radius[i] + w.body.radius[j] + IN_THE_WAY
-                if dx * dx + dy * dy < near * near and dx * w.now.ex[i] + dy * w.now.ey[i] > 0:
+        end = w.sorting.start[(middle + 2) * BINS]
+        for base in range(w.sorting.start[(middle - 1) * BINS], end, WIDTH):
+            opposed = load(now.ex, base) * ex + load(now.ey, base) * ey < 0
+            dx, dy = load(now.x, base) - x, load(now.y, base) - y
+            near = w.body.radius[i] + load(w.body.radius, base) + IN_THE_WAY
+            ahead = first(end - base) & (dx * dx + dy * dy < near * near) & (dx * ex + dy * ey > 0)
+            lanes = bits(ahead & (opposed | (time < load(w.body.delay, base))))
+            while lanes:
+                j, lanes = base + lowest_bit(lanes), lanes & (lanes - 1)
+                if time < w.body.delay[j] or (in_file and must_yield(w, i, j)):
                     return True
     return False
 
@@ -163,9 +168,9 @@ def assess(w: World, way: int, step: int) -> None:
         free_at = sorts * f32(w.schedule.sort) * w.model.dt
 
     region, used = ways.region[way], False
-    slowness, first = w.regions.slowness[region], ways.bin_start[way]
-    for at in range(first, ways.bin_start[way + 1]):
-        free_at = fmax(free_at, f32((at - first) * (at - first)) * (slowness / f32(BIN_SCALE)))
+    slowness, begin = w.regions.slowness[region], ways.bin_start[way]
+    for at in range(begin, ways.bin_start[way + 1]):
+        free_at = fmax(free_at, f32((at - begin) * (at - begin)) * (slowness / f32(BIN_SCALE)))
         lasts = f32(traffic.queued[at]) * (f32(1) / flow)
         traffic.served_from[at], traffic.served_for[at], traffic.queued[at] = free_at, lasts, 0
         free_at += lasts

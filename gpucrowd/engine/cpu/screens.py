@@ -10,71 +10,85 @@ import numpy as np
 from numpy import float32 as f32
 from numpy.typing import NDArray
 
-from gpucrowd.engine.cpu.lanes import Lanes, Mask, fmax, fmin, spread
-from gpucrowd.engine.cpu.memory import lowest_bit
-from gpucrowd.engine.cpu.surroundings import NEARBY
+from gpucrowd.engine.constants import FAR
+from gpucrowd.engine.cpu.lanes import (
+    WIDTH,
+    Lanes,
+    Mask,
+    fabs,
+    first,
+    fmax,
+    fmin,
+    load,
+    select,
+    spread,
+    store,
+)
 from gpucrowd.engine.cpu.walls import is_opaque
-from gpucrowd.engine.state import World
-from gpucrowd.jit import inline
+from gpucrowd.engine.state import Parameters, World
+from gpucrowd.jit import inline, subroutine
 from gpucrowd.navigation.lookup import along_and_side
 
 OVERHANG = f32(1e-3)  # m at each end of a screen, so that nobody is seen through a joint
+MOST_SCREENS = 32
+SCREEN_PLACES = MOST_SCREENS * WIDTH
 
 
 class Screens(NamedTuple):
-    """Up to NEARBY segments, as seen from one point."""
+    """Up to MOST_SCREENS segments for each lane, as its person sees them.
 
-    ux: NDArray[np.float32]
-    uy: NDArray[np.float32]
-    side: NDArray[np.float32]  # the point's distance from the segment's line
-    back: NDArray[np.float32]  # how far the segment reaches back from the point's foot...
-    forth: NDArray[np.float32]  # ...and on
+    An offset d is hidden if d·fall exceeds both `side`, so that it lies behind the segment's line,
+    and |d·run|, so that it lies between the rays past its ends.
+    """
 
-
-@inline
-def put(w: World, screens: Screens, k: int, s: int, x: f32, y: f32) -> None:
-    along, screens.side[k] = along_and_side(w.segments, s, x, y)
-    screens.ux[k], screens.uy[k] = w.segments.ux[s], w.segments.uy[s]
-    screens.back[k], screens.forth[k] = along + OVERHANG, w.segments.length[s] - along + OVERHANG
+    fall_x: NDArray[np.float32]
+    fall_y: NDArray[np.float32]
+    run_x: NDArray[np.float32]
+    run_y: NDArray[np.float32]
+    side: NDArray[np.float32]
 
 
 @inline
-def shade(screens: Screens, k: int, dx: Lanes, dy: Lanes) -> Lanes:
-    """Positive for those behind a screen's line and between the rays past its ends."""
-    ux, uy, side = screens.ux[k], screens.uy[k], screens.side[k]
-    fall, run = dx * uy - dy * ux, (dx * ux + dy * uy) * side
-    return fmin(fall - side, fmin(screens.back[k] * fall + run, screens.forth[k] * fall - run))
+def as_seen(
+    p: Parameters, along: Lanes, side: Lanes, ux: Lanes, uy: Lanes, length: Lanes
+) -> tuple[Lanes, Lanes, Lanes, Lanes, Lanes]:
+    """The values of `Screens`, for the part of a segment that can hide anyone in range."""
+    back, forth = fmin(along + OVERHANG, p.range), fmin(length - along + OVERHANG, p.range)
+    middle, half = f32(0.5) * (forth - back), f32(0.5) * (forth + back)
+    return half * uy, -half * ux, ux * side - middle * uy, uy * side + middle * ux, half * side
 
 
 @inline
-def list_screens(w: World, screens: Screens, cell: int, mask: np.uint64, x: f32, y: f32) -> int:
-    """How many there are; -1 if the cell has too many segments to list."""
-    begin, count = np.int64(w.grid.segment_start[cell]), 0
-    if mask and w.grid.segment_start[cell + 1] - begin > NEARBY:
-        return -1
-    while mask:
-        put(w, screens, count, w.grid.segment[begin + lowest_bit(mask)], x, y)
-        mask, count = mask & (mask - np.uint64(1)), count + 1
-    return count
+def put(screens: Screens, k: int, hiding: Mask, values: tuple[Lanes, ...]) -> None:
+    store(screens.fall_x, k * WIDTH, values[0])
+    store(screens.fall_y, k * WIDTH, values[1])
+    store(screens.run_x, k * WIDTH, values[2])
+    store(screens.run_y, k * WIDTH, values[3])
+    store(screens.side, k * WIDTH, select(hiding, values[4], FAR))
 
 
 @inline
 def hidden(screens: Screens, count: int, dx: Lanes, dy: Lanes) -> Mask:
+    """Of one neighbour for each lane's person."""
     deepest = spread(0)
-    for k in range(count):
-        deepest = fmax(deepest, shade(screens, k, dx, dy))
+    for at in range(0, count * WIDTH, WIDTH):
+        fall = dx * load(screens.fall_x, at) + dy * load(screens.fall_y, at)
+        run = dx * load(screens.run_x, at) + dy * load(screens.run_y, at)
+        deepest = fmax(deepest, fall - fmax(fabs(run), load(screens.side, at)))
     return deepest > 0
 
 
-@inline
-def hidden_in_clutter(
-    w: World, screens: Screens, cell: int, x: f32, y: f32, dx: Lanes, dy: Lanes, step: int
-) -> Mask:
-    """The same by all of a cell's segments, one at a time."""
-    deepest = spread(0)
+@subroutine
+def hidden_in_clutter(w: World, cell: int, x: f32, y: f32, dx: Lanes, dy: Lanes, step: int) -> Mask:
+    """Of WIDTH neighbours of one person, who has too many screens to list."""
+    segments, found = w.segments, first(0)
     for entry in range(w.grid.segment_start[cell], w.grid.segment_start[cell + 1]):
         s = w.grid.segment[entry]
-        if along_and_side(w.segments, s, x, y)[1] > 0 and is_opaque(w, s, step):
-            put(w, screens, 0, s, x, y)
-            deepest = fmax(deepest, shade(screens, 0, dx, dy))
-    return deepest > 0
+        along, side = along_and_side(segments, s, x, y)
+        length, reach = segments.length[s], w.model.range
+        if 0 < side < reach and -reach < along < length + reach and is_opaque(w, s, step):
+            fall_x, fall_y, run_x, run_y, least = as_seen(
+                w.model, along, side, segments.ux[s], segments.uy[s], length
+            )
+            found = found | (dx * fall_x + dy * fall_y > fmax(fabs(dx * run_x + dy * run_y), least))
+    return found

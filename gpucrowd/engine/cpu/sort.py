@@ -2,6 +2,8 @@
 
 import numpy as np
 from numpy import float32 as f32
+from numpy import int32 as i32
+from numpy.typing import NDArray
 
 from gpucrowd.engine.constants import BINS, RUN_OUT
 from gpucrowd.engine.cpu.lanes import WIDTH, any_of, load
@@ -10,9 +12,12 @@ from gpucrowd.engine.state import World
 from gpucrowd.jit import i64, inline
 from gpucrowd.navigation.lookup import locate
 
+STRETCH = 256  # slots that are passed over at once
+
 
 @inline
 def find_bins(w: World, begin: int, end: int) -> None:
+    w.sorting.start[w.sorting.bins + 1] = w.sorting.slots[0]
     for i in range(begin, end):
         key = np.int64(w.sorting.bins)
         if w.body.beyond[i] < RUN_OUT:
@@ -23,26 +28,54 @@ def find_bins(w: World, begin: int, end: int) -> None:
 
 
 @inline
-def find_places(w: World) -> None:
-    start, key, slots = w.sorting.start, w.sorting.key, w.sorting.slots[0]
-    for b in range(w.sorting.bins + 2):
+def bins_of(w: World, piece: int, pieces: int) -> tuple[int, int]:
+    """The first bin of a piece and of the next. The slots are nearly sorted, so they tell."""
+    sorting, begin, end = w.sorting, i64(0), i64(0)
+    slots = sorting.start[sorting.bins + 1]
+    for k in range(1, piece + 2):
+        key = i64(sorting.key[slots * k // pieces]) if k < pieces else i64(sorting.bins) + 1
+        begin, end = end, max(end, min(key, i64(sorting.bins) + 1))
+    return begin, end
+
+
+@inline
+def count_below(key: NDArray, begin: int, end: int, low: int, high: int) -> tuple[i32, i32]:
+    below_low = below_high = i32(0)
+    for i in range(begin, end):
+        below_low = i32(below_low + (key[i] < i32(low)))
+        below_high = i32(below_high + (key[i] < i32(high)))
+    return below_low, below_high
+
+
+@inline
+def find_places(w: World, piece: int, pieces: int) -> None:
+    """Each piece sorts the slots of a range of bins, and passes quickly over the others."""
+    start, key, place, bins = w.sorting.start, w.sorting.key, w.sorting.place, w.sorting.bins
+    (low, high), slots, reached = bins_of(w, piece, pieces), i64(start[bins + 1]), i32(0)
+    for b in range(low, high):
         start[b] = 0
-    for i in range(slots):
-        w.sorting.place[i] = start[key[i] + 1]
-        start[key[i] + 1] += 1
-    reached, summed, size = np.int32(0), 0, i64(w.sorting.bins) + 2
-    for first in range(0, size, WIDTH):
-        if first + WIDTH >= size or any_of(load(start, first) > 0):  # most of a large plan is empty
-            for b in range(summed, first):
-                start[b] = reached
-            summed = min(first + WIDTH, size)
-            for b in range(first, summed):
-                reached = np.int32(reached + start[b])
-                start[b] = reached
-    for i in range(slots):
-        w.sorting.place[i] += start[key[i]]
-        w.sorting.origin[w.sorting.place[i]] = i
-    w.sorting.slots[0] = start[w.sorting.bins]
+    for first in range(0, slots, STRETCH):
+        earlier, so_far = count_below(key, first, min(first + STRETCH, slots), low, high)
+        reached = i32(reached + earlier)
+        for i in range(first, min(first + STRETCH, slots) if so_far > earlier else first):
+            if low <= key[i] < high:
+                place[i] = start[key[i]]
+                start[key[i]] += 1
+    for first in range(low, high, WIDTH):
+        if first + WIDTH > high or any_of(load(start, first) > 0):
+            for b in range(first, min(first + WIDTH, high)):
+                start[b], reached = reached, i32(reached + start[b])
+        else:  # most of a large plan is empty
+            for b in range(WIDTH):
+                start[first + b] = reached
+    for first in range(0, slots, STRETCH):
+        earlier, so_far = count_below(key, first, min(first + STRETCH, slots), low, high)
+        for i in range(first, min(first + STRETCH, slots) if so_far > earlier else first):
+            if low <= key[i] < high:
+                place[i] += start[key[i]]
+                w.sorting.origin[place[i]] = i
+    if low <= bins < high:
+        w.sorting.slots[0] = start[bins]
 
 
 @inline

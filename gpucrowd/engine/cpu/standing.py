@@ -4,7 +4,8 @@ from numpy import float32 as f32
 
 from gpucrowd.engine.constants import AT_HOME, CLEAR_PATH, FIRMNESS, HOMING_SPEED, LEASH, TINY
 from gpucrowd.engine.cpu.forces import clamp, sat
-from gpucrowd.engine.cpu.lanes import Lanes, fabs, fmax, fmin, sqrt
+from gpucrowd.engine.cpu.gathers import column, gather
+from gpucrowd.engine.cpu.lanes import Lanes, fabs, fmax, fmin, load, select, sqrt
 from gpucrowd.engine.state import Parameters, World
 from gpucrowd.jit import inline
 
@@ -22,16 +23,16 @@ def out_of_the_way(
 
 @inline
 def standing_velocity(
-    w: World, i: int, urge_x: f32, urge_y: f32, walkers: f32, step: int
-) -> tuple[f32, f32]:
+    w: World, i: int, urge_x: Lanes, urge_y: Lanes, walkers: Lanes, step: int
+) -> tuple[Lanes, Lanes]:
     """The desired velocity. Those who wait for companions have no place to return to."""
     scale = w.model.making_room / fmax(sqrt(urge_x * urge_x + urge_y * urge_y), 1)
-    person = w.body.person[i]
-    if f32(step) * w.model.dt >= w.people.delay[person]:
-        return scale * urge_x, scale * urge_y
-    dx, dy = w.people.x[person] - w.now.x[i], w.people.y[person] - w.now.y[i]
+    person = column(w.body.person, i, 1)
+    dx = gather(w.people.x, person) - load(w.now.x, i)
+    dy = gather(w.people.y, person) - load(w.now.y, i)
     away = sqrt(dx * dx + dy * dy)
-    beset = clamp(f32(4) * walkers)
+    beset = clamp(4 * walkers)
     excess = fmax(away - AT_HOME - LEASH * beset, 0)
-    homing = HOMING_SPEED * fmin(f32(2) * excess, f32(1) + FIRMNESS * beset) / (away + TINY)
+    homing = HOMING_SPEED * fmin(2 * excess, 1 + FIRMNESS * beset) / (away + TINY)
+    homing = select(f32(step) * w.model.dt >= gather(w.people.delay, person), 0, homing)
     return scale * urge_x + homing * dx, scale * urge_y + homing * dy

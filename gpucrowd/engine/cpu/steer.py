@@ -27,7 +27,7 @@ from gpucrowd.engine.constants import (
     ZONE_SLACK,
 )
 from gpucrowd.engine.cpu.gates import is_shut
-from gpucrowd.engine.cpu.lanes import fabs, fmax, fmin, sqrt
+from gpucrowd.engine.cpu.lanes import Mask, fabs, fmax, fmin, load, sqrt, store
 from gpucrowd.engine.cpu.memory import atomic_add
 from gpucrowd.engine.cpu.options import choose_way, is_border
 from gpucrowd.engine.state import World
@@ -48,12 +48,15 @@ from gpucrowd.navigation.records import ARRIVED, Ways
 
 
 @inline
-def is_due(w: World, i: int, step: int) -> bool:
-    """Carries the heading over to `next`. It is found anew once its slack has been walked off."""
-    w.next.ex[i], w.next.ey[i] = w.now.ex[i], w.now.ey[i]
-    w.body.slack[i] -= (fabs(w.now.vx[i]) + fabs(w.now.vy[i])) * w.model.dt
-    under_way = (w.body.beyond[i] == 0) & (f32(step) * w.model.dt >= w.body.delay[i])
-    return under_way & (w.body.slack[i] <= 0)
+def is_due(w: World, i: int, step: int) -> Mask:
+    """Carries WIDTH headings over to `next`. Each is found anew once its slack is walked off."""
+    store(w.next.ex, i, load(w.now.ex, i))
+    store(w.next.ey, i, load(w.now.ey, i))
+    walked = (fabs(load(w.now.vx, i)) + fabs(load(w.now.vy, i))) * w.model.dt
+    slack = load(w.body.slack, i) - walked
+    store(w.body.slack, i, slack)
+    under_way = (load(w.body.beyond, i) == 0) & (f32(step) * w.model.dt >= load(w.body.delay, i))
+    return under_way & (slack <= 0)
 
 
 @inline

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from gpucrowd.engine import schedule
 from gpucrowd.engine.cpu.compiling import address_of, compile_common
 from gpucrowd.engine.cpu.memory import call, count_up
-from gpucrowd.engine.cpu.phases import SERIAL
+from gpucrowd.engine.cpu.packed import with_copies
+from gpucrowd.engine.cpu.phases import PIECES
 from gpucrowd.engine.state import Body, Motion, World, turns
 from gpucrowd.jit import jit
 from gpucrowd.pointers import as_structs
@@ -30,8 +31,9 @@ class CpuStepper:
             if isinstance(record, Motion | Body)
         }
         self.worlds = turns(world._replace(**slots))
-        self._structs = as_structs(self.worlds)
         self.unwatched = int(world.schedule.survey)
+        self._with_copies = with_copies(self.worlds)
+        self._structs = as_structs(self._with_copies)
         self._batches: dict[tuple[int, ...], NDArray] = {}
         # Asked once: this takes a lock that forked processes share, and one that is killed while
         # it holds the lock stops all the others for good.
@@ -48,9 +50,9 @@ class CpuStepper:
         self._run(self._batches[key], step, slots)
 
     def _calls(self, launches: list[schedule.Launch]) -> NDArray[np.int64]:
-        """For each: the addresses of its function and world, its step, and whether it is serial."""
+        """For each: the addresses of its function and world, its step, and its `PIECES` or -1."""
         rows = [
-            (address_of(phase), self._structs[turn].ctypes.data, since, phase in SERIAL)
+            (address_of(phase), self._structs[turn].ctypes.data, since, PIECES.get(phase, -1))
             for phase, turn, since in launches
         ]
         return np.array(rows, np.int64).reshape(-1, 4)
@@ -83,14 +85,15 @@ def _staggered(array: NDArray, lines: int) -> NDArray:
 
 
 @jit(parallel=True)
-def _run(calls: NDArray, taken: NDArray, first: int, threads: int, each: int) -> None:
-    """A thread starts with its own `each` pieces, whose people are still in its cache.
+def _run(calls: NDArray, taken: NDArray, first: int, threads: int, usually: int) -> None:
+    """A thread starts with its own pieces, whose people are still in its cache.
 
     `taken` counts, for each thread and call, how many of those pieces have been begun.
     """
     for k in range(len(calls)):
         function, world, step = calls[k, 0], calls[k, 1], first + calls[k, 2]
-        if threads == 1 or calls[k, 3]:
+        each = usually if calls[k, 3] < 0 else calls[k, 3]
+        if threads == 1 or each == 0:
             call(function, world, step, 0, 1)
         else:
             for thread in numba.prange(threads):

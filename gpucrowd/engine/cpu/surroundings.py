@@ -1,140 +1,126 @@
-"""How the walls round someone push them. The twin of kernels/surroundings.cuh.
-
-It takes WIDTH segments at a time, from a copy of the cell's list that its people share.
-"""
+"""How the walls round WIDTH people push them. The twin of kernels/surroundings.cuh."""
 
 from typing import NamedTuple
 
 import numpy as np
-from numpy import float32 as f32
 from numpy.typing import NDArray
 
 from gpucrowd.engine.constants import FAR
 from gpucrowd.engine.cpu.forces import added_mass, contact, cushion, repulsion
 from gpucrowd.engine.cpu.gates import is_shut
+from gpucrowd.engine.cpu.gathers import column, gather, load_rows
 from gpucrowd.engine.cpu.lanes import (
     WIDTH,
     Lanes,
     Mask,
     any_of,
-    bits,
-    first,
     fmax,
     fmin,
-    least,
     load,
     select,
     spread,
     sqrt,
-    total,
-    totals,
 )
+from gpucrowd.engine.cpu.lists import LISTED, STRIDE, Lists, Nearby, Places, list_segments
+from gpucrowd.engine.cpu.memory import on_stack
+from gpucrowd.engine.cpu.packed import GATE, OPEN_ENDED, PASSIVE, CpuWorld
+from gpucrowd.engine.cpu.screens import MOST_SCREENS, Screens, as_seen, put
 from gpucrowd.engine.cpu.walls import is_opaque
-from gpucrowd.engine.state import World
-from gpucrowd.jit import inline
-from gpucrowd.navigation.records import EXIT, OPENING, WALL
-
-NEARBY = 64  # segments in the copy; as many as a mask of screens has bits
+from gpucrowd.jit import i64, inline, subroutine
+from gpucrowd.navigation.records import EXIT, OPENING
 
 
 class Surroundings(NamedTuple):
-    soft_x: f32  # the walls' repulsion
-    soft_y: f32
-    hard_x: f32  # their contact force
-    hard_y: f32
-    added: f32  # see forces.added_mass
-    wall: f32  # the distance to the nearest wall
-    nearest: f32  # the distance to the nearest segment of any kind
-    screens: np.uint64  # bit k % 64 is set if the cell's segment k may hide a neighbour
+    soft_x: Lanes  # the walls' repulsion
+    soft_y: Lanes
+    hard_x: Lanes  # their contact force
+    hard_y: Lanes
+    added: Lanes  # see forces.added_mass
+    wall: Lanes  # the distance to the nearest wall
+    nearest: Lanes  # the distance to the nearest segment of any kind
+    screens: int  # how many were found. Those past MOST_SCREENS are not listed
 
 
-class Nearby(NamedTuple):
-    """Part of a cell's segments, as in `Segments`. Flags are 0 or 1."""
-
-    entry: NDArray[np.int64]  # in its first place: where in `Grid.segment` the part begins
-    ax: NDArray[np.float32]
-    ay: NDArray[np.float32]
-    ux: NDArray[np.float32]
-    uy: NDArray[np.float32]
-    length: NDArray[np.float32]
-    cosine: NDArray[np.float32]  # of the bend from the wall that ends at its start; 0 if none does
-    sine: NDArray[np.float32]
-    open_start: NDArray[np.float32]
-    open_end: NDArray[np.float32]
+class Flags(NamedTuple):
     opaque: NDArray[np.float32]
-    exit: NDArray[np.float32]  # that it belongs to, or -2
-    repels_own: NDArray[np.float32]  # those who make for that exit
-    repels: NDArray[np.float32]  # everyone else
+    repels: NDArray[np.float32]
+    open_end: NDArray[np.float32]
 
 
 @inline
-def gather(w: World, near: Nearby, begin: int, count: int, step: int) -> None:
+def repels(w: CpuWorld, s: int, target: int, step: int) -> bool:
     """One's own exit does not repel while it is open. Another's exit in a wall does."""
-    segments, near.entry[0] = w.segments, begin
-    for k in range(-count % WIDTH + count):  # stray bits could be slow subnormals
-        s = w.grid.segment[begin + min(k, count - 1)]
-        kind, ref, opaque = segments.kind[s], segments.ref[s], is_opaque(w, s, step)
-        px, py, ux, uy = segments.px[s], segments.py[s], segments.ux[s], segments.uy[s]
-        near.ax[k], near.ay[k], near.ux[k], near.uy[k] = segments.ax[s], segments.ay[s], ux, uy
-        near.cosine[k], near.sine[k] = px * ux + py * uy, px * uy - py * ux
-        near.open_start[k] = (px == 0) & (py == 0) & (kind == WALL)
-        near.length[k], near.open_end[k] = segments.length[s], segments.open_end[s]
-        near.exit[k] = ref if kind in (OPENING, EXIT) else -2
-        near.repels_own[k] = kind == EXIT and is_shut(w.gates, ref, step)
-        near.opaque[k], near.repels[k] = opaque, opaque | (kind == OPENING)
+    kind, ref = w.segments.kind[s], w.segments.ref[s]
+    if kind == EXIT or (kind == OPENING and ref == target):
+        return kind == EXIT and ref == target and is_shut(w.gates, ref, step)
+    return kind == OPENING or is_opaque(w, s, step)
+
+
+@subroutine
+def look_up(w: CpuWorld, lists: Lists, base: int, k: int, step: int) -> tuple[Mask, Mask, Mask]:
+    """The `Flags` of each list's segment k, where some belong to gates."""
+    flags = on_stack(Flags, WIDTH)
+    for lane in range(WIDTH):
+        s = w.grid.segment[lists.entry[lane * STRIDE + k]]
+        flags.opaque[lane], flags.open_end[lane] = is_opaque(w, s, step), w.segments.open_end[s]
+        flags.repels[lane] = repels(w, s, w.body.target[base + lane], step)
+    return load(flags.opaque, 0) > 0, load(flags.repels, 0) > 0, load(flags.open_end, 0) > 0
 
 
 @inline
-def faces(near: Nearby, k: int, along: Lanes, side: Lanes) -> Mask:
+def faces(along: Lanes, side: Lanes, beside: Mask, cosine: Lanes, sine: Lanes) -> Mask:
     """Whether the distance to the walls has a local minimum here, so that a corner pushes once."""
-    past, before = along > load(near.length, k), along < 0
-    beside = ~(past | before) | (past & (load(near.open_end, k) > 0))
-    beside = beside | (before & (load(near.open_start, k) > 0))
-    cosine, sine = load(near.cosine, k), load(near.sine, k)
-    corner = before & (along * cosine - side * sine > 0)
+    corner = (along < 0) & (along * cosine - side * sine > 0)
     return ((side > 0) & (beside | corner)) | (corner & (along * sine + side * cosine > 0))
 
 
-@inline
-def feel_walls(w: World, near: Nearby, i: int, cell: int, step: int) -> Surroundings:
-    p, x, y, zero = w.model, w.now.x[i], w.now.y[i], f32(0)
-    begin, end = np.int64(w.grid.segment_start[cell]), np.int64(w.grid.segment_start[cell + 1])
-    screens = np.uint64(0)
-    if begin == end:
-        return Surroundings(zero, zero, zero, zero, zero, FAR, FAR, screens)
+@subroutine
+def feel_walls(
+    w: CpuWorld,
+    places: Places,
+    lists: Lists,
+    near: Nearby,
+    screens: Screens,
+    i: int,
+    step: int,
+) -> Surroundings:
+    p, x, y, radius = w.model, load(w.now.x, i), load(w.now.y, i), load(w.body.radius, i)
     soft_x = soft_y = hard_x = hard_y = added = spread(0)
     wall = nearest = spread(FAR)
-    for entry in range(begin, end, WIDTH):
-        k = (entry - begin) % NEARBY
-        if k == 0 and near.entry[0] != entry:
-            gather(w, near, entry, min(end - entry, NEARBY), step)
-        dx, dy, ux, uy = (
-            x - load(near.ax, k),
-            y - load(near.ay, k),
-            load(near.ux, k),
-            load(near.uy, k),
-        )
-        along, side = dx * ux + dy * uy, dy * ux - dx * uy
-        past = along - fmin(fmax(along, 0), load(near.length, k))
-        distance = fmax(sqrt(past * past + side * side), 1e-9)
-        felt = first(end - entry) & (distance < p.range) & ((side >= -1e-3) | (along < 0))
-        nearest = fmin(nearest, select(felt, distance, FAR))
-        screens |= bits(felt & (side > 0) & (load(near.opaque, k) > 0)) << np.uint64(k)
+    found, skip, more = i64(0), i64(0), True
+    while more:
+        most, more = list_segments(w, places, lists, near, i, skip)
+        skip += LISTED
+        for k in range(most):
+            segments = gather(w.grid.segment, column(lists.entry, k, STRIDE))
+            ax, ay, ux, uy = load_rows(w.packed.segments, segments, 0)
+            length, cosine, sine, role = load_rows(w.packed.segments, segments, 4)
+            felt, dx, dy = load(places.listed, 0) > k, x - ax, y - ay
+            along, side = dx * ux + dy * uy, dy * ux - dx * uy
+            past = along - fmin(fmax(along, 0), length)
+            distance = fmax(sqrt(past * past + side * side), 1e-9)
+            nearest = fmin(nearest, select(felt, distance, FAR))
+            opaque, repelling, open_end = role > PASSIVE, role > PASSIVE, role == OPEN_ENDED
+            if any_of(felt & (role == GATE)):
+                opaque, repelling, open_end = look_up(w, lists, i, k, step)
+            hiding = felt & opaque & (side > 0)
+            screen = as_seen(p, along, side, ux, uy, length)
+            put(screens, min(found, MOST_SCREENS - 1), hiding, screen)
+            found += found >= MOST_SCREENS - 1 or any_of(hiding)
 
-        others = load(near.exit, k) != w.body.target[i]
-        repels = select(others, load(near.repels, k), load(near.repels_own, k)) > 0
-        felt = felt & repels & faces(near, k, along, side)
-        inverse, overlap = 1 / distance, w.body.radius[i] - distance
-        nx, ny = (past * ux - side * uy) * inverse, (past * uy + side * ux) * inverse
-        push = select(felt, repulsion(p.wall_repulsion, p.wall_repulsion_length, -overlap), 0)
-        wall = fmin(wall, select(felt, distance, FAR))
-        soft_x, soft_y, touching = soft_x + push * nx, soft_y + push * ny, felt & (overlap > 0)
-        if any_of(touching):
-            vx, vy = w.now.vx[i], w.now.vy[i]
-            fx, fy = contact(p, overlap, nx, ny, -vx, -vy)
-            extra = cushion(p, -(vx * nx + vy * ny))
-            hard_x += select(touching, fx + extra * nx, 0)
-            hard_y += select(touching, fy + extra * ny, 0)
-            added += select(touching, added_mass(p, overlap, push / p.wall_repulsion_length), 0)
-    sx, sy, hx, hy = totals(soft_x, soft_y, hard_x, hard_y)
-    return Surroundings(sx, sy, hx, hy, total(added), least(wall), least(nearest), screens)
+            beside = (along >= 0) & (open_end | (along <= length))
+            felt = felt & repelling & faces(along, side, beside, cosine, sine)
+            inverse, overlap = 1 / distance, radius - distance
+            nx, ny = (past * ux - side * uy) * inverse, (past * uy + side * ux) * inverse
+            push = select(felt, repulsion(p.wall_repulsion, p.wall_repulsion_length, -overlap), 0)
+            wall = fmin(wall, select(felt, distance, FAR))
+            soft_x, soft_y, touching = soft_x + push * nx, soft_y + push * ny, felt & (overlap > 0)
+            if any_of(touching):
+                vx, vy = load(w.now.vx, i), load(w.now.vy, i)
+                fx, fy = contact(p, overlap, nx, ny, -vx, -vy)
+                extra = cushion(p, -(vx * nx + vy * ny))
+                hard_x += select(touching, fx + extra * nx, 0)
+                hard_y += select(touching, fy + extra * ny, 0)
+                slope = push / p.wall_repulsion_length
+                added += select(touching, added_mass(p, overlap, slope), 0)
+    return Surroundings(soft_x, soft_y, hard_x, hard_y, added, wall, nearest, found)
