@@ -30,7 +30,7 @@ extern "C" __global__ void __launch_bounds__(SCAN_THREADS) sum_tiles(
     const Run* __restrict__ runs, const Moment at
 ) {
     if (is_idle(at)) return;
-    const auto& [w, counts] = run_of(runs, at);
+    const auto& [w, counts, film] = run_of(runs, at);
     if ((blockIdx.x + 1) * TILE >= w.sorting.bins + 2) return;
     int sum = 0;
     for (int k = threadIdx.x; k < TILE; k += SCAN_THREADS) sum += counts.bin[blockIdx.x * TILE + k];
@@ -43,7 +43,7 @@ extern "C" __global__ void __launch_bounds__(SCAN_THREADS) scan_tiles(
     const Run* __restrict__ runs, const Moment at
 ) {
     if (is_idle(at)) return;
-    const auto& [w, counts] = run_of(runs, at);
+    const auto& [w, counts, film] = run_of(runs, at);
     const Sorting& sorting = w.sorting;
     __shared__ int tile[TILE];
     const int first = blockIdx.x * TILE, size = min(TILE, sorting.bins + 2 - first);

@@ -6,7 +6,7 @@
 
 extern "C" __global__ void find_bins(const Run* __restrict__ runs, const Moment at) {
     if (is_idle(at)) return;
-    const auto& [w, counts] = run_of(runs, at);
+    const auto& [w, counts, film] = run_of(runs, at);
     const int i = thread_index();
     if (i >= w.sorting.slots[0]) return;
     int key = w.sorting.bins;

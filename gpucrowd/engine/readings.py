@@ -1,5 +1,6 @@
 """Which arrays of a world make a frame and an outcome, and how."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ class Reading(NamedTuple):
 
     steps: int
     arrays: list[NDArray]
+    film: Sequence[NDArray] = ()  # see engine.cuda.film
 
 
 class Legend(NamedTuple):

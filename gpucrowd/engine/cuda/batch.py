@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from gpucrowd.cuda.arguments import Buffer
 from gpucrowd.cuda.device import Device, Download
 from gpucrowd.engine import schedule
+from gpucrowd.engine.cuda.film import film_arrays
 from gpucrowd.engine.cuda.memory import Parcel, Routes, refusal, size_of, unpack
 from gpucrowd.engine.cuda.module import CLOCK_LAST, CLOCK_SLOTS, CLOCK_STEP, Run
 from gpucrowd.engine.cuda.rows import Extent, Rows, extent_of
@@ -107,8 +108,10 @@ class Batch(Generic[Tag]):
         (tag, run, _), steps = self._seats.pop(row), int(clock[CLOCK_STEP])
         self._pattern[row], self._people[row] = -1, 0
         world = turns(run.world)[schedule.turn_at(run.world.schedule, steps)]
-        download = self._device.download_later(*outcome_arrays(world, int(clock[CLOCK_SLOTS])))
-        return tag, functools.partial(_reading, steps, download)
+        arrays = outcome_arrays(world, int(clock[CLOCK_SLOTS]))
+        film = film_arrays(run.film, steps, int(world.tally.people))
+        download = self._device.download_later(*arrays, *film)
+        return tag, functools.partial(_reading, steps, download, len(arrays))
 
     def _make_room(self, row: int, parcel: Parcel, routes: Routes) -> bool:
         """Gives the row a block that is large enough, and the device the routes."""
@@ -142,5 +145,6 @@ class Batch(Generic[Tag]):
             self._blocks, self._outgrown = {row: self._blocks[row] for row in self._seats}, []
 
 
-def _reading(steps: int, download: Download) -> Reading:
-    return Reading(steps, download.wait())
+def _reading(steps: int, download: Download, before_the_film: int) -> Reading:
+    arrays = download.wait()
+    return Reading(steps, arrays[:before_the_film], arrays[before_the_film:])

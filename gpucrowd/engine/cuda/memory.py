@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from gpucrowd.cuda.arguments import Buffer, aligned
 from gpucrowd.cuda.device import Device
+from gpucrowd.engine.cuda.film import Film, blank_film
 from gpucrowd.engine.cuda.module import TILE, Counts, Run
 from gpucrowd.engine.state import World
 from gpucrowd.errors import GpucrowdError
@@ -15,7 +16,7 @@ from gpucrowd.navigation import Navigation
 from gpucrowd.structs import fields
 
 SHARED = World._fields[: World._fields.index("model")]
-_OWN = [*(field.type for field in fields(World)[len(SHARED) :]), Counts]
+_OWN: list[Any] = [*(field.type for field in fields(World)[len(SHARED) :]), Counts, Film]
 
 
 class Routes(NamedTuple):
@@ -36,9 +37,10 @@ class Parcel(NamedTuple):
     parts: list[list[Any]]  # of each record: its scalars, and each array's offset and length
 
 
-def run_of(world: World) -> Run:
+def run_of(world: World, filmed: range = range(0)) -> Run:
     bins = len(world.sorting.start)
-    return Run(world, Counts(np.zeros(bins, np.int32), np.zeros(-(-bins // TILE), np.int32)))
+    counts = Counts(np.zeros(bins, np.int32), np.zeros(-(-bins // TILE), np.int32))
+    return Run(world, counts, blank_film(filmed, int(world.tally.people)))
 
 
 def routes_of(navigation: Navigation) -> Routes:
@@ -49,8 +51,10 @@ def routes_of(navigation: Navigation) -> Routes:
     return Routes(digest.hexdigest(), parts)
 
 
-def pack(world: World, routes: Routes, last: int) -> Parcel:
-    parts: list[list[Any]] = [list(part) for part in (*world[len(SHARED) :], run_of(world).counts)]
+def pack(world: World, routes: Routes, last: int, filmed: range = range(0)) -> Parcel:
+    """`filmed` are the steps before which a frame is kept, up to `last`."""
+    records = (*world[len(SHARED) :], *run_of(world, filmed)[1:])
+    parts: list[list[Any]] = [list(part) for part in records]
     arrays = []
     for record, part in zip(_OWN, parts, strict=True):
         for index, field in enumerate(fields(record)):
@@ -74,14 +78,14 @@ def unpack(parcel: Parcel, shared: tuple[tuple, ...], block: Buffer, device: Dev
     """Queues the copy into `block`. `shared` is the device's copy of the routes' parts."""
     device.write_later(block[: len(parcel.content)], parcel.content)
     device.clear(block[len(parcel.content) : parcel.size])
-    *own, counts = (
+    *own, counts, film = (
         record._make(
             Buffer((value[1],), field.type, block.memory, value[0]) if field.pointer else value
             for field, value in zip(fields(record), part, strict=True)
         )
         for record, part in zip(_OWN, parcel.parts, strict=True)
     )
-    return Run(World._make([*shared, *own]), counts)
+    return Run(World._make([*shared, *own]), counts, film)
 
 
 def size_of(value: Any) -> int:

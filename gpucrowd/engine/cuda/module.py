@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from gpucrowd.cuda.source import Source
 from gpucrowd.engine import constants
+from gpucrowd.engine.cuda.film import Film
 from gpucrowd.engine.state import Body, Motion, People, World
 from gpucrowd.navigation import records
 from gpucrowd.people.population import NEAREST, QUICKEST
@@ -37,6 +38,7 @@ class Run(NamedTuple):
 
     world: World
     counts: Counts
+    film: Film
 
 
 class Moment(NamedTuple):
@@ -49,14 +51,15 @@ class Moment(NamedTuple):
     during: np.int32  # the step that the launch is part of, which for some is the one before
 
 
+_PARTS = dict.fromkeys(field.type for field in fields(World))
 SOURCE = Source(
     (
         *("launch.cu", "lookup.cuh", "chance.cuh", "forces.cuh", "gates.cu", "walls.cuh"),
         *("surroundings.cuh", "scan.cu", "sort.cu", "queues.cuh", "survey.cu", "costs.cu"),
         *("options.cuh", "sight.cuh", "company.cu", "foresight.cu", "steer.cu", "choice.cu"),
-        *("entry.cu", "standing.cuh", "step.cu", "phases.cu"),
+        *("entry.cu", "standing.cuh", "step.cu", "film.cu", "phases.cu"),
     ),
-    records=(*dict.fromkeys(field.type for field in fields(World)), World, Counts, Run, Moment),
+    records=(*_PARTS, World, Counts, Film, Run, Moment),
     constants={
         name: value
         for module in (records, constants)

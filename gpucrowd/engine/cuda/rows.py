@@ -44,6 +44,7 @@ class Extent(NamedTuple):
     sources: int
     tiles: int  # a block for each
     columns: int  # a block for each table and exit
+    filmed: int  # 1 if frames are kept
 
     def narrowed(self, slots: int) -> "Extent":
         """For so many slots in use. It falls by a factor of four, so that a graph lasts long."""
@@ -62,6 +63,7 @@ def extent_of(run: Run) -> Extent:
     )
     blocks = [-(-int(count) // THREADS) for count in threads]
     blocks += [len(run.counts.tile), tables * int(w.costs.exits) if w.ways.inner else 0]
+    blocks += [int(run.film.every > 0)]
     units = [1 << max(count.bit_length() - 4, 0) for count in blocks]
     return Extent._make(-(-count // unit) * unit for count, unit in zip(blocks, units, strict=True))
 
@@ -164,7 +166,7 @@ def _kernels(extent: Extent) -> dict[int, list[tuple[str, int, int]]]:
         schedule.SPREAD_COSTS: [("spread_costs", extent.columns, SWEEP_THREADS)],
         schedule.FIND_BEST: [("find_best", extent.costs, THREADS)],
         schedule.CHOOSE: [("choose", extent.groups + slots, THREADS)],
-        schedule.STEER: [("steer", slots, THREADS)],
+        schedule.STEER: [("film", extent.filmed * slots, THREADS), ("steer", slots, THREADS)],
         schedule.STEP: [("step", slots, THREADS)],
         schedule.METER: [("meter", extent.gates, THREADS)],
         schedule.OFFER: [("offer", extent.candidates, THREADS)],

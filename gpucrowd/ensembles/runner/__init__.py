@@ -9,7 +9,14 @@ from typing import Any
 
 from gpucrowd.ensembles.runner.hardware import own_device, visible_gpus, worker_settings
 
-__all__ = ["own_device", "parallel_map", "visible_gpus", "worker_settings"]
+__all__ = ["make_way", "own_device", "parallel_map", "visible_gpus", "worker_settings"]
+
+
+def make_way() -> None:
+    """Lets a worker begin its next task beside this one, which will mostly wait."""
+    import distributed
+
+    distributed.secede()
 
 
 @contextlib.contextmanager

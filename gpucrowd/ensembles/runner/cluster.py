@@ -8,6 +8,7 @@ import os
 import queue
 import subprocess
 import sys
+import threading
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -25,6 +26,7 @@ from gpucrowd.scene.messages import plain
 CONNECT_SECONDS = 10
 _POLL_SECONDS = 0.5
 _LOST = "the connection to the scheduler was lost"
+_LARGE_TASK = "Sending large graph"  # how a warning of Dask's begins
 
 Shared = TypeVar("Shared")
 Item = TypeVar("Item")
@@ -83,6 +85,23 @@ class Cluster:
                 yield ended.pop(due)
                 due += 1
 
+    def call(self, work: Callable[..., Value], *arguments: Any) -> Value:
+        """One task, for which this thread waits. Many threads may do so at once."""
+        self._check()
+        warnings.filterwarnings("ignore", _LARGE_TASK)  # for good: threads cannot undo it safely
+        ended, call = threading.Event(), functools.partial(work, *arguments)
+        try:
+            future = self._client.submit(operator.call, call, pure=False)
+            future.add_done_callback(lambda _: ended.set())
+        except Exception:
+            self._check()  # another thread has closed the cluster
+            raise
+        while not ended.wait(_POLL_SECONDS):
+            self._check()
+        if isinstance(outcome := _outcome(future), GpucrowdError):
+            raise outcome
+        return outcome
+
     def _as_they_end(
         self, waiting: dict[distributed.Future, Item], tick: Tick
     ) -> Iterator[tuple[Item, Any]]:
@@ -98,11 +117,14 @@ class Cluster:
                 yield waiting.pop(future), _outcome(future)
         tick(workers)
 
-    def _count_workers(self) -> int:
+    def _check(self) -> None:
         if self._local and all(worker.poll() is not None for worker in self._local):
             raise WorkersDied("every worker has died; if memory ran out, give fewer --workers")
         if self._client.status != "running":
             raise GpucrowdError(_LOST)
+
+    def _count_workers(self) -> int:
+        self._check()
         try:
             return len(self._client.nthreads())
         except OSError as error:
@@ -138,7 +160,9 @@ def started(settings: Sequence[Settings]) -> Iterator[Cluster]:
                     silence_logs=logging.CRITICAL,
                 )
             )
-            client = stack.enter_context(distributed.Client(scheduler, set_as_default=False))
+            client = stack.enter_context(
+                distributed.Client(scheduler, set_as_default=False, direct_to_workers=True)
+            )
         # A connection that is cut at the end leaves a time-out behind, which asyncio would print.
         scheduler.loop.asyncio_loop.set_exception_handler(lambda *_: None)
         # -P and this path: they import this very package, whatever the working folder holds.
@@ -164,7 +188,7 @@ def _hold(shared: Shared) -> Shared:
 @contextlib.contextmanager
 def _large_tasks() -> Iterator[None]:
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Sending large graph")
+        warnings.filterwarnings("ignore", _LARGE_TASK)
         yield
 
 

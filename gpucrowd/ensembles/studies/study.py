@@ -5,13 +5,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from gpucrowd.ensembles.runner import visible_gpus, worker_settings
 from gpucrowd.ensembles.studies.journal import Journal
 from gpucrowd.ensembles.studies.page import study_page
+from gpucrowd.ensembles.studies.spreading import make_runs
 from gpucrowd.ensembles.studies.summary import rows_of, summarise
-from gpucrowd.ensembles.studies.task import Order, run_once
+from gpucrowd.ensembles.studies.task import Order
 from gpucrowd.ensembles.studies.variants import Changes, Variant, list_variants
 from gpucrowd.errors import GpucrowdError, InputError
 from gpucrowd.forecast import LONG_WAIT
@@ -22,9 +22,6 @@ from gpucrowd.results.recording.tables import write_csv
 from gpucrowd.scene import Scene
 from gpucrowd.scene.messages import counted, quoted
 from gpucrowd.settings import with_settings
-
-if TYPE_CHECKING:
-    from gpucrowd.ensembles.runner.cluster import Cluster
 
 JOURNAL, TABLE, REPORT = "study.sqlite", "runs.csv", "report.html"
 
@@ -77,39 +74,24 @@ def study(
     with claimed(path), contextlib.closing(Journal(path)) as journal:
         orders = {variant: _order(variant, backend) for variant in listed}
         missing = {o: sorted({*seeds} - {*journal.facts(o, seeds)}) for o in orders.values()}
-        if count := sum(map(len, missing.values())):
-            # Only new runs need Dask.
-            from gpucrowd.ensembles.runner.cluster import connected, started
+        done, total = runs * len(missing) - sum(map(len, missing.values())), runs * len(missing)
 
-            with (
-                started(worker_settings(visible_gpus(backend), workers, count))
-                if scheduler is None
-                else connected(scheduler) as cluster
-            ):
-                _make_runs(cluster, missing, runs * len(missing), orders, journal, progress)
+        def tick(workers: int) -> None:
+            if progress:
+                progress(done, total, workers)
+
+        if done < total:
+            first_with = {order: variant for variant, order in reversed(orders.items())}
+            made_of = {order: variant.scene for order, variant in first_with.items()}
+            making = make_runs(missing, made_of, backend, workers, scheduler, tick)
+            with contextlib.closing(making):
+                for order, its_seed, outcome in making:
+                    if isinstance(outcome, GpucrowdError):
+                        title = quoted(first_with[order].title)
+                        raise type(outcome)(f"{title}, seed {its_seed}: {outcome}")
+                    journal.add(order, outcome)
+                    done += 1
         return _write(folder, orders, seeds, journal)
-
-
-def _make_runs(
-    cluster: "Cluster",
-    missing: dict[Order, list[int]],
-    total: int,
-    orders: dict[Variant, Order],
-    journal: Journal,
-    progress: Progress | None,
-) -> None:
-    done = total - sum(map(len, missing.values()))
-
-    def tick(workers: int) -> None:
-        if progress:
-            progress(done, total, workers)
-
-    for order, seed, outcome in cluster.run(run_once, missing, tick):
-        if isinstance(outcome, GpucrowdError):
-            title = next(variant.title for variant in orders if orders[variant] == order)
-            raise type(outcome)(f"{quoted(title)}, seed {seed}: {outcome}")
-        journal.add(order, outcome)
-        done += 1
 
 
 def _write(folder: Path, orders: dict[Variant, Order], seeds: range, journal: Journal) -> Study:

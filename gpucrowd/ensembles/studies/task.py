@@ -1,24 +1,33 @@
-"""What a worker does for one run. It needs no file: the scene comes with the order."""
+"""What a worker does for some runs. It needs no file: the scene comes with the order."""
 
 import functools
+import pickle
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from gpucrowd.ensembles.runner import own_device
+from gpucrowd.engine.readings import Reading
+from gpucrowd.ensembles.runner import make_way, own_device
+from gpucrowd.ensembles.runner.jobs import Job, results_of
+from gpucrowd.ensembles.runner.routes import navigation_of
+from gpucrowd.ensembles.runner.station import Station, own_station
 from gpucrowd.ensembles.studies.record import Record, record_of
 from gpucrowd.errors import GpucrowdError
-from gpucrowd.navigation import Navigation
 from gpucrowd.scene import Scene, build_scene
+from gpucrowd.settings import with_settings
 from gpucrowd.simulation import Simulation
 from gpucrowd.version import __version__
 
-_ONE_RUN = threading.Lock()  # a run has the worker's GPU, or its numba threads, to itself
+Outcomes = list[Record | GpucrowdError]  # for each seed
+
+_ONE_RUN = threading.Lock()  # a run on the CPU has the worker's numba threads to itself
+_ONE_SCENE = threading.Lock()  # the tasks of a variant begin together, and one builds its scene
 
 
 @dataclass(frozen=True)
 class Order:
-    """One variant. Orders that are equal share their scene and its routes."""
+    """One variant. Orders that are equal share their scene."""
 
     key: str
     max_time: float
@@ -29,22 +38,52 @@ class Order:
     version: str = __version__
 
 
-def run_once(order: Order, seed: int) -> Record:
+def run_on_a_worker(order: Order, seeds: tuple[int, ...]) -> Outcomes:
     if order.version != __version__:
         raise GpucrowdError(
             f"a worker has gpucrowd {__version__} and this machine {order.version}; "
             "install the same on both"
         )
+    if station := own_station(order.backend):
+        return run_on_a_gpu(station, order, seeds, make_way)
+    return [run_on_the_cpu(order, seed) for seed in seeds]
+
+
+def run_on_the_cpu(order: Order, seed: int) -> Record:
     with _ONE_RUN:
-        device, why = own_device(order.backend)
-        scene, navigation = _prepared(order)
-        simulation = Simulation(scene, backend=device or "cpu", seed=seed, navigation=navigation)
-        result = simulation.run(max_time=order.max_time)
-    fallback = device is None and order.backend == "auto"
-    return record_of(result, (f"running on the CPU: {why}",) * fallback)
+        scene = _scene(order)
+        result = Simulation(scene, backend="cpu", seed=seed, navigation=navigation_of(scene)).run()
+    why = own_device(order.backend)[1]
+    return record_of(result, (f"running on the CPU: {why}",) * (order.backend == "auto"))
 
 
-@functools.lru_cache(maxsize=2)  # variants run one after another, and routes can take gigabytes
-def _prepared(order: Order) -> tuple[Scene, Navigation]:
+def run_on_a_gpu(
+    station: Station, order: Order, seeds: tuple[int, ...], begun: Callable[[], object] = tuple
+) -> Outcomes:
+    """Many threads call this at once. See `Station.run` for `begun`."""
+    with _ONE_SCENE:
+        scene = _pickled(order)
+    try:
+        return station.aside(_records, *station.run([Job(scene, seed) for seed in seeds], begun))
+    except GpucrowdError as error:
+        if len(seeds) == 1:
+            return [error]
+        outcomes: Outcomes = []
+        for seed in seeds:  # one by one, to name the seed at fault
+            outcomes += run_on_a_gpu(station, order, (seed,))
+        return outcomes
+
+
+def _records(setups: bytes, readings: list[Reading]) -> list[Record]:
+    return [record_of(result) for result, _ in results_of(setups, readings)]
+
+
+@functools.lru_cache(maxsize=2)  # variants run one after another
+def _scene(order: Order) -> Scene:
     scene = build_scene(order.document, order.files, label=order.label)
-    return scene, Navigation(scene)
+    return with_settings(scene, max_time=order.max_time)
+
+
+@functools.lru_cache(maxsize=16)
+def _pickled(order: Order) -> bytes:
+    return pickle.dumps(_scene(order))

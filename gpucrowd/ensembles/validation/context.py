@@ -1,17 +1,23 @@
 """The settings under which a case runs, and its way to the engine."""
 
 import dataclasses
+import functools
+import math
+import pickle
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gpucrowd.cuda.device import Device
+from gpucrowd.ensembles.runner.jobs import Job, results_of
+from gpucrowd.ensembles.runner.station import Station
+from gpucrowd.ensembles.validation.measures import Track, track_of
 from gpucrowd.ensembles.validation.recordings import Recordings
 from gpucrowd.navigation import Navigation
 from gpucrowd.results.recording.result import Result
+from gpucrowd.results.recording.state import State
 from gpucrowd.scene import Scene, build_scene
 from gpucrowd.simulation import Simulation
 
@@ -22,10 +28,16 @@ Crowds = list[Table] | Callable[[np.random.Generator], list[Table]]
 MAX_TIME = 900.0  # several times what the slowest case needs
 
 
+class Filming(NamedTuple):
+    people: int
+    states: Iterator[State]  # the CPU takes the steps only as these are asked for
+    result: Callable[[], Result]  # so far
+
+
 @dataclass(frozen=True)
 class Context:
     seeds: range
-    backend: str | Device = "cpu"
+    backend: Literal["cpu", "cuda"] | Station = "cpu"  # "cuda": the worker puts its station here
     model: Mapping[str, Any] = field(default_factory=dict)  # merged into [model]
     dt: float | None = None
     recordings: Recordings = field(default_factory=Recordings)
@@ -50,20 +62,71 @@ class Context:
         document = {"crowds": crowds, "model": dict(self.model), "simulation": settings}
         return build_scene(plan | document, files or {}, label="verify")
 
-    def simulations(
-        self, plan: Table, crowds: Crowds, files: Files | None = None
-    ) -> Iterator[Simulation]:
-        """One for each seed, at time 0. `crowds` may be a function of its random numbers."""
-        scene, navigation = None, None
-        for seed in self.seeds:
-            if callable(crowds):
-                scene = self.scene(plan, crowds(np.random.default_rng(seed)), files)
-            scene = scene or self.scene(plan, crowds, files)  # type: ignore[arg-type]
-            navigation = navigation or Navigation(scene)
-            yield Simulation(scene, backend=self.backend, seed=seed, navigation=navigation)
-
     def results(self, plan: Table, crowds: Crowds, files: Files | None = None) -> list[Result]:
-        return [simulation.run() for simulation in self.simulations(plan, crowds, files)]
+        """One for each seed. `crowds` may be a function of its random numbers."""
+        scenes = self._scenes(plan, crowds, files)
+        if isinstance(self.backend, Station):
+            return [result for result, _ in self._on_the_gpu(self.backend, scenes, None)]
+        return [simulation.run() for simulation in self._simulations(scenes)]
+
+    def filmings(
+        self, plan: Table, crowds: Crowds, every: float = 0, start: float = 0, end: float = MAX_TIME
+    ) -> Iterator[Filming]:
+        """Each seed's run, with a state after each step unless `every` gives the seconds between.
+
+        The last state is the first from `end` on, or that in which the run is done.
+        """
+        scenes = self._scenes(plan, crowds, None)
+        dt = scenes[0].simulation.dt
+        first, stride = round(start / dt), max(round(every / dt), 1)
+        frames = max(math.floor((end / dt - 0.5 - first) / stride) + 1, 0)
+        steps = range(first, first + frames * stride, stride)
+        if isinstance(self.backend, Station):
+            for result, states in self._on_the_gpu(self.backend, scenes, steps):
+                yield Filming(len(result.exit_time), states, functools.partial(_same, result))
+        else:
+            for simulation in self._simulations(scenes):
+                yield Filming(simulation.placed, _states(simulation, steps), simulation.result)
+
+    def tracks(
+        self, plan: Table, crowds: Crowds, every: float = 0, start: float = 0, end: float = MAX_TIME
+    ) -> Iterator[tuple[Track, Result]]:
+        """Like `filmings`, each taken to its end."""
+        for people, states, result in self.filmings(plan, crowds, every, start, end):
+            yield track_of(states, people), result()
+
+    def _scenes(self, plan: Table, crowds: Crowds, files: Files | None) -> list[Scene]:
+        if callable(crowds):
+            return [self.scene(plan, crowds(np.random.default_rng(s)), files) for s in self.seeds]
+        return [self.scene(plan, crowds, files)] * len(self.seeds)
+
+    def _simulations(self, scenes: list[Scene]) -> Iterator[Simulation]:
+        if self.backend != "cpu":
+            raise TypeError("a case runs on CUDA through a Station")
+        navigation = Navigation(scenes[0])
+        for scene, seed in zip(scenes, self.seeds, strict=True):
+            yield Simulation(scene, backend="cpu", seed=seed, navigation=navigation)
+
+    def _on_the_gpu(
+        self, station: Station, scenes: list[Scene], filmed: range | None
+    ) -> list[tuple[Result, Iterator[State]]]:
+        pickled = {scene: pickle.dumps(scene) for scene in set(scenes)}
+        jobs = [Job(pickled[each], s, filmed) for each, s in zip(scenes, self.seeds, strict=True)]
+        return results_of(*station.run(jobs))
+
+
+def _states(simulation: Simulation, steps: range) -> Iterator[State]:
+    simulation.step(steps.start)
+    yield simulation.state()
+    for _ in steps:
+        if simulation.done:
+            return
+        simulation.step(steps.step)
+        yield simulation.state()
+
+
+def _same(result: Result) -> Result:
+    return result
 
 
 def level_plan(walkable: Any, exits: Mapping[str, Any], **lines: Any) -> Table:

@@ -9,10 +9,9 @@ import shapely
 from numpy.typing import ArrayLike, NDArray
 from scipy.spatial import KDTree
 
-from gpucrowd.ensembles.validation.context import MAX_TIME
 from gpucrowd.results.analysis import metrics
 from gpucrowd.results.recording.result import Result
-from gpucrowd.simulation import Simulation
+from gpucrowd.results.recording.state import State
 
 JAM_SPEED = 0.5  # m/s: below every adult's free speed
 JAM_SECONDS = 5.0
@@ -33,22 +32,14 @@ class Track(NamedTuple):
         return moved / np.diff(self.time)[:, None]
 
 
-def track(
-    simulation: Simulation, every: float = 0, start: float = 0, end: float = MAX_TIME
-) -> Track:
-    """Film a simulation, at each step unless `every` gives the seconds between frames."""
-    stride = max(round(every / simulation.dt), 1)
-    simulation.step(round(start / simulation.dt))
+def track_of(states: Iterable[State], people: int) -> Track:
     times, frames = [], []
-    while True:
-        state = simulation.state()
-        frame = np.full((3, simulation.placed), np.nan)
+    for state in states:
+        frame = np.full((3, people), np.nan)
         frame[:, state.person] = state.x, state.y, state.z
         times.append(state.time)
         frames.append(frame)
-        if simulation.done or simulation.time > end - simulation.dt / 2:
-            return Track(np.array(times), *np.stack(frames, axis=1))
-        simulation.step(stride)
+    return Track(np.array(times), *np.stack(frames, axis=1))
 
 
 def flow(crossings: ArrayLike) -> float:

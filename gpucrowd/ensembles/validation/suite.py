@@ -1,11 +1,13 @@
 """Choosing the cases and running them."""
 
+import contextlib
 import dataclasses
 import inspect
 import itertools
 import math
+import threading
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +16,9 @@ from shapely import box
 
 from gpucrowd.cuda.device import Device
 from gpucrowd.cuda.probe import choose_device
-from gpucrowd.ensembles.runner import own_device, parallel_map, visible_gpus
+from gpucrowd.ensembles.runner import make_way, parallel_map, visible_gpus
+from gpucrowd.ensembles.runner.station import own_station
+from gpucrowd.ensembles.runner.threads import around_one_gpu
 from gpucrowd.ensembles.validation.cases import (
     CASES,
     DESIGN_FLOWS,
@@ -36,6 +40,9 @@ from gpucrowd.model import PRESETS, Model
 from gpucrowd.results.recording.files import PathLike, check_output, make_folder
 
 SEEDS, QUICK_SEEDS, MAX_SEEDS = 5, 2, 1000
+CASES_AT_ONCE = 32  # on a GPU, as the seeds of one case are far too few to fill it
+
+_ROOM = threading.Semaphore(CASES_AT_ONCE)
 
 
 def verify(
@@ -56,9 +63,9 @@ def verify(
 
     Each case runs with `measured` and with `design`, unless `model`, which is merged into each
     scene's `[model]`, names a preset. `data` is the folder with the experiments' recordings, and
-    `plots` one to save the plots in. The cases are spread over `workers` processes, or on CUDA over
-    at most one for each GPU. None takes every GPU or core. `progress(done, total, name)` is called
-    before each case is awaited, and at the end.
+    `plots` one to save the plots in. The cases are spread over `workers` processes, and None takes
+    every core. On CUDA one process feeds each GPU, and the others place people.
+    `progress(done, total, name)` is called before each case is awaited, and at the end.
     """
     recordings = Recordings() if data is None else read_recordings(Path(data))
     names = _choose([only] if isinstance(only, str) else list(only), quick, recordings)
@@ -74,19 +81,14 @@ def verify(
         make_folder(plots)
     device, _ = choose_device(backend)
     gpus = visible_gpus(backend) if device and isinstance(backend, str) else []
-    if device:  # one that the caller has opened cannot be sent to a worker
-        workers = min(workers or len(gpus), len(gpus)) or 1
-    workers = workers or numba.get_num_threads()
-    there = "cpu" if device is None else device if workers == 1 else "cuda"
-    context = Context(range(seeds), there, dict(model or {}), dt, recordings)
+    context = Context(range(seeds), "cuda" if device else "cpu", dict(model or {}), dt, recordings)
     # Bad settings are refused here, so that they do not show as failed cases.
     sample = context.scene(level_plan(box(0, 0, 4, 4), {"door": [(4, 1), (4, 3)]}), [{"count": 1}])
 
     chosen = "preset" in context.model
     reports, contexts = [], {name: _contexts(name, context) for name in names}
     jobs = [(name, each) for name in names for each in contexts[name]]
-    with parallel_map(min(workers, len(jobs)), gpus) as each:
-        running = each(run_case, *zip(*jobs, strict=True), itertools.repeat(chosen))
+    with _trials(jobs, chosen, device, gpus[:workers], workers) as running:
         for done, name in enumerate(names):
             if progress:
                 progress(done, len(names), name)
@@ -110,6 +112,36 @@ def verify(
 
         page.write(verification, output, plots)
     return verification
+
+
+@contextlib.contextmanager
+def _trials(
+    jobs: list[tuple[str, Context]],
+    chosen: bool,
+    device: Device | None,
+    gpus: list[str],
+    workers: int | None,
+) -> Iterator[Iterator[Trial]]:
+    """In order. A device that the caller has opened comes with no `gpus`, and cannot be sent."""
+    names, contexts = zip(*jobs, strict=True)
+    if device and min(len(gpus), len(jobs)) < 2:
+        spare = len(jobs) if workers is None else workers - 1
+        with around_one_gpu(device, spare, CASES_AT_ONCE) as (threads, station):
+            here = [dataclasses.replace(each, backend=station) for each in contexts]
+            yield threads.map(run_case, names, here, itertools.repeat(chosen))
+    else:
+        count = len(gpus) or workers or numba.get_num_threads()
+        with parallel_map(min(count, len(jobs)), gpus) as each:
+            yield each(_run_on_a_worker, names, contexts, itertools.repeat(chosen))
+
+
+def _run_on_a_worker(name: str, context: Context, chosen: bool) -> Trial:
+    if context.backend == "cpu":
+        return run_case(name, context, chosen)
+    with _ROOM:
+        make_way()
+        here = dataclasses.replace(context, backend=own_station("cuda") or "cuda")
+        return run_case(name, here, chosen)
 
 
 def _choose(only: list[str], quick: bool, recordings: Recordings) -> list[str]:
@@ -136,9 +168,8 @@ def _contexts(name: str, context: Context) -> list[Context]:
 
 def run_case(name: str, context: Context, chosen: bool = False) -> Trial:
     """A preset that the caller has `chosen` is held to all but the flows meant for `design`."""
-    if context.backend == "cuda":
-        context = dataclasses.replace(context, backend=own_device("cuda")[0] or "cpu")
-    began, preset = time.process_time(), context.preset
+    clock = time.process_time if context.backend == "cpu" else time.thread_time
+    began, preset = clock(), context.preset
     try:
         findings = CASES[name](context)
     except InputError as error:  # the model's bodies do not fit the set-up
@@ -154,4 +185,4 @@ def run_case(name: str, context: Context, chosen: bool = False) -> Trial:
         return dataclasses.replace(row, fitted=fitted.get(preset, False), held=held)
 
     findings = findings._replace(rows=[marked(row) for row in findings.rows])
-    return Trial(preset, findings, time.process_time() - began)
+    return Trial(preset, findings, clock() - began)

@@ -297,10 +297,12 @@ def test_bad_input_gets_status_2_and_damages_nothing(
     assert (tmp_path / "runs.csv").read_text() == "older"
 
 
-def test_routes_are_found_once_for_each_scene_and_worker(scene, monkeypatch):
+def test_routes_are_found_once_for_all_seeds_and_the_variants_of_a_plan(scene, monkeypatch):
     made, prepare = [], Navigation.__init__
     monkeypatch.setattr(Navigation, "__init__", lambda *both: made.append(prepare(*both)))
-    for seed in range(3):
-        order = task.Order("once", 1.0, "cpu", scene.label, scene.document, scene.files)
-        assert task.run_once(order, seed).facts["seed"] == seed
+    scene = scene.replace({"model.radius_min": 0.171})  # which no other test has
+    variants = [{}, {"model.vision": 0}, {"exits.0.closes_at": 9}, {"crowds.0.count": 3}]
+    for seed, variant in enumerate(map(scene.replace, variants)):
+        order = task.Order(f"once {seed}", 1.0, "cpu", scene.label, variant.document, scene.files)
+        assert task.run_on_the_cpu(order, seed).facts["seed"] == seed
     assert len(made) == 1

@@ -10,6 +10,7 @@ import pytest
 
 import gpucrowd
 from gpucrowd.cli import main
+from gpucrowd.ensembles.runner.station import station_for
 from gpucrowd.ensembles.validation import suite
 from gpucrowd.ensembles.validation.cases import CASES, DESIGN_FLOWS, REAL_FLOWS, SLOW
 from gpucrowd.ensembles.validation.recordings import GATE_FILE
@@ -132,27 +133,26 @@ def test_workers_change_nothing():
     assert one == two and dict(os.environ) == before
 
 
-@pytest.mark.parametrize(("workers", "used"), [(None, 2), (8, 2), (1, 1)])
+@pytest.mark.parametrize(("workers", "used"), [(None, [2]), (8, [2]), (1, [])])
 def test_there_is_at_most_one_worker_for_each_gpu(workers, used, monkeypatch):
     device, asked = emulated_device(), []
 
     def as_if_sent(work, *columns):
         return (work(*pickle.loads(pickle.dumps(row))) for row in zip(*columns, strict=False))
 
+    @contextlib.contextmanager
     def parallel_map(count, gpus):
-        asked.append((count, gpus))
-        return contextlib.nullcontext(map if count == 1 else as_if_sent)
+        asked.append(count)
+        with station_for(device, 0) as station:
+            monkeypatch.setattr(suite, "own_station", lambda _: station)
+            yield as_if_sent
 
     monkeypatch.setattr(suite, "choose_device", lambda _: (device, ""))
-    monkeypatch.setattr(suite, "own_device", lambda _: (device, ""))
     monkeypatch.setattr(suite, "visible_gpus", lambda _: ["0", "1"])
     monkeypatch.setattr(suite, "parallel_map", parallel_map)
+    monkeypatch.setattr(suite, "make_way", lambda: None)
     verification = gpucrowd.verify(only="rimea1", seeds=1, backend="cuda", workers=workers)
-    assert (asked, verification.backend, verification.passed) == (
-        [(used, ["0", "1"])],
-        "cuda",
-        True,
-    )
+    assert (asked, verification.backend, verification.passed) == (used, "cuda", True)
 
 
 def test_the_gate_says_where_its_people_came_from(command, shared):

@@ -22,7 +22,7 @@ from gpucrowd.ensembles.validation.findings import (
     mean_row,
     simulated,
 )
-from gpucrowd.ensembles.validation.measures import stream, track
+from gpucrowd.ensembles.validation.measures import stream
 from gpucrowd.errors import InputError
 
 # People/m²: m/s. It spans Weidmann's curve and Jülich's corridors.
@@ -147,9 +147,8 @@ def _streams(
     context: Context, plan: Table, crowds: Crowds, stretch: float, duration: float
 ) -> NDArray[np.float64]:
     """Speeds, and people per metre: (2, seeds)."""
-    simulations = context.simulations(plan, crowds)
-    films = (track(each, 1, SETTLING, SETTLING + duration) for each in simulations)
-    return np.array([stream(film, 0, stretch) for film in films]).T
+    tracks = context.tracks(plan, crowds, every=1, start=SETTLING, end=SETTLING + duration)
+    return np.array([stream(film, 0, stretch) for film, _ in tracks]).T
 
 
 def _drift_row(drift: list[float]) -> Row:

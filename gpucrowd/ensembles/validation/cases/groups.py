@@ -17,7 +17,7 @@ from gpucrowd.ensembles.validation.findings import (
     near,
     simulated,
 )
-from gpucrowd.ensembles.validation.measures import evacuation_times, pairs_of, track
+from gpucrowd.ensembles.validation.measures import evacuation_times, pairs_of
 from gpucrowd.scene.spec import KINSHIP
 
 SIZES = np.arange(1, 5)
@@ -75,9 +75,9 @@ def kinship(context: Context) -> Findings:
     crowd = {"area": box(0, 0, 20, 10), "count": 300, "in_groups": 0.6, "group_size": 2}
     distances: dict[str, list[NDArray]] = {}
     for relation in ("colleague", "friend", "family"):
-        for simulation in context.more_seeds(3).simulations(plan, [crowd | {"relation": relation}]):
-            a, b = pairs_of(simulation.state().group)
-            film = track(simulation, every=1, start=5)
+        crowds = [crowd | {"relation": relation}]
+        for film, result in context.more_seeds(3).tracks(plan, crowds, every=1, start=5):
+            a, b = pairs_of(result.setup.groups.group)
             apart = np.hypot(film.x[:, a] - film.x[:, b], film.y[:, a] - film.y[:, b])
             means = np.nanmean(apart[:, np.isfinite(apart[0])], axis=0)
             distances.setdefault(relation, []).append(means)
@@ -178,8 +178,7 @@ def _street(context: Context, density: float) -> list[NDArray]:
     plan = level_plan(box(0, 0, end, width), {"end": [(end, 0), (end, width)]})
     a, b = pairs_of(group)
     speeds, apart, angle, widths = [], [], [], []
-    for simulation in context.simulations(plan, crowds):
-        film = track(simulation, every=2, start=20, end=40)
+    for film, _ in context.tracks(plan, crowds, every=2, start=20, end=40):
         speed = (film.x[-1] - film.x[0]) / (film.time[-1] - film.time[0])
         along, across = np.abs(film.x[:, a] - film.x[:, b]), np.abs(film.y[:, a] - film.y[:, b])
         speeds.append([speed[size == each].mean() for each in SIZES])

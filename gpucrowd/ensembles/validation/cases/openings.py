@@ -1,7 +1,6 @@
 """Flow through bottlenecks, doors and a gate, against experiments."""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 import shapely
@@ -19,9 +18,8 @@ from gpucrowd.ensembles.validation.findings import (
     near,
     simulated,
 )
-from gpucrowd.ensembles.validation.measures import flow, track
+from gpucrowd.ensembles.validation.measures import flow
 from gpucrowd.ensembles.validation.recordings import GATE_FILE, GATE_PEOPLE
-from gpucrowd.simulation import Simulation
 
 # Width in m: people/s. Düsseldorf 2006, doi:10.34735/ped.2006.2, as tabulated by JuPedSim.
 FITTED_NECKS = {0.9: 1.59, 1.1: 1.99, 1.4: 2.71, 1.8: 3.55, 2.2: 4.06}
@@ -163,8 +161,7 @@ def queue(context: Context) -> Findings:
     within 20% of the experiment's, and the densest.
     """
     figures = []
-    for simulation in gate_simulations(context.more_seeds(2)):
-        film = track(simulation, every=1, start=10, end=30)
+    for film, _ in context.more_seeds(2).tracks(*_gate(context), every=1, start=10, end=30):
         away = np.hypot(film.x, film.y)[film.y > 0]
         counts = np.histogram(away, QUEUE_RINGS)[0] / len(film.time)
         figures.append(counts / (np.pi / 2 * np.diff(np.square(QUEUE_RINGS))))
@@ -186,10 +183,10 @@ def queue(context: Context) -> Findings:
 
 
 def gate_crossings(context: Context) -> list[NDArray[np.float32]]:
-    return [each.run().line_times["gate"] for each in gate_simulations(context)]
+    return [each.line_times["gate"] for each in context.results(*_gate(context))]
 
 
-def gate_simulations(context: Context) -> Iterator[Simulation]:
+def _gate(context: Context) -> tuple[Table, list[Table]]:
     right = [(0.25, -1.1), (0.7, -1.1), (0.7, -0.3), (3.05, -0.3), (3.05, 6.7), (2.8, 6.7)]
     right += [(2.8, 0), (0.4, 0), (0.25, -0.15)]
     barriers = shapely.MultiPolygon([(right, []), ([(-x, y) for x, y in right], [])])
@@ -201,7 +198,7 @@ def gate_simulations(context: Context) -> Iterator[Simulation]:
         crowd = listed(*context.recordings.gate_starts.T)
     # In the recording all 75 pass the gate. People who weigh queues would also take the slots of
     # 0.45 m between the barriers and the edge of this floor.
-    return context.simulations(plan, [crowd | {"route": "shortest"}])
+    return plan, [crowd | {"route": "shortest"}]
 
 
 def _opening(width: float, length: float, floor_width: float, depth: float) -> Table:

@@ -9,7 +9,7 @@ from shapely import box
 from gpucrowd.ensembles.validation.cases.rimea_walking import flight
 from gpucrowd.ensembles.validation.context import Context, Table, level_plan
 from gpucrowd.ensembles.validation.findings import Findings, Plot, Row, Series, mean_row, simulated
-from gpucrowd.ensembles.validation.measures import JAM_PEOPLE, evacuation_times, held_up, jam, track
+from gpucrowd.ensembles.validation.measures import JAM_PEOPLE, evacuation_times, held_up, jam
 from gpucrowd.results.recording.result import Result
 
 
@@ -229,13 +229,12 @@ def _jams(
     context: Context, plan: Table, crowd: Table, places: dict[str, tuple[shapely.Geometry, bool]]
 ) -> Findings:
     """`places` gives each area, and whether it must jam or must not."""
-    simulations = list(context.simulations(plan, [crowd]))
-    films = [track(each, every=1, start=10) for each in simulations]
+    films, results = zip(*context.tracks(plan, [crowd], every=1, start=10), strict=True)
     rows, series = [], []
     for name, (area, jammed) in places.items():
         sizes = [jam(film, area) for film in films]
         bound = {"low": JAM_PEOPLE} if jammed else {"low": 0, "high": JAM_PEOPLE, "fitted": True}
         rows.append(mean_row(f"held up: {name}", sizes, "people", **bound))
         series.append(Series(name, films[0].time[:-1], held_up(films[0], area), "line"))
-    rows.append(mean_row("evacuation time", evacuation_times(s.result() for s in simulations), "s"))
+    rows.append(mean_row("evacuation time", evacuation_times(results), "s"))
     return Findings(rows, Plot("Time, s", "People slower than 0.5 m/s", series))

@@ -9,7 +9,7 @@ from shapely import box
 
 from gpucrowd.ensembles.validation.context import Context, Table, level_plan, listed
 from gpucrowd.ensembles.validation.findings import Findings, Plot, Row, Series, mean_row
-from gpucrowd.ensembles.validation.measures import Track, track, wall_crossings
+from gpucrowd.ensembles.validation.measures import Track, wall_crossings
 
 
 def rimea1(context: Context) -> Findings:
@@ -53,7 +53,7 @@ def rimea5(context: Context) -> Findings:
         delays.append(random.uniform(10, 100, len(x)))
         return [listed(x, y, delay=delays[-1])]
 
-    starts = [_starts(track(each, 0.1), 8, 2.5) for each in context.simulations(plan, crowds)]
+    starts = [_starts(film, 8, 2.5) for film, _ in context.tracks(plan, crowds, every=0.1)]
     late = np.ravel(starts) - np.ravel(delays)
     rows = [
         Row("earliest start, after the delay", late.min(), "s", low=-0.1),
@@ -74,11 +74,12 @@ def rimea6(context: Context) -> Findings:
     """
     floor = shapely.Polygon([(0, 0), (12, 0), (12, 12), (10, 12), (10, 2), (0, 2)])
     plan = level_plan(floor, {"end": [(10, 12), (12, 12)]})
-    simulations = list(context.simulations(plan, [{"area": box(0, 0, 6, 2), "count": 20}]))
-    films = [track(each) for each in simulations]
+    films, results = zip(
+        *context.tracks(plan, [{"area": box(0, 0, 6, 2), "count": 20}]), strict=True
+    )
     crossings = sum(wall_crossings(film, floor) for film in films)
     rows = [
-        Row("fewest to get round", min(each.evacuated for each in simulations), low=20, high=20),
+        Row("fewest to get round", min(each.evacuated for each in results), low=20, high=20),
         Row("steps through a wall", crossings, low=0, high=0),
     ]
     walls = shapely.get_coordinates(floor)
@@ -130,10 +131,9 @@ def _stair(context: Context, start: str, goal: str, speed: float) -> Findings:
     x = -2 if start == "foot" else run + 2
     person = listed(x, 1, speed=1.33, speed_up=up, speed_down=down, level=start)
     times = []
-    for simulation in context.simulations(plan, [person]):
-        x_of_steps = track(simulation).x
-        steps = ((x_of_steps > 0) & (x_of_steps < run)).sum()
-        times.append(math.nan if simulation.inside else steps * simulation.dt)
+    for film, result in context.tracks(plan, [person]):
+        steps = ((film.x > 0) & (film.x < run)).sum()
+        times.append(math.nan if result.inside else steps * film.time[1])
     exact = 10 / speed
     low, high = (exact * limit / (40 / 1.33) for limit in (26, 34))
     return Findings(

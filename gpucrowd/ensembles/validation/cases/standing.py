@@ -6,7 +6,7 @@ from shapely import box
 
 from gpucrowd.ensembles.validation.context import Context, Table, level_plan, listed
 from gpucrowd.ensembles.validation.findings import Findings, Row, highest_row, mean_row
-from gpucrowd.ensembles.validation.measures import track
+from gpucrowd.ensembles.validation.measures import track_of
 
 DELAY = 600.0  # s, long after the walkers should have left
 SLOWER = 1.5  # the most by which those who stand may multiply the walkers' time
@@ -66,11 +66,15 @@ def past_those_who_stand(
 def _walk(context: Context, plan: Table, crowds: list[Table], count: int) -> NDArray[np.float64]:
     """For each seed: when the last walker left, and how far anybody stood from their place."""
     figures = []
-    for simulation in context.simulations(plan, crowds):
-        start = simulation.state()
-        while simulation.evacuated < count and simulation.time < DELAY - 30:
-            simulation.step(round(2 / simulation.dt))
-        end = track(simulation, start=20, end=0)
-        moved = np.hypot(end.x[0] - start.x, end.y[0] - start.y)[count:]
-        figures.append([simulation.result().exit_time[:count].max(), moved.max()])
+    for people, states, result in context.filmings(plan, crowds, every=2, end=DELAY - 10):
+        start = last = next(states)
+        until = DELAY - 10
+        for last in states:  # until 20 s after the walkers have left
+            if people - len(last) >= count:
+                until = min(until, last.time + 20)
+            if last.time > until - 1:
+                break
+        film = track_of([start, last], people)
+        moved = np.hypot(film.x[1] - film.x[0], film.y[1] - film.y[0])[count:]
+        figures.append([result().exit_time[:count].max(), moved.max()])
     return np.array(figures, float).T

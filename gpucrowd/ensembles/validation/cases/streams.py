@@ -19,7 +19,7 @@ from gpucrowd.ensembles.validation.findings import (
     near,
     simulated,
 )
-from gpucrowd.ensembles.validation.measures import Track, evacuation_times, too_close, track
+from gpucrowd.ensembles.validation.measures import Track, evacuation_times, too_close
 from gpucrowd.ensembles.validation.recordings import COUNTERFLOW_WIDTH, Arrivals
 
 
@@ -87,9 +87,8 @@ def counterflow_rows(context: Context, name: str) -> list[Row]:
     run, fitted = RUNS[name], name in FITTED_RUNS
     arrivals = context.recordings.arrivals.get(_stem(name)) or _like_the_recording(name)
     figures = []
-    for simulation in context.more_seeds(2).simulations(_corridor(arrivals), []):
-        film = track(simulation, every=0.25)
-        figures.append([math.nan] * 3 if simulation.inside else in_the_corridor(film))
+    for film, result in context.more_seeds(2).tracks(_corridor(arrivals), [], every=0.25):
+        figures.append([math.nan] * 3 if result.inside else in_the_corridor(film))
     density, speed, close = np.array(figures).T
     return [
         mean_row(f"{name}: density", density, "/m²", fitted=fitted, **near(run.density, 0.25)),
@@ -179,9 +178,8 @@ def crossing(context: Context, angle: float, demand: float) -> NDArray[np.float6
     other = np.exp(1j * np.radians(np.repeat([angle, 0], count)))
     mouth = half / math.tan(math.radians(min(angle, 180 - angle) / 2)) if angle < 180 else math.inf
     figures = []
-    for simulation in context.simulations(plan, []):
-        film = track(simulation, every=1, end=end)
-        left = simulation.result().exit_time
+    for film, result in context.tracks(plan, [], every=1, end=end):
+        left = result.exit_time
         place = (film.x + 1j * film.y) / other
         depth = np.abs(place.real[np.abs(place.imag) < half]) - mouth
         figures.append([(left > begin).sum() / (end - begin), depth.max(initial=0)])
