@@ -13,6 +13,7 @@ from gpucrowd.engine.constants import CHANGED, LEFT, SLOTS, STALLED
 from gpucrowd.engine.outcome import Frame, Outcome
 from gpucrowd.engine.readings import (
     Reading,
+    close_gaps,
     frame_arrays,
     frame_of,
     legend_of,
@@ -114,7 +115,7 @@ class Engine:
 
         def receive() -> tuple[Frame, int] | None:
             reached, (status, *arrays) = wait()
-            return (frame_of(arrays), int(status[LEFT])) if reached == steps else None
+            return (frame_of(close_gaps(arrays)), int(status[LEFT])) if reached == steps else None
 
         return receive
 

@@ -57,6 +57,20 @@ def frame_of(arrays: list[NDArray]) -> Frame:
     return Frame._make(columns if inside.all() else (each[inside] for each in columns))
 
 
+def close_gaps(arrays: list[NDArray]) -> list[NDArray]:
+    """Moves the last people into the slots of those who have left, in copies of `frame_arrays`.
+
+    That touches only a few slots, and spares `frame_of` a pass over them all.
+    """
+    slots, beyond = arrays[0], arrays[1][: arrays[0][0]]
+    left = np.flatnonzero(beyond != 0)
+    slots[0] = kept = len(beyond) - len(left)
+    gaps, last = left[left < kept], kept + np.flatnonzero(beyond[kept:] == 0)
+    for column in arrays[1:]:
+        column[gaps] = column[last]
+    return arrays
+
+
 def outcome_arrays(w: World, slots: int) -> list[Any]:
     tally = w.tally
     return [
