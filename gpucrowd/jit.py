@@ -81,6 +81,11 @@ def subroutine(function: Callable[..., Any]) -> Any:
     return Inner(function, forceinline=False)
 
 
+def allocating(function: Callable[..., Any]) -> Any:
+    """Like `subroutine`, for one that makes lists or arrays. Only `jit` functions can call it."""
+    return Inner(function, forceinline=False, allocates=True)
+
+
 @functools.cache
 def _fingerprint(folder: Path, uses: tuple[str, ...]) -> str:
     others = [path for pattern in uses for path in Path(__file__).parent.glob(pattern)]

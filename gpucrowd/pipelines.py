@@ -1,17 +1,24 @@
 """How numba compiles our functions, to spare it work that would be thrown away.
 
 numba optimises each function and makes machine code of it, and then again as part of each caller.
-Here that is left to the outermost caller, which about halves the time to compile.
+Here that is left to the outermost caller, which about halves the time to compile. This leans on
+numba's internals, so pyproject.toml allows only the versions on which it has been tried.
 """
 
+import contextlib
 import functools
 import gc
 import logging
+from collections.abc import Iterator
 from typing import Any
 
 from numba import types
 from numba.core import codegen, compiler, registry, typed_passes, untyped_passes
 from numba.core.compiler_machinery import LoweringPass, PassManager, register_pass
+
+from gpucrowd.pointers import Value
+
+_signatures: dict[tuple, Any] = {}
 
 
 @functools.cache
@@ -22,29 +29,56 @@ def announce() -> None:
     )
 
 
-class Outermost(compiler.Compiler):
-    """For a function that Python calls."""
+@contextlib.contextmanager
+def _hurried() -> Iterator[None]:
+    """For the holder of numba's lock. It collects no garbage, and types `a + b` only once."""
+    functions, collecting = types.functions.BaseFunction, gc.isenabled()
+    resolve = functions.get_call_type
 
-    def compile_extra(self, func: Any) -> Any:
-        announce()
-        collecting = gc.isenabled()
-        gc.disable()  # it would search the compiler's many objects again and again
-        try:
-            return super().compile_extra(func)
-        finally:
-            if collecting:
-                gc.enable()
+    def remembered(function: Any, context: Any, args: Any, kws: Any) -> Any:
+        plain = types.Number | types.Boolean | types.CPointer | Value  # nothing counts these
+        if kws or not all(isinstance(each, plain) for each in args):
+            return resolve(function, context, args, kws)
+        if (key := (function, *args)) not in _signatures:
+            _signatures[key] = resolve(function, context, args, kws)
+        return _signatures[key]
+
+    gc.disable()
+    functions.get_call_type = remembered
+    try:
+        yield
+    finally:
+        functions.get_call_type = resolve
+        if collecting:
+            gc.enable()
 
 
-class _Library(codegen.JITCodeLibrary):
+class _OptimisedWhole(codegen.JITCodeLibrary):
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
+    def _optimize_final_module(self) -> None:
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(self._final_module, builder)
+
+
+class _NotOptimised(_OptimisedWhole):
     def _optimize_final_module(self) -> None:
         pass
 
     def _finalize_final_module(self) -> None:
         self._finalized = True
+
+
+class Outermost(compiler.Compiler):
+    """For a function that Python calls."""
+
+    def compile_extra(self, func: Any) -> Any:
+        announce()
+        self.state.library = _OptimisedWhole(self.state.targetctx.codegen(), func.__qualname__)
+        self.state.library.enable_object_caching()
+        with _hurried():
+            return super().compile_extra(func)
 
 
 @register_pass(mutates_CFG=False, analysis_only=False)
@@ -63,24 +97,21 @@ class _OfferToCallers(LoweringPass):
         return True
 
 
-_PASSES = (
-    *(untyped_passes.TranslateByteCode, untyped_passes.FixupArgs, untyped_passes.IRProcessing),
-    *(untyped_passes.GenericRewrites, untyped_passes.ReconstructSSA),
-    *(typed_passes.NopythonTypeInference, typed_passes.PreLowerStripPhis),
-    *(typed_passes.InlineOverloads, typed_passes.IRLegalization, typed_passes.AnnotateTypes),
-    *(typed_passes.NativeLowering, _OfferToCallers, typed_passes.NoPythonBackend),
-)
-
-
 class _LinkedOnly(compiler.CompilerBase):
     """It leaves out the passes for closures, `with`, `raise` and array expressions."""
 
     def define_pipelines(self) -> list[PassManager]:
-        state = self.state
+        state, untyped, typed = self.state, untyped_passes, typed_passes
         state.flags.no_compile = True
-        state.library = _Library(state.targetctx.codegen(), state.func_id.func_qualname)
+        state.library = _NotOptimised(state.targetctx.codegen(), state.func_id.func_qualname)
         manager = PassManager("nopython")
-        for each in _PASSES:
+        for each in (
+            *(untyped.TranslateByteCode, untyped.FixupArgs, untyped.IRProcessing),
+            *(untyped.GenericRewrites, untyped.ReconstructSSA),
+            *(typed.NopythonTypeInference, typed.PreLowerStripPhis, typed.InlineOverloads),
+            *[typed.IRLegalization] * state.flags.nrt,  # it releases the references
+            *(typed.NativeLowering, _OfferToCallers, typed.NoPythonBackend),
+        ):
             manager.add_pass(each)
         manager.finalize()
         return [manager]
@@ -92,9 +123,9 @@ class Inner(registry.CPUDispatcher):
     Otherwise it would be compiled again for an int32, and for each constant that it is given.
     """
 
-    def __init__(self, function: Any, forceinline: bool) -> None:
+    def __init__(self, function: Any, forceinline: bool, allocates: bool = False) -> None:
         options = {"nopython": True, "error_model": "numpy", "forceinline": forceinline}
-        options |= {"_nrt": False, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+        options |= {"_nrt": allocates, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
         super().__init__(function, targetoptions=options, pipeline_class=_LinkedOnly)
 
     def get_call_template(self, args: tuple, kws: dict) -> Any:

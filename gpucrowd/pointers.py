@@ -28,7 +28,11 @@ def as_structs(records: tuple[tuple, ...]) -> NDArray[np.uint8]:
     return np.array([values(each) for each in records], dtype)[:, None].view(np.uint8)
 
 
-class Struct(types.Type):
+class Value(types.Type):
+    """One of our own types. Like a number, it has no references to count."""
+
+
+class Struct(Value):
     """The address of a record. Its fields are read where they are used, and never change."""
 
     def __init__(self, record: Any) -> None:

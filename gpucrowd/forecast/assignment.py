@@ -14,11 +14,12 @@ from scipy.sparse.csgraph import dijkstra
 
 from gpucrowd.engine.parties import FIT
 from gpucrowd.forecast.openings import Openings
-from gpucrowd.jit import inline, jit, subroutine
+from gpucrowd.jit import allocating, inline, jit, subroutine
 from gpucrowd.navigation import Navigation
 from gpucrowd.navigation.lookup import path_to
 from gpucrowd.navigation.records import WALKING_SPEED, Mesh, Paths, Regions, Ways
 from gpucrowd.people.population import NEAREST, QUICKEST, Population
+from gpucrowd.pointers import ByAddress
 
 FEWEST_SAMPLED, MOST_SAMPLED = 200, 1000
 MOST_WORK = 30_000_000  # the sample times the links, each of which a search may have to look at
@@ -149,7 +150,8 @@ def _sample(navigation: Navigation, network: Network, people: Population) -> Sam
         region, way_start = navigation.mesh.region[triangle[person]], navigation.regions.way_start
         walk_start = np.append(0, np.cumsum(np.diff(way_start)[region]))
         records = navigation.mesh, navigation.ways, navigation.paths, navigation.regions
-        walk = _walks(*records, triangle[person], x[person], y[person], np.empty(walk_start[-1]))
+        places = triangle[person], x[person], y[person]
+        walk = _walks(*map(ByAddress, records), *places, np.empty(walk_start[-1]))
         width, first = 2 * people.radius[person].astype(float) - FIT, way_start[region]
         own = start[person], slowness[person], width, first.astype(np.int64)
         return Sample(person, float(weight), *own, walk_start, walk)
@@ -204,7 +206,7 @@ def _turn(network: Network, rules: Rules, search: _Search, way: int, time: float
     return _opens_after(rules, network.gate[way], max(time, at * search.period + booked[at]))
 
 
-@jit(uses=_USES)
+@allocating
 def _route(
     network: Network, sample: Sample, rules: Rules, search: _Search, i: int, goal: int, when: float
 ) -> int:
@@ -246,7 +248,7 @@ def _route(
     return best
 
 
-@jit(uses=_USES)
+@allocating
 def _follow(
     network: Network, sample: Sample, rules: Rules, search: _Search, i: int, way: int
 ) -> list[tuple[int, float, float]]:
@@ -268,7 +270,7 @@ def _follow(
     return legs
 
 
-@jit(uses=_USES)
+@allocating
 def _is_well_on(
     network: Network, rules: Rules, start: float, legs: list[tuple[int, float, float]], when: float
 ) -> bool:

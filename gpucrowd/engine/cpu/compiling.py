@@ -7,9 +7,12 @@ and a lock for each bundle of kernels shares the work out. A study's workers sha
 import atexit
 import contextlib
 import functools
+import gc
+import json
 import os
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 import numba
@@ -19,6 +22,8 @@ from gpucrowd.engine import schedule as s
 from gpucrowd.engine.cpu.phases import FUNCTIONS
 from gpucrowd.jit import Kernel
 from gpucrowd.pipelines import announce
+
+Bundles = Sequence[Sequence[int]]
 
 _USES = (
     *("engine/constants.py", "engine/schedule.py", "engine/state.py", "model.py", "structs.py"),
@@ -48,14 +53,14 @@ def address_of(phase: int) -> int:
     return int(_kernel(phase).address)
 
 
-def _missing() -> list[tuple[int, ...]]:
-    return [each for each in _BUNDLES if not all(_kernel(phase).is_cached() for phase in each)]
+def _missing(bundles: Bundles) -> Bundles:
+    return [each for each in bundles if not all(_kernel(phase).is_cached() for phase in each)]
 
 
 @functools.cache
 def compile_ahead() -> None:
     """Starts the other processes, if there is work for them. They end with this one."""
-    if not (missing := _missing()):
+    if not (missing := _missing(_BUNDLES)):
         return
     announce()
     if _kernel(s.STEP).folder is None:
@@ -64,7 +69,7 @@ def compile_ahead() -> None:
     path = os.pathsep.join([*filter(None, sys.path), str(Path(__file__).parents[3])])
     for _ in range(min(numba.config.NUMBA_NUM_THREADS - 1, len(missing), _MOST_PROCESSES)):
         process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],
+            [sys.executable, "-P", "-m", __name__, json.dumps(missing)],
             env=os.environ | {"PYTHONPATH": path},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
@@ -77,14 +82,14 @@ def compile_ahead() -> None:
 @functools.cache
 def compile_common() -> None:
     """First the bundles that no other process has begun. Then it waits for the rest."""
-    _compile_missing(patient=False)
-    _compile_missing(patient=True)
+    _compile(_BUNDLES, patient=False)
+    _compile(_BUNDLES, patient=True)
 
 
-def _compile_missing(patient: bool) -> None:
+def _compile(bundles: Bundles, patient: bool) -> None:
     if (folder := _kernel(s.STEP).folder) is None:
         return
-    for bundle in _missing():
+    for bundle in _missing(bundles):
         lock = FileLock(folder / f"{FUNCTIONS[bundle[0]].__name__}.lock", blocking=patient)
         with contextlib.suppress(Timeout), lock:
             for phase in bundle:
@@ -92,4 +97,6 @@ def _compile_missing(patient: bool) -> None:
 
 
 if __name__ == "__main__":
-    _compile_missing(patient=False)
+    gc.disable()
+    _compile(json.loads(sys.argv[1]), patient=False)
+    os._exit(0)  # freeing the compiler's objects one by one would take a second

@@ -13,6 +13,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+from gpucrowd.pointers import Value
+
 WIDTH = 16 if binding.get_host_cpu_features().get("avx512f") else 8
 
 FLOAT, INT = ir.FloatType(), ir.IntType(32)
@@ -20,7 +22,7 @@ _VECTOR = ir.VectorType(FLOAT, WIDTH)
 _FUSE = ("contract",)  # a · b + c may become one instruction; nothing is reordered
 
 
-class Wide(types.Type):
+class Wide(Value):
     def __init__(self, name: str, item: ir.Type) -> None:
         self.item = item
         super().__init__(name)

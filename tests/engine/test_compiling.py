@@ -1,0 +1,50 @@
+"""A machine's first run, with two small kernels in the place of all."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+
+PRELUDE = """
+import psutil
+from gpucrowd.engine import schedule
+from gpucrowd.engine.cpu import compiling
+compiling._BUNDLES = [[schedule.CONCLUDE], [schedule.FIND_BINS]]
+kernels = [compiling._kernel(phase) for (phase,) in compiling._BUNDLES]
+compiling.compile_ahead()
+others = psutil.Process().children()
+"""
+FINISH = """
+psutil.wait_procs(others)
+compiling.compile_common()
+print(len(others), sum(each.is_cached() for each in kernels))
+for (phase,) in compiling._BUNDLES:
+    compiling.address_of(phase)
+print(sum(each.cache_hits for each in kernels))
+"""
+
+
+def run(script, cache, threads):
+    env = os.environ | {"NUMBA_CACHE_DIR": str(cache), "NUMBA_NUM_THREADS": str(threads)}
+    command = [sys.executable, "-c", PRELUDE + script]
+    ended = subprocess.run(command, env=env, capture_output=True, text=True, check=True)
+    return [*map(int, ended.stdout.split())], ended.stderr
+
+
+@pytest.mark.parametrize(("threads", "others", "loaded"), [(1, 0, 0), (2, 1, 2)])
+def test_the_first_run_says_that_it_compiles_and_shares_the_work(tmp_path, threads, others, loaded):
+    counts, said = run(FINISH, tmp_path, threads)
+    assert counts == [others, 2, loaded]
+    assert said.count("compiling gpucrowd") == 1
+    assert run(FINISH, tmp_path, threads) == ([0, 2, 2], "")
+
+
+def test_the_work_of_a_process_that_died_is_taken_over(tmp_path):
+    assert run("others[0].kill()" + FINISH, tmp_path, 2)[0] == [1, 2, 0]
+
+
+def test_the_other_processes_end_with_the_run(tmp_path):
+    (pid,), _ = run("print(others[0].pid)", tmp_path, 2)
+    with pytest.raises(ProcessLookupError):
+        os.kill(pid, 0)
