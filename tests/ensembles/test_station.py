@@ -83,7 +83,7 @@ def assert_the_study_has_the_lone_runs(scene, device, folder, monkeypatch, **opt
             alone = record_of(
                 gpucrowd.Simulation(variant, backend=device, seed=seed).run(max_time=15)
             )
-            ours = kept[str(variant.document), seed]
+            ours = dataclasses.replace(kept[str(variant.document), seed], spans=())
             np.testing.assert_equal(dataclasses.asdict(ours), dataclasses.asdict(alone))
 
 

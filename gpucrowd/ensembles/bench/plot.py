@@ -5,11 +5,12 @@ import itertools
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import NullFormatter
 
 from gpucrowd.ensembles.bench.machine import hardware
 from gpucrowd.results.analysis.pictures import COLOURS
+from gpucrowd.scene.messages import counted
 
 _PANELS = {
     "agent_steps_per_second": ("Million agent-steps a second", 1e6),
@@ -17,14 +18,44 @@ _PANELS = {
     "grouping_seconds": ("Seconds for the grouping", 1),
 }
 _COLOURS = {"cpu": COLOURS[0], "cuda": COLOURS[1]}
+_PARTS = {"setup": ("Set-up", "0.75"), "steps": ("Steps", COLOURS[2]), "host": ("Host", "0.3")}
 _STYLES = ("o-", "s--", "^:", "D-.")  # by density
 
 
 def draw(results: dict[str, Any]) -> bytes:
-    """A PNG. The bars reach from quartile to quartile."""
+    """A PNG, with a row for the crowds and one for the whole jobs."""
+    rows = [(_draw_cases, 4.0)] * bool(results["cases"])
+    rows += [(_draw_jobs, 1.3 + 0.35 * len(results["jobs"]))] * bool(results["jobs"])
+    painters, heights = zip(*rows, strict=True)
+    figure = Figure(figsize=(11, sum(heights)), dpi=130, layout="constrained")
+    parts = figure.subfigures(len(rows), height_ratios=heights, squeeze=False)
+    for paint, part in zip(painters, parts.flat, strict=True):
+        paint(part, results)
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png")
+    return picture.getvalue()
+
+
+def _draw_jobs(figure: SubFigure, results: dict[str, Any]) -> None:
+    jobs, axes = results["jobs"], figure.subplots()
+    names = [f"{job['job']}, {counted(job['runs'], 'run')}, {job['backend']}" for job in jobs]
+    reached = np.zeros(len(jobs))
+    for part, (label, colour) in _PARTS.items():
+        seconds = [job["seconds"][part] for job in jobs]
+        bars = axes.barh(names, seconds, left=reached, color=colour, label=label)
+        reached = reached + seconds
+    axes.bar_label(bars, [f"{whole:,.1f} s" for whole in reached], padding=4, fontsize=9)
+    axes.set(xlim=(0, 1.08 * reached.max()), xlabel="Seconds")
+    axes.invert_yaxis()
+    axes.spines[["top", "right"]].set_visible(False)
+    figure.suptitle("Whole jobs", x=0.005, ha="left")
+    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, frameon=False, fontsize=9)
+
+
+def _draw_cases(figure: SubFigure, results: dict[str, Any]) -> None:
+    """The bars reach from quartile to quartile."""
     cases = sorted(results["cases"], key=lambda c: (c["backend"], c["density"], c["people"]))
     styles = dict(zip(sorted({c["density"] for c in cases}), itertools.cycle(_STYLES)))
-    figure = Figure(figsize=(11, 4), dpi=130, layout="constrained")
     for axes, (key, (title, unit)) in zip(figure.subplots(1, 3), _PANELS.items(), strict=True):
         for (backend, density), run in itertools.groupby(
             cases, lambda case: (case["backend"], case["density"])
@@ -52,6 +83,3 @@ def draw(results: dict[str, Any]) -> bytes:
     figure.suptitle(f"gpucrowd bench, dt = {cases[0]['dt']:g} s", x=0.005, ha="left")
     legend = axes.get_legend_handles_labels()
     figure.legend(*legend, loc="outside lower center", ncols=2, frameon=False, fontsize=9)
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png")
-    return picture.getvalue()

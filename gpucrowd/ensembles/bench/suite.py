@@ -1,4 +1,4 @@
-"""Every case on every back end, each in a process of its own."""
+"""Every case and job on every back end, each in a process of its own."""
 
 import functools
 import json
@@ -11,6 +11,7 @@ from gpucrowd import limits
 from gpucrowd.cuda.probe import choose_device, open_gpu
 from gpucrowd.ensembles.bench.agreement import compare
 from gpucrowd.ensembles.bench.case import Case, OpenDevice, load_kernels, measure
+from gpucrowd.ensembles.bench.jobs import Job, time_run, time_study, warm_up
 from gpucrowd.ensembles.bench.machine import describe_machine
 from gpucrowd.ensembles.bench.plot import draw
 from gpucrowd.ensembles.bench.table import table
@@ -25,6 +26,7 @@ RANGES = {
     "density": (0.1, 6),
     "dt": (0.001, 0.2),
     "repeats": (1, 1000),
+    "runs": (1, limits.MAX_RUNS),
 }
 
 Backends = Mapping[str, OpenDevice | None]
@@ -44,10 +46,14 @@ def bench(
     backends: Backends,
     output: Path | None = None,
     progress: Callable[[int, int, str], object] = lambda *_: None,
+    jobs: Sequence[Job] = (),
 ) -> Results:
     """The files in the folder `output` are written after each case, so a long run can be cut."""
     for case in cases:
         _check(case)
+    for job in jobs:
+        if job.runs is not None:
+            _check_range("runs", job.runs)
     if output is not None:
         make_folder(output)
         for name in FILES:
@@ -55,14 +61,15 @@ def bench(
     open_device = backends.get("cuda")
     machine = describe_machine(open_device() if open_device else None)
     results: Results = {"version": VERSION, "machine": machine, "cases": [], "agreement": []}
+    results["jobs"], total = [], len(cases) + len(jobs)
     for name, backend in backends.items():  # the compiler's memory must not count for a case
-        progress(0, len(cases), f"compiling for {name}")
+        progress(0, total, f"compiling for {name}")
         _in_fresh_process(_compile, backend)
 
     for number, case in enumerate(cases):
         traces = []
         for name, backend in backends.items():
-            progress(number, len(cases), f"{case.people:,} people at {case.density:g}/m², {name}")
+            progress(number, total, f"{case.people:,} people at {case.density:g}/m², {name}")
             figures, trace = _in_fresh_process(measure, case, backend)
             results["cases"].append({"backend": name, **figures})
             traces.append(trace)
@@ -71,17 +78,33 @@ def bench(
             results["agreement"].append(crowd | compare(*traces))
         if output is not None:
             _write(results, output)
-    progress(len(cases), len(cases), "done")
+    for number, job in enumerate(jobs, len(cases)):
+        for name, backend in backends.items():
+            progress(number, total, f"the {job.name}, {name}")
+            _in_fresh_process(warm_up, job, backend)
+            if job.is_study:  # it starts workers of its own
+                figures = time_study(job, name)
+            else:
+                figures = _in_fresh_process(time_run, job, backend)
+            results["jobs"].append({"job": job.name, "backend": name, **figures})
+            if output is not None:
+                _write(results, output)
+    progress(total, total, "done")
     return results
 
 
 def _check(case: Case) -> None:
     for name, value in case._asdict().items():
-        low, high = RANGES[name]
-        if value is not None and not low <= value <= high:
-            raise InputError(f"--{name} {value}: it must be from {low:,} to {high:,}")
+        if value is not None:
+            _check_range(name, value)
     where = f"--people {case.people} --density {case.density:g}"
     limits.check_limit(where, case.people / case.density, limits.MAX_AREA, "m² of walkable area")
+
+
+def _check_range(name: str, value: float) -> None:
+    low, high = RANGES[name]
+    if not low <= value <= high:
+        raise InputError(f"--{name} {value}: it must be from {low:,} to {high:,}")
 
 
 def _write(results: Results, folder: Path) -> None:

@@ -53,21 +53,41 @@ _TABLES: dict[str, dict[str, Column]] = {
         "Steps a survey": lambda case: str(case["steps_between"]["survey"]),
     },
 }
+_JOBS: dict[str, Column] = {
+    "Job": lambda job: job["job"],
+    "On": lambda job: job["backend"],
+    "People": lambda job: f"{job['people']:,}",
+    "Runs": lambda job: f"{job['runs']:,}",
+    "Workers": lambda job: str(job["workers"]),
+    "Whole, s": lambda job: _figure(job["seconds"]["whole"]),
+    "Set-up, s": lambda job: _figure(job["seconds"]["setup"]),
+    "Steps, s": lambda job: _figure(job["seconds"]["steps"]),
+    "Host, s": lambda job: _figure(job["seconds"]["host"]),
+    "Evacuation, s": lambda job: (
+        "unfinished" if job["unfinished"] else _figure(job["evacuation_time"])
+    ),
+}
 
 
 def table(results: dict[str, Any]) -> str:
-    cases, machine = results["cases"], results["machine"]
-    backends = dict.fromkeys(case["backend"] for case in cases)
+    cases, jobs, machine = results["cases"], results["jobs"], results["machine"]
+    backends = dict.fromkeys(row["backend"] for row in cases + jobs)
     lines = [f"{name}: {hardware(machine, name)}" for name in backends]
-    lines.append(
-        f"gpucrowd {machine['versions']['gpucrowd']}, dt = {cases[0]['dt']:g} s. "
-        "Medians, ± half the distance between the quartiles."
-    )
-    for title, columns in _TABLES.items():
-        cells = [[name, *map(column, cases)] for name, column in (_CASE | columns).items()]
-        aligned = [[cell.rjust(max(map(len, column))) for cell in column] for column in cells]
-        lines += ["", title, *map("  ".join, zip(*aligned, strict=True))]
-    return "\n".join([*lines, "", *_verdict(results["agreement"])])
+    lines.append(f"gpucrowd {machine['versions']['gpucrowd']}")
+    if cases:
+        lines[-1] += f", dt = {cases[0]['dt']:g} s. "
+        lines[-1] += "Medians, ± half the distance between the quartiles."
+        for title, columns in _TABLES.items():
+            lines += ["", title, *_rows(_CASE | columns, cases)]
+    if jobs:
+        lines += ["", "Whole jobs, timed once", *_rows(_JOBS, jobs)]
+    return "\n".join([*lines, "", *_verdict(results["agreement"])] if cases else lines)
+
+
+def _rows(columns: dict[str, Column], rows: list[dict[str, Any]]) -> list[str]:
+    cells = [[name, *map(column, rows)] for name, column in columns.items()]
+    aligned = [[cell.rjust(max(map(len, column))) for cell in column] for column in cells]
+    return list(map("  ".join, zip(*aligned, strict=True)))
 
 
 def _verdict(agreement: list[dict[str, Any]]) -> list[str]:

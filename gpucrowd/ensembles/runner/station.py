@@ -4,6 +4,7 @@ import contextlib
 import functools
 import threading
 from collections.abc import Callable, Iterator
+from time import perf_counter
 from typing import Any, TypeVar
 
 import numba
@@ -12,6 +13,7 @@ from gpucrowd.cuda.device import Device
 from gpucrowd.engine.cuda.feeder import Feeder
 from gpucrowd.engine.cuda.memory import Routes
 from gpucrowd.engine.readings import Reading
+from gpucrowd.ensembles.runner.clock import Span, since
 from gpucrowd.ensembles.runner.hardware import own_device, worker_settings
 from gpucrowd.ensembles.runner.jobs import Job, prepare
 from gpucrowd.results.recording.setup import current_versions
@@ -37,23 +39,29 @@ class Station:
         self._ahead = threading.Semaphore(2 * cores)
 
     def run(
-        self, jobs: list[Job], begun: Callable[[], object] = tuple
+        self,
+        jobs: list[Job],
+        begun: Callable[[], object] = tuple,
+        note: Callable[[Span], object] = lambda _: None,
     ) -> tuple[bytes, list[Reading]]:
         """The arguments for `results_of`. One core prepares all these jobs.
 
-        `begun` is called once the station has room for them.
+        `begun` is called once the station has room for them. `note` is told how the time went.
         """
         with self._ahead:
             begun()
-            known = self._routes
+            began, known = perf_counter(), self._routes
             parcels, lacking, setups = self.aside(prepare, jobs, set(known), self._versions)
+            note(setup := since(began, "setup"))
             routes = known | lacking
             self._routes = dict(list((self._routes | lacking).items())[-KEPT_ROUTES:])
             tickets = [self._feeder.submit(each, routes[each.routes]) for each in parcels]
             del parcels
             for ticket in tickets:
                 ticket.started.wait()
-        return setups, [ticket.ended.result()() for ticket in tickets]
+        readings = [ticket.ended.result()() for ticket in tickets]
+        note(since(setup.ended, "steps"))  # a run waits only while others are on the card
+        return setups, readings
 
 
 @contextlib.contextmanager

@@ -1,5 +1,6 @@
 """What a study keeps of one run."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpucrowd.engine.outcome import DensityMap
+from gpucrowd.ensembles.runner.clock import Span
 from gpucrowd.results.analysis.assumptions import drawn_crowds
 from gpucrowd.results.analysis.metrics import centiles, figure, measure, significantly_congested
 from gpucrowd.results.recording.result import Result
@@ -21,6 +23,7 @@ class Record:
     facts: Facts
     cells: DensityMap
     congested: NDArray[np.bool_]  # significantly, for each cell
+    spans: Sequence[Span] = ()  # how its worker's time went. The journal does not keep them
 
 
 def record_of(result: Result, notices: tuple[str, ...] = ()) -> Record:

@@ -2,11 +2,12 @@
 
 import contextlib
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from numbers import Integral
 from pathlib import Path
 from typing import Any
 
+from gpucrowd.ensembles.runner.clock import Span
 from gpucrowd.ensembles.studies.journal import Journal
 from gpucrowd.ensembles.studies.page import study_page
 from gpucrowd.ensembles.studies.spreading import make_runs
@@ -32,6 +33,7 @@ Progress = Callable[[int, int, int], object]
 class Study:
     rows: list[dict[str, Any]]  # those of runs.csv
     _summary: dict[str, Any]
+    _spans: Sequence[Span] = field(default=(), compare=False)  # of the runs that were made now
 
     def __repr__(self) -> str:
         return f"<Study of {len(self.rows)} runs, {self._summary['unfinished']} unfinished>"
@@ -80,6 +82,7 @@ def study(
             if progress:
                 progress(done, total, workers)
 
+        spans: list[Span] = []
         if done < total:
             first_with = {order: variant for variant, order in reversed(orders.items())}
             made_of = {order: variant.scene for order, variant in first_with.items()}
@@ -90,8 +93,9 @@ def study(
                         title = quoted(first_with[order].title)
                         raise type(outcome)(f"{title}, seed {its_seed}: {outcome}")
                     journal.add(order, outcome)
+                    spans += outcome.spans
                     done += 1
-        return _write(folder, orders, seeds, journal)
+        return replace(_write(folder, orders, seeds, journal), _spans=spans)
 
 
 def _write(folder: Path, orders: dict[Variant, Order], seeds: range, journal: Journal) -> Study:

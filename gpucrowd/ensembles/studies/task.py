@@ -4,11 +4,12 @@ import functools
 import pickle
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from gpucrowd.engine.readings import Reading
 from gpucrowd.ensembles.runner import make_way, own_device
+from gpucrowd.ensembles.runner.clock import Span, clocked
 from gpucrowd.ensembles.runner.jobs import Job, results_of
 from gpucrowd.ensembles.runner.routes import navigation_of
 from gpucrowd.ensembles.runner.station import Station, own_station
@@ -50,11 +51,16 @@ def run_on_a_worker(order: Order, seeds: tuple[int, ...]) -> Outcomes:
 
 
 def run_on_the_cpu(order: Order, seed: int) -> Record:
-    with _ONE_RUN:
+    def make() -> Simulation:
         scene = _scene(order)
-        result = Simulation(scene, backend="cpu", seed=seed, navigation=navigation_of(scene)).run()
+        return Simulation(scene, backend="cpu", seed=seed, navigation=navigation_of(scene))
+
+    with _ONE_RUN:
+        simulation, spans = clocked(make)
+        result = simulation.run()
     why = own_device(order.backend)[1]
-    return record_of(result, (f"running on the CPU: {why}",) * (order.backend == "auto"))
+    record = record_of(result, (f"running on the CPU: {why}",) * (order.backend == "auto"))
+    return replace(record, spans=spans())
 
 
 def run_on_a_gpu(
@@ -64,7 +70,9 @@ def run_on_a_gpu(
     with _ONE_SCENE:
         scene = _pickled(order)
     try:
-        return station.aside(_records, *station.run([Job(scene, seed) for seed in seeds], begun))
+        spans: list[Span] = []
+        ended = station.run([Job(scene, seed) for seed in seeds], begun, spans.append)
+        return [replace(record, spans=spans) for record in station.aside(_records, *ended)]
     except GpucrowdError as error:
         if len(seeds) == 1:
             return [error]

@@ -8,21 +8,36 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import gpucrowd
 from gpucrowd.cuda.probe import open_gpu
 from gpucrowd.ensembles.bench import suite
 from gpucrowd.ensembles.bench.case import Case
+from gpucrowd.ensembles.bench.jobs import Job
 from gpucrowd.ensembles.bench.machine import peak_memory
 from gpucrowd.errors import GpucrowdError
 from tests.cli.commands import call
 from tests.emulator import emulated_device
 
 JAM = Case(people=500, density=4, dt=None, repeats=1)
+ROOM = """
+geometry.walkable = [[0, 0], [5, 0], [5, 4], [0, 4]]
+exits = [{ shape = [[5, 1], [5, 3]] }]
+crowds = [{ count = 10 }]
+"""
 
 
 @pytest.fixture(scope="module")
-def both(tmp_path_factory):
+def room(tmp_path_factory):
+    path = tmp_path_factory.mktemp("scene") / "room.toml"
+    path.write_text(ROOM)
+    return path
+
+
+@pytest.fixture(scope="module")
+def both(tmp_path_factory, room):
     folder = tmp_path_factory.mktemp("bench") / "new"
-    return suite.bench([JAM], {"cpu": None, "cuda": emulated_device}, folder), folder
+    backends = {"cpu": None, "cuda": emulated_device}
+    return suite.bench([JAM], backends, folder, jobs=[Job("room", room)]), folder
 
 
 def test_both_back_ends_are_measured_and_agree(both):
@@ -37,6 +52,47 @@ def test_both_back_ends_are_measured_and_agree(both):
 @pytest.mark.gpu
 def test_a_real_gpu_agrees():
     assert suite.bench([JAM], {"cpu": None, "cuda": open_gpu})["agreement"][0]["agree"]
+
+
+def check_parts(job):
+    whole, *parts = (job["seconds"][key] for key in ("whole", "setup", "steps", "host"))
+    assert min(parts) > 0 and sum(parts) == pytest.approx(whole)
+
+
+def test_a_whole_run_is_timed_on_each_back_end(both, room):
+    expected = gpucrowd.Simulation(gpucrowd.load_scene(room), backend="cpu").run().evacuation_time
+    for job, backend in zip(both[0]["jobs"], ("cpu", "cuda"), strict=True):
+        assert (job["job"], job["backend"], job["people"]) == ("room", backend, 10)
+        assert job["evacuation_time"] == pytest.approx(expected, abs=0.5)
+        check_parts(job)
+
+
+def test_a_study_is_timed_without_the_crowds(tmp_path, capsys):
+    status, out, _ = call(
+        capsys, "bench", "--job=study", "--runs=2", "--backend=cpu", "-o", tmp_path
+    )
+    results = json.loads((tmp_path / "bench.json").read_text())
+    [job] = results["jobs"]
+    assert (status, results["cases"], job["scene"], job["runs"]) == (0, [], "School", 2)
+    assert job["unfinished"] == 0 and "Whole jobs" in out and "agree" not in out
+    check_parts(job)
+
+
+@pytest.mark.parametrize(
+    ("options", "crowds", "jobs"),
+    [
+        ("", 8, ["stadium", "study"]),
+        ("--people 500", 2, []),
+        ("--job stadium", 0, ["stadium"]),
+        ("--density 2 --job study --job study", 4, ["study"]),
+    ],
+)
+def test_the_options_choose_the_crowds_and_the_jobs(options, crowds, jobs, monkeypatch, capsys):
+    asked = []
+    monkeypatch.setattr(suite, "bench", lambda *given: asked.extend(given) or {"agreement": []})
+    assert call(capsys, "bench", "--json", *options.split())[0] == 0
+    assert (len(asked[0]), [job.name for job in asked[-1]]) == (crowds, jobs)
+    assert all(job.scene.is_file() for job in asked[-1])
 
 
 def test_the_files(both):
@@ -88,6 +144,9 @@ def test_a_process_that_dies_is_explained():
         ("--dt 0", "--dt 0.0: it must be"),
         ("--repeats 0", "--repeats 0: it must be"),
         ("--density 0.2", "5,000,000 m² of walkable area; the limit is 2,000,000"),
+        ("--runs 0", "--runs 0: it must be from 1 to 100,000"),
+        ("--people 500 --runs 5", "add --job study"),
+        ("--job arena", "arena"),
         ("-o taken", "taken: this is a file"),
     ],
 )

@@ -1,0 +1,84 @@
+"""How a job's wall time divides between set-up, steps and the host. `bench` reports it."""
+
+import functools
+import os
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from time import perf_counter
+from typing import Any, Literal, NamedTuple
+
+from gpucrowd.engine.backends import Stepper
+from gpucrowd.simulation import Simulation
+
+
+class Span(NamedTuple):
+    """A time in which a worker was busy with one part, by that worker's own clock."""
+
+    worker: int
+    part: Literal["setup", "steps"]
+    began: float
+    ended: float
+
+
+def since(began: float, part: Literal["setup", "steps"]) -> Span:
+    return Span(os.getpid(), part, began, perf_counter())
+
+
+def split(whole: float, spans: Sequence[Span]) -> dict[str, float]:
+    """Seconds that add up to `whole`, as the mean over the workers.
+
+    Set-up counts only while no steps go on beside it. The host has all the rest.
+    """
+    workers = {span.worker for span in spans}
+    busy = steps = 0.0
+    for worker in workers:
+        own = [span for span in spans if span.worker == worker]
+        busy += _covered(own) / len(workers)
+        steps += _covered(span for span in own if span.part == "steps") / len(workers)
+    return {"whole": whole, "setup": busy - steps, "steps": steps, "host": whole - busy}
+
+
+def clocked(make: Callable[[], Simulation]) -> tuple[Simulation, Callable[[], list[Span]]]:
+    """The simulation, and a function that gives its spans once it has run."""
+    began = perf_counter()
+    simulation = make()
+    setup = since(began, "setup")
+    stepper: Any = _ClockedStepper(simulation._engine._stepper)
+    simulation._engine._stepper = stepper
+    # The steps alternate with the host's work. Only their sum matters, so they are one span.
+    return simulation, lambda: [
+        setup,
+        Span(setup.worker, "steps", setup.ended, setup.ended + stepper.seconds),
+    ]
+
+
+class _ClockedStepper:
+    """Adds up the time that this thread spends on steps, or on waiting for a GPU's."""
+
+    def __init__(self, stepper: Stepper) -> None:
+        self._stepper, self._thread, self.seconds = stepper, threading.get_ident(), 0.0
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stepper, name)
+
+    def advance(self, *arguments: Any) -> None:
+        self._clock(self._stepper.advance, *arguments)
+
+    def read_later(self, *arguments: Any) -> Callable[[], Any]:
+        return functools.partial(self._clock, self._stepper.read_later(*arguments))
+
+    def _clock(self, work: Callable[..., Any], *arguments: Any) -> Any:
+        began = perf_counter()
+        value = work(*arguments)
+        if threading.get_ident() == self._thread:
+            self.seconds += perf_counter() - began
+        return value
+
+
+def _covered(spans: Iterable[Span]) -> float:
+    """The length of their union."""
+    total, reached = 0.0, float("-inf")
+    for span in sorted(spans, key=lambda span: span.began):
+        total += max(span.ended - max(span.began, reached), 0)
+        reached = max(reached, span.ended)
+    return total
