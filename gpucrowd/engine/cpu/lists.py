@@ -17,7 +17,7 @@ from gpucrowd.engine.cpu.lanes import WIDTH, Mask, any_of, first, fmax, fmin, lo
 from gpucrowd.engine.cpu.packed import CpuWorld
 from gpucrowd.engine.cpu.screens import hidden_in_clutter
 from gpucrowd.engine.cpu.walls import shows
-from gpucrowd.jit import i64, inline
+from gpucrowd.jit import i64, inline, subroutine
 from gpucrowd.navigation.lookup import along_and_side
 
 LISTED = 64  # at most, for a person. Any more are taken in further rounds
@@ -30,6 +30,7 @@ class Places(NamedTuple):
 
     cell: NDArray[np.int32]  # -1: has left, or the lane is not in use
     strip: NDArray[np.int32]
+    segments: NDArray[np.int32]  # how many the cell has
     listed: NDArray[np.int32]  # how many items the lane's list has
 
 
@@ -79,11 +80,11 @@ def list_segments(
     most, more = i64(0), False
     for lane in range(WIDTH):
         cell, x, y, count = places.cell[lane], w.now.x[base + lane], w.now.y[base + lane], i64(0)
-        if cell >= 0:
+        size = places.segments[lane] - skip
+        if size > 0:
             begin = i64(w.grid.segment_start[cell]) + skip
-            size = i64(w.grid.segment_start[cell + 1]) - begin
             more, size = more | (size > LISTED), min(size, LISTED)
-            if size > 0 and near.begin[0] != begin:
+            if near.begin[0] != begin:
                 copy_segments(w, near, begin, size)
             for k in range(0, size, WIDTH):
                 dx, dy = x - load(near.ax, k), y - load(near.ay, k)
@@ -104,7 +105,7 @@ def in_range(w: CpuWorld, x: f32, y: f32, j: int, end: int) -> Mask:
     return first(end - j) & (square > 0) & (square < w.model.range * w.model.range)
 
 
-@inline
+@subroutine
 def list_neighbours(
     w: CpuWorld, places: Places, lists: Lists, base: int, skip: int, cluttered: bool, step: int
 ) -> int:

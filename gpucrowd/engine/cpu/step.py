@@ -58,13 +58,14 @@ def step_slots(w: CpuWorld, begin: int, end: int, step: int) -> None:
 def orient(w: CpuWorld, places: Places, own: Walkers, base: int, end: int) -> None:
     """Where each one is, the direction to walk in, and where the companion is."""
     for lane in range(WIDTH):
-        i, places.cell[lane], own.pace[lane] = base + lane, -1, 1
+        i, places.cell[lane], places.segments[lane], own.pace[lane] = base + lane, -1, 0, 1
         own.stepped[lane] = own.focus_x[lane] = own.focus_y[lane] = 0
         if i >= end or w.body.beyond[i] > 0:
             continue
         x, y, floor, focus = w.now.x[i], w.now.y[i], w.body.floor[i], w.body.focus[i]
         cell, u, _ = locate(w.grid, floor, x, y)
         places.cell[lane], places.strip[lane] = cell, np.int32(u * f32(BINS))
+        places.segments[lane] = w.grid.segment_start[cell + 1] - w.grid.segment_start[cell]
         own.stepped[lane] = w.terrain.stepped[floor]
         own.focus_x[lane], own.focus_y[lane] = w.now.x[focus] - x, w.now.y[focus] - y
         if w.zones.total > 0:

@@ -74,7 +74,7 @@ def faces(along: Lanes, side: Lanes, beside: Mask, cosine: Lanes, sine: Lanes) -
     return ((side > 0) & (beside | corner)) | (corner & (along * sine + side * cosine > 0))
 
 
-@subroutine
+@inline
 def feel_walls(
     w: CpuWorld,
     places: Places,
@@ -87,7 +87,7 @@ def feel_walls(
     p, x, y, radius = w.model, load(w.now.x, i), load(w.now.y, i), load(w.body.radius, i)
     soft_x = soft_y = hard_x = hard_y = added = spread(0)
     wall = nearest = spread(FAR)
-    found, skip, more = i64(0), i64(0), True
+    found, skip, more = i64(0), i64(0), any_of(load(places.segments, 0) > 0)
     while more:
         most, more = list_segments(w, places, lists, near, i, skip)
         skip += LISTED
