@@ -95,5 +95,5 @@ def test_without_a_gpu_each_stage_fails_with_the_cause(tmp_path):
     assert ended.returncode == 1
     assert [each.partition(":")[0] for each in verdicts(tmp_path / "out")] == [
         f"{stage} FAILED no usable GPU"
-        for stage in ("tests", "sanitizer", "verify", "bench", "stadium")
+        for stage in ("tests", "sanitizer", "verify", "bench", "stadium", "studies")
     ]

@@ -30,7 +30,7 @@ def study(
     max_time: console.MaxTimeOption = None,
     backend: console.BackendOption = console.Backend.auto,
     workers: Annotated[
-        int | None, typer.Option(help="Local workers. Default: one for each GPU, or else core.")
+        int | None, typer.Option(help="Local processes. Default: one for each core.")
     ] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")

@@ -39,7 +39,7 @@ def verify(
         Path | None, typer.Option(metavar="DIR", help="Also save the plots here, as PNG.")
     ] = None,
     workers: Annotated[
-        int | None, typer.Option(help="Processes. Default: one for each GPU, or else core.")
+        int | None, typer.Option(help="Processes. Default: one for each core.")
     ] = None,
     as_json: console.JsonOption = False,
 ) -> None:

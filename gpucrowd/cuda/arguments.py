@@ -72,17 +72,29 @@ def pack(kernel: str, parameters: tuple[Parameter, ...], values: tuple[Any, ...]
     )
 
 
+def _members(place: str, record: tuple) -> tuple:
+    """A world has hundreds of fields, so those that are plainly right take a short cut."""
+    members: list[Any] = []
+    for field, value in zip(fields(type(record)), record, strict=True):
+        if type(value) is Buffer and field.pointer and value.dtype is field.type:
+            members.append(value.ptr)
+        elif isinstance(value, np.generic) and not field.pointer and value.dtype is field.type:
+            members.append(value)
+        else:
+            members.append(_checked(place, field, value))
+    return tuple(members)
+
+
 def _checked(place: str, parameter: Parameter, value: Any) -> Any:
     place, wanted = place + parameter.name, parameter.type
     if parameter.pointer:
         dtype = wanted if isinstance(wanted, np.dtype) else struct_type(wanted)
-        if isinstance(value, Buffer) and (value.dtype is dtype or value.dtype == dtype):
+        if isinstance(value, Buffer) and value.dtype == dtype:
             return value.ptr
         wanted = f"a device buffer of {getattr(wanted, '__name__', wanted)}"
     elif not isinstance(wanted, np.dtype):
         if type(value) is wanted:
-            pairs = zip(fields(parameter.type), value, strict=True)
-            return tuple(_checked(f"{place}.", *pair) for pair in pairs)
+            return _members(f"{place}.", value)
         wanted = f"a {wanted.__name__}"
     elif isinstance(value, np.generic):
         if value.dtype == wanted:

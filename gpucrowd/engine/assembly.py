@@ -26,7 +26,7 @@ SMALLEST_CELL_AREA = 1.0  # m²: in a sliver of a cell, one person would make a 
 NO_PULL = 1e-9  # λ of a member without ties, since 0 marks the group's centre
 MOST_STANDING = 1024  # candidates of a source for the room in its area, besides those for its rate
 
-_SHARED = World._fields[: World._fields.index("model")]
+SHARED = World._fields[: World._fields.index("model")]
 _BY_BIN = {"queued": i32, "served_from": f32, "served_for": f32}
 _BY_REGION = ("standing", "used", "mixed")
 
@@ -55,7 +55,7 @@ def assemble(
     bins = {name: np.zeros(ways.bin_start[-1], kind) for name, kind in _BY_BIN.items()}
     seen = {name: np.full(navigation.regions.total, -1, i32) for name in _BY_REGION}
     return World(
-        **{name: getattr(navigation, name) for name in _SHARED},
+        **{name: getattr(navigation, name) for name in SHARED},
         model=state.Parameters(*(f32(values[name]) for name in state.Parameters._fields)),
         schedule=schedule,
         people=fixed,

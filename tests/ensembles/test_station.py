@@ -17,6 +17,7 @@ import gpucrowd
 from gpucrowd.engine.cuda import feeder
 from gpucrowd.engine.cuda.batch import Batch
 from gpucrowd.engine.cuda.memory import routes_of
+from gpucrowd.ensembles.runner import jobs
 from gpucrowd.ensembles.runner import station as stations
 from gpucrowd.ensembles.runner.jobs import Job, results_of
 from gpucrowd.ensembles.runner.routes import navigation_of
@@ -30,6 +31,7 @@ from gpucrowd.ensembles.validation.measures import track_of
 from gpucrowd.errors import GpucrowdError, InputError
 from gpucrowd.navigation import Navigation
 from tests.emulator import emulated_device
+from tests.needs import need_module
 
 PATIENCE = 120  # s, for what must happen at once
 PLAN = level_plan(box(0, 0, 6, 4), {"east": [(6, 1), (6, 2)], "west": [(0, 1), (0, 2)]})
@@ -121,15 +123,48 @@ def test_an_error_names_its_own_seed_among_those_of_a_task(
 ):
     prepare = stations.prepare
 
-    def refusing(jobs, *rest):
-        if any(job.seed == 3 for job in jobs):
+    def refusing(given, *rest):
+        if any(job.seed == 3 for job in given):
             raise InputError("there is no room")
-        return prepare(jobs, *rest)
+        return prepare(given, *rest)
 
     monkeypatch.setattr(stations, "prepare", refusing)
     with pytest.raises(InputError, match="seed 3: there is no room"):
         gpucrowd.study(scene, tmp_path, runs=4, backend="cuda", workers=1)
-    assert not [each for each in threading.enumerate() if each.name == "gpucrowd-feeder"]
+    assert not [each for each in threading.enumerate() if each.name == feeder.THREAD_NAME]
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_ctrl_c_stops_a_study_without_placing_the_runs_that_wait(
+    scene, on_one_gpu, tmp_path, monkeypatch, workers
+):
+    monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 2)
+    monkeypatch.setattr(dask.system, "CPU_COUNT", 2)
+    monkeypatch.setattr("gpucrowd.engine.cuda.batch.MAX_ROWS", 2)
+    submit, placed, before = feeder.Feeder.submit, [], psutil.Process().children()
+    monkeypatch.setattr(feeder.Feeder, "submit", lambda *all: (placed.append(1), submit(*all))[1])
+
+    def press(done, total, workers):
+        if done:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        gpucrowd.study(scene, tmp_path, runs=9000, backend="cuda", workers=workers, progress=press)
+    assert 0 < len(placed) < spreading.TASKS_AT_ONCE
+    assert psutil.Process().children() == before
+
+
+def test_host_time_counts_one_read_for_each_look(scene):
+    found = need_module("benchmarks.host").host_time(scene, runs=2, simulated=200, workers=1)
+    assert 200 / 4 / 2 <= found["blocking_reads"] <= 200 / 2
+
+
+def test_the_check_for_a_card_finds_a_run_that_differs(scene, device, monkeypatch):
+    monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 1)
+    differing_seeds = need_module("benchmarks.studies").differing_seeds
+    assert differing_seeds(scene, 3, device) == []
+    monkeypatch.setattr(jobs, "step_at", lambda time, dt: 7)
+    assert differing_seeds(scene, 3, device) == [0, 1, 2]
 
 
 def test_a_fault_of_the_gpu_reaches_every_caller(scene, monkeypatch):

@@ -12,6 +12,7 @@ from gpucrowd.engine.cuda.memory import Parcel, Routes
 from gpucrowd.engine.readings import Reading
 from gpucrowd.errors import GpucrowdError
 
+THREAD_NAME = "gpucrowd-feeder"
 IDLE_SECONDS = 30.0  # without a run, after which the GPU's memory is given back
 
 
@@ -31,18 +32,22 @@ class Feeder:
         self._open: set[Ticket] = set()  # waiting or running
         self._changed = threading.Condition()
         self._stop: BaseException | None = None  # why no more runs are taken
-        self._thread = threading.Thread(target=self._work, name="gpucrowd-feeder", daemon=True)
+        self._thread = threading.Thread(target=self._work, name=THREAD_NAME, daemon=True)
         self._thread.start()
 
     def submit(self, parcel: Parcel, routes: Routes) -> Ticket:
         ticket = Ticket(threading.Event(), Future())
         with self._changed:
-            if self._stop:
-                raise self._stop
+            self.check()
             self._open.add(ticket)
             self._waiting.append((ticket, parcel, routes))
             self._changed.notify()
         return ticket
+
+    def check(self) -> None:
+        """Raises why no more runs are taken, if that is so."""
+        if self._stop:
+            raise self._stop
 
     def close(self) -> None:
         """The runs that have not ended fail."""

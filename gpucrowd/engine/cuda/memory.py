@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from gpucrowd.cuda.arguments import Buffer, aligned
 from gpucrowd.cuda.device import Device
+from gpucrowd.engine.assembly import SHARED
 from gpucrowd.engine.cuda.film import Film, blank_film
 from gpucrowd.engine.cuda.module import TILE, Counts, Run
 from gpucrowd.engine.state import World
@@ -15,7 +16,6 @@ from gpucrowd.errors import GpucrowdError
 from gpucrowd.navigation import Navigation
 from gpucrowd.structs import fields
 
-SHARED = World._fields[: World._fields.index("model")]
 _OWN: list[Any] = [*(field.type for field in fields(World)[len(SHARED) :]), Counts, Film]
 
 

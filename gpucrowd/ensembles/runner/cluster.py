@@ -85,18 +85,17 @@ class Cluster:
                 yield ended.pop(due)
                 due += 1
 
-    def call(self, work: Callable[..., Value], *arguments: Any) -> Value:
-        """One task, for which this thread waits. Many threads may do so at once."""
-        self._check()
+    def call(
+        self, check: Callable[[], object], work: Callable[..., Value], *arguments: Any
+    ) -> Value:
+        """One task, for which this thread waits until `check` raises. Many may do so at once."""
+        check()
         warnings.filterwarnings("ignore", _LARGE_TASK)  # for good: threads cannot undo it safely
         ended, call = threading.Event(), functools.partial(work, *arguments)
-        try:
-            future = self._client.submit(operator.call, call, pure=False)
-            future.add_done_callback(lambda _: ended.set())
-        except Exception:
-            self._check()  # another thread has closed the cluster
-            raise
+        future = self._client.submit(operator.call, call, pure=False)
+        future.add_done_callback(lambda _: ended.set())
         while not ended.wait(_POLL_SECONDS):
+            check()
             self._check()
         if isinstance(outcome := _outcome(future), GpucrowdError):
             raise outcome

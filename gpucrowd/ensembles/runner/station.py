@@ -63,6 +63,10 @@ class Station:
         note(since(setup.ended, "steps"))  # a run waits only while others are on the card
         return setups, readings
 
+    def stop(self) -> None:
+        """All calls under way fail soon, and so do later ones."""
+        self._feeder.close()
+
 
 @contextlib.contextmanager
 def station_for(device: Device, most: int = MOST_SPARE_CORES) -> Iterator[Station]:
@@ -72,12 +76,12 @@ def station_for(device: Device, most: int = MOST_SPARE_CORES) -> Iterator[Statio
         cores = len(worker_settings((), None, numba.config.NUMBA_NUM_THREADS))
         spare = min(cores - 1, most, MOST_SPARE_CORES)
         if not spare:
-            yield Station(device, feeder, functools.partial(_in_turn, threading.Lock()), 1)
+            yield Station(device, feeder, functools.partial(_in_turn, threading.Lock(), feeder), 1)
             return
         from gpucrowd.ensembles.runner.cluster import started
 
         cluster = stack.enter_context(started(worker_settings((), spare, spare)))
-        yield Station(device, feeder, cluster.call, spare)
+        yield Station(device, feeder, functools.partial(cluster.call, feeder.check), spare)
 
 
 _STARTING, _LASTING = threading.Lock(), contextlib.ExitStack()
@@ -95,6 +99,9 @@ def _lasting(device: Device) -> Station:
     return _LASTING.enter_context(station_for(device))
 
 
-def _in_turn(lock: threading.Lock, work: Callable[..., Value], *arguments: Any) -> Value:
+def _in_turn(
+    lock: threading.Lock, feeder: Feeder, work: Callable[..., Value], *arguments: Any
+) -> Value:
     with lock:
+        feeder.check()
         return work(*arguments)

@@ -49,9 +49,10 @@ class Threads:
 
 @contextlib.contextmanager
 def around_one_gpu(device: Device, spare: int, count: int) -> Iterator[tuple[Threads, Station]]:
-    """`count` threads, and a station with at most `spare` cores. It spares starting a worker."""
-    with ThreadPoolExecutor(count) as pool, station_for(device, spare) as station:
+    """`count` threads, and a station with at most `spare` cores. No worker need start for it."""
+    with station_for(device, spare) as station, ThreadPoolExecutor(count) as pool:
         try:
             yield Threads(pool), station
-        finally:  # the tasks under way fail as the station closes
+        finally:
             pool.shutdown(wait=False, cancel_futures=True)
+            station.stop()
