@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so --help answers at once."""
 
+import atexit
+import gc
 import sys
 from typing import Annotated
 
@@ -65,6 +67,7 @@ def _frame(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    atexit.register(gc.freeze)  # a last search for garbage among numba's objects takes a second
     try:
         app(arguments, prog_name="gpucrowd")
     except GpucrowdError as error:

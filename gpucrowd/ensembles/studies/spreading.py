@@ -4,6 +4,7 @@ import contextlib
 import functools
 from collections.abc import Callable, Generator, Mapping
 
+from gpucrowd.engine.cpu.compiling import compile_ahead
 from gpucrowd.ensembles.runner import own_device, visible_gpus, worker_settings
 from gpucrowd.ensembles.runner.station import MOST_SPARE_CORES
 from gpucrowd.ensembles.runner.threads import around_one_gpu
@@ -31,6 +32,8 @@ def make_runs(
     from gpucrowd.ensembles.runner.cluster import connected, started
 
     gpus = visible_gpus(backend)[:workers] if scheduler is None else []
+    if scheduler is None and not gpus:
+        compile_ahead()  # the workers would not say that they compile
     tasks = {
         order: _split(seeds, scenes[order] if gpus or backend == "cuda" else None)
         for order, seeds in missing.items()

@@ -16,6 +16,7 @@ from shapely import box
 
 from gpucrowd.cuda.device import Device
 from gpucrowd.cuda.probe import choose_device
+from gpucrowd.engine.cpu.compiling import compile_ahead
 from gpucrowd.ensembles.runner import make_way, parallel_map, visible_gpus
 from gpucrowd.ensembles.runner.station import own_station
 from gpucrowd.ensembles.runner.threads import around_one_gpu
@@ -130,6 +131,8 @@ def _trials(
             here = [dataclasses.replace(each, backend=station) for each in contexts]
             yield threads.map(run_case, names, here, itertools.repeat(chosen))
     else:
+        if not device:
+            compile_ahead()  # the workers would not say that they compile
         count = len(gpus) or workers or numba.get_num_threads()
         with parallel_map(min(count, len(jobs)), gpus) as each:
             yield each(_run_on_a_worker, names, contexts, itertools.repeat(chosen))
