@@ -4,6 +4,7 @@ import contextlib
 import functools
 import hashlib
 import inspect
+import pickle
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -11,11 +12,13 @@ from typing import Any
 import numba
 import numpy as np
 import platformdirs
+from numba.core.caching import IndexDataCacheFile
 from numba.core.ccallback import CFunc
 
 from gpucrowd.pipelines import Inner, Outermost
 
 _CACHE = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("gpucrowd"))
+_UNREADABLE = (OSError, EOFError, pickle.UnpicklingError)
 
 # numba gives a variable or a tuple one type, so an index read from an int32 array is widened.
 i64: Callable[[Any], int] = np.int64  # type: ignore[assignment]
@@ -62,12 +65,33 @@ class Kernel(CFunc):
         return key in self._cache._cache_file._load_index()
 
 
+class _Files(IndexDataCacheFile):
+    """A function's files in the cache. One that is cut short or finds no room stops no run."""
+
+    def save(self, key: Any, data: Any) -> None:
+        with contextlib.suppress(OSError):
+            super().save(key, data)
+
+    def _load_index(self) -> dict[Any, str]:
+        with contextlib.suppress(*_UNREADABLE):
+            return super()._load_index()
+        return {}
+
+    def _load_data(self, name: str) -> Any:
+        with contextlib.suppress(*_UNREADABLE):
+            return super()._load_data(name)
+
+
 def _cache(compiled: Any, function: Callable[..., Any], uses: tuple[str, ...]) -> None:
     theirs = numba.config.CACHE_DIR
     key = _fingerprint(Path(inspect.getfile(function)).parent, uses)
     numba.config.CACHE_DIR = str(_CACHE / key)
     with contextlib.suppress(RuntimeError):  # no folder is writable: compile each time
         compiled.enable_caching()
+        # The key is in the names too, as numba takes a folder of its own if ours is not writable.
+        cache = compiled._cache
+        name, stamp = f"{cache._impl.filename_base}.{key}", cache._impl.locator.get_source_stamp()
+        cache._cache_file = _Files(cache.cache_path, name, stamp)
     numba.config.CACHE_DIR = theirs
 
 

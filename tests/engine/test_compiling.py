@@ -48,3 +48,8 @@ def test_the_other_processes_end_with_the_run(tmp_path):
     (pid,), _ = run("print(others[0].pid)", tmp_path, 2)
     with pytest.raises(ProcessLookupError):
         os.kill(pid, 0)
+
+
+def test_a_lock_that_cannot_be_made_stops_no_run(tmp_path):
+    script = '(kernels[0].folder / "conclude.lock").mkdir()\ncompiling.compile_common()\n'
+    assert run(script + "print(compiling.address_of(schedule.CONCLUDE))", tmp_path, 1)[0][0]

@@ -16,7 +16,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numba
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
 from gpucrowd.engine import schedule as s
 from gpucrowd.engine.cpu.phases import FUNCTIONS
@@ -27,7 +27,7 @@ Bundles = Sequence[Sequence[int]]
 
 _USES = (
     *("engine/constants.py", "engine/schedule.py", "engine/state.py", "model.py", "structs.py"),
-    *("navigation/lookup.py", "navigation/records.py"),
+    *("navigation/lookup.py", "navigation/records.py", "people/population.py"),
 )
 # What every run needs, the slowest first. Kernels that share code are compiled together.
 # Those of sources and of `max_flow` wait until a scene has them.
@@ -91,7 +91,7 @@ def _compile(bundles: Bundles, patient: bool) -> None:
         return
     for bundle in _missing(bundles):
         lock = FileLock(folder / f"{FUNCTIONS[bundle[0]].__name__}.lock", blocking=patient)
-        with contextlib.suppress(Timeout), lock:
+        with contextlib.suppress(OSError), lock:  # it is held, or it cannot be made
             for phase in bundle:
                 address_of(phase)
 
