@@ -17,6 +17,7 @@ from numba.core import codegen, compiler, registry, typed_passes, untyped_passes
 from numba.core.compiler_machinery import LoweringPass, PassManager, register_pass
 
 from gpucrowd.pointers import Value
+from gpucrowd.threads import deferred_interrupt
 
 _signatures: dict[tuple, Any] = {}
 
@@ -60,6 +61,13 @@ class _OptimisedWhole(codegen.JITCodeLibrary):
     def _optimize_final_module(self) -> None:
         passes, builder = self._codegen._module_pass_manager()
         passes.run(self._final_module, builder)
+
+    def _finalize_final_module(self) -> None:
+        """LLVM hands the machine code to a callback, where Ctrl-C would be lost with the code."""
+        with deferred_interrupt() as pressed:
+            super()._finalize_final_module()
+        if pressed.is_set():
+            raise KeyboardInterrupt
 
 
 class _NotOptimised(_OptimisedWhole):

@@ -3,9 +3,7 @@
 import contextlib
 import dataclasses
 import operator
-import signal
-import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from time import monotonic
@@ -34,7 +32,7 @@ from gpucrowd.results.recording.state import State, state_of
 from gpucrowd.results.recording.tables import write_csv
 from gpucrowd.scene import Scene, build_scene
 from gpucrowd.settings import with_settings
-from gpucrowd.threads import in_threads
+from gpucrowd.threads import deferred_interrupt, in_threads
 
 Progress = Callable[["Simulation"], object]
 
@@ -154,7 +152,7 @@ class Simulation:
         """Step in batches, between which the run can be recorded, shown and stopped."""
         engine, due = self._engine, 0.0
         batch = 1 if self._device is None else last  # a GPU goes on until the host's next look
-        with _deferred_interrupt() as interrupt:
+        with deferred_interrupt() as interrupt:
             while True:
                 if engine.steps >= last:
                     engine.settle()
@@ -299,23 +297,3 @@ def _check_unchanged(scene: Scene, run: Run) -> None:
             f"{run.path}: {scene.label} has changed since the run began, in {', '.join(changed)}; "
             "restore it, or start again without --resume"
         )
-
-
-@contextlib.contextmanager
-def _deferred_interrupt() -> Iterator[threading.Event]:
-    """Ctrl-C sets the event, so that no step is cut in two. A second one acts at once."""
-    pressed = threading.Event()
-    main = threading.current_thread() is threading.main_thread()
-    if not main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
-        yield pressed
-        return
-
-    def defer(*_: object) -> None:
-        pressed.set()
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-
-    signal.signal(signal.SIGINT, defer)
-    try:
-        yield pressed
-    finally:
-        signal.signal(signal.SIGINT, signal.default_int_handler)

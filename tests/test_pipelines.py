@@ -1,6 +1,7 @@
 """Our shortcuts through numba's compiler change no result, and leave numba as it was."""
 
 import gc
+import signal
 import sys
 
 import numba
@@ -37,3 +38,21 @@ def test_numba_and_the_collector_are_restored_after_an_error():
     with pytest.raises(numba.TypingError):
         outermost(lambda a: a.no_such_field)(1)
     assert numba.types.functions.BaseFunction.get_call_type is resolve and gc.isenabled()
+
+
+def test_ctrl_c_is_not_lost_while_llvm_makes_machine_code(monkeypatch):
+    """LLVM hands the code to a callback, in which Python would drop the KeyboardInterrupt."""
+
+    def note(_, compiled):
+        if compiled:
+            signal.raise_signal(signal.SIGINT)
+
+    outermost(lambda: 1)()
+    noted = property(lambda _: False, note)
+    monkeypatch.setattr(numba.core.codegen.JITCodeLibrary, "_compiled", noted, raising=False)
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            outermost(lambda: 2)()
+    finally:
+        signal.signal(signal.SIGINT, handler)
