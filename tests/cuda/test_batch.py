@@ -140,6 +140,20 @@ def test_later_seeds_and_variants_use_the_same_routes_memory_and_graphs(monkeypa
     assert_as_alone(device, results)
 
 
+def test_no_launch_has_more_rows_than_the_batch_has_clocks(monkeypatch):
+    """The emulator does not notice a read past a buffer's end, and compute-sanitizer does."""
+    monkeypatch.setattr(batches, "MAX_ROWS", 3)
+    launch, most = Device.launch, set()
+
+    def noted(*arguments, rows=1):
+        most.add(rows)
+        launch(*arguments, rows=rows)
+
+    monkeypatch.setattr(Device, "launch", noted)
+    together(Batch(emulated_device()), [("plain", seed) for seed in range(3)])
+    assert max(most) == 3
+
+
 def test_a_batch_takes_no_more_runs_than_fill_the_card():
     device = emulated_device()
     device.threads = 30 // batches.PEOPLE_FOR_A_THREAD

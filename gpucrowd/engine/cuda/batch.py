@@ -91,7 +91,7 @@ class Batch(Generic[Tag]):
             world = self._seats[int(rows[0])].run.world
             extent = Extent._make(self._extent[rows].max(axis=0).tolist())
             extent = extent.narrowed(int(self._slots[rows].max()))
-            count = 1 << int(rows[-1]).bit_length()  # a power of two, so that graphs are few
+            count = min(1 << int(rows[-1]).bit_length(), MAX_ROWS)  # rounded, so graphs are few
             review = int(world.schedule.review)
             for _ in range(schedule.unwatched(world) // review):
                 self._rows.advance(count, world, 0, review, extent)
