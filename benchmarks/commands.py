@@ -54,7 +54,7 @@ def recording(options: argparse.Namespace, folder: Path) -> Row:
     row: Row = {"scene": scene.name, "dt": scene.simulation.dt, "fps": scene.simulation.fps}
 
     def run(output: Path | None) -> float:
-        simulation = Simulation(scene, backend="cpu", navigation=navigation)
+        simulation = Simulation(scene, backend="cpu", site=navigation)
         seconds = timed(functools.partial(simulation.run, output, max_time=max_time))[1]
         if output:  # removed at once, or its way to the disk would slow the run without a file
             row.update(people=simulation.placed, file_bytes=output.stat().st_size)

@@ -64,7 +64,7 @@ def differing_seeds(scene: Scene, runs: int, device: Device) -> list[int]:
 
     def differs(seed: int) -> bool:
         ((result, _),) = results_of(*ended[seed])
-        alone = Simulation(scene, backend=device, seed=seed, navigation=navigation_of(scene)).run()
+        alone = Simulation(scene, backend=device, seed=seed, site=navigation_of(scene)).run()
         return _bits(result.outcome) != _bits(alone.outcome)
 
     return list(filter(differs, seeds))

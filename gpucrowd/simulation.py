@@ -42,7 +42,7 @@ PROGRESS_SECONDS = 0.1  # of wall time between calls of `progress`, and looks at
 class Simulation:
     """A scene's people, placed and grouped, at time 0.
 
-    `navigation` is `Navigation(scene)`, for callers that run one scene many times.
+    `site` is `Navigation(scene)`, for callers that run one scene many times.
     """
 
     def __init__(
@@ -51,15 +51,15 @@ class Simulation:
         *,
         backend: str | Device = "auto",
         seed: int | None = None,
-        navigation: Navigation | None = None,
+        site: Navigation | None = None,
     ) -> None:
         device, why = choose_device(backend)
         if device is None:
             compile_ahead()
         jobs: list[Callable[[], Any]] = [partial(set_up, scene, seed, device)]
-        jobs += [partial(Navigation, scene)] if navigation is None else []
+        jobs += [partial(Navigation, scene)] if site is None else []
         (scene, setup), *made = in_threads(operator.call, jobs)
-        navigation = made[0] if made else navigation
+        navigation = made[0] if made else site
         if device is None and backend == "auto":
             notices = (*setup.notices, f"running on the CPU: {why}")
             setup = dataclasses.replace(setup, notices=notices)

@@ -79,7 +79,7 @@ def together(batch, runs):
 @functools.cache
 def alone(device, name, seed):
     scene, navigation, _ = prepared(name)
-    return gpucrowd.Simulation(scene, backend=device, seed=seed, navigation=navigation).run()
+    return gpucrowd.Simulation(scene, backend=device, seed=seed, site=navigation).run()
 
 
 def assert_as_alone(device, results):

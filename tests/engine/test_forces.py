@@ -182,7 +182,7 @@ def engine_step(scene, crowd, backend):
     """A step with a survey, a second after the start. The crowd gains what the routes decide."""
     model = scene.model
     navigation = navigation_for(model.range, model.radius_min, crowd.pace, crowd.stepped)
-    simulation = gpucrowd.Simulation(scene, backend=backend, navigation=navigation)
+    simulation = gpucrowd.Simulation(scene, backend=backend, site=navigation)
     engine = simulation._engine
     state = engine.save()
     person = state["body.person"]

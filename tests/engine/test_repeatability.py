@@ -33,7 +33,7 @@ def make():
     scene = gpucrowd.build_scene(EVERYTHING)
     navigation = Navigation(scene)
     return lambda backend, seed=3: gpucrowd.Simulation(
-        scene, backend=backend, seed=seed, navigation=navigation
+        scene, backend=backend, seed=seed, site=navigation
     )
 
 

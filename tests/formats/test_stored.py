@@ -49,6 +49,11 @@ def test_this_version_has_its_files():
     assert gpucrowd.__version__ in RELEASES
 
 
+def test_a_simulation_takes_the_arguments_of_the_first_release(folder):
+    scene = gpucrowd.load_scene(folder / "scene.toml")
+    assert gpucrowd.Simulation(scene=scene, backend="cpu", seed=3, site=None).seed == 3
+
+
 def test_a_scene_means_what_it_meant(folder):
     scene = gpucrowd.load_scene(folder / "scene.toml")
     with gpucrowd.open_run(folder / "finished.h5") as run:

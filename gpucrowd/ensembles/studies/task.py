@@ -53,7 +53,7 @@ def run_on_a_worker(order: Order, seeds: tuple[int, ...]) -> Outcomes:
 def run_on_the_cpu(order: Order, seed: int) -> Record:
     def make() -> Simulation:
         scene = _scene(order)
-        return Simulation(scene, backend="cpu", seed=seed, navigation=navigation_of(scene))
+        return Simulation(scene, backend="cpu", seed=seed, site=navigation_of(scene))
 
     with _ONE_RUN:
         simulation, spans = clocked(make)

@@ -105,7 +105,7 @@ class Context:
             raise TypeError("a case runs on CUDA through a Station")
         navigation = Navigation(scenes[0])
         for scene, seed in zip(scenes, self.seeds, strict=True):
-            yield Simulation(scene, backend="cpu", seed=seed, navigation=navigation)
+            yield Simulation(scene, backend="cpu", seed=seed, site=navigation)
 
     def _on_the_gpu(
         self, station: Station, scenes: list[Scene], filmed: range | None
