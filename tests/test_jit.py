@@ -22,7 +22,8 @@ def answer():
 def run(folder, cache, number=1, first=""):
     """The answer, and whether its code came from the cache."""
     (folder / "callee.py").write_text(CALLEE.format(number))
-    (folder / "caller.py").write_text(CALLER)
+    if not (folder / "caller.py").exists():  # numba 0.63 goes by the time of this file
+        (folder / "caller.py").write_text(CALLER)
     script = f"import sys; sys.path.append({str(folder)!r}); from caller import answer; {first}"
     script += "\nprint(answer(), answer.stats.cache_hits.total())"
     env = os.environ | {"NUMBA_CACHE_DIR": str(cache)}
