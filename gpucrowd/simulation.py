@@ -15,10 +15,11 @@ from numpy.typing import NDArray
 from gpucrowd.cuda.device import Device
 from gpucrowd.cuda.probe import choose_device
 from gpucrowd.engine import Engine
-from gpucrowd.engine.cpu.compiling import compile_ahead
+from gpucrowd.engine.cpu.compiling import compile_ahead, others_are_compiling
 from gpucrowd.engine.outcome import Outcome
 from gpucrowd.engine.schedule import step_at
 from gpucrowd.errors import GpucrowdError, InputError
+from gpucrowd.forecast import MOST_FORESEEN
 from gpucrowd.grouping import find_groups
 from gpucrowd.navigation import Navigation
 from gpucrowd.pockets import pockets_of
@@ -72,6 +73,11 @@ class Simulation:
         self.backend, self.seed, self.notices = setup.backend, setup.seed, setup.notices
         self.placed, self.dt = len(setup.people), scene.simulation.dt
         self._navigation = Navigation(scene) if navigation is None else navigation
+        if others_are_compiling() and self.placed <= MOST_FORESEEN:
+            from gpucrowd.forecast.unused import find_unused
+
+            # This compiles the forecast beside the kernels, and not on one core after the run.
+            find_unused(self._navigation, setup.people)
         self._engine = Engine(
             scene, setup.people, setup.groups, setup.seed, device, self._navigation
         )

@@ -8,11 +8,10 @@ import typer
 
 from gpucrowd.cli import console
 from gpucrowd.errors import InputError
+from gpucrowd.forecast import MOST_FORESEEN
 
 if TYPE_CHECKING:
     from gpucrowd import Result, Simulation
-
-MOST_FORESEEN = 20_000  # people; with more, the search for unused ways is left to the report
 
 
 def run(

@@ -6,6 +6,10 @@ import sys
 
 import pytest
 
+import gpucrowd
+from gpucrowd import simulation
+from gpucrowd.forecast import unused
+
 PRELUDE = """
 import psutil
 from gpucrowd.engine import schedule
@@ -53,3 +57,22 @@ def test_the_other_processes_end_with_the_run(tmp_path):
 def test_a_lock_that_cannot_be_made_stops_no_run(tmp_path):
     script = '(kernels[0].folder / "conclude.lock").mkdir()\ncompiling.compile_common()\n'
     assert run(script + "print(compiling.address_of(schedule.CONCLUDE))", tmp_path, 1)[0][0]
+
+
+def test_the_run_knows_while_other_processes_compile(tmp_path):
+    ask = "print(int(compiling.others_are_compiling()))\n"
+    assert run(ask + "others[0].wait()\n" + ask, tmp_path, 2)[0] == [1, 0]
+
+
+def test_only_a_first_run_makes_a_forecast_beforehand_and_it_changes_no_result(
+    tmp_path, monkeypatch
+):
+    scene, made = gpucrowd.load_scene(gpucrowd.copy_example("room", tmp_path)), []
+    find = unused.find_unused
+    monkeypatch.setattr(unused, "find_unused", lambda *given: made.append(find(*given)))
+    times = []
+    for first in (False, True):
+        monkeypatch.setattr(simulation, "others_are_compiling", lambda first=first: first)
+        times.append(gpucrowd.Simulation(scene, backend="cpu").run().evacuation_time)
+        assert len(made) == first
+    assert times[0] == times[1] > 0

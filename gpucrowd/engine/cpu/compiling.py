@@ -41,6 +41,8 @@ _BUNDLES = (
 )
 _MOST_PROCESSES = 3  # more would only wait for the first bundle
 
+_others: list[subprocess.Popen] = []
+
 
 @functools.cache
 def _kernel(phase: int) -> Kernel:
@@ -77,6 +79,11 @@ def compile_ahead() -> None:
         )
         atexit.register(process.wait)
         atexit.register(process.kill)
+        _others.append(process)
+
+
+def others_are_compiling() -> bool:
+    return any(process.poll() is None for process in _others)
 
 
 @functools.cache

@@ -23,6 +23,8 @@ _SLOTS_IN_A_PIECE = 1024  # a free thread helps the others, as jams and open gro
 
 class CpuStepper:
     def __init__(self, world: World) -> None:
+        # This does nothing, but is compiled before the wait for the other processes.
+        _run(np.zeros((0, 4), np.int64), np.zeros(0, np.int64), 0, 1, 1)
         compile_common()
         lines = itertools.count()
         slots: dict[str, Any] = {
