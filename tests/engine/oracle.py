@@ -161,7 +161,7 @@ def cost_of_a_second_way(seed, runs=8):
 
     def mean_time(document):
         scene = gpucrowd.build_scene(document)
-        shared = {"backend": "cpu", "navigation": Navigation(scene)}
+        shared = {"backend": "cpu", "site": Navigation(scene)}
         results = (gpucrowd.Simulation(scene, seed=k, **shared).run() for k in range(runs))
         return np.mean([each.evacuation_time or np.nan for each in results])
 
