@@ -31,9 +31,13 @@ def shipped_job(name: str, runs: int | None) -> Job:
     return Job(name, shipped("scenes") / "school.toml", is_study=True, runs=runs)
 
 
+def _simulation(job: Job, open_device: OpenDevice | None) -> Simulation:
+    return Simulation(load_scene(job.scene), backend=open_device() if open_device else "cpu")
+
+
 def warm_up(job: Job, open_device: OpenDevice | None) -> None:
     """Fills the cache with the kernels that this scene needs."""
-    simulation = Simulation(load_scene(job.scene), backend=open_device() if open_device else "cpu")
+    simulation = _simulation(job, open_device)
     simulation.run(max_time=WARM_UP_SECONDS)
     if job.is_study:
         foreseen(simulation.scene)  # its report asks for this
@@ -43,11 +47,7 @@ def time_run(job: Job, open_device: OpenDevice | None) -> dict[str, Any]:
     """What `gpucrowd run SCENE -o RUN.h5` does. Give it a fresh process, as that has."""
     with tempfile.TemporaryDirectory() as folder:
         began = perf_counter()
-        simulation, spans = clocked(
-            lambda: Simulation(
-                load_scene(job.scene), backend=open_device() if open_device else "cpu"
-            )
-        )
+        simulation, spans = clocked(lambda: _simulation(job, open_device))
         result = simulation.run(Path(folder, "run.h5"))
         whole = perf_counter() - began
     return {
@@ -70,13 +70,14 @@ def time_study(job: Job, backend: str) -> dict[str, Any]:
         scene = load_scene(job.scene)
         made = study(scene, folder, runs=runs, backend=backend)
         whole = perf_counter() - began
+    summary = made.summary()
     return {
         "scene": scene.name,
         "people": made.rows[0]["placed"],
         "runs": runs,
         "workers": len({span.worker for span in made._spans}),
-        "unfinished": made.summary()["unfinished"],
-        "evacuation_time": made.summary()["variants"][0]["mean"]["value"],
+        "unfinished": summary["unfinished"],
+        "evacuation_time": summary["variants"][0]["mean"]["value"],
         "seconds": split(whole, made._spans),
         "memory_bytes": None,  # it has many processes
     }
