@@ -54,7 +54,8 @@ class Builder:
         self, spec: SceneSpec, files: Files, where: Where, strays: list[StrayExit] | None = None
     ) -> None:
         self._strays = strays
-        self._spec, self._files, self._shapes = spec, files, ShapeReader(files)
+        self._spec, self._files = spec, files
+        self._shapes = ShapeReader(files, spec.projection)
         self._where = where
         self._boundaries: dict[int, Boundary] = {}
         self._index: dict[str, int] = {}

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from shapely import Geometry, Polygon
+from shapely import Geometry, LineString, Polygon
 
 # What a shape is read for. It picks the layer of a DXF file, or the part of a WKT collection.
 Role = Literal["walkable", "obstacles", "exits", "starts", "line", "area"]
@@ -27,5 +27,6 @@ class Drawing:
     parts: list[Geometry]  # polygons and lines
     obstacles: list[Geometry] = field(default_factory=list)
     exits: list[Geometry] = field(default_factory=list)
+    doors: list[tuple[str, LineString]] = field(default_factory=list)  # each with its name
     starts: list[Start] = field(default_factory=list)
     units: str | None = None  # how its unit was settled, if it has one: "in mm, as the file says"

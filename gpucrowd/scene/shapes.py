@@ -24,8 +24,8 @@ _PROJECT_HINT = "project it to metres, for example to its UTM zone"
 
 
 class ShapeReader:
-    def __init__(self, files: Files) -> None:
-        self._files = files
+    def __init__(self, files: Files, projection: str | None) -> None:
+        self._files, self._projection = files, projection
         self._dxf: dict[str, DxfFile] = {}  # one file often holds every level
 
     def local(self, shape: Shape, role: Role, where: Where) -> list[Geometry]:

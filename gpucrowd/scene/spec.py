@@ -180,7 +180,7 @@ class ExitSpec(GateSpec):
 
 
 class DoorSpec(GateSpec):
-    shape: Shape
+    shape: Shape | None = None  # None: the door of this name that a plan file marks
 
 
 class LineSpec(Placed):
@@ -273,9 +273,19 @@ class PassMarks(Table):
     congested_share: Share | None = None
 
 
+class WarningSpec(Table):
+    """An open point, which `check` and every run repeat until it is taken out of the scene."""
+
+    message: Annotated[str, Field(min_length=1, max_length=1000)]
+    at: tuple[Number, Number]
+    level: Name | None = None
+    kind: Literal["walls", "door", "stair", "exit", "floor", "units"] = "floor"
+
+
 class SceneSpec(Table):
     version: Annotated[Whole, Field(ge=1)] = VERSION
     name: Name | None = None
+    projection: Annotated[str, Field(min_length=1, max_length=2000)] | None = None
     geometry: GeometrySpec | None = None
     levels: list[LevelSpec] = []
     stairs: list[StairsSpec] = []
@@ -286,6 +296,7 @@ class SceneSpec(Table):
     zones: list[ZoneSpec] = []
     crowds: list[CrowdSpec] = []
     sources: list[SourceSpec] = []
+    warnings: list[WarningSpec] = []
     profiles: dict[Name, Profile] = {}
     grouping: Grouping = Field(default_factory=Grouping)
     model: Model = Field(default_factory=lambda: Model.model_validate({}))

@@ -1,0 +1,88 @@
+"""What an importer makes of a plan, in metres and the plan's own coordinates.
+
+Names need not be unique, except those of levels: the writer numbers those that repeat.
+"""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from shapely import Geometry, LineString, MultiPolygon, Point
+
+# What a piece of the plan became, for the picture. "stair" is a stair as drawn, under any flights
+# made from it. "left out" had no effect on the scene.
+TraceKind = Literal["wall", "window", "door", "stair", "obstacle", "left out"]
+DoubtKind = Literal["walls", "door", "stair", "exit", "floor", "units"]
+
+
+@dataclass(frozen=True)
+class Level:
+    name: str
+    elevation: float
+    floor: MultiPolygon  # with walls and obstacles cut out; the scene cuts out the flights
+    storey: str | None = None  # set on a landing: the storey in whose picture it is drawn
+    peopled: bool = True  # whether a crowd starts there; never on a landing
+
+
+@dataclass(frozen=True)
+class Edge:
+    level: str
+    line: LineString  # two points
+
+
+@dataclass(frozen=True)
+class Flight:
+    name: str
+    lower: Edge
+    upper: Edge
+    is_ramp: bool = False
+
+
+@dataclass(frozen=True)
+class Opening:
+    """An exit or an inner door. A door is two points, from jamb to jamb."""
+
+    name: str
+    level: str
+    shape: Geometry
+
+
+@dataclass(frozen=True)
+class Trace:
+    """Lines or areas of the plan as it was drawn."""
+
+    level: str
+    kind: TraceKind
+    shape: Geometry
+
+
+@dataclass(frozen=True)
+class Guess:
+    """A choice that the plan left open."""
+
+    text: str  # 'the walls are on the layer "A-WALL"'
+    option: str  # what corrects it: "--walls LAYER"
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Something that may make a time wrong. It is written into the scene, so `check` repeats it."""
+
+    kind: DoubtKind
+    text: str  # the cause and what to do; the position is added to it
+    level: str
+    point: Point
+
+
+@dataclass
+class Draft:
+    levels: list[Level] = field(default_factory=list)
+    flights: list[Flight] = field(default_factory=list)
+    exits: list[Opening] = field(default_factory=list)
+    doors: list[Opening] = field(default_factory=list)
+    traces: list[Trace] = field(default_factory=list)
+    labels: list[tuple[str, str, Point]] = field(default_factory=list)  # level, room's name, place
+    guesses: list[Guess] = field(default_factory=list)
+    doubts: list[Doubt] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)  # what was left out or repaired
+    projection: str | None = None  # of a map
+    credit: str | None = None  # the plan's own notice of copyright
