@@ -1,0 +1,79 @@
+"""What a CAD layer or block holds, going by the names that architects usually give them.
+
+Known are the AIA's codes, such as A-WALL and A-GLAZ, and plain words in the main European and
+East Asian languages.
+"""
+
+import re
+import unicodedata
+from typing import Literal
+
+LayerRole = Literal[
+    "wall", "column", "door", "window", "opening", "stair", "floor", "exit", "furniture"
+]
+
+# Text, what lies above or below the storey, and what is gone.
+_NOT_BUILT = (
+    r"anno\w*|dims?|dimensions?|text\w*|txt|notes?|iden|tags?|labels?|sym[bs]?|symbols?|signs?"
+    r"|signage|numbers?|schedules?|legend|grid\w*|axis|axes|cntr|cent(er|re)(lines?)?|defpoints"
+    r"|demo|demoli\w*|abbruch|removed?|above|below|ovhd|overhead|head|headers?|lintels?|beams?"
+    r"|roofs?|clng|ceilings?|stem|footers?|footings?|fndn|foundations?|fnsh|finish\w*"
+    r"|bema(ss|ß)ung|beschriftung|cot(e|a|ation)s?|elev|elevations?|sect|sections?|detl|details?"
+)
+# The first that matches decides, so "A-WALL-DOOR" holds doors and "A-FLOR-STRS" stairs.
+_WORDS: dict[LayerRole, str] = {
+    "exit": r"exits?|entrances?|entry|entries|(not)?ausg[aä]nge?|eing[aä]nge?|sorties?|entrees?"
+    r"|salidas?|entradas?|uscit[ae]|ingress[oi]|(uit|in)gang(en)?|saidas?",
+    "door": r"doors?|(innen|aussen)?tue?r(en|e)?|portes?|puertas?|portas?|deur(en)?|dorr?(ar|er)?"
+    r"|drzwi|dvere|двер\w*|gates?",
+    "window": r"windows?|wind|wins?|glaz\w*|glass?|cwmg|curt\w*|fenster|fenetres?|ventanas?"
+    r"|finestr[ae]|janelas?|ramen|raam|fonster|okn[ao]|окн[ао]",
+    "opening": r"openings?|opng|o(e)?ffnung(en)?|ouvertures?|menuiseries?|carpinterias?|kozijn(en)?"
+    r"|infissi|serramenti|esquadrias?|про[её]м\w*",
+    "stair": r"stairs?|stair(case|way|well)s?|strs|steps|treppen?|stiegen?|escaliers?|escaleras?"
+    r"|scal[ae]|escadas?|trap(pen|pa|por)?|schody|лестниц\w*",
+    "furniture": r"furn\w*|case|casework|fixt\w*|pfix|eqpm|equipment|seats?|seating|desks?|tables?"
+    r"|mo(e)?bel|mo(e)?blierung|mobilier|muebles|mobiliario|arred[io]|meubel\w*|мебель",
+    "column": r"cols?|columns?|colu|pillars?|piers?|stu(e)?tzen?|poteaux?|pilar(es)?|columnas?"
+    r"|pilastr[io]|kolom(men)?|колонн\w*",
+    "wall": r"\w*walls?|walling|prtn|partitions?|\w*w(a|ae)nd(e|en)?|mauer\w*|murs?|cloisons?"
+    r"|muros?|pared(es|e)?|tabiques?|mur[ie]|paret[ie]|tramezzi|muur|muren|vagg(ar)?|vegg(er)?"
+    r"|scian[ay]|sten[ay]|стен\w*|перегород\w*|obstacles?|hral|railings?|fences?|barriers?",
+    "floor": r"walkable\w*",
+}
+# Words in scripts that set no space between them.
+_SIGNS: dict[LayerRole, str] = {
+    "exit": "出口|入口|출구",
+    "opening": "门窗|門窗|建具|창호",
+    "door": "门|門|扉|ドア",
+    "window": "窗|窓",
+    "stair": "楼梯|樓梯|階段|계단",
+    "furniture": "家具|가구",
+    "column": "柱|기둥",
+    "wall": "墙|牆|壁|벽",
+}
+# "Ground floor" names a storey, and "A-FLOR" holds lines of any kind, so these must stand alone.
+_FLOOR = r"floors?|floor (outline|area|plate)|a flor otln|boden|sol|suelo|vloer"
+
+
+def role_of(layer: str) -> LayerRole | None:
+    """None for a name that says nothing, and for notes about a thing, such as "A-DOOR-IDEN"."""
+    name = re.split(r"\$\d+\$|\|", layer)[-1]  # less the prefix of an external reference
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()
+    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", spaced))
+    words = re.findall(r"[^\W\d_]+", unicodedata.normalize("NFC", bare))
+
+    def has(pattern: str) -> bool:
+        return any(re.fullmatch(pattern, word) for word in words)
+
+    if has(_NOT_BUILT):
+        return None
+    found = [role for role, pattern in _WORDS.items() if has(pattern)]
+    found += [role for role, signs in _SIGNS.items() if re.search(signs, name)]
+    if "door" in found and "window" in found:
+        return "opening"
+    if found[:1] == ["exit"] and len(found) > 1:  # "Entrance doors", "Exit stairs"
+        return found[1]
+    if found:
+        return found[0]
+    return "floor" if re.fullmatch(_FLOOR, " ".join(words)) else None
