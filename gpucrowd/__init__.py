@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from gpucrowd.ensembles.studies.study import Study, study
     from gpucrowd.ensembles.validation.suite import verify
     from gpucrowd.examples import copy_example, list_examples
+    from gpucrowd.importing.importer import import_plan
     from gpucrowd.rendering.film import render
     from gpucrowd.rendering.window import view
     from gpucrowd.results.analysis.report import report
@@ -37,6 +38,7 @@ __all__ = [
     "copy_example",
     "export",
     "group",
+    "import_plan",
     "list_examples",
     "load_scene",
     "open_run",
@@ -62,6 +64,7 @@ _HOMES = {
     "copy_example": "examples",
     "export": "results.recording.export",
     "group": "simulation",
+    "import_plan": "importing.importer",
     "list_examples": "examples",
     "load_scene": "scene",
     "open_run": "results.recording.reader",

@@ -27,7 +27,7 @@ def draw_floors(axes: Axes, plan: Plan, floors: Collection[int]) -> None:
     The floors lie under, and the walls over, other artists.
     """
     shown = with_flights(plan, floors)
-    pen = _Pen(axes, plan.origin)
+    pen = Pen(axes, plan.origin)
     for number in shown:
         pen.fill(plan.floors[number].area, FLIGHT if plan.floors[number].is_flight else FLOOR)
     walls = [_walls(plan, number) for number in shown]
@@ -55,7 +55,7 @@ def draw_floors(axes: Axes, plan: Plan, floors: Collection[int]) -> None:
     ):
         pen.stroke([shape for _, shape in named], colour, width, style)
         pen.label(named, colour)
-    _frame(axes)
+    frame(axes)
 
 
 def with_flights(plan: Plan, floors: Collection[int]) -> list[int]:
@@ -92,17 +92,21 @@ def _walls(plan: Plan, floor: int) -> Geometry:
     return plan.floors[floor].area.boundary - gaps
 
 
-def _draw_flight(pen: "_Pen", plan: Plan, number: int) -> None:
-    """Treads, and an arrow that points uphill, as on an architect's plan."""
+def _draw_flight(pen: "Pen", plan: Plan, number: int) -> None:
     flight = plan.floors[number]
     edges = [np.array(seam.edge.coords) for seam in plan.seams if seam.flight == number]
     low, high = sorted(edges, key=lambda edge: edge.mean(axis=0) @ flight.plane[1:])
     high = high[::-1]  # the flight is to the right of both, so they run opposite ways
-    if flight.stepped:
+    draw_flight(pen, low, high, flight.stepped, rises=np.hypot(*flight.plane[1:]) > 0.01)
+
+
+def draw_flight(pen: "Pen", low: np.ndarray, high: np.ndarray, stepped: bool, rises: bool) -> None:
+    """Treads, and an arrow that points uphill, between two edges that run the same way."""
+    if stepped:
         treads = np.linalg.norm((high - low).mean(axis=0)) / 0.3
         steps = np.linspace(low, high, int(np.clip(treads, 2, 30)) + 1)
         pen.stroke(shapely.linestrings(steps), "#a5a194", 0.4)
-    if np.hypot(*flight.plane[1:]) > 0.01:
+    if rises:
         start, tip = np.array([[0.85, 0.15], [0.15, 0.85]]) @ [low.mean(axis=0), high.mean(axis=0)]
         across = np.array([start[1] - tip[1], tip[0] - start[0]]) / np.linalg.norm(tip - start)
         barb = min(0.15 * np.linalg.norm(tip - start), 0.25 * np.linalg.norm(low[1] - low[0]))
@@ -111,7 +115,7 @@ def _draw_flight(pen: "_Pen", plan: Plan, number: int) -> None:
         pen.stroke(shapely.linestrings(arrow), WALL, 0.6)
 
 
-def _frame(axes: Axes) -> None:
+def frame(axes: Axes) -> None:
     axes.set_aspect("equal")
     axes.margins(0.05)
     axes.autoscale_view()
@@ -123,7 +127,7 @@ def _frame(axes: Axes) -> None:
     axes.spines[:].set_visible(False)
 
 
-class _Pen:
+class Pen:
     """Draws local geometries at the user's coordinates."""
 
     def __init__(self, axes: Axes, origin: tuple[float, float]) -> None:
@@ -148,8 +152,14 @@ class _Pen:
             drawn.set(zorder=ABOVE_DATA, capstyle="round" if width < 2 else "butt")
             self.axes.add_collection(drawn)
 
-    def label(self, named: Sequence[tuple[str, Geometry]], colour: str) -> None:
-        if len(named) > MOST_LABELS:
+    def label(
+        self,
+        named: Sequence[tuple[str, Geometry]],
+        colour: str,
+        most: int = MOST_LABELS,
+        size: float = 7,
+    ) -> None:
+        if len(named) > most:
             return
         for name, shape in named:
             if shape.area:
@@ -170,7 +180,7 @@ class _Pen:
                 ha="center",
                 va="center",
                 color=colour,
-                fontsize=7,
+                fontsize=size,
                 parse_math=False,
                 bbox={"boxstyle": "round,pad=0.1", "fc": "white", "lw": 0, "alpha": 0.7},
                 zorder=ABOVE_DATA + 1,

@@ -14,6 +14,7 @@ from gpucrowd.cli.doctor import doctor
 from gpucrowd.cli.example import example
 from gpucrowd.cli.export import export
 from gpucrowd.cli.group import group
+from gpucrowd.cli.importing import import_plan
 from gpucrowd.cli.render import render
 from gpucrowd.cli.report import report
 from gpucrowd.cli.run import run
@@ -32,6 +33,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.command()(example)
+app.command("import")(import_plan)
 app.command()(check)
 app.command()(run)
 app.command()(group)

@@ -3,13 +3,18 @@
 import contextlib
 import enum
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Annotated, TextIO
+from typing import TYPE_CHECKING, Annotated, TextIO
 
 import typer
 
+if TYPE_CHECKING:
+    from gpucrowd.checking.findings import Finding
+
 PEOPLE_INSIDE = 3  # the exit status
+MOST_OF_A_KIND = 10
 
 
 class Backend(enum.StrEnum):
@@ -74,3 +79,19 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int, str], None]]:
             )
         finally:
             bar.update(task, visible=bar.tasks[0].total is not None)
+
+
+def say_findings(findings: Sequence["Finding"]) -> list[str]:
+    """Prints the first few of each kind, and gives the totals, as in ["2 errors", "1 warning"]."""
+    from gpucrowd.scene.messages import counted
+
+    seen: Counter[str] = Counter()
+    for number, finding in enumerate(findings, 1):
+        seen[finding.kind] += 1
+        if seen[finding.kind] <= MOST_OF_A_KIND:
+            say(f"{finding.severity}: [{number}] {finding.message}")
+    for kind, count in seen.items():
+        if count > MOST_OF_A_KIND:
+            say(f'and {count - MOST_OF_A_KIND:,} more of the kind "{kind}": see --json')
+    severities = Counter(finding.severity for finding in findings)
+    return [counted(count, severity) for severity, count in severities.items()]

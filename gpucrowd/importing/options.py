@@ -1,6 +1,22 @@
 """The choices with which a user corrects an importer's guesses."""
 
+import math
 from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+from gpucrowd.errors import InputError
+from gpucrowd.scene.messages import plain, unknown
+from gpucrowd.scene.spec import METRES_PER_UNIT
+
+MAX_DENSITY = 6.0  # people/m²
+MAX_GAP = 20.0  # m
+_FOR_ALL = ("units", "open", "shut")
+_FOR = {
+    "drawing": ("walls", "doors", "windows", "stairs", "floor", "exits", "gap", "furniture"),
+    "model": ("furniture", "ground"),
+    "map": ("width", "projection"),
+}
 
 Position = tuple[float, float]  # in metres, as the pictures and the messages give it
 
@@ -28,3 +44,41 @@ class Options:
     # All: the opening nearest to each is a door, and an exit if it leads outside; or it is a wall
     open: tuple[Position, ...] = ()
     shut: tuple[Position, ...] = ()
+
+
+def checked_options(kind: str, **given: Any) -> Options:
+    """The options for a drawing, a model or a map, from what a caller typed."""
+    for name, value in given.items():
+        if value not in (None, False, (), []) and name not in (*_FOR_ALL, *_FOR[kind]):
+            kinds = " or a ".join(each for each, names in _FOR.items() if name in names)
+            raise InputError(f"--{name} is for a {kinds}, and this is a {kind}")
+    if given["units"] is not None and given["units"] not in METRES_PER_UNIT:
+        raise InputError(f"--units: {unknown('unit', str(given['units']), METRES_PER_UNIT)}")
+    for name, low, high in (("gap", 0, MAX_GAP), ("width", 0.5, 100)):
+        if given[name] is not None:
+            given[name] = _number(name, given[name], low, high, "m")
+    for name in ("walls", "doors", "windows", "stairs", "floor", "exits", "ground", "open", "shut"):
+        given[name] = (given[name],) if isinstance(given[name], str) else tuple(given[name] or ())
+    for name in ("open", "shut"):
+        given[name] = tuple(_position(name, each) for each in given[name])
+    return Options(**given)
+
+
+def check_density(density: float) -> float:
+    return _number("density", density, 0, MAX_DENSITY, "people/m²")
+
+
+def _number(name: str, value: Any, low: float, high: float, unit: str) -> float:
+    if not isinstance(value, Real) or not low <= float(value) <= high:
+        raise InputError(f"--{name} must be from {low:g} to {high:g} {unit}; it is {value!r}")
+    return float(value)
+
+
+def _position(name: str, given: Any) -> Position:
+    try:
+        x, y = map(float, given.strip("() ").split(",") if isinstance(given, str) else given)
+    except (TypeError, ValueError):
+        x = y = math.nan
+    if not (abs(x) < 1e9 and abs(y) < 1e9):
+        raise InputError(f"--{name} takes a position such as 12.5,3; it is {plain(repr(given))}")
+    return x, y
