@@ -1,35 +1,21 @@
 """Plans from DXF files: layers, units, blocks and curves, and JuPedSim's marks."""
 
-import codecs
-import io
-import logging
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, field
-from typing import Any
 
-import numpy as np
 import shapely
-from ezdxf import path, recover, units
-from ezdxf.document import Drawing as Document
-from ezdxf.lldxf.tagger import binary_tags_loader
-from ezdxf.math import Matrix44
+from ezdxf import units
 from shapely import Geometry, LineString, Point, Polygon
 
-from gpucrowd.errors import InputError
-from gpucrowd.limits import MAX_VERTICES, check_limit
-from gpucrowd.scene import areas
+from gpucrowd.scene.cad import CadFile
 from gpucrowd.scene.drawing import Drawing, Role, Start
 from gpucrowd.scene.frame import Frame
 from gpucrowd.scene.messages import Where, counted, listed, plain, quoted, unknown
 from gpucrowd.scene.outlines import close_outlines, nest, note_merged
 from gpucrowd.scene.spec import METRES_PER_UNIT, ShapeFile
 
-logging.getLogger("ezdxf").addHandler(logging.NullHandler())  # its findings become notices
-
-SAG = 0.01  # m; how far a chord may be from its curve
-_CURVES = {"LINE", "LWPOLYLINE", "POLYLINE", "ARC", "CIRCLE", "ELLIPSE", "SPLINE", "SOLID"}
 _JUPEDSIM = {
     "walkable": "walkablearea",
     "obstacles": "obstacles",
@@ -49,16 +35,8 @@ class _Content:
 
 class DxfFile:
     def __init__(self, data: bytes, where: Where) -> None:
-        try:
-            self._document = _parse(data, where)
-            self._counts: dict[str, Counter[str]] = {}
-            self._layers = self._count(self._document.modelspace())
-        except InputError:
-            raise
-        except RecursionError:
-            raise where.error("a block contains itself") from None
-        except Exception as error:  # ezdxf meets a damaged file with errors of many kinds
-            raise where.error(f"not a DXF file that can be read: {plain(str(error))}") from None
+        self._file = CadFile(data, where)
+        self._layers = self._file.layers
 
     def drawing(self, shape: ShapeFile, role: Role, where: Where) -> Drawing:
         scale, settled = self._scale(shape, where)
@@ -91,7 +69,7 @@ class DxfFile:
         """Metres for each unit of the drawing, and how that was settled."""
         if shape.units:
             return METRES_PER_UNIT[shape.units], f"in {shape.units}, as the scene says"
-        code = self._document.units
+        code = self._file.unit_code
         if not code:
             return 1.0, "in m, since the file names no unit"
         name = units.decode(code) if code in range(1, 25) else None
@@ -123,50 +101,15 @@ class DxfFile:
             )
         return list(self._layers)
 
-    def _count(self, entities: Iterable[Any]) -> Counter[str]:
-        """How many entities each layer holds once blocks are expanded, without expanding them."""
-        counts: Counter[str] = Counter()
-        for entity in entities:
-            layer = _layer(entity, "0")
-            inner = self._block_counts(entity) if entity.dxftype() == "INSERT" else None
-            for name, number in (inner or {layer: 1}).items():
-                counts[layer if name == "0" else name] += number * getattr(entity, "mcount", 1)
-        return counts
-
-    def _block_counts(self, insert: Any) -> Counter[str]:
-        if insert.dxf.name not in self._counts:
-            self._counts[insert.dxf.name] = self._count(insert.block() or ())
-        return self._counts[insert.dxf.name]
-
-    def _walk(
-        self, entities: Iterable[Any], layers: Collection[str], parent: str, matrix: Matrix44
-    ) -> Iterator[tuple[Any, Matrix44]]:
-        """The entities on some layers, each with the matrix that places it in the plan."""
-        for entity in entities:
-            layer = _layer(entity, parent)
-            inner = self._block_counts(entity) if entity.dxftype() == "INSERT" else None
-            if not inner:
-                if layer in layers:
-                    yield entity, matrix
-            elif any((layer if name == "0" else name) in layers for name in inner):
-                for insert in entity.multi_insert() if entity.mcount > 1 else [entity]:
-                    yield from self._walk(entity.block(), layers, layer, insert.matrix44() * matrix)
-
     def _content(self, layers: list[str], scale: float, where: Where) -> _Content:
-        entities = sum(self._layers[layer] for layer in layers)
-        check_limit(where.text, entities, MAX_VERTICES, "entities once its blocks are expanded")
-        content, vertices = _Content(), 0
-        model = self._document.modelspace() if layers else ()
-        for entity, matrix in self._walk(model, layers, "0", Matrix44.scale(scale)):
-            kind = entity.dxftype()
-            if kind in ("TEXT", "MTEXT"):
-                x, y, _ = matrix.transform(entity.dxf.insert)
-                content.texts.append((Point(x, y), entity.plain_text()))
-            elif kind in _CURVES and (curve := _flatten(entity, matrix, where)):
+        content = _Content()
+        for figure in self._file.figures(layers, scale, where):
+            if isinstance(figure.shape, Point):
+                content.texts.append((figure.shape, figure.text))
+            elif isinstance(curve := figure.line or figure.shape, LineString):
                 content.curves.append(curve)
-                vertices += len(curve.coords)
-                check_limit(where.text, vertices, MAX_VERTICES, "vertices")
             else:
+                kind = figure.kind
                 content.skipped["empty block" if kind == "INSERT" else plain(kind)] += 1
         return content
 
@@ -199,42 +142,8 @@ class DxfFile:
         return list(frame.user(outlines))
 
 
-def _parse(data: bytes, where: Where) -> Any:
-    if data.startswith(b"AutoCAD Binary DXF"):
-        return Document.load(binary_tags_loader(data))
-    if data.startswith(b"AC10"):
-        raise where.error("it is a DWG file; export it from the CAD program as DXF")
-    if b"EOF" not in data[-1000:]:  # ezdxf would read the part that is there
-        raise where.error("it is cut short or is not a DXF file: the closing EOF is missing")
-    document, auditor = recover.read(io.BytesIO(data.removeprefix(codecs.BOM_UTF8)))
-    if removed := [f.message for f in auditor.fixes if re.match("Deleted|Removed", f.message)]:
-        where.note(f"skipped what is damaged: {listed([plain(each) for each in removed], 3)}")
-    return document
-
-
-def _layer(entity: Any, parent: str) -> str:
-    """Layer names ignore case. In a block, layer 0 stands for the layer of the reference."""
-    layer = entity.dxf.layer.casefold() if entity.dxf.is_supported("layer") else "0"
-    return parent if layer == "0" else layer
-
-
 def _named(layers: Collection[str], most: int = 10) -> str:
     return f"layer{'s' * (len(layers) != 1)} {listed([quoted(n) for n in sorted(layers)], most)}"
-
-
-def _flatten(entity: Any, matrix: Matrix44, where: Where) -> LineString | None:
-    """A curve as chords. None for a mesh, or for a curve with no length."""
-    try:
-        curve = path.make_path(entity, segments=8).transform(matrix)
-    except (TypeError, ValueError, ArithmeticError, IndexError):
-        return None
-    points = np.reshape([(p.x, p.y) for p in curve.control_vertices()], (-1, 2))
-    areas.check_coordinates(points, where)
-    if curve.has_curves:
-        size = np.ptp(points, axis=0).max()
-        sag = max(min(SAG, size / 200), size * 1e-6, 1e-6)
-        points = np.array([(p.x, p.y) for p in curve.flattening(sag, segments=1)])
-    return LineString(points) if len(points) > 1 and np.ptp(points, axis=0).any() else None
 
 
 def _starts(outlines: list[Polygon], texts: list[tuple[Point, str]], where: Where) -> list[Start]:

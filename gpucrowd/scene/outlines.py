@@ -44,7 +44,7 @@ def _weld_ends(curves: Sequence[LineString], where: Where) -> list[LineString]:
     return [curve for curve in curves if curve.is_closed] + [LineString(each) for each in points]
 
 
-def _enclosing(outlines: Sequence[Polygon]) -> list[np.ndarray]:
+def enclosing(outlines: Sequence[Polygon]) -> list[np.ndarray]:
     """For each outline, the indices of those that it lies within."""
     size = shapely.area(outlines)
     grown = shapely.buffer(outlines, 10 * GRID, join_style="bevel")  # a pier may touch its wall
@@ -56,7 +56,7 @@ def _enclosing(outlines: Sequence[Polygon]) -> list[np.ndarray]:
 
 def nest(outlines: Sequence[Polygon], where: Where) -> list[Polygon]:
     """An outline within another is a hole in it, and one within a hole is an area again."""
-    around = _enclosing(outlines)
+    around = enclosing(outlines)
     holes: dict[int, list[Polygon]] = {i: [] for i, each in enumerate(around) if len(each) % 2 == 0}
     inner = [i for i in range(len(outlines)) if i not in holes]
     for i in inner:
