@@ -1,6 +1,5 @@
 """Reads a shape: WKT text, a list of points, or a WKT, GeoJSON or DXF file."""
 
-import json
 import re
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -10,6 +9,7 @@ import shapely
 from shapely import Geometry, LineString, Polygon
 
 from gpucrowd.limits import MAX_PLAN_BYTES, MAX_VERTICES, check_limit
+from gpucrowd.scene import geojson
 from gpucrowd.scene.areas import check_coordinates, flatten
 from gpucrowd.scene.drawing import Drawing, Role, Start
 from gpucrowd.scene.files import Files, decode
@@ -20,12 +20,12 @@ if TYPE_CHECKING:
     from gpucrowd.scene.dxf import DxfFile
 
 _SUFFIXES = ("wkt", "geojson", "json", "dxf")
-_PROJECT_HINT = "project it to metres, for example to its UTM zone"
 
 
 class ShapeReader:
     def __init__(self, files: Files, projection: str | None) -> None:
-        self._files, self._projection = files, projection
+        self._files, self._projection_name = files, projection
+        self._projection: geojson.Projection | None = None
         self._dxf: dict[str, DxfFile] = {}  # one file often holds every level
 
     def local(self, shape: Shape, role: Role, where: Where) -> list[Geometry]:
@@ -33,6 +33,8 @@ class ShapeReader:
         return list(where.frame.local(self.read(shape, role, where).parts))
 
     def read(self, shape: Shape, role: Role, where: Where) -> Drawing:
+        if self._projection_name is not None and self._projection is None:
+            self._projection = geojson.Projection(self._projection_name, where.key("projection"))
         if isinstance(shape, list):
             drawing = Drawing(_parts(_from_points(shape, role, where), where))
         elif isinstance(shape, ShapeFile):
@@ -60,12 +62,19 @@ class ShapeReader:
         if shape.layers is not None or shape.obstacle_layers is not None:
             raise where.error("only a DXF file has layers")
         text = decode(data, where)
-        geometry = _from_wkt(text, where) if suffix == "wkt" else _from_geojson(text, role, where)
+        doors: list[tuple[str, LineString]] = []
+        if suffix == "wkt":
+            geometry = _from_wkt(text, where)
+        else:
+            geometry, doors = geojson.read_shape(text, role, self._projection, shape.units, where)
         if shape.units is None:
-            return _arrange(geometry, role, where)
+            return replace(_arrange(geometry, role, where), doors=doors)
         scale = METRES_PER_UNIT[shape.units]
-        drawing = _arrange(shapely.transform(geometry, lambda xy: xy * scale), role, where)
-        return replace(drawing, units=f"in {shape.units}, as the scene says")
+        return replace(
+            _arrange(shapely.transform(geometry, lambda xy: xy * scale), role, where),
+            doors=[(name, shapely.transform(line, lambda xy: xy * scale)) for name, line in doors],
+            units=f"in {shape.units}, as the scene says",
+        )
 
 
 def _from_points(points: list[tuple[float, float]], role: Role, where: Where) -> Geometry:
@@ -89,31 +98,6 @@ def _from_wkt(text: str, where: Where) -> Geometry:
         if "closed linestring" in cause:
             cause = "an outline must end at the point where it begins"
         raise where.error(f"not valid WKT: {cause}, in {quoted(plain(text, 60))}") from None
-
-
-def _from_geojson(text: str, role: Role, where: Where) -> Geometry:
-    check_limit(where.text, text.count("[") - 1, 2 * MAX_VERTICES, "lists of coordinates")
-    try:
-        content = json.loads(text)
-        features = content.get("features", [content])
-        members = [each.get("geometry", each) for each in features]
-        with np.errstate(invalid="ignore"):
-            shapes = [shapely.geometry.shape(member) for member in members if member]
-    except json.JSONDecodeError as error:
-        raise where.error(f"not valid JSON: {error}") from None
-    except Exception as error:  # any structure at all can arrive here
-        raise where.error(f"not valid GeoJSON: {plain(str(error))}") from None
-    geometry = shapely.GeometryCollection(shapes)
-    if re.search(r"\b(3857|900913)\b", str(content.get("crs"))):
-        raise where.error(f"Web Mercator coordinates are not true to scale; {_PROJECT_HINT}")
-    west, south, east, north = geometry.bounds
-    on_globe = max(abs(west), abs(east)) <= 180 and max(abs(south), abs(north)) <= 90
-    if on_globe and max(east - west, north - south) < (0.5 if role == "walkable" else 0.01):
-        raise where.error(
-            f"its coordinates, such as ({west:.6f}, {south:.6f}), are longitude and latitude "
-            f"in degrees; {_PROJECT_HINT}"
-        )
-    return geometry
 
 
 def _arrange(geometry: Any, role: Role, where: Where) -> Drawing:
