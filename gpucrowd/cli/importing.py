@@ -29,11 +29,11 @@ def import_plan(
     walls: Annotated[list[str] | None, _repeatable("LAYER", "DXF: walls and columns.")] = None,
     doors: Annotated[list[str] | None, _repeatable("LAYER", "DXF: doors.")] = None,
     windows: Annotated[list[str] | None, _repeatable("LAYER", "DXF: windows.")] = None,
-    stairs: Annotated[list[str] | None, _repeatable("LAYER", "DXF: stairs.")] = None,
+    skip: Annotated[list[str] | None, _repeatable("LAYER", "DXF: a layer to leave out.")] = None,
     floor: Annotated[list[str] | None, _repeatable("LAYER", "DXF: the floor's outline.")] = None,
     exits: Annotated[list[str] | None, _repeatable("LAYER", "DXF: marks of exits.")] = None,
     gap: Annotated[
-        float | None, typer.Option(help="DXF: close gaps in walls up to this, in m. Default: 0.15.")
+        float | None, typer.Option(help="DXF: a narrower space is wall. Default: 0.45 m.")
     ] = None,
     furniture: Annotated[
         bool, typer.Option("--furniture", help="DXF, IFC: make furniture an obstacle.")
@@ -65,7 +65,7 @@ def import_plan(
         walls=walls or (),
         doors=doors or (),
         windows=windows or (),
-        stairs=stairs or (),
+        skip=skip or (),
         floor=floor or (),
         exits=exits or (),
         gap=gap,

@@ -10,10 +10,10 @@ from gpucrowd.scene.messages import plain, unknown
 from gpucrowd.scene.spec import METRES_PER_UNIT
 
 MAX_DENSITY = 6.0  # people/m²
-MAX_GAP = 20.0  # m
+MAX_GAP = 1.0  # m
 _FOR_ALL = ("units", "open", "shut")
 _FOR = {
-    "drawing": ("walls", "doors", "windows", "stairs", "floor", "exits", "gap", "furniture"),
+    "drawing": ("walls", "doors", "windows", "skip", "floor", "exits", "gap", "furniture"),
     "model": ("furniture", "ground"),
     "map": ("width", "projection"),
 }
@@ -29,7 +29,7 @@ class Options:
     walls: tuple[str, ...] = ()
     doors: tuple[str, ...] = ()
     windows: tuple[str, ...] = ()
-    stairs: tuple[str, ...] = ()
+    skip: tuple[str, ...] = ()
     floor: tuple[str, ...] = ()
     exits: tuple[str, ...] = ()
     gap: float | None = None
@@ -54,10 +54,10 @@ def checked_options(kind: str, **given: Any) -> Options:
             raise InputError(f"--{name} is for a {kinds}, and this is a {kind}")
     if given["units"] is not None and given["units"] not in METRES_PER_UNIT:
         raise InputError(f"--units: {unknown('unit', str(given['units']), METRES_PER_UNIT)}")
-    for name, low, high in (("gap", 0, MAX_GAP), ("width", 0.5, 100)):
+    for name, low, high in (("gap", 0.05, MAX_GAP), ("width", 0.5, 100)):
         if given[name] is not None:
             given[name] = _number(name, given[name], low, high, "m")
-    for name in ("walls", "doors", "windows", "stairs", "floor", "exits", "ground", "open", "shut"):
+    for name in ("walls", "doors", "windows", "skip", "floor", "exits", "ground", "open", "shut"):
         given[name] = (given[name],) if isinstance(given[name], str) else tuple(given[name] or ())
     for name in ("open", "shut"):
         given[name] = tuple(_position(name, each) for each in given[name])

@@ -4,6 +4,7 @@ Known are the AIA's codes, such as A-WALL and A-GLAZ, and plain words in the mai
 East Asian languages.
 """
 
+import functools
 import re
 import unicodedata
 from typing import Literal
@@ -35,10 +36,10 @@ _WORDS: dict[LayerRole, str] = {
     "furniture": r"furn\w*|case|casework|fixt\w*|pfix|eqpm|equipment|seats?|seating|desks?|tables?"
     r"|mo(e)?bel|mo(e)?blierung|mobilier|muebles|mobiliario|arred[io]|meubel\w*|мебель",
     "column": r"cols?|columns?|colu|pillars?|piers?|stu(e)?tzen?|poteaux?|pilar(es)?|columnas?"
-    r"|pilastr[io]|kolom(men)?|колонн\w*",
+    r"|pilastr[io]|kolom(men)?|колонн\w*|obstacles?",
     "wall": r"\w*walls?|walling|prtn|partitions?|\w*w(a|ae)nd(e|en)?|mauer\w*|murs?|cloisons?"
     r"|muros?|pared(es|e)?|tabiques?|mur[ie]|paret[ie]|tramezzi|muur|muren|vagg(ar)?|vegg(er)?"
-    r"|scian[ay]|sten[ay]|стен\w*|перегород\w*|obstacles?|hral|railings?|fences?|barriers?",
+    r"|scian[ay]|sten[ay]|стен\w*|перегород\w*|hral|railings?|fences?|barriers?",
     "floor": r"walkable\w*",
 }
 # Words in scripts that set no space between them.
@@ -56,18 +57,33 @@ _SIGNS: dict[LayerRole, str] = {
 _FLOOR = r"floors?|floor (outline|area|plate)|a flor otln|boden|sol|suelo|vloer"
 
 
+def short_name(layer: str) -> str:
+    """Less the prefix of an external reference."""
+    return re.split(r"\$\d+\$|\|", layer)[-1]
+
+
+def _words(layer: str) -> list[str]:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", short_name(layer)).casefold()
+    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", spaced))
+    return re.findall(r"[^\W\d_]+", unicodedata.normalize("NFC", bare))
+
+
+@functools.lru_cache(maxsize=4096)
+def is_annotation(layer: str) -> bool:
+    """Whether it holds notes, or what lies above or below the storey."""
+    return any(re.fullmatch(_NOT_BUILT, word) for word in _words(layer))
+
+
+@functools.lru_cache(maxsize=4096)
 def role_of(layer: str) -> LayerRole | None:
     """None for a name that says nothing, and for notes about a thing, such as "A-DOOR-IDEN"."""
-    name = re.split(r"\$\d+\$|\|", layer)[-1]  # less the prefix of an external reference
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()
-    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", spaced))
-    words = re.findall(r"[^\W\d_]+", unicodedata.normalize("NFC", bare))
+    if is_annotation(layer):
+        return None
+    name, words = short_name(layer), _words(layer)
 
     def has(pattern: str) -> bool:
         return any(re.fullmatch(pattern, word) for word in words)
 
-    if has(_NOT_BUILT):
-        return None
     found = [role for role, pattern in _WORDS.items() if has(pattern)]
     found += [role for role, signs in _SIGNS.items() if re.search(signs, name)]
     if "door" in found and "window" in found:

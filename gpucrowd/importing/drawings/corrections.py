@@ -1,0 +1,60 @@
+"""`--open` and `--shut`: the user's word on single openings."""
+
+from dataclasses import replace
+
+import numpy as np
+import shapely
+from shapely import Geometry, Point
+
+from gpucrowd.importing.drawings.openings import Door, Openings
+from gpucrowd.importing.drawings.walls import PEN, Gap, Span
+from gpucrowd.importing.options import Options
+from gpucrowd.scene import areas
+from gpucrowd.scene.boundary import segments
+from gpucrowd.scene.messages import Where
+
+REACH = 0.75  # m; how far from an opening its position may be typed
+NEW_DOOR = 0.9  # m; the width of a door where the wall has no gap
+
+
+def corrected(
+    found: Openings, gaps: list[Gap], solid: Geometry, options: Options, where: Where
+) -> tuple[Openings, list[Point]]:
+    """Also gives the positions to shut that are at no opening. `gaps` are those in the bare walls."""
+    doors, bare, windows, elsewhere = list(found.doors), list(found.bare), list(found.windows), []
+    for point in map(Point, options.shut):
+        span = _nearest([door.span for door in doors], point)
+        span = span or _nearest([gap.span for gap in bare], point)
+        if span is None:
+            elsewhere.append(point)
+            continue
+        doors = [door for door in doors if door.span is not span]
+        bare = [gap for gap in bare if gap.span is not span]
+        windows.append(span.box(PEN, PEN))
+    for point in map(Point, options.open):
+        span = _nearest([gap.span for gap in gaps if gap.facing], point)
+        span = span or _nearest([*(door.span for door in doors), *(g.span for g in bare)], point)
+        span = span or _through_the_wall(solid, point, where)
+        place = span.box(beside=0.3, beyond=-0.05)
+        doors = [door for door in doors if not place.intersects(door.span.line)]
+        bare = [gap for gap in bare if not place.intersects(gap.span.middle)]
+        doors.append(Door(span, "hinged"))
+    return replace(found, doors=doors, bare=bare, windows=windows), elsewhere
+
+
+def _nearest(spans: list[Span], point: Point) -> Span | None:
+    near = [span for span in spans if span.box().distance(point) <= REACH]
+    return min(near, key=lambda span: span.box().distance(point), default=None)
+
+
+def _through_the_wall(solid: Geometry, point: Point, where: Where) -> Span:
+    faces = [Span(*ends) for ends in segments(shapely.boundary(areas.polygons(solid)))]
+    face = _nearest([face for face in faces if face.length >= NEW_DOOR], point)
+    if face is None:
+        raise where.error(f"--open {point.x:g},{point.y:g}: no wall is within {REACH} m of it")
+    middle = np.clip(
+        face.local(np.array(point.coords[0]))[0], NEW_DOOR / 2, face.length - NEW_DOOR / 2
+    )
+    span = face.part(middle - NEW_DOOR / 2, middle + NEW_DOOR / 2)
+    where.note(f"--open made a door {NEW_DOOR} m wide through the wall, {where.near(span.middle)}")
+    return span

@@ -1,0 +1,141 @@
+"""A drawing's figures in metres, sorted by what they stand for."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+import shapely
+from shapely import Geometry, LineString
+
+from gpucrowd.importing.drawings.layers import Layers
+from gpucrowd.importing.drawings.openings import Symbol
+from gpucrowd.importing.drawings.swings import Swing, swings_in
+from gpucrowd.limits import MAX_EXTENT, check_limit
+from gpucrowd.scene import areas
+from gpucrowd.scene.boundary import segments
+from gpucrowd.scene.cad import CadFile, Figure
+from gpucrowd.scene.layers import LayerRole, is_annotation, role_of
+from gpucrowd.scene.messages import Where
+
+MAX_POINTS = 200_000  # of the walls, doors and windows
+MOST_LEFT_OUT = 200_000  # entities; with more, the layers that are not used are not read
+_OPENINGS = ("door", "window", "opening")
+
+
+class Sheet:
+    """`figures[None]` has what is left out, and `unread` what could not be read on a used layer."""
+
+    def __init__(self, cad: CadFile, layers: Layers, scale: float, where: Where) -> None:
+        self.figures: dict[LayerRole | None, list[Figure]] = defaultdict(list)
+        self.unread: list[Figure] = []
+        self._layers = layers
+        unused = [layer for layer in layers.present if layer not in layers.role]
+        self.is_whole = sum(cad.layers[layer] for layer in unused) <= MOST_LEFT_OUT
+        check_limit(
+            where.text,
+            sum(cad.layers[layer] for layer in layers.of("wall", "column", "door", "window")),
+            MAX_POINTS,
+            "entities for walls, doors and windows",
+        )
+        for figure in cad.figures([*layers.role, *(unused if self.is_whole else ())], scale, where):
+            role = self._role(figure, figure.layer in cad.hidden)
+            if figure.shape is None:
+                self.unread += [figure] * (role is not None and figure.place is not None)
+            elif not figure.text and figure.shape.geom_type != "Point":
+                self.figures[role].append(figure)
+        built = self.shapes("wall", "column", "floor", *_OPENINGS)  # type: ignore[arg-type]
+        if not self.shapes("wall", "floor"):
+            raise where.error(
+                f"there is no line on {layers.named(layers.of('wall', 'floor'))}"
+                + _unread_hint(self.unread)
+            )
+        points = shapely.get_num_coordinates(built).sum()
+        check_limit(where.text, points, MAX_POINTS, "points in walls, doors and windows")
+        west, south, east, north = shapely.total_bounds(self.shapes("wall", "floor"))
+        check_limit(where.text, max(east - west, north - south), MAX_EXTENT, "m across")
+        self._take_swings_from_walls()
+        self._drop_casements()
+
+    def shapes(self, *roles: LayerRole | None) -> list[Geometry]:
+        return [figure.shape for role in roles for figure in self.figures[role]]
+
+    def symbols(self) -> list[Symbol]:
+        """A layer that was given for doors, and is not named so, may hold the windows too."""
+        doors = self.figures["door"]
+        swung = {f.layer for f in doors if any(map(swings_in, areas.lines(f.shape)))}
+        mixed = {layer for layer in swung if role_of(layer) != "door"}
+        return [
+            Symbol(
+                figure.shape,
+                is_door=role == "door" and (figure.layer not in mixed or _block(figure) == "door"),
+                block=figure.blocks[-1][1] + 1 if _block(figure) == "door" else None,
+            )
+            for role in ("door", "opening")
+            for figure in self.figures[role]  # type: ignore[index]
+        ]
+
+    def _role(self, figure: Figure, hidden: bool) -> LayerRole | None:
+        """A block that is named as a door or a window is one, on any layer that could hold it."""
+        role, block = self._layers.role.get(figure.layer), _block(figure)
+        if role is None and (
+            hidden
+            or figure.layer in self._layers.skipped
+            or role_of(figure.layer)
+            or is_annotation(figure.layer)
+        ):
+            return None
+        return block if block in ("door", "window") and role in (None, "wall", *_OPENINGS) else role
+
+    def _take_swings_from_walls(self) -> None:
+        """An arc with a leaf from its centre to one end is a door, also among the walls."""
+        figures = self.figures["wall"]
+        pieces = [segments(areas.lines(figure.shape)) for figure in figures]
+        owner = np.repeat(np.arange(len(figures)), [len(each) for each in pieces])
+        lines = shapely.linestrings(np.concatenate([np.empty((0, 2, 2)), *pieces]))
+        tree, taken = shapely.STRtree(lines), np.zeros(len(lines), bool)
+        for swing in (s for f in figures for line in areas.lines(f.shape) for s in swings_in(line)):
+            if 60 < swing.sweep < 110 and 0.55 < swing.radius < 1.3:
+                taken[_with_leaf(swing, tree)] = True
+        for number in np.unique(owner[taken]):
+            figure, own = figures[number], owner == number
+            door, wall = (
+                shapely.line_merge(shapely.multilinestrings(lines[own & (taken == t)]))
+                for t in (1, 0)
+            )
+            self.figures["door"].append(Figure("door", figure.kind, door))
+            figures[number] = Figure(figure.layer, figure.kind, wall)
+
+    def _drop_casements(self) -> None:
+        """The swing of a window, and its open leaf, are no obstacle."""
+        figures = self.figures["window"]
+        swings = [s for f in figures for line in areas.lines(f.shape) for s in swings_in(line)]
+        sectors = shapely.STRtree([s.sector.buffer(0.06) for s in swings if s.sweep < 110])
+        swept = set(sectors.query(np.array(self.shapes("window"), object), "within")[0])
+        frames = [f.shape for number, f in enumerate(figures) if number not in swept]
+        walls = shapely.STRtree([*frames, *self.shapes("wall")])
+        for number in sorted(swept, reverse=True):
+            ends = shapely.points(shapely.get_coordinates(figures[number].shape))
+            if len(set(walls.query(ends, "dwithin", 0.15)[0])) < len(ends):
+                self.figures[None].append(figures.pop(number))
+
+
+def _block(figure: Figure) -> LayerRole | None:
+    """What the innermost block that has a telling name holds."""
+    return next(filter(None, (role_of(name) for name, _ in reversed(figure.blocks))), None)
+
+
+def _with_leaf(swing: Swing, tree: shapely.STRtree) -> list[int]:
+    """The pieces of an arc and of its leaf, or none if it has no leaf that stands clear."""
+    for tip in swing.tips:
+        spoke = LineString([swing.hinge, tip])
+        leaf = tree.query(spoke.buffer(0.06), "covers")
+        if (shapely.length(tree.geometries[leaf]) > 0.85 * swing.radius).any():
+            return [*leaf, *tree.query(LineString(swing.arc).buffer(0.002), "covers")]
+    return []
+
+
+def _unread_hint(unread: Sequence[Figure]) -> str:
+    kinds = sorted({figure.kind for figure in unread})
+    if "INSERT" in kinds:
+        return "; bind its external references before you export it"
+    return f"; {', '.join(kinds)} cannot be read, so export a 2D plan" if kinds else ""
