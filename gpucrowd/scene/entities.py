@@ -6,7 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import shapely
 from ezdxf import bbox, path
-from ezdxf.lldxf.const import BOUNDARY_PATH_TEXTBOX, HATCH_STYLE_IGNORE, HATCH_STYLE_OUTERMOST
+from ezdxf.lldxf.const import (
+    BOUNDARY_PATH_TEXTBOX,
+    HATCH_STYLE_IGNORE,
+    HATCH_STYLE_NESTED,
+    HATCH_STYLE_OUTERMOST,
+)
 from ezdxf.math import Matrix44, Vec3
 from ezdxf.render.trace import TraceBuilder
 from shapely import Geometry, LineString, MultiPolygon, Point, Polygon
@@ -150,7 +155,7 @@ def _hatched(hatch: Any, matrix: Matrix44, where: Where) -> MultiPolygon:
                 loops |= {shapely.normalize(part).wkb: part for part in parts}
     outlines = list(loops.values())
     depths = [len(around) for around in enclosing(outlines)] if len(loops) > 1 else [0] * len(loops)
-    style = hatch.dxf.hatch_style if hatch.dxftype() == "HATCH" else None
+    style = hatch.dxf.hatch_style if hatch.dxftype() == "HATCH" else HATCH_STYLE_NESTED
     deepest = {HATCH_STYLE_IGNORE: 0, HATCH_STYLE_OUTERMOST: 1}.get(style, len(loops))
     area = MultiPolygon()
     for depth in range(min(max(depths, default=-1), deepest) + 1):

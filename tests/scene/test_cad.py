@@ -72,7 +72,7 @@ def test_what_is_filled_has_an_area_and_keeps_its_line():
 def test_a_multiline_becomes_its_lines():
     document, space = blank()
     space.add_mline([(0, 0), (5, 0)], dxfattribs={"scale_factor": 0.2, "justification": 1})
-    lines = sorted(each.shape.bounds for each in figures(document))
+    lines = sorted(shapely.set_precision(each.shape, 1e-6).bounds for each in figures(document))
     assert lines == [(0, -0.1, 5, -0.1), (0, 0.1, 5, 0.1)]
 
 
