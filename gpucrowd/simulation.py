@@ -31,7 +31,8 @@ from gpucrowd.results.recording.result import Result, Status
 from gpucrowd.results.recording.setup import Setup, as_recorded, current_versions, parameters_of
 from gpucrowd.results.recording.state import State, state_of
 from gpucrowd.results.recording.tables import write_csv
-from gpucrowd.scene import Scene, build_scene
+from gpucrowd.scene import Scene
+from gpucrowd.scene.load import restore_scene
 from gpucrowd.settings import with_settings
 from gpucrowd.threads import deferred_interrupt, in_threads
 
@@ -236,7 +237,7 @@ def resume(
     with claimed(path), open_run(path) as run:
         setup = run.setup
         if scene is None:
-            scene = build_scene(setup.document, setup.files, label=setup.label)
+            scene = restore_scene(setup.document, setup.files, setup.label, setup.plan)
         _check_unchanged(scene, run)
         if run.status in ("finished", "stalled"):
             remove_checkpoint(path)

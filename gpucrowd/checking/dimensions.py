@@ -12,7 +12,7 @@ from gpucrowd.navigation.records import GAP
 from gpucrowd.scene import Scene
 from gpucrowd.scene.drawing import UNITS_HINT
 from gpucrowd.scene.marks import Mark
-from gpucrowd.scene.messages import quoted
+from gpucrowd.scene.messages import Doubt, quoted
 from gpucrowd.scene.plan import Exit
 
 # Where even the narrowest opening in a wall is wider than this, doors were drawn in inches or in
@@ -74,7 +74,7 @@ def doubtful_units(scene: Scene) -> Iterator[Finding]:
         f"({x + plan.origin[0]:.2f}, {y + plan.origin[1]:.2f})"
         for x, y in ((west, south), (east, north))
     )
-    doubts = [notice.replace(f"; {UNITS_HINT}", "") for notice in unit_notices(scene)]
+    doubts = [each.message.replace(f"; {UNITS_HINT}", "") for each in size_doubts(scene)]
     widths = [exit.width for exit in plan.exits if exit.width]
     if widths and not doubts:
         size = f"{scene.label}: the plan measures {east - west:.5g} × {north - south:.5g} m"
@@ -87,5 +87,6 @@ def doubtful_units(scene: Scene) -> Iterator[Finding]:
         yield Finding("warning", "units", message, None, *plan.origin)
 
 
-def unit_notices(scene: Scene) -> list[str]:
-    return [notice for notice in scene.notices if UNITS_HINT in notice]
+def size_doubts(scene: Scene) -> list[Doubt]:
+    """The doubts about a whole plan's unit, which have no place."""
+    return [doubt for doubt in scene.doubts if doubt.kind == "units" and not doubt.shapes]

@@ -5,10 +5,9 @@ from typing import Any, Literal
 
 from gpucrowd.scene import Plan
 from gpucrowd.scene.marks import Mark
+from gpucrowd.scene.messages import DoubtKind
 
-Kind = Literal[
-    "refused", "exit", "unreachable", "cut off", "pocket", "gap", "units", "empty", "unused"
-]
+Kind = Literal["refused", "unreachable", "cut off", "pocket", "gap", "empty", "unused"] | DoubtKind
 Severity = Literal["error", "warning"]
 
 

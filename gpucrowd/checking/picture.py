@@ -14,7 +14,7 @@ from gpucrowd import drawing
 from gpucrowd.checking.findings import Check, Finding
 from gpucrowd.people import Population
 from gpucrowd.results.recording.files import PathLike, replacing
-from gpucrowd.scene import Plan, Scene
+from gpucrowd.scene import Plan, Scene, areas
 from gpucrowd.scene.messages import counted, listed, plain
 
 COLOURS = {"error": "#d3212c", "warning": "#e08a00"}
@@ -84,7 +84,7 @@ def _mark(axes: Axes, plan: Plan, number: int, finding: Finding) -> None:
     if shape.geom_type == "MultiPoint":
         _dots(axes, plan, shapely.get_coordinates(shape), colour, least=2)
     else:
-        for part in shapely.get_parts(shape):
+        for part in areas.flatten(shape):
             x, y = (shapely.get_coordinates(part) + plan.origin).T
             axes.plot(x, y, color=colour, linewidth=2.5, solid_capstyle="butt", zorder=5)
     x, y = np.add(finding.mark.point, plan.origin)

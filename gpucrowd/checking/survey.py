@@ -4,7 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from gpucrowd.checking.dimensions import doubtful_units, narrow_places, unit_notices
+from gpucrowd.checking.dimensions import doubtful_units, narrow_places, size_doubts
+from gpucrowd.checking.doubts import doubted, refusal
 from gpucrowd.checking.findings import Check, Finding, located
 from gpucrowd.checking.pockets import sealed_parts
 from gpucrowd.checking.reach import stranded
@@ -15,10 +16,10 @@ from gpucrowd.people import Population, populate
 from gpucrowd.pockets import pockets_of
 from gpucrowd.results.recording.files import PathLike, check_output
 from gpucrowd.scene import Scene
-from gpucrowd.scene.builder import StrayExit
+from gpucrowd.scene.exits import StrayExit
 from gpucrowd.scene.load import read_scene
 from gpucrowd.scene.marks import Mark
-from gpucrowd.scene.messages import plain
+from gpucrowd.scene.messages import Doubt, plain
 
 PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
 
@@ -34,21 +35,21 @@ def check(scene: Scene | PathLike, output: PathLike | None = None) -> Check:
         check_output(output)
     strays: list[StrayExit] = []
     if not isinstance(scene, Scene):
-        path = Path(scene)
+        path, doubts = Path(scene), list[Doubt]()
         try:
-            scene = read_scene(path, strays)
+            scene = read_scene(path, strays, doubts)
         except InputError as error:
-            refusals = [Finding("error", "exit", stray.message) for stray in strays]
-            refusals.append(Finding("error", "refused", str(error)))
-            return Check(plain(path.stem), None, None, tuple(refusals), ())
+            findings = refusal(str(error), strays, doubts)
+            return Check(plain(path.stem), None, None, tuple(findings), ())
 
     people, findings, notices = _survey(scene, strays)
+    found = {doubt.message for doubt in scene.doubts}
     result = Check(
         scene=scene.name,
         people=None if people is None else len(people),
         area=round(sum(floor.area.area for floor in scene.plan.floors), 2),
         findings=tuple(sorted(findings, key=lambda each: each.severity != "error")),
-        notices=tuple(each for each in notices if each not in unit_notices(scene)),
+        notices=tuple(each for each in notices if each not in found),
     )
     if output is not None:
         from gpucrowd.checking.picture import draw_check  # matplotlib is slow to import
@@ -63,9 +64,13 @@ def _survey(
     """The people if they can be placed, the findings and the notices."""
     plan, people, findings, notices = scene.plan, None, [], list(scene.notices)
     for stray in strays:
+        if stray.shape.is_empty:
+            findings.append(Finding("error", "exit", stray.message))
+            continue
         mark = Mark(stray.floor, stray.shape, stray.shape.centroid.coords[0])
         findings.append(located(plan, mark, "error", "exit", stray.message))
     findings += doubtful_units(scene)
+    findings += doubted(plan, [each for each in scene.doubts if each not in size_doubts(scene)])
     try:
         pockets = pockets_of(scene)
         notices += pockets.notices

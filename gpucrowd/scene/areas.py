@@ -58,6 +58,18 @@ def overlap(area: Geometry, other: Geometry) -> MultiPolygon:
     return _area(shapely.intersection(area, other, grid_size=GRID))
 
 
+def clusters(parts: Sequence[Geometry], distance: float) -> list[list[Geometry]]:
+    """The parts in groups, each of which is further than `distance` from the others."""
+    from scipy.sparse import coo_array, csgraph  # slow to import, and only drawings need it
+
+    pairs = shapely.STRtree(parts).query(parts, "dwithin", distance)
+    graph = coo_array((np.ones(pairs.shape[1]), tuple(pairs)), (len(parts), len(parts)))
+    groups: dict[int, list[Geometry]] = {}
+    for part, label in zip(parts, csgraph.connected_components(graph)[1], strict=True):
+        groups.setdefault(label, []).append(part)
+    return list(groups.values())
+
+
 def repair(parts: Sequence[Geometry], where: Where) -> list[Polygon]:
     """The polygons among `parts`, made valid. One that crosses itself keeps all it encloses."""
     valid = []

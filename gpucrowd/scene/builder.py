@@ -1,46 +1,30 @@
 """Resolves a scene's tables into a Plan and its crowds."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
 
 import shapely
-from shapely import Geometry, LineString, MultiLineString, MultiPolygon
+from shapely import MultiPolygon, Point
 
 from gpucrowd import limits
-from gpucrowd.errors import InputError
 from gpucrowd.limits import check_limit
 from gpucrowd.scene import areas
-from gpucrowd.scene.boundary import Boundary
-from gpucrowd.scene.drawing import Role
+from gpucrowd.scene.doors import build_doors
+from gpucrowd.scene.drawing import Drawing
+from gpucrowd.scene.exits import ExitBuilder, StrayExit
 from gpucrowd.scene.files import Files
 from gpucrowd.scene.flights import End, Flight, build_flight, sew
 from gpucrowd.scene.frame import Frame
-from gpucrowd.scene.gates import build_door, build_exit, outside, refuse_shared_openings
+from gpucrowd.scene.gates import outside
 from gpucrowd.scene.levels import build_level, note_low_headroom
-from gpucrowd.scene.messages import Where, counted, quoted, unknown
-from gpucrowd.scene.plan import Door, Exit, Floor, Line, Plan, Zone
+from gpucrowd.scene.messages import Where, counted, plain, quoted, unknown
+from gpucrowd.scene.places import Places
+from gpucrowd.scene.plan import Floor, Line, Plan, Zone
 from gpucrowd.scene.scene import EXIT_CHOICES, Crowd, Spec
 from gpucrowd.scene.shapes import ShapeReader
-from gpucrowd.scene.spec import (
-    CrowdSpec,
-    EndSpec,
-    ExitSpec,
-    LevelSpec,
-    RampSpec,
-    SceneSpec,
-    Shape,
-    SourceSpec,
-)
+from gpucrowd.scene.spec import CrowdSpec, EndSpec, LevelSpec, SceneSpec, SourceSpec
 from gpucrowd.scene.ways import Ways
-
-
-class StrayExit(NamedTuple):
-    """An exit that does not fit its level."""
-
-    name: str
-    floor: int
-    shape: Geometry  # as typed, in local coordinates
-    message: str
 
 
 class Builder:
@@ -48,37 +32,54 @@ class Builder:
 
     Given a list of `strays`, it adds to that in place of refusing an exit, which then has no shape
     and stays shut. Such a plan is for showing the fault, and not for a run.
+
+    Given the `plan` that a run recorded, it takes that in place of reading one.
     """
 
     def __init__(
-        self, spec: SceneSpec, files: Files, where: Where, strays: list[StrayExit] | None = None
+        self,
+        spec: SceneSpec,
+        files: Files,
+        where: Where,
+        strays: list[StrayExit] | None = None,
+        plan: Plan | None = None,
     ) -> None:
-        self._strays = strays
         self._spec, self._files = spec, files
         self._shapes = ShapeReader(files, spec.projection)
         self._where = where
-        self._boundaries: dict[int, Boundary] = {}
-        self._index: dict[str, int] = {}
-        self._drawn: dict[tuple[str, Role], tuple[MultiPolygon, Geometry]] = {}
         self._check_counts()
-        self._levels = self._build_levels()
-        flights = [self._flight(*each) for key in ("stairs", "ramps") for each in self._each(key)]
-        self._floors, self._seams = sew(self._levels, flights, self._where)
+        if plan is None:
+            plan = self._build_plan(strays)
+        else:
+            self._where = where.within(Frame.at(plan.origin))
+            self._places = Places(plan.floors, self._shapes)
+        self.plan = plan
+        self._exit_index = {each.name: i for i, each in enumerate(plan.exits)} | EXIT_CHOICES
+        self._ways = Ways(plan)
+        for name, profile in spec.profiles.items():
+            self._ways.check(profile.avoid or (), self._where.key(f"profiles.{name}.avoid"))
+
+    def _build_plan(self, strays: list[StrayExit] | None) -> Plan:
+        levels = self._build_levels()
+        self._places = Places(levels, self._shapes)
+        floors, seams = sew(levels, self._flights(levels), self._where)
+        places = self._places = Places(floors, self._shapes)
         self._check_size()
-        note_low_headroom(self._floors[: len(self._levels)], self._where)
-        self.plan = Plan(
+        note_low_headroom(places.levels, self._where)
+        self._repeat_warnings()
+        counts = any(start.count for each in self._drawings for start in each.starts)
+        if counts and (self._spec.crowds or self._spec.sources):
+            self._where.note("its people replace the head counts that the plan file marks")
+        exits = ExitBuilder(self._spec, self._files, places, seams, self._tables("exits"), strays)
+        return Plan(
             origin=self._where.frame.origin,
-            floors=self._floors,
-            seams=self._seams,
-            exits=self._exits(),
-            doors=tuple(self._door(*each) for each in self._each("doors")),
+            floors=floors,
+            seams=seams,
+            exits=exits.build(self._drawings, self._where),
+            doors=build_doors(self._tables("doors"), self._drawings, places, self._where),
             lines=tuple(self._line(*each) for each in self._each("lines")),
             zones=tuple(self._zone(*each) for each in self._each("zones")),
         )
-        self._exit_index = {each.name: i for i, each in enumerate(self.plan.exits)} | EXIT_CHOICES
-        self._ways = Ways(self.plan)
-        for name, profile in spec.profiles.items():
-            self._ways.check(profile.avoid or (), self._where.key(f"profiles.{name}.avoid"))
 
     def _check_counts(self) -> None:
         spec, label = self._spec, self._where.text
@@ -93,7 +94,7 @@ class Builder:
         check_limit(label, sum(each.count or 0 for each in crowds), limits.MAX_PEOPLE, "people")
 
     def _check_size(self) -> None:
-        outlines, label = [floor.area for floor in self._floors], self._where.text
+        outlines, label = [floor.area for floor in self._places.floors], self._where.text
         west, south, east, north = shapely.total_bounds(outlines)
         check_limit(label, max(east - west, north - south), limits.MAX_EXTENT, "m across")
         check_limit(label, shapely.area(outlines).sum(), limits.MAX_AREA, "m² of walkable area")
@@ -111,155 +112,74 @@ class Builder:
             names.add(name)
             yield name, item, where
 
-    def _build_levels(self) -> list[Floor]:
-        """Also settles the origin, which needs every level's outline."""
+    def _tables(self, key: str) -> dict[str, tuple[Any, Where]]:
+        return {name: (spec, where) for name, spec, where in self._each(key)}
+
+    def _levels(self) -> list[tuple[LevelSpec, Where]]:
         if geometry := self._spec.geometry:
             level = LevelSpec.model_construct(name="ground", **dict(geometry))
-            levels = [(level, self._where.key("geometry"))]
-        else:
-            levels = [(level, where) for _, level, where in self._each("levels")]
-        self._drawings, vertices = [], 0
-        for index, (level, where) in enumerate(levels):
-            self._index[level.name] = index
+            return [(level, self._where.key("geometry").on(level.name))]
+        return [(level, where.on(level.name)) for _, level, where in self._each("levels")]
+
+    @cached_property
+    def _drawings(self) -> list[Drawing]:
+        """What each level's `walkable` holds."""
+        drawings, vertices = [], 0
+        for level, where in self._levels():
             drawing = self._shapes.read(level.walkable, "walkable", where.key("walkable"))
-            self._drawings.append(drawing)
+            drawings.append(drawing)
             vertices += shapely.get_num_coordinates([*drawing.parts, *drawing.obstacles]).sum()
             check_limit(self._where.text, vertices, limits.MAX_VERTICES, "vertices")
+        return drawings
+
+    def _build_levels(self) -> list[Floor]:
+        """Also settles the origin, which needs every level's outline."""
         parts = [part for drawing in self._drawings for part in drawing.parts]
-        frame = Frame.around(areas.polygons(parts) or parts)
-        self._where = self._where.within(frame)
+        self._where = self._where.within(Frame.around(areas.polygons(parts) or parts))
         return [
-            build_level(level, drawing, self._shapes, where.within(frame))
-            for (level, where), drawing in zip(levels, self._drawings, strict=True)
+            build_level(level, drawing, self._shapes, where)
+            for (level, where), drawing in zip(self._levels(), self._drawings, strict=True)
         ]
 
-    def _floor(self, name: str | None, where: Where, flights: bool = True) -> int:
-        if name is None:
-            if len(self._levels) > 1:
-                example = quoted(self._levels[0].name)
-                raise where.error(f"the plan has several levels; name one, as in level = {example}")
-            return 0
-        if name not in self._index:
-            raise where.error(unknown("level", name, self._index))
-        if self._index[name] >= len(self._levels) and not flights:
-            raise where.error(f"{quoted(name)} is a flight, and this must be on a level")
-        return self._index[name]
+    def _flights(self, levels: list[Floor]) -> list[Flight]:
+        flights, names = [], {level.name for level in levels}
+        for name, spec, where in (*self._each("stairs"), *self._each("ramps")):
+            if name in names:
+                raise where.error(f"the name {quoted(name)} is also that of a level or a flight")
+            names.add(name)
+            lower = self._end(spec.lower, names, where.key("lower"))
+            upper = self._end(spec.upper, names, where.key("upper"))
+            flights.append(build_flight(name, spec, lower, upper, levels, where))
+        return flights
 
-    def _boundary(self, floor: int) -> Boundary:
-        if floor not in self._boundaries:
-            self._boundaries[floor] = Boundary(self._floors[floor].area)
-        return self._boundaries[floor]
+    def _end(self, spec: EndSpec, floors: set[str], where: Where) -> End:
+        if spec.level in floors and all(spec.level != each.name for each in self._places.levels):
+            raise where.error(f"{quoted(spec.level)} is a flight, and this must be on a level")
+        level = self._places.floor(spec.level, where)
+        return End(level, self._places.segment(spec.edge, where), where)
 
-    def _polyline(self, shape: Shape, where: Where) -> LineString:
-        parts = self._shapes.local(shape, "line", where)
-        if len(parts) != 1 or not areas.lines(parts):
-            raise where.error(f"must be one line between different points, {where.near(*parts)}")
-        return LineString(parts[0].coords)
-
-    def _segment(self, shape: Shape, where: Where) -> LineString:
-        line = self._polyline(shape, where).simplify(1e-3)
-        if len(line.coords) != 2 or line.is_closed:
-            raise where.error(f"must be a straight line, {where.near(line)}")
-        return line
-
-    def _area(self, shape: Shape, role: Role, floor: int, where: Where) -> MultiPolygon:
-        """A shape's area on a floor. One that many crowds share is read only once."""
-        key, notices = (repr(shape), role), len(where.notices)
-        if (drawn := self._drawn.get(key)) is None:
-            parts = self._shapes.local(shape, role, where)
-            drawn = areas.unite(areas.areas_only(parts, where)), parts[0]
-            if len(where.notices) == notices:  # or else each place gets its own
-                self._drawn[key] = drawn
-        return self._clipped(*drawn, floor, where)
-
-    def _clipped(
-        self, drawn: MultiPolygon, first: Geometry, floor: int, where: Where
-    ) -> MultiPolygon:
-        """`first` is the part that an error points to."""
-        area = areas.overlap(drawn, self._floors[floor].area)
-        if area.is_empty:
-            raise where.error(outside(first, self._floors[floor].area, where))
-        return area
-
-    def _flight(self, name: str, spec: RampSpec, where: Where) -> Flight:
-        if name in self._index:
-            raise where.error(f"the name {quoted(name)} is also that of a level or a flight")
-        self._index[name] = len(self._index)
-        ends = self._end(spec.lower, where.key("lower")), self._end(spec.upper, where.key("upper"))
-        return build_flight(name, spec, *ends, self._levels, where)
-
-    def _end(self, spec: EndSpec, where: Where) -> End:
-        level = self._floor(spec.level, where, flights=False)
-        return End(level, self._segment(spec.edge, where), where)
-
-    def _exits(self) -> tuple[Exit, ...]:
-        """The scene's own exits, or else those that its plan files mark."""
-        tables = {name: (spec, where) for name, spec, where in self._each("exits")}
-        shapes = [(i, shape) for i, each in enumerate(self._drawings) for shape in each.exits]
-        marked = {f"exit-{number}": each for number, each in enumerate(shapes, 1)}
-        if any(spec.shape is not None for spec, _ in tables.values()) and marked:
-            self._where.note(f"its exits replace the {len(marked)} that the plan file marks")
-            marked = {}
-        check_limit(self._where.text, len(marked), limits.MAX_EXITS, "exits")
-        exits = []
-        for name, (spec, where) in tables.items():
-            if spec.shape is not None:
-                floor = self._floor(spec.level, where, flights=False)
-                parts = self._shapes.local(spec.shape, "exits", where)
-                exits.append(self._exit(name, floor, spec, parts, where))
-            elif name not in marked:
-                cause = unknown("exit of the plan file", name, marked)
-                raise where.error(cause if marked else 'the key "shape" is missing')
-        for name, (floor, shape) in marked.items():
-            spec, where = tables.get(name, (ExitSpec(), self._where.key("exit", name)))
-            part = where.frame.local(shape)
-            where.note(f"taken from the plan file, {where.near(part)}")
-            exits.append(self._exit(name, floor, spec, [part], where))
-        if not exits:
-            raise self._where.error("it has no exit; add [[exits]] with a name and a shape")
-        refuse_shared_openings(exits, self._where)
-        return tuple(exits)
-
-    def _exit(
-        self, name: str, floor: int, spec: ExitSpec, parts: Sequence[Geometry], where: Where
-    ) -> Exit:
-        if name in EXIT_CHOICES:
-            raise where.error(f"{quoted(name)} is a way to choose an exit, and cannot name one")
-        try:
-            return self._fitted_exit(name, floor, spec, parts, where)
-        except InputError as error:
-            if self._strays is None:
-                raise
-            shape, nowhere = shapely.GeometryCollection(list(parts)), MultiLineString()
-            self._strays.append(StrayExit(name, floor, shape, str(error)))
-            return Exit(name, floor, 0, 0, 0, nowhere, nowhere, MultiPolygon(), 0)
-
-    def _fitted_exit(
-        self, name: str, floor: int, spec: ExitSpec, parts: Sequence[Geometry], where: Where
-    ) -> Exit:
-        gate = build_exit(name, floor, spec, parts, self._boundary(floor), where)
-        for seam in self._seams:
-            touches = seam.level == floor and shapely.dwithin(seam.edge, gate.openings, 1e-4)
-            if touches and (gate.openings & seam.edge.buffer(1e-4)).length > 0.01:
-                flight = quoted(self._floors[seam.flight].name)
-                raise where.error(f"it lies on an edge of {flight}, {where.near(seam.edge)}")
-        return gate
-
-    def _door(self, name: str, spec: Any, where: Where) -> Door:
-        floor = self._floor(spec.level, where)
-        typed = self._segment(spec.shape, where)
-        return build_door(name, floor, spec, typed, self._boundary(floor), where)
+    def _repeat_warnings(self) -> None:
+        """One with no level is shown on the first, as a warning must not stop a run."""
+        floors = self._places.floors
+        for index, spec in enumerate(self._spec.warnings):
+            where = self._where.key(f"warnings[{index}]")
+            level = floors[0 if spec.level is None else self._places.floor(spec.level, where)].name
+            areas.check_coordinates(shapely.get_coordinates(Point(spec.at)), where)
+            point = where.frame.local(Point(spec.at))
+            place = where.near(point) + f" on {quoted(level)}" * (len(floors) > 1)
+            cause = f"{plain(spec.message, 1000).rstrip('.')}, {place}"
+            where.on(level).warn(spec.kind, cause, at=point)
 
     def _line(self, name: str, spec: Any, where: Where) -> Line:
-        floor = self._floor(spec.level, where)
-        line, area = self._polyline(spec.shape, where), self._floors[floor].area
+        floor = self._places.floor(spec.level, where)
+        line, area = self._places.polyline(spec.shape, where), self._places.floors[floor].area
         if not shapely.dwithin(line, area, 1e-5):
             raise where.error(outside(line, area, where))
         return Line(name, floor, line)
 
     def _zone(self, name: str, spec: Any, where: Where) -> Zone:
-        floor = self._floor(spec.level, where)
-        area = self._area(spec.shape, "area", floor, where)
+        floor = self._places.floor(spec.level, where)
+        area = self._places.area(spec.shape, "area", floor, where)
         return Zone(name, floor, area, spec.speed_factor)
 
     def sources(self) -> tuple[Crowd[SourceSpec], ...]:
@@ -267,11 +187,9 @@ class Builder:
 
     def crowds(self) -> tuple[Crowd[CrowdSpec], ...]:
         """The scene's own crowds, or else the head counts that its plan files mark."""
-        starts = [(i, start) for i, each in enumerate(self._drawings) for start in each.starts]
         if self._spec.crowds or self._spec.sources:
-            if any(start.count for _, start in starts):
-                self._where.note("its people replace the head counts that the plan file marks")
             return tuple(self._crowd(spec, where) for _, spec, where in self._each("crowds"))
+        starts = [(i, start) for i, each in enumerate(self._drawings) for start in each.starts]
         check_limit(self._where.text, len(starts), limits.MAX_CROWDS, "start areas")
         people = sum(start.count or 0 for _, start in starts)
         check_limit(self._where.text, people, limits.MAX_PEOPLE, "people")
@@ -283,7 +201,9 @@ class Builder:
                 where.note("skipped, as it has no head count")
                 continue
             spec = CrowdSpec(count=start.count, radius=start.radius)
-            area = self._clipped(areas.unite(areas.areas_only([part], where)), part, floor, where)
+            area = self._places.clipped(
+                areas.unite(areas.areas_only([part], where)), part, floor, where
+            )
             crowds.append(Crowd(where.text, spec, floor, area, EXIT_CHOICES[spec.exit]))
         if crowds:
             self._where.note(
@@ -303,11 +223,11 @@ class Builder:
             for key, rows in ("people", spec.people), ("relations", spec.relations):
                 if isinstance(rows, str):
                     self._files.get(rows, limits.MAX_FILE_BYTES, where.key(key))
-            unset = spec.level is None and len(self._levels) > 1
-            level = None if unset else self._floor(spec.level, where)
+            unset = spec.level is None and len(self._places.levels) > 1
+            level = None if unset else self._places.floor(spec.level, where)
             return Crowd(where.text, spec, level, MultiPolygon(), choice)
-        floor = self._floor(spec.level, where)
-        area = self._floors[floor].area
+        floor = self._places.floor(spec.level, where)
+        area = self._places.floors[floor].area
         if spec.area is not None:
-            area = self._area(spec.area, "starts", floor, where.key("area"))
+            area = self._places.area(spec.area, "starts", floor, where.key("area"))
         return Crowd(where.text, spec, floor, area, choice)

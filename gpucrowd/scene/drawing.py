@@ -30,3 +30,4 @@ class Drawing:
     doors: list[tuple[str, LineString]] = field(default_factory=list)  # each with its name
     starts: list[Start] = field(default_factory=list)
     units: str | None = None  # how its unit was settled, if it has one: "in mm, as the file says"
+    scale: float | None = None  # metres for each unit; set for a DXF file only

@@ -43,7 +43,7 @@ class DxfFile:
         marked = self._jupedsim(_JUPEDSIM.get(role, ""))
         layers = self._chosen(shape.layers, where) or marked or self._only_layer(where)
         if role != "walkable":
-            return Drawing(self._shapes(layers, scale, role, where))
+            return Drawing(self._shapes(layers, scale, role, where), scale=scale)
         parts = self._shapes(layers, scale, role, where)
         solid = self._jupedsim("obstacles")
         if shape.obstacle_layers is not None:
@@ -63,6 +63,7 @@ class DxfFile:
                 where,
             ),
             units=settled,
+            scale=scale,
         )
 
     def _scale(self, shape: ShapeFile, where: Where) -> tuple[float, str]:

@@ -22,6 +22,11 @@ class Frame:
         x, y = ((low + high) // 2).tolist()
         return cls((x, y))
 
+    @classmethod
+    def at(cls, origin: tuple[float, float]) -> "Frame":
+        x, y = np.rint(np.multiply(origin, 1e6)).tolist()
+        return cls((x, y))
+
     @property
     def origin(self) -> tuple[float, float]:
         return self.micrometres[0] / 1e6, self.micrometres[1] / 1e6

@@ -1,8 +1,9 @@
 """Exits and inner doors, fitted to the floor that they were typed on."""
 
+import dataclasses
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import shapely
@@ -15,6 +16,8 @@ from gpucrowd.scene.frame import GRID, Frame
 from gpucrowd.scene.messages import Where, quoted
 from gpucrowd.scene.plan import Door, Exit
 from gpucrowd.scene.spec import GateSpec
+
+AnyGate = TypeVar("AnyGate", Exit, Door)
 
 
 def outside(shape: Geometry, area: Geometry, where: Where) -> str:
@@ -148,6 +151,17 @@ def _onto_wall(end: Point, boundary: Boundary, where: Where) -> Any:
             f"{where.near(end)}, so people could walk round it"
         )
     return shapely.shortest_line(walls, end).coords[0]
+
+
+def overridden(spec: GateSpec, by: GateSpec) -> GateSpec:
+    """A gate's table, with the times and the flow that another one sets."""
+    keys = {"opens_at", "closes_at", "max_flow"} & by.model_fields_set
+    return spec.model_copy(update={key: getattr(by, key) for key in keys})
+
+
+def rescheduled(gate: AnyGate, spec: GateSpec, where: Where) -> AnyGate:
+    opens_at, closes_at, max_flow = _schedule(spec, where)
+    return dataclasses.replace(gate, opens_at=opens_at, closes_at=closes_at, max_flow=max_flow)
 
 
 def _schedule(spec: GateSpec, where: Where) -> tuple[float, float, float]:

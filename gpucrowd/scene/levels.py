@@ -51,7 +51,7 @@ def _check_size(parts: Sequence[Polygon], units: str | None, where: Where) -> No
     if extent < 0.5:
         raise where.error(f"{size}, too small to walk in; {UNITS_HINT}")
     if area > MAX_AREA / 10 or (units and extent < 3):
-        where.note(f"{size}, which is doubtful; {UNITS_HINT}")
+        where.warn("units", f"{size}, which is doubtful; {UNITS_HINT}")
     elif units:
         where.note(size)
 

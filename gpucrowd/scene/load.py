@@ -7,22 +7,24 @@ from typing import Any
 
 from gpucrowd.errors import InputError
 from gpucrowd.limits import MAX_PLAN_BYTES
-from gpucrowd.scene.builder import Builder, StrayExit
+from gpucrowd.scene.addressing import add_gate_tables, refuse_removals
+from gpucrowd.scene.builder import Builder
 from gpucrowd.scene.document import change, normalise, parse_toml, validate
-from gpucrowd.scene.drawing import UNITS_HINT
+from gpucrowd.scene.exits import StrayExit
 from gpucrowd.scene.files import Files, read_file
-from gpucrowd.scene.messages import Where, plain, quoted
+from gpucrowd.scene.messages import Doubt, Where, plain, quoted
+from gpucrowd.scene.plan import Plan
 from gpucrowd.scene.scene import Scene
 
 
 def load_scene(path: str | PathLike[str]) -> Scene:
     """Read a scene file. The paths in it are relative to its folder."""
-    return read_scene(Path(path), None)
+    return read_scene(Path(path), None, [])
 
 
-def read_scene(path: Path, strays: list[StrayExit] | None) -> Scene:
-    """The same, with `strays` as for `Builder`."""
-    where = Where(plain(path.name or str(path)))
+def read_scene(path: Path, strays: list[StrayExit] | None, doubts: list[Doubt]) -> Scene:
+    """The same, with `strays` as for `Builder`. `doubts` are gathered even if it is refused."""
+    where = Where(plain(path.name or str(path)), doubts=doubts)
     document = parse_toml(read_file(path, MAX_PLAN_BYTES, where), where)
     return _assemble(document, path.parent, where, strays)
 
@@ -38,11 +40,19 @@ def build_scene(
     return _assemble(document, files, Where(plain(label)), None)
 
 
+def restore_scene(
+    document: Mapping[str, Any], files: Mapping[str, bytes], label: str, plan: Plan
+) -> Scene:
+    """The scene of a recorded run, on its plan: a later release may read a drawing differently."""
+    return _assemble(document, files, Where(plain(label)), None, plan)
+
+
 def _assemble(
     document: Mapping[str, Any],
     files: Path | Mapping[str, bytes],
     where: Where,
     strays: list[StrayExit] | None,
+    plan: Plan | None = None,
 ) -> Scene:
     try:
         content = normalise(document)
@@ -51,11 +61,10 @@ def _assemble(
     spec = validate(content, where)
     store = Files(files)
     try:
-        builder = Builder(spec, store, where, strays)
+        builder = Builder(spec, store, where, strays, plan)
         crowds, sources = builder.crowds(), builder.sources()
-    except InputError as error:  # a wrong unit is the likely cause of whatever then does not fit
-        doubts = [notice for notice in where.notices if UNITS_HINT in notice]
-        raise InputError("\n".join([str(error), *doubts[:1]])) from None
+    except InputError as error:  # a wrong unit or layer is the likely cause of what does not fit
+        raise InputError("\n".join([str(error), *where.likely_causes()])) from None
     # Named in the document, so that a copy under another label keeps the name.
     name = content.setdefault("name", spec.name or PurePath(where.text).stem[:200] or "scene")
     return Scene(
@@ -72,21 +81,16 @@ def _assemble(
         simulation=spec.settings,
         limits=spec.limits,
         notices=tuple(dict.fromkeys(where.notices)),
+        doubts=tuple(dict.fromkeys(where.doubts)),
     )
 
 
 def vary_scene(scene: Scene, changes: Mapping[str, Any]) -> Scene:
     document = normalise(scene.document)
-    exits_change = any(key.startswith(("exits.", "exits[")) for key in changes)
-    if exits_change:
-        # Exits from a plan file, and those with no name, go by the names that they were given.
-        tables = document.get("exits", [])
-        named = {table.get("name", f"exit-{i + 1}"): table for i, table in enumerate(tables)}
-        names = [gate.name for gate in scene.plan.exits]
-        document["exits"] = [{"name": name} | named.get(name, {}) for name in names]
+    add_gate_tables(document, scene.plan, changes)
+    before = normalise({key: document.get(key) for key in ("exits", "doors")})
     for key, value in changes.items():
         change(document, key, value, Where(f"{scene.label}: cannot set {quoted(key)}"))
     variant = build_scene(document, scene.files, label=scene.label)
-    if exits_change and len(document.get("exits", ())) < len(variant.plan.exits):
-        raise Where(scene.label).error("an exit of the plan file stays; shut it with closes_at = 0")
+    refuse_removals(before, document, variant.plan, changes, Where(scene.label))
     return variant

@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from shapely import Geometry
 
@@ -41,6 +42,21 @@ def unknown(kind: str, name: str, known: Collection[str]) -> str:
     return f"unknown {kind} {quoted(name)}; {hint}"
 
 
+DoubtKind = Literal["walls", "door", "stair", "exit", "floor", "units"]
+_MISREAD = ("units", "walls")
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Something about a plan that may make a time wrong: a notice of runs, and a finding."""
+
+    kind: DoubtKind
+    message: str
+    level: str | None
+    shapes: tuple[Geometry, ...]  # in the user's coordinates; the message names the first
+    refused: bool = False  # it is the cause for which the scene was refused
+
+
 @dataclass(frozen=True)
 class Where:
     """A place in a scene, such as `hall.toml: exits[1] "east"`, and the scene's notices."""
@@ -48,6 +64,8 @@ class Where:
     text: str
     notices: list[str] = field(default_factory=list)
     frame: Frame = field(default_factory=Frame)  # that of the geometries given to `near`
+    doubts: list[Doubt] = field(default_factory=list)
+    level: str | None = None  # that of a doubt
 
     def key(self, key: str, name: str | None = None) -> "Where":
         return replace(self, text=f"{self.text}: {key}" + (f" {quoted(name)}" if name else ""))
@@ -55,11 +73,34 @@ class Where:
     def within(self, frame: Frame) -> "Where":
         return replace(self, frame=frame)
 
+    def on(self, level: str) -> "Where":
+        return replace(self, level=level)
+
     def error(self, cause: str) -> InputError:
         return InputError(f"{self.text}: {cause}")
 
     def note(self, text: str) -> None:
         self.notices.append(f"{self.text}: {text}")
+
+    def warn(
+        self, kind: DoubtKind, cause: str, *near: Geometry, at: Geometry | None = None
+    ) -> None:
+        """A notice that `check` makes a finding. `at` places it, where `cause` has said where."""
+        self.note(f"{cause}, {self.near(*near)}" if near else cause)
+        shapes = tuple(self.frame.user(near if at is None else [at]))
+        self.doubts.append(Doubt(kind, self.notices[-1], self.level, shapes))
+
+    def error_at(self, kind: DoubtKind, cause: str, *at: Geometry) -> InputError:
+        """An error for which `check` can give a kind and a position."""
+        error = self.error(cause)
+        self.doubts.append(Doubt(kind, str(error), self.level, tuple(self.frame.user(at)), True))
+        return error
+
+    def likely_causes(self) -> list[str]:
+        """The first doubt about the unit and the first about the walls, to go with an error."""
+        own = [each for each in self.doubts if not each.refused]
+        first = [[each.message for each in own if each.kind == kind][:1] for kind in _MISREAD]
+        return [message for messages in first for message in messages]
 
     def near(self, *geometries: Geometry) -> str:
         """The positions of the first few geometries, in the user's coordinates."""

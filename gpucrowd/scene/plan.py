@@ -5,7 +5,7 @@ coordinates is the same plan as at the origin, and float32 resolves it.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from shapely import LineString, MultiLineString, MultiPolygon
 
@@ -45,6 +45,8 @@ class Gate:
     opens_at: float
     closes_at: float  # inf: never
     max_flow: float  # people/s; inf: no limit
+    # A name that stands for it and for others, as that of a layer does for its entrances.
+    part_of: str | None = field(default=None, kw_only=True)
 
     def is_open(self, time: float) -> bool:
         if self.opens_at <= self.closes_at:

@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 from shapely import MultiPolygon
 
 from gpucrowd.model import Model
+from gpucrowd.scene.messages import Doubt
 from gpucrowd.scene.plan import Plan
 from gpucrowd.scene.spec import CrowdSpec, Grouping, PassMarks, Profile, Settings, SourceSpec
 
@@ -45,6 +46,7 @@ class Scene:
     simulation: Settings
     limits: PassMarks
     notices: tuple[str, ...]  # whatever was skipped, converted or repaired
+    doubts: tuple[Doubt, ...] = ()  # those of the notices that may make a time wrong
 
     def __repr__(self) -> str:
         return f"<Scene {self.name!r} from {self.label}>"

@@ -17,7 +17,8 @@ class Ways:
         self._levels = {floor.name for floor in plan.floors if not floor.is_flight}
         self._named: dict[str, list[int]] = {word: [] for word in KINDS}
         for number, gate in enumerate(gates):
-            self._named.setdefault(gate.name, []).append(number)
+            for name in filter(None, (gate.name, gate.part_of)):
+                self._named.setdefault(name, []).append(number)
         for number, floor in enumerate(plan.floors, len(gates)):
             if floor.is_flight:
                 self._named.setdefault(floor.name, []).append(number)

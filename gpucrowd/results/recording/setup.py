@@ -13,6 +13,7 @@ import shapely
 
 from gpucrowd.grouping.groups import Groups
 from gpucrowd.people.population import Population, Relations
+from gpucrowd.scene.load import restore_scene
 from gpucrowd.scene.plan import Door, Exit, Floor, Line, Plan, Seam, Zone
 from gpucrowd.scene.scene import Scene
 from gpucrowd.scene.ways import Ways
@@ -62,6 +63,8 @@ def as_recorded(scene: Scene, setup: Setup) -> Scene:
     tables = {
         name: getattr(scene, name).model_copy(update=setup.parameters[name]) for name in _TABLES
     }
+    if scene.plan != setup.plan:  # the areas of its sources are cut to the plan
+        scene = restore_scene(scene.document, scene.files, scene.label, setup.plan)
     return dataclasses.replace(scene, plan=setup.plan, **tables)
 
 

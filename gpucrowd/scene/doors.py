@@ -1,0 +1,97 @@
+"""A plan's inner doors: those of the scene's tables, and those that its plan files mark."""
+
+import dataclasses
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from shapely import LineString
+
+from gpucrowd.errors import InputError
+from gpucrowd.limits import MAX_DOORS, check_limit
+from gpucrowd.scene.drawing import Drawing
+from gpucrowd.scene.gates import build_door, overridden, rescheduled
+from gpucrowd.scene.messages import Where, quoted, unknown
+from gpucrowd.scene.places import Places
+from gpucrowd.scene.plan import Door
+from gpucrowd.scene.spec import DoorSpec
+
+Tables = Mapping[str, tuple[DoorSpec, Where]]
+
+
+class _Marked(NamedTuple):
+    name: str  # unique
+    part_of: str | None  # the name in the file, where several doors have it
+    floor: int
+    line: LineString
+
+
+def build_doors(
+    tables: Tables, drawings: Sequence[Drawing], places: Places, top: Where
+) -> tuple[Door, ...]:
+    """A table with a marked door's name replaces that door if it has a shape, or else times it."""
+    drawn = {
+        name: places.floor(spec.level, where)
+        for name, (spec, where) in tables.items()
+        if spec.shape is not None
+    }
+    marked = list(_marked(drawings, places, top))
+    for name in {name for door in marked for name in (door.name, door.part_of) if name in drawn}:
+        if name and tables[name][0].name is None:  # it was not meant to replace that door
+            raise tables[name][1].error(f"give it a name, as a plan file has a door {quoted(name)}")
+    marked = [
+        door
+        for door in marked
+        if door.name not in drawn and drawn.get(door.part_of or "") != door.floor
+    ]
+    check_limit(top.text, len(drawn) + len(marked), MAX_DOORS, "doors")
+    floors_of: dict[str, set[int]] = {}
+    for door in marked:
+        for name in filter(None, (door.name, door.part_of)):
+            floors_of.setdefault(name, set()).add(door.floor)
+    doors = []
+    for name, (spec, where) in tables.items():
+        if spec.shape is not None:
+            typed, floor = places.segment(spec.shape, where), drawn[name]
+            doors.append(build_door(name, floor, spec, typed, places.boundary(floor), where))
+        elif name not in floors_of:
+            cause = unknown("door of the plan files", name, floors_of)
+            raise where.error(cause if floors_of else 'the key "shape" is missing')
+        elif spec.level is not None and places.floor(spec.level, where) not in floors_of[name]:
+            raise where.error(f"the plan files mark no such door on {quoted(spec.level)}")
+    return (*doors, *filter(None, (_fitted(door, tables, places, top) for door in marked)))
+
+
+def _marked(drawings: Sequence[Drawing], places: Places, top: Where) -> Iterator[_Marked]:
+    """Storeys that share a plan file share its names, so those get their level's name first."""
+    repeats = Counter(name for drawing in drawings for name, _ in drawing.doors)
+    taken = set(repeats)
+    for floor, drawing in enumerate(drawings):
+        for name, line in drawing.doors:
+            own, number = name, 1
+            while repeats[name] > 1 and own in taken:
+                own = f"{places.floors[floor].name} {name}" + f" {number}" * (number > 1)
+                number += 1
+            taken.add(own)
+            yield _Marked(own, name if own != name else None, floor, top.frame.local(line))
+
+
+def _fitted(marked: _Marked, tables: Tables, places: Places, top: Where) -> Door | None:
+    """None for a door that the scene's obstacles or flights have displaced, if nothing times it."""
+    name, part_of, floor, line = marked
+    level = places.floors[floor].name
+    own = [tables[each] for each in (part_of, name) if each and each in tables]
+    own = [(spec, at) for spec, at in own if spec.shape is None and spec.level in (None, level)]
+    where = own[-1][1] if own else top.key("door", name)
+    try:
+        quiet = dataclasses.replace(where, notices=[])
+        door = build_door(name, floor, DoorSpec(), line, places.boundary(floor), quiet)
+    except InputError as error:
+        if own:
+            raise
+        cause = str(error).removeprefix(f"{where.text}: ")
+        where.on(level).warn("door", f"skipped this door of the plan file: {cause}", at=line)
+        return None
+    if own:
+        door = rescheduled(door, overridden(own[0][0], own[-1][0]), where)
+    return dataclasses.replace(door, part_of=part_of)

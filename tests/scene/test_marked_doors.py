@@ -1,0 +1,86 @@
+import json
+import math
+
+import pytest
+from shapely import LineString, box
+from shapely.geometry import mapping
+
+import gpucrowd
+from gpucrowd.scene import doors
+from gpucrowd.scene.ways import Ways
+from tests.scene.rooms import EAST, ROOM, notices, placed, refusal, room
+
+FLOOR = ROOM - box(3, 1, 3.2, 8) - box(6, 0, 6.2, 7)
+DOORS = {"hall": [(3.1, 0.05), (3.1, 1)], "back": [(6.1, 7), (6.1, 8)]}
+
+
+def plan_file():
+    marks = [(LineString(line), {"gpucrowd": "door", "name": name}) for name, line in DOORS.items()]
+    features = [
+        {"type": "Feature", "geometry": mapping(shape), "properties": properties}
+        for shape, properties in [(FLOOR, {}), *marks]
+    ]
+    return {"a.geojson": json.dumps({"type": "FeatureCollection", "features": features}).encode()}
+
+
+def load(**keys):
+    return room("a.geojson", files=plan_file(), **keys)
+
+
+def closing(scene):
+    return {door.name: door.closes_at for door in scene.plan.doors}
+
+
+def test_a_plan_files_doors_join_the_scenes_own_with_no_notice():
+    scene = load(doors=[{"shape": [(0, 4), (3, 4)]}], crowds=[{"count": 1, "avoid": "back"}])
+    assert list(closing(scene)) == ["door-1", "hall", "back"]
+    assert not scene.notices
+
+
+def test_a_table_times_a_marked_door_or_replaces_it():
+    moved = [(6.2, 5), (10, 5)]
+    scene = load(doors=[{"name": "hall", "closes_at": 9}, {"name": "back", "shape": moved}])
+    assert closing(scene) == {"back": math.inf, "hall": 9}
+    assert placed(scene, scene.plan.doors[0].line).hausdorff_distance(LineString(moved)) < 1e-6
+
+
+def test_a_variant_shuts_a_marked_door_and_cannot_remove_it():
+    scene = load(crowds=[{"count": 3, "area": box(0, 2, 2, 6)}])
+    variant = scene.replace({"doors.hall.closes_at": 0})
+    assert closing(variant) == {"hall": 0, "back": math.inf}
+    assert gpucrowd.check(scene).ok and not gpucrowd.check(variant).ok
+    assert closing(variant.replace({"doors.hall.closes_at": None})) == closing(scene)
+    assert '"hall" of the plan file stays' in refusal(scene.replace, {"doors.hall": None})
+
+
+def test_a_door_with_no_shape_must_be_in_a_plan_file():
+    assert 'did you mean "hall"?' in refusal(load, doors=[{"name": "halls", "closes_at": 0}])
+    assert '"shape" is missing' in refusal(room, doors=[{"name": "hall"}])
+
+
+def test_marked_doors_count_towards_the_limit(monkeypatch):
+    monkeypatch.setattr(doors, "MAX_DOORS", 2)
+    assert len(load().plan.doors) == 2
+    assert "3 doors" in refusal(load, doors=[{"shape": [(0, 4), (3, 4)]}])
+
+
+def test_a_marked_door_under_an_obstacle_is_skipped_unless_it_is_timed():
+    blocked = {"obstacles": [box(2.5, 0, 3.5, 1.5)]}
+    assert 'door "hall": skipped this door' in notices(load(**blocked))
+    assert "must cross a passage" in refusal(load, **blocked, doors=[{"name": "hall"}])
+
+
+@pytest.mark.parametrize(
+    ("changes", "shut"),
+    [
+        ({"doors.hall.closes_at": 0}, ["L0 hall", "L1 hall"]),
+        ({"doors.L1 hall.closes_at": 0}, ["L1 hall"]),
+        ({"doors.hall.closes_at": 0, "doors.hall.level": "L0"}, ["L0 hall"]),
+    ],
+)
+def test_storeys_that_share_a_plan_file_have_doors_of_their_own(changes, shut):
+    levels = [{"name": f"L{k}", "walkable": "a.geojson", "elevation": 3 * k} for k in (0, 1)]
+    document = {"levels": levels, "exits": [{"level": "L0", "shape": EAST}]}
+    scene = gpucrowd.build_scene(document, plan_file()).replace(changes)
+    assert [name for name, time in closing(scene).items() if time == 0] == shut
+    assert len(Ways(scene.plan).named(["back"])) == 2
