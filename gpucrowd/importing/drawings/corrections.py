@@ -7,7 +7,7 @@ import shapely
 from shapely import Geometry, Point
 
 from gpucrowd.importing.drawings.openings import Door, Openings
-from gpucrowd.importing.drawings.walls import PEN, Gap, Span
+from gpucrowd.importing.drawings.walls import PEN, Span, gaps_in
 from gpucrowd.importing.options import Options
 from gpucrowd.scene import areas
 from gpucrowd.scene.boundary import segments
@@ -17,14 +17,16 @@ REACH = 0.75  # m; how far from an opening its position may be typed
 NEW_DOOR = 0.9  # m; the width of a door where the wall has no gap
 
 
-def corrected(
-    found: Openings, gaps: list[Gap], solid: Geometry, options: Options, where: Where
-) -> tuple[Openings, list[Point]]:
-    """Also gives the positions to shut that are at no opening. `gaps` are those in the bare walls."""
+def corrected(found: Openings, solid: Geometry, options: Options, where: Where) -> Openings:
+    """`solid` is the walls without their windows, any of which may be opened.
+
+    A position to shut that is at no opening may be in a room, or in a gap at a corner.
+    """
+    gaps = gaps_in(solid)
     doors, bare, windows, elsewhere = list(found.doors), list(found.bare), list(found.windows), []
     for point in map(Point, options.shut):
         span = _nearest([door.span for door in doors], point)
-        span = span or _nearest([gap.span for gap in bare], point)
+        span = span or _nearest([gap.span for gap in bare if gap.facing], point)
         if span is None:
             elsewhere.append(point)
             continue
@@ -39,7 +41,7 @@ def corrected(
         doors = [door for door in doors if not place.intersects(door.span.line)]
         bare = [gap for gap in bare if not place.intersects(gap.span.middle)]
         doors.append(Door(span, "hinged"))
-    return replace(found, doors=doors, bare=bare, windows=windows), elsewhere
+    return replace(found, doors=doors, bare=bare, windows=windows, shut_elsewhere=elsewhere)
 
 
 def _nearest(spans: list[Span], point: Point) -> Span | None:

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 import shapely
-from shapely import Geometry, Polygon
+from shapely import Geometry, MultiPolygon, Polygon
 
-from gpucrowd.importing.drawings.walls import bodies, inked
+from gpucrowd.importing.drawings.walls import bodies, grow, inked
 from gpucrowd.scene import areas
 from gpucrowd.scene.cad import Figure
 
@@ -29,8 +29,28 @@ def furniture(figures: Sequence[Figure]) -> list[Polygon]:
     return filled(shapes, 0.1)
 
 
-def spans_a_passage(stair: Polygon, floor: Geometry) -> bool:
+def _spans_a_passage(stair: Polygon, floor: Geometry) -> bool:
     """Whether there is floor on two sides of it that its walls keep apart, as with steps."""
     around = (floor & stair.buffer(1.2)) - stair.buffer(0.05)
     sides = areas.polygons(around.buffer(-0.2))
     return sum(side.area > 0.2 and side.distance(stair) < 0.3 for side in sides) > 1
+
+
+def cut_out(
+    floor: MultiPolygon,
+    stairs: Sequence[Polygon],
+    furniture: Sequence[Polygon],
+    exits: Sequence[Geometry],
+) -> MultiPolygon:
+    """The floor less its furniture, and less each stair that nobody has to set foot on."""
+    solid = [
+        stair
+        for stair in stairs
+        if not shapely.intersects(exits, stair.buffer(-0.1)).any()
+        and not _spans_a_passage(stair, floor)
+    ]
+    if not solid and not furniture:
+        return floor
+    rest = areas.subtract(floor, [*solid, *furniture])
+    roomy = shapely.make_valid(grow(grow(rest, -0.1), 0.1)) & rest
+    return areas.unite([part for part in areas.polygons(roomy) if part.area > 0.25])

@@ -55,6 +55,9 @@ class Layers:
     def of(self, *roles: LayerRole) -> list[str]:
         return sorted(layer for layer, role in self.role.items() if role in roles)
 
+    def spelt(self, layer: str) -> str:
+        return self._cad.spelling.get(layer, layer)
+
     def named(self, layers: Sequence[str], most: int = 8) -> str:
         names = [quoted(short_name(self._cad.spelling[layer])) for layer in layers]
         return f"the layer{'s' * (len(names) != 1)} {listed(names, most)}"

@@ -1,17 +1,17 @@
 """Tells doors from windows, and finds the piece of wall that each takes the place of."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import Literal
 
 import numpy as np
 import shapely
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 from shapely import Geometry, LineString, Point
 
 from gpucrowd.importing.drawings.swings import Swing, swings_in
-from gpucrowd.importing.drawings.walls import Gap, Span, gaps_in, inked, parallel
+from gpucrowd.importing.drawings.walls import Gap, Span, gaps_in, groups, inked, parallel
 from gpucrowd.scene import areas
 from gpucrowd.scene.boundary import segments
 
@@ -32,7 +32,7 @@ class Symbol:
 @dataclass(frozen=True)
 class Door:
     span: Span  # where it is when it is shut
-    kind: Literal["hinged", "sliding", "other"]
+    kind: Literal["hinged", "sliding", "other", "none"]
     over_wall: bool = False  # the wall has no gap for it
 
 
@@ -41,7 +41,8 @@ class Openings:
     doors: list[Door] = field(default_factory=list)
     windows: list[Geometry] = field(default_factory=list)  # and whatever else blocks a gap
     bare: list[Gap] = field(default_factory=list)  # gaps with nothing in them
-    strays: list[Point] = field(default_factory=list)  # swings that are in no wall
+    strays: list[Point] = field(default_factory=list)  # doors that are in no wall
+    shut_elsewhere: list[Point] = field(default_factory=list)  # see corrections.py
 
 
 def find_openings(symbols: Sequence[Symbol], solid: Geometry) -> Openings:
@@ -116,9 +117,20 @@ class _Strokes:
         first: dict[int | None, int] = {}
         blocks = [(k, first.setdefault(o.block, k)) for k, o in enumerate(owners) if o.block]
         pairs = [self._tree.query(self.lines, "dwithin", 0.02), np.reshape(blocks, (-1, 2)).T]
-        i, j = np.hstack(pairs).astype(int)
-        touching = csr_array((np.ones(len(i)), (i, j)), (len(owners), len(owners)))
-        self._group = connected_components(touching, directed=False)[1]
+        self._group = groups(len(owners), np.hstack(pairs).T)
+        self.swings += self._triangles()
+
+    def _triangles(self) -> Iterator[Swing]:
+        """Some draw a swing as a straight line from the open leaf's edge to the jamb."""
+        length = shapely.length(self.lines)
+        leaves, chords = self._tree.query(self.lines, "dwithin", 0.02)
+        fit = (np.abs(length[chords] / length[leaves] - 2**0.5) < 0.08) & (length[leaves] > 0.5)
+        fit &= (length[leaves] < 1.5) & self.is_door[leaves]
+        for leaf, chord in zip(self.ends[leaves[fit]], self.ends[chords[fit]], strict=True):
+            for (hinge, edge), (start, jamb) in product((leaf, leaf[::-1]), (chord, chord[::-1])):
+                radius = math.dist(hinge, edge)
+                if math.dist(edge, start) < 0.03 and abs(math.dist(hinge, jamb) - radius) < 0.06:
+                    yield Swing(hinge, np.array([edge, jamb]), radius, 90)
 
     def within(self, area: Geometry) -> np.ndarray:
         return self._tree.query(area, "covers")
@@ -176,11 +188,9 @@ def _joined(spans: Sequence[Span]) -> list[Span]:
     """The leaves of a double door, or of a row of doors, as one. So too a door drawn twice."""
     boxes = np.array([span.box(beside=0.15, beyond=0.07) for span in spans], object)
     pairs = shapely.STRtree(boxes).query(boxes, "intersects").T
-    i, j = np.reshape([p for p in pairs if parallel(spans[p[0]], spans[p[1]])], (-1, 2)).T
-    touching = csr_array((np.ones(len(i)), (i, j)), (len(spans), len(spans)))
-    count, row = connected_components(touching, directed=False)
+    row = groups(len(spans), [(i, j) for i, j in pairs if parallel(spans[i], spans[j])])
     joined = []
-    for members in (np.flatnonzero(row == number) for number in range(count)):
+    for members in (np.flatnonzero(row == number) for number in np.unique(row)):
         first = spans[members[0]]
         u = first.local(np.array([[spans[k].start, spans[k].end] for k in members]))[..., 0]
         joined.append(first.part(u.min(), u.max()))
@@ -234,18 +244,27 @@ def _place(group: np.ndarray, strokes: _Strokes, walls: _Walls, found: Openings)
     span = _course(drawn)
     if not NARROWEST_DOOR <= span.length <= WIDEST_DOOR:
         return
-    for gap in found.bare:  # a leaf that stands open at a jamb, with a chord for its swing or none
-        at_jamb = min(drawn.distance(Point(end)) for end in (gap.span.start, gap.span.end))
-        size = gap.span.local(shapely.get_coordinates(drawn))
-        fits = 0.4 < np.ptp(size, axis=0).max() / gap.span.length < 1.3
-        if at_jamb < gap.span.depth / 2 + 0.1 and fits and np.ptp(size[:, 1]) > 0.4:
-            found.bare = [each for each in found.bare if each is not gap]
-            found.doors.append(Door(gap.span, "hinged"))
-            return
-    if span.depth < 0.6:
-        found.doors += walls.doors_at(replace(span, depth=0), "other")
+    thin, ends = span.depth < 0.6, [walls.near(span.start), walls.near(span.end)]
+    span = replace(span, depth=0)
+    spans_a_gap = thin and all(ends) and walls.clear_share(span) > 0.6
+    if not spans_a_gap and (gap := _gap_of_leaf(drawn, found.bare)):
+        found.bare = [each for each in found.bare if each is not gap]
+        found.doors.append(Door(gap.span, "hinged"))
+    elif thin and any(ends):
+        found.doors += walls.doors_at(span, "other")
     else:
         found.strays.append(span.middle)
+
+
+def _gap_of_leaf(drawn: Geometry, gaps: Sequence[Gap]) -> Gap | None:
+    """The gap at whose jamb something of its own size stands open."""
+    for gap in gaps:
+        span, (along, across) = gap.span, np.ptp(gap.span.local(shapely.get_coordinates(drawn)), axis=0)
+        fits = 0.75 < max(np.hypot(along, across) / 2**0.5, across) / span.length < 1.2
+        jambs = shapely.multipoints([span.start, span.end])
+        if fits and across > 0.45 * span.length and drawn.distance(jambs) < span.depth / 2 + 0.1:
+            return gap
+    return None
 
 
 def _course(drawn: Geometry) -> Span:

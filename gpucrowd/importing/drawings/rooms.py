@@ -1,6 +1,6 @@
-"""Which spaces between the walls are indoors, and which doors lead out of them."""
+"""The spaces between the walls, and the doors that join them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,10 +8,10 @@ import shapely
 from shapely import Geometry, LineString, Polygon
 
 from gpucrowd.importing.drawings.openings import Door
-from gpucrowd.importing.drawings.walls import PEN, Span, grow, spaces_between
-from gpucrowd.scene import areas
+from gpucrowd.importing.drawings.walls import PEN, Span, groups, spaces_between
 
 DEEPEST = 1.2  # m; of a wall that a door is cut through
+OVERLAP = 0.03  # m; by which a passage reaches into a room, past a single line's thickness
 OUTSIDE, NOTHING = 0, -1
 
 
@@ -25,11 +25,11 @@ class Doorway:
 
     @property
     def passage(self) -> Polygon:
-        return self.door.span.strip(-self.reach[0] - 0.01, self.reach[1] + 0.01)
+        return self.door.span.strip(-self.reach[0] - OVERLAP, self.reach[1] + OVERLAP)
 
     def way_out(self, side: int) -> tuple[Polygon, LineString]:
         """The passage as far as the space on one side, and its end there."""
-        span, ends = self.door.span, [-self.reach[0] - 0.01, self.reach[1] + 0.01]
+        span, ends = self.door.span, [-self.reach[0] - OVERLAP, self.reach[1] + OVERLAP]
         ends[side] = self.reach[side] * (2 * side - 1)
         return span.strip(*ends), span.part(0, span.length, ends[side]).line
 
@@ -40,7 +40,7 @@ class Rooms:
     def __init__(
         self, solid: Geometry, doors: Sequence[Door], plugs: Sequence[Span], narrowest: float
     ) -> None:
-        shut = [span.box(2 * PEN, 2 * PEN) for span in (*(door.span for door in doors), *plugs)]
+        shut = [door.span.box(2 * PEN) for door in doors] + [span.box(PEN, PEN) for span in plugs]
         self.spaces = spaces_between(shapely.union_all([solid, *shut]), narrowest)
         self._tree = shapely.STRtree(self.spaces)
         shapely.prepare(self.spaces)
@@ -66,7 +66,12 @@ class Rooms:
         return space, max(depth for k, depth in hits if k == space and depth < nearest + 0.3)
 
     def with_doors(self) -> set[int]:
-        return {space for doorway in self.doorways for space in doorway.spaces}
+        return {space for doorway in self.doorways for space in doorway.spaces} - {NOTHING}
+
+    def parts(self) -> np.ndarray:
+        """For each space, a number that it shares with those that doors lead to."""
+        pairs = [way.spaces for way in self.doorways if NOTHING not in way.spaces]
+        return groups(len(self.spaces), pairs)
 
     def indoor_area(self) -> float:
         return float(shapely.area(self.spaces[1:]).sum())
@@ -78,35 +83,3 @@ def _after(probe: LineString, space: Polygon) -> float:
     return float(np.hypot(*(points - probe.coords[1]).T).max(initial=0))
 
 
-def is_room(space: Polygon) -> bool:
-    """A smaller space with no door is a pier, a duct or the inside of a thick wall."""
-    return space.area >= 4 and not space.buffer(-0.9).is_empty
-
-
-def porches(rooms: Rooms, single: Sequence[LineString], has_faces: bool) -> Iterator[int]:
-    """Spaces that lie between a door and the outside, and that no door leads out of.
-
-    Among walls with two faces, a single line round a small space is the edge of a porch or a deck.
-    A line round the whole building is the site's boundary or the sheet's frame.
-    """
-    with_exit = {max(way.spaces) for way in rooms.doorways if min(way.spaces) == OUTSIDE}
-    edges = shapely.STRtree(single)
-    for number in sorted(rooms.with_doors() - with_exit - {OUTSIDE, NOTHING}):
-        space = rooms.spaces[number]
-        rim = edges.geometries[edges.query(space, "dwithin", 4 * PEN)]
-        outer = shapely.dwithin(shapely.centroid(rim), rooms.spaces[OUTSIDE], 4 * PEN)
-        if shapely.length(rim[outer]).sum() < 1:
-            continue
-        ways = [way for way in rooms.doorways if number in way.spaces]
-        within = Polygon(space.exterior)
-        if not with_exit and all(within.covers(way.passage) for way in ways):
-            yield number
-        elif has_faces and space.area < 0.25 * rooms.indoor_area():
-            yield number
-
-
-def floor_of(rooms: Rooms, indoors: set[int], passages: Sequence[Polygon]) -> Geometry:
-    joined = shapely.union_all([*(rooms.spaces[k] for k in sorted(indoors)), *passages, Polygon()])
-    # Rounding leaves hairline splinters of wall, and of floor, where a passage meets a room.
-    tidy = grow(grow(grow(joined, PEN / 2), -PEN), PEN / 2)
-    return areas.unite(areas.polygons(shapely.make_valid(shapely.simplify(tidy, 1e-3))))

@@ -14,12 +14,14 @@ from gpucrowd.limits import MAX_EXTENT, check_limit
 from gpucrowd.scene import areas
 from gpucrowd.scene.boundary import segments
 from gpucrowd.scene.cad import CadFile, Figure
+from gpucrowd.scene.entities import CURVES
 from gpucrowd.scene.layers import LayerRole, is_annotation, role_of
 from gpucrowd.scene.messages import Where
 
 MAX_POINTS = 200_000  # of the walls, doors and windows
 MOST_LEFT_OUT = 200_000  # entities; with more, the layers that are not used are not read
-_OPENINGS = ("door", "window", "opening")
+_OPENINGS: tuple[LayerRole, ...] = ("door", "window", "opening")
+_HAS_NO_SIZE = CURVES - {"POLYLINE"}  # if it is not read. A POLYLINE may be a mesh
 
 
 class Sheet:
@@ -40,10 +42,11 @@ class Sheet:
         for figure in cad.figures([*layers.role, *(unused if self.is_whole else ())], scale, where):
             role = self._role(figure, figure.layer in cad.hidden)
             if figure.shape is None:
-                self.unread += [figure] * (role is not None and figure.place is not None)
+                if role and figure.place and figure.kind not in _HAS_NO_SIZE:
+                    self.unread.append(figure)
             elif not figure.text and figure.shape.geom_type != "Point":
                 self.figures[role].append(figure)
-        built = self.shapes("wall", "column", "floor", *_OPENINGS)  # type: ignore[arg-type]
+        built = self.shapes("wall", "column", "floor", *_OPENINGS)
         if not self.shapes("wall", "floor"):
             raise where.error(
                 f"there is no line on {layers.named(layers.of('wall', 'floor'))}"
@@ -63,7 +66,7 @@ class Sheet:
         """A layer that was given for doors, and is not named so, may hold the windows too."""
         doors = self.figures["door"]
         swung = {f.layer for f in doors if any(map(swings_in, areas.lines(f.shape)))}
-        mixed = {layer for layer in swung if role_of(layer) != "door"}
+        mixed = {layer for layer in swung if role_of(self._layers.spelt(layer)) != "door"}
         return [
             Symbol(
                 figure.shape,
@@ -77,11 +80,12 @@ class Sheet:
     def _role(self, figure: Figure, hidden: bool) -> LayerRole | None:
         """A block that is named as a door or a window is one, on any layer that could hold it."""
         role, block = self._layers.role.get(figure.layer), _block(figure)
+        name = self._layers.spelt(figure.layer)
         if role is None and (
             hidden
             or figure.layer in self._layers.skipped
-            or role_of(figure.layer)
-            or is_annotation(figure.layer)
+            or role_of(name)
+            or is_annotation(name)
         ):
             return None
         return block if block in ("door", "window") and role in (None, "wall", *_OPENINGS) else role

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import shapely
+from numpy.typing import ArrayLike
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 from shapely import Geometry, LineString, Point, Polygon
 
 from gpucrowd.scene import areas
@@ -71,6 +74,12 @@ def grow(shape: Geometry, distance: float) -> Geometry:
     return shapely.buffer(shape, distance, cap_style="square", join_style="mitre", mitre_limit=2)
 
 
+def groups(count: int, pairs: ArrayLike) -> np.ndarray:
+    """For each of some things, a number that it shares with those that pairs link it to."""
+    i, j = np.reshape(pairs, (-1, 2)).astype(int).T
+    return connected_components(csr_array((np.ones(len(i)), (i, j)), (count, count)), False)[1]
+
+
 def inked(shapes: Sequence[Geometry]) -> Geometry:
     """Lines and areas as one area."""
     pieces = shapely.linestrings(segments(areas.lines(shapes)))
@@ -96,10 +105,15 @@ def _largest(shape: Geometry) -> Polygon:
 
 
 def bodies(ink: Geometry, narrowest: float) -> Geometry:
-    """All that is not such a space."""
+    """All that is not such a space. A long, closed one between two faces is a thick wall."""
     if ink.is_empty:
         return ink
-    rest = grow(ink.envelope, 1) - shapely.union_all(spaces_between(ink, narrowest))
+    spaces = [
+        space
+        for space in spaces_between(ink, narrowest)
+        if space.area < 1.2 or not grow(space, -THICKEST / 2).is_empty
+    ]
+    rest = grow(ink.envelope, 1) - shapely.union_all(spaces)
     return shapely.make_valid(shapely.simplify(ink | rest, 1e-3))
 
 

@@ -30,7 +30,8 @@ def find_leaks(
         rooms = Rooms(solid, doors, closed, narrowest)
     shut = shapely.union_all([solid, *(span.box(PEN, PEN) for span in closed)])
     shut = shapely.union_all([shut, *(door.span.box(PEN, PEN) for door in doors)])
-    others = [gap.span for gap in bare if not gap.facing] + _corners(shut, rooms)
+    others = [gap.span for gap in bare if not gap.facing and _stands_free(gap.span, shut, rooms)]
+    others += _corners(shut, rooms)
     found = _on_the_outside(solid, doors, closed, others, rooms, narrowest)
     closed += [span for span, share in found if share <= MOST_OPEN]
     return Leaks(closed, [span for span, share in found if share > MOST_OPEN])
@@ -64,8 +65,7 @@ def _on_the_outside(
 
 def _corners(solid: Geometry, rooms: Rooms) -> list[Span]:
     """From each wall that ends out of doors to the nearest other, unless a wall is in the way."""
-    ends = [end for end in wall_ends(solid) if not _is_post(end, solid)]
-    ends = [e for e in ends if rooms.spaces[OUTSIDE].intersects(Point(e.part(0, 0.05).end))]
+    ends = [end for end in wall_ends(solid) if _stands_free(end, solid, rooms)]
     tips = shapely.points(np.reshape([end.start for end in ends], (-1, 2)))
     pairs = shapely.STRtree(tips).query(tips, "dwithin", LONGEST_GAP)
     pairs = pairs[:, pairs[0] < pairs[1]]
@@ -82,5 +82,8 @@ def _corners(solid: Geometry, rooms: Rooms) -> list[Span]:
     return spans
 
 
-def _is_post(end: Span, solid: Geometry) -> bool:
-    return not solid.intersects(Point(end.part(0, -1.5 * end.depth - 0.1).end))
+def _stands_free(end: Span, solid: Geometry, rooms: Rooms) -> bool:
+    """Whether a wall has the outside on both its faces, and is neither a post nor an overshoot."""
+    sides = [Point(end.part(0, -0.25, side * (end.depth / 2 + 0.05)).end) for side in (-1, 1)]
+    behind = Point(end.part(0, -1.5 * end.depth - 0.1).end)
+    return shapely.intersects(rooms.spaces[OUTSIDE], sides).all() and solid.intersects(behind)

@@ -1,0 +1,89 @@
+"""A drawing's inner doors and exits, and the passages that they make through its walls."""
+
+from collections.abc import Sequence
+
+import shapely
+from shapely import Geometry, Point, Polygon
+
+from gpucrowd.importing.draft import Opening
+from gpucrowd.importing.drawings.enclosure import MARK_REACH, Enclosure
+from gpucrowd.importing.drawings.openings import Door
+from gpucrowd.importing.drawings.remarks import LEVEL, Remarks
+from gpucrowd.importing.drawings.rooms import NOTHING
+from gpucrowd.scene import areas
+from gpucrowd.scene.messages import counted
+
+NARROWEST_MARK = 0.6  # m; a smaller figure on a layer of exits is a sign
+
+
+class Doorways:
+    def __init__(
+        self, enclosure: Enclosure, only_near: Sequence[Geometry] | None, remarks: Remarks
+    ) -> None:
+        """Outside doors are exits: all of them, or those that are near one of some shapes."""
+        self._enclosure, self._remarks = enclosure, remarks
+        self.passages: list[Polygon] = []
+        self.doors: list[Opening] = []
+        self.exits: list[Opening] = []
+        leading_out, cut = [], []
+        for way in sorted(enclosure.rooms.doorways, key=lambda way: _in_rows(way.door.span.middle)):
+            span = way.door.span
+            beyond = [side for side in (0, 1) if way.spaces[side] not in enclosure.indoors]
+            if not beyond:
+                self.passages.append(way.passage)
+                self.doors.append(Opening(f"door-{len(self.doors) + 1}", LEVEL, span.line))
+            elif NOTHING in way.spaces or set(way.spaces) <= enclosure.outdoors:
+                text = "this door lacks a room on one side or on both, and is left out"
+                remarks.doubt("walls", f"{text}; is a wall missing?", span.middle)
+                continue
+            elif len(beyond) == 2 or way.spaces[beyond[0]] not in enclosure.outdoors:
+                continue  # the user has left its room out
+            elif only_near is None or shapely.dwithin(only_near, span.line, MARK_REACH).any():
+                passage, line = way.way_out(beyond[0])
+                self.passages.append(passage)
+                self._add_exit(line)
+                leading_out.append(way.door)
+            else:
+                continue
+            cut += [span.middle] * way.door.over_wall
+        if cut:
+            text = f"the wall is cut through for {counted(len(cut), 'door')} drawn over it"
+            remarks.guess(text, "--shut X,Y", *cut)
+        if only_near is None:
+            self._guess_about(leading_out)
+
+    def _add_exit(self, shape: Geometry) -> None:
+        self.exits.append(Opening(f"exit-{len(self.exits) + 1}", LEVEL, shape))
+
+    def _guess_about(self, exits: Sequence[Door]) -> None:
+        guess = self._remarks.guess
+        if exits:
+            text = f"every outside door is an exit at ground level ({len(exits)} in all)"
+            guess(text, "--shut X,Y, --open X,Y")
+        if sliding := [door.span.middle for door in exits if door.kind == "sliding"]:
+            guess("a sliding door opens by half", "--open X,Y", *sliding)
+        if other := [door.span.middle for door in exits if door.kind == "other"]:
+            guess("an outside door with no swing can be opened", "--shut X,Y", *other)
+
+    def add_marked(self, marks: Sequence[Geometry], floor: Geometry) -> None:
+        """A mark at an outside door stands for that door. Any other is an exit as it is drawn."""
+        doors, rooms = [each.shape for each in self.exits], self._enclosure.rooms
+        outdoors = [rooms.spaces[k] for k in self._enclosure.outdoors]
+        for mark in sorted(marks, key=lambda each: _in_rows(each.centroid)):
+            if 2 * shapely.minimum_bounding_radius(mark) < NARROWEST_MARK:
+                continue
+            if shapely.dwithin(doors, mark, MARK_REACH).any():
+                continue
+            if mark.distance(floor) > areas.SNAP:
+                text = "this marked exit does not reach the floor, and is left out"
+                self._remarks.doubt("exit", text, mark.centroid)
+                continue
+            self._add_exit(mark)
+            if not shapely.dwithin(outdoors, mark, MARK_REACH).any():
+                text = "this marked exit lies within the building: whoever reaches it counts as out"
+                self._remarks.doubt("exit", text, mark.centroid)
+
+
+def _in_rows(point: Point) -> tuple[float, float]:
+    """The order in which one reads a page."""
+    return -round(point.y), point.x

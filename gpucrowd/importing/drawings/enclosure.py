@@ -1,0 +1,167 @@
+"""Which of the spaces between the walls are indoors."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import shapely
+from shapely import Geometry, LineString, Point, Polygon
+
+from gpucrowd.importing.drawings.leaks import find_leaks
+from gpucrowd.importing.drawings.openings import Door, Openings
+from gpucrowd.importing.drawings.remarks import Remarks, typed
+from gpucrowd.importing.drawings.rooms import OUTSIDE, Rooms
+from gpucrowd.importing.drawings.walls import PEN, Span, grow, single_lines
+from gpucrowd.scene import areas
+
+MARK_REACH = 1.0  # m; how far from an opening its mark, or its typed position, may be
+
+
+class Enclosure:
+    """`indoors` and `outdoors` hold numbers of `rooms.spaces`. The rest of those are wall."""
+
+    def __init__(
+        self,
+        solid: Geometry,
+        drawn: Sequence[Geometry],
+        openings: Openings,
+        marks: Sequence[Geometry],
+        narrowest: float,
+        remarks: Remarks,
+    ) -> None:
+        """`drawn` are the walls' lines and areas, and `marks` those of exits."""
+        self.solid = shapely.union_all([solid, *openings.windows])
+        self.single = single_lines(areas.lines(drawn), self.solid)
+        self.left_out: list[Polygon] = []  # rooms, at the user's word
+        self.outline: Geometry | None = None
+        self._drawn, self._openings, self._doors = drawn, openings, list(openings.doors)
+        self._marks, self._narrowest, self._remarks = shapely.STRtree(marks), narrowest, remarks
+        self._shut = list(openings.shut_elsewhere)
+
+    def walled_area(self) -> float:
+        """What the walls enclose as they are drawn."""
+        return 0.0 if self.solid.is_empty else self._rooms().indoor_area()
+
+    def by_outline(self, outline: Geometry) -> None:
+        self.outline, rim = outline, grow(outline, 2 * PEN) - outline
+        self._settle(rim)
+        gaps = [gap.span for gap in self._openings.bare if gap.facing]
+        if self._ways_out([span for span in gaps if rim.distance(span.middle) < 0.4]):
+            self._settle(rim)
+        self._find_indoors()
+
+    def by_walls(self) -> None:
+        leaks = find_leaks(self.solid, self._doors, self._openings.bare, self._narrowest)
+        closed = list(leaks.closed)
+        for span in leaks.left_open:
+            if asked := [each for each in self._shut if each.distance(span.line) < MARK_REACH]:
+                self._shut.remove(asked[0])
+                self.solid |= span.box(PEN, PEN)
+                continue
+            text = (
+                f"the walls are open over {span.length:.1f} m, so what lies behind is taken for "
+                f"outdoors. If it is a room: --shut {typed(span.middle)}"
+            )
+            self._remarks.doubt("walls", text, span.middle)
+        self._settle(*(span.box(PEN, PEN) for span in closed))
+        opened = self._ways_out(closed)
+        for span in (span for span in closed if not any(span is each for each in opened)):
+            self.solid |= span.box(PEN, PEN)
+            if asked := [each for each in self._shut if each.distance(span.line) < MARK_REACH]:
+                self._shut.remove(asked[0])
+                continue
+            text = (
+                f"the outer wall has a gap of {span.length:.2f} m with no door and no window in "
+                f"it, which is taken for wall. If it is a way out: --open {typed(span.middle)}"
+            )
+            self._remarks.doubt("walls", text, span.middle)
+        if opened:
+            self._settle()
+        if porches := self._porches():
+            self.outdoors |= set(porches)
+            self._remarks.guess(
+                "a single line bounds a porch, a deck or a yard, so the doors to it are exits",
+                "--shut X,Y at such a door",
+                *(self.rooms.spaces[k].point_on_surface() for k in porches),
+            )
+        self._find_indoors()
+
+    def _rooms(self, *more: Geometry) -> Rooms:
+        return Rooms(shapely.union_all([self.solid, *more]), self._doors, [], self._narrowest)
+
+    def _settle(self, *more: Geometry) -> None:
+        self.rooms, self.outdoors = self._rooms(*more), {OUTSIDE}
+        if self.outline is not None:
+            within = shapely.intersects(self.outline, shapely.point_on_surface(self.rooms.spaces))
+            self.outdoors |= set(np.flatnonzero(~within).tolist())
+
+    def _ways_out(self, gaps: Sequence[Span]) -> list[Span]:
+        """Makes a door of each bare gap that is marked as an exit, or is the only way out of a part."""
+        rooms, part = self.rooms, self.rooms.parts()
+        served = {part[k] for k in self.outdoors}
+        served |= {part[k] for k, space in enumerate(rooms.spaces) if len(self._marks.query(space, "intersects"))}
+        with_doors = {part[k] for k in rooms.with_doors()} if self._doors else set(part)
+        behind = [max(rooms.beside(span)[0]) for span in gaps]
+        doorlike = [part[k] for k, span in zip(behind, gaps, strict=True) if 0.6 < span.length < 2.5]
+        opened = []
+        for span, room in zip(gaps, behind, strict=True):
+            if len(self._marks.query(span.middle, "dwithin", MARK_REACH)):
+                opened.append(span)
+            elif (
+                0.6 < span.length < 2.5
+                and part[room] in with_doors - served
+                and doorlike.count(part[room]) == 1
+            ):
+                opened.append(span)
+                text = "no door is drawn in this gap, but it is the only way out, so it is an exit"
+                self._remarks.doubt("exit", text, span.middle)
+        self._doors += [Door(span, "none") for span in opened]
+        return opened
+
+    def _porches(self) -> list[int]:
+        """Spaces that lie between a door and the outside, and that no door leads out of.
+
+        Among walls with two faces, a single line round a small space is the edge of a porch or a
+        deck. A line round the whole building is the site's boundary or the sheet's frame.
+        """
+        rooms, edges, found = self.rooms, shapely.STRtree(self.single), []
+        with_exit = {max(way.spaces) for way in rooms.doorways if min(way.spaces) == OUTSIDE}
+        for number in sorted(rooms.with_doors() - with_exit - {OUTSIDE}):
+            space = rooms.spaces[number]
+            rim = edges.geometries[edges.query(space, "dwithin", 4 * PEN)]
+            outer = shapely.dwithin(shapely.centroid(rim), rooms.spaces[OUTSIDE], 4 * PEN)
+            if shapely.length(rim[outer]).sum() < 1:
+                continue
+            doors = [way.door.span.line for way in rooms.doorways if number in way.spaces]
+            islands = shapely.union_all([Polygon(ring) for ring in space.interiors])
+            is_round_all = not with_exit and shapely.dwithin(islands, doors, 0.3).all()
+            is_small = space.area < 0.25 * rooms.indoor_area()
+            if is_round_all or (is_small and self._has_two_faces(rim[outer])):
+                found.append(number)
+        return found
+
+    def _has_two_faces(self, apart_from: Sequence[LineString]) -> bool:
+        single = shapely.length(self.single).sum() - shapely.length(apart_from).sum()
+        return single < 0.1 * self.solid.length
+
+    def _find_indoors(self) -> None:
+        spaces, with_doors = self.rooms.spaces, self.rooms.with_doors()
+        piers = shapely.STRtree([Polygon(e.coords) for e in areas.lines(self._drawn) if areas.is_outline(e)])
+
+        def is_room(space: Polygon) -> bool:
+            """A smaller space with no door is a duct, or the inside of a pier or a thick wall."""
+            outlined = len(piers.query(space.point_on_surface(), "within")) % 2
+            return space.area >= (8 if outlined else 4) and not space.buffer(-0.9).is_empty
+
+        self.indoors = {
+            number
+            for number, space in enumerate(spaces)
+            if number not in self.outdoors and (number in with_doors or is_room(space))
+        }
+        for point in self._shut:
+            self._leave_out(point)
+
+    def _leave_out(self, point: Point) -> None:
+        if not (hit := {k for k in self.indoors if self.rooms.spaces[k].intersects(point)}):
+            raise self._remarks.where.error(f"--shut {typed(point)}: no opening and no room is there")
+        self.indoors -= hit
+        self.left_out += [self.rooms.spaces[k] for k in hit]
