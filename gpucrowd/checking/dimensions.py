@@ -1,4 +1,4 @@
-"""Faults of size: gaps and exits too narrow to pass, and plans that seem to be in another unit."""
+"""Faults of size: gaps and exits too narrow to pass."""
 
 from collections.abc import Iterator
 
@@ -10,14 +10,10 @@ from gpucrowd.checking.findings import Finding, located
 from gpucrowd.navigation.outline import trace_outline
 from gpucrowd.navigation.records import GAP
 from gpucrowd.scene import Scene
-from gpucrowd.scene.drawing import UNITS_HINT
 from gpucrowd.scene.marks import Mark
-from gpucrowd.scene.messages import Doubt, quoted
+from gpucrowd.scene.messages import quoted
 from gpucrowd.scene.plan import Exit
 
-# Where even the narrowest opening in a wall is wider than this, doors were drawn in inches or in
-# centimetres. Where even the widest is under the second figure, the plan has shrunk.
-WIDE_EXIT, NARROW_EXIT = 25.0, 0.5  # m
 SAME_GAP = 0.45  # m
 
 
@@ -64,29 +60,3 @@ def is_doorway(exit: Exit) -> bool:
 
 def is_impassable(scene: Scene, width: float) -> bool:
     return width < 2 * scene.model.radius_min - 1e-4
-
-
-def doubtful_units(scene: Scene) -> Iterator[Finding]:
-    """The loader's doubts about the plan's size, or else those that its exits raise."""
-    plan = scene.plan
-    west, south, east, north = shapely.total_bounds([floor.area for floor in plan.floors])
-    span = " to ".join(
-        f"({x + plan.origin[0]:.2f}, {y + plan.origin[1]:.2f})"
-        for x, y in ((west, south), (east, north))
-    )
-    doubts = [each.message.replace(f"; {UNITS_HINT}", "") for each in size_doubts(scene)]
-    widths = [exit.width for exit in plan.exits if exit.width]
-    if widths and not doubts:
-        size = f"{scene.label}: the plan measures {east - west:.5g} × {north - south:.5g} m"
-        if min(widths) > WIDE_EXIT:
-            doubts = [f"{size}, and its narrowest exit is {min(widths):.3g} m wide"]
-        elif max(widths) < NARROW_EXIT:
-            doubts = [f"{size}, and its widest exit is {max(widths):.2g} m wide"]
-    for doubt in doubts:
-        message = f"{doubt}. The plan runs from {span}; {UNITS_HINT}"
-        yield Finding("warning", "units", message, None, *plan.origin)
-
-
-def size_doubts(scene: Scene) -> list[Doubt]:
-    """The doubts about a whole plan's unit, which have no place."""
-    return [doubt for doubt in scene.doubts if doubt.kind == "units" and not doubt.shapes]

@@ -17,7 +17,8 @@ def doubted(plan: Plan, doubts: Sequence[Doubt]) -> Iterator[Finding]:
     floors = {floor.name: number for number, floor in enumerate(plan.floors)}
     for doubt in doubts:
         if not doubt.shapes:
-            yield Finding("warning", doubt.kind, doubt.message, doubt.level, *plan.origin)
+            message = doubt.message + f". {_span(plan)}" * (doubt.kind == "units")
+            yield Finding("warning", doubt.kind, message, doubt.level, *plan.origin)
             continue
         shapes = Frame.at(plan.origin).local(doubt.shapes)
         point = shapes[0].centroid.coords[0]
@@ -27,6 +28,11 @@ def doubted(plan: Plan, doubts: Sequence[Doubt]) -> Iterator[Finding]:
             point,
         )
         yield located(plan, mark, "warning", doubt.kind, doubt.message)
+
+
+def _span(plan: Plan) -> str:
+    bounds = shapely.total_bounds([floor.area for floor in plan.floors]).reshape(2, 2) + plan.origin
+    return "The plan runs from " + " to ".join(f"({x:.2f}, {y:.2f})" for x, y in bounds)
 
 
 def refusal(message: str, strays: Sequence[StrayExit], doubts: Sequence[Doubt]) -> list[Finding]:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import shapely
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
@@ -20,8 +21,9 @@ from gpucrowd.scene.messages import counted, listed, plain
 COLOURS = {"error": "#d3212c", "warning": "#e08a00"}
 PEOPLE = "#7f93ab"
 MOST_SHEETS = 24
-MOST_NUMBERS = 30  # further findings are marked with no number
+MOST_NUMBERS = 100  # further findings are marked with no number
 MOST_MARKS = 2000
+MOST_BOLD = 12  # on one sheet; more findings than this get fine marks, so that the plan shows
 
 
 def draw_check(scene: Scene, people: Population | None, result: Check, output: PathLike) -> None:
@@ -36,6 +38,7 @@ def draw_check(scene: Scene, people: Population | None, result: Check, output: P
         sheets = sheets[:MOST_SHEETS]
 
     figure, panels = _lay_out(plan, len(sheets))
+    is_fine = False
     figure.suptitle(title, parse_math=False)
     for axes, levels in zip(panels, sheets, strict=False):
         floors = drawing.with_flights(plan, levels)
@@ -46,13 +49,20 @@ def draw_check(scene: Scene, people: Population | None, result: Check, output: P
         if people is not None:
             here = np.isin(people.floor, floors)
             _dots(axes, plan, np.stack([people.x[here], people.y[here]], axis=1), PEOPLE)
-        for number, finding in marked:
-            if finding.mark and finding.mark.floor in floors:
-                _mark(axes, plan, number, finding)
+        own = [(n, each) for n, each in marked if each.mark and each.mark.floor in floors]
+        errors = sum(each.severity == "error" for _, each in own)
+        labels = _Labels(axes, _extent(plan))
+        for number, finding in own:
+            is_bold = (errors if finding.severity == "error" else len(own)) <= MOST_BOLD
+            is_fine |= not is_bold
+            _mark(axes, plan, finding, is_bold)
+            if finding.mark and number <= MOST_NUMBERS:
+                labels.add(number, finding, np.add(finding.mark.point, plan.origin), is_bold)
     _add_legend(figure, result)
+    dpi = 240 if is_fine and len(sheets) <= 4 else 150
     with replacing(output, scene.files.values()) as draft, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in another script
-        figure.savefig(draft, format=Path(output).suffix[1:].lower(), dpi=150)
+        figure.savefig(draft, format=Path(output).suffix[1:].lower(), dpi=dpi)
 
 
 def _lay_out(plan: Plan, count: int) -> tuple[Figure, list[Axes]]:
@@ -78,26 +88,54 @@ def _dots(axes: Axes, plan: Plan, points: np.ndarray, colour: str, least: float 
     axes.plot(x, y, "o", color=colour, markersize=size, markeredgewidth=0, rasterized=True)
 
 
-def _mark(axes: Axes, plan: Plan, number: int, finding: Finding) -> None:
+def _mark(axes: Axes, plan: Plan, finding: Finding, is_bold: bool) -> None:
     assert finding.mark is not None
     colour, shape = COLOURS[finding.severity], finding.mark.shape
     if shape.geom_type == "MultiPoint":
         _dots(axes, plan, shapely.get_coordinates(shape), colour, least=2)
     else:
-        for part in areas.flatten(shape):
-            x, y = (shapely.get_coordinates(part) + plan.origin).T
-            axes.plot(x, y, color=colour, linewidth=2.5, solid_capstyle="butt", zorder=5)
+        parts = [part.boundary if part.area else part for part in areas.flatten(shape)]
+        width = 2.5 if is_bold and len(parts) <= MOST_BOLD else 0.8
+        lines = [np.add(line.coords, plan.origin) for line in areas.lines(parts)]
+        axes.add_collection(LineCollection(lines, colors=colour, linewidths=width, zorder=5))
     x, y = np.add(finding.mark.point, plan.origin)
-    axes.plot(x, y, "o", markersize=15, fillstyle="none", color=colour, mew=1.3, zorder=5)
-    if number <= MOST_NUMBERS:
-        axes.annotate(
-            f"[{number}] {finding.kind}",
-            (x, y),
-            xytext=(9, 9),
+    size, edge = (15, 1.3) if is_bold else (4, 0.6)
+    axes.plot(x, y, "o", markersize=size, fillstyle="none", color=colour, mew=edge, zorder=5)
+
+
+class _Labels:
+    """The numbers on one panel. Each takes a free corner of its mark, or else is left out."""
+
+    def __init__(self, axes: Axes, extent: np.ndarray) -> None:
+        self._axes, self._taken = axes, list[shapely.Polygon]()
+        panel = axes.get_position(original=True).size * axes.figure.bbox.size / axes.figure.dpi
+        self._points_per_metre = 72 * (panel / extent).min()
+
+    def add(self, number: int, finding: Finding, place: np.ndarray, is_bold: bool) -> None:
+        text, size, away = (f"[{number}] {finding.kind}", 8, 9) if is_bold else (f"{number}", 5, 2)
+        reach = np.array([0.65 * size * len(text), 1.3 * size])
+        corners = [np.array(each) for each in ((1, 1), (1, -1), (-1, 1), (-1, -1))]
+        for corner in corners:
+            near = place * self._points_per_metre + corner * away
+            room = shapely.box(*near, *(near + corner * reach))
+            if not shapely.intersects(room, self._taken).any():
+                break
+        else:
+            if not is_bold:
+                return
+        self._taken.append(room)
+        colour = COLOURS[finding.severity]
+        box = {"facecolor": colour} if is_bold else {"facecolor": "white", "alpha": 0.7}
+        self._axes.annotate(
+            text,
+            tuple(place),
+            xytext=tuple(corner * away),
             textcoords="offset points",
-            color="white",
-            fontsize=8,
-            bbox={"boxstyle": "round,pad=0.25", "facecolor": colour, "linewidth": 0},
+            ha="left" if corner[0] > 0 else "right",
+            va="bottom" if corner[1] > 0 else "top",
+            color="white" if is_bold else colour,
+            fontsize=size,
+            bbox={"boxstyle": f"round,pad={0.25 if is_bold else 0.05}", "linewidth": 0, **box},
             zorder=6,
         )
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from gpucrowd.checking.dimensions import doubtful_units, narrow_places, size_doubts
+from gpucrowd.checking.dimensions import narrow_places
 from gpucrowd.checking.doubts import doubted, refusal
 from gpucrowd.checking.findings import Check, Finding, located
 from gpucrowd.checking.pockets import sealed_parts
@@ -69,8 +69,7 @@ def _survey(
             continue
         mark = Mark(stray.floor, stray.shape, stray.shape.centroid.coords[0])
         findings.append(located(plan, mark, "error", "exit", stray.message))
-    findings += doubtful_units(scene)
-    findings += doubted(plan, [each for each in scene.doubts if each not in size_doubts(scene)])
+    findings += doubted(plan, scene.doubts)
     try:
         pockets = pockets_of(scene)
         notices += pockets.notices

@@ -17,13 +17,14 @@ from gpucrowd.scene.files import Files
 from gpucrowd.scene.flights import End, Flight, build_flight, sew
 from gpucrowd.scene.frame import Frame
 from gpucrowd.scene.gates import outside
-from gpucrowd.scene.levels import build_level, note_low_headroom
+from gpucrowd.scene.levels import build_level, doubt_left_out, note_low_headroom, scale_of
 from gpucrowd.scene.messages import Where, counted, plain, quoted, unknown
 from gpucrowd.scene.places import Places
 from gpucrowd.scene.plan import Floor, Line, Plan, Zone
 from gpucrowd.scene.scene import EXIT_CHOICES, Crowd, Spec
 from gpucrowd.scene.shapes import ShapeReader
 from gpucrowd.scene.spec import CrowdSpec, EndSpec, LevelSpec, SceneSpec, SourceSpec
+from gpucrowd.scene.units import judge_exits, size_of
 from gpucrowd.scene.ways import Ways
 
 
@@ -71,7 +72,7 @@ class Builder:
         if counts and (self._spec.crowds or self._spec.sources):
             self._where.note("its people replace the head counts that the plan file marks")
         exits = ExitBuilder(self._spec, self._files, places, seams, self._tables("exits"), strays)
-        return Plan(
+        plan = Plan(
             origin=self._where.frame.origin,
             floors=floors,
             seams=seams,
@@ -80,6 +81,10 @@ class Builder:
             lines=tuple(self._line(*each) for each in self._each("lines")),
             zones=tuple(self._zone(*each) for each in self._each("zones")),
         )
+        scale = self._drawings[0].scale or scale_of(self._levels()[0][0].walkable)
+        size = size_of(shapely.total_bounds([floor.area for floor in floors]), scale)
+        judge_exits(size, [each.width for each in plan.exits if each.width], self._where)
+        return plan
 
     def _check_counts(self) -> None:
         spec, label = self._spec, self._where.text
@@ -136,10 +141,13 @@ class Builder:
         """Also settles the origin, which needs every level's outline."""
         parts = [part for drawing in self._drawings for part in drawing.parts]
         self._where = self._where.within(Frame.around(areas.polygons(parts) or parts))
-        return [
+        built = [
             build_level(level, drawing, self._shapes, where)
             for (level, where), drawing in zip(self._levels(), self._drawings, strict=True)
         ]
+        for level, drawings in built:
+            doubt_left_out(level, drawings, self._where.frame)
+        return [level for level, _ in built]
 
     def _flights(self, levels: list[Floor]) -> list[Flight]:
         flights, names = [], {level.name for level in levels}
@@ -168,7 +176,7 @@ class Builder:
             point = where.frame.local(Point(spec.at))
             place = where.near(point) + f" on {quoted(level)}" * (len(floors) > 1)
             cause = f"{plain(spec.message, 1000).rstrip('.')}, {place}"
-            where.on(level).warn(spec.kind, cause, at=point)
+            where.on(level).warn(spec.kind, cause, at=[point])
 
     def _line(self, name: str, spec: Any, where: Where) -> Line:
         floor = self._places.floor(spec.level, where)

@@ -90,7 +90,7 @@ def _fitted(marked: _Marked, tables: Tables, places: Places, top: Where) -> Door
         if own:
             raise
         cause = str(error).removeprefix(f"{where.text}: ")
-        where.on(level).warn("door", f"skipped this door of the plan file: {cause}", at=line)
+        where.on(level).warn("door", f"skipped this door of the plan file: {cause}", at=[line])
         return None
     if own:
         door = rescheduled(door, overridden(own[0][0], own[-1][0]), where)

@@ -1,14 +1,23 @@
 """What a shape holds, as it was drawn: in metres and the user's coordinates, not yet repaired."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from shapely import Geometry, LineString, Polygon
+
+from gpucrowd.scene.messages import Where
 
 # What a shape is read for. It picks the layer of a DXF file, or the part of a WKT collection.
 Role = Literal["walkable", "obstacles", "exits", "starts", "line", "area"]
 
-UNITS_HINT = 'if the unit is wrong, set it: walkable = { file = "...", units = "mm" }'
+
+class LeftOut(NamedTuple):
+    """Shapes that were not read, and are likely to be walls if they lie in the floor."""
+
+    shapes: list[Geometry]
+    where: Where
+    advice: str
 
 
 @dataclass(frozen=True)
@@ -22,7 +31,7 @@ class Start:
 
 @dataclass(frozen=True)
 class Drawing:
-    """All but `parts` come only with a walkable area."""
+    """Obstacles, exits, doors and starts come only with a walkable area."""
 
     parts: list[Geometry]  # polygons and lines
     obstacles: list[Geometry] = field(default_factory=list)
@@ -31,3 +40,4 @@ class Drawing:
     starts: list[Start] = field(default_factory=list)
     units: str | None = None  # how its unit was settled, if it has one: "in mm, as the file says"
     scale: float | None = None  # metres for each unit; set for a DXF file only
+    left_out: Callable[[], list[LeftOut]] = list  # to be asked once every level has been read

@@ -2,20 +2,31 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from functools import partial
 
 import shapely
 from ezdxf import units
 from shapely import Geometry, LineString, Point, Polygon
 
-from gpucrowd.scene.cad import CadFile
-from gpucrowd.scene.drawing import Drawing, Role, Start
+from gpucrowd.errors import InputError
+from gpucrowd.limits import MAX_EXTENT
+from gpucrowd.scene import areas, floor_layers
+from gpucrowd.scene.cad import CadFile, Figure
+from gpucrowd.scene.clues import clue_in
+from gpucrowd.scene.drawing import Drawing, LeftOut, Role, Start
+from gpucrowd.scene.entities import NOTES
 from gpucrowd.scene.frame import Frame
+from gpucrowd.scene.layers import role_of
 from gpucrowd.scene.messages import Where, counted, listed, plain, quoted, unknown
 from gpucrowd.scene.outlines import close_outlines, nest, note_merged
 from gpucrowd.scene.spec import METRES_PER_UNIT, ShapeFile
+from gpucrowd.scene.units import TOO_SMALL, Clue, judge, judge_floor, size_of
+from gpucrowd.scene.walls import holds, read_obstacles
 
+MOST_CLUES = 20_000  # entities that are read only to test the unit
+# These are skipped only if they have no length, and then nothing is lost.
+_PLAIN_CURVES = {"LINE", "LWPOLYLINE", "ARC", "CIRCLE"}
 _JUPEDSIM = {
     "walkable": "walkablearea",
     "obstacles": "obstacles",
@@ -24,46 +35,45 @@ _JUPEDSIM = {
 }
 
 
-@dataclass
-class _Content:
-    """What some layers hold, in metres."""
-
-    curves: list[LineString] = field(default_factory=list)
-    texts: list[tuple[Point, str]] = field(default_factory=list)
-    skipped: Counter[str] = field(default_factory=Counter)
-
-
 class DxfFile:
     def __init__(self, data: bytes, where: Where) -> None:
         self._file = CadFile(data, where)
         self._layers = self._file.layers
+        self._used: set[str] = set()  # the layers that any shape of the scene has read
+        self._clues: dict[float, Clue | None] = {}
+        self._skipped: dict[tuple[str, float], list[Geometry]] = {}
 
     def drawing(self, shape: ShapeFile, role: Role, where: Where) -> Drawing:
         scale, settled = self._scale(shape, where)
         marked = self._jupedsim(_JUPEDSIM.get(role, ""))
         layers = self._chosen(shape.layers, where) or marked or self._only_layer(where)
+        if role == "obstacles":
+            parts = self._obstacles(layers, scale, where, settled)
+            return Drawing(parts, scale=scale, left_out=partial(self._unread_walls, scale, where))
         if role != "walkable":
             return Drawing(self._shapes(layers, scale, role, where), scale=scale)
-        parts = self._shapes(layers, scale, role, where)
+        parts, lines = self._floor(layers, scale, settled, where)
         solid = self._jupedsim("obstacles")
         if shape.obstacle_layers is not None:
             solid = self._chosen(shape.obstacle_layers, where)
         # JuPedSim's other layers belong to its walkable layer, and not to one that was chosen.
         names = ("exits", "distributions", "parameters")
         exits, starts, texts = (self._jupedsim(name) if layers == marked else [] for name in names)
-        if unused := sorted(set(self._layers) - {*layers, *solid, *exits, *starts, *texts}):
+        if unused := sorted(set(+self._layers) - {*layers, *solid, *exits, *starts, *texts}):
             where.note(f"skipped {_named(unused)}")
+        labels = self._file.figures([*texts, *starts], scale, where)
         return Drawing(
             parts,
-            obstacles=self._shapes(solid, scale, "obstacles", where),
+            obstacles=self._obstacles(solid, scale, where),
             exits=self._shapes(exits, scale, "exits", where),
             starts=_starts(
                 self._shapes(starts, scale, "starts", where),
-                self._content([*texts, *starts], scale, where).texts,
+                [(each.shape, each.text) for each in labels if isinstance(each.shape, Point)],
                 where,
             ),
             units=settled,
             scale=scale,
+            left_out=lambda: [lines, *self._unread_walls(scale, where)],
         )
 
     def _scale(self, shape: ShapeFile, where: Where) -> tuple[float, str]:
@@ -93,54 +103,152 @@ class DxfFile:
         return [name.casefold() for name in names or ()]
 
     def _only_layer(self, where: Where) -> list[str]:
-        if not self._layers:
+        layers = list(+self._layers)
+        if not layers:
             raise where.error("its model space is empty")
-        if len(self._layers) > 1:
+        if len(layers) > 1:
+            floors = [layer for layer in layers if role_of(layer) == "floor"]
+            walls = any(holds(layer) == "wall" for layer in layers) and not floors
             raise where.error(
-                f"it has {_named(self._layers, 30)}; choose among them, as in "
-                f'{{ file = "...", layers = [{quoted(min(self._layers))}] }}'
+                f"it has {_named(layers, 30)}; choose among them, as in "
+                f'{{ file = "...", layers = [{quoted(min(floors or layers))}] }}'
+                + ", or let `gpucrowd import` find the floor between the walls"
+                * walls
             )
-        return list(self._layers)
+        return layers
 
-    def _content(self, layers: list[str], scale: float, where: Where) -> _Content:
-        content = _Content()
-        for figure in self._file.figures(layers, scale, where):
-            if isinstance(figure.shape, Point):
-                content.texts.append((figure.shape, figure.text))
-            elif isinstance(curve := figure.line or figure.shape, LineString):
-                content.curves.append(curve)
-            else:
-                kind = figure.kind
-                content.skipped["empty block" if kind == "INSERT" else plain(kind)] += 1
-        return content
+    def _figures(self, layers: list[str], scale: float, where: Where) -> list[Figure]:
+        self._used.update(layers)
+        return self._file.figures(layers, scale, where)
+
+    def _curves(self, figures: Sequence[Figure], where: Where) -> list[LineString]:
+        """Where an outline is wanted. Hatches give theirs only if there is no line at all."""
+        curves, skipped = [], []
+        for figure in figures:
+            if isinstance(curve := figure.line or figure.shape, LineString):
+                curves.append(curve)
+            elif not isinstance(curve, Point):
+                skipped.append(figure)
+        if not curves:
+            hatches = areas.polygons([each.shape for each in skipped if each.shape])
+            curves = [LineString(ring.coords) for ring in shapely.get_rings(hatches or None)]
+            skipped = [each for each in skipped if not each.shape]
+        if skipped:
+            where.note(f"skipped what is not a line: {_kinds(skipped)}")
+        return curves
 
     def _shapes(self, layers: list[str], scale: float, role: Role, where: Where) -> list[Geometry]:
         """The outlines on some layers, and their open lines where a line will do."""
         where = where.key(_named(layers))
-        content = self._content(layers, scale, where)
-        if content.skipped:
-            kinds = [f"{kind} × {number:,}" for kind, number in sorted(content.skipped.items())]
-            where.note(f"skipped what is not a line: {listed(kinds)}")
-        if not content.curves:
-            if role == "walkable":
-                raise where.error("there is no line on it")
+        if not (curves := self._curves(self._figures(layers, scale, where), where)):
             return []
-        frame = Frame.around(content.curves)
-        where = where.within(frame)
-        outlines, loose = close_outlines(frame.local(content.curves), where)
+        where = where.within(frame := Frame.around(curves))
+        outlines, loose = close_outlines(frame.local(curves), where)
         if role in ("exits", "line"):
             return list(frame.user([*outlines, *loose]))
-        if role == "walkable" and not outlines:
-            ends = [Point(line.coords[end]) for line in loose for end in (0, -1)]
-            raise where.error(f"no outline closes; lines end {where.near(*ends)}")
-        if loose:
-            ends = [Point(line.coords[0]) for line in loose]
-            where.note(f"skipped {counted(len(loose), 'open line')}, {where.near(*ends)}")
-        if role == "walkable":
-            if layers != self._jupedsim("walkablearea"):  # whose obstacles have their own layer
-                outlines = nest(outlines, where)
-            note_merged(outlines, where)
+        _note_open(loose, where)
         return list(frame.user(outlines))
+
+    def _floor(
+        self, layers: list[str], scale: float, settled: str, top: Where
+    ) -> tuple[list[Geometry], LeftOut]:
+        """The areas on some layers, and what else is drawn there."""
+        where = top.key(_named(layers))
+        figures = self._figures(layers, scale, where)
+        if not (curves := self._curves(figures, where)):
+            raise where.error("there is no line on it")
+        where = where.within(frame := Frame.around(curves))
+        outlines, loose = close_outlines(frame.local(curves), where)
+        size = size_of(shapely.total_bounds(outlines or curves), scale, self._clue(scale))
+        factor = 1.0
+        # A stray line far away may be all that makes open lines too large.
+        if outlines or size.extent <= MAX_EXTENT:
+            factor = judge_floor(size, max(shapely.area(outlines), default=0), settled, top)
+        of_walls = all(holds(layer) == "wall" for layer in layers)
+        if not outlines:
+            raise floor_layers.refuse_open(loose or frame.local(curves), of_walls, where)
+        _note_open(loose, where)
+        floor = outlines
+        if layers != self._jupedsim("walkablearea"):  # whose obstacles have their own layer
+            floor = nest(outlines, where)
+        floor_layers.doubt_walls(outlines, floor, of_walls, factor, where)
+        floor_layers.doubt_open(loose, floor, where)
+        note_merged(floor, where)
+        drawn = [each.line or each.shape for each in figures if each.shape]
+        others = [each for each in drawn if each.area or (each.length and not each.is_closed)]
+        advice = "name the layer in obstacle_layers too"
+        return list(frame.user(floor)), LeftOut(others, where, advice)
+
+    def _obstacles(
+        self, layers: list[str], scale: float, top: Where, settled: str | None = None
+    ) -> list[Geometry]:
+        """With `settled`, their size is judged: they come without the floor that would show it."""
+        where = top.key(_named(layers)).within(Frame())
+        figures = self._figures(layers, scale, where)
+        drawn = [each for each in figures if each.shape and not isinstance(each.shape, Point)]
+        skipped = [each for each in figures if not each.shape]
+        harmless = NOTES | _PLAIN_CURVES
+        if notes := [each for each in skipped if each.kind in harmless]:
+            where.note(f"skipped what is not a line: {_kinds(notes)}")
+        if unread := [each for each in skipped if each.kind not in harmless]:
+            cause = (
+                f"cannot read {_kinds(unread)}, so people walk through any walls among them; "
+                "explode them into lines in the CAD program"
+            )
+            where.warn("walls", cause, *(each.place for each in unread if each.place))
+        if not drawn:
+            return []
+        shapes = [each.shape for each in drawn]
+        if settled:
+            size = size_of(shapely.total_bounds(shapes), scale, self._clue(scale))
+            judge(size, not TOO_SMALL / 5 < size.extent < MAX_EXTENT, settled, top)
+        where = where.within(frame := Frame.around(shapes))
+        return list(frame.user(read_obstacles(drawn, where) or [Polygon()]))  # only doors, perhaps
+
+    def _clue(self, scale: float) -> Clue | None:
+        """From the layers of doors and of walls, and those that are being read."""
+        if scale not in self._clues:
+            named = [each for each in self._layers if holds(each) in ("door", "opening", "wall")]
+            layers, count = [], 0
+            for layer in sorted({*named, *self._used}, key=lambda each: (self._layers[each], each)):
+                if (count := count + self._layers[layer]) <= MOST_CLUES:
+                    layers.append(layer)
+            try:
+                self._clues[scale] = clue_in(self._file.figures(layers, scale, Where("")))
+            except InputError:  # a fault on a layer that the scene does not use must not stop it
+                self._clues[scale] = None
+        return self._clues[scale]
+
+    def _unread_walls(self, scale: float, where: Where) -> list[LeftOut]:
+        left_out = []
+        for layer in sorted(set(+self._layers) - self._used):
+            if role_of(self._file.spelling[layer]) not in ("wall", "column"):
+                continue
+            here = where.key(_named([layer]))
+            if (layer, scale) not in self._skipped:
+                try:
+                    figures = self._file.figures([layer], scale, here)
+                except InputError:
+                    here.warn("walls", "it is named like walls, and is too large to be looked at")
+                    figures = []
+                shapes = (each.place or each.shape for each in figures if each.kind not in NOTES)
+                self._skipped[layer, scale] = list(filter(None, shapes))
+            advice = f"add {quoted(self._file.spelling[layer])} to obstacle_layers"
+            left_out.append(LeftOut(self._skipped[layer, scale], here, advice))
+        return left_out
+
+
+def _kinds(figures: Sequence[Figure]) -> str:
+    kinds = Counter(
+        "empty block" if each.kind == "INSERT" else plain(each.kind) for each in figures
+    )
+    return listed([f"{kind} × {number:,}" for kind, number in sorted(kinds.items())])
+
+
+def _note_open(loose: Sequence[LineString], where: Where) -> None:
+    if loose:
+        ends = [Point(line.coords[0]) for line in loose]
+        where.note(f"skipped {counted(len(loose), 'open line')}, {where.near(*ends)}")
 
 
 def _named(layers: Collection[str], most: int = 10) -> str:

@@ -1,5 +1,6 @@
 """A plan's exits: those of the scene's tables, or else those that its plan files mark."""
 
+import contextlib
 import dataclasses
 import itertools
 import re
@@ -22,7 +23,7 @@ from gpucrowd.scene.plan import Exit, Seam
 from gpucrowd.scene.scene import EXIT_CHOICES
 from gpucrowd.scene.spec import ExitSpec, SceneSpec
 
-# Shapes that are nearer than this could open the same wall, so they are one entrance.
+# Lines that are nearer than this could open the same wall, so they are one entrance.
 APART = 2 * areas.SNAP
 
 
@@ -71,7 +72,6 @@ class ExitBuilder:
             if self.strays is None:
                 raise error
             self.strays.append(StrayExit("", 0, shapely.GeometryCollection(), str(error)))
-            return ()
         refuse_shared_openings(exits, top)
         return tuple(exits)
 
@@ -82,12 +82,10 @@ class ExitBuilder:
         where = where.on(self.places.floors[floor].name)
         drawing = self.places.shapes.read(spec.shape, "exits", where)
         parts = list(where.frame.local(drawing.parts))
-        groups = areas.clusters(parts, APART) if drawing.scale else [parts]
-        check_limit(where.text, len(groups), limits.MAX_EXITS, "separate shapes")
-        fitting = [each for each in groups if len(groups) > 1 and self._fits(floor, each, where)]
+        fitting, astray = self._entrances(floor, parts, where) if drawing.scale else ([], [])
         if len(fitting) < 2 or name in EXIT_CHOICES:
             return [self._exit(name, floor, spec, parts, where)]
-        if astray := [shapely.GeometryCollection(each) for each in groups if each not in fitting]:
+        if astray:
             cause = f"skipped {counted(len(astray), 'shape')} that no one can leave by"
             where.warn("exit", cause, *astray)
 
@@ -141,12 +139,27 @@ class ExitBuilder:
         word = rf"(?<![\w-]){re.escape(name.strip())}(?![\w-])"
         return "exit" in header.casefold() and re.search(word, rows, re.IGNORECASE) is not None
 
-    def _fits(self, floor: int, parts: Sequence[Geometry], where: Where) -> bool:
-        try:
-            self._fitted("", floor, ExitSpec(), parts, Where("", frame=where.frame))
-        except InputError:
-            return False
-        return True
+    def _entrances(
+        self, floor: int, parts: list[Geometry], where: Where
+    ) -> tuple[list[list[Geometry]], list[Geometry]]:
+        """The shapes of each separate entrance, and those that do not fit the floor."""
+        quiet = Where("", frame=where.frame)
+        # Outlines need only not touch, unless two of them then open the same wall.
+        for apart in (areas.HAIRLINE, APART) if not areas.lines(parts) else (APART,):
+            groups = areas.clusters(parts, apart)
+            if not 1 < len(groups) <= limits.MAX_EXITS:
+                break
+            fitting, astray, exits = [], [], []
+            for group in groups:
+                try:
+                    exits.append(self._fitted("", floor, ExitSpec(), group, quiet))
+                    fitting.append(group)
+                except InputError:
+                    astray.append(shapely.GeometryCollection(group))
+            with contextlib.suppress(InputError):
+                refuse_shared_openings(exits, quiet)
+                return fitting, astray
+        return [], []
 
     def _exit(
         self, name: str, floor: int, spec: ExitSpec, parts: Sequence[Geometry], where: Where

@@ -56,7 +56,7 @@ def build_exit(
 
 def refuse_shared_openings(exits: Sequence[Exit], where: Where) -> None:
     """Each would be a wall there to those who aim for the other."""
-    openings = [each.openings for each in exits]
+    openings = np.array([each.openings for each in exits], object)
     for a, b in shapely.STRtree(openings).query(openings, "dwithin", 1e-4).T:
         if a < b and exits[a].floor == exits[b].floor:
             shared = openings[a] & openings[b].buffer(1e-4)

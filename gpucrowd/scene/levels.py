@@ -4,30 +4,41 @@ from collections.abc import Sequence
 
 import numpy as np
 import shapely
-from shapely import Geometry, Polygon
+from shapely import Geometry, MultiPolygon, Polygon
 
-from gpucrowd.limits import MAX_AREA, MAX_EXTENT
 from gpucrowd.scene import areas
-from gpucrowd.scene.drawing import UNITS_HINT, Drawing
+from gpucrowd.scene.drawing import Drawing
+from gpucrowd.scene.faces import THICKEST_PAIR
+from gpucrowd.scene.frame import Frame
 from gpucrowd.scene.messages import Where, counted, quoted
 from gpucrowd.scene.plan import Floor
 from gpucrowd.scene.shapes import ShapeReader
-from gpucrowd.scene.spec import Elevation, LevelSpec
+from gpucrowd.scene.spec import METRES_PER_UNIT, Elevation, LevelSpec, Shape, ShapeFile
+from gpucrowd.scene.units import judge_floor, size_of
 
 HEADROOM = 1.8  # m
 MAX_SLOPE = 2.0  # rise over run; steeper is a ladder
+CLEAR = 0.1  # m; a line that is nearer to the floor's edge than this draws that edge
+MOST_MARKED = 500  # of the shapes that one warning is about
 
 
-def build_level(spec: LevelSpec, drawing: Drawing, shapes: ShapeReader, where: Where) -> Floor:
-    """A level before its flights are cut out of it."""
+def build_level(
+    spec: LevelSpec, drawing: Drawing, shapes: ShapeReader, where: Where
+) -> tuple[Floor, list[Drawing]]:
+    """A level before its flights are cut out of it, and the drawings that it was made from."""
     local, here = where.frame.local, where.key("walkable")
     parts = areas.areas_only(local(drawing.parts), here)
-    _check_size(parts, drawing.units, here)
+    if drawing.scale is None:  # a DXF file's size is judged as it is read
+        size = size_of(shapely.total_bounds(parts), scale_of(spec.walkable))
+        judge_floor(size, shapely.area(parts).max(), drawing.units, here)
     area = areas.join(parts, here)
-    obstacles = areas.solids(local(drawing.obstacles), here)
+    obstacles = areas.solids(_hollowed(local(drawing.obstacles), area, here), here)
+    drawings = [drawing]
     for index, shape in enumerate(spec.obstacles):
         here = where.key(f"obstacles[{index}]")
-        obstacles += areas.solids(shapes.local(shape, "obstacles", here), here)
+        drawings.append(own := shapes.read(shape, "obstacles", here))
+        drawn = local(own.parts)
+        obstacles += areas.solids(_hollowed(drawn, area, here) if own.scale else drawn, here)
     shapely.prepare(area)
     if astray := [obstacle for obstacle in obstacles if not area.intersects(obstacle)]:
         where.note(
@@ -36,24 +47,59 @@ def build_level(spec: LevelSpec, drawing: Drawing, shapes: ShapeReader, where: W
         )
     area = areas.without_scraps(areas.cut_out(area, obstacles, where), where)
     plane = _plane(spec.elevation, where.key("elevation"))
-    return Floor(spec.name, area, plane, stepped=bool(np.hypot(*plane[1:]) > 1e-9))
+    return Floor(spec.name, area, plane, stepped=bool(np.hypot(*plane[1:]) > 1e-9)), drawings
 
 
-def _check_size(parts: Sequence[Polygon], units: str | None, where: Where) -> None:
-    west, south, east, north = shapely.total_bounds(parts)
-    extent, area = max(east - west, north - south), shapely.area(parts).max()
-    size = f"measures {east - west:.5g} × {north - south:.5g} m"
-    size = f"read {units}, it {size}" if units else f"it {size}"
-    if extent > MAX_EXTENT or area > MAX_AREA:
-        raise where.error(
-            f"{size}, past the limit of {MAX_EXTENT:,} m across and {MAX_AREA:,} m²; {UNITS_HINT}"
-        )
-    if extent < 0.5:
-        raise where.error(f"{size}, too small to walk in; {UNITS_HINT}")
-    if area > MAX_AREA / 10 or (units and extent < 3):
-        where.warn("units", f"{size}, which is doubtful; {UNITS_HINT}")
-    elif units:
-        where.note(size)
+def scale_of(shape: Shape) -> float:
+    """Metres for each unit, as far as the scene says."""
+    return METRES_PER_UNIT[shape.units] if isinstance(shape, ShapeFile) and shape.units else 1.0
+
+
+def _hollowed(parts: Sequence[Geometry], area: MultiPolygon, where: Where) -> list[Geometry]:
+    """An outline that would leave no room to walk in is a face of the outer wall."""
+    kept, half = [], area.area / 2
+    for part in parts:
+        if part.area > half and areas.subtract(area, [part]).buffer(-THICKEST_PAIR / 2).is_empty:
+            where.note(f"took an outline round the floor for its outer wall, {where.near(part)}")
+            part = part.boundary
+        kept.append(part)
+    return kept
+
+
+def doubt_left_out(level: Floor, drawings: Sequence[Drawing], frame: Frame) -> None:
+    """Warns of what seems to be a wall in the drawings, and is floor on the level."""
+    left_out = [each for drawing in drawings for each in drawing.left_out() if each.shapes]
+    if not left_out:
+        return
+    inner = level.area.buffer(-CLEAR, join_style="mitre")
+    shapely.prepare(inner)
+    seen = set()
+    for shapes, where, advice in left_out:
+        if advice in seen:  # the floor and its obstacles may come from one file
+            continue
+        seen.add(advice)
+        # A hatch over the whole floor is its pattern.
+        drawn = np.array([each.boundary if each.area else each for each in frame.local(shapes)])
+        if len(inside := drawn[shapely.intersects(inner, drawn)]):
+            marks = sorted(
+                shapely.intersection(inside[:MOST_MARKED], inner), key=lambda m: -m.length
+            )
+            where, points = where.within(frame), [_middle(mark) for mark in marks]
+            where.warn(
+                "walls",
+                f"people walk through {counted(len(inside), 'shape')} drawn on it, "
+                f"{where.near(*points)}; to make walls of them, {advice}",
+                at=[points[0], *marks],
+            )
+
+
+def _middle(mark: Geometry) -> Geometry:
+    """A point on it, where a bent line's centroid would be beside it."""
+    return (
+        mark.interpolate(0.5, normalized=True)
+        if mark.geom_type == "LineString"
+        else mark.point_on_surface()
+    )
 
 
 def _plane(elevation: Elevation, where: Where) -> tuple[float, float, float]:

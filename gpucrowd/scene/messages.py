@@ -43,7 +43,6 @@ def unknown(kind: str, name: str, known: Collection[str]) -> str:
 
 
 DoubtKind = Literal["walls", "door", "stair", "exit", "floor", "units"]
-_MISREAD = ("units", "walls")
 
 
 @dataclass(frozen=True)
@@ -65,6 +64,7 @@ class Where:
     notices: list[str] = field(default_factory=list)
     frame: Frame = field(default_factory=Frame)  # that of the geometries given to `near`
     doubts: list[Doubt] = field(default_factory=list)
+    sizes: list[str] = field(default_factory=list)  # those notices that state a drawing's size
     level: str | None = None  # that of a doubt
 
     def key(self, key: str, name: str | None = None) -> "Where":
@@ -83,11 +83,11 @@ class Where:
         self.notices.append(f"{self.text}: {text}")
 
     def warn(
-        self, kind: DoubtKind, cause: str, *near: Geometry, at: Geometry | None = None
+        self, kind: DoubtKind, cause: str, *near: Geometry, at: Sequence[Geometry] = ()
     ) -> None:
         """A notice that `check` makes a finding. `at` places it, where `cause` has said where."""
         self.note(f"{cause}, {self.near(*near)}" if near else cause)
-        shapes = tuple(self.frame.user(near if at is None else [at]))
+        shapes = tuple(self.frame.user(near or at))
         self.doubts.append(Doubt(kind, self.notices[-1], self.level, shapes))
 
     def error_at(self, kind: DoubtKind, cause: str, *at: Geometry) -> InputError:
@@ -97,10 +97,12 @@ class Where:
         return error
 
     def likely_causes(self) -> list[str]:
-        """The first doubt about the unit and the first about the walls, to go with an error."""
-        own = [each for each in self.doubts if not each.refused]
-        first = [[each.message for each in own if each.kind == kind][:1] for kind in _MISREAD]
-        return [message for messages in first for message in messages]
+        """What goes with an error: a drawing's size, and the first doubt about its walls."""
+        units, walls = (
+            [each.message for each in self.doubts if each.kind == kind and not each.refused]
+            for kind in ("units", "walls")
+        )
+        return [*(units or self.sizes)[:1], *walls[:1]]
 
     def near(self, *geometries: Geometry) -> str:
         """The positions of the first few geometries, in the user's coordinates."""

@@ -16,7 +16,7 @@ def close_outlines(
     curves: Sequence[LineString], where: Where
 ) -> tuple[list[Polygon], list[LineString]]:
     """Valid polygons without holes, and the lines that bound none of them."""
-    curves = _weld_ends(curves, where)
+    curves = weld_ends(curves, where)
     outlines = areas.repair([Polygon(c.coords) for c in curves if areas.is_outline(c)], where)
     loose = [curve for curve in curves if not areas.is_outline(curve)]
     noded = areas.lines(shapely.union_all(loose, grid_size=GRID))
@@ -28,7 +28,7 @@ def close_outlines(
     return list(unique.values()), areas.lines(strays)
 
 
-def _weld_ends(curves: Sequence[LineString], where: Where) -> list[LineString]:
+def weld_ends(curves: Sequence[LineString], where: Where) -> list[LineString]:
     """Moves each end of an open curve onto an earlier end, if one is a hairline away."""
     points = [np.array(curve.coords) for curve in curves if not curve.is_closed]
     ends = np.reshape([each[[0, -1]] for each in points], (-1, 2))

@@ -46,7 +46,7 @@ class Scene:
     simulation: Settings
     limits: PassMarks
     notices: tuple[str, ...]  # whatever was skipped, converted or repaired
-    doubts: tuple[Doubt, ...] = ()  # those of the notices that may make a time wrong
+    doubts: tuple[Doubt, ...] = ()  # what may make a time wrong; `check` lists them
 
     def __repr__(self) -> str:
         return f"<Scene {self.name!r} from {self.label}>"

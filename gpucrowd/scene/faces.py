@@ -1,0 +1,82 @@
+"""Walls drawn as loose lines: the two faces of one wall, or a single line for a thin one."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+from shapely import LineString, Polygon
+
+from gpucrowd.scene import areas
+from gpucrowd.scene.boundary import segments
+from gpucrowd.scene.frame import GRID
+
+THICKEST_BODY = 0.8  # m; what loose lines enclose is solid if it is nowhere wider than this,
+WIDEST_COLUMN = 2.2  # or if it fits in a circle this wide
+THICKEST_PAIR = 0.5  # m; between faces that do not close. Wider, it could be a turnstile's lane
+PARALLEL = np.sin(np.radians(5))
+
+
+class Pairs(NamedTuple):
+    """Segments that face one another along more than the distance between them."""
+
+    first: np.ndarray  # indices
+    distance: np.ndarray
+    rungs: np.ndarray  # (n, 2, 2, 2): from one to the other, where they begin and end to face
+
+
+def facing(pieces: np.ndarray, reach: np.ndarray | float) -> Pairs:
+    """Among segments of shape (n, 2, 2). `reach` is the greatest distance, for all or for each."""
+    lines = shapely.linestrings(pieces)
+    i, j = shapely.STRtree(lines).query(lines, "dwithin", reach)
+    ends = pieces @ [1, 1j]
+    length = np.abs(ends[:, 1] - ends[:, 0])
+    along = (ends[:, 1] - ends[:, 0]) / length
+    parallel = np.abs((along[j] / along[i]).imag) < PARALLEL
+    i, j = i[parallel], j[parallel]
+    other = (ends[j] - ends[i, :1]) / along[i, None]  # with the first one along the real axis
+    # Slightly inside, so that a rung crosses both faces however they are rounded.
+    span = np.sort(other.real, axis=1).clip(0, length[i, None]) + np.array([100, -100]) * GRID
+    slope = np.diff(other.imag) / np.diff(other.real)
+    offset = other.imag[:, :1] + slope * (span - other.real[:, :1])
+    distance = np.abs(offset).max(axis=1, initial=0)
+    keep = (distance > 10 * GRID) & (distance < np.diff(span)[:, 0])
+    keep &= distance <= np.broadcast_to(reach, len(pieces))[i] + 10 * GRID
+    beyond = np.sign(offset) * 100 * GRID
+    rungs = np.stack([span - 1j * beyond, span + 1j * (offset + beyond)], axis=2)
+    rungs = rungs * along[i, None, None] + ends[i, 0, None, None]
+    return Pairs(i[keep], distance[keep], np.stack([rungs.real, rungs.imag], axis=3)[keep])
+
+
+def is_roomy(area: Polygon) -> bool:
+    """Whether it is too large for a column and too wide for a wall."""
+    is_column = 2 * shapely.minimum_bounding_radius(area) <= WIDEST_COLUMN
+    return not is_column and not area.buffer(-THICKEST_BODY / 2).is_empty
+
+
+def bodies(lines: Sequence[LineString]) -> tuple[list[Polygon], list[LineString], list[Polygon]]:
+    """The solids that lines bound, the lines that bound none, and the rooms that they enclose."""
+    solids, rest, rooms = _enclosed(lines, [])
+    if rest:
+        rungs = facing(segments(rest), THICKEST_PAIR).rungs.reshape(-1, 2, 2)
+        if len(rungs):
+            between, rest, _ = _enclosed(rest, shapely.linestrings(rungs))
+            solids += between
+    return solids, [line for line in rest if line.length > areas.HAIRLINE], rooms
+
+
+def _enclosed(
+    lines: Sequence[LineString], rungs: Sequence[LineString]
+) -> tuple[list[Polygon], list[LineString], list[Polygon]]:
+    united = shapely.union_all([*lines, *rungs], grid_size=GRID)
+    noded = areas.lines(shapely.set_precision(united, 0))
+    if not noded:
+        return [], [], []
+    solids: list[Polygon] = []
+    rooms: list[Polygon] = []
+    for face in areas.polygons(shapely.polygonize(noded)):
+        (rooms if is_roomy(face) else solids).append(face)
+    pieces = shapely.linestrings(segments(noded))
+    used = shapely.STRtree([*solids, *rungs]).query(shapely.centroid(pieces), "dwithin", 5 * GRID)
+    rest = shapely.MultiLineString(list(np.delete(pieces, used[0])))
+    return solids, areas.lines(shapely.line_merge(rest)), rooms

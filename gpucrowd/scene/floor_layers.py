@@ -1,0 +1,85 @@
+"""The floor from the lines of a CAD layer, and the doubts that it is the floor that was meant."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import shapely
+from shapely import Geometry, LineString, Point, Polygon
+
+from gpucrowd.errors import InputError
+from gpucrowd.scene import areas
+from gpucrowd.scene.messages import Where, counted
+
+THICKEST_WALL = 0.5  # m; on average
+_WALLS_AS_FLOOR = (
+    "give a layer with the floor's outline, and this one in obstacle_layers, or let "
+    "`gpucrowd import` find the floor between the walls"
+)
+
+
+def refuse_open(loose: Sequence[LineString], of_walls: bool, where: Where) -> InputError:
+    """The error for a layer on which no outline closes."""
+    ends = _ends(loose)
+    cause = f"no outline closes; lines end {where.near(*ends)}"
+    if of_walls:
+        cause += f"; it seems to hold walls and no floor, so {_WALLS_AS_FLOOR}"
+    return where.error_at("walls", cause, *ends)
+
+
+def doubt_open(loose: Sequence[LineString], floor: Sequence[Polygon], where: Where) -> None:
+    """Warns of lines that would enclose a room outside the floor, but for a gap."""
+    tree, gaps = shapely.STRtree(floor), []
+    for group in areas.clusters(loose, THICKEST_WALL) if loose else ():
+        hull = shapely.MultiLineString(group).convex_hull
+        is_round = sum(line.length for line in group) > 0.7 * hull.length
+        if is_round and hull.area > 1:
+            inside = shapely.area(shapely.intersection(tree.geometries[tree.query(hull)], hull))
+            if inside.sum() < 0.5 * hull.area:
+                gaps.append(_ends(group)[0])
+    if gaps:
+        cause = f"{counted(len(gaps), 'outline')} did not close, and gave no floor; lines end"
+        where.warn("walls", cause, *gaps)
+
+
+def _ends(lines: Sequence[LineString]) -> list[Point]:
+    """The free ends, of the longest lines first."""
+    lines = sorted(lines, key=lambda line: -line.length)
+    ends = [line.coords[end] for line in lines for end in (-1, 0)]
+    count = Counter(ends)
+    return [Point(end) for end in sorted(count, key=lambda end: count[end] > 1)]
+
+
+def doubt_walls(
+    outlines: Sequence[Polygon],
+    floor: Sequence[Polygon],
+    of_walls: bool,
+    factor: float,
+    where: Where,
+) -> None:
+    """Says so if walls have become the floor. `factor` gives the plan its likely real size."""
+
+    def is_wall(area: Geometry) -> bool:
+        thickness = 2 * area.area / area.length
+        return thickness * factor < THICKEST_WALL and area.length > 10 * thickness
+
+    whole = areas.unite(floor)
+    if whole.is_empty:
+        return
+    if is_wall(whole):
+        point = max(floor, key=lambda part: part.area).point_on_surface()
+        width = 2 * whole.area / whole.length * factor
+        cause = (
+            f"walls and no floor: what its lines enclose is only about {width:.2f} m wide, "
+            f"{where.near(point)}; {_WALLS_AS_FLOOR}"
+        )
+        if of_walls:
+            raise where.error_at("walls", f"it holds {cause}", point)
+        where.warn("walls", f"it seems to hold {cause}", at=[point])
+    elif of_walls:
+        shapely.prepare(whole)
+        points = [each.point_on_surface() for each in outlines if is_wall(each)]
+        if walked := [point for point in points if whole.contains(point)]:
+            cause = (
+                f"it holds walls, and {len(walked):,} of them became floor, {where.near(*walked)}"
+            )
+            where.warn("walls", f"{cause}; {_WALLS_AS_FLOOR}", at=walked)

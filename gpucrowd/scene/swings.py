@@ -1,0 +1,55 @@
+"""The arcs that doors sweep, whether they are drawn alone or as a part of a polyline."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import shapely
+from shapely import LineString, Polygon
+
+
+@dataclass(frozen=True)
+class Swing:
+    hinge: np.ndarray
+    arc: np.ndarray  # its points
+    radius: float
+    sweep: float  # in degrees
+
+    @property
+    def tips(self) -> list[np.ndarray]:
+        """Where the leaf's edge may be when the door is shut. Some doors swing both ways."""
+        ends = [self.arc[0], self.arc[-1]]
+        middle = LineString(self.arc).interpolate(0.5, normalized=True)
+        return [*ends, np.array(middle.coords[0])] if self.sweep > 120 else ends
+
+    @property
+    def sector(self) -> Polygon:
+        return shapely.multipoints([self.hinge, *self.arc]).convex_hull
+
+
+def arcs_in(line: LineString) -> Iterator[Swing]:
+    """The pieces of a line that follow a circle for 15° to 200°, whatever its radius."""
+    points = shapely.get_coordinates(shapely.remove_repeated_points(line))
+    if len(points) < 4:
+        return
+    steps = np.diff(points @ [1, 1j])
+    turn, ratio = np.angle(steps[1:] / steps[:-1]), np.abs(steps[1:] / steps[:-1])
+    corner = (np.abs(turn) > np.radians(32)) | (ratio > 3) | (ratio < 1 / 3)
+    cuts = [0, *(np.flatnonzero(corner) + 1), len(points) - 1]
+    for first, last in pairwise(cuts):
+        if last - first >= 3 and (swing := _fitted(points[first : last + 1])):
+            yield swing
+
+
+def _fitted(points: np.ndarray) -> Swing | None:
+    """By Kåsa's least squares: x² + y² = 2ax + 2by + c."""
+    local = points - points.mean(axis=0)
+    terms = np.column_stack([2 * local, np.ones(len(local))])
+    centre = np.linalg.lstsq(terms, (local**2).sum(axis=1))[0][:2]
+    spokes = (local - centre) @ [1, 1j]
+    radius = float(np.abs(spokes).mean())
+    if np.ptp(np.abs(spokes)) > 0.03 * radius:
+        return None
+    sweep = abs(np.degrees(np.angle(spokes[1:] / spokes[:-1]).sum()))
+    return Swing(centre + points.mean(axis=0), points, radius, sweep) if 15 < sweep < 200 else None

@@ -1,0 +1,140 @@
+"""Obstacles from a CAD drawing's layers: what is solid, what is a thin wall and what is a door."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+import shapely
+from shapely import Geometry, LineString, Polygon
+
+from gpucrowd.scene import areas, faces
+from gpucrowd.scene.cad import Figure
+from gpucrowd.scene.door_symbols import LEAF, Symbol, shut_doorways, without_doors
+from gpucrowd.scene.entities import SAG
+from gpucrowd.scene.layers import role_of
+from gpucrowd.scene.messages import Where, counted
+from gpucrowd.scene.outlines import close_outlines, enclosing, weld_ends
+
+
+@cache
+def holds(name: str) -> str | None:
+    """`role_of`, but "things" where every outline is solid, whatever its size."""
+    role = role_of(name)
+    if role in ("column", "furniture") or (role == "wall" and "obstacle" in name.casefold()):
+        return "things"
+    if role == "door" and re.search("gate", name, re.IGNORECASE):  # the barriers of an entrance
+        return "things"
+    return role
+
+
+def is_door(figure: Figure) -> bool:
+    return "door" in (holds(figure.layer), *(holds(name) for name, _ in figure.blocks))
+
+
+def read_obstacles(figures: Sequence[Figure], where: Where) -> list[Geometry]:
+    """Areas, and lines for thin walls, in the frame of `where`."""
+    solids: list[Polygon] = []
+    curves: list[tuple[Figure, LineString]] = []
+    for figure in figures:
+        shape, line = where.frame.local([figure.shape, figure.line])
+        if isinstance(shape, LineString):
+            curves.append((figure, shape))
+        elif figure.kind.endswith("POLYLINE") and line is not None:
+            if shape.area > areas.WALL_THICKNESS * line.length:
+                solids += areas.repair([shape], where)
+                curves.append((figure, line))  # for what it encloses
+            else:
+                curves.append((Figure(figure.layer, "LINE", line, blocks=figure.blocks), line))
+        else:
+            solids += areas.repair([shape], where)
+    curves, doors = _without_doors(curves, where)
+
+    things, loose = close_outlines(
+        [line for figure, line in curves if holds(figure.layer) == "things"], where
+    )
+    curves = [(figure, line) for figure, line in curves if holds(figure.layer) != "things"]
+    loose += [line for figure, line in curves if figure.line is not None]
+    welded = weld_ends([line for figure, line in curves if figure.line is None], where)
+    loose += [line for line in welded if not areas.is_outline(line)]
+    outlines = areas.repair(
+        [Polygon(line.coords) for line in welded if areas.is_outline(line)], where
+    )
+    if any(holds(figure.layer) == "wall" for figure, _ in curves):
+        outlines, rings = _outlines_and_faces(outlines, where)
+        loose += rings
+    solids += [*things, *outlines]
+
+    bodies, lines, rooms = faces.bodies(loose)
+    if rooms:
+        where.note(
+            f"left {counted(len(rooms), 'room')} within loose lines unfilled, "
+            f"{where.near(*rooms)}; draw what is solid as a closed polyline or a hatch"
+        )
+    obstacles = [*solids, *bodies, *_not_within(lines, solids)]
+    if shut := shut_doorways(doors, obstacles):
+        where.warn("door", f"a line across the doorway shuts {counted(len(shut), 'door')}", *shut)
+    return obstacles
+
+
+def _without_doors(
+    curves: list[tuple[Figure, LineString]], where: Where
+) -> tuple[list[tuple[Figure, LineString]], list[Symbol]]:
+    """People open doors. A closed outline may be a real obstacle, so it stays unless it swings."""
+
+    def is_thing(figure: Figure, line: LineString) -> bool:
+        return line.is_closed and holds(figure.layer) == "things"
+
+    kept = [each for each in curves if is_thing(*each)]
+    others = [each for each in curves if not is_thing(*each)]
+    named = [is_door(figure) for figure, _ in others]
+    rests, doors = without_doors([line for _, line in others], named)
+    if doors:
+        sectors = [door.swing.sector for door in doors]
+        where.note(f"left out the swings of {counted(len(doors), 'door')}, {where.near(*sectors)}")
+    swings = shapely.STRtree([door.swing.sector for door in doors])
+    doorways = shapely.STRtree([each for door in doors for each in door.doorways])
+    left_out, shutting = [], []
+    for (figure, _), rest, of_door in zip(others, rests, named, strict=True):
+        for line in rest:
+            is_long = 2 * shapely.minimum_bounding_radius(line) > LEAF[0]
+            of_opening = of_door or holds(figure.layer) == "opening"
+            if is_long and of_opening and len(doorways.query(line, "covered_by")):
+                continue  # a threshold
+            if of_door and not line.is_closed and figure.line is None:
+                if is_long and not len(swings.query(line.centroid, "dwithin", areas.SNAP)):
+                    left_out.append(line)
+                continue
+            kept.append((figure, line))
+            if is_long and of_opening:
+                shutting.append(line)
+    if left_out:
+        cause = f"took {counted(len(left_out), 'line')} on a door's layer or block for an open door"
+        where.warn("door", f"{cause}, and not for a wall", *left_out)
+    if shutting:
+        cause = f"took {counted(len(shutting), 'shape')} on a door's layer or block for a wall"
+        where.warn("door", f"{cause}, which shuts any door that has no swing", *shutting)
+    return kept, doors
+
+
+def _outlines_and_faces(
+    outlines: list[Polygon], where: Where
+) -> tuple[list[Polygon], list[LineString]]:
+    """On a layer of walls, room-sized outlines within one another are faces of walls."""
+    roomy = [k for k, outline in enumerate(outlines) if faces.is_roomy(outline)]
+    around = enclosing([outlines[k] for k in roomy]) if roomy else []
+    nested = {roomy[k] for inner, outer in enumerate(around) if len(outer) for k in (inner, *outer)}
+    if filled := [outlines[k] for k in roomy if k not in nested]:
+        cause = f"took {counted(len(filled), 'closed outline')} of a room's size for solid"
+        where.note(f"{cause}, {where.near(*filled)}")
+    rings = [LineString(outlines[k].exterior.coords) for k in sorted(nested)]
+    return [outline for k, outline in enumerate(outlines) if k not in nested], rings
+
+
+def _not_within(lines: Sequence[LineString], solids: Sequence[Polygon]) -> list[LineString]:
+    """Without those that only outline a hatch, or cross a column, and would make it larger."""
+    if not lines or not solids:
+        return list(lines)
+    grown = shapely.buffer(solids, SAG, join_style="mitre")
+    within = shapely.STRtree(lines).query(grown, "covers")[1]
+    return list(np.delete(np.array(lines), within))
