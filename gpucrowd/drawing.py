@@ -130,8 +130,10 @@ def frame(axes: Axes) -> None:
 class Pen:
     """Draws local geometries at the user's coordinates."""
 
-    def __init__(self, axes: Axes, origin: tuple[float, float]) -> None:
+    def __init__(self, axes: Axes, origin: tuple[float, float], order: float | None = None) -> None:
+        """With a z order, areas and lines cover one another as they are drawn."""
         self.axes, self.origin = axes, np.array(origin)
+        self._areas, self._lines = order or GROUND, order or ABOVE_DATA
 
     def fill(self, area: Geometry, colour: str, alpha: float = 1) -> None:
         if area.is_empty:
@@ -140,7 +142,7 @@ class Pen:
         paths = [Path(shapely.get_coordinates(ring) + self.origin, closed=True) for ring in rings]
         path = Path.make_compound_path(*paths)
         # add_patch would find the limits one vertex at a time.
-        self.axes.add_artist(PathPatch(path, fc=colour, lw=0, alpha=alpha, zorder=GROUND))
+        self.axes.add_artist(PathPatch(path, fc=colour, lw=0, alpha=alpha, zorder=self._areas))
         self.axes.update_datalim(np.reshape(area.bounds, (2, 2)) + self.origin)
 
     def stroke(
@@ -149,7 +151,7 @@ class Pen:
         if len(lines):
             ends = list(segments(lines) + self.origin)
             drawn = LineCollection(ends, colors=colour, linewidths=width, linestyles=style)
-            drawn.set(zorder=ABOVE_DATA, capstyle="round" if width < 2 else "butt")
+            drawn.set(zorder=self._lines, capstyle="round" if width < 2 else "butt")
             self.axes.add_collection(drawn)
 
     def label(

@@ -35,6 +35,9 @@ def import_plan(
     gap: Annotated[
         float | None, typer.Option(help="DXF: a narrower space is wall. Default: 0.45 m.")
     ] = None,
+    region: Annotated[
+        str | None, typer.Option(metavar="X0,Y0,X1,Y1", help="DXF: only this part of the sheet.")
+    ] = None,
     furniture: Annotated[
         bool, typer.Option("--furniture", help="DXF, IFC: make furniture an obstacle.")
     ] = False,
@@ -69,6 +72,7 @@ def import_plan(
         floor=floor or (),
         exits=exits or (),
         gap=gap,
+        region=region,
         furniture=furniture,
         ground=ground or (),
         width=width,

@@ -11,7 +11,7 @@ from gpucrowd.errors import InputError
 from gpucrowd.importing.draft import Doubt, Draft, Guess
 from gpucrowd.importing.fitting import with_doors_that_fit
 from gpucrowd.importing.names import Names, file_stem, with_unique_names
-from gpucrowd.importing.options import Options, Position, check_density, checked_options
+from gpucrowd.importing.options import Options, Position, Region, check_density, checked_options
 from gpucrowd.importing.outputs import check_new, outputs_beside
 from gpucrowd.importing.picture import draw_storey
 from gpucrowd.importing.writer import file_stems, scene_files
@@ -75,6 +75,7 @@ def import_plan(
     floor: str | Sequence[str] = (),
     exits: str | Sequence[str] = (),
     gap: float | None = None,
+    region: str | Region | None = None,
     furniture: bool = False,
     ground: str | Sequence[str] = (),
     width: float | None = None,
@@ -99,6 +100,7 @@ def import_plan(
         floor=floor,
         exits=exits,
         gap=gap,
+        region=region,
         furniture=furniture,
         ground=ground,
         width=width,

@@ -1,6 +1,5 @@
 """The choices with which a user corrects an importer's guesses."""
 
-import math
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -13,12 +12,23 @@ MAX_DENSITY = 6.0  # people/m²
 MAX_GAP = 1.0  # m
 _FOR_ALL = ("units", "open", "shut")
 _FOR = {
-    "drawing": ("walls", "doors", "windows", "skip", "floor", "exits", "gap", "furniture"),
+    "drawing": (
+        "walls",
+        "doors",
+        "windows",
+        "skip",
+        "floor",
+        "exits",
+        "gap",
+        "region",
+        "furniture",
+    ),
     "model": ("furniture", "ground"),
     "map": ("width", "projection"),
 }
 
 Position = tuple[float, float]  # in metres, as the pictures and the messages give it
+Region = tuple[float, float, float, float]  # west, south, east, north
 
 
 @dataclass(frozen=True)
@@ -33,6 +43,7 @@ class Options:
     floor: tuple[str, ...] = ()
     exits: tuple[str, ...] = ()
     gap: float | None = None
+    region: Region | None = None
     # Drawings and models. A map in degrees has no unit to choose
     units: str | None = None
     furniture: bool = False
@@ -60,7 +71,9 @@ def checked_options(kind: str, **given: Any) -> Options:
     for name in ("walls", "doors", "windows", "skip", "floor", "exits", "ground", "open", "shut"):
         given[name] = (given[name],) if isinstance(given[name], str) else tuple(given[name] or ())
     for name in ("open", "shut"):
-        given[name] = tuple(_position(name, each) for each in given[name])
+        given[name] = tuple(_coordinates(name, each, "12.5,3") for each in given[name])
+    if given["region"] is not None:
+        given["region"] = _coordinates("region", given["region"], "0,0,40,25")
     return Options(**given)
 
 
@@ -74,11 +87,14 @@ def _number(name: str, value: Any, low: float, high: float, unit: str) -> float:
     return float(value)
 
 
-def _position(name: str, given: Any) -> Position:
+def _coordinates(name: str, given: Any, example: str) -> tuple[float, ...]:
+    """As many numbers as the example has, from text or from a sequence."""
     try:
-        x, y = map(float, given.strip("() ").split(",") if isinstance(given, str) else given)
+        numbers = tuple(
+            map(float, given.strip("() ").split(",") if isinstance(given, str) else given)
+        )
     except (TypeError, ValueError):
-        x = y = math.nan
-    if not (abs(x) < 1e9 and abs(y) < 1e9):
-        raise InputError(f"--{name} takes a position such as 12.5,3; it is {plain(repr(given))}")
-    return x, y
+        numbers = ()
+    if len(numbers) != example.count(",") + 1 or not all(abs(each) < 1e9 for each in numbers):
+        raise InputError(f"--{name} takes metres, as in {example}; it is {plain(repr(given))}")
+    return numbers

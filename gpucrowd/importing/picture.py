@@ -53,7 +53,7 @@ def draw_storey(draft: Draft, storey: Level, findings: Sequence[Finding], title:
     low, high = low - margin, high + margin
     figure, axes = _lay_out(high - low)
     centre = (low + high) / 2
-    pen = drawing.Pen(axes, tuple(centre))
+    pen = drawing.Pen(axes, tuple(centre), order=1)
 
     def local(shape: Geometry) -> Geometry:
         return shapely.transform(shape, lambda xy: xy - centre)
@@ -93,7 +93,7 @@ def draw_storey(draft: Draft, storey: Level, findings: Sequence[Finding], title:
     key["exit"] = Line2D([], [], color=drawing.EXIT, lw=3.5)
 
     rooms = [(text, point.buffer(0.01)) for on, text, point in draft.labels if on in names]
-    size = float(np.clip(500 / (high - low).max(), 4.5, 8))
+    size = float(np.clip(150 / (high - low).max(), 5, 7))
     label(rooms, "#666a70", size)
     label(doors, drawing.DOOR, size)
     label(exits, drawing.EXIT, 8)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import ezdxf
 import numpy as np
@@ -72,7 +73,7 @@ def offices(seed=0, outer=None):
     for face, far in ((low, 0), (high, top)):
         walls.append((LineString([(0, face), (length, face)]), inner))
         walls += [(LineString([(x, face), (x, far)]), inner) for x in xs[1:-1]]
-        for west, east in zip(xs, xs[1:], strict=False):
+        for west, east in pairwise(xs):
             width = random.uniform(0.75, 1.1)
             x = west + outer / 2 + random.choice([0.06, random.uniform(0.2, 1.2)])
             ends = [(x, face), (x + width, face)][:: random.choice([1, -1])]

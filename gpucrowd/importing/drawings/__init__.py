@@ -22,7 +22,9 @@ def read_drawing(path: Path, options: Options, where: Where) -> Draft:
     remarks = Remarks(where)
     scale = settle_unit(cad, layers, options.units, remarks)
     remarks.guesses += layers.guesses()
-    draft = read_storey(Sheet(cad, layers, scale, where), layers, options, remarks)
+    draft = read_storey(
+        Sheet(cad, layers, scale, options.region, remarks), layers, options, remarks
+    )
     if unused := [layer for layer in layers.present if layer not in layers.role]:
         draft.notices.append(f"left out {layers.named(unused, 20)}")
     return draft

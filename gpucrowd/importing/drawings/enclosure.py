@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 from shapely import Geometry, LineString, Point, Polygon
 
-from gpucrowd.importing.drawings.leaks import find_leaks
+from gpucrowd.importing.drawings.leaks import Leaks
 from gpucrowd.importing.drawings.openings import Door, Openings
 from gpucrowd.importing.drawings.remarks import Remarks, typed
 from gpucrowd.importing.drawings.rooms import OUTSIDE, Rooms
@@ -49,8 +49,9 @@ class Enclosure:
             self._settle(rim)
         self._find_indoors()
 
-    def by_walls(self) -> None:
-        leaks = find_leaks(self.solid, self._doors, self._openings.bare, self._narrowest)
+    def by_walls(self, windows: Sequence[Geometry]) -> None:
+        windows = [*windows, *self._openings.windows]
+        leaks = Leaks(self.solid, self._doors, windows, self._openings.bare, self._narrowest)
         closed = list(leaks.closed)
         for span in leaks.left_open:
             if asked := [each for each in self._shut if each.distance(span.line) < MARK_REACH]:
@@ -95,13 +96,19 @@ class Enclosure:
             self.outdoors |= set(np.flatnonzero(~within).tolist())
 
     def _ways_out(self, gaps: Sequence[Span]) -> list[Span]:
-        """Makes a door of each bare gap that is marked as an exit, or is the only way out of a part."""
+        """Makes a door of each bare gap that is marked as an exit, or is the only way out."""
         rooms, part = self.rooms, self.rooms.parts()
         served = {part[k] for k in self.outdoors}
-        served |= {part[k] for k, space in enumerate(rooms.spaces) if len(self._marks.query(space, "intersects"))}
+        served |= {
+            part[k]
+            for k, space in enumerate(rooms.spaces)
+            if len(self._marks.query(space, "intersects"))
+        }
         with_doors = {part[k] for k in rooms.with_doors()} if self._doors else set(part)
         behind = [max(rooms.beside(span)[0]) for span in gaps]
-        doorlike = [part[k] for k, span in zip(behind, gaps, strict=True) if 0.6 < span.length < 2.5]
+        doorlike = [
+            part[k] for k, span in zip(behind, gaps, strict=True) if 0.6 < span.length < 2.5
+        ]
         opened = []
         for span, room in zip(gaps, behind, strict=True):
             if len(self._marks.query(span.middle, "dwithin", MARK_REACH)):
@@ -135,6 +142,9 @@ class Enclosure:
             islands = shapely.union_all([Polygon(ring) for ring in space.interiors])
             is_round_all = not with_exit and shapely.dwithin(islands, doors, 0.3).all()
             is_small = space.area < 0.25 * rooms.indoor_area()
+            if is_round_all:  # what else lies beside the building is the title block
+                inner = shapely.intersects(islands, shapely.point_on_surface(rooms.spaces))
+                self.outdoors |= set(np.flatnonzero(~inner).tolist())
             if is_round_all or (is_small and self._has_two_faces(rim[outer])):
                 found.append(number)
         return found
@@ -145,7 +155,9 @@ class Enclosure:
 
     def _find_indoors(self) -> None:
         spaces, with_doors = self.rooms.spaces, self.rooms.with_doors()
-        piers = shapely.STRtree([Polygon(e.coords) for e in areas.lines(self._drawn) if areas.is_outline(e)])
+        piers = shapely.STRtree(
+            [Polygon(e.coords) for e in areas.lines(self._drawn) if areas.is_outline(e)]
+        )
 
         def is_room(space: Polygon) -> bool:
             """A smaller space with no door is a duct, or the inside of a pier or a thick wall."""
@@ -162,6 +174,8 @@ class Enclosure:
 
     def _leave_out(self, point: Point) -> None:
         if not (hit := {k for k in self.indoors if self.rooms.spaces[k].intersects(point)}):
-            raise self._remarks.where.error(f"--shut {typed(point)}: no opening and no room is there")
+            raise self._remarks.where.error(
+                f"--shut {typed(point)}: no opening and no room is there"
+            )
         self.indoors -= hit
         self.left_out += [self.rooms.spaces[k] for k in hit]

@@ -12,7 +12,7 @@ from gpucrowd.scene.cad import Figure
 
 
 def filled(shapes: Sequence[Geometry], narrowest: float) -> list[Polygon]:
-    """All that some lines enclose, with the narrow spaces between them, such as a stair's treads."""
+    """All that some lines enclose, with the narrow spaces between them, such as treads."""
     parts = areas.polygons(bodies(inked(shapes), narrowest))
     return areas.polygons(shapely.union_all([Polygon(part.exterior) for part in parts]))
 
@@ -52,5 +52,5 @@ def cut_out(
     if not solid and not furniture:
         return floor
     rest = areas.subtract(floor, [*solid, *furniture])
-    roomy = shapely.make_valid(grow(grow(rest, -0.1), 0.1)) & rest
+    roomy = grow(grow(rest, -0.1), 0.1) & rest
     return areas.unite([part for part in areas.polygons(roomy) if part.area > 0.25])

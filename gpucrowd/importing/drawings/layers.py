@@ -58,6 +58,12 @@ class Layers:
     def spelt(self, layer: str) -> str:
         return self._cad.spelling.get(layer, layer)
 
+    def says_nothing(self, layer: str) -> bool:
+        """Whether a layer is shown, and neither the user nor its name tells what it holds."""
+        name = self.spelt(layer)
+        is_known = layer in self.chosen or role_of(name) or is_annotation(name)
+        return not is_known and layer not in self._cad.hidden
+
     def named(self, layers: Sequence[str], most: int = 8) -> str:
         names = [quoted(short_name(self._cad.spelling[layer])) for layer in layers]
         return f"the layer{'s' * (len(names) != 1)} {listed(names, most)}"

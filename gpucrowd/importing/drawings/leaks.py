@@ -1,6 +1,6 @@
-"""Closes the gaps in the outer walls that hold neither a door nor a window."""
+"""Finds the gaps in the outer walls that hold neither a door nor a window."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,81 +9,114 @@ from shapely import Geometry, Point
 
 from gpucrowd.importing.drawings.openings import Door
 from gpucrowd.importing.drawings.rooms import OUTSIDE, Rooms
-from gpucrowd.importing.drawings.walls import LONGEST_GAP, PEN, Gap, Span, wall_ends
+from gpucrowd.importing.drawings.walls import LONGEST_GAP, PEN, Faces, Gap, Span, wall_ends
 
-MOST_OPEN = 0.15  # the share of a room's outline that may be missing; more, and it may be a porch
-
-
-class Leaks(NamedTuple):
-    closed: list[Span]
-    left_open: list[Span]  # what each would enclose may be a room, or may be outdoors
+# The share of a room's outline that may be missing. With more, gaps in the course of one wall are
+# those of a colonnade, and others may be the open side of a porch.
+MOST_OPEN_IN_LINE, MOST_OPEN = 0.6, 0.15
 
 
-def find_leaks(
-    solid: Geometry, doors: Sequence[Door], bare: Sequence[Gap], narrowest: float
-) -> Leaks:
-    """Gaps in the course of one wall are closed first, and then those at corners."""
-    rooms = Rooms(solid, doors, [], narrowest)
-    in_line = [gap.span for gap in bare if gap.facing]
-    closed = [span for span, _ in _on_the_outside(solid, doors, [], in_line, rooms, narrowest)]
-    if closed:
-        rooms = Rooms(solid, doors, closed, narrowest)
-    shut = shapely.union_all([solid, *(span.box(PEN, PEN) for span in closed)])
-    shut = shapely.union_all([shut, *(door.span.box(PEN, PEN) for door in doors)])
-    others = [gap.span for gap in bare if not gap.facing and _stands_free(gap.span, shut, rooms)]
-    others += _corners(shut, rooms)
-    found = _on_the_outside(solid, doors, closed, others, rooms, narrowest)
-    closed += [span for span, share in found if share <= MOST_OPEN]
-    return Leaks(closed, [span for span, share in found if share > MOST_OPEN])
+class _Leak(NamedTuple):
+    span: Span
+    open_share: float  # of the outline of the space behind it
+    is_lived_in: bool  # that space has an outside door or a window of its own
 
 
-def _on_the_outside(
-    solid: Geometry,
-    doors: Sequence[Door],
-    closed: Sequence[Span],
-    spans: Sequence[Span],
-    before: Rooms,
-    narrowest: float,
-) -> list[tuple[Span, float]]:
-    """The spans that part a room from the outside, each with the open share of that room's rim."""
-    spans = [span for span in spans if before.spaces[OUTSIDE].intersects(span.middle)]
-    if not spans:
-        return []
-    rooms = Rooms(solid, doors, [*closed, *spans], narrowest)
-    outer = [span for span in spans if sorted(rooms.beside(span)[0])[0] == OUTSIDE]
-    outer = [span for span in outer if max(rooms.beside(span)[0]) > OUTSIDE]
-    if len(outer) < len(spans):
-        rooms = Rooms(solid, doors, [*closed, *outer], narrowest)
-    behind = np.array([max(rooms.beside(span)[0]) for span in outer], int)
-    open_length = np.bincount(behind.clip(0), [span.length for span in outer])
-    return [
-        (span, open_length[room] / rooms.spaces[room].exterior.length)
-        for span, room in zip(outer, behind, strict=True)
-        if room > OUTSIDE and rooms.spaces[room].area >= 2
-    ]
+class Leaks:
+    """`closed` have a room behind them. Behind those `left_open` may be a room or the outdoors."""
 
+    def __init__(
+        self,
+        solid: Geometry,
+        doors: Sequence[Door],
+        windows: Sequence[Geometry],
+        bare: Sequence[Gap],
+        narrowest: float,
+    ) -> None:
+        self._solid, self._doors, self._narrowest = solid, doors, narrowest
+        self._windows = shapely.STRtree(shapely.centroid(np.array(windows, object)))
+        self.closed: list[Span] = []
+        self.left_open: list[Span] = []
+        self._outside = self._rooms().spaces[OUTSIDE]
+        in_line = self._leaks([gap.span for gap in bare if gap.facing])
+        self._close([leak.span for leak in in_line if leak.open_share <= MOST_OPEN_IN_LINE])
+        for propose in (self._between_ends, self._straight_on_and_sideways):
+            plugs = [span.box(PEN, PEN) for span in (*self.closed, *(each.span for each in doors))]
+            shut = shapely.union_all([solid, *plugs])
+            ends = [end for end in wall_ends(shut) if self._stands_free(end, shut)]
+            leaks = self._leaks(list(propose(ends, shut)))
+            sure = [leak.open_share <= MOST_OPEN or leak.is_lived_in for leak in leaks]
+            self._close([leak.span for leak, is_sure in zip(leaks, sure, strict=True) if is_sure])
+            known = [span.line for span in self.left_open]
+            self.left_open += [
+                leak.span
+                for leak, is_sure in zip(leaks, sure, strict=True)
+                if not is_sure and not shapely.dwithin(known, leak.span.middle, 1).any()
+            ]
 
-def _corners(solid: Geometry, rooms: Rooms) -> list[Span]:
-    """From each wall that ends out of doors to the nearest other, unless a wall is in the way."""
-    ends = [end for end in wall_ends(solid) if _stands_free(end, solid, rooms)]
-    tips = shapely.points(np.reshape([end.start for end in ends], (-1, 2)))
-    pairs = shapely.STRtree(tips).query(tips, "dwithin", LONGEST_GAP)
-    pairs = pairs[:, pairs[0] < pairs[1]]
-    shapely.prepare(solid)
-    spans, taken = [], set()
-    for i, j in pairs.T[np.argsort(shapely.distance(*tips[pairs]), kind="stable")].tolist():
-        span = Span(ends[i].start, ends[j].start)
-        if taken & {i, j} or span.length < 0.3:
-            continue
-        margin = min(max(ends[i].depth, ends[j].depth) / 2 + 0.02, 0.4 * span.length)
-        if not solid.intersects(span.part(margin, span.length - margin).line):
-            spans.append(span)
-            taken |= {i, j}
-    return spans
+    def _rooms(self, *more: Span) -> Rooms:
+        return Rooms(self._solid, self._doors, [*self.closed, *more], self._narrowest)
 
+    def _close(self, spans: Sequence[Span]) -> None:
+        self.closed += spans
+        if spans:
+            self._outside = self._rooms().spaces[OUTSIDE]
 
-def _stands_free(end: Span, solid: Geometry, rooms: Rooms) -> bool:
-    """Whether a wall has the outside on both its faces, and is neither a post nor an overshoot."""
-    sides = [Point(end.part(0, -0.25, side * (end.depth / 2 + 0.05)).end) for side in (-1, 1)]
-    behind = Point(end.part(0, -1.5 * end.depth - 0.1).end)
-    return shapely.intersects(rooms.spaces[OUTSIDE], sides).all() and solid.intersects(behind)
+    def _leaks(self, spans: Sequence[Span]) -> list[_Leak]:
+        """Those of some spans that part a space from the outside."""
+        if not (spans := [span for span in spans if self._outside.intersects(span.middle)]):
+            return []
+        rooms = self._rooms(*spans)
+        sides = [sorted(rooms.beside(span)[0]) for span in spans]
+        outer = [span for span, (a, b) in zip(spans, sides, strict=True) if a == OUTSIDE < b]
+        if 0 < len(outer) < len(spans):
+            rooms = self._rooms(*outer)
+        behind = np.array([max(rooms.beside(span)[0]) for span in outer], int)
+        open_length = np.bincount(behind.clip(0), [span.length for span in outer])
+        with_exit = {max(way.spaces) for way in rooms.doorways if min(way.spaces) == OUTSIDE}
+        leaks = []
+        for span, room in zip(outer, behind, strict=True):
+            if room > OUTSIDE and (space := rooms.spaces[room]).area >= 2:
+                windows = self._windows.geometries[self._windows.query(space, "dwithin", 0.35)]
+                has_window = shapely.dwithin(rooms.spaces[OUTSIDE], windows, 0.35).any()
+                share = open_length[room] / space.exterior.length
+                leaks.append(_Leak(span, share, room in with_exit or has_window))
+        return leaks
+
+    def _stands_free(self, end: Span, solid: Geometry) -> bool:
+        """Whether a wall has the outside on both faces, and is neither a post nor an overshoot."""
+        sides = [Point(end.part(0, -0.25, side * (end.depth / 2 + 0.05)).end) for side in (-1, 1)]
+        behind = Point(end.part(0, -1.5 * end.depth - 0.1).end)
+        return shapely.intersects(self._outside, sides).all() and solid.intersects(behind)
+
+    @staticmethod
+    def _between_ends(ends: Sequence[Span], solid: Geometry) -> Iterator[Span]:
+        """From each end to the nearest other, unless a wall is in the way."""
+        tips = shapely.points(np.reshape([end.start for end in ends], (-1, 2)))
+        pairs = shapely.STRtree(tips).query(tips, "dwithin", LONGEST_GAP)
+        pairs = pairs[:, pairs[0] < pairs[1]]
+        shapely.prepare(solid)
+        taken: set[int] = set()
+        for i, j in pairs.T[np.argsort(shapely.distance(*tips[pairs]), kind="stable")].tolist():
+            span = Span(ends[i].start, ends[j].start)
+            if taken & {i, j} or span.length < 0.3:
+                continue
+            margin = min(max(ends[i].depth, ends[j].depth) / 2 + 0.02, 0.4 * span.length)
+            if not solid.intersects(span.part(margin, span.length - margin).line):
+                taken |= {i, j}
+                yield span
+
+    @staticmethod
+    def _straight_on_and_sideways(ends: Sequence[Span], solid: Geometry) -> Iterator[Span]:
+        """From each end to the nearest wall that lies ahead of it or abreast of it."""
+        faces = Faces(solid)
+        for end in ends:
+            courses = [end]
+            for side in (-1, 1):
+                start = end.part(-0.02, 0, side * end.depth / 2).start
+                courses.append(Span(start, start + side * end.axes[1]))
+            spans = [
+                c.part(0, length) for c in courses if 0.1 < (length := faces.ahead(c)) < np.inf
+            ]
+            if spans:
+                yield min(spans, key=lambda span: span.length)

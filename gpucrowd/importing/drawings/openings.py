@@ -10,10 +10,10 @@ import numpy as np
 import shapely
 from shapely import Geometry, LineString, Point
 
-from gpucrowd.importing.drawings.swings import Swing, swings_in
-from gpucrowd.importing.drawings.walls import Gap, Span, gaps_in, groups, inked, parallel
+from gpucrowd.importing.drawings.walls import Gap, Span, gaps_in, groups, inked, parallel, valid
 from gpucrowd.scene import areas
 from gpucrowd.scene.boundary import segments
+from gpucrowd.scene.swings import Swing, arcs_in
 
 NARROWEST_DOOR = 0.45  # m
 WIDEST_DOOR = 8.0
@@ -45,6 +45,11 @@ class Openings:
     shut_elsewhere: list[Point] = field(default_factory=list)  # see corrections.py
 
 
+def swings_in(line: LineString) -> list[Swing]:
+    """The arcs of a leaf's size, from the narrow leaf of a double door up."""
+    return [arc for arc in arcs_in(line) if 0.25 <= arc.radius <= 2]
+
+
 def find_openings(symbols: Sequence[Symbol], solid: Geometry) -> Openings:
     walls, strokes, found = _Walls(solid), _Strokes(symbols), Openings()
     spans, found.strays = _shut_positions(strokes, walls)
@@ -71,7 +76,7 @@ class _Walls:
     def clear_parts(self, span: Span, beside: float) -> list[tuple[float, float]]:
         """The ranges along a span that have no wall on it or beside it."""
         box = span.box(beside)
-        close = shapely.make_valid(shapely.clip_by_rect(self.solid, *box.buffer(0.1).bounds)) & box
+        close = valid(shapely.clip_by_rect(self.solid, *box.buffer(0.1).bounds)) & box
         along = [span.local(shapely.get_coordinates(part))[:, 0] for part in areas.polygons(close)]
         parts, reached = [], 0.0
         for low, high in [*sorted((u.min(), u.max()) for u in along), (span.length, span.length)]:
@@ -246,8 +251,8 @@ def _place(group: np.ndarray, strokes: _Strokes, walls: _Walls, found: Openings)
         return
     thin, ends = span.depth < 0.6, [walls.near(span.start), walls.near(span.end)]
     span = replace(span, depth=0)
-    spans_a_gap = thin and all(ends) and walls.clear_share(span) > 0.6
-    if not spans_a_gap and (gap := _gap_of_leaf(drawn, found.bare)):
+    stands_open = not (thin and all(ends) and walls.clear_share(span) > 0.3)
+    if stands_open and (gap := _gap_of_leaf(drawn, found.bare)):
         found.bare = [each for each in found.bare if each is not gap]
         found.doors.append(Door(gap.span, "hinged"))
     elif thin and any(ends):
@@ -258,8 +263,11 @@ def _place(group: np.ndarray, strokes: _Strokes, walls: _Walls, found: Openings)
 
 def _gap_of_leaf(drawn: Geometry, gaps: Sequence[Gap]) -> Gap | None:
     """The gap at whose jamb something of its own size stands open."""
-    for gap in gaps:
-        span, (along, across) = gap.span, np.ptp(gap.span.local(shapely.get_coordinates(drawn)), axis=0)
+    for gap in (gap for gap in gaps if gap.facing):
+        span, (along, across) = (
+            gap.span,
+            np.ptp(gap.span.local(shapely.get_coordinates(drawn)), axis=0),
+        )
         fits = 0.75 < max(np.hypot(along, across) / 2**0.5, across) / span.length < 1.2
         jambs = shapely.multipoints([span.start, span.end])
         if fits and across > 0.45 * span.length and drawn.distance(jambs) < span.depth / 2 + 0.1:

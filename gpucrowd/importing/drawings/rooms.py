@@ -81,5 +81,3 @@ def _after(probe: LineString, space: Polygon) -> float:
     """The length of a probe from where it enters a space."""
     points = shapely.get_coordinates(probe & space)
     return float(np.hypot(*(points - probe.coords[1]).T).max(initial=0))
-
-

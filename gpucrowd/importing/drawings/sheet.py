@@ -8,15 +8,16 @@ import shapely
 from shapely import Geometry, LineString
 
 from gpucrowd.importing.drawings.layers import Layers
-from gpucrowd.importing.drawings.openings import Symbol
-from gpucrowd.importing.drawings.swings import Swing, swings_in
+from gpucrowd.importing.drawings.openings import Symbol, swings_in
+from gpucrowd.importing.drawings.remarks import Remarks
+from gpucrowd.importing.options import Region
 from gpucrowd.limits import MAX_EXTENT, check_limit
 from gpucrowd.scene import areas
 from gpucrowd.scene.boundary import segments
 from gpucrowd.scene.cad import CadFile, Figure
 from gpucrowd.scene.entities import CURVES
-from gpucrowd.scene.layers import LayerRole, is_annotation, role_of
-from gpucrowd.scene.messages import Where
+from gpucrowd.scene.layers import LayerRole, role_of
+from gpucrowd.scene.swings import Swing
 
 MAX_POINTS = 200_000  # of the walls, doors and windows
 MOST_LEFT_OUT = 200_000  # entities; with more, the layers that are not used are not read
@@ -27,7 +28,10 @@ _HAS_NO_SIZE = CURVES - {"POLYLINE"}  # if it is not read. A POLYLINE may be a m
 class Sheet:
     """`figures[None]` has what is left out, and `unread` what could not be read on a used layer."""
 
-    def __init__(self, cad: CadFile, layers: Layers, scale: float, where: Where) -> None:
+    def __init__(
+        self, cad: CadFile, layers: Layers, scale: float, region: Region | None, remarks: Remarks
+    ) -> None:
+        where = remarks.where
         self.figures: dict[LayerRole | None, list[Figure]] = defaultdict(list)
         self.unread: list[Figure] = []
         self._layers = layers
@@ -40,7 +44,9 @@ class Sheet:
             "entities for walls, doors and windows",
         )
         for figure in cad.figures([*layers.role, *(unused if self.is_whole else ())], scale, where):
-            role = self._role(figure, figure.layer in cad.hidden)
+            if region and not shapely.box(*region).intersects(figure.shape or figure.place):
+                continue
+            role = self._role(figure)
             if figure.shape is None:
                 if role and figure.place and figure.kind not in _HAS_NO_SIZE:
                     self.unread.append(figure)
@@ -50,13 +56,20 @@ class Sheet:
         if not self.shapes("wall", "floor"):
             raise where.error(
                 f"there is no line on {layers.named(layers.of('wall', 'floor'))}"
+                + " within the region" * bool(region)
                 + _unread_hint(self.unread)
             )
         points = shapely.get_num_coordinates(built).sum()
         check_limit(where.text, points, MAX_POINTS, "points in walls, doors and windows")
         west, south, east, north = shapely.total_bounds(self.shapes("wall", "floor"))
         check_limit(where.text, max(east - west, north - south), MAX_EXTENT, "m across")
-        self._take_swings_from_walls()
+        self._take_swings(self.figures["wall"])
+        if not self.shapes("door", "opening"):
+            unknown = [each for each in self.figures[None] if layers.says_nothing(each.layer)]
+            self.figures[None] = [e for e in self.figures[None] if not layers.says_nothing(e.layer)]
+            if found := self._take_swings(unknown):
+                remarks.guess(f"doors are the swings on {layers.named(found)}", "--doors LAYER")
+            self.figures[None] += unknown
         self._drop_casements()
 
     def shapes(self, *roles: LayerRole | None) -> list[Geometry]:
@@ -77,22 +90,15 @@ class Sheet:
             for figure in self.figures[role]  # type: ignore[index]
         ]
 
-    def _role(self, figure: Figure, hidden: bool) -> LayerRole | None:
+    def _role(self, figure: Figure) -> LayerRole | None:
         """A block that is named as a door or a window is one, on any layer that could hold it."""
         role, block = self._layers.role.get(figure.layer), _block(figure)
-        name = self._layers.spelt(figure.layer)
-        if role is None and (
-            hidden
-            or figure.layer in self._layers.skipped
-            or role_of(name)
-            or is_annotation(name)
-        ):
+        if role is None and not self._layers.says_nothing(figure.layer):
             return None
         return block if block in ("door", "window") and role in (None, "wall", *_OPENINGS) else role
 
-    def _take_swings_from_walls(self) -> None:
-        """An arc with a leaf from its centre to one end is a door, also among the walls."""
-        figures = self.figures["wall"]
+    def _take_swings(self, figures: list[Figure]) -> list[str]:
+        """Moves each arc with a leaf from some figures to the doors, and gives their layers."""
         pieces = [segments(areas.lines(figure.shape)) for figure in figures]
         owner = np.repeat(np.arange(len(figures)), [len(each) for each in pieces])
         lines = shapely.linestrings(np.concatenate([np.empty((0, 2, 2)), *pieces]))
@@ -108,6 +114,7 @@ class Sheet:
             )
             self.figures["door"].append(Figure("door", figure.kind, door))
             figures[number] = Figure(figure.layer, figure.kind, wall)
+        return sorted({figures[number].layer for number in owner[taken]})
 
     def _drop_casements(self) -> None:
         """The swing of a window, and its open leaf, are no obstacle."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import shapely
-from shapely import Geometry, Point
+from shapely import Geometry, Point, Polygon
 
 from gpucrowd.importing.drawings.enclosure import Enclosure
 from gpucrowd.importing.drawings.layers import Layers
@@ -21,9 +21,14 @@ from gpucrowd.scene.messages import counted, plain
 MOST = 6  # doubts of one cause
 
 
-def doubt_unused(sheet: Sheet, layers: Layers, floor: Geometry, remarks: Remarks) -> None:
+def doubt_unused(
+    sheet: Sheet, layers: Layers, floor: Geometry, passages: Sequence[Geometry], remarks: Remarks
+) -> None:
     """Layers with lines across the floor that are named like walls, or that start from a wall."""
-    open_floor, walls = floor.buffer(-0.15), floor.boundary
+    open_floor, walls = (
+        (floor - shapely.union_all([*passages, Polygon()])).buffer(-0.15),
+        floor.boundary,
+    )
     shapely.prepare([open_floor, walls])
     left_out: dict[str, list[Geometry]] = defaultdict(list)
     for figure in sheet.figures[None]:
@@ -72,6 +77,17 @@ def doubt_strays(
         if 2 * shapely.minimum_bounding_radius(part) > 3:
             text = "these walls enclose no floor. If they should, close them in the drawing"
             remarks.doubt("walls", text, part.point_on_surface())
+
+
+def doubt_several_plans(floor: Geometry, remarks: Remarks) -> None:
+    parts = sorted(areas.polygons(floor.buffer(1, quad_segs=2)), key=lambda part: -part.area)
+    if len(parts) > 1 and parts[1].area > 0.25 * parts[0].area:
+        box = ",".join(f"{each:.0f}" for each in parts[0].buffer(1).bounds)
+        text = (
+            "separate plans lie side by side, and all are taken to be at ground level. If they "
+            f"are storeys, import one at a time, as with --region {box}"
+        )
+        remarks.doubt("floor", text, parts[1].point_on_surface())
 
 
 def doubt_open_walls(enclosure: Enclosure, remarks: Remarks) -> None:

@@ -14,7 +14,7 @@ from gpucrowd.importing.drawings.layers import Layers
 from gpucrowd.importing.drawings.openings import Openings, find_openings
 from gpucrowd.importing.drawings.remarks import LEVEL, Remarks
 from gpucrowd.importing.drawings.sheet import Sheet
-from gpucrowd.importing.drawings.walls import PEN, bodies, end_caps, grow, inked
+from gpucrowd.importing.drawings.walls import PEN, bodies, end_caps, grow, inked, valid
 from gpucrowd.importing.options import Options
 from gpucrowd.scene import areas
 from gpucrowd.scene.messages import Where, counted
@@ -54,8 +54,12 @@ def read_storey(sheet: Sheet, layers: Layers, options: Options, remarks: Remarks
     if floor.is_empty:
         skipped.doubt_open_walls(enclosure, remarks)
     else:
-        skipped.doubt_unused(sheet, layers, floor, remarks)
+        skipped.doubt_unused(sheet, layers, floor, doorways.passages, remarks)
         skipped.doubt_strays(enclosure, openings.strays, floor, remarks)
+        skipped.doubt_several_plans(floor, remarks)
+        if not doorways.exits:
+            text = "no outside door was found. Give --doors LAYER, --exits LAYER or --open X,Y"
+            remarks.doubt("exit", text, floor.point_on_surface())
     return Draft(
         levels=[Level(LEVEL, 0.0, floor)],
         exits=doorways.exits,
@@ -78,7 +82,9 @@ def _enclose(
     """By the floor's outline, if the user names it or the walls need it, or else by the walls."""
     named = layers.named(layers.of("floor"))
     where, shapes = remarks.where.key(named), sheet.shapes("floor")
-    outlines, loose = close_outlines(areas.lines(shapes), where) if areas.lines(shapes) else ([], [])
+    outlines, loose = (
+        close_outlines(areas.lines(shapes), where) if areas.lines(shapes) else ([], [])
+    )
     outline = areas.unite([*(nest(outlines, where) if outlines else ()), *areas.polygons(shapes)])
     if outline.is_empty and (options.floor or enclosure.solid.is_empty):
         ends = [Point(line.coords[end]) for line in loose for end in (0, -1)]
@@ -86,7 +92,7 @@ def _enclose(
     if options.floor:
         enclosure.by_outline(outline)
     elif outline.is_empty or enclosure.walled_area() > 0.7 * outline.area:
-        enclosure.by_walls()
+        enclosure.by_walls(sheet.shapes("window"))
     else:
         remarks.guess(f"the floor is bounded by {named}", "--floor LAYER, --skip LAYER")
         enclosure.by_outline(outline)
@@ -96,11 +102,11 @@ def _floor(enclosure: Enclosure, passages: Sequence[Polygon]) -> MultiPolygon:
     """The rooms and the passages between them. A wall of one line gets its thickness."""
     rooms = [enclosure.rooms.spaces[k] for k in sorted(enclosure.indoors)]
     single = shapely.buffer(enclosure.single, areas.WALL_THICKNESS / 2, cap_style="flat")
-    floor = (shapely.union_all([*rooms, Polygon()]) - shapely.union_all([*single, Polygon()]))
+    floor = shapely.union_all([*rooms, Polygon()]) - shapely.union_all([*single, Polygon()])
     floor = shapely.union_all([floor, *passages])
     # Rounding leaves hairline splinters of wall, and of floor, where a passage meets a room.
     tidy = grow(grow(grow(floor, PEN / 2), -PEN), PEN / 2)
-    return areas.unite(areas.polygons(shapely.make_valid(shapely.simplify(tidy, 1e-3))))
+    return areas.unite([valid(shapely.simplify(tidy, 1e-3))])
 
 
 def _traces(

@@ -1,18 +1,83 @@
-"""The unit of a drawing, which its file often gets wrong."""
+"""The unit of a drawing, which its file often leaves out or gets wrong."""
 
-import numpy as np
+import math
+
 import shapely
+from ezdxf.units import decode
+from shapely import Point
 
-from gpucrowd.importing.draft import Guess
 from gpucrowd.importing.drawings.layers import Layers
-from gpucrowd.importing.drawings.swings import arcs_in
-from gpucrowd.scene import areas
+from gpucrowd.importing.drawings.remarks import Remarks
+from gpucrowd.limits import MAX_EXTENT
 from gpucrowd.scene.cad import CadFile
-from gpucrowd.scene.messages import Where
+from gpucrowd.scene.clues import clue_in
 from gpucrowd.scene.spec import METRES_PER_UNIT
+from gpucrowd.scene.units import SMALL, USUAL_EXTENT, Size, size_of
+
+OPTION = "--units mm|cm|m|in|ft"
+SURVEY_FEET = 21  # a value of $INSUNITS
+LARGE = 1500.0  # m across; with no doors to go by, a larger building is in another unit
 
 
-def settle_unit(cad, layers, units, where):
-    if units:
-        return METRES_PER_UNIT[units], None
-    return {4: 0.001, 5: 0.01, 6: 1.0, 1: 0.0254, 2: 0.3048, 0: 1.0}[cad.unit_code], None
+def settle_unit(cad: CadFile, layers: Layers, given: str | None, remarks: Remarks) -> float:
+    """Metres for each unit: the user's, or else the file's if the drawing bears that out."""
+    stated = given or (decode(cad.unit_code) if cad.unit_code in range(1, 25) else None)
+    scale = METRES_PER_UNIT.get(stated or "")
+    if not given and cad.unit_code == SURVEY_FEET:
+        stated, scale = "US survey feet", 1200 / 3937
+    read_at = scale or METRES_PER_UNIT["mm"]
+    figures = cad.figures(layers.of("wall", "floor", "door", "opening"), read_at, remarks.where)
+    built = [e.shape for e in figures if layers.role[e.layer] in ("wall", "floor") and not e.text]
+    if not (built := [shape for shape in built if shape is not None]):
+        return read_at  # which the caller refuses
+    size = size_of(shapely.total_bounds(built), read_at, clue_in(figures))
+    centre = shapely.box(*shapely.total_bounds(built)).centroid
+    fitting = _fitting(size)
+
+    def measures(unit_scale: float) -> str:
+        return size.text(unit_scale / read_at)
+
+    def doubt(text: str, unit_scale: float) -> None:
+        factor = unit_scale / read_at
+        remarks.doubt("units", text, Point(centre.x * factor, centre.y * factor))
+
+    is_borne_out = any(math.isclose(METRES_PER_UNIT[e], read_at, rel_tol=1e-3) for e in fitting)
+    has_weak_clue = size.clue and not size.clue.is_telling and SMALL <= size.extent <= LARGE
+    if scale and (given or is_borne_out or has_weak_clue or not fitting):
+        if not given:
+            remarks.guess(f"the unit is {stated}, as the file says: {measures(scale)}", OPTION)
+        if fitting and not is_borne_out and (size.clue.is_telling if size.clue else given):
+            other = f"in {fitting[0]} it would be {measures(METRES_PER_UNIT[fitting[0]])}"
+            doubt(f"in {stated} the plan is {measures(scale)}, which is doubtful; {other}", scale)
+        return scale
+    if not fitting:
+        raise remarks.where.error(f"it names no unit, and its size suits none; give {OPTION}")
+    unit, *others = fitting
+    scale = METRES_PER_UNIT[unit]
+    said = f"though the file says {stated}" if stated else "which the file does not say"
+    reason = ""
+    if size.clue:
+        reason = ", and " + size.clue.wording.format(f"{size.clue.value * scale / read_at:.2f}")
+    remarks.guess(f"the unit is {unit}, {said}: {measures(scale)}{reason}", OPTION)
+    if others:
+        other = f"in {others[0]} it would be {measures(METRES_PER_UNIT[others[0]])}"
+        doubt(f"the unit is a guess: in {unit} the plan is {measures(scale)}, and {other}", scale)
+    return scale
+
+
+def _fitting(size: Size) -> list[str]:
+    """The units that give a building's size and suit the clue, the likeliest first."""
+    factors = {unit: metres / size.scale for unit, metres in METRES_PER_UNIT.items()}
+    clue = size.clue
+    units = [
+        unit
+        for unit, factor in factors.items()
+        if SMALL <= size.extent * factor <= (MAX_EXTENT if clue else LARGE)
+        and (not clue or clue.fits(factor))
+    ]
+    ratio = clue.value / clue.usual if clue else size.extent / USUAL_EXTENT
+    # Most drawings are metric, which settles a case that has no clue.
+    return sorted(
+        units,
+        key=lambda unit: (not clue and unit in ("in", "ft"), abs(math.log(ratio * factors[unit]))),
+    )

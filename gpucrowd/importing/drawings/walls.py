@@ -71,7 +71,14 @@ class Gap:
 
 def grow(shape: Geometry, distance: float) -> Geometry:
     """A buffer that keeps corners, so that growing and shrinking gives a room back as it was."""
-    return shapely.buffer(shape, distance, cap_style="square", join_style="mitre", mitre_limit=2)
+    smooth = shapely.simplify(shape, 2e-5)  # the kinks that rounding leaves would become spikes
+    with np.errstate(divide="ignore", invalid="ignore"):  # GEOS, at the mitre of parallel edges
+        grown = shapely.buffer(smooth, distance, join_style="mitre", mitre_limit=2)
+    return valid(grown)
+
+
+def valid(area: Geometry) -> Geometry:
+    return shapely.make_valid(area, method="structure", keep_collapsed=False)
 
 
 def groups(count: int, pairs: ArrayLike) -> np.ndarray:
@@ -84,7 +91,7 @@ def inked(shapes: Sequence[Geometry]) -> Geometry:
     """Lines and areas as one area."""
     pieces = shapely.linestrings(segments(areas.lines(shapes)))
     strokes = shapely.buffer(pieces, PEN, cap_style="square")
-    return shapely.union_all([*strokes, *areas.polygons(shapes), Polygon()], grid_size=1e-5)
+    return areas.unite([*strokes, *areas.polygons(shapes)])
 
 
 def spaces_between(ink: Geometry, narrowest: float) -> list[Polygon]:
@@ -93,9 +100,11 @@ def spaces_between(ink: Geometry, narrowest: float) -> list[Polygon]:
     What is narrower belongs to the walls: the room between two faces, and slips of drawing.
     """
     sheet = grow(ink.envelope, LONGEST_GAP)
-    free = areas.polygons(sheet - ink)
+    free = areas.polygons(areas.subtract(sheet, [ink]))
     cores = [(part, core) for part in free for core in areas.polygons(grow(part, -narrowest / 2))]
-    grown = (_largest(shapely.make_valid(grow(core, narrowest / 2)) & part) for part, core in cores)
+    grown = (
+        _largest(areas.overlap(grow(core, narrowest / 2 + 1e-4), part)) for part, core in cores
+    )
     spaces = [space for space in grown if not space.is_empty]
     return sorted(spaces, key=lambda space: -space.envelope.area)
 
@@ -113,8 +122,8 @@ def bodies(ink: Geometry, narrowest: float) -> Geometry:
         for space in spaces_between(ink, narrowest)
         if space.area < 1.2 or not grow(space, -THICKEST / 2).is_empty
     ]
-    rest = grow(ink.envelope, 1) - shapely.union_all(spaces)
-    return shapely.make_valid(shapely.simplify(ink | rest, 1e-3))
+    rest = areas.subtract(grow(ink.envelope, 1), spaces)
+    return valid(shapely.simplify(rest, 1e-3))
 
 
 def end_caps(shapes: Sequence[Geometry]) -> list[LineString]:
@@ -165,21 +174,39 @@ def _cross(a: np.ndarray, b: np.ndarray) -> float:
     return float(a[0] * b[1] - a[1] * b[0])
 
 
+class Faces:
+    """The faces of some walls, and how far one gets before meeting one."""
+
+    def __init__(self, solid: Geometry) -> None:
+        self._solid = solid
+        shapely.prepare(solid)
+        self._tree = shapely.STRtree(
+            shapely.linestrings(segments(shapely.boundary(areas.polygons(solid))))
+        )
+
+    def ahead(self, course: Span) -> float:
+        """inf if none is within the longest gap."""
+        if self._solid.intersects(Point(course.part(0, 0.02).end)):
+            return 0.0
+        beam = course.part(0.02, LONGEST_GAP).box(beside=0.01 if course.depth < 0.03 else -0.01)
+        hits = shapely.intersection(
+            self._tree.geometries[self._tree.query(beam, "intersects")], beam
+        )
+        return float(course.local(shapely.get_coordinates(hits))[:, 0].min(initial=np.inf))
+
+
 def gaps_in(solid: Geometry) -> list[Gap]:
     """From each wall's end, straight on to the next wall. The shortest come first."""
-    ends = list(wall_ends(solid))
-    edges = shapely.STRtree(shapely.linestrings(segments(shapely.boundary(areas.polygons(solid)))))
+    ends, faces = list(wall_ends(solid)), Faces(solid)
     tips = shapely.STRtree([Point(end.start) for end in ends])
     gaps: list[Gap] = []
     for end in ends:
-        beam = end.part(0.02, LONGEST_GAP).box(beside=0.01 if end.depth < 0.03 else -0.01)
-        hits = shapely.intersection(edges.geometries[edges.query(beam, "intersects")], beam)
-        length = end.local(shapely.get_coordinates(hits))[:, 0].min(initial=np.inf)
         # A sloppy hand may have set the wall beyond a little off the course of this one.
-        near = [ends[k] for k in tips.query(end.part(0.02, LONGEST_GAP).box(beside=0.06))]
+        course = end.part(0.02, LONGEST_GAP).box(beside=0.06)
+        near = [ends[k] for k in tips.query(course, "intersects")]
         facing = [each for each in near if each.axes[0] @ end.axes[0] < -0.97]
         beyond = min((end.local(each.start)[0] for each in facing), default=np.inf)
-        if 0.1 < (length := min(length, beyond)) < np.inf:
+        if 0.1 < (length := min(faces.ahead(end), beyond)) < np.inf:
             gaps.append(Gap(end.part(0, length), facing=beyond < length + 0.1))
     gaps.sort(key=lambda gap: (round(gap.span.length, 2), round(gap.span.depth, 2)))
     middles = [gap.span.middle for gap in gaps]
