@@ -1,5 +1,6 @@
 """`import_plan`: reads a plan, writes its scene, checks that, and draws each storey."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -88,7 +89,7 @@ def import_plan(
     Its plan files and pictures go into a new folder beside it. Nothing is overwritten. A file that
     cannot be read raises `InputError`; the faults of one that can are returned as findings.
     """
-    paths = [Path(each) for each in (plan if isinstance(plan, list | tuple) else [plan])]  # type: ignore[list-item]
+    paths = [Path(plan)] if isinstance(plan, str | os.PathLike) else [Path(each) for each in plan]
     kind, scene = _kind(paths), Path(output)
     options = checked_options(
         kind,

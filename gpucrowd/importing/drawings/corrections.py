@@ -17,7 +17,9 @@ REACH = 0.75  # m; how far from an opening its position may be typed
 NEW_DOOR = 0.9  # m; the width of a door where the wall has no gap
 
 
-def corrected(found: Openings, solid: Geometry, options: Options, where: Where) -> Openings:
+def corrected(
+    found: Openings, solid: Geometry, outline: Geometry, options: Options, where: Where
+) -> Openings:
     """`solid` is the walls without their windows, any of which may be opened.
 
     A position to shut that is at no opening may be in a room, or in a gap at a corner.
@@ -36,7 +38,7 @@ def corrected(found: Openings, solid: Geometry, options: Options, where: Where) 
     for point in map(Point, options.open):
         span = _nearest([gap.span for gap in gaps if gap.facing], point)
         span = span or _nearest([*(door.span for door in doors), *(g.span for g in bare)], point)
-        span = span or _through_the_wall(solid, point, where)
+        span = span or _through_the_wall([solid, outline], point, where)
         place = span.box(beside=0.3, beyond=-0.05)
         doors = [door for door in doors if not place.intersects(door.span.line)]
         bare = [gap for gap in bare if not place.intersects(gap.span.middle)]
@@ -49,7 +51,7 @@ def _nearest(spans: list[Span], point: Point) -> Span | None:
     return min(near, key=lambda span: span.box().distance(point), default=None)
 
 
-def _through_the_wall(solid: Geometry, point: Point, where: Where) -> Span:
+def _through_the_wall(solid: list[Geometry], point: Point, where: Where) -> Span:
     faces = [Span(*ends) for ends in segments(shapely.boundary(areas.polygons(solid)))]
     face = _nearest([face for face in faces if face.length >= NEW_DOOR], point)
     if face is None:

@@ -52,18 +52,18 @@ class Enclosure:
     def by_walls(self, windows: Sequence[Geometry]) -> None:
         windows = [*windows, *self._openings.windows]
         leaks = Leaks(self.solid, self._doors, windows, self._openings.bare, self._narrowest)
-        closed = list(leaks.closed)
+        closed, self.rooms, self.outdoors = leaks.closed, leaks.rooms, {OUTSIDE}
         for span in leaks.left_open:
             if asked := [each for each in self._shut if each.distance(span.line) < MARK_REACH]:
                 self._shut.remove(asked[0])
                 self.solid |= span.box(PEN, PEN)
+                self._settle(*(each.box(PEN, PEN) for each in closed))
                 continue
             text = (
                 f"the walls are open over {span.length:.1f} m, so what lies behind is taken for "
                 f"outdoors. If it is a room: --shut {typed(span.middle)}"
             )
             self._remarks.doubt("walls", text, span.middle)
-        self._settle(*(span.box(PEN, PEN) for span in closed))
         opened = self._ways_out(closed)
         for span in (span for span in closed if not any(span is each for each in opened)):
             self.solid |= span.box(PEN, PEN)

@@ -37,7 +37,7 @@ class Leaks:
         self._windows = shapely.STRtree(shapely.centroid(np.array(windows, object)))
         self.closed: list[Span] = []
         self.left_open: list[Span] = []
-        self._outside = self._rooms().spaces[OUTSIDE]
+        self.rooms = self._rooms()  # with those closed
         in_line = self._leaks([gap.span for gap in bare if gap.facing])
         self._close([leak.span for leak in in_line if leak.open_share <= MOST_OPEN_IN_LINE])
         for propose in (self._between_ends, self._straight_on_and_sideways):
@@ -60,11 +60,13 @@ class Leaks:
     def _close(self, spans: Sequence[Span]) -> None:
         self.closed += spans
         if spans:
-            self._outside = self._rooms().spaces[OUTSIDE]
+            self.rooms = self._rooms()
 
     def _leaks(self, spans: Sequence[Span]) -> list[_Leak]:
         """Those of some spans that part a space from the outside."""
-        if not (spans := [span for span in spans if self._outside.intersects(span.middle)]):
+        if not (
+            spans := [span for span in spans if self.rooms.spaces[OUTSIDE].intersects(span.middle)]
+        ):
             return []
         rooms = self._rooms(*spans)
         sides = [sorted(rooms.beside(span)[0]) for span in spans]
@@ -87,7 +89,9 @@ class Leaks:
         """Whether a wall has the outside on both faces, and is neither a post nor an overshoot."""
         sides = [Point(end.part(0, -0.25, side * (end.depth / 2 + 0.05)).end) for side in (-1, 1)]
         behind = Point(end.part(0, -1.5 * end.depth - 0.1).end)
-        return shapely.intersects(self._outside, sides).all() and solid.intersects(behind)
+        return shapely.intersects(self.rooms.spaces[OUTSIDE], sides).all() and solid.intersects(
+            behind
+        )
 
     @staticmethod
     def _between_ends(ends: Sequence[Span], solid: Geometry) -> Iterator[Span]:

@@ -195,7 +195,7 @@ def _joined(spans: Sequence[Span]) -> list[Span]:
     pairs = shapely.STRtree(boxes).query(boxes, "intersects").T
     row = groups(len(spans), [(i, j) for i, j in pairs if parallel(spans[i], spans[j])])
     joined = []
-    for members in (np.flatnonzero(row == number) for number in np.unique(row)):
+    for members in (np.flatnonzero(row == number).tolist() for number in np.unique(row)):
         first = spans[members[0]]
         u = first.local(np.array([[spans[k].start, spans[k].end] for k in members]))[..., 0]
         joined.append(first.part(u.min(), u.max()))

@@ -9,6 +9,7 @@ from shapely import Geometry, LineString, Polygon
 
 from gpucrowd.importing.drawings.openings import Door
 from gpucrowd.importing.drawings.walls import PEN, Span, groups, spaces_between
+from gpucrowd.scene.boundary import segments
 
 DEEPEST = 1.2  # m; of a wall that a door is cut through
 OVERLAP = 0.03  # m; by which a passage reaches into a room, past a single line's thickness
@@ -42,7 +43,10 @@ class Rooms:
     ) -> None:
         shut = [door.span.box(2 * PEN) for door in doors] + [span.box(PEN, PEN) for span in plugs]
         self.spaces = spaces_between(shapely.union_all([solid, *shut]), narrowest)
-        self._tree = shapely.STRtree(self.spaces)
+        edges = [segments(space.boundary) for space in self.spaces]
+        self._edges = np.concatenate(edges)
+        self._owner = np.repeat(np.arange(len(edges)), [len(each) for each in edges])
+        self._tree = shapely.STRtree(shapely.linestrings(self._edges))
         shapely.prepare(self.spaces)
         self.doorways = [Doorway(door, *self.beside(door.span)) for door in doors]
 
@@ -52,14 +56,17 @@ class Rooms:
         return (right[0], left[0]), (right[1], left[1])
 
     def _first(self, span: Span, side: int) -> tuple[int, float]:
+        """By three probes, since a door may be drawn partly over a pier."""
+        deepest = side * (DEEPEST + span.depth / 2)
+        near = self._tree.query(span.strip(0, deepest), "intersects")
+        (u0, v0), (u1, v1) = span.local(self._edges[near]).transpose(1, 2, 0)
         hits = []
-        for share in (0.5, 0.2, 0.8):
-            foot = span.start + share * (span.end - span.start)
-            probe = LineString([foot, foot + side * (DEEPEST + span.depth / 2) * span.axes[1]])
-            met = self._tree.query(probe, "intersects")
-            depths = [probe.length - _after(probe, self.spaces[k]) for k in met]
-            if depths:
-                hits.append((int(met[np.argmin(depths)]), min(depths)))
+        for u in np.array([0.5, 0.2, 0.8]) * span.length:
+            met = np.flatnonzero((u0 < u) != (u1 < u))
+            depth = side * (v0[met] + (u - u0[met]) * (v1 - v0)[met] / (u1 - u0)[met])
+            depth[(depth < 0) | (depth > abs(deepest))] = np.inf
+            if depth.min(initial=np.inf) < np.inf:
+                hits.append((int(self._owner[near[met[depth.argmin()]]]), float(depth.min())))
         if not hits:
             return NOTHING, 0.0
         space, nearest = min(hits, key=lambda hit: round(hit[1], 1))
@@ -75,9 +82,3 @@ class Rooms:
 
     def indoor_area(self) -> float:
         return float(shapely.area(self.spaces[1:]).sum())
-
-
-def _after(probe: LineString, space: Polygon) -> float:
-    """The length of a probe from where it enters a space."""
-    points = shapely.get_coordinates(probe & space)
-    return float(np.hypot(*(points - probe.coords[1]).T).max(initial=0))

@@ -87,7 +87,7 @@ class Sheet:
                 block=figure.blocks[-1][1] + 1 if _block(figure) == "door" else None,
             )
             for role in ("door", "opening")
-            for figure in self.figures[role]  # type: ignore[index]
+            for figure in self.figures[role]
         ]
 
     def _role(self, figure: Figure) -> LayerRole | None:

@@ -57,9 +57,11 @@ def doubt_unused(
         if layers.role.get(figure.layer) in ("wall", "column", "window", "floor"):
             unread[figure.layer, figure.kind].append(figure.place)
     for (layer, kind), places in sorted(unread.items()):
-        what = "external reference or empty block" if kind == "INSERT" else plain(kind)
+        what = "empty block" if kind == "INSERT" else plain(kind)
         text = f"skipped {counted(len(places), what)} on {layers.named([layer])}, so walls may be"
-        remarks.doubt("walls", f"{text} missing; bind and explode them in the drawing", places[0])
+        remarks.doubt(
+            "walls", f"{text} missing; bind external references, and export a 2D plan", places[0]
+        )
 
 
 def doubt_strays(

@@ -31,11 +31,18 @@ def read_storey(sheet: Sheet, layers: Layers, options: Options, remarks: Remarks
     walls = inked([*drawn, *end_caps(drawn), *fittings.filled(sheet.shapes("column"), 0.05)])
     solid = bodies(walls | inked(sheet.shapes("window")), narrowest)
     openings = find_openings(sheet.symbols(), solid)
+    outline = _outline(sheet, layers, bool(options.floor) or not drawn, where)
     if options.open or options.shut:
-        openings = corrected(openings, bodies(walls, narrowest), options, where)
+        openings = corrected(openings, bodies(walls, narrowest), outline, options, where)
     marks = _marks(sheet.shapes("exit"), where)
     enclosure = Enclosure(solid, drawn, openings, marks, narrowest, remarks)
-    _enclose(enclosure, sheet, layers, options, remarks)
+    if outline.is_empty or (not options.floor and enclosure.walled_area() > 0.7 * outline.area):
+        enclosure.by_walls(sheet.shapes("window"))
+    else:
+        enclosure.by_outline(outline)
+        if not options.floor:
+            text = f"the floor is bounded by {layers.named(layers.of('floor'))}"
+            remarks.guess(text, "--floor LAYER, --skip LAYER")
 
     only_near = [*marks, *map(Point, options.open)] if options.exits else None
     doorways = Doorways(enclosure, only_near, remarks)
@@ -76,26 +83,16 @@ def _marks(shapes: Sequence[Geometry], where: Where) -> list[Geometry]:
     return [*outlines, *loose, *areas.polygons(shapes)]
 
 
-def _enclose(
-    enclosure: Enclosure, sheet: Sheet, layers: Layers, options: Options, remarks: Remarks
-) -> None:
-    """By the floor's outline, if the user names it or the walls need it, or else by the walls."""
-    named = layers.named(layers.of("floor"))
-    where, shapes = remarks.where.key(named), sheet.shapes("floor")
-    outlines, loose = (
-        close_outlines(areas.lines(shapes), where) if areas.lines(shapes) else ([], [])
-    )
+def _outline(sheet: Sheet, layers: Layers, is_needed: bool, where: Where) -> MultiPolygon:
+    """What the layers of floor enclose. It may be empty."""
+    where, shapes = where.key(layers.named(layers.of("floor"))), sheet.shapes("floor")
+    lines = areas.lines(shapes)
+    outlines, loose = close_outlines(lines, where) if lines else ([], [])
     outline = areas.unite([*(nest(outlines, where) if outlines else ()), *areas.polygons(shapes)])
-    if outline.is_empty and (options.floor or enclosure.solid.is_empty):
+    if outline.is_empty and is_needed:
         ends = [Point(line.coords[end]) for line in loose for end in (0, -1)]
         raise where.error(f"no outline closes; lines end {where.near(*ends)}")
-    if options.floor:
-        enclosure.by_outline(outline)
-    elif outline.is_empty or enclosure.walled_area() > 0.7 * outline.area:
-        enclosure.by_walls(sheet.shapes("window"))
-    else:
-        remarks.guess(f"the floor is bounded by {named}", "--floor LAYER, --skip LAYER")
-        enclosure.by_outline(outline)
+    return outline
 
 
 def _floor(enclosure: Enclosure, passages: Sequence[Polygon]) -> MultiPolygon:
