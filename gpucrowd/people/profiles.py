@@ -7,10 +7,11 @@ from numpy.typing import NDArray
 
 from gpucrowd.errors import InputError
 from gpucrowd.people.batch import Batch
-from gpucrowd.people.quantities import RANGES, Range, check, draw, share_out
+from gpucrowd.people.quantities import RANGES, Range, check, draw, least, share_out
+from gpucrowd.scene.laws import Distribution
 from gpucrowd.scene.messages import unknown
 from gpucrowd.scene.scene import Crowd, Scene
-from gpucrowd.scene.spec import Distribution, Profile
+from gpucrowd.scene.spec import Profile
 
 Stated = dict[str, float | Distribution]  # by the keys of RANGES
 
@@ -110,10 +111,8 @@ def least_radius(scene: Scene, crowd: Crowd, kinds: dict[str, Kind]) -> float:
     for index, share in zip(*mix_of(crowd, kinds), strict=True):
         kind = list(kinds.values())[index]
         radius = (kind.stated | own).get("radius", _default_radius(scene, kind))
-        if isinstance(radius, Distribution):
-            radius = radius.uniform[0] if radius.uniform else 0.0
         if share:
-            radii.append(radius)
+            radii.append(least(radius))
     return max(min(radii), RANGES["radius"].low)
 
 

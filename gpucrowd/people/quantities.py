@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +9,11 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from gpucrowd.errors import InputError
-from gpucrowd.scene.spec import Distribution
+from gpucrowd.people.centiles import law_of
+from gpucrowd.scene.laws import Distribution
+
+# Bounds that lie further out in a tail than this are more likely in another unit than meant.
+LEAST_TAIL = 1e-4
 
 
 class Range(NamedTuple):
@@ -33,44 +36,65 @@ RANGES = {
 
 def check(where: str, quantity: float | Distribution, valid: Range) -> None:
     """Refuse a quantity that is mostly outside its range: truncation would hide the mistake."""
-    inside = _share_inside(quantity, valid)
-    if inside >= 0.5 - 1e-9:
+    if not isinstance(quantity, Distribution):
+        if not valid.low <= quantity <= valid.high:
+            raise InputError(f"{where}: {quantity:g} lies outside {valid}")
         return
-    if isinstance(quantity, Distribution):
+    first, last = _shares(quantity, *quantity.bounds)
+    if last <= first or last < LEAST_TAIL or first > 1 - LEAST_TAIL:
+        low, high = law_of(quantity).centiles(np.array([0.01, 0.99])) + quantity.offset
+        raise InputError(
+            f"{where}: min and max leave next to none of its values, which mostly lie between "
+            + f"{low:.4g} and {high:.4g} {valid.unit}".strip()
+        )
+    start, end = _shares(quantity, *_limits(quantity, valid))
+    inside = max(end - start, 0) / (last - first)
+    if inside < 0.5 - 1e-9:
         hint = "; lognormal takes the mean and sd of the logarithm" if quantity.lognormal else ""
         raise InputError(f"{where}: {1 - inside:.0%} of its values lie outside {valid}{hint}")
-    raise InputError(f"{where}: {quantity:g} lies outside {valid}")
 
 
-def _share_inside(quantity: float | Distribution, valid: Range) -> float:
-    low, high, _ = valid
+def _limits(quantity: Distribution, valid: Range) -> tuple[float, float]:
+    low, high = quantity.bounds
+    return max(low, valid.low), min(high, valid.high)
+
+
+def _shares(quantity: Distribution, low: float, high: float) -> tuple[float, float]:
+    """The shares of the law's values, with its offset, that are under `low` and up to `high`."""
+    law = law_of(quantity)
+    if quantity.offset:  # rounded, so that a table's step that lies on a bound stays inside
+        low, high = round(low - quantity.offset, 9), round(high - quantity.offset, 9)
+    return law.share_under(low), law.share_up_to(high)
+
+
+def least(quantity: float | Distribution) -> float:
+    """A value that no draw is under."""
     if not isinstance(quantity, Distribution):
-        return low <= quantity <= high
-    if quantity.uniform:
-        a, b = quantity.uniform
-        return max(min(b, high) - max(a, low), 0) / (b - a) if a < b else low <= a <= high
-    if quantity.lognormal:
-        low, high = math.log(low) if low else -math.inf, math.log(high)
-    mean, sd = quantity.normal or quantity.lognormal or (0, 0)
-    if sd == 0:
-        return low <= mean <= high
-    return NormalDist().cdf((high - mean) / sd) - NormalDist().cdf((low - mean) / sd)
+        return quantity
+    return max(law_of(quantity).least + quantity.offset, quantity.bounds[0])
 
 
 def draw(
     quantity: float | Distribution, valid: Range, count: int, random: Generator
 ) -> NDArray[np.float64]:
-    """The first `count` draws that fall in the range. The quantity has passed `check`."""
+    """`count` draws within the range and the quantity's own bounds. It has passed `check`."""
     if not isinstance(quantity, Distribution):
         return np.full(count, quantity, float)
-    law, parameters = next(item for item in quantity if item[1] is not None)
-    values = np.empty(0)
-    while len(values) < count:
-        more = getattr(random, law)(*parameters, size=count - len(values))
-        # The margin is for exp(log(limit)), which may round to just outside.
-        inside = (more >= valid.low * (1 - 1e-12)) & (more <= valid.high * (1 + 1e-12))
-        values = np.concatenate([values, more[inside]])
-    return values
+    name, parameters = quantity.law
+    if name in ("normal", "uniform", "lognormal") and quantity.bounds == (-math.inf, math.inf):
+        # These are drawn again until they fit, which the people of stored runs depend on.
+        # `check` has made sure that every second draw does.
+        values = np.empty(0)
+        while len(values) < count:
+            more = getattr(random, name)(*parameters, size=count - len(values)) + quantity.offset
+            # The margin is for exp(log(limit)), which may round to just outside.
+            inside = (more >= valid.low * (1 - 1e-12)) & (more <= valid.high * (1 + 1e-12))
+            values = np.concatenate([values, more[inside]])
+        return values
+    # By the inverse of the distribution function, which costs the same however narrow the bounds.
+    low, high = _limits(quantity, valid)
+    shares = random.uniform(*_shares(quantity, low, high), count)
+    return np.clip(law_of(quantity).centiles(shares) + quantity.offset, low, high)
 
 
 def share_out(shares: Sequence[float], count: int, random: Generator) -> NDArray[np.intp]:

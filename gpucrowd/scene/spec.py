@@ -1,99 +1,31 @@
 """The keys of a scene file, with their types, ranges and defaults. docs/scene.md describes them."""
 
-import unicodedata
+# ruff: noqa: RUF012  (pydantic copies a default list for each table)
+
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Discriminator,
-    Field,
-    Strict,
-    Tag,
-    field_validator,
-    model_validator,
-)
+from pydantic import Field, Tag, field_validator, model_validator
 
 from gpucrowd import limits
 from gpucrowd.model import Model
-from gpucrowd.scene.messages import unknown
+from gpucrowd.scene.fields import (
+    Name,
+    Names,
+    NotNegative,
+    Number,
+    Positive,
+    Share,
+    Shares,
+    Table,
+    Time,
+    Whole,
+    one_of,
+)
+from gpucrowd.scene.laws import Quantity
 
 VERSION = 1
 KINSHIP = {"family": 1.0, "relative": 0.8, "friend": 0.6, "colleague": 0.4}
 METRES_PER_UNIT = {"mm": 0.001, "cm": 0.01, "m": 1.0, "in": 0.0254, "ft": 0.3048}
-
-
-def _printable(name: str) -> str:
-    if any(unicodedata.category(character) in ("Cc", "Cs") for character in name):
-        raise ValueError("a name cannot hold line breaks or other control characters")
-    return name
-
-
-def _some_share(shares: dict[str, float]) -> dict[str, float]:
-    if not sum(shares.values()) > 0:
-        raise ValueError("at least one share must be above 0")
-    return shares
-
-
-def _as_list(names: Any) -> list[Any]:
-    if not isinstance(names, str | list):
-        raise ValueError('must be a name or a list of names, such as ["stairs", "staff door"]')
-    return [names] if isinstance(names, str) else names
-
-
-def _kind(value: Any) -> str:
-    """Picks one branch of a union, so that a mistake gets one message and not one a branch."""
-    if isinstance(value, dict | BaseModel):
-        return "<table>"
-    if isinstance(value, list):
-        return "<list>"
-    return "<text>" if isinstance(value, str) else "<number>"
-
-
-def _one_of(forms: str) -> Discriminator:
-    return Discriminator(_kind, custom_error_type="form", custom_error_message=f"must be {forms}")
-
-
-class Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _known_keys(cls, given: Any) -> Any:
-        for key in given if isinstance(given, dict) else ():
-            if key not in cls.model_fields:
-                raise ValueError(unknown("key", key, cls.model_fields))
-        return given
-
-
-# Strict, so that `count = 50.000` is refused and not read as fifty.
-Whole = Annotated[int, Strict()]
-Number = Annotated[float, Strict()]
-Positive = Annotated[Number, Field(gt=0)]
-NotNegative = Annotated[Number, Field(ge=0)]
-Share = Annotated[Number, Field(ge=0, le=1)]
-Time = Annotated[Number, Field(ge=0, le=1e6)]
-Name = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_printable)]
-Names = Annotated[list[Name], BeforeValidator(_as_list)]
-Shares = Annotated[dict[str, NotNegative], AfterValidator(_some_share)]  # need not sum to 1
-
-
-class Distribution(Table):
-    """Exactly one of the three is set."""
-
-    normal: tuple[Number, NotNegative] | None = None  # mean, sd
-    uniform: tuple[Number, Number] | None = None  # low, high
-    lognormal: tuple[Number, NotNegative] | None = None  # mu, sigma of the logarithm
-
-    @model_validator(mode="after")
-    def _one_law(self) -> Self:
-        if [self.normal, self.uniform, self.lognormal].count(None) != 2:
-            raise ValueError("give one of normal, uniform and lognormal")
-        if self.uniform and self.uniform[0] > self.uniform[1]:
-            raise ValueError("uniform takes [low, high], and low is above high")
-        return self
 
 
 class ShapeFile(Table):
@@ -105,34 +37,30 @@ class ShapeFile(Table):
     obstacle_layers: list[str] | None = None
 
 
-Quantity = Annotated[
-    Annotated[NotNegative, Tag("<number>")] | Annotated[Distribution, Tag("<table>")],
-    _one_of("a number, or a table such as { normal = [1.3, 0.2] }"),
-]
 Shape = Annotated[
     Annotated[str, Tag("<text>")]
     | Annotated[list[tuple[Number, Number]], Tag("<list>")]
     | Annotated[ShapeFile, Tag("<table>")],
-    _one_of("WKT text, a list of [x, y] points or a file's name"),
+    one_of("WKT text, a list of [x, y] points or a file's name"),
 ]
 Elevation = Annotated[
     Annotated[Number, Tag("<number>")]
     | Annotated[list[tuple[Number, Number, Number]], Tag("<list>")],
-    _one_of("a number, or three [x, y, z] points"),
+    one_of("a number, or three [x, y, z] points"),
 ]
 Relation = Annotated[
     Annotated[Annotated[Share, Field(gt=0)], Tag("<number>")]
     | Annotated[str, Tag("<text>")]
     | Annotated[Shares, Tag("<table>")],
-    _one_of("a word, a number in 0..1 or a table of shares"),
+    one_of("a word, a number in 0..1 or a table of shares"),
 ]
 ProfileChoice = Annotated[
     Annotated[str, Tag("<text>")] | Annotated[Shares, Tag("<table>")],
-    _one_of("a profile's name or a table of shares"),
+    one_of("a profile's name or a table of shares"),
 ]
 Rows = Annotated[
     Annotated[str, Tag("<text>")] | Annotated[dict[str, list[Any]], Tag("<table>")],
-    _one_of("a file's name or a table of columns"),
+    one_of("a file's name or a table of columns"),
 ]
 
 

@@ -1,0 +1,116 @@
+"""Each law's distribution function and its inverse, without the offset and the bounds."""
+
+import bisect
+import itertools
+import math
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpucrowd.scene.laws import PD_7974, Distribution
+
+Values = NDArray[np.float64]
+
+
+class Normal(NamedTuple):
+    mean: float
+    sd: float  # may be 0
+    least: float = -math.inf
+
+    def share_under(self, x: float) -> float:
+        return self.share_up_to(x) if self.sd else float(self.mean < x)
+
+    def share_up_to(self, x: float) -> float:
+        return NormalDist().cdf((x - self.mean) / self.sd) if self.sd else float(self.mean <= x)
+
+    def centiles(self, shares: Values) -> Values:
+        from scipy.special import ndtri  # slow to import, and most scenes do without
+
+        return self.mean + self.sd * ndtri(np.clip(shares, 1e-300, 1 - 1e-16))
+
+
+class Lognormal(NamedTuple):
+    logarithm: Normal
+    least: float = 0.0
+
+    def share_under(self, x: float) -> float:
+        return self.logarithm.share_under(math.log(x)) if x > 0 else 0.0
+
+    def share_up_to(self, x: float) -> float:
+        return self.logarithm.share_up_to(math.log(x)) if x > 0 else 0.0
+
+    @np.errstate(over="ignore")
+    def centiles(self, shares: Values) -> Values:
+        return np.exp(self.logarithm.centiles(shares))
+
+
+class Weibull(NamedTuple):
+    """F(x) = 1 - exp(-(x / scale) ** shape)."""
+
+    scale: float
+    shape: float
+    least: float = 0.0
+
+    def share_under(self, x: float) -> float:
+        return self.share_up_to(x)
+
+    @np.errstate(over="ignore")
+    def share_up_to(self, x: float) -> float:
+        return float(-np.expm1(-np.power(max(x, 0.0) / self.scale, self.shape)))
+
+    @np.errstate(over="ignore", divide="ignore")
+    def centiles(self, shares: Values) -> Values:
+        return self.scale * (-np.log1p(-shares)) ** (1 / self.shape)
+
+
+class Piecewise(NamedTuple):
+    """Linear between its points, whose shares rise from 0 to 1. A value given twice is a step."""
+
+    values: list[float]
+    shares: list[float]
+
+    @property
+    def least(self) -> float:
+        return self.values[bisect.bisect_right(self.shares, 0) - 1]
+
+    def share_under(self, x: float) -> float:
+        return self._share(x, bisect.bisect_left(self.values, x))
+
+    def share_up_to(self, x: float) -> float:
+        return self._share(x, bisect.bisect_right(self.values, x))
+
+    def _share(self, x: float, after: int) -> float:
+        if after in (0, len(self.values)):
+            return float(after > 0)
+        (a, b), (low, high) = self.values[after - 1 : after + 1], self.shares[after - 1 : after + 1]
+        return low + (high - low) * (x - a) / (b - a)
+
+    def centiles(self, shares: Values) -> Values:
+        return np.interp(shares, self.shares, self.values)
+
+
+def law_of(quantity: Distribution) -> Normal | Lognormal | Weibull | Piecewise:
+    name, given = quantity.law
+    match name:
+        case "normal":
+            return Normal(*given)
+        case "lognormal":
+            return Lognormal(Normal(*given))
+        case "pd7974":  # the lognormal law through the class's 1st and 99th centiles
+            first, last = map(math.log, PD_7974[given])
+            sigma = (last - first) / (2 * NormalDist().inv_cdf(0.99))
+            return Lognormal(Normal((first + last) / 2, sigma))
+        case "weibull":
+            return Weibull(given.scale, given.shape)
+        case "uniform":
+            return Piecewise(list(given), [0.0, 1.0])
+        case "cumulative":
+            points = [(given[0][0], 0.0), *given]
+        case _:
+            sums = itertools.pairwise(itertools.accumulate((row[-1] for row in given), initial=0.0))
+            points = []
+            for row, (before, after) in zip(given, sums, strict=True):
+                points += [(row[0], before), (row[-2], after)]
+    return Piecewise([x for x, _ in points], [share / points[-1][1] for _, share in points])
