@@ -17,7 +17,7 @@ from gpucrowd.people.placement import place
 from gpucrowd.people.population import Population, Relations
 from gpucrowd.people.profiles import choose_kinds, draw_traits, kinds_of
 from gpucrowd.people.table import Table, read_table
-from gpucrowd.scene.scene import Scene
+from gpucrowd.scene.scene import Phases, Scene
 from gpucrowd.scene.spec import SourceSpec
 
 LAST_ARRIVAL = 1_000_000  # s, as for every time in a scene
@@ -54,6 +54,7 @@ def populate(scene: Scene, seed: int) -> Population:
     place(scene.plan, people, generated, np.fromiter(rows.values(), np.intp, len(rows)))
     for batch, source in zip(batches[len(scene.crowds) :], scene.sources, strict=True):
         _schedule(people, batch, source.spec)
+    _start_delays(scene.phases, people)
     relations = ties.join([stated, *(party_ties(b, scene.grouping.kinship) for b in generated)])
     limits.check_limit(scene.label, len(relations.a), limits.MAX_RELATIONS, "relations")
 
@@ -138,5 +139,15 @@ def _schedule(people: Population, batch: Batch, spec: SourceSpec) -> None:
     """People come at a steady rate, and companions at the moment of their first."""
     first = np.where(batch.party >= 0, batch.party, np.arange(batch.count))
     people.arrival[batch.rows] = spec.starts_at + first / spec.rate
-    people.delay[batch.rows] += people.arrival[batch.rows]
     people.group[batch.rows] = batch.rows.start + first
+
+
+def _start_delays(phases: Phases, people: Population) -> None:
+    """A delay counts from the start of the person's phase, or from their arrival if it is later."""
+    start = np.zeros(len(people), np.float32)
+    for times, index in (phases.of_floor, people.floor), (phases.of_crowd, people.crowd):
+        if times:
+            table = np.full(max(*times, index.max(initial=0)) + 1, np.nan, np.float32)
+            table[list(times)] = list(times.values())
+            np.copyto(start, table[index], where=~np.isnan(table[index]))
+    people.delay[:] += np.maximum(start, people.arrival)

@@ -103,9 +103,8 @@ class Builder:
     def _each(self, key: str) -> Iterator[tuple[str, Any, Where]]:
         """The name, the table and the place of each item of a list. Names are unique."""
         names = set()
-        for index, item in enumerate(getattr(self._spec, key)):
-            name = item.name or f"{key if key == 'stairs' else key[:-1]}-{index + 1}"
-            where = self._where.key(f"{key}[{index}]", item.name)
+        for name, item, place, _ in self._spec.named(key):
+            where = self._where.key(place)
             if name in names:
                 raise where.error(f"the name {quoted(name)} is used twice")
             names.add(name)

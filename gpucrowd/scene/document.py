@@ -3,17 +3,19 @@
 import os
 import re
 import tomllib
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar
 
 import numpy as np
 import shapely
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from gpucrowd.model import Model
 from gpucrowd.scene.files import BACKSLASH_HINT, decode
 from gpucrowd.scene.messages import Where, plain, unknown
 from gpucrowd.scene.spec import VERSION, SceneSpec
+
+Spec = TypeVar("Spec", bound=BaseModel)
 
 _SYNTAX_HINTS = {
     r'"[^"]*\\': BACKSLASH_HINT,
@@ -24,6 +26,7 @@ _SYNTAX_HINTS = {
 _WRONG_TYPE = {
     "list_type": "must be a list; a list of tables has double brackets, as in [[exits]]",
     "model_type": "must be a table",
+    "dict_type": "must be a table, with names for its keys",
     "int_type": "must be a whole number, with no point and no quotes",
     "float_type": "must be a number, with no unit and no quotes",
 }
@@ -62,8 +65,12 @@ def validate(document: dict[str, Any], where: Where) -> SceneSpec:
             f"the scene has version {version}, and this gpucrowd reads up to version {VERSION}; "
             "upgrade gpucrowd"
         )
+    return validate_table(SceneSpec, document, where)
+
+
+def validate_table(kind: type[Spec], table: dict[str, Any], where: Where) -> Spec:
     try:
-        return SceneSpec.model_validate(document)
+        return kind.model_validate(table)
     except ValidationError as error:
         path, cause = _explain(error.errors()[0])
     steps = (f"[{s}]" if isinstance(s, int) else f".{s}" for s in path if str(s)[:1] != "<")
@@ -89,7 +96,7 @@ def change(document: dict[str, Any], key: str, value: Any, where: Where) -> None
     """Set a dotted key in place, or remove it if the value is None."""
     node: Any = document
     step: Any
-    rest = key.replace("[", ".").replace("]", "") if re.search(r"\[\d+\]", key) else key
+    rest = dotted(key)
     while True:
         if not isinstance(node, dict | list):
             raise where.error("what it would go into is not a table or a list")
@@ -104,14 +111,22 @@ def change(document: dict[str, Any], key: str, value: Any, where: Where) -> None
         del node[step]
 
 
+def dotted(key: str) -> str:
+    """`crowds[0].count` as `crowds.0.count`."""
+    return key.replace("[", ".").replace("]", "") if re.search(r"\[\d+\]", key) else key
+
+
+def leading_name(key: str, names: Iterable[str]) -> str | None:
+    """The longest of the names with which a dotted key begins. A name may hold dots."""
+    return max((name for name in names if f"{key}.".startswith(f"{name}.")), key=len, default=None)
+
+
 def _item(items: list[Any], key: str, where: Where) -> tuple[Any, str]:
-    """The index of the item with which a key begins, and the rest. A name may hold dots."""
+    """The index of the item with which a key begins, and the rest."""
     names = {item["name"]: i for i, item in enumerate(items) if _is_named(item)}
     known = {str(i): i for i in range(len(items))} | names
-    found = [name for name in known if f"{key}.".startswith(f"{name}.")]
-    if not found:
+    if (name := leading_name(key, known)) is None:
         raise where.error(unknown("item", key.partition(".")[0], names or known))
-    name = max(found, key=len)
     return known[name], key[len(name) + 1 :]
 
 

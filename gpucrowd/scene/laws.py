@@ -32,9 +32,9 @@ class Distribution(Table):
     lognormal: tuple[Number, NotNegative] | None = None  # mu, sigma of the logarithm
     weibull: Weibull | None = None
     # Rows of a value and the share up to it.
-    cumulative: list[tuple[Number, NotNegative]] | None = Field(None, max_length=MOST_ROWS)
+    cumulative: list[tuple[Number, NotNegative]] | None = Field(default=None, max_length=MOST_ROWS)
     # Rows of a value and its share, or of a low and a high value and the share between them.
-    shares: list[list[Number]] | None = Field(None, max_length=MOST_ROWS)
+    shares: list[list[Number]] | None = Field(default=None, max_length=MOST_ROWS)
     pd7974: str | None = None  # a key of PD_7974
     offset: Annotated[Number, Field(ge=-1e6, le=1e6)] = 0.0
     min: Number | None = None

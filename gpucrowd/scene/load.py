@@ -8,11 +8,14 @@ from typing import Any
 from gpucrowd.errors import InputError
 from gpucrowd.limits import MAX_PLAN_BYTES
 from gpucrowd.scene.builder import Builder, StrayExit
-from gpucrowd.scene.document import change, normalise, parse_toml, validate
+from gpucrowd.scene.document import normalise, parse_toml, validate
 from gpucrowd.scene.drawing import UNITS_HINT
+from gpucrowd.scene.expansion import Expansion
 from gpucrowd.scene.files import Files, read_file
-from gpucrowd.scene.messages import Where, plain, quoted
+from gpucrowd.scene.messages import Where, plain
+from gpucrowd.scene.phases import resolve_phases
 from gpucrowd.scene.scene import Scene
+from gpucrowd.scene.variants import make_changes
 
 
 def load_scene(path: str | PathLike[str]) -> Scene:
@@ -48,7 +51,8 @@ def _assemble(
         content = normalise(document)
     except RecursionError:
         raise where.error("its tables are nested too deeply") from None
-    spec = validate(content, where)
+    expansion = Expansion(validate(content, where), where)
+    spec = expansion.long_form()
     store = Files(files)
     try:
         builder = Builder(spec, store, where, strays)
@@ -56,6 +60,8 @@ def _assemble(
     except InputError as error:  # a wrong unit is the likely cause of whatever then does not fit
         doubts = [notice for notice in where.notices if UNITS_HINT in notice]
         raise InputError("\n".join([str(error), *doubts[:1]])) from None
+    expansion.refuse_repeated_marks(builder.plan)
+    phases = resolve_phases(expansion, builder.plan, [*crowds, *sources], where)
     # Named in the document, so that a copy under another label keeps the name.
     name = content.setdefault("name", spec.name or PurePath(where.text).stem[:200] or "scene")
     return Scene(
@@ -67,6 +73,7 @@ def _assemble(
         crowds=crowds,
         sources=sources,
         profiles=spec.profiles,
+        phases=phases,
         grouping=spec.grouping,
         model=spec.model,
         simulation=spec.settings,
@@ -82,11 +89,15 @@ def vary_scene(scene: Scene, changes: Mapping[str, Any]) -> Scene:
         # Exits from a plan file, and those with no name, go by the names that they were given.
         tables = document.get("exits", [])
         named = {table.get("name", f"exit-{i + 1}"): table for i, table in enumerate(tables)}
-        names = [gate.name for gate in scene.plan.exits]
+        names = list(named) if _has_own_exits(document) else [e.name for e in scene.plan.exits]
         document["exits"] = [{"name": name} | named.get(name, {}) for name in names]
-    for key, value in changes.items():
-        change(document, key, value, Where(f"{scene.label}: cannot set {quoted(key)}"))
+    make_changes(document, changes, scene.label)
     variant = build_scene(document, scene.files, label=scene.label)
-    if exits_change and len(document.get("exits", ())) < len(variant.plan.exits):
+    removed = len(document.get("exits", ())) < len(variant.plan.exits)
+    if exits_change and removed and not _has_own_exits(document):
         raise Where(scene.label).error("an exit of the plan file stays; shut it with closes_at = 0")
     return variant
+
+
+def _has_own_exits(document: dict[str, Any]) -> bool:
+    return any("shape" in table for table in document.get("exits", ()))

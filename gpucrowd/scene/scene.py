@@ -1,7 +1,7 @@
 """A scene, checked and resolved. It holds all that it was made from, and needs no files."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from shapely import MultiPolygon
@@ -28,6 +28,14 @@ class Crowd(Generic[Spec]):
     exit: int  # an index into Plan.exits, NEAREST or QUICKEST
 
 
+@dataclass(frozen=True)
+class Phases:
+    """The times from which people's own delays count. A crowd's comes before its floor's."""
+
+    of_floor: dict[int, float] = field(default_factory=dict)  # by an index into Plan.floors
+    of_crowd: dict[int, float] = field(default_factory=dict)  # into the crowds, then the sources
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Scene:
     """`build_scene(scene.document, scene.files)` gives the same scene again."""
@@ -40,6 +48,7 @@ class Scene:
     crowds: tuple[Crowd[CrowdSpec], ...]
     sources: tuple[Crowd[SourceSpec], ...]
     profiles: dict[str, Profile]  # the scene's own, without the built-in ones
+    phases: Phases
     grouping: Grouping
     model: Model
     simulation: Settings

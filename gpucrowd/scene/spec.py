@@ -2,7 +2,8 @@
 
 # ruff: noqa: RUF012  (pydantic copies a default list for each table)
 
-from typing import Annotated, Any, Literal, Self
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import Field, Tag, field_validator, model_validator
 
@@ -22,10 +23,12 @@ from gpucrowd.scene.fields import (
     one_of,
 )
 from gpucrowd.scene.laws import Quantity
+from gpucrowd.scene.messages import quoted, unknown
 
 VERSION = 1
 KINSHIP = {"family": 1.0, "relative": 0.8, "friend": 0.6, "colleague": 0.4}
 METRES_PER_UNIT = {"mm": 0.001, "cm": 0.01, "m": 1.0, "in": 0.0254, "ft": 0.3048}
+DEGREES = {"east": 0.0, "north": 90.0, "west": 180.0, "south": 270.0}  # anticlockwise from x
 
 
 class ShapeFile(Table):
@@ -62,6 +65,10 @@ Rows = Annotated[
     Annotated[str, Tag("<text>")] | Annotated[dict[str, list[Any]], Tag("<table>")],
     one_of("a file's name or a table of columns"),
 ]
+Selection = Annotated[Names, Field(min_length=1)]
+StairSpeed = Annotated[Positive, Field(le=5)]
+Coordinate = Annotated[Number, Field(gt=-1e8, lt=1e8)]
+Length = Annotated[Number, Field(ge=0.3, le=50)]  # of a part of a stair core
 
 
 class GeometrySpec(Table):
@@ -72,6 +79,19 @@ class GeometrySpec(Table):
 class LevelSpec(GeometrySpec):
     name: Name
     elevation: Elevation = 0.0
+    repeat: Annotated[Whole, Field(ge=1)] | None = None  # the number of storeys that it stands for
+    storey_height: Annotated[Number, Field(ge=-100, le=100)] | None = None  # under 0: downwards
+    first: Annotated[Whole, Field(ge=0, le=1_000_000)] = 0  # the number in the first storey's name
+
+    @model_validator(mode="after")
+    def _repeats_upwards(self) -> Self:
+        if (self.repeat is None) != (self.storey_height is None):
+            raise ValueError("give repeat and storey_height together")
+        if self.repeat is None and "first" in self.model_fields_set:
+            raise ValueError("first numbers repeated storeys, and needs repeat")
+        if self.storey_height is not None and abs(self.storey_height) < 1.8:
+            raise ValueError("a storey_height under 1.8 m leaves no headroom")
+        return self
 
 
 class EndSpec(Table):
@@ -86,8 +106,48 @@ class RampSpec(Table):
 
 
 class StairsSpec(RampSpec):
-    speed_up: Annotated[Positive, Field(le=5)] | None = None
-    speed_down: Annotated[Positive, Field(le=5)] | None = None
+    speed_up: StairSpeed | None = None
+    speed_down: StairSpeed | None = None
+
+
+class CoreSpec(Table):
+    """A staircase through several storeys. docs/storeys.md draws its dimensions."""
+
+    name: Name | None = None
+    levels: Selection | None = None  # None: all
+    at: tuple[Coordinate, Coordinate]
+    direction: Annotated[Number, Field(ge=-360, le=360)]  # as DEGREES
+    kind: Literal["dog-leg", "straight"] = "dog-leg"
+    turn: Literal["right", "left"] = "right"
+    width: Length
+    run: Length
+    landing: Length | None = None  # None: the width
+    well: Annotated[Number, Field(ge=0, le=50)] = 0.2
+    speed_up: StairSpeed | None = None
+    speed_down: StairSpeed | None = None
+    door: Length | None = None  # None: an open stair, with no walls
+    door_side: Literal["front", "left", "right"] = "front"
+    lobby: Length | None = None  # None: the width
+    wall: Annotated[Number, Field(ge=0.05, le=2)] = 0.2
+    opens_at: Time = 0.0
+    closes_at: Time | None = None
+    max_flow: Positive | None = None
+
+    @field_validator("direction", mode="before")
+    @classmethod
+    def _in_degrees(cls, given: Any) -> Any:
+        if isinstance(given, str) and given not in DEGREES:
+            raise ValueError(unknown("direction", given, DEGREES))
+        return DEGREES[given] if isinstance(given, str) else given
+
+    @model_validator(mode="after")
+    def _no_idle_keys(self) -> Self:
+        enclosed = {"door_side", "lobby", "wall", "opens_at", "closes_at", "max_flow"}
+        if self.kind == "straight":
+            enclosed |= {"turn", "landing", "well"}
+        if self.door is None and (idle := sorted(enclosed & self.model_fields_set)):
+            raise ValueError(f"{idle[0]} is for a core with walls; give its door's width as door")
+        return self
 
 
 class Placed(Table):
@@ -95,6 +155,7 @@ class Placed(Table):
 
     name: Name | None = None
     level: Name | None = None
+    levels: Selection | None = None  # a copy on each
 
 
 class GateSpec(Placed):
@@ -136,6 +197,7 @@ class GeneratedSpec(Profile):
 
     name: Name | None = None
     level: Name | None = None
+    levels: Selection | None = None  # a copy on each
     area: Shape | None = None
     count: Annotated[Whole, Field(ge=0, le=limits.MAX_PEOPLE)] | None = None
     in_groups: Share = 0.0
@@ -158,6 +220,8 @@ class CrowdSpec(GeneratedSpec):
         if self.people is None and self.relations is not None:
             raise ValueError("relations needs people, whose ids it uses")
         unused = sorted({"area", "in_groups", "group_size", "relation"} & self.model_fields_set)
+        if self.people is not None and self.levels is not None:
+            raise ValueError("people from a file stand in one place each; give a column level")
         if self.people is not None and unused:
             raise ValueError(f"{unused[0]} is for generated people, and cannot go with people")
         return self
@@ -168,6 +232,20 @@ class SourceSpec(GeneratedSpec):
     count: Annotated[Whole, Field(ge=0, le=limits.MAX_PEOPLE)]
     rate: Positive
     starts_at: Time = 0.0
+
+
+class PhaseSpec(Table):
+    """When the alarm reaches some levels, or some crowds and sources."""
+
+    levels: Selection | None = None
+    crowds: Selection | None = None
+    starts_at: Time
+
+    @model_validator(mode="after")
+    def _one_target(self) -> Self:
+        if (self.levels is None) == (self.crowds is None):
+            raise ValueError("give one of levels and crowds")
+        return self
 
 
 class Grouping(Table):
@@ -210,6 +288,15 @@ class WarningSpec(Table):
     kind: Literal["walls", "door", "stair", "exit", "floor", "units"] = "floor"
 
 
+class Item(NamedTuple):
+    """One of a list's tables."""
+
+    name: str
+    spec: Any
+    place: str  # where it was typed, as in `exits[1] "east"`
+    number: int  # the index of the typed table
+
+
 class SceneSpec(Table):
     version: Annotated[Whole, Field(ge=1)] = VERSION
     name: Name | None = None
@@ -218,6 +305,7 @@ class SceneSpec(Table):
     levels: list[LevelSpec] = []
     stairs: list[StairsSpec] = []
     ramps: list[RampSpec] = []
+    cores: list[CoreSpec] = []
     exits: list[ExitSpec] = []
     doors: list[DoorSpec] = []
     lines: list[LineSpec] = []
@@ -226,6 +314,8 @@ class SceneSpec(Table):
     sources: list[SourceSpec] = []
     warnings: list[WarningSpec] = []
     profiles: dict[Name, Profile] = {}
+    phases: dict[Name, PhaseSpec] = {}
+    overrides: dict[str, dict[str, dict[str, Any]]] = {}  # list, generated name, key
     grouping: Grouping = Field(default_factory=Grouping)
     model: Model = Field(default_factory=lambda: Model.model_validate({}))
     simulation: Settings = Field(default_factory=Settings)
@@ -236,6 +326,13 @@ class SceneSpec(Table):
         if (self.geometry is None) == (not self.levels):
             raise ValueError("give either [geometry], for one level, or [[levels]]")
         return self
+
+    def named(self, key: str) -> Iterator[Item]:
+        """The tables of one of the lists. One without a name is numbered: "exit-1"."""
+        for index, spec in enumerate(getattr(self, key)):
+            name = spec.name or f"{key if key == 'stairs' else key[:-1]}-{index + 1}"
+            place = f"{key}[{index}]" + (f" {quoted(name)}" if spec.name else "")
+            yield Item(name, spec, place, index)
 
     @property
     def settings(self) -> Settings:
