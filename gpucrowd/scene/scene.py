@@ -48,12 +48,12 @@ class Scene:
     crowds: tuple[Crowd[CrowdSpec], ...]
     sources: tuple[Crowd[SourceSpec], ...]
     profiles: dict[str, Profile]  # the scene's own, without the built-in ones
-    phases: Phases
     grouping: Grouping
     model: Model
     simulation: Settings
     limits: PassMarks
     notices: tuple[str, ...]  # whatever was skipped, converted or repaired
+    phases: Phases = field(default_factory=Phases)
 
     def __repr__(self) -> str:
         return f"<Scene {self.name!r} from {self.label}>"
