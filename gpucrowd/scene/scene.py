@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 from shapely import MultiPolygon
 
 from gpucrowd.model import Model
+from gpucrowd.scene.messages import Doubt
 from gpucrowd.scene.plan import Plan
 from gpucrowd.scene.spec import CrowdSpec, Grouping, PassMarks, Profile, Settings, SourceSpec
 
@@ -53,6 +54,7 @@ class Scene:
     simulation: Settings
     limits: PassMarks
     notices: tuple[str, ...]  # whatever was skipped, converted or repaired
+    doubts: tuple[Doubt, ...] = ()  # what may make a time wrong; `check` lists them
     phases: Phases = field(default_factory=Phases)
 
     def __repr__(self) -> str:

@@ -193,6 +193,14 @@ def test_avoid_takes_a_core_a_repeated_exit_or_one_generated_name():
     assert [(each.opens_at, each.max_flow) for each in later.plan.exits[1:]] == [(0, 1), (9, 1)]
 
 
+def test_an_index_in_a_variant_counts_typed_tables():
+    exits = [{"levels": "F2..", "shape": [[12, 0], [12, 1]]}]
+    exits += [{"level": "F0", "shape": [[-12, 0], [-12, 1]]}]
+    scene = block(exits=exits).replace({"exits.1.opens_at": 9})
+    assert names(scene.plan.exits) == ["exit-1 F2", "exit-1 F3", "exit-2"]
+    assert [each.opens_at for each in scene.plan.exits] == [0, 0, 9]
+
+
 def test_variants_change_a_typed_table_or_one_generated_item_and_stay_short():
     scene = block(crowd={"delay": {"uniform": [0, 1]}})
     variant = scene.replace(

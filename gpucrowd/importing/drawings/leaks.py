@@ -1,0 +1,122 @@
+"""Finds the gaps in the outer walls that hold neither a door nor a window."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+from shapely import Geometry, Point
+
+from gpucrowd.importing.drawings.openings import Door
+from gpucrowd.importing.drawings.rooms import OUTSIDE, Rooms
+from gpucrowd.importing.drawings.walls import LONGEST_GAP, PEN, Faces, Gap, Span, wall_ends
+
+# The share of a room's outline that may be missing. With more, gaps in the course of one wall are
+# those of a colonnade, and others may be the open side of a porch.
+MOST_OPEN_IN_LINE, MOST_OPEN = 0.6, 0.15
+
+
+class _Leak(NamedTuple):
+    span: Span
+    open_share: float  # of the outline of the space behind it
+    is_lived_in: bool  # that space has an outside door or a window of its own
+
+
+class Leaks:
+    """`closed` have a room behind them. Behind those `left_open` may be a room or the outdoors."""
+
+    def __init__(
+        self,
+        solid: Geometry,
+        doors: Sequence[Door],
+        windows: Sequence[Geometry],
+        bare: Sequence[Gap],
+        narrowest: float,
+    ) -> None:
+        self._solid, self._doors, self._narrowest = solid, doors, narrowest
+        self._windows = shapely.STRtree(shapely.centroid(np.array(windows, object)))
+        self.closed: list[Span] = []
+        self.left_open: list[Span] = []
+        self._outside = self._rooms().spaces[OUTSIDE]
+        in_line = self._leaks([gap.span for gap in bare if gap.facing])
+        self._close([leak.span for leak in in_line if leak.open_share <= MOST_OPEN_IN_LINE])
+        for propose in (self._between_ends, self._straight_on_and_sideways):
+            plugs = [span.box(PEN, PEN) for span in (*self.closed, *(each.span for each in doors))]
+            shut = shapely.union_all([solid, *plugs])
+            ends = [end for end in wall_ends(shut) if self._stands_free(end, shut)]
+            leaks = self._leaks(list(propose(ends, shut)))
+            sure = [leak.open_share <= MOST_OPEN or leak.is_lived_in for leak in leaks]
+            self._close([leak.span for leak, is_sure in zip(leaks, sure, strict=True) if is_sure])
+            known = [span.line for span in self.left_open]
+            self.left_open += [
+                leak.span
+                for leak, is_sure in zip(leaks, sure, strict=True)
+                if not is_sure and not shapely.dwithin(known, leak.span.middle, 1).any()
+            ]
+
+    def _rooms(self, *more: Span) -> Rooms:
+        return Rooms(self._solid, self._doors, [*self.closed, *more], self._narrowest)
+
+    def _close(self, spans: Sequence[Span]) -> None:
+        self.closed += spans
+        if spans:
+            self._outside = self._rooms().spaces[OUTSIDE]
+
+    def _leaks(self, spans: Sequence[Span]) -> list[_Leak]:
+        """Those of some spans that part a space from the outside."""
+        if not (spans := [span for span in spans if self._outside.intersects(span.middle)]):
+            return []
+        rooms = self._rooms(*spans)
+        sides = [sorted(rooms.beside(span)[0]) for span in spans]
+        outer = [span for span, (a, b) in zip(spans, sides, strict=True) if a == OUTSIDE < b]
+        if 0 < len(outer) < len(spans):
+            rooms = self._rooms(*outer)
+        behind = np.array([max(rooms.beside(span)[0]) for span in outer], int)
+        open_length = np.bincount(behind.clip(0), [span.length for span in outer])
+        with_exit = {max(way.spaces) for way in rooms.doorways if min(way.spaces) == OUTSIDE}
+        leaks = []
+        for span, room in zip(outer, behind, strict=True):
+            if room > OUTSIDE and (space := rooms.spaces[room]).area >= 2:
+                windows = self._windows.geometries[self._windows.query(space, "dwithin", 0.35)]
+                has_window = shapely.dwithin(rooms.spaces[OUTSIDE], windows, 0.35).any()
+                share = open_length[room] / space.exterior.length
+                leaks.append(_Leak(span, share, room in with_exit or has_window))
+        return leaks
+
+    def _stands_free(self, end: Span, solid: Geometry) -> bool:
+        """Whether a wall has the outside on both faces, and is neither a post nor an overshoot."""
+        sides = [Point(end.part(0, -0.25, side * (end.depth / 2 + 0.05)).end) for side in (-1, 1)]
+        behind = Point(end.part(0, -1.5 * end.depth - 0.1).end)
+        return shapely.intersects(self._outside, sides).all() and solid.intersects(behind)
+
+    @staticmethod
+    def _between_ends(ends: Sequence[Span], solid: Geometry) -> Iterator[Span]:
+        """From each end to the nearest other, unless a wall is in the way."""
+        tips = shapely.points(np.reshape([end.start for end in ends], (-1, 2)))
+        pairs = shapely.STRtree(tips).query(tips, "dwithin", LONGEST_GAP)
+        pairs = pairs[:, pairs[0] < pairs[1]]
+        shapely.prepare(solid)
+        taken: set[int] = set()
+        for i, j in pairs.T[np.argsort(shapely.distance(*tips[pairs]), kind="stable")].tolist():
+            span = Span(ends[i].start, ends[j].start)
+            if taken & {i, j} or span.length < 0.3:
+                continue
+            margin = min(max(ends[i].depth, ends[j].depth) / 2 + 0.02, 0.4 * span.length)
+            if not solid.intersects(span.part(margin, span.length - margin).line):
+                taken |= {i, j}
+                yield span
+
+    @staticmethod
+    def _straight_on_and_sideways(ends: Sequence[Span], solid: Geometry) -> Iterator[Span]:
+        """From each end to the nearest wall that lies ahead of it or abreast of it."""
+        faces = Faces(solid)
+        for end in ends:
+            courses = [end]
+            for side in (-1, 1):
+                start = end.part(-0.02, 0, side * end.depth / 2).start
+                courses.append(Span(start, start + side * end.axes[1]))
+            spans = [
+                c.part(0, length) for c in courses if 0.1 < (length := faces.ahead(c)) < np.inf
+            ]
+            if spans:
+                yield min(spans, key=lambda span: span.length)
