@@ -3,21 +3,33 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
+from gpucrowd.scene.expansion import Expansion
 from gpucrowd.scene.messages import Where, quoted
 from gpucrowd.scene.plan import Gate, Plan
 
 Document = dict[str, Any]
 
 
-def add_gate_tables(document: Document, plan: Plan, keys: Collection[str]) -> None:
-    """Gates from a plan file, and those with no name, go by the names that they were given."""
+def add_gate_tables(
+    document: Document, plan: Plan, expansion: Expansion, keys: Collection[str]
+) -> None:
+    """Gates from a plan file, and those with no name, go by the names that they were given.
+
+    Those that a core or `levels` generates get none: a change to one of them is an override.
+    """
+    table_of = {
+        copy: name for name, copies in expansion.families["exits"].items() for copy in copies
+    }
+    exits = [gate for gate in plan.exits if (gate.part_of or gate.name) not in table_of]
+    doors = [gate for gate in plan.doors if gate.name not in expansion.generated["doors"]]
     if any(key.startswith(("exits.", "exits[")) for key in keys):
         named = _named(document, "exits")
         # In the plan's order, as an index may stand for the name.
-        names = [*(gate.part_of or gate.name for gate in plan.exits), *named]
-        names += _addressed(plan.exits, "exits", keys)
+        names = [gate.part_of or gate.name for gate in plan.exits]
+        names = [*(table_of.get(name, name) for name in names), *named]
+        names += _addressed(exits, "exits", keys)
         document["exits"] = [{"name": name} | named.get(name, {}) for name in dict.fromkeys(names)]
-    if addressed := _addressed(plan.doors, "doors", keys):
+    if addressed := _addressed(doors, "doors", keys):
         named = _named(document, "doors")
         names = [*named, *addressed]
         document["doors"] = [{"name": name} | named.get(name, {}) for name in dict.fromkeys(names)]
