@@ -74,6 +74,7 @@ def doubt_strays(
     if enclosure.outline is not None:
         return
     known = [enclosure.rooms.spaces[k] for k in enclosure.outdoors - {OUTSIDE}]
+    known.append(grow(enclosure.solid, -0.5))  # a mass, such as a stage, is no wall
     astray = enclosure.solid - grow(shapely.union_all([floor, *known, *enclosure.left_out]), 1.5)
     for part in sorted(areas.polygons(astray), key=lambda part: -part.length)[:MOST]:
         if 2 * shapely.minimum_bounding_radius(part) > 3:
