@@ -1,5 +1,6 @@
 """The ways to make a Scene: from a file, from a dict or from another scene."""
 
+import dataclasses
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path, PurePath
@@ -44,7 +45,8 @@ def restore_scene(
     document: Mapping[str, Any], files: Mapping[str, bytes], label: str, plan: Plan
 ) -> Scene:
     """The scene of a recorded run, on its plan: a later release may read a drawing differently."""
-    return _assemble(document, files, Where(plain(label)), None, plan)
+    scene = _assemble(document, files, Where(plain(label)), None, plan)
+    return dataclasses.replace(scene, files=dict(files))  # also those of the plan, left unread
 
 
 def _assemble(

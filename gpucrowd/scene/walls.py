@@ -14,7 +14,7 @@ from gpucrowd.scene.door_symbols import LEAF, Symbol, shut_doorways, without_doo
 from gpucrowd.scene.entities import SAG
 from gpucrowd.scene.layers import role_of
 from gpucrowd.scene.messages import Where, counted
-from gpucrowd.scene.outlines import close_outlines, enclosing, weld_ends
+from gpucrowd.scene.outlines import close_outlines, weld_ends
 
 
 @cache
@@ -61,7 +61,7 @@ def read_obstacles(figures: Sequence[Figure], where: Where) -> list[Geometry]:
         [Polygon(line.coords) for line in welded if areas.is_outline(line)], where
     )
     if any(holds(figure.layer) == "wall" for figure, _ in curves):
-        outlines, rings = _outlines_and_faces(outlines, where)
+        outlines, rings = _outlines_and_faces(outlines, loose, where)
         loose += rings
     solids += [*things, *outlines]
 
@@ -72,7 +72,7 @@ def read_obstacles(figures: Sequence[Figure], where: Where) -> list[Geometry]:
             f"{where.near(*rooms)}; draw what is solid as a closed polyline or a hatch"
         )
     obstacles = [*solids, *bodies, *_not_within(lines, solids)]
-    if shut := shut_doorways(doors, obstacles):
+    if shut := shut_doorways(doors, [each.boundary if each.area else each for each in obstacles]):
         where.warn("door", f"a line across the doorway shuts {counted(len(shut), 'door')}", *shut)
     return obstacles
 
@@ -118,23 +118,34 @@ def _without_doors(
 
 
 def _outlines_and_faces(
-    outlines: list[Polygon], where: Where
+    outlines: list[Polygon], loose: list[LineString], where: Where
 ) -> tuple[list[Polygon], list[LineString]]:
-    """On a layer of walls, room-sized outlines within one another are faces of walls."""
+    """A room-sized outline round other walls is the face of a wall, and so are those within it."""
     roomy = [k for k, outline in enumerate(outlines) if faces.is_roomy(outline)]
-    around = enclosing([outlines[k] for k in roomy]) if roomy else []
-    nested = {roomy[k] for inner, outer in enumerate(around) if len(outer) for k in (inner, *outer)}
-    if filled := [outlines[k] for k in roomy if k not in nested]:
+    drawn = shapely.STRtree([*outlines, *loose])
+    rings: set[int] = set()
+    for k in roomy:
+        inner = outlines[k].buffer(-areas.WALL_THICKNESS)
+        within = drawn.query(outlines[k].buffer(SAG), "covers")
+        within = within[shapely.intersects(inner, drawn.geometries[within])]
+        if (shapely.area(drawn.geometries[within]) < 0.999 * outlines[k].area).any():  # not a copy
+            rings |= {k, *within.tolist()}
+    rings &= set(roomy)
+    if filled := [outlines[k] for k in roomy if k not in rings]:
         cause = f"took {counted(len(filled), 'closed outline')} of a room's size for solid"
         where.note(f"{cause}, {where.near(*filled)}")
-    rings = [LineString(outlines[k].exterior.coords) for k in sorted(nested)]
-    return [outline for k, outline in enumerate(outlines) if k not in nested], rings
+    kept = [outline for k, outline in enumerate(outlines) if k not in rings]
+    return kept, [LineString(outlines[k].exterior.coords) for k in sorted(rings)]
 
 
 def _not_within(lines: Sequence[LineString], solids: Sequence[Polygon]) -> list[LineString]:
-    """Without those that only outline a hatch, or cross a column, and would make it larger."""
+    """Without those that only outline a hatch, or cross a column, and would make it larger.
+
+    Those inside a room-sized solid stay, as it may yet prove to be the outline of the floor.
+    """
     if not lines or not solids:
         return list(lines)
-    grown = shapely.buffer(solids, SAG, join_style="mitre")
+    hiding = [solid.boundary if faces.is_roomy(solid) else solid for solid in solids]
+    grown = shapely.buffer(hiding, SAG, join_style="mitre")
     within = shapely.STRtree(lines).query(grown, "covers")[1]
     return list(np.delete(np.array(lines), within))

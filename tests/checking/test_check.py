@@ -218,10 +218,14 @@ def test_an_exit_too_narrow_to_pass_is_no_way_out():
 
 
 @pytest.mark.parametrize(
-    ("scale", "words"),
-    [(100, "1200 × 600 m"), (39.37, "narrowest exit is 78.7 m"), (0.2, "widest exit is 0.4 m")],
+    ("scale", "words", "hint"),
+    [
+        (100, "1200 × 600 m", 'units = "cm"'),
+        (39.37, "narrowest exit is 78.7 m", 'units = "in"'),
+        (0.2, "widest exit is 0.4 m", "no other usual unit fits"),
+    ],
 )
-def test_doubtful_units(scale, words):
+def test_doubtful_units(scale, words, hint):
     scene = gpucrowd.build_scene(
         {
             "geometry": {"walkable": box(0, 0, 12 * scale, 6 * scale)},
@@ -231,7 +235,7 @@ def test_doubtful_units(scale, words):
     result = gpucrowd.check(scene)
     units, empty = result.findings
     assert (units.kind, empty.kind, result.ok, result.notices) == ("units", "empty", True, ())
-    assert words in units.message and 'units = "mm"' in units.message
+    assert words in units.message and hint in units.message
     assert f"(0.00, 0.00) to ({12 * scale:.2f}, {6 * scale:.2f})" in units.message
 
 
