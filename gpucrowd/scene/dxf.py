@@ -233,7 +233,9 @@ class DxfFile:
                     figures = []
                 shapes = (each.place or each.shape for each in figures if each.kind not in NOTES)
                 self._skipped[layer, scale] = list(filter(None, shapes))
-            advice = f"add {quoted(self._file.spelling[layer])} to obstacle_layers"
+            advice = (
+                f"add {quoted(self._file.spelling[layer])} to obstacle_layers, or to an obstacle"
+            )
             left_out.append(LeftOut(self._skipped[layer, scale], here, advice))
         return left_out
 

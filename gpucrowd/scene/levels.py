@@ -88,7 +88,7 @@ def doubt_left_out(level: Floor, drawings: Sequence[Drawing], frame: Frame) -> N
             where.warn(
                 "walls",
                 f"people walk through {counted(len(inside), 'shape')} drawn on it, "
-                f"{where.near(*points)}; to make walls of them, {advice}",
+                f"{where.near(*points)}; to get walls, {advice}",
                 at=[points[0], *marks],
             )
 

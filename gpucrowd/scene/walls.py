@@ -16,6 +16,8 @@ from gpucrowd.scene.layers import role_of
 from gpucrowd.scene.messages import Where, counted
 from gpucrowd.scene.outlines import close_outlines, weld_ends
 
+WIDEST_PIER = 3.0  # m; a narrower outline is solid, whatever is drawn within it
+
 
 @cache
 def holds(name: str) -> str | None:
@@ -128,7 +130,8 @@ def _outlines_and_faces(
         inner = outlines[k].buffer(-areas.WALL_THICKNESS)
         within = drawn.query(outlines[k].buffer(SAG), "covers")
         within = within[shapely.intersects(inner, drawn.geometries[within])]
-        if (shapely.area(drawn.geometries[within]) < 0.999 * outlines[k].area).any():  # not a copy
+        others = shapely.area(drawn.geometries[within]) < 0.999 * outlines[k].area  # no copies
+        if others.any() and not outlines[k].buffer(-WIDEST_PIER / 2).is_empty:
             rings |= {k, *within.tolist()}
     rings &= set(roomy)
     if filled := [outlines[k] for k in roomy if k not in rings]:

@@ -5,6 +5,7 @@ import pytest
 from shapely import box
 
 import gpucrowd
+from gpucrowd.ensembles.studies.variants import list_variants
 from gpucrowd.scene.ways import Ways
 from tests.scene.rooms import notices, refusal, room
 from tests.scene.sketches import Sketch, doubts
@@ -92,3 +93,10 @@ def test_a_run_resumes_on_the_plan_that_it_recorded_though_the_drawing_is_now_re
         resumed = gpucrowd.resume(tmp_path / "run.h5", given, max_time=8)
         assert resumed.exit_time.tobytes() == whole.exit_time.tobytes()
         assert resumed.evacuated > 5 and list(resumed.summary()["exits"]) == ["way"]
+
+
+def test_a_study_does_not_reuse_runs_for_which_the_drawing_was_read_otherwise():
+    now = load()
+    then = dataclasses.replace(now, plan=load({"max_flow": 9}).plan)
+    first, second = list_variants([now, then], {})
+    assert first.key != second.key

@@ -107,6 +107,11 @@ def _key(scene: Scene) -> str:
     facts: dict[str, Any] = scene.document | parameters_of(scene) | {"name": None, "limits": None}
     facts["simulation"] |= {"seed": None, "fps": None, "max_time": None}
     files = {name: hashlib.sha256(content).hexdigest() for name, content in scene.files.items()}
+    if any(name.strip().lower().endswith(".dxf") for name in files):
+        # Runs that were made before a drawing's walls and entrances were read must not be reused.
+        plan = scene.plan
+        areas = [round(floor.area.area, 2) for floor in plan.floors]
+        facts["plan"] = [areas, [each.name for each in plan.exits]]
     # Not sorted: the order of a table of shares bears on the draws.
     return hashlib.sha256(
         json.dumps([__version__, sorted(facts.items()), files]).encode()
