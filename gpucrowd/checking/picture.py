@@ -108,8 +108,8 @@ class _Labels:
 
     def __init__(self, axes: Axes, extent: np.ndarray) -> None:
         self._axes, self._taken = axes, list[shapely.Polygon]()
-        panel = axes.get_position(original=True).size * axes.figure.bbox.size / axes.figure.dpi
-        self._points_per_metre = 72 * (panel / extent).min()
+        panel = np.multiply(axes.get_position(original=True).size, axes.figure.bbox.size)
+        self._points_per_metre = 72 * (panel / extent).min() / axes.figure.dpi
 
     def add(self, number: int, finding: Finding, place: np.ndarray, is_bold: bool) -> None:
         text, size, away = (f"[{number}] {finding.kind}", 8, 9) if is_bold else (f"{number}", 5, 2)
