@@ -84,3 +84,10 @@ def test_storeys_that_share_a_plan_file_have_doors_of_their_own(changes, shut):
     scene = gpucrowd.build_scene(document, plan_file()).replace(changes)
     assert [name for name, time in closing(scene).items() if time == 0] == shut
     assert len(Ways(scene.plan).named(["back"])) == 2
+
+
+def test_a_repeated_storey_repeats_its_marked_doors():
+    level = {"name": "L", "walkable": "a.geojson", "repeat": 2, "storey_height": 3}
+    document = {"levels": [level], "exits": [{"level": "L0", "shape": EAST}]}
+    scene = gpucrowd.build_scene(document, plan_file()).replace({"doors.L1 hall.closes_at": 0})
+    assert [name for name, time in closing(scene).items() if time == 0] == ["L1 hall"]
