@@ -1,5 +1,6 @@
 """The ways to make a Scene: from a file, from a dict or from another scene."""
 
+import dataclasses
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path, PurePath
@@ -47,7 +48,8 @@ def restore_scene(
     document: Mapping[str, Any], files: Mapping[str, bytes], label: str, plan: Plan
 ) -> Scene:
     """The scene of a recorded run, on its plan: a later release may read a drawing differently."""
-    return _assemble(document, files, Where(plain(label)), None, plan)
+    scene = _assemble(document, files, Where(plain(label)), None, plan)
+    return dataclasses.replace(scene, files=dict(files))  # also those of the plan, left unread
 
 
 def _assemble(
@@ -94,10 +96,9 @@ def _assemble(
 
 def vary_scene(scene: Scene, changes: Mapping[str, Any]) -> Scene:
     document = normalise(scene.document)
-    where = Where(scene.label)
-    add_gate_tables(document, scene.plan, Expansion(validate(document, where), where), changes)
+    add_gate_tables(document, scene.plan, changes)
     before = normalise({key: document.get(key) for key in ("exits", "doors")})
     make_changes(document, changes, scene.label)
     variant = build_scene(document, scene.files, label=scene.label)
-    refuse_removals(before, document, variant.plan, changes, where)
+    refuse_removals(before, document, variant.plan, changes, Where(scene.label))
     return variant

@@ -54,8 +54,8 @@ class Scene:
     simulation: Settings
     limits: PassMarks
     notices: tuple[str, ...]  # whatever was skipped, converted or repaired
-    doubts: tuple[Doubt, ...] = ()  # what may make a time wrong; `check` lists them
     phases: Phases = field(default_factory=Phases)
+    doubts: tuple[Doubt, ...] = ()  # what may make a time wrong; `check` lists them
 
     def __repr__(self) -> str:
         return f"<Scene {self.name!r} from {self.label}>"
