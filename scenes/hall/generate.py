@@ -1,4 +1,4 @@
-"""Draws drawing.dxf, a village hall as an architect would, in millimetres. Run it in this folder."""
+"""Writes drawing.dxf, a village hall as an architect draws it, in mm. Run it in this folder."""
 
 import ezdxf
 import shapely

@@ -8,7 +8,7 @@ import ezdxf
 import numpy as np
 import shapely
 from ezdxf.math import Matrix44
-from shapely import LineString, Point, affinity
+from shapely import LineString, Point, affinity, box
 
 UNITS = {"mm": (4, 0.001), "cm": (5, 0.01), "m": (6, 1.0), "in": (1, 0.0254), "ft": (2, 0.3048)}
 WALL_STYLES = ("faces", "open faces", "outlines", "single", "wide", "hatch")
@@ -59,6 +59,23 @@ class Building:
         return Building(self.outline, [(line, 0.05) for line, _ in self.walls], holes)
 
 
+def walled(outline, inner, holes):
+    corners = list(outline.exterior.coords)
+    walls = [(LineString(ends), 0.3) for ends in pairwise(corners)]
+    return Building(outline, walls + [(LineString(ends), 0.1) for ends in inner], holes)
+
+
+def house(*more):
+    """16 × 10 m: a hall with the exit, and two rooms off it."""
+    holes = [
+        Hole("exit", (10, 0), (11, 0), 0.3),
+        Hole("door", (6, 1), (6, 1.9), 0.1),
+        Hole("door", (6, 7), (6, 7.9), 0.1),
+        Hole("window", (2, 10), (4, 10), 0.3),
+    ]
+    return walled(box(0, 0, 16, 10), [[(6, 0), (6, 10)], [(6, 5), (0, 5)]], [*holes, *more])
+
+
 def offices(seed=0, outer=None):
     """Rooms on both sides of a corridor, which has an exit at each end. Each room has a window."""
     random = np.random.default_rng(seed)
@@ -66,7 +83,7 @@ def offices(seed=0, outer=None):
     south, corridor, north = random.uniform(3.5, 6), random.uniform(2.2, 3), random.uniform(3.5, 6)
     xs = np.cumsum([0, *random.uniform(3.2, 6, random.integers(2, 5))])
     length, low, high, top = xs[-1], south, south + corridor, south + corridor + north
-    outline = shapely.box(0, 0, length, top)
+    outline = box(0, 0, length, top)
     corners = list(outline.exterior.coords)
     walls = [(LineString(corners[k : k + 2]), outer) for k in range(4)]
     holes = []
@@ -120,7 +137,7 @@ class Drawing:
         self._random = np.random.default_rng(0)
         self._walls(building, walls, building.holes if gaps else building.of("gap"))
         for hole in building.of("door", "exit"):
-            self._door(hole, doors)
+            self.door(hole, doors)
         for hole in building.of("window"):
             for side in (-0.5, 0, 0.5):
                 self.line(hole.line.offset_curve(side * hole.depth).coords, self._layers["window"])
@@ -172,7 +189,7 @@ class Drawing:
         slips *= shapely.distance(cuts, shapely.points(ends[[0, -1]])) > 1e-3
         self.line([ends[0] + slips[0] * along, ends[-1] + slips[1] * along], layer)
 
-    def _door(self, hole, style):
+    def door(self, hole, style):
         layer = self._layers["door"]
         if style == "line":
             self.line(hole.line.coords, layer)

@@ -34,7 +34,8 @@ def corrected(
             continue
         doors = [door for door in doors if door.span is not span]
         bare = [gap for gap in bare if gap.span is not span]
-        windows.append(span.box(PEN, PEN))
+        reveals = [gap.span for gap in gaps if abs(gap.span.length - span.length) < 0.1]
+        windows.append((_nearest(reveals, span.middle, 0.1) or span).box(PEN, PEN))
     for point in map(Point, options.open):
         span = _nearest([gap.span for gap in gaps if gap.facing], point)
         span = span or _nearest([*(door.span for door in doors), *(g.span for g in bare)], point)
@@ -46,8 +47,8 @@ def corrected(
     return replace(found, doors=doors, bare=bare, windows=windows, shut_elsewhere=elsewhere)
 
 
-def _nearest(spans: list[Span], point: Point) -> Span | None:
-    near = [span for span in spans if span.box().distance(point) <= REACH]
+def _nearest(spans: list[Span], point: Point, reach: float = REACH) -> Span | None:
+    near = [span for span in spans if span.box().distance(point) <= reach]
     return min(near, key=lambda span: span.box().distance(point), default=None)
 
 
