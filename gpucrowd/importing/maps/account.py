@@ -1,0 +1,163 @@
+"""Tells the user what became of the map's features: guesses, doubts, notices and traces."""
+
+from collections import Counter
+
+import shapely
+from shapely import Geometry, MultiPolygon, Point
+
+from gpucrowd.importing.draft import Draft, Guess, Trace, TraceKind
+from gpucrowd.importing.maps import osm
+from gpucrowd.importing.maps.drawn import UNMARKED
+from gpucrowd.importing.maps.gates import Gate
+from gpucrowd.importing.maps.parts import LEVEL, Kind, Part, doubt, of_kind, tree_of
+from gpucrowd.importing.options import Options
+from gpucrowd.scene.areas import lines
+from gpucrowd.scene.messages import counted, listed
+
+_TRACES: dict[Kind, TraceKind] = {
+    "building": "obstacle",
+    "water": "obstacle",
+    "verge": "obstacle",
+    "post": "obstacle",
+    "barrier": "wall",
+    "lawn": "left out",
+    "unknown": "left out",
+    "left out": "left out",
+}
+
+
+def trace(parts: list[Part], draft: Draft) -> None:
+    for part in parts:
+        kind = "stair" if part.is_steps else _TRACES.get(part.kind)
+        if (
+            kind
+            and (
+                shape := part.surface() if part.is_steps or part.kind == "post" else part.shape
+            ).length
+        ):
+            draft.traces.append(Trace(LEVEL, kind, shape))
+
+
+def tell_widths(parts: list[Part], options: Options, draft: Draft) -> None:
+    ways = [part for part in of_kind(parts, "floor") if part.is_line]
+    guessed = [way for way in ways if way.width_from != "tag"]
+    if guessed and options.width is None:
+        defaults = osm.PATH_WIDTHS | osm.ROAD_WIDTHS
+        kinds = Counter(way.what for way in guessed if way.width_from != "lanes")
+        widths = [
+            f"{kind} {defaults.get(kind, defaults['footway']):g} m"
+            for kind, _ in kinds.most_common()
+        ]
+        if any(way.width_from == "lanes" for way in guessed):
+            widths.insert(0, f"a lane {osm.LANE:g} m")
+        text = f"the widths of {len(guessed):,} of {counted(len(ways), 'way')}: {listed(widths, 8)}"
+        draft.guesses.append(Guess(text, "--width METRES"))
+    unread = [way.shape for way in ways if way.width_from == "bad tag"]
+    text = (
+        f"the width of {counted(len(unread), 'way')} is no length from 0.1 to 60 m, and is "
+        "guessed; correct it in the map"
+    )
+    doubt(draft, "floor", text, unread)
+    if any(way.what in osm.ROAD_WIDTHS for way in ways):
+        draft.notices.append("roads are floor from side to side, as if the traffic were stopped")
+
+
+def tell_left_out(parts: list[Part], floor: MultiPolygon, draft: Draft) -> None:
+    reasons = Counter(part.what for part in of_kind(parts, "left out"))
+    if lawns := len(of_kind(parts, "lawn")):
+        reasons['parks, lawns or car parks, which the property "gpucrowd": "floor" lets in'] = lawns
+    for reason, count in sorted(reasons.items()):
+        draft.notices.append(f"left out {counted(count, 'feature')}: {reason}")
+    hidden = [p.shape for p in of_kind(parts, "left out") if p.is_street and p.what == osm.INDOORS]
+    hidden = [shape for shape in hidden if floor.intersects(shape)]
+    text = (
+        f"left out {counted(len(hidden), 'way')} from the street into a building or under the "
+        "ground; if people can leave by one, add an exit there with --open"
+    )
+    doubt(draft, "exit", text, hidden)
+    unknown = [part.shape for part in of_kind(parts, "unknown")]
+    text = (
+        f"left out {counted(len(unknown), 'line')} of unknown meaning; give each the property "
+        '"gpucrowd": "wall", "exit", "way" or "ignore"'
+    )
+    doubt(draft, "walls", text, unknown)
+
+
+def tell_drawn(parts: list[Part], draft: Draft) -> None:
+    areas = [part for part in of_kind(parts, "floor") if not part.is_line]
+    unmarked = [part.shape for part in areas if part.what == UNMARKED]
+    if unmarked:
+        text = f"{counted(len(unmarked), 'polygon')} with no known property became floor"
+        draft.guesses.append(Guess(text, 'the property "gpucrowd": "obstacle"'))
+    tree = tree_of(areas)
+    nested = [shape for shape in unmarked if tree.query(shape, "covered_by").size > 1]
+    text = (
+        f"took {counted(len(nested), 'polygon')} within another as floor; give each that is in "
+        'the way the property "gpucrowd": "obstacle"'
+    )
+    doubt(draft, "walls", text, nested)
+
+
+def tell_steps(parts: list[Part], floor: MultiPolygon, draft: Draft) -> None:
+    steps = [part.shape for part in parts if part.is_steps and floor.intersects(part.shape)]
+    text = (
+        f"steps in {counted(len(steps), 'place')} became level floor, where people walk faster "
+        "than on stairs; to slow them, put [[zones]] there"
+    )
+    doubt(draft, "stair", text, steps)
+
+
+def tell_blocked(parts: list[Part], gates: list[Gate], floor: MultiPolygon, draft: Draft) -> None:
+    """A way is blocked where the floor does not lead from one side of an obstacle to the other."""
+    shut = shapely.STRtree([gate.middle for gate in gates if gate.is_shut])
+    shapely.prepare(floor)
+    blocked: list[Geometry] = []
+    for way in (part for part in of_kind(parts, "floor") if part.is_line):
+        if floor.covers(way.shape):
+            continue
+        nearby = shapely.clip_by_rect(floor, *way.shape.buffer(way.width + 3).bounds).buffer(0)
+        for gap in lines(shapely.line_merge(shapely.MultiLineString(lines(way.shape - nearby)))):
+            at_end = gap.dwithin(way.shape.boundary, 0.01)
+            if (at_end and gap.length < 3) or shut.query(gap, "dwithin", 0.5).size:
+                continue
+            sides = shapely.get_parts(nearby & gap.buffer(way.width / 2 + 1))
+            if (
+                not shapely.dwithin(sides[:, None], gap.boundary.geoms, way.width / 2 + 0.1)
+                .all(axis=1)
+                .any()
+            ):
+                blocked.append(gap)
+    text = (
+        f"ways are blocked in {counted(len(blocked), 'place')} by a building, water or a barrier, "
+        "or are too narrow; if people pass there, map a passage, a bridge or a gate"
+    )
+    doubt(draft, "floor", text, blocked)
+
+
+def tell_gates(gates: list[Gate], floor: MultiPolygon, draft: Draft) -> None:
+    gates = [gate for gate in gates if floor.dwithin(gate.middle, 1)]
+    shut = [gate for gate in gates if gate.is_shut]
+    opened = [gate for gate in gates if not gate.is_shut]
+    if shut:
+        text = f"{counted(len(shut), 'gate')} shut, {places([gate.middle for gate in shut])}"
+        draft.guesses.append(Guess(text, "--open X,Y"))
+    if opened:
+        text = f"{counted(len(opened), 'gate')} open, {places([gate.middle for gate in opened])}"
+        draft.guesses.append(Guess(text, "--shut X,Y"))
+    draft.traces += [Trace(LEVEL, "wall", gate.wall()) for gate in shut]
+    passed = [gate.middle for gate in shut if gate.can_be_passed(floor)]
+    text = (
+        f"people can walk round {counted(len(passed), 'shut gate')}, as the map has no fence "
+        "beside it; if there is one, add it to the obstacles"
+    )
+    doubt(draft, "door", text, passed)
+    slow = [gate.middle for gate in opened if osm.limits_flow(gate.part)]
+    text = (
+        f"took {counted(len(slow), 'turnstile')} or the like as a plain gap; give its door a "
+        "max_flow"
+    )
+    doubt(draft, "door", text, slow)
+
+
+def places(points: list[Point]) -> str:
+    return "at " + listed([f"({point.x:.0f}, {point.y:.0f})" for point in points], 3)

@@ -1,0 +1,96 @@
+"""What a feature is, where someone drew it and gave it no tags of OpenStreetMap."""
+
+import re
+from dataclasses import replace
+
+from shapely import Geometry, LineString, Point, Polygon
+
+from gpucrowd.importing.maps.osm import PATH_WIDTHS
+from gpucrowd.importing.maps.parts import Part
+from gpucrowd.importing.maps.tags import Tags, has, stated_width
+from gpucrowd.scene.areas import WALL_THICKNESS, is_outline, lines
+from gpucrowd.scene.messages import Where, unknown
+
+UNMARKED = "unmarked"
+
+_WORDS = {
+    "floor": "floor walkable site area plaza square field arena courtyard boundary",
+    "way": "way path footpath footway walkway road street route",
+    "steps": "steps stair stairs",
+    "obstacle": "obstacle obstruction building stage tent stall kiosk booth column pillar tree",
+    "water": "water lake pond pool fountain river",
+    "wall": "wall barrier barricade hedge",
+    "fence": "fence fencing railing",
+    "exit": "exit",
+    "door": "door gate entrance opening",
+    "ignore": "ignore",
+}
+_MEANINGS = {word: meaning for meaning, words in _WORDS.items() for word in words.split()}
+_FIELDS = ("type", "kind", "role", "class", "category", "use", "layer", "name", "label", "title")
+_DESIGNATORS = re.compile(r"(north|south)?(east|west)?|[nsew]{2}|.|left|right|main|side|rear|no")
+
+
+def _meaning(text: str) -> str | None:
+    """That of the last noun, so "Exit 3 to the park" is an exit, and "Wall Street" no wall."""
+    head = re.split(r" (?:to|of|at|by|near) |[(,:]", text[:200].lower())[0]
+    words = [word for word in re.findall(r"[^\W\d_]+", head) if not _DESIGNATORS.fullmatch(word)]
+    if not words:
+        return None
+    return _MEANINGS.get(words[-1]) or _MEANINGS.get(words[-1].removesuffix("s"))
+
+
+def marked(tags: Tags, where: Where) -> str | None:
+    """What the property `gpucrowd` says, which overrules all others."""
+    if "gpucrowd" not in tags:
+        return None
+    if tags["gpucrowd"].lower() not in _WORDS:
+        raise where.error(unknown('value of the property "gpucrowd"', tags["gpucrowd"], _WORDS))
+    return tags["gpucrowd"].lower()
+
+
+def guessed(shape: Geometry, tags: Tags) -> str | None:
+    flags = [key for key in ("exit", "obstacle", "wall", "fence", "door") if has(tags, key)]
+    if "walkable" in tags:
+        flags.append("floor" if has(tags, "walkable") else "obstacle")
+    meanings = [*flags, *(_meaning(tags[field]) for field in _FIELDS if field in tags)]
+    meaning = next(filter(None, meanings), None)
+    is_line_or_point = not isinstance(shape, Polygon)
+    if meaning in (None, "way") and is_line_or_point and re.match(r"exit\b", name_of(tags).lower()):
+        return "exit"  # as in "Exit Mill Road"
+    return meaning
+
+
+def name_of(tags: Tags) -> str:
+    return tags.get("name") or tags.get("label") or tags.get("title", "")
+
+
+def classify(shape: Geometry, meaning: str | None, tags: Tags, chosen: float | None) -> list[Part]:
+    name, width = name_of(tags), stated_width(tags)
+    if meaning == "ignore":
+        return [Part("left out", shape, "marked to be ignored")]
+    if meaning in ("exit", "door"):
+        part = Part("exit" if meaning == "exit" else "gate", shape, meaning, name, width or 0)
+        return [replace(part, is_drawn=True)]
+    if isinstance(shape, Point):
+        if meaning == "obstacle":
+            return [Part("post", shape, meaning, name, width or 0.5, is_drawn=True)]
+        return [Part("left out", shape, "points that are neither exit nor obstacle")]
+    if meaning in ("floor", "obstacle", "water") and not shape.area and is_outline(shape):
+        shape = Polygon(shape.coords)
+    if meaning == "fence" or (meaning in ("wall", "obstacle", "water") and not shape.area):
+        outlines = lines(shape.boundary if shape.area else shape)
+        width = width or 2 * WALL_THICKNESS
+        return [Part("barrier", each, meaning, name, width, is_drawn=True) for each in outlines]
+    if meaning in ("wall", "obstacle", "water"):
+        return [Part("water" if meaning == "water" else "building", shape, meaning, name)]
+    part = Part("floor", shape, meaning or UNMARKED, name, is_drawn=True)
+    if isinstance(shape, LineString):
+        part = replace(
+            part,
+            kind="floor" if meaning or width else "unknown",
+            what="steps" if meaning == "steps" else "way",
+            width=width or chosen or PATH_WIDTHS["footway"],
+            width_from="tag" if width else "default",
+            may_leave=meaning != "steps",
+        )
+    return [part]

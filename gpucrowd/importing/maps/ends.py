@@ -1,0 +1,91 @@
+"""The loose ends of ways, and which of them are where a way leaves the map.
+
+An extract is cut along an outline, or it holds in full every way that reaches into one. Either way,
+past the end of a way that leaves there is a half-plane in which no way and no building lies whole.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+from shapely import LineString, Point
+
+from gpucrowd.importing.maps.parts import TOUCH, Part, heading, of_kind, tree_of
+
+_ANGLES = np.radians(np.arange(0, 360, 2))
+_DIRECTIONS = np.array([np.cos(_ANGLES), np.sin(_ANGLES)])
+SLACK = 3.0  # m by which an end may fall short of the map's edge
+
+
+@dataclass(frozen=True, eq=False)
+class End:
+    way: Part
+    point: Point
+    outward: np.ndarray
+
+
+def loose_ends(parts: list[Part]) -> list[End]:
+    """Those from which no way leads on. Two carriageways that merge there are one end."""
+    ways = [p for p in parts if p.is_line and (p.kind == "floor" or p.is_street)]
+    tree, ends = tree_of(ways), []
+    for way in of_kind(ways, "floor"):
+        for end in _ends(way):
+            meeting = [ways[i] for i in sorted(tree.query(end.point, "dwithin", TOUCH))]
+            is_loose = all(_ends_alike(other, end) for other in meeting) and not _is_loop(end)
+            if is_loose and max(of_kind(meeting, "floor"), key=lambda each: each.width) is way:
+                ends.append(end)
+    return ends
+
+
+def _ends(way: Part) -> list[End]:
+    if way.shape.is_closed:
+        return []
+    first, last = Point(way.shape.coords[0]), Point(way.shape.coords[-1])
+    return [End(way, first, -heading(way.shape, first)), End(way, last, heading(way.shape, last))]
+
+
+def _ends_alike(way: Part, end: End) -> bool:
+    return any(
+        each.point.dwithin(end.point, TOUCH) and each.outward @ end.outward > 0.7
+        for each in _ends(way)
+    )
+
+
+def _is_loop(end: End) -> bool:
+    """A way that ends on itself, as round a turning place."""
+    inner = shapely.points(end.way.shape.coords)[1:-1]
+    return bool(shapely.dwithin(inner, end.point, 0.01).any()) and not end.way.shape.is_simple
+
+
+def leaving(ends: list[End], parts: list[Part]) -> list[End]:
+    ways = [part for part in parts if part.is_street or part.kind == "floor"]
+    stops = tree_of(of_kind(parts, "building", "water", "dead end"))
+    ends = [
+        end
+        for end in ends
+        if end.way.may_leave
+        and (end.way.structure == "bridge" or not stops.query(end.point, "dwithin", 1).size)
+    ]
+    buildings = of_kind(parts, "building")
+    # Buildings from a second file may cover more ground than the ways.
+    found = _outermost(ends, ways + buildings) or _outermost(ends, ways)
+    hull = shapely.GeometryCollection([part.shape for part in ways]).convex_hull
+    rim = hull.boundary if hull.area else hull
+    on_rim = [end for end in found if end.point.dwithin(rim, SLACK)]
+    # Where most ends lie on one outline, the map was cut along it and the rest are dead ends.
+    return on_rim if 2 * len(on_rim) >= len(found) else found
+
+
+def _outermost(ends: list[End], parts: list[Part]) -> list[End]:
+    edge = np.full(len(_ANGLES), -np.inf)  # in each direction, where the last part begins
+    for part in parts:
+        edge = np.maximum(edge, (shapely.get_coordinates(part.shape) @ _DIRECTIONS).min(axis=0))
+    lines = [part for part in parts if part.is_line or part.kind == "building"]
+    tree, found = tree_of(lines), []
+    for end in ends:
+        start = np.array(end.point.coords[0])
+        beyond = (start @ _DIRECTIONS >= edge - SLACK) & (end.outward @ _DIRECTIONS > 0.1)
+        rays = (LineString([start + each, start + 1e4 * each]) for each in _DIRECTIONS.T[beyond])
+        if any(not tree.query(ray, "intersects").size for ray in rays):
+            found.append(end)
+    return found

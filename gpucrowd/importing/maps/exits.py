@@ -1,0 +1,108 @@
+"""Exits, fitted to the floor's edge."""
+
+import numpy as np
+import shapely
+from shapely import Geometry, LineString, MultiPolygon, Point
+from shapely.ops import substring
+
+from gpucrowd.importing.draft import Opening
+from gpucrowd.importing.maps.ends import End
+from gpucrowd.importing.maps.parts import LEVEL, Part, normal, of_kind, stroke, tree_of, union
+from gpucrowd.scene.areas import lines
+
+EXIT_WIDTH = 3.0  # m, for an exit that is given as a point
+NARROWEST = 0.6  # m; less than this is a stub of an exit that another has taken
+DRAWN_REACH = 2.0  # m by which a drawn exit may miss the floor's edge
+
+
+class Exits:
+    """The exits so far. No two of them open the same stretch of the edge."""
+
+    def __init__(self, floor: MultiPolygon, parts: list[Part]) -> None:
+        self.found: list[Opening] = []
+        self.strays: list[Part] = []  # drawn exits that do not fit
+        self._shut: list[Opening] = []
+        self._floor = floor
+        rings = shapely.get_rings(shapely.orient_polygons(floor).geoms)  # the floor on their left
+        self._rings = shapely.STRtree(rings)
+        points, ring = shapely.get_coordinates(rings, return_index=True)
+        self._sides = np.stack([points[:-1], points[1:]], axis=1)[ring[:-1] == ring[1:]]
+        self._side_tree = shapely.STRtree(shapely.linestrings(self._sides))
+        self._named = [part for part in of_kind(parts, "floor") if part.name]
+        self._named_tree = tree_of(self._named)
+
+    def distance(self, point: Point) -> float:
+        return float(self._rings.query_nearest(point, return_distance=True)[1][0])
+
+    def remove_nearest(self, point: Point) -> None:
+        """Two positions at one exit remove only that one."""
+        self._shut += [min([*self.found, *self._shut], key=lambda each: each.shape.distance(point))]
+        self.found = [each for each in self.found if each not in self._shut]
+
+    def at_end(self, end: End) -> bool:
+        """Opens the edge that faces the way's end, at or a little past it."""
+        depth = max(3.0, end.way.width / 2)
+        across = stroke(end.point, normal(end.outward), end.way.width + 0.02)
+        window = across.buffer(depth, cap_style="flat")
+        sides = self._sides[np.sort(self._side_tree.query(window, "intersects"))]
+        steps = sides[:, 1] - sides[:, 0]
+        facing = sides[steps @ normal(end.outward) > 0.75 * np.hypot(*steps.T)]
+        edge = shapely.line_merge(shapely.multilinestrings(shapely.linestrings(facing)))
+        return self._add(end.way.name or self._street(end.point) or end.way.what, edge & window)
+
+    def at_point(self, point: Point, width: float, name: str = "") -> bool:
+        ring = self._ring(point)
+        middle, half = ring.project(point), min(width, ring.length / 2) / 2
+        stretch = _stretch(ring, middle - half, middle + half)
+        return self._add(name or self._street(point) or "exit", stretch)
+
+    def drawn(self, part: Part) -> bool:
+        shape, name = part.shape, part.name or "exit"
+        if isinstance(shape, LineString) and (stretch := self._beside(shape)):
+            return self._add(name, stretch)
+        inside = shape & self._floor
+        if isinstance(shape, Point):
+            if self.distance(shape) <= DRAWN_REACH:
+                return self.at_point(shape, part.width or EXIT_WIDTH, name)
+        elif inside.area > 0.1 or (part.is_line and inside.length >= NARROWEST):
+            self.found.append(Opening(name, LEVEL, shape))
+            return True
+        elif not part.is_line:
+            return self._add(
+                name, self._ring(shape.centroid) & shape.buffer(0.15, join_style="mitre")
+            )
+        return False
+
+    def _beside(self, line: LineString) -> LineString | None:
+        """The stretch of the edge that a line was meant to lie on."""
+        ring = self._ring(line.centroid)
+        start, stop = sorted(ring.project(Point(line.coords[i])) for i in (0, -1))
+        if stop - start > ring.length / 2:
+            start, stop = stop, start + ring.length
+        stretch = _stretch(ring, start, stop)
+        alike = 0.7 * line.length < stretch.length < 1.2 * line.length
+        return stretch if alike and stretch.hausdorff_distance(line) <= DRAWN_REACH else None
+
+    def _ring(self, point: Point) -> LineString:
+        return LineString(self._rings.geometries[self._rings.query_nearest(point).min()].coords)
+
+    def _street(self, point: Point) -> str:
+        nearest = self._named_tree.query_nearest(point, 25)
+        return self._named[nearest.min()].name if nearest.size else ""
+
+    def _add(self, name: str, edge: Geometry) -> bool:
+        taken = [each.shape.buffer(0.05) for each in self.found if each.shape.dwithin(edge, 0.05)]
+        free = shapely.line_merge(shapely.MultiLineString(lines(edge - union(taken))))
+        runs = [run.simplify(0.002) for run in lines(free) if run.length >= NARROWEST]
+        if runs:
+            self.found.append(
+                Opening(name, LEVEL, shapely.MultiLineString(runs) if runs[1:] else runs[0])
+            )
+        return bool(runs)
+
+
+def _stretch(ring: LineString, start: float, stop: float) -> LineString:
+    """Part of a ring, which may pass its first point."""
+    twice = LineString([*ring.coords, *ring.coords[1:]])
+    shift = ring.length * (start < 0)
+    return substring(twice, start + shift, stop + shift)

@@ -1,0 +1,118 @@
+"""The floor: the ways at their widths and the areas, less the obstacles."""
+
+from collections import defaultdict
+
+import numpy as np
+import shapely
+from shapely import Geometry, MultiPolygon, Point
+
+from gpucrowd.importing.maps.gates import Gate
+from gpucrowd.importing.maps.parts import (
+    TOUCH,
+    Kind,
+    Part,
+    heading,
+    normal,
+    of_kind,
+    stroke,
+    tree_of,
+    union,
+)
+from gpucrowd.scene.areas import polygons
+
+# A street's sides come from guessed widths, so the gaps and slivers between them are not real.
+# What a user drew is kept down to the slips of drawing.
+GAP, DRAWN_GAP = 1.0, 0.05  # m; narrower gaps between floors are filled
+SLIVER, DRAWN_SLIVER = 0.6, 0.3  # m; narrower floor is dropped
+GRID = 0.001  # m
+
+
+def pave(parts: list[Part]) -> Geometry:
+    """All that is floor, with everything but the barriers and the posts cut out."""
+    floor = of_kind(parts, "floor")
+    mapped = [part for part in floor if not part.is_drawn]
+    paved = _close(_surfaces(mapped), GAP)
+    if len(mapped) < len(floor):
+        paved = _close(paved | _surfaces(floor), DRAWN_GAP)
+    passages = [part for part in floor if part.structure == "passage"]
+    spans = [part for part in floor if part.structure in ("bridge", "tunnel")]
+    ways = [part for part in floor if part.is_line]
+    obstacles = [
+        _solid(parts, "building") - _through(passages),
+        _solid(parts, "water") - _through(spans + passages),
+    ]
+    if of_kind(parts, "verge"):
+        obstacles.append(_solid(parts, "verge") - _close(_surfaces(ways + spans), GAP))
+    return paved - union(obstacles)
+
+
+def _solid(parts: list[Part], kind: Kind) -> Geometry:
+    return union(part.surface() for part in of_kind(parts, kind))
+
+
+def _through(parts: list[Part]) -> Geometry:
+    """A passage ends on the wall. Where that is at a slant, a square end would leave a wedge."""
+    ends = [p.shape.boundary.buffer(p.width / 2, quad_segs=2) for p in parts if p.is_line]
+    return _close(union([_surfaces(parts), *ends]), GAP)
+
+
+def _surfaces(parts: list[Part]) -> Geometry:
+    """With the wedges between the square ends of ways that meet each other or an area."""
+    corners = defaultdict(list)
+    areas = [part for part in parts if not part.is_line]
+    edges, pieces = tree_of(areas), [part.surface() for part in parts]
+    for way in (part for part in parts if part.is_line):
+        for end in map(Point, (way.shape.coords[0], way.shape.coords[-1])):
+            side = stroke(end, normal(heading(way.shape, end)), way.width)
+            corners[round(end.x, 2), round(end.y, 2)] += side.coords
+            for area in (areas[i].shape for i in edges.query(end, "dwithin", TOUCH)):
+                mouth = area & end.buffer(way.width / 2, quad_segs=2)
+                if not area.buffer(TOUCH, quad_segs=1).covers(side):
+                    pieces.append((mouth | side).convex_hull)
+    pieces += [shapely.MultiPoint(each).convex_hull for each in corners.values() if len(each) > 2]
+    return union(polygons(pieces))
+
+
+def _grow(area: Geometry, distance: float) -> Geometry:
+    grown = area.buffer(distance, join_style="mitre", mitre_limit=2)
+    return shapely.make_valid(grown, method="structure", keep_collapsed=False)
+
+
+def _close(area: Geometry, gap: float) -> Geometry:
+    return area | _grow(_grow(area, gap / 2), -gap / 2)
+
+
+def barriers(parts: list[Part], gates: list[Gate]) -> Geometry:
+    """Posts, and walls with their gates. A bridge or a tunnel passes a wall on the ground."""
+    decks = [part for part in of_kind(parts, "floor") if part.height and part.is_line]
+    tree, walls = tree_of(decks), []
+    for barrier in of_kind(parts, "barrier"):
+        crossing = [decks[i] for i in sorted(tree.query(barrier.shape, "intersects"))]
+        passing = [part for part in crossing if part.height != barrier.height]
+        walls.append(barrier.surface() - _through(passing) if passing else barrier.surface())
+    opened = union(walls) - union(gate.gap() for gate in gates if not gate.is_shut)
+    return union([opened, _solid(parts, "post"), *(gate.wall() for gate in gates)])
+
+
+def without_slivers(area: Geometry, parts: list[Part]) -> MultiPolygon:
+    """In pieces within each of which a person can get anywhere."""
+    is_drawn = all(part.is_drawn for part in of_kind(parts, "floor"))
+    radius = (DRAWN_SLIVER if is_drawn else SLIVER) / 2
+    cores = polygons(area.buffer(-radius, quad_segs=2))
+    cores.sort(key=lambda core: -core.area)
+    whole = np.array(polygons(area), object)
+    owners = shapely.STRtree(whole)
+    grown = [
+        _grow(core, radius + 0.02) & union(whole[owners.query(core.point_on_surface(), "within")])
+        for core in cores
+    ]
+    # Two cores that grow together are joined by a neck in which people would stick.
+    for larger, smaller in (
+        sorted(shapely.STRtree(grown).query(grown, "dwithin", 0.05).T.tolist()) if grown else []
+    ):
+        if larger < smaller:
+            nearby = grown[larger] & grown[smaller].envelope.buffer(1)
+            grown[smaller] -= _grow(nearby, 0.1)
+    tidy = shapely.set_precision(shapely.simplify(union(polygons(grown)), 0.01), GRID)
+    pieces = polygons(shapely.set_precision(tidy, 0))
+    return MultiPolygon([piece for piece in pieces if piece.area >= 1])

@@ -1,0 +1,95 @@
+"""What a map's features are to a person on foot."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import shapely
+from shapely import Geometry, LineString, Point
+
+from gpucrowd.importing.draft import Doubt, DoubtKind, Draft
+
+LEVEL = "ground"  # a map is one level
+TOUCH = 0.1  # m; degrees with six decimals are about this exact
+
+Kind = Literal[
+    "floor",  # an area, or a way with a width
+    "lawn",  # open ground, which is floor only on a map that has no other
+    "building",  # only a passage leads through it
+    "water",  # only a bridge, a pier or a tunnel leads across it
+    "verge",  # track, ditch or planting, across which any mapped way leads
+    "barrier",  # a wall or a fence, with openings at its gates
+    "post",  # a bollard or a tree
+    "gate",
+    "exit",
+    "dead end",  # a node that says that a way stops there
+    "unknown",  # a drawn line that does not say what it is
+    "left out",
+]
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    kind: Kind
+    shape: Geometry  # one point, line or polygon
+    what: str  # "footway" or "fence"; for a part that is left out, the reason
+    name: str = ""
+    width: float = 0.0  # of a line or a point; 0 for a gate or an exit that states none
+    width_from: Literal["tag", "bad tag", "lanes", "default"] = "tag"
+    height: float = 0.0  # its layer; only the order counts
+    structure: Literal["bridge", "tunnel", "passage"] | None = None
+    is_street: bool = False  # a way of OpenStreetMap, even one that is left out
+    may_leave: bool = False  # its loose end may be where it leaves the map
+    is_shut: bool = False
+    is_drawn: bool = False  # by the user, so its narrow places are meant
+
+    @property
+    def is_line(self) -> bool:
+        return isinstance(self.shape, LineString)
+
+    @property
+    def is_steps(self) -> bool:
+        return self.kind == "floor" and self.what == "steps"
+
+    def surface(self) -> Geometry:
+        if isinstance(self.shape, Point):
+            return self.shape.buffer(self.width / 2, cap_style="square")
+        if self.is_line:
+            return self.shape.buffer(self.width / 2, cap_style="flat", quad_segs=2)
+        return self.shape
+
+
+def of_kind(parts: Iterable[Part], *kinds: Kind) -> list[Part]:
+    return [part for part in parts if part.kind in kinds]
+
+
+def tree_of(parts: Iterable[Part]) -> shapely.STRtree:
+    return shapely.STRtree([part.shape for part in parts])
+
+
+def union(shapes: Iterable[Geometry]) -> Geometry:
+    return shapely.union_all([*shapes, shapely.Polygon()])
+
+
+def heading(line: LineString, at: Point) -> np.ndarray:
+    """The unit vector along a line, over the metre on either side of a point."""
+    distance = line.project(at)
+    steps = np.clip([distance - 1, distance + 1], 0, line.length)
+    before, after = shapely.get_coordinates(shapely.line_interpolate_point(line, steps))
+    return (after - before) / (np.hypot(*(after - before)) or 1)
+
+
+def stroke(middle: Point, along: np.ndarray, length: float) -> LineString:
+    return LineString(np.array(middle.coords[0]) + np.outer([-0.5, 0.5], along * length))
+
+
+def normal(along: np.ndarray) -> np.ndarray:
+    return np.array([-along[1], along[0]])
+
+
+def doubt(draft: Draft, kind: DoubtKind, text: str, shapes: Sequence[Geometry]) -> None:
+    """One doubt for all the shapes, if there are any, at the largest of them."""
+    if shapes:
+        largest = max(shapes, key=lambda shape: shape.length)
+        draft.doubts.append(Doubt(kind, text, LEVEL, largest.point_on_surface()))
