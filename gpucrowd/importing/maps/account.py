@@ -2,16 +2,18 @@
 
 from collections import Counter
 
+import numpy as np
 import shapely
-from shapely import Geometry, MultiPolygon, Point
+from shapely import LineString, MultiPolygon, Point
 
 from gpucrowd.importing.draft import Draft, Guess, Trace, TraceKind
 from gpucrowd.importing.maps import osm
 from gpucrowd.importing.maps.drawn import UNMARKED
+from gpucrowd.importing.maps.ends import End
 from gpucrowd.importing.maps.gates import Gate
-from gpucrowd.importing.maps.parts import LEVEL, Kind, Part, doubt, of_kind, tree_of
+from gpucrowd.importing.maps.parts import LEVEL, Kind, Part, doubt, of_kind, tree_of, union
 from gpucrowd.importing.options import Options
-from gpucrowd.scene.areas import lines
+from gpucrowd.scene.areas import lines, polygons
 from gpucrowd.scene.messages import counted, listed
 
 _TRACES: dict[Kind, TraceKind] = {
@@ -59,7 +61,9 @@ def tell_widths(parts: list[Part], options: Options, draft: Draft) -> None:
     )
     doubt(draft, "floor", text, unread)
     if any(way.what in osm.ROAD_WIDTHS for way in ways):
-        draft.notices.append("roads are floor from side to side, as if the traffic were stopped")
+        draft.notices.append(
+            "roads are floor, as if the traffic were stopped, and unmapped ground is not"
+        )
 
 
 def tell_left_out(parts: list[Part], floor: MultiPolygon, draft: Draft) -> None:
@@ -107,31 +111,36 @@ def tell_steps(parts: list[Part], floor: MultiPolygon, draft: Draft) -> None:
     doubt(draft, "stair", text, steps)
 
 
-def tell_blocked(parts: list[Part], gates: list[Gate], floor: MultiPolygon, draft: Draft) -> None:
-    """A way is blocked where the floor does not lead from one side of an obstacle to the other."""
-    shut = shapely.STRtree([gate.middle for gate in gates if gate.is_shut])
+def tell_blocked(
+    parts: list[Part], gates: list[Gate], ends: list[End], floor: MultiPolygon, draft: Draft
+) -> None:
+    ways = [part for part in of_kind(parts, "floor") if part.is_line]
     shapely.prepare(floor)
-    blocked: list[Geometry] = []
-    for way in (part for part in of_kind(parts, "floor") if part.is_line):
-        if floor.covers(way.shape):
-            continue
-        nearby = shapely.clip_by_rect(floor, *way.shape.buffer(way.width + 3).bounds).buffer(0)
-        for gap in lines(shapely.line_merge(shapely.MultiLineString(lines(way.shape - nearby)))):
-            at_end = gap.dwithin(way.shape.boundary, 0.01)
-            if (at_end and gap.length < 3) or shut.query(gap, "dwithin", 0.5).size:
-                continue
-            sides = shapely.get_parts(nearby & gap.buffer(way.width / 2 + 1))
-            if (
-                not shapely.dwithin(sides[:, None], gap.boundary.geoms, way.width / 2 + 0.1)
-                .all(axis=1)
-                .any()
-            ):
-                blocked.append(gap)
+    off_floor = union(way.shape for way in ways if not floor.covers(way.shape)) - floor
+    tree = tree_of(ways)
+    shut = shapely.STRtree([gate.middle for gate in gates if gate.is_shut])
+    loose = shapely.STRtree([end.point for end in ends])
+    blocked = []
+    for gap in lines(shapely.line_merge(shapely.MultiLineString(lines(off_floor)))):
+        overshoots = gap.length < 3 and loose.query(gap, "dwithin", 0.01).size
+        if not overshoots and not shut.query(gap, "dwithin", 0.5).size:
+            width = max(ways[i].width for i in tree.query(gap, "dwithin", 0.01))
+            blocked += [] if _leads_past(floor, gap, width) else [gap]
     text = (
         f"ways are blocked in {counted(len(blocked), 'place')} by a building, water or a barrier, "
         "or are too narrow; if people pass there, map a passage, a bridge or a gate"
     )
     doubt(draft, "floor", text, blocked)
+
+
+def _leads_past(floor: MultiPolygon, gap: LineString, width: float) -> bool:
+    """Whether one piece of the floor beside a stretch of a way reaches both its ends."""
+    beside = gap.buffer(width / 2 + 1, quad_segs=2)
+    nearby = shapely.make_valid(shapely.clip_by_rect(floor, *beside.bounds), method="structure")
+    pieces = np.array(polygons(nearby & beside), object)
+    distances = shapely.distance(pieces[:, None], shapely.points(gap.coords)[[0, -1]])
+    reach = np.minimum(distances.min(axis=0, initial=np.inf), width / 2) + 0.01
+    return bool((distances <= reach).all(axis=1).any())
 
 
 def tell_gates(gates: list[Gate], floor: MultiPolygon, draft: Draft) -> None:

@@ -4,11 +4,11 @@ An extract is cut along an outline, or it holds in full every way that reaches i
 past the end of a way that leaves there is a half-plane in which no way and no building lies whole.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import shapely
-from shapely import LineString, Point
+from shapely import Geometry, LineString, Point
 
 from gpucrowd.importing.maps.parts import TOUCH, Part, heading, of_kind, tree_of
 
@@ -22,6 +22,7 @@ class End:
     way: Part
     point: Point
     outward: np.ndarray
+    is_leaving: bool = False
 
 
 def loose_ends(parts: list[Part]) -> list[End]:
@@ -72,8 +73,21 @@ def leaving(ends: list[End], parts: list[Part]) -> list[End]:
     hull = shapely.GeometryCollection([part.shape for part in ways]).convex_hull
     rim = hull.boundary if hull.area else hull
     on_rim = [end for end in found if end.point.dwithin(rim, SLACK)]
-    # Where most ends lie on one outline, the map was cut along it and the rest are dead ends.
-    return on_rim if 2 * len(on_rim) >= len(found) else found
+    if 2 * len(on_rim) < len(found):
+        return found
+    # Ends in a straight row show that the map was cut along its rim, so the rest are dead ends.
+    corners = shapely.extract_unique_points(hull.simplify(0.3))
+    in_row = [e for e in on_rim if e.point.dwithin(rim, 0.3) and not e.point.dwithin(corners, 5)]
+    was_cut = len(in_row) >= 2
+    return [end for end in found if end in on_rim or (not was_cut and _heads_out(end, hull))]
+
+
+def _heads_out(end: End, hull: Geometry) -> bool:
+    """Whether it lies well out from the middle of the map, and points away from it."""
+    middle = np.array(hull.centroid.coords[0])
+    radius = np.array(end.point.coords[0]) - middle
+    is_far_out = not hull.contains(Point(middle + radius / 0.6))
+    return is_far_out and end.outward @ radius > 0.7 * np.hypot(*radius)
 
 
 def _outermost(ends: list[End], parts: list[Part]) -> list[End]:
@@ -87,5 +101,5 @@ def _outermost(ends: list[End], parts: list[Part]) -> list[End]:
         beyond = (start @ _DIRECTIONS >= edge - SLACK) & (end.outward @ _DIRECTIONS > 0.1)
         rays = (LineString([start + each, start + 1e4 * each]) for each in _DIRECTIONS.T[beyond])
         if any(not tree.query(ray, "intersects").size for ray in rays):
-            found.append(end)
+            found.append(replace(end, is_leaving=True))
     return found

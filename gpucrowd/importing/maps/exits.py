@@ -2,7 +2,7 @@
 
 import numpy as np
 import shapely
-from shapely import Geometry, LineString, MultiPolygon, Point
+from shapely import Geometry, LineString, MultiPolygon, Point, Polygon
 from shapely.ops import substring
 
 from gpucrowd.importing.draft import Opening
@@ -12,6 +12,7 @@ from gpucrowd.scene.areas import lines
 
 EXIT_WIDTH = 3.0  # m, for an exit that is given as a point
 NARROWEST = 0.6  # m; less than this is a stub of an exit that another has taken
+AREA_REACH = 100.0  # m for which a way that leaves the map is followed through an area
 DRAWN_REACH = 2.0  # m by which a drawn exit may miss the floor's edge
 
 
@@ -23,6 +24,7 @@ class Exits:
         self.strays: list[Part] = []  # drawn exits that do not fit
         self._shut: list[Opening] = []
         self._floor = floor
+        self._outline = union(Polygon(piece.exterior) for piece in floor.geoms)
         rings = shapely.get_rings(shapely.orient_polygons(floor).geoms)  # the floor on their left
         self._rings = shapely.STRtree(rings)
         points, ring = shapely.get_coordinates(rings, return_index=True)
@@ -40,15 +42,22 @@ class Exits:
         self.found = [each for each in self.found if each not in self._shut]
 
     def at_end(self, end: End) -> bool:
-        """Opens the edge that faces the way's end, at or a little past it."""
+        """Opens the edge that faces the way's end, or the far edge of an area that it ends in."""
         depth = max(3.0, end.way.width / 2)
-        across = stroke(end.point, normal(end.outward), end.way.width + 0.02)
+        across = stroke(self._way_out(end), normal(end.outward), end.way.width + 0.02)
         window = across.buffer(depth, cap_style="flat")
         sides = self._sides[np.sort(self._side_tree.query(window, "intersects"))]
         steps = sides[:, 1] - sides[:, 0]
         facing = sides[steps @ normal(end.outward) > 0.75 * np.hypot(*steps.T)]
         edge = shapely.line_merge(shapely.multilinestrings(shapely.linestrings(facing)))
         return self._add(end.way.name or self._street(end.point) or end.way.what, edge & window)
+
+    def _way_out(self, end: End) -> Point:
+        start = np.array(end.point.coords[0])
+        ahead = LineString([start, start + AREA_REACH * end.outward])
+        if end.is_leaving and (beyond := lines(ahead - self._outline)):
+            return Point(min(beyond, key=end.point.distance).coords[0])
+        return end.point
 
     def at_point(self, point: Point, width: float, name: str = "") -> bool:
         ring = self._ring(point)

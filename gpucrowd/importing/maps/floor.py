@@ -97,22 +97,37 @@ def barriers(parts: list[Part], gates: list[Gate]) -> Geometry:
 def without_slivers(area: Geometry, parts: list[Part]) -> MultiPolygon:
     """In pieces within each of which a person can get anywhere."""
     is_drawn = all(part.is_drawn for part in of_kind(parts, "floor"))
-    radius = (DRAWN_SLIVER if is_drawn else SLIVER) / 2
-    cores = polygons(area.buffer(-radius, quad_segs=2))
-    cores.sort(key=lambda core: -core.area)
-    whole = np.array(polygons(area), object)
-    owners = shapely.STRtree(whole)
-    grown = [
-        _grow(core, radius + 0.02) & union(whole[owners.query(core.point_on_surface(), "within")])
-        for core in cores
-    ]
-    # Two cores that grow together are joined by a neck in which people would stick.
-    for larger, smaller in (
-        sorted(shapely.STRtree(grown).query(grown, "dwithin", 0.05).T.tolist()) if grown else []
-    ):
-        if larger < smaller:
-            nearby = grown[larger] & grown[smaller].envelope.buffer(1)
-            grown[smaller] -= _grow(nearby, 0.1)
-    tidy = shapely.set_precision(shapely.simplify(union(polygons(grown)), 0.01), GRID)
-    pieces = polygons(shapely.set_precision(tidy, 0))
+    least = DRAWN_SLIVER if is_drawn else SLIVER
+    roomy = _roomy(area, least)
+    if plugs := _necks(roomy, 0.9 * least):
+        roomy = _roomy(roomy - union(plugs), least)
+    return roomy
+
+
+def _roomy(area: Geometry, least: float) -> MultiPolygon:
+    """Shrunk and grown again. The margin keeps the true walls, and simplifying removes its nubs."""
+    area = area & _grow(area.buffer(-least / 2, quad_segs=2), least / 2 + 0.004)
+    rounded = shapely.set_precision(shapely.simplify(MultiPolygon(polygons(area)), 0.015), GRID)
+    pieces = polygons(shapely.set_precision(rounded, 0))
     return MultiPolygon([piece for piece in pieces if piece.area >= 1])
+
+
+def _necks(area: MultiPolygon, least: float) -> list[Geometry]:
+    """Plugs for the short gaps, as between a bollard and a wall, that shrinking does not remove."""
+    rings = shapely.get_rings(area.geoms)
+    points, ring = shapely.get_coordinates(rings, return_index=True)
+    within = ring[:-1] == ring[1:]
+    sides = shapely.linestrings(np.stack([points[:-1], points[1:]], axis=1)[within])
+    corners, ring = shapely.points(points[:-1][within]), ring[:-1][within]
+    corner, side = shapely.STRtree(sides).query(corners, "dwithin", least)
+    gaps = shapely.shortest_line(corners[corner], sides[side])
+    # The two sides of a corner are close too, but the way round from one to the other is short.
+    along = np.cumsum(shapely.length(sides)) - shapely.length(sides)
+    foot = along[side] + shapely.line_locate_point(sides[side], corners[corner])
+    apart = np.abs(along[corner] - foot)
+    apart = np.minimum(apart, shapely.length(rings)[ring[corner]] - apart)
+    gaps = gaps[(ring[corner] != ring[side]) | (apart > 3 * least)]
+    shapely.prepare(area)
+    middles = shapely.centroid(gaps)
+    gaps = gaps[shapely.intersects(area, middles)]
+    return list(shapely.buffer(gaps, 0.05, cap_style="square"))

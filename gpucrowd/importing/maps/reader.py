@@ -16,8 +16,8 @@ from gpucrowd.importing.maps.exits import DRAWN_REACH, EXIT_WIDTH, Exits
 from gpucrowd.importing.maps.floor import barriers, pave, without_slivers
 from gpucrowd.importing.maps.gates import Gate, find_gates
 from gpucrowd.importing.maps.parts import LEVEL, Part, doubt, of_kind
-from gpucrowd.importing.maps.source import Source, load
-from gpucrowd.importing.options import Options, Position
+from gpucrowd.importing.maps.source import load
+from gpucrowd.importing.options import Options
 from gpucrowd.limits import check_limit
 from gpucrowd.scene.areas import polygons
 from gpucrowd.scene.messages import Where, counted, quoted
@@ -35,8 +35,8 @@ def read_map(paths: Sequence[Path], options: Options, where: Where) -> Draft:
     check_limit(where.text, paved.area, limits.MAX_AREA, "m² of walkable area")
     parts = _with_outer_gates_as_exits(parts, paved)
     gates, ends = find_gates(parts), loose_ends(parts)
-    to_open = _open_gates(gates, [_place(source, each, where) for each in options.open])
-    to_shut = [_place(source, each, where) for each in options.shut]
+    to_open = _open_gates(gates, [source.place(each) for each in options.open])
+    to_shut = [source.place(each) for each in options.shut]
 
     floor = _floor(paved, parts, gates, where)
     exits = _exits(floor, parts, ends)
@@ -51,7 +51,7 @@ def read_map(paths: Sequence[Path], options: Options, where: Where) -> Draft:
     check_limit(where.text, len(exits.found), limits.MAX_EXITS, "exits")
     draft.exits = exits.found
 
-    account.tell_blocked(parts, gates, floor, draft)
+    account.tell_blocked(parts, gates, ends, floor, draft)
     floor = _connected(floor, draft)
     shapely.prepare(floor)
     draft.levels = [Level(LEVEL, 0.0, floor)]
@@ -63,12 +63,6 @@ def read_map(paths: Sequence[Path], options: Options, where: Where) -> Draft:
     account.tell_left_out(parts, floor, draft)
     account.trace(parts, draft)
     return draft
-
-
-def _place(source: Source, position: Position, where: Where) -> Point:
-    if not all(map(math.isfinite, position)):
-        raise where.error(f"({position[0]:g}, {position[1]:g}) is not a position")
-    return source.place(position)
 
 
 def _with_outer_gates_as_exits(parts: list[Part], paved: Geometry) -> list[Part]:

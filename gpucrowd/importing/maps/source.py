@@ -8,26 +8,27 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import shapely
-from shapely import Point, Polygon
+from shapely import Geometry, Point, Polygon
 
 from gpucrowd import limits
 from gpucrowd.importing.draft import Draft, Guess
 from gpucrowd.importing.maps import drawn, osm
 from gpucrowd.importing.maps.parts import Part, doubt, of_kind
-from gpucrowd.importing.maps.tags import tags_of
+from gpucrowd.importing.maps.tags import Tags, tags_of
 from gpucrowd.importing.options import Options, Position
 from gpucrowd.limits import check_limit
 from gpucrowd.scene import geojson
 from gpucrowd.scene.areas import flatten, is_outline, polygons
 from gpucrowd.scene.files import decode, read_file
 from gpucrowd.scene.geojson import Projection
-from gpucrowd.scene.messages import Where, counted, listed, plain, quoted, unknown
+from gpucrowd.scene.messages import Where, counted, listed, plain, quoted
 from gpucrowd.scene.spec import METRES_PER_UNIT
 
 if TYPE_CHECKING:
     from pyproj import CRS
 
 OSM_CREDIT = "© OpenStreetMap contributors, under the Open Database License"
+SMALLEST = 3.0  # m across
 MARGIN = 60.0  # m; no way is wide enough to reach what lies further than this from its line
 
 
@@ -58,10 +59,6 @@ class Source:
 
 
 def load(paths: Sequence[Path], options: Options, draft: Draft, where: Where) -> Source:
-    if options.units is not None and options.units not in METRES_PER_UNIT:
-        raise where.error(unknown("unit", options.units, METRES_PER_UNIT))
-    if options.width is not None and not 0.7 <= options.width <= 60:
-        raise where.error(f"--width is {options.width:g} m, and must be from 0.7 to 60")
     sheets: list[Sheet] = []
     for path in paths:
         sheets.append(_read(path, options, where.key(plain(path.name)) if paths[1:] else where))
@@ -86,23 +83,36 @@ def _read(path: Path, options: Options, where: Where) -> Sheet:
     if not len(points):
         raise where.error("it holds no feature with a position")
     system = geojson.source_system(content, where)
+    if system is None and options.units is None and _is_region(points):
+        system = geojson.coordinate_system(geojson.DEGREES, where)
     if system is not None and options.units is not None:
         raise where.error(f"it is in {quoted(system.name)}, so --units does not apply to it")
     parts: list[Part] = []
     from_osm = False
     for geometry, properties in content.features:
         tags = tags_of(properties)
-        meaning, is_osm = drawn.marked(tags, where), osm.is_osm(tags)
         from_osm |= osm.has_id(tags)
         for shape in flatten(shapely.force_2d(geometry)):
-            if is_osm and meaning is None:
-                parts += osm.classify(shape, tags, options.width)
-            else:
-                parts += drawn.classify(
-                    shape, meaning or drawn.guessed(shape, tags), tags, options.width
-                )
+            parts += _classify(shape, tags, options.width, where)
     credit = content.credit or (OSM_CREDIT if from_osm else None)
     return Sheet(_without_twins(parts), system, credit and plain(credit, 500), len(points), where)
+
+
+def _classify(shape: Geometry, tags: Tags, width: float | None, where: Where) -> list[Part]:
+    if meaning := drawn.marked(tags, where):
+        return drawn.classify(shape, meaning, tags, width)
+    meaning = None if osm.has_id(tags) else drawn.guessed(shape, tags)
+    if osm.is_osm(tags):
+        parts = osm.classify(shape, tags, width)
+        # Someone who draws may happen to use a key of OpenStreetMap, such as "power" or "route".
+        if meaning is None or any(p.what != osm.OTHER and p.kind != "dead end" for p in parts):
+            return parts
+    return drawn.classify(shape, meaning, tags, width)
+
+
+def _is_region(points: np.ndarray) -> bool:
+    """A few degrees across, or else a site too small for anybody."""
+    return geojson.on_globe(points) and geojson.span(points) < SMALLEST
 
 
 def _without_twins(parts: list[Part]) -> list[Part]:
@@ -156,9 +166,8 @@ def _choose_projection(
         north = degrees[:, 1] - latitude
         if with_floor:  # a map that is far too large must not be blamed on its projection
             rough = 111_000 * max(np.ptp(east) * np.cos(np.radians(latitude)), np.ptp(north))
-            check_limit(
-                where.text, rough * (rough > 2 * limits.MAX_EXTENT), limits.MAX_EXTENT, "m across"
-            )
+            if rough > 2 * limits.MAX_EXTENT:
+                check_limit(where.text, rough, limits.MAX_EXTENT, "m across")
         longitude = (longitude + (east.min() + east.max()) / 2 + 180) % 360 - 180
         latitude += (north.min() + north.max()) / 2
         if projection is None:
@@ -198,7 +207,7 @@ def _check_size(floor: list[Part], where: Where) -> None:
     west, south, east, north = _bounds(floor)
     across = max(east - west, north - south)
     check_limit(where.text, across, limits.MAX_EXTENT, "m across")
-    if across < 3:
+    if across < SMALLEST:
         raise where.error(
             f"it is {across:.2g} m across, near ({west:g}, {south:g}); if these are degrees, "
             "longitude must come first, and otherwise set --units"
