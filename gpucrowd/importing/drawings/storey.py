@@ -1,0 +1,130 @@
+"""Puts a drawing's walls, doors, rooms and fittings together as one storey."""
+
+from collections.abc import Iterator, Sequence
+
+import shapely
+from shapely import Geometry, MultiPolygon, Point, Polygon
+
+from gpucrowd.importing.draft import Draft, Level, Trace, TraceKind
+from gpucrowd.importing.drawings import fittings, skipped
+from gpucrowd.importing.drawings.corrections import corrected
+from gpucrowd.importing.drawings.doorways import Doorways
+from gpucrowd.importing.drawings.enclosure import Enclosure
+from gpucrowd.importing.drawings.layers import Layers
+from gpucrowd.importing.drawings.openings import Openings, find_openings
+from gpucrowd.importing.drawings.remarks import LEVEL, Remarks
+from gpucrowd.importing.drawings.sheet import Sheet
+from gpucrowd.importing.drawings.walls import PEN, bodies, end_caps, grow, inked, valid
+from gpucrowd.importing.options import Options
+from gpucrowd.scene import areas
+from gpucrowd.scene.messages import Where, counted
+from gpucrowd.scene.outlines import close_outlines, nest
+
+NARROWEST = 0.45  # m; a narrower space is a part of a wall
+
+
+def read_storey(sheet: Sheet, layers: Layers, options: Options, remarks: Remarks) -> Draft:
+    narrowest, where = options.gap or NARROWEST, remarks.where
+    if options.gap is None:
+        remarks.guess(f"a gap or a space under {NARROWEST} m wide is a part of a wall", "--gap M")
+    drawn = sheet.shapes("wall")
+    walls = inked([*drawn, *end_caps(drawn), *fittings.filled(sheet.shapes("column"), 0.05)])
+    solid = bodies(walls | inked(sheet.shapes("window")), narrowest)
+    openings = find_openings(sheet.symbols(), solid)
+    if options.open or options.shut:
+        openings = corrected(openings, bodies(walls, narrowest), options, where)
+    marks = _marks(sheet.shapes("exit"), where)
+    enclosure = Enclosure(solid, drawn, openings, marks, narrowest, remarks)
+    _enclose(enclosure, sheet, layers, options, remarks)
+
+    only_near = [*marks, *map(Point, options.open)] if options.exits else None
+    doorways = Doorways(enclosure, only_near, remarks)
+    floor = _floor(enclosure, doorways.passages)
+    stairs = fittings.filled(sheet.shapes("stair"), narrowest)
+    stairs = [stair for stair in stairs if stair.area > 0.5 and stair.intersects(floor)]
+    if stairs:
+        text = (
+            f"the drawing has {counted(len(stairs), 'stair')}, and only this storey is imported: "
+            "nobody comes down them or leaves by them. Add the other [[levels]] and the [[stairs]]"
+        )
+        remarks.doubt("stair", text, stairs[0].point_on_surface())
+    furniture = fittings.furniture(sheet.figures["furniture"])
+    floor = fittings.cut_out(floor, stairs, furniture, marks)
+    doorways.add_marked(marks, floor)
+    if floor.is_empty:
+        skipped.doubt_open_walls(enclosure, remarks)
+    else:
+        skipped.doubt_unused(sheet, layers, floor, doorways.passages, remarks)
+        skipped.doubt_strays(enclosure, openings.strays, floor, remarks)
+        skipped.doubt_several_plans(floor, remarks)
+        if not doorways.exits:
+            text = "no outside door was found. Give --doors LAYER, --exits LAYER or --open X,Y"
+            remarks.doubt("exit", text, floor.point_on_surface())
+    return Draft(
+        levels=[Level(LEVEL, 0.0, floor)],
+        exits=doorways.exits,
+        doors=doorways.doors,
+        traces=list(_traces(sheet, enclosure, doorways, openings, stairs, furniture)),
+        guesses=remarks.guesses,
+        doubts=remarks.doubts,
+    )
+
+
+def _marks(shapes: Sequence[Geometry], where: Where) -> list[Geometry]:
+    lines = areas.lines(shapes)
+    outlines, loose = close_outlines(lines, where) if lines else ([], [])
+    return [*outlines, *loose, *areas.polygons(shapes)]
+
+
+def _enclose(
+    enclosure: Enclosure, sheet: Sheet, layers: Layers, options: Options, remarks: Remarks
+) -> None:
+    """By the floor's outline, if the user names it or the walls need it, or else by the walls."""
+    named = layers.named(layers.of("floor"))
+    where, shapes = remarks.where.key(named), sheet.shapes("floor")
+    outlines, loose = (
+        close_outlines(areas.lines(shapes), where) if areas.lines(shapes) else ([], [])
+    )
+    outline = areas.unite([*(nest(outlines, where) if outlines else ()), *areas.polygons(shapes)])
+    if outline.is_empty and (options.floor or enclosure.solid.is_empty):
+        ends = [Point(line.coords[end]) for line in loose for end in (0, -1)]
+        raise where.error(f"no outline closes; lines end {where.near(*ends)}")
+    if options.floor:
+        enclosure.by_outline(outline)
+    elif outline.is_empty or enclosure.walled_area() > 0.7 * outline.area:
+        enclosure.by_walls(sheet.shapes("window"))
+    else:
+        remarks.guess(f"the floor is bounded by {named}", "--floor LAYER, --skip LAYER")
+        enclosure.by_outline(outline)
+
+
+def _floor(enclosure: Enclosure, passages: Sequence[Polygon]) -> MultiPolygon:
+    """The rooms and the passages between them. A wall of one line gets its thickness."""
+    rooms = [enclosure.rooms.spaces[k] for k in sorted(enclosure.indoors)]
+    single = shapely.buffer(enclosure.single, areas.WALL_THICKNESS / 2, cap_style="flat")
+    floor = shapely.union_all([*rooms, Polygon()]) - shapely.union_all([*single, Polygon()])
+    floor = shapely.union_all([floor, *passages])
+    # Rounding leaves hairline splinters of wall, and of floor, where a passage meets a room.
+    tidy = grow(grow(grow(floor, PEN / 2), -PEN), PEN / 2)
+    return areas.unite([valid(shapely.simplify(tidy, 1e-3))])
+
+
+def _traces(
+    sheet: Sheet,
+    enclosure: Enclosure,
+    doorways: Doorways,
+    openings: Openings,
+    stairs: Sequence[Polygon],
+    furniture: Sequence[Polygon],
+) -> Iterator[Trace]:
+    spaces = [enclosure.rooms.spaces[k] for k in sorted(enclosure.outdoors | enclosure.indoors)]
+    spaces += [*doorways.passages, *enclosure.left_out]
+    shapes: dict[TraceKind, Sequence[Geometry]] = {
+        "left out": [*sheet.shapes(None), *enclosure.left_out],
+        "stair": [*stairs, *sheet.shapes("stair")],
+        "obstacle": furniture,
+        "wall": [enclosure.solid.envelope - shapely.union_all(spaces)],
+        "window": [*sheet.shapes("window"), *openings.windows],
+        "door": [each.boundary if each.area else each for each in sheet.shapes("door", "opening")],
+    }
+    return (Trace(LEVEL, kind, shape) for kind, each in shapes.items() for shape in each)
