@@ -276,7 +276,8 @@ def read_shape(
         if units not in (None, "m"):
             raise where.error(f"it is in {quoted(system.name)}, so it takes no units")
         content = projected(content, system, projection, where)
-    shapes, doors = [], []
+    shapes: list[Geometry] = []
+    doors: list[tuple[str, LineString]] = []
     for shape, properties in content.features:
         if properties.get("gpucrowd") != "door":
             shapes.append(shape)

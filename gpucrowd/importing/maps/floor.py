@@ -58,7 +58,7 @@ def _through(parts: list[Part]) -> Geometry:
 
 def _surfaces(parts: list[Part]) -> Geometry:
     """With the wedges between the square ends of ways that meet each other or an area."""
-    corners = defaultdict(list)
+    corners: dict[tuple[float, float], list[tuple[float, float]]] = defaultdict(list)
     areas = [part for part in parts if not part.is_line]
     edges, pieces = tree_of(areas), [part.surface() for part in parts]
     for way in (part for part in parts if part.is_line):

@@ -157,10 +157,10 @@ def _choose_projection(
     projection = None
     if options.projection is not None:
         projection = Projection(options.projection, where.key("--projection"))
-    located = [sheet for sheet in sheets if sheet.system is not None]
+    located = [sheet for sheet in sheets if sheet.system is not None and sheet.parts]
     with_floor = [sheet for sheet in located if of_kind(sheet.parts, "floor")]
     if located:
-        degrees = np.concatenate([_degrees(sheet) for sheet in with_floor or located])
+        degrees = np.concatenate([_degrees(s, s.system) for s in with_floor or located if s.system])
         longitude, latitude = degrees[0]
         east = (degrees[:, 0] - longitude + 180) % 360 - 180  # also across the antimeridian
         north = degrees[:, 1] - latitude
@@ -182,9 +182,9 @@ def _choose_projection(
     return projection
 
 
-def _degrees(sheet: Sheet) -> np.ndarray:
+def _degrees(sheet: Sheet, system: "CRS") -> np.ndarray:
     shapes = [part.shape for part in of_kind(sheet.parts, "floor") or sheet.parts]
-    return geojson.to_degrees(shapely.get_coordinates(shapes), sheet.system, sheet.where)
+    return geojson.to_degrees(shapely.get_coordinates(shapes), system, sheet.where)
 
 
 def _in_metres(sheet: Sheet, projection: Projection | None, options: Options) -> list[Part]:
@@ -233,11 +233,11 @@ def _guess_metres(floor: list[Part], projection: Projection | None, draft: Draft
 def _near(sheet: Sheet, bounds: np.ndarray) -> list[Part]:
     """The valid parts by the floor. A lake or a railway may run on for many kilometres."""
     frame = shapely.box(*bounds[:2] - MARGIN, *bounds[2:] + MARGIN)
-    shapes = np.array([part.shape for part in sheet.parts], object)
-    is_near = shapely.intersects(shapely.envelope(shapes), frame)
+    boxes = shapely.envelope(np.array([part.shape for part in sheet.parts], object))
+    is_near = shapely.intersects(boxes, frame)
     if sheet.parts and not is_near.any():
         raise sheet.where.error(
-            f"it lies {shapely.distance(shapes, frame).min() + MARGIN:,.0f} m from the floor of "
+            f"it lies {shapely.distance(boxes, frame).min() + MARGIN:,.0f} m from the floor of "
             "the map; the files must show one place, and say what their coordinates are in"
         )
     parts = []
