@@ -249,6 +249,7 @@ def test_only_a_passage_or_a_bridge_leads_through(read, obstacle, through):
     sides = [way((-100, 0), (-x, 0)), way((x, 0), (100, 0)), block]
     draft = read([*sides, way((-x, 0), (x, 0), **through)])
     assert floor(draft).area == pytest.approx(800, abs=0.5)
+    assert not any(each.shape.covers(Point(0, 0)) for each in draft.traces)
     assert not draft.doubts
     draft = read([*sides, way((-x, 0), (x, 0))])
     assert not joined(draft, (-50, 0), (50, 0))

@@ -6,38 +6,25 @@ import numpy as np
 import shapely
 from shapely import LineString, MultiPolygon, Point
 
-from gpucrowd.importing.draft import Draft, Guess, Trace, TraceKind
+from gpucrowd.importing.draft import Draft, Guess, Trace
 from gpucrowd.importing.maps import osm
 from gpucrowd.importing.maps.drawn import UNMARKED
 from gpucrowd.importing.maps.ends import End
 from gpucrowd.importing.maps.gates import Gate
-from gpucrowd.importing.maps.parts import LEVEL, Kind, Part, doubt, of_kind, tree_of, union
+from gpucrowd.importing.maps.parts import LEVEL, Part, doubt, of_kind, tree_of, union
 from gpucrowd.importing.options import Options
 from gpucrowd.scene.areas import lines, polygons
 from gpucrowd.scene.messages import counted, listed
 
-_TRACES: dict[Kind, TraceKind] = {
-    "building": "obstacle",
-    "water": "obstacle",
-    "verge": "obstacle",
-    "post": "obstacle",
-    "barrier": "wall",
-    "lawn": "left out",
-    "unknown": "left out",
-    "left out": "left out",
-}
 
-
-def trace(parts: list[Part], draft: Draft) -> None:
-    for part in parts:
-        kind = "stair" if part.is_steps else _TRACES.get(part.kind)
-        if (
-            kind
-            and (
-                shape := part.surface() if part.is_steps or part.kind == "post" else part.shape
-            ).length
-        ):
-            draft.traces.append(Trace(LEVEL, kind, shape))
+def trace(parts: list[Part], floor: MultiPolygon, draft: Draft) -> None:
+    """Obstacles are shown without the bridges and passages that lead through them."""
+    solid = union(part.surface() for part in of_kind(parts, "building", "water", "verge", "post"))
+    draft.traces += [Trace(LEVEL, "obstacle", piece) for piece in polygons(solid - floor)]
+    draft.traces += [Trace(LEVEL, "wall", part.shape) for part in of_kind(parts, "barrier")]
+    draft.traces += [Trace(LEVEL, "stair", part.surface()) for part in parts if part.is_steps]
+    unused = of_kind(parts, "lawn", "unknown", "left out")
+    draft.traces += [Trace(LEVEL, "left out", part.shape) for part in unused if part.shape.length]
 
 
 def tell_widths(parts: list[Part], options: Options, draft: Draft) -> None:

@@ -61,7 +61,7 @@ def read_map(paths: Sequence[Path], options: Options, where: Where) -> Draft:
     account.tell_gates(gates, floor, draft)
     account.tell_steps(parts, floor, draft)
     account.tell_left_out(parts, floor, draft)
-    account.trace(parts, draft)
+    account.trace(parts, floor, draft)
     return draft
 
 
