@@ -101,7 +101,7 @@ def draw_storey(draft: Draft, storey: Level, findings: Sequence[Finding], title:
         key[finding.severity] = _ring(axes, number, finding)
     drawing.frame(axes)
     axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
-    heading = f"{plain(title, 60)}: {plain(storey.name, 60)}, {storey.floor.area:,.0f} m² of floor"
+    heading = f"{plain(title, 80)}: {plain(storey.name, 60)}, {storey.floor.area:,.0f} m² of floor"
     axes.set_title(heading, parse_math=False)
     figure.legend(key.values(), key, loc="outside lower center", ncols=6, frameon=False, fontsize=9)
     picture = io.BytesIO()

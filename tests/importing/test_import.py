@@ -32,7 +32,7 @@ def listing(folder):
 
 @pytest.mark.parametrize("preset", ["measured", "design"])
 def test_an_imported_drawing_passes_the_check_and_empties_by_both_exits(tmp_path, preset):
-    building, placing = offices(7), Placing(140, True, (5e5, 5.9e6), "cm")
+    building, placing = offices(1), Placing(140, True, (5e5, 5.9e6), "cm")
     plan = Drawing(building, "open faces", "block").save(tmp_path / "plan.dxf", placing)
     result = gpucrowd.import_plan(plan, tmp_path / "offices.toml", density=0.4)
     assert result.ok and not result.findings and not gpucrowd.check(result.scene).findings

@@ -1,7 +1,9 @@
 """A drawing's figures in metres, sorted by what they stand for."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import shapely
@@ -13,11 +15,10 @@ from gpucrowd.importing.drawings.remarks import Remarks
 from gpucrowd.importing.options import Region
 from gpucrowd.limits import MAX_EXTENT, check_limit
 from gpucrowd.scene import areas
-from gpucrowd.scene.boundary import segments
 from gpucrowd.scene.cad import CadFile, Figure
+from gpucrowd.scene.door_symbols import without_doors
 from gpucrowd.scene.entities import CURVES
 from gpucrowd.scene.layers import LayerRole, role_of
-from gpucrowd.scene.swings import Swing
 
 MAX_POINTS = 200_000  # of the walls, doors and windows
 MOST_LEFT_OUT = 200_000  # entities; with more, the layers that are not used are not read
@@ -98,23 +99,16 @@ class Sheet:
         return block if block in ("door", "window") and role in (None, "wall", *_OPENINGS) else role
 
     def _take_swings(self, figures: list[Figure]) -> list[str]:
-        """Moves each arc with a leaf from some figures to the doors, and gives their layers."""
-        pieces = [segments(areas.lines(figure.shape)) for figure in figures]
-        owner = np.repeat(np.arange(len(figures)), [len(each) for each in pieces])
-        lines = shapely.linestrings(np.concatenate([np.empty((0, 2, 2)), *pieces]))
-        tree, taken = shapely.STRtree(lines), np.zeros(len(lines), bool)
-        for swing in (s for f in figures for line in areas.lines(f.shape) for s in swings_in(line)):
-            if 60 < swing.sweep < 110 and 0.55 < swing.radius < 1.3:
-                taken[_with_leaf(swing, tree)] = True
-        for number in np.unique(owner[taken]):
-            figure, own = figures[number], owner == number
-            door, wall = (
-                shapely.line_merge(shapely.multilinestrings(lines[own & (taken == t)]))
-                for t in (1, 0)
-            )
-            self.figures["door"].append(Figure("door", figure.kind, door))
-            figures[number] = Figure(figure.layer, figure.kind, wall)
-        return sorted({figures[number].layer for number in owner[taken]})
+        """Moves each door's arc and leaf from some figures to the doors, and gives their layers."""
+        lines = [k for k, figure in enumerate(figures) if isinstance(figure.shape, LineString)]
+        rest, doors = without_doors([figures[k].shape for k in lines], [False] * len(lines))
+        for k, pieces in zip(lines, rest, strict=True):
+            figures[k] = replace(figures[k], shape=shapely.MultiLineString(pieces))
+        for door in doors:
+            leaves = itertools.compress(door.spokes, door.leaves)
+            drawn = shapely.MultiLineString([LineString(door.swing.arc), *leaves])
+            self.figures["door"].append(Figure("door", "ARC", drawn))
+        return sorted({figures[lines[door.curve]].layer for door in doors})
 
     def _drop_casements(self) -> None:
         """The swing of a window, and its open leaf, are no obstacle."""
@@ -133,16 +127,6 @@ class Sheet:
 def _block(figure: Figure) -> LayerRole | None:
     """What the innermost block that has a telling name holds."""
     return next(filter(None, (role_of(name) for name, _ in reversed(figure.blocks))), None)
-
-
-def _with_leaf(swing: Swing, tree: shapely.STRtree) -> list[int]:
-    """The pieces of an arc and of its leaf, or none if it has no leaf that stands clear."""
-    for tip in swing.tips:
-        spoke = LineString([swing.hinge, tip])
-        leaf = tree.query(spoke.buffer(0.06), "covers")
-        if (shapely.length(tree.geometries[leaf]) > 0.85 * swing.radius).any():
-            return [*leaf, *tree.query(LineString(swing.arc).buffer(0.002), "covers")]
-    return []
 
 
 def _unread_hint(unread: Sequence[Figure]) -> str:

@@ -121,7 +121,7 @@ def _traces(
         "stair": [*stairs, *sheet.shapes("stair")],
         "obstacle": furniture,
         "wall": [enclosure.solid.envelope - shapely.union_all(spaces)],
-        "window": [*sheet.shapes("window"), *openings.windows],
+        "window": [bodies(inked(sheet.shapes("window")), NARROWEST), *openings.windows],
         "door": [each.boundary if each.area else each for each in sheet.shapes("door", "opening")],
     }
     return (Trace(LEVEL, kind, shape) for kind, each in shapes.items() for shape in each)
