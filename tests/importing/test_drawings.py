@@ -299,5 +299,5 @@ def test_a_drawing_past_the_limit_is_refused_before_its_blocks_are_expanded(read
     drawing.document.blocks.new("brick").add_line((0, 0), (0.1, 0))
     wall = drawing.space.add_blockref("brick", (0, 0), dxfattribs={"layer": "A-WALL"})
     wall.grid(size=(500, 500), spacing=(0.2, 0.2))
-    with pytest.raises(InputError, match=f"entities for walls.*limit is {sheet.MAX_POINTS:,}"):
+    with pytest.raises(InputError, match=f"entities on the layers.*limit is {sheet.MAX_POINTS:,}"):
         read(drawing)

@@ -5,10 +5,11 @@ from pathlib import Path
 from gpucrowd.importing.draft import Draft
 from gpucrowd.importing.drawings.layers import Layers
 from gpucrowd.importing.drawings.remarks import Remarks
-from gpucrowd.importing.drawings.sheet import Sheet
+from gpucrowd.importing.drawings.sheet import MAX_POINTS, Sheet
 from gpucrowd.importing.drawings.storey import read_storey
 from gpucrowd.importing.drawings.units import settle_unit
 from gpucrowd.importing.options import Options
+from gpucrowd.limits import check_limit
 from gpucrowd.scene.cad import CadFile
 from gpucrowd.scene.files import read_file
 from gpucrowd.scene.messages import Where
@@ -19,6 +20,8 @@ MAX_BYTES = 100_000_000
 def read_drawing(path: Path, options: Options, where: Where) -> Draft:
     cad = CadFile(read_file(path, MAX_BYTES, where), where)
     layers = Layers(cad, options, where)
+    entities = sum(cad.layers[layer] for layer in layers.role)
+    check_limit(where.text, entities, MAX_POINTS, "entities on the layers that are used")
     remarks = Remarks(where)
     scale = settle_unit(cad, layers, options.units, remarks)
     remarks.guesses += layers.guesses()

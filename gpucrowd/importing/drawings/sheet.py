@@ -21,7 +21,6 @@ from gpucrowd.scene.entities import CURVES
 from gpucrowd.scene.layers import LayerRole, role_of
 
 MAX_POINTS = 200_000  # of the walls, doors and windows
-MOST_LEFT_OUT = 200_000  # entities; with more, the layers that are not used are not read
 _OPENINGS: tuple[LayerRole, ...] = ("door", "window", "opening")
 _HAS_NO_SIZE = CURVES - {"POLYLINE"}  # if it is not read. A POLYLINE may be a mesh
 
@@ -37,14 +36,12 @@ class Sheet:
         self.unread: list[Figure] = []
         self._layers = layers
         unused = [layer for layer in layers.present if layer not in layers.role]
-        self.is_whole = sum(cad.layers[layer] for layer in unused) <= MOST_LEFT_OUT
-        check_limit(
-            where.text,
-            sum(cad.layers[layer] for layer in layers.of("wall", "column", "door", "window")),
-            MAX_POINTS,
-            "entities for walls, doors and windows",
-        )
-        for figure in cad.figures([*layers.role, *(unused if self.is_whole else ())], scale, where):
+        if sum(cad.layers[layer] for layer in unused) > MAX_POINTS:
+            where.note(
+                "the layers that are not used are too large to be drawn, or searched for walls"
+            )
+            unused = []
+        for figure in cad.figures([*layers.role, *unused], scale, where):
             if region and not shapely.box(*region).intersects(figure.shape or figure.place):
                 continue
             role = self._role(figure)
