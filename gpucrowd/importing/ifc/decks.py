@@ -1,0 +1,109 @@
+"""Sorts spaces and slabs by height into decks, which become the scene's levels."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from shapely import Geometry, MultiPolygon, Point
+
+from gpucrowd.importing.ifc.building import STEP, Building, Part, Storey
+from gpucrowd.importing.ifc.mesh import LEVEL
+from gpucrowd.importing.ifc.plane import less, unite, without_slivers
+
+
+@dataclass(frozen=True)
+class Plate:
+    """A level piece of a space's bottom or of a slab's top."""
+
+    part: Part
+    height: float
+    area: MultiPolygon
+
+
+@dataclass(eq=False)
+class Deck:
+    height: float
+    name: str = ""  # set from the start only on a stair's landing
+    is_landing: bool = False
+    rooms: list[Plate] = field(default_factory=list)
+    slabs: list[Plate] = field(default_factory=list)
+    floor: MultiPolygon = field(default_factory=MultiPolygon)
+    outdoors: MultiPolygon = field(default_factory=MultiPolygon)  # slabs outside the walls
+    inside: MultiPolygon = field(default_factory=MultiPolygon)  # within the walls' outer faces
+    walls: MultiPolygon = field(default_factory=MultiPolygon)  # with the doorways shut
+    obstacles: MultiPolygon = field(default_factory=MultiPolygon)  # columns, furniture, low roofs
+    railings: MultiPolygon = field(default_factory=MultiPolygon)
+    voids: list[MultiPolygon] = field(default_factory=list)  # by their names: shafts and lifts
+    gaps: list[Point] = field(default_factory=list)  # in its outer walls, closed by the import
+    ways: list[Geometry] = field(default_factory=list)  # its passages and the ends of its flights
+
+    @property
+    def has_slabs(self) -> bool:
+        """Whether its slabs are modelled, so that a place with none is a void."""
+        rooms = sum(room.area.area for room in self.rooms)
+        return sum(slab.area.area for slab in self.slabs) > 0.2 * rooms
+
+
+def find_decks(building: Building) -> list[Deck]:
+    """From the lowest. Each is at the height that has the most area, with all within a step."""
+    spaces = building.all("space", "outdoor space")
+    plates = [plate for part in spaces for plate in _plates(part, -1)]
+    rooms = len(plates)
+    plates += [plate for part in building.all("slab", "roof") for plate in _plates(part, 1)]
+    weights: dict[float, list[float]] = {}
+    for index, plate in enumerate(plates):
+        weights.setdefault(round(plate.height, 3), [0, 0])[index >= rooms] += plate.area.area
+    heights: list[float] = []
+    for height in [*sorted(weights, key=weights.__getitem__, reverse=True), *_bare(building)]:
+        if all(abs(height - other) > STEP for other in heights):
+            heights.append(height)
+    decks = [Deck(height) for height in sorted(heights)]
+    for index, plate in enumerate(plates):
+        deck = min(decks, key=lambda each: abs(each.height - plate.height))
+        (deck.rooms if index < rooms else deck.slabs).append(plate)
+    return decks
+
+
+def _bare(building: Building) -> list[float]:
+    """The floors of a model that has nothing but walls."""
+    if building.all("space", "slab"):
+        return []
+    feet = sorted(part.mesh.bottom for part in building.all("wall"))
+    return [storey.height for storey in building.storeys] or feet[:1]
+
+
+def _plates(part: Part, facing: int) -> list[Plate]:
+    mesh = part.mesh
+    faces = mesh.level_faces(facing)
+    tilted = (mesh.normals[:, 2] * facing > 0.9) & (mesh.slopes >= LEVEL)
+    if (
+        tilted.any()
+        and (top := mesh.highs[tilted].max()) - (foot := mesh.lows[tilted].min()) < STEP
+    ):
+        faces.append((float(top + foot) / 2, mesh.plan(tilted)))
+    plates: list[Plate] = []
+    for height, area in sorted(faces, key=lambda face: -facing * face[0]):
+        area = less(area, *(plate.area for plate in plates))  # what another layer hides
+        # High in a space, such a face is the underside of a niche or of an overhang.
+        is_overhang = facing < 0 and height > mesh.bottom + 1.8
+        if not is_overhang and not without_slivers(area, 0.05).is_empty:
+            plates.append(Plate(part, height, area))
+    return plates
+
+
+def sloping_floor(space: Part) -> MultiPolygon:
+    """The part of a space's bottom that rises by more than a step."""
+    mesh = space.mesh
+    tilted = (mesh.normals[:, 2] < -0.5) & (mesh.slopes >= LEVEL)
+    if not tilted.any() or mesh.highs[tilted].max() - mesh.lows[tilted].min() < STEP:
+        return MultiPolygon()
+    return less(mesh.plan(tilted), unite(area for _, area in mesh.level_faces(-1)))
+
+
+def storey_of(height: float, storeys: Sequence[Storey]) -> Storey | None:
+    """The storey at a height, or else the one below it."""
+    near = [each for each in storeys if abs(each.height - height) <= 0.6]
+    if near:
+        return min(near, key=lambda each: abs(each.height - height))
+    return next(
+        (each for each in reversed(storeys) if each.height < height), next(iter(storeys), None)
+    )

@@ -1,0 +1,167 @@
+"""Meshes the elements of an IFC model, in metres."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import shapely
+from ifcopenshell import geom
+from ifcopenshell.util import element as elements
+from ifcopenshell.util import placement, unit
+
+from gpucrowd.importing.draft import Guess
+from gpucrowd.importing.ifc.building import Building, Kind, Part, Storey, Unread
+from gpucrowd.importing.ifc.classes import door_facts, kind_of, name_of, whole_of
+from gpucrowd.importing.ifc.mesh import Mesh
+from gpucrowd.importing.ifc.plane import sides
+from gpucrowd.importing.ifc.report import Report
+from gpucrowd.importing.options import Options
+from gpucrowd.limits import MAX_EXTENT, check_limit
+from gpucrowd.scene.messages import Where, counted
+from gpucrowd.scene.spec import METRES_PER_UNIT
+
+MAX_ELEMENTS = 50_000  # that are meshed
+MAX_TRIANGLES = 10_000_000
+ROOM_HEIGHTS = (1.0, 25.0)  # m; a median outside these means a wrong unit
+
+
+def read_building(model: Any, options: Options, report: Report, where: Where) -> Building:
+    stated = unit.calculate_unit_scale(model) if model.by_type("IfcUnitAssignment") else 1.0
+    metres = METRES_PER_UNIT[options.units] if options.units else stated
+    if not options.units and not any(
+        u.UnitType == "LENGTHUNIT" for u in model.by_type("IfcNamedUnit")
+    ):
+        report.guesses.append(Guess("the model names no unit, so it is in metres", "--units UNIT"))
+    kinds = _chosen(model, options)
+    check_limit(where.text, len(kinds), MAX_ELEMENTS, "walls, doors, spaces and other elements")
+    meshes = _meshes(model, kinds, metres / stated, where)
+    parts: dict[int, Part] = {}
+    unread = []
+    for number, kind in kinds.items():
+        element = model.by_id(number)
+        if mesh := meshes.get(number):
+            parts[number] = Part(kind, name_of(whole_of(element)), mesh, whole_of(element).id())
+            if kind == "door":
+                parts[number].door = door_facts(element, metres)
+        elif not any(piece.id() in kinds for piece in _pieces(element)):
+            x, y, z = _position(element) * metres
+            unread.append(Unread(kind, name_of(element), shapely.Point(x, y), z))
+    for number, part in parts.items():
+        if part.kind == "opening":
+            _relate(model.by_id(number), part, parts)
+    storeys = [_storey(each, metres) for each in model.by_type("IfcBuildingStorey")]
+    building = Building(sorted(storeys, key=lambda each: each.height), [*parts.values()], unread)
+    _sort_proxies(building, options, report)
+    _check_size(building, where)
+    return building
+
+
+def _pieces(element: Any) -> list[Any]:
+    return [piece for link in element.IsDecomposedBy for piece in link.RelatedObjects]
+
+
+def _chosen(model: Any, options: Options) -> dict[int, Kind]:
+    """The kind of each element that is needed, by its number in the file."""
+    kinds: dict[int, Kind] = {}
+    for element in model.by_type("IfcProduct"):
+        kind = kind_of(element)
+        # A window in a wall is known by its opening, which is far simpler.
+        if kind and not (kind == "window" and element.FillsVoids):
+            kinds[element.id()] = kind
+    for link in model.by_type("IfcRelVoidsElement"):
+        if kinds.get(link.RelatingBuildingElement.id()) == "wall":
+            kinds[link.RelatedOpeningElement.id()] = "opening"
+    return {n: kinds[n] for n in sorted(kinds) if options.furniture or kinds[n] != "furniture"}
+
+
+def _meshes(model: Any, kinds: dict[int, Kind], scale: float, where: Where) -> dict[int, Mesh]:
+    """Walls stay whole, since cutting their openings in space takes most of the time."""
+    meshes, count = {}, 0
+    for whole in (True, False):
+        chosen = [model.by_id(n) for n, kind in kinds.items() if (kind == "wall") == whole]
+        for number, triangles in _triangles(model, chosen, whole):
+            count += len(triangles)
+            check_limit(where.text, count, MAX_TRIANGLES, "triangles or more")
+            if len(triangles) and (np.abs(triangles) < 1e12).all():
+                meshes[number] = Mesh(triangles * scale)
+    return meshes
+
+
+def _triangles(model: Any, chosen: Sequence[Any], whole: bool) -> Iterator[tuple[int, np.ndarray]]:
+    if not (chosen := [each for each in chosen if each.Representation]):
+        return
+    settings = geom.settings()
+    settings.set("disable-opening-subtractions", whole)
+    settings.set("mesher-linear-deflection", 0.005)
+    shapes = geom.iterator(settings, model, 1, include=chosen)
+    more = shapes.initialize()
+    while more:
+        shape = shapes.get()
+        matrix = np.reshape(shape.transformation.matrix, (4, 4))  # by columns
+        points = np.reshape(shape.geometry.verts, (-1, 3)) @ matrix[:3, :3] + matrix[3, :3]
+        yield shape.id, points[np.array(shape.geometry.faces, int).reshape(-1, 3)]
+        more = shapes.next()
+
+
+def _position(element: Any) -> np.ndarray:
+    placed = element.ObjectPlacement
+    if not placed or not placed.is_a("IfcLocalPlacement"):
+        return np.zeros(3)
+    return placement.get_local_placement(placed)[:3, 3]
+
+
+def _relate(element: Any, opening: Part, parts: dict[int, Part]) -> None:
+    opening.host = parts.get(element.VoidsElements[0].RelatingBuildingElement.id())
+    for link in getattr(element, "HasFillings", ()):
+        filling = link.RelatedBuildingElement
+        if not filling.is_a("IfcDoor"):
+            opening.is_glazed = True
+        elif door := parts.get(filling.id()):
+            opening.fillings.append(door)
+        else:  # a door with no shape is as large as its opening
+            opening.fillings.append(Part("door", name_of(filling), opening.mesh))
+
+
+def _storey(element: Any, metres: float) -> Storey:
+    height = float(_position(element)[2]) * metres
+    elevation = height if element.Elevation is None else element.Elevation * metres
+    entrance = elements.get_pset(element, "Pset_BuildingStoreyCommon", "EntranceLevel")
+    name = element.Name or element.LongName or f"{elevation:+.2f} m"
+    return Storey(str(name), height or elevation, elevation, entrance is True)
+
+
+def _sort_proxies(building: Building, options: Options, report: Report) -> None:
+    """An element of no class is a wall if it has the shape of one, and else furniture."""
+    others = 0
+    for part in building.all("proxy"):
+        length, width = sides(part.mesh.hull) if part.mesh.hull.length else (0, 0)
+        if part.mesh.top - part.mesh.bottom >= 1.8 and width <= 0.6 and length >= 2 * width:
+            part.kind = "wall"
+        elif options.furniture:
+            part.kind = "furniture"
+        else:
+            others += 1
+    if others:
+        text = f"{counted(others, 'element')} of no class can be walked through"
+        report.guesses.append(Guess(text, "--furniture"))
+
+
+def _check_size(building: Building, where: Where) -> None:
+    parts = building.all("space", "wall", "slab")
+    if not parts:
+        raise where.error(
+            "it has no spaces, walls or slabs with a shape; import the architect's model"
+        )
+    heights = [
+        np.median(tall) for kind in ("wall", "space", "door") if (tall := _heights(building, kind))
+    ]
+    if heights and not any(ROOM_HEIGHTS[0] <= each <= ROOM_HEIGHTS[1] for each in heights):
+        raise where.error(
+            f"its walls and rooms are {heights[0]:.3g} m high; if its unit is wrong, give --units"
+        )
+    west, south, east, north = shapely.total_bounds([part.mesh.hull for part in parts])
+    check_limit(where.text, max(east - west, north - south), MAX_EXTENT, "m across")
+
+
+def _heights(building: Building, kind: Kind) -> list[float]:
+    return [part.mesh.top - part.mesh.bottom for part in building.all(kind)]

@@ -1,0 +1,164 @@
+"""Makes each passage an inner door, an exit or a wall."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from shapely import LineString, Point
+
+from gpucrowd.importing.draft import Guess
+from gpucrowd.importing.ifc.building import Building
+from gpucrowd.importing.ifc.decks import Deck
+from gpucrowd.importing.ifc.doorways import ALLOWANCE
+from gpucrowd.importing.ifc.ground import FEW_STEPS, terrain_height
+from gpucrowd.importing.ifc.passages import Passage, is_railed_in
+from gpucrowd.importing.ifc.plane import share
+from gpucrowd.importing.ifc.report import Report, the
+from gpucrowd.importing.options import Options, Position
+from gpucrowd.scene.messages import Where, counted
+
+NEAR = 2.0  # m; from the position given with --open or --shut to its doorway
+
+Gate = tuple[str, Deck, LineString]
+
+
+@dataclass
+class Gates:
+    doors: list[Gate] = field(default_factory=list)
+    exits: list[Gate] = field(default_factory=list)
+
+
+def open_passages(
+    passages: Sequence[Passage],
+    ground: Sequence[Deck],
+    building: Building,
+    options: Options,
+    report: Report,
+    where: Where,
+) -> Gates:
+    verdicts = [_verdict(each, ground, building, bool(options.ground)) for each in passages]
+    is_open = [verdict in ("inner", "exit") for verdict in verdicts]
+    forced = {_nearest(at, passages, is_open, ground, "open", where) for at in options.open}
+    shut = {_nearest(at, passages, is_open, ground, "shut", where) for at in options.shut}
+    gates, estimated = Gates(), 0
+    for index, (passage, verdict) in enumerate(zip(passages, verdicts, strict=True)):
+        doorway, deck = passage.doorway, passage.deck
+        if index in shut:
+            report.leave_out(deck.height, "what --shut names", doorway.name, doorway.hole)
+        elif is_open[index] or index in forced:
+            passage.cut()
+            estimated += doorway.is_estimated
+            report.trace(deck.height, "door", doorway.hole)
+            if verdict != "inner":
+                gates.exits.append((doorway.name, deck, passage.beyond(0)))
+            elif doorway.kind == "door":
+                gates.doors.append((doorway.name, deck, doorway.across(0)))
+            if index not in forced:
+                _doubt_open(passage, verdict, building, report)
+        else:
+            _report_shut(passage, verdict, ground, report)
+    if estimated:
+        text = (
+            f"the frame takes {ALLOWANCE} m at each jamb of {counted(estimated, 'door')} "
+            "whose clear width the model does not give"
+        )
+        report.guesses.append(Guess(text, "a property ClearWidth on the door, in the model"))
+    if gates.exits:
+        text = "each outside door on the ground is an exit"
+        report.guesses.append(Guess(text, "--shut X,Y or --open X,Y"))
+    return gates
+
+
+def _verdict(passage: Passage, ground: Sequence[Deck], building: Building, is_told: bool) -> str:
+    if passage.far.kind != "outside":
+        return "inner" if passage.far.kind == "floor" else passage.far.kind
+    if is_railed_in(passage):
+        return "balcony"
+    height = passage.deck.height
+    is_ground = passage.deck in ground or (
+        passage.deck.is_landing and any(abs(each.height - height) < 0.5 for each in ground)
+    )
+    terrain = None if is_told else terrain_height(building, passage.beyond(1.0).centroid)
+    if terrain is not None and height - terrain > FEW_STEPS + 0.5 and is_ground:
+        return "exit" if _has_steps(passage, building) else "drop"
+    is_level = terrain is not None and -0.3 < height - terrain < 0.6
+    return "exit" if is_ground or is_level else "off ground"
+
+
+def _has_steps(passage: Passage, building: Building) -> bool:
+    height, beyond = passage.deck.height, passage.beyond(1.0)
+    steps = building.between(height - 0.5, height, "stair", "ramp")
+    outside = [part for part in steps if share(part.mesh.hull, passage.deck.inside) < 0.5]
+    return any(part.mesh.hull.distance(beyond) < 10 for part in outside)
+
+
+def _nearest(
+    at: Position,
+    passages: Sequence[Passage],
+    is_open: Sequence[bool],
+    ground: Sequence[Deck],
+    option: str,
+    where: Where,
+) -> int:
+    """Of doorways above one another, one that the option changes, and then the nearest the ground."""
+    distances = [each.doorway.hole.distance(Point(at)) for each in passages]
+    if not distances or min(distances) > NEAR:
+        raise where.error(
+            f"--{option} {at[0]:g},{at[1]:g}: there is no door or opening within {NEAR:g} m"
+        )
+    zero = ground[0].height if ground else 0.0
+    return min(
+        (index for index, distance in enumerate(distances) if distance < min(distances) + 0.2),
+        key=lambda i: (is_open[i] == (option == "open"), abs(passages[i].deck.height - zero)),
+    )
+
+
+def _option(option: str, passage: Passage) -> str:
+    x, y = passage.doorway.axes.origin
+    return f"--{option} {x:.2f},{y:.2f}"
+
+
+def _doubt_open(passage: Passage, verdict: str, building: Building, report: Report) -> None:
+    doorway, height = passage.doorway, passage.deck.height
+    title, shut = the(doorway.kind, doorway.name), _option("shut", passage)
+    if doorway.facts.is_revolving:
+        text = f"{title} revolves, and is taken for an open one; give it a max_flow, or {shut}"
+        report.doubt(height, "door", text, doorway.point)
+    if verdict != "exit":
+        return
+    beyond = passage.beyond(3.0).centroid
+    covers = building.between(height + 1.8, height + 8, "slab", "roof")
+    is_covered = any(cover.mesh.footprint.contains(beyond) for cover in covers)
+    if doorway.kind == "opening":
+        text = f"{title} in an outer wall has no door, and is taken for an exit; if it is glazed, give {shut}"
+        report.doubt(height, "exit", text, doorway.point)
+    elif doorway.facts.is_external is False and is_covered:
+        text = (
+            f"{title} is taken for an exit, since no space or closed walls lie beyond it, but the "
+            f"model calls it internal; if it leads to a room, give {shut}"
+        )
+        report.doubt(height, "exit", text, doorway.point)
+
+
+def _report_shut(passage: Passage, verdict: str, ground: Sequence[Deck], report: Report) -> None:
+    doorway, height = passage.doorway, passage.deck.height
+    title, hint = the(doorway.kind, doorway.name), _option("open", passage)
+    is_upstairs = all(height > deck.height + FEW_STEPS for deck in ground)
+    if doorway.kind == "opening" and verdict == "wall":
+        return  # a niche
+    if verdict == "balcony" or (is_upstairs and verdict in ("off ground", "wall")):
+        what = "doors to balconies and others above the ground (see --ground and --open)"
+        report.leave_out(height, what, doorway.name, doorway.hole)
+    elif any(void.distance(passage.beyond(0.2)) < 0.1 for void in passage.deck.voids):
+        report.leave_out(height, "doors to shafts and lifts", doorway.name, doorway.hole)
+    else:
+        cause = {
+            "nothing": "has no floor beyond it, within the walls",
+            "wall": "has a wall or a railing behind it",
+            "drop": "is high above the terrain, with no steps",
+            "off ground": "leads outside, but not on the ground storey",
+        }[verdict]
+        text = f"{title} {cause}, so it is shut; if it is a way out, give {hint}"
+        report.trace(height, "left out", doorway.hole)
+        report.doubt(
+            height, "door" if verdict in ("nothing", "wall") else "exit", text, doorway.point
+        )

@@ -1,0 +1,129 @@
+"""Cuts each doorway through its wall, and decides which of them are exits."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import shapely
+from shapely import Geometry, LineString
+
+from gpucrowd.importing.ifc.building import Building
+from gpucrowd.importing.ifc.decks import Deck
+from gpucrowd.importing.ifc.doorways import Doorway
+from gpucrowd.importing.ifc.floors import raise_walls
+from gpucrowd.importing.ifc.plane import first_hits, less, share, unite
+from gpucrowd.scene import areas
+
+SILL = 0.35  # m; a doorway further above or below a floor is not reached from it
+LAYERS = 0.55  # m; of wall that a door may pass beyond the one that holds it
+
+
+@dataclass(frozen=True)
+class Side:
+    """What lies at one face of a doorway, and where it starts."""
+
+    kind: Literal["floor", "outside", "nothing", "wall"]
+    offset: float
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A doorway with floor on its near side."""
+
+    doorway: Doorway
+    deck: Deck
+    near: Side
+    far: Side
+
+    @property
+    def way(self) -> float:
+        return float(np.sign(self.far.offset - self.near.offset))
+
+    def beyond(self, distance: float) -> LineString:
+        return self.doorway.across(self.far.offset + self.way * distance)
+
+    def cut(self) -> None:
+        start, end = self.doorway.clear
+        overlap = 0.002 * self.way  # so that rounding leaves no crack
+        far = self.far.offset + (overlap if self.far.kind == "floor" else 0)
+        area = self.doorway.axes.box(start, self.near.offset - overlap, end, far)
+        area = less(area, self.deck.obstacles & area)
+        self.deck.floor = unite([self.deck.floor, area])
+        self.deck.ways.append(area)
+
+
+def find_passages(
+    doorways: Sequence[Doorway], decks: Sequence[Deck], building: Building
+) -> tuple[list[Passage], list[Doorway]]:
+    """Also the doors that have floor on neither side."""
+    passages, strays = [], []
+    for doorway in doorways:
+        if doorway.kind == "window":
+            continue
+        near = [
+            deck
+            for deck in decks
+            if abs(deck.height - doorway.sill) <= SILL
+            and shapely.dwithin(deck.floor, doorway.hole, LAYERS)
+        ]
+        for deck in sorted(
+            near, key=lambda each: (each.is_landing, abs(each.height - doorway.sill))
+        ):
+            if deck.is_landing and deck.walls.is_empty:
+                raise_walls(deck, building, doorways)
+            others = [
+                each.hole
+                for each in doorways
+                if each.kind == "opening" == doorway.kind and abs(each.sill - doorway.sill) <= SILL
+            ]
+            faces = [_side(doorway, deck, way, others) for way in (1, -1)]
+            faces.sort(key=lambda side: side.kind != "floor")
+            if faces[0].kind == "floor":
+                passages.append(Passage(doorway, deck, *faces))
+                break
+        else:
+            strays += [doorway] if doorway.kind == "door" else []
+    return passages, strays
+
+
+def _side(doorway: Doorway, deck: Deck, way: int, openings: list[Geometry]) -> Side:
+    """A door passes any layer of wall behind it. An opening with wall behind it is a niche."""
+    axes, face = doorway.axes, way * doorway.depth / 2
+    rays = (0.0, face + way * LAYERS)
+    zone = axes.box(doorway.clear[0], 0, doorway.clear[1], rays[1])
+    walls = areas.overlap(deck.walls, zone)
+    screen = areas.overlap(deck.railings, zone)
+    if doorway.kind == "opening":
+        screen = unite([screen, less(walls, *(each for each in openings if each.intersects(zone)))])
+    targets: list[tuple[Literal["floor", "outside", "nothing"], Geometry]] = [
+        (
+            "floor",
+            areas.overlap(unite([deck.floor & zone, deck.obstacles & zone]), zone)
+            if deck.floor.intersects(zone)
+            else shapely.Polygon(),
+        ),
+        ("outside", less(zone, deck.inside & zone, walls)),
+        ("nothing", less(zone, walls)),
+    ]
+    for kind, target in targets:
+        hits = first_hits(axes, doorway.clear, rays, target, screen)
+        if len(hits) >= (2 if kind == "floor" else 3):
+            middle = float(np.median(hits))
+            return Side(
+                kind, max((hit for hit in hits if abs(hit - middle) < 0.1), key=abs, default=middle)
+            )
+    return Side("wall", face)
+
+
+def is_railed_in(passage: Passage) -> bool:
+    """Whether a railing and the wall close off a balcony beyond a door."""
+    deck, beyond = passage.deck, passage.beyond(0.15)
+    if deck.railings.is_empty:
+        return False
+    fence = areas.polygons(unite([deck.inside, deck.railings.buffer(0.1, quad_segs=1)]))
+    yards = [shapely.Polygon(ring) for part in fence for ring in part.interiors]
+    return any(
+        yard.area < 40 and yard.intersects(beyond) and share(yard, deck.outdoors) > 0.5
+        for yard in yards
+    )

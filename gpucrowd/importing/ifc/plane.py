@@ -1,0 +1,127 @@
+"""Plane geometry that the steps of the import share."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import shapely
+from shapely import Geometry, LineString, MultiPolygon, Point, Polygon
+
+from gpucrowd.scene import areas
+
+
+def unite(parts: Iterable[Geometry]) -> MultiPolygon:
+    return areas.unite(areas.polygons(list(parts)))
+
+
+def less(area: Geometry, *parts: Geometry) -> MultiPolygon:
+    return areas.subtract(area, areas.polygons(parts))
+
+
+def grown(shape: Geometry, distance: float) -> MultiPolygon:
+    """With sharp corners, so that growing and shrinking again gives a rectangle back."""
+    wider = shapely.buffer(shape, distance, cap_style="flat", join_style="mitre")
+    valid = shapely.make_valid(wider, method="structure", keep_collapsed=False)
+    return MultiPolygon(areas.polygons(valid))
+
+
+def without_gaps(area: Geometry, width: float) -> MultiPolygon:
+    """The area with every gap under `width` filled."""
+    return unite([area, grown(grown(area, width / 2), -width / 2)]).simplify(1e-5)
+
+
+def without_slivers(area: Geometry, width: float) -> MultiPolygon:
+    """The area less whatever is under `width` wide."""
+    return areas.overlap(area, grown(grown(area, -width / 2), width / 2 + 1e-5))
+
+
+def filled(area: Geometry) -> MultiPolygon:
+    return unite(Polygon(part.exterior) for part in areas.polygons(area))
+
+
+def share(area: Geometry, within: Geometry) -> float:
+    """The part of an area that lies within another."""
+    return areas.overlap(area, within).area / area.area if area.area else 0.0
+
+
+def inner_point(shape: Geometry) -> Point:
+    parts = areas.polygons(shape)
+    return max(parts, key=lambda part: part.area).point_on_surface() if parts else shape.centroid
+
+
+def longest(shape: Geometry) -> LineString | None:
+    """The longest unbroken line in a shape."""
+    merged = shapely.line_merge(shapely.MultiLineString(areas.lines(shape)))
+    return max(areas.lines(merged), key=lambda line: line.length, default=None)
+
+
+def unit(vector: np.ndarray) -> np.ndarray:
+    return vector / np.hypot(*vector)
+
+
+def left_of(vector: np.ndarray) -> np.ndarray:
+    return np.array([-vector[1], vector[0]])
+
+
+@dataclass(frozen=True)
+class Axes:
+    """Coordinates along a direction (u) and to the left of it (v)."""
+
+    origin: np.ndarray
+    along: np.ndarray
+
+    @classmethod
+    def of(cls, shape: Geometry) -> "Axes":
+        """Along the longer side of the narrowest rectangle round a shape, from its middle."""
+        hull = shapely.get_coordinates(shape.convex_hull)
+        steps = np.diff(hull, axis=0)
+        directions = steps / np.hypot(*steps.T)[:, None]
+        widths = np.ptp((hull - hull[0]) @ left_of(directions.T), axis=0)
+        turned = cls(hull[0], directions[widths.argmin()])
+        u0, v0, u1, v1 = turned.bounds(shape)
+        return cls(turned.at((u0 + u1) / 2, (v0 + v1) / 2), turned.along)
+
+    def turned(self) -> "Axes":
+        return Axes(self.origin, left_of(self.along))
+
+    def at(self, u: float, v: float) -> np.ndarray:
+        return self.origin + u * self.along + v * left_of(self.along)
+
+    def local(self, shape: Geometry) -> Geometry:
+        matrix = np.array([self.along, left_of(self.along)]).T
+        return shapely.transform(shape, lambda xy: (xy - self.origin) @ matrix)
+
+    def bounds(self, shape: Geometry) -> tuple[float, float, float, float]:
+        return self.local(shape).bounds
+
+    def line(self, u0: float, v0: float, u1: float, v1: float) -> LineString:
+        return LineString([self.at(u0, v0), self.at(u1, v1)])
+
+    def box(self, u0: float, v0: float, u1: float, v1: float) -> Polygon:
+        return Polygon([self.at(u0, v0), self.at(u1, v0), self.at(u1, v1), self.at(u0, v1)])
+
+
+def sides(shape: Geometry) -> tuple[float, float]:
+    """The length and the width of the narrowest rectangle round a shape."""
+    u0, v0, u1, v1 = Axes.of(shape).bounds(shape)
+    return u1 - u0, v1 - v0
+
+
+def first_hits(
+    axes: Axes,
+    along: tuple[float, float],
+    across: tuple[float, float],
+    target: Geometry,
+    screen: Geometry | None = None,
+) -> list[float]:
+    """Where each of five rays across the axes first meets a target, unless a screen stops it."""
+
+    def hit(ray: LineString, shape: Geometry | None) -> float:
+        pieces = [] if shape is None else areas.lines(ray & shape)
+        starts = [piece.distance(Point(ray.coords[0])) for piece in pieces if piece.length > 0.002]
+        return min(starts, default=np.inf)
+
+    start, end = across
+    rays = [axes.line(u, start, u, end) for u in np.linspace(*along, 11)[1::2]]
+    hits = [(hit(ray, target), hit(ray, screen)) for ray in rays]
+    return [start + np.copysign(far, end - start) for far, stop in hits if far < stop]

@@ -1,0 +1,101 @@
+"""The steps of an IFC import, in their order."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from gpucrowd.errors import InputError
+from gpucrowd.importing.draft import DoubtKind, Draft
+from gpucrowd.importing.ifc.assembly import assemble, name_decks
+from gpucrowd.importing.ifc.building import Building
+from gpucrowd.importing.ifc.decks import Deck, find_decks, sloping_floor
+from gpucrowd.importing.ifc.doorways import Doorway, find_doorways
+from gpucrowd.importing.ifc.exits import open_passages
+from gpucrowd.importing.ifc.floors import lay_floors, tidy
+from gpucrowd.importing.ifc.ground import choose_ground
+from gpucrowd.importing.ifc.links import ADVICE, Link, Linker
+from gpucrowd.importing.ifc.passages import find_passages
+from gpucrowd.importing.ifc.plane import less, without_slivers
+from gpucrowd.importing.ifc.ramps import measure_slopes
+from gpucrowd.importing.ifc.report import Report, the
+from gpucrowd.importing.ifc.source import damaged, open_model
+from gpucrowd.importing.ifc.stairs import measure_stairs
+from gpucrowd.importing.ifc.trial import with_what_fits
+from gpucrowd.importing.options import Options
+from gpucrowd.scene.messages import Where
+
+
+def read_ifc(path: Path, options: Options, where: Where) -> Draft:
+    report = Report()
+    building = _read(path, options, report, where)
+    doorways = find_doorways(building)
+    decks = find_decks(building)
+    lay_floors(decks, building, doorways, report)
+    name_decks(decks, building)
+    # Steps beyond an exit are left out, so the ground is settled before the stairs are joined.
+    passages, _ = find_passages(doorways, decks, building)
+    ground = choose_ground(decks, passages, building, options.ground, report, where)
+    measured = measure_stairs(building, decks)
+    measure_slopes(building, measured)
+    linker = Linker(building, decks, ground, doorways, report)
+    linker.link(measured)
+    passages, strays = find_passages(doorways, decks, building)
+    gates = open_passages(passages, ground, building, options, report, where)
+    gates.exits += [(name, end.deck, end.line) for name, end in linker.exits]
+    for deck in decks:
+        tidy(deck, building, report)
+    _report_unused(building, strays, linker.links, decks, report)
+    return with_what_fits(assemble(decks, linker.links, gates, doorways, building, report))
+
+
+def _read(path: Path, options: Options, report: Report, where: Where) -> Building:
+    model = open_model(path, where)
+    from gpucrowd.importing.ifc.elements import read_building  # it imports IfcOpenShell
+
+    try:
+        return read_building(model, options, report, where)
+    except InputError:
+        raise
+    except (AttributeError, IndexError, RuntimeError, TypeError, ValueError) as error:
+        # The parser takes any value for any attribute, so a wrong one shows only when it is used.
+        raise damaged(f"an attribute is missing or of the wrong type: {error}", where) from error
+
+
+def _report_unused(
+    building: Building,
+    strays: Sequence[Doorway],
+    links: Sequence[Link],
+    decks: Sequence[Deck],
+    report: Report,
+) -> None:
+    for door in strays:
+        report.leave_out(door.sill, "doors with no floor on either side", door.name, door.hole)
+    kinds: dict[str, DoubtKind] = {"wall": "walls", "column": "walls", "door": "door"}
+    kinds |= {"space": "floor", "slab": "floor", "stair": "stair", "ramp": "stair"}
+    for each in building.unread:
+        if kind := kinds.get(each.kind):
+            effect = (
+                ADVICE
+                if kind == "stair"
+                else "so it is missing; compare the picture with the model"
+            )
+            text = f"{the(each.kind, each.name)} has no shape that can be read, {effect}"
+            report.doubt(each.height, kind, text, each.point)
+    for space in building.all("space"):
+        if not (slope := sloping_floor(space)).is_empty:
+            rest = less(slope, *(link.run.outline for link in links))
+            if without_slivers(rest, 0.6).area > 1:
+                text = (
+                    f"the floor of {the('space', space.name)} slopes, and is left out; add it to "
+                    "the scene as a raked level or as [[ramps]]"
+                )
+                report.doubt(space.mesh.bottom, "floor", text, rest)
+    with_floor = {
+        room.part
+        for deck in decks
+        for room in deck.rooms
+        if room.area.buffer(-0.1).intersects(deck.floor)
+    }
+    for space in building.all("space", "outdoor space"):
+        if space not in with_floor and not report.mentions(space.name):
+            what = "spaces out of doors, or with no floor to stand on"
+            report.leave_out(space.mesh.bottom, what, space.name, space.mesh.hull)

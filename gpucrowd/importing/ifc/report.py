@@ -1,0 +1,42 @@
+"""What the steps of the import have to say, kept by height until the levels have their names."""
+
+from dataclasses import dataclass, field
+
+from shapely import Geometry, Point
+
+from gpucrowd.importing.draft import DoubtKind, Guess, TraceKind
+from gpucrowd.importing.ifc.plane import inner_point
+from gpucrowd.scene.messages import listed, quoted
+
+
+@dataclass
+class Report:
+    guesses: list[Guess] = field(default_factory=list)
+    doubts: list[tuple[float, DoubtKind, str, Point]] = field(default_factory=list)
+    traces: list[tuple[float, TraceKind, Geometry]] = field(default_factory=list)
+    _left_out: dict[str, list[str]] = field(default_factory=dict)
+
+    def doubt(self, height: float, kind: DoubtKind, text: str, shape: Geometry) -> None:
+        self.doubts.append((height, kind, text, inner_point(shape)))
+
+    def trace(self, height: float, kind: TraceKind, shape: Geometry) -> None:
+        if not shape.is_empty:
+            self.traces.append((height, kind, shape))
+
+    def leave_out(self, height: float, what: str, name: str, shape: Geometry) -> None:
+        """Things that are left out for the same reason share a notice."""
+        self.trace(height, "left out", shape)
+        point = inner_point(shape)
+        place = f"at ({point.x:.2f}, {point.y:.2f}), {height:.2f} m up"
+        self._left_out.setdefault(what, []).append(f"{quoted(name)} {place}" if name else place)
+
+    def mentions(self, name: str) -> bool:
+        return any(each.startswith(quoted(name)) for all in self._left_out.values() for each in all)
+
+    @property
+    def notices(self) -> list[str]:
+        return [f"left out {what}: {listed(each)}" for what, each in self._left_out.items()]
+
+
+def the(kind: str, name: str) -> str:
+    return f"the {kind} {quoted(name)}" if name else f"the {kind}"

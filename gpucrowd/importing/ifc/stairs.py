@@ -1,0 +1,199 @@
+"""Turns chains of treads into flat flights and landings."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import shapely
+from shapely import Geometry, LineString
+
+from gpucrowd.importing.ifc.building import HEAD, STEP, Building, Part
+from gpucrowd.importing.ifc.decks import Deck
+from gpucrowd.importing.ifc.plane import Axes, left_of, longest, sides, unit, unite
+from gpucrowd.importing.ifc.runs import JOINT, Measured, Run, Tread
+from gpucrowd.importing.ifc.treads import chain_treads, contact, find_treads
+from gpucrowd.scene import areas
+
+DEEPEST_TREAD = 0.6  # m; a deeper one is a landing
+MOST_TURN = np.radians(37)  # in one flight, whose straight sides then take 5% off the width
+MOST_BULGE = 0.04  # m; by which a flight's straight side may miss the end of a tread
+GOING = 0.28  # m; the run that a lone riser is given
+
+
+def measure_stairs(building: Building, decks: Sequence[Deck]) -> Measured:
+    parts = building.all("stair", "landing")
+    chains = chain_treads(find_treads(parts))
+    uses = Counter(id(tread) for chain in chains for tread in chain)
+    forks = {key for key, count in uses.items() if count > 1}
+    walls = Walls(building)
+    measured = Measured()
+    for chain in chains:
+        if len(chain) > 1:
+            _measure(chain, forks, decks, walls, measured)
+        elif sides(chain[0].area)[1] > DEEPEST_TREAD:
+            measured.landings.append(chain[0])
+    return measured
+
+
+class Walls:
+    """The walls and columns that take room from a stair."""
+
+    def __init__(self, building: Building) -> None:
+        self._parts = building.all("wall", "column")
+        self._tree = shapely.STRtree([part.mesh.hull for part in self._parts])
+
+    def over(self, shape: Geometry, height: float) -> Geometry:
+        near = [self._parts[i] for i in sorted(self._tree.query(shape, "intersects"))]
+        return unite(part.mesh.shadow(height + STEP, height + HEAD) for part in near)
+
+    def clear(self, edge: np.ndarray, height: float) -> np.ndarray:
+        """An edge less the walls at its ends. A wall along it is left to the levels to judge."""
+        line = LineString(edge)
+        free = longest(line - self.over(line, height))
+        if free is None or free.length < line.length / 2:
+            return edge
+        return _like(shapely.get_coordinates(free)[[0, -1]], edge)
+
+
+def _measure(
+    chain: list[Tread], forks: set[int], decks: Sequence[Deck], walls: Walls, measured: Measured
+) -> None:
+    """Riser i is the front of tread i, and the last one is the back of the last tread."""
+    inner = [_riser(*pair) for pair in pairwise(chain)]
+    rise = float(np.median(np.diff([tread.height for tread in chain])))
+    risers = [_far_edge(chain[0], inner[0], -1), *inner, _far_edge(chain[-1], inner[-1], 1)]
+    heights = [chain[0].height - rise, *(tread.height for tread in chain), chain[-1].height + rise]
+    risers = [walls.clear(edge, z) for edge, z in zip(risers, heights[1:], strict=True)]
+    last = len(chain) - 1
+    stops = [
+        i
+        for i, tread in enumerate(chain)
+        if id(tread) in forks
+        or _is_landing(risers[i], risers[i + 1])
+        or _is_floor(tread, rise, decks, 0.35 if i in (0, last) else 0.1)
+    ]
+    measured.treads += chain
+    measured.landings += [chain[i] for i in stops]
+    for below, above in pairwise([-1, *stops, last + 1]):
+        if above == 0 or below == last:
+            continue
+        edges = risers[below + 1 : above + 1]
+        part = chain[min(below + 1, last)].part
+        if len(edges) == 1:
+            edges = [edges[0] - GOING * _upward(edges[0]), edges[0]]
+            measured.runs.append(Run(part, edges[0], edges[1], *heights[above : above + 2]))
+            continue
+        _add_flights(part, _off_newel(edges), heights[below + 1], heights[above + 1], measured)
+
+
+def _add_flights(
+    part: Part, risers: list[np.ndarray], bottom: float, top: float, measured: Measured
+) -> None:
+    """A turning flight becomes several flat ones.
+
+    A scene needs a level between two flights, so a strip at the front of a tread becomes one.
+    """
+    first, last = 0, len(risers) - 1
+    start, foot = risers[0], bottom
+    for end in range(1, last):
+        if _is_flat(risers[first : end + 2]):
+            continue
+        going = risers[end + 1] - risers[end]
+        taken = min(JOINT / np.hypot(*going.T).max(), 0.8)
+        height = bottom + (top - bottom) * (end + taken / 2) / last
+        resume = risers[end] + taken * going
+        joint = shapely.multipoints([*risers[end], *resume]).convex_hull
+        measured.runs.append(Run(part, start, risers[end], foot, height))
+        measured.joints.append(Tread(part, height, joint))
+        first, start, foot = end, resume, height
+    measured.runs.append(Run(part, start, risers[last], foot, top))
+
+
+def _is_flat(risers: list[np.ndarray]) -> bool:
+    if _turn(risers[0], risers[-1]) > MOST_TURN:
+        return False
+    ends = np.array(risers)
+    return all(
+        shapely.distance(LineString(side[[0, -1]]), shapely.points(side)).max() <= MOST_BULGE
+        for side in (ends[:, 0], ends[:, 1])
+    )
+
+
+def _off_newel(risers: list[np.ndarray]) -> list[np.ndarray]:
+    """Winders meet in a point, and the edges of a flight must not."""
+    risers = [edge.copy() for edge in risers]
+    for side in (0, 1):
+        tight = [np.hypot(*(b[side] - a[side])) < 0.025 for a, b in pairwise(risers)]
+        for edge, *beside in zip(risers, [False, *tight], [*tight, False], strict=True):
+            if any(beside):
+                edge[side] += 0.06 * unit(edge[1 - side] - edge[side])
+    return risers
+
+
+def _upward(edge: np.ndarray) -> np.ndarray:
+    return left_of(unit(edge[1] - edge[0]))
+
+
+def _turn(a: np.ndarray, b: np.ndarray) -> float:
+    return float(np.arccos(np.clip(_upward(a) @ _upward(b), -1, 1)))
+
+
+def _like(edge: np.ndarray, other: np.ndarray) -> np.ndarray:
+    return edge if (edge[1] - edge[0]) @ (other[1] - other[0]) > 0 else edge[::-1]
+
+
+def _is_landing(front: np.ndarray, back: np.ndarray) -> bool:
+    depth = np.hypot(*(back - front).mean(axis=0))
+    turn = _turn(front, back)
+    return turn > np.radians(60) or depth > DEEPEST_TREAD * (1.5 if turn > 0.2 else 1)
+
+
+def _is_floor(tread: Tread, rise: float, decks: Sequence[Deck], reach: float) -> bool:
+    return any(
+        abs(deck.height - tread.height) < 0.45 * rise
+        and shapely.dwithin(tread.area, [deck.floor, deck.outdoors], reach).any()
+        for deck in decks
+    )
+
+
+def _straight_pieces(outline: Geometry) -> list[np.ndarray]:
+    merged = shapely.line_merge(shapely.MultiLineString(areas.lines(outline))).simplify(0.003)
+    return [np.array(ends) for line in areas.lines(merged) for ends in pairwise(line.coords)]
+
+
+def _length(edge: np.ndarray) -> float:
+    return float(np.hypot(*(edge[1] - edge[0])))
+
+
+def _riser(lower: Tread, upper: Tread) -> np.ndarray:
+    """The nosing of the upper tread. A curved one is taken by its chord."""
+    touching = contact(lower.area, upper.area)
+    edge = max(_straight_pieces(touching), key=_length)
+    if _length(edge) < 0.5 * touching.length:
+        points = shapely.get_coordinates(touching)
+        apart = np.linalg.norm(points[:, None] - points, axis=2)
+        edge = points[list(np.unravel_index(apart.argmax(), apart.shape))]
+    probes = shapely.points(edge.mean(axis=0) + np.outer([0.02, -0.02], _upward(edge)))
+    ahead, behind = upper.area.distance(probes) - lower.area.distance(probes)
+    edge = edge if ahead <= behind else edge[::-1]
+    # The contact reaches a little past the narrower tread.
+    axes = Axes(edge[0], unit(edge[1] - edge[0]))
+    beside = lower.area & axes.box(-1, -0.12, _length(edge) + 1, 0.12)
+    start, _, end, _ = axes.bounds(beside) if not beside.is_empty else (0, 0, np.inf, 0)
+    return np.array([axes.at(max(start, 0), 0), axes.at(min(end, _length(edge)), 0)])
+
+
+def _far_edge(tread: Tread, riser: np.ndarray, way: int) -> np.ndarray:
+    """The front (-1) of the first tread or the back (1) of the last, given its other edge."""
+    axes = Axes(riser.mean(axis=0), unit(riser[1] - riser[0]))
+    edges = [_like(edge, riser) for edge in _straight_pieces(tread.area.convex_hull.boundary)]
+    slanted = [
+        edge
+        for edge in edges
+        if _length(edge) > 0.7 * _length(riser) and 0.03 < _turn(edge, riser) < np.radians(50)
+    ]
+    if slanted:
+        return max(slanted, key=lambda edge: way * edge.mean(axis=0) @ _upward(riser))
+    _, front, _, back = axes.bounds(tread.area)
+    return riser + (back if way > 0 else front) * _upward(riser)

@@ -1,0 +1,85 @@
+"""Finds the treads in the meshes of stairs, and chains them from the bottom up."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import shapely
+from shapely import Geometry, Polygon
+
+from gpucrowd.importing.ifc.building import Part
+from gpucrowd.importing.ifc.plane import grown, less, unite, without_gaps, without_slivers
+from gpucrowd.importing.ifc.runs import Tread
+from gpucrowd.scene import areas
+
+RISERS = (0.05, 0.32)  # m
+NARROWEST = 0.09  # m; a narrower face is the top of a handrail, a string or a riser
+GAP = 0.08  # m; between two treads of an open stair, seen from above
+
+
+def find_treads(parts: Sequence[Part]) -> list[Tread]:
+    """From the lowest. Those of all stairs are taken together, since one may go on in another."""
+    faces = [
+        Tread(part, height, face)
+        for part in parts
+        for height, area in part.mesh.level_faces(1)
+        for face in areas.polygons(without_gaps(area, 0.02))
+        if _is_wide(face)
+    ]
+    faces = _joined(sorted(faces, key=lambda face: face.height))
+    tree = shapely.STRtree([face.area for face in faces])
+    treads = []
+    for face in faces:
+        near = [faces[i] for i in sorted(tree.query(face.area))]
+        above = [each.area for each in near if 0 < each.height - face.height < 0.7]
+        seen = without_slivers(less(face.area, *above), 0.012)
+        treads += [
+            Tread(face.part, face.height, part.simplify(1e-3))
+            for part in seen.geoms
+            if _is_wide(part)
+        ]
+    return treads
+
+
+def _is_wide(face: Polygon) -> bool:
+    return face.area > 0.035 and not face.buffer(-NARROWEST / 2).is_empty
+
+
+def _joined(faces: list[Tread]) -> list[Tread]:
+    """A flight's last tread and the landing beside it are one face."""
+    joined: list[Tread] = []
+    for face in faces:
+        start = np.searchsorted([each.height for each in joined], face.height - 0.03)
+        for other in joined[start:]:
+            if other.area.distance(face.area) < 0.03:
+                joined.remove(other)
+                area = without_gaps(unite([face.area, other.area]), 0.04)
+                face = Tread(other.part, face.height, area)
+        joined.append(face)
+    return joined
+
+
+def contact(lower: Geometry, upper: Geometry) -> Geometry:
+    """The part of the upper tread's outline that is stepped onto from the lower."""
+    return upper.boundary & grown(lower, lower.distance(upper) + 0.004)
+
+
+def chain_treads(treads: Sequence[Tread]) -> list[list[Tread]]:
+    """The longest chain first. Where a stair forks, a later chain shares that tread with it."""
+    shapes = [tread.area for tread in treads]
+    steps = {
+        (int(i), int(j))
+        for i, j in (shapely.STRtree(shapes).query(shapes, "dwithin", GAP).T if shapes else ())
+        if RISERS[0] < treads[j].height - treads[i].height < RISERS[1]
+        and contact(shapes[i], shapes[j]).length > 0.35
+    }
+    chains, used = [], set[int]()
+    while steps:
+        paths: dict[int, list[int]] = {}
+        for i, j in sorted(steps):  # by height, so that the path to i is complete
+            path = [i, j] if i in used else [*paths.get(i, [i]), j]
+            paths[j] = max(paths.get(j, []), path, key=len)
+        best = max(paths.values(), key=len)
+        used.update(best)
+        steps = {(i, j) for i, j in steps if i not in used or j not in used}
+        chains.append([treads[i] for i in best])
+    return chains + [[tread] for i, tread in enumerate(treads) if i not in used]
