@@ -72,7 +72,10 @@ def assemble(
         draft.flights.append(Flight(name, lower, upper, link.run.is_ramp))
     draft.doors = [Opening(name, on.name, line) for name, on, line in gates.doors if on in kept]
     draft.exits = [Opening(name, on.name, line) for name, on, line in gates.exits if on in kept]
-    draft.traces += [Trace(storey_at(z), kind, shape) for z, kind, shape in report.traces]
+    highest = max((deck.height for deck in storeys), default=0) + 2  # a roof would hide the storey
+    draft.traces += [
+        Trace(storey_at(z), kind, shape) for z, kind, shape in report.traces if z < highest
+    ]
     draft.doubts = [Doubt(kind, text, storey_at(z), at) for z, kind, text, at in report.doubts]
     return draft
 

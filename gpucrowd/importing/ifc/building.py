@@ -41,6 +41,7 @@ class DoorFacts:
     opening_share: float = 1.0  # the part of its width that is not a fixed panel
     is_external: bool | None = None
     is_revolving: bool = False
+    may_overlap: bool = False  # it has several sliding panels, which may stay in the opening
 
 
 @dataclass(eq=False)

@@ -116,6 +116,9 @@ def door_facts(door: Any, metres: float) -> DoorFacts:
         lining=max(filter(None, map(length, linings)), default=None),
         opening_share=1 - fixed if 0 < fixed < 1 else 1.0,
         is_external=external if isinstance(external, bool) else None,
+        may_overlap=not any(clear)
+        and sum(p.PanelOperation == "SLIDING" for p in panels) > 1
+        and not fixed,
         is_revolving="REVOLVING"
         in (getattr(door, "OperationType", None), getattr(typed, "OperationType", None)),
     )

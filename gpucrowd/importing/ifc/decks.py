@@ -7,7 +7,7 @@ from shapely import Geometry, MultiPolygon, Point
 
 from gpucrowd.importing.ifc.building import STEP, Building, Part, Storey
 from gpucrowd.importing.ifc.mesh import LEVEL
-from gpucrowd.importing.ifc.plane import less, unite, without_slivers
+from gpucrowd.importing.ifc.plane import less, without_slivers
 
 
 @dataclass(frozen=True)
@@ -72,20 +72,23 @@ def _bare(building: Building) -> list[float]:
 
 
 def _plates(part: Part, facing: int) -> list[Plate]:
+    """The level faces that are seen from above (1) or below (-1).
+
+    The way that a triangle is wound is not trusted, since exporters get it wrong.
+    """
     mesh = part.mesh
-    faces = mesh.level_faces(facing)
-    tilted = (mesh.normals[:, 2] * facing > 0.9) & (mesh.slopes >= LEVEL)
-    if (
-        tilted.any()
-        and (top := mesh.highs[tilted].max()) - (foot := mesh.lows[tilted].min()) < STEP
-    ):
-        faces.append((float(top + foot) / 2, mesh.plan(tilted)))
-    plates: list[Plate] = []
-    for height, area in sorted(faces, key=lambda face: -facing * face[0]):
-        area = less(area, *(plate.area for plate in plates))  # what another layer hides
-        # High in a space, such a face is the underside of a niche or of an overhang.
-        is_overhang = facing < 0 and height > mesh.bottom + 1.8
-        if not is_overhang and not without_slivers(area, 0.05).is_empty:
+    faces = [(height, area, True) for height, area in mesh.level_faces()]
+    tilted = (mesh.slopes >= LEVEL) & (mesh.slopes < 3) & (mesh.normals[:, 2] * facing > 0)
+    if tilted.any():
+        foot, top = float(mesh.lows[tilted].min()), float(mesh.highs[tilted].max())
+        faces.append(((foot + top) / 2, mesh.plan(tilted), top - foot < STEP))
+    plates, nearer = [], []
+    for height, whole, is_level in sorted(faces, key=lambda face: -facing * face[0]):
+        area = less(whole, *nearer)
+        nearer.append(whole)
+        # High in a space, such a face is its ceiling or the underside of an overhang.
+        is_overhead = facing < 0 and height > mesh.bottom + 1.8
+        if is_level and not is_overhead and not without_slivers(area, 0.05).is_empty:
             plates.append(Plate(part, height, area))
     return plates
 
@@ -94,9 +97,9 @@ def sloping_floor(space: Part) -> MultiPolygon:
     """The part of a space's bottom that rises by more than a step."""
     mesh = space.mesh
     tilted = (mesh.normals[:, 2] < -0.5) & (mesh.slopes >= LEVEL)
-    if not tilted.any() or mesh.highs[tilted].max() - mesh.lows[tilted].min() < STEP:
+    if not tilted.any():
         return MultiPolygon()
-    return less(mesh.plan(tilted), unite(area for _, area in mesh.level_faces(-1)))
+    return less(mesh.plan(tilted), *(plate.area for plate in _plates(space, -1)))
 
 
 def storey_of(height: float, storeys: Sequence[Storey]) -> Storey | None:

@@ -3,16 +3,18 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+import numpy as np
 import shapely
 from shapely import Geometry, LineString, Point, Polygon
 
 from gpucrowd.importing.ifc.building import Building, DoorFacts, Part
-from gpucrowd.importing.ifc.plane import Axes, grown, unite
+from gpucrowd.importing.ifc.plane import Axes, unite
 from gpucrowd.scene import areas
 
 LOWEST = 1.5  # m; a lower opening is a hatch
 ALLOWANCE = 0.05  # m; for the frame at each jamb, where the model shows none
 WIDEST_FRAME = 0.2  # m
+THICKEST_LEAF = 0.062  # m
 
 
 @dataclass(frozen=True)
@@ -130,18 +132,18 @@ def _with_doors(doorway: Doorway, doors: list[Part]) -> Doorway:
 def _jambs(
     doorway: Doorway, doors: list[Part], start: float, end: float
 ) -> tuple[float, float] | None:
-    """The inner faces of the frame, where it stands in the opening. Only the leaves span it."""
-    cuts = [door.mesh.section(doorway.sill + 0.7) for door in doors]
-    cut = shapely.make_valid(doorway.axes.local(unite(cuts)))
-    if cut.is_empty:
+    """The inner faces of the frame, which is deeper than the leaves, if it is in the opening."""
+    cut = doorway.axes.local(unite(door.mesh.section(doorway.sill + 0.7) for door in doors))
+    cut = shapely.make_valid(cut)
+    steps = np.arange(0.0005, WIDEST_FRAME, 0.001)
+    thickness = []
+    for u in (start + steps, end - steps):
+        rays = shapely.linestrings(np.c_[u, u], np.tile([-9, 9], (len(u), 1)))
+        _, front, _, back = shapely.bounds(shapely.intersection(rays, cut)).T
+        thickness.append(0.001 * (np.flatnonzero(back - front > THICKEST_LEAF).max(initial=-1) + 1))
+    if not all(0.005 < each < 0.95 * WIDEST_FRAME for each in thickness):
         return None
-    leaves = cut & shapely.box(start + WIDEST_FRAME, -9, end - WIDEST_FRAME, 9)
-    depths = [part.bounds[1::2] for part in areas.polygons(leaves)]
-    layers = unite(shapely.box(start - 1, v0, end + 1, v1) for v0, v1 in depths)
-    frame = [part.bounds for part in areas.polygons(cut - grown(layers, 0.001))]
-    left = max((u1 for _, _, u1, _ in frame if u1 < start + WIDEST_FRAME), default=start)
-    right = min((u0 for u0, _, _, _ in frame if u0 > end - WIDEST_FRAME), default=end)
-    return (left, right) if left > start + 0.005 and right < end - 0.005 else None
+    return start + thickness[0], end - thickness[1]
 
 
 def _once_each(doorways: list[Doorway]) -> list[Doorway]:

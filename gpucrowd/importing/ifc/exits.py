@@ -99,7 +99,7 @@ def _nearest(
     option: str,
     where: Where,
 ) -> int:
-    """Of doorways above one another, one that the option changes, and then the nearest the ground."""
+    """Of doorways above one another: one that the option changes, and nearest to the ground."""
     distances = [each.doorway.hole.distance(Point(at)) for each in passages]
     if not distances or min(distances) > NEAR:
         raise where.error(
@@ -121,7 +121,16 @@ def _doubt_open(passage: Passage, verdict: str, building: Building, report: Repo
     doorway, height = passage.doorway, passage.deck.height
     title, shut = the(doorway.kind, doorway.name), _option("shut", passage)
     if doorway.facts.is_revolving:
-        text = f"{title} revolves, and is taken for an open one; give it a max_flow, or {shut}"
+        text = (
+            f"the model calls {title} revolving, but people pass it as freely as any other; if "
+            f"it is, give it a max_flow in the scene, or import with {shut}"
+        )
+        report.doubt(height, "door", text, doorway.point)
+    if doorway.facts.may_overlap:
+        text = (
+            f"{title} has sliding panels, and all its {doorway.across(0).length:.2f} m are taken "
+            "for clear; if they slide over one another, narrow it in the scene"
+        )
         report.doubt(height, "door", text, doorway.point)
     if verdict != "exit":
         return
@@ -129,7 +138,7 @@ def _doubt_open(passage: Passage, verdict: str, building: Building, report: Repo
     covers = building.between(height + 1.8, height + 8, "slab", "roof")
     is_covered = any(cover.mesh.footprint.contains(beyond) for cover in covers)
     if doorway.kind == "opening":
-        text = f"{title} in an outer wall has no door, and is taken for an exit; if it is glazed, give {shut}"
+        text = f"{title} has no door, and is taken for an exit; if it is glazed, give {shut}"
         report.doubt(height, "exit", text, doorway.point)
     elif doorway.facts.is_external is False and is_covered:
         text = (

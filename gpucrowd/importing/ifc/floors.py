@@ -237,11 +237,18 @@ def tidy(deck: Deck, building: Building, report: Report) -> None:
             report.doubt(deck.height, "walls", text, point)
 
 
+def _is_roof(room: Plate, deck: Deck, building: Building) -> bool:
+    """A roof, or a loft under one that comes down too low to stand."""
+    low, high = deck.height + STEP, deck.height + HEAD
+    eaves = unite(part.mesh.shadow(low, high) for part in building.between(low, high, "roof"))
+    return bool(_ROOF.search(room.part.name)) or share(room.area, eaves) > 0.25
+
+
 def _is_room(part: Polygon, deck: Deck, building: Building) -> bool:
     if part.area < SMALLEST_ROOM or part.buffer(-0.3).is_empty:
         return False
     if rooms := [room for room in deck.rooms if share(room.area, part) > 0.3]:
-        return not all(_ROOF.search(room.part.name) for room in rooms)
+        return not all(_is_roof(room, deck, building) for room in rooms)
     if deck.rooms:
         return False
     point = part.point_on_surface()

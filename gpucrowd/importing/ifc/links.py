@@ -265,7 +265,10 @@ class Linker:
         deck.name = f"{run.part.name} foot".strip()
         line = axes.line(0, FORECOURT, width, FORECOURT)
         self.exits.append((f"{run.part.name} exit".strip(), End(deck, line)))
-        text = f"{run.title} ends out of doors, so its foot is taken for an exit; remove that exit if it leads nowhere"
+        text = (
+            f"{run.title} ends out of doors, so its foot is taken for an exit; remove that exit "
+            "if it leads nowhere"
+        )
         self._report.doubt(run.bottom, "exit", text, line)
         return End(deck, LineString(edge))
 

@@ -36,16 +36,18 @@ class Mesh:
     @cached_property
     def slopes(self) -> np.ndarray:
         """The rise of each triangle in a metre."""
-        return np.hypot(*self.normals[:, :2].T) / np.maximum(np.abs(self.normals[:, 2]), 1e-9)
+        return np.tan(np.arccos(np.abs(self.normals[:, 2]).clip(0, 1)))
 
     def plan(self, chosen: np.ndarray) -> MultiPolygon:
         """Some of the triangles, seen from above."""
         faces = shapely.polygons(self.triangles[chosen, :, :2])
         return unite(faces[shapely.area(faces) > 1e-9])
 
-    def level_faces(self, facing: int) -> list[tuple[float, MultiPolygon]]:
-        """The heights and the shapes of the level faces that look up (1) or down (-1)."""
-        (flat,) = np.nonzero((self.normals[:, 2] * facing > 0.5) & (self.slopes < LEVEL))
+    def level_faces(self, only_up: bool = False) -> list[tuple[float, MultiPolygon]]:
+        """The heights and the shapes of the level faces, from the lowest."""
+        (flat,) = np.nonzero(
+            (self.slopes < LEVEL) & (self.normals[:, 2] > (0.5 if only_up else -2))
+        )
         heights = (self.lows + self.highs) / 2
         flat = flat[np.argsort(heights[flat], kind="stable")]
         groups = np.split(flat, np.flatnonzero(np.diff(heights[flat]) > 0.004) + 1)

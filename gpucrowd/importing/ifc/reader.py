@@ -14,7 +14,7 @@ from gpucrowd.importing.ifc.floors import lay_floors, tidy
 from gpucrowd.importing.ifc.ground import choose_ground
 from gpucrowd.importing.ifc.links import ADVICE, Link, Linker
 from gpucrowd.importing.ifc.passages import find_passages
-from gpucrowd.importing.ifc.plane import less, without_slivers
+from gpucrowd.importing.ifc.plane import less, share, unite, without_slivers
 from gpucrowd.importing.ifc.ramps import measure_slopes
 from gpucrowd.importing.ifc.report import Report, the
 from gpucrowd.importing.ifc.source import damaged, open_model
@@ -89,13 +89,14 @@ def _report_unused(
                     "the scene as a raked level or as [[ramps]]"
                 )
                 report.doubt(space.mesh.bottom, "floor", text, rest)
+    flights = unite(link.run.outline for link in links)
     with_floor = {
         room.part
         for deck in decks
         for room in deck.rooms
-        if room.area.buffer(-0.1).intersects(deck.floor)
+        if room.area.buffer(-0.1).intersects(deck.floor) or share(room.area, flights) > 0.5
     }
     for space in building.all("space", "outdoor space"):
-        if space not in with_floor and not report.mentions(space.name):
-            what = "spaces out of doors, or with no floor to stand on"
+        if space not in with_floor and space.name not in report.named:
+            what = "spaces that are out of doors, or have no floor that can be reached"
             report.leave_out(space.mesh.bottom, what, space.name, space.mesh.hull)

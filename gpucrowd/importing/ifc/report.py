@@ -14,6 +14,7 @@ class Report:
     guesses: list[Guess] = field(default_factory=list)
     doubts: list[tuple[float, DoubtKind, str, Point]] = field(default_factory=list)
     traces: list[tuple[float, TraceKind, Geometry]] = field(default_factory=list)
+    named: set[str] = field(default_factory=set)  # all that are in a notice
     _left_out: dict[str, list[str]] = field(default_factory=dict)
 
     def doubt(self, height: float, kind: DoubtKind, text: str, shape: Geometry) -> None:
@@ -26,12 +27,10 @@ class Report:
     def leave_out(self, height: float, what: str, name: str, shape: Geometry) -> None:
         """Things that are left out for the same reason share a notice."""
         self.trace(height, "left out", shape)
+        self.named.add(name)
         point = inner_point(shape)
         place = f"at ({point.x:.2f}, {point.y:.2f}), {height:.2f} m up"
         self._left_out.setdefault(what, []).append(f"{quoted(name)} {place}" if name else place)
-
-    def mentions(self, name: str) -> bool:
-        return any(each.startswith(quoted(name)) for all in self._left_out.values() for each in all)
 
     @property
     def notices(self) -> list[str]:

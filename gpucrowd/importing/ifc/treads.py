@@ -21,7 +21,7 @@ def find_treads(parts: Sequence[Part]) -> list[Tread]:
     faces = [
         Tread(part, height, face)
         for part in parts
-        for height, area in part.mesh.level_faces(1)
+        for height, area in part.mesh.level_faces(only_up=True)
         for face in areas.polygons(without_gaps(area, 0.02))
         if _is_wide(face)
     ]
