@@ -57,7 +57,7 @@ def test_a_bad_file_is_refused_with_its_cause(tmp_path, text, damage, cause):
 
 def test_a_wrong_unit_is_refused_and_can_be_corrected(tmp_path, text):
     right = read(tmp_path / "a.ifc", text).levels[0].floor.area
-    with pytest.raises(InputError, match="2.8e.03 m high; if its unit is wrong, give --units"):
+    with pytest.raises(InputError, match=r"2\.8e\+03 m high; if its unit is wrong, give --units"):
         read(tmp_path / "a.ifc", text.replace(".MILLI.", "$"))
     assert read(tmp_path / "a.ifc", units="mm").levels[0].floor.area == pytest.approx(right, 1e-4)
 

@@ -96,10 +96,10 @@ def test_a_stair_keeps_its_width_its_length_and_its_rise(tmp_path, shape, how, k
     assert route[1:-1:2] == route[2::2]
     assert [level.name for level in draft.levels if level.peopled] == ["Ground", "Upper"]
     for flight in draft.flights:
-        narrowest = min(flight.lower.line.length, flight.upper.line.length)
-        assert narrowest == pytest.approx(width, abs=0.07 if shape == "winders" else 0.005) or (
-            shape == "winders" and width < narrowest < 1.4
-        )
+        for edge in (flight.lower.line, flight.upper.line):
+            # An edge among winders runs at a slant, from beside the newel to the wall.
+            most = 1.4 if shape == "winders" else width + 0.005
+            assert width - (0.07 if shape in ("winders", "spiral") else 0.005) < edge.length < most
     assert middle_line(draft).length == pytest.approx(length, rel=0.02)
     upper = next(level for level in draft.levels if level.name == "Upper")
     assert not upper.floor.intersects(

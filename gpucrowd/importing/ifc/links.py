@@ -29,6 +29,8 @@ from gpucrowd.scene import areas
 REACH = 0.45  # m; a gap up to this between a stair and its floor is filled
 MISFIT = 0.3  # m; by which a stair may miss its floor in height
 HEADROOM = 2.0  # m; from a floor to the treads above it, for people to pass beneath
+THRESHOLD = 0.15  # m; of floor between a stair and a door at its very end
+SQUEEZE = 0.38  # m; a narrower gap beside a stair would trap a broad person
 FORECOURT = 1.5  # m; from the foot of an outside stair to its exit
 ADVICE = "so nobody uses it; add it to the scene as [[stairs]] or [[ramps]]"
 
@@ -73,12 +75,17 @@ class Linker:
                 self._add_landing(landing)
         for joint in measured.joints:
             self._new_deck(joint)
+        for run in measured.too_tight:
+            text = f"{run.title} turns too tightly to be made of flat flights, {ADVICE}"
+            self._report.doubt(run.bottom + MISFIT, "stair", text, run.outline)
         for run in runs:
             self._take_in_outdoors(run)
         runs = [piece for run in runs for piece in self._split(run)]
         for deck in self._decks:
             if not deck.is_landing:
-                deck.floor = less(deck.floor, *_too_low(deck, runs, measured.landings))
+                deck.floor = less(
+                    deck.floor, _too_low(deck, runs, measured.landings + measured.joints)
+                )
         for run in runs:
             self._join(run)
         for link in self.links:
@@ -249,7 +256,7 @@ class Linker:
             return None
         if not (gaps := first_hits(axes, (0, width), (-0.1, REACH), walls)):
             return None
-        start = min(0.0, min(gaps) - JOINT)
+        start = min(0.0, min(gaps) - THRESHOLD)
         return start, less(axes.box(0, start, width, max(gaps)), walls)
 
     def _forecourt(self, run: Run) -> End | None:
@@ -277,11 +284,13 @@ def _outline(link: Link) -> Geometry:
     return shapely.MultiLineString([link.lower.line, link.upper.line]).convex_hull
 
 
-def _too_low(deck: Deck, runs: Sequence[Run], landings: Sequence[Tread]) -> list[Geometry]:
-    """What people cannot pass under."""
+def _too_low(deck: Deck, runs: Sequence[Run], landings: Sequence[Tread]) -> Geometry:
+    """What people cannot pass under, and the gaps beside it."""
     shapes = [each.area for each in landings if STEP < each.height - deck.height < HEADROOM]
     for run in runs:
         if run.top > deck.height + MISFIT and run.bottom < deck.height + HEADROOM:
             part = (deck.height + HEADROOM - run.bottom) / (run.top - run.bottom)
             shapes.append(run.piece(0, min(part, 1)).outline)
-    return [without_gaps(unite(shapes), 0.35)] if shapes else []
+    low = unite(shapes)
+    around = grown(low, SQUEEZE)
+    return areas.overlap(without_gaps(unite([low, deck.walls & around]), SQUEEZE), around)

@@ -9,7 +9,7 @@ from shapely import Geometry
 from gpucrowd.importing.ifc.building import Part
 from gpucrowd.importing.ifc.report import the
 
-JOINT = 0.14  # m; the level strip between two flights in a row, which a scene needs over 0.1 m wide
+JOINT = 0.4  # m; the least landing between two flights, which people do not see across
 
 
 @dataclass(frozen=True)
@@ -57,5 +57,6 @@ class Tread:
 class Measured:
     runs: list[Run] = field(default_factory=list)
     landings: list[Tread] = field(default_factory=list)
-    joints: list[Tread] = field(default_factory=list)
+    joints: list[Tread] = field(default_factory=list)  # landings made within turning flights
+    too_tight: list[Run] = field(default_factory=list)  # turning flights that cannot be divided
     treads: list[Tread] = field(default_factory=list)  # all that are walked on

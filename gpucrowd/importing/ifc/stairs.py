@@ -2,23 +2,25 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 import shapely
 from shapely import Geometry, LineString
 
-from gpucrowd.importing.ifc.building import HEAD, STEP, Building, Part
+from gpucrowd.importing.ifc.building import HEAD, STEP, Building
 from gpucrowd.importing.ifc.decks import Deck
 from gpucrowd.importing.ifc.plane import Axes, left_of, longest, sides, unit, unite
-from gpucrowd.importing.ifc.runs import JOINT, Measured, Run, Tread
+from gpucrowd.importing.ifc.runs import Measured, Run, Tread
 from gpucrowd.importing.ifc.treads import chain_treads, contact, find_treads
+from gpucrowd.importing.ifc.winders import add_turning, bulge
 from gpucrowd.scene import areas
 
 DEEPEST_TREAD = 0.6  # m; a deeper one is a landing
-MOST_TURN = np.radians(37)  # in one flight, whose straight sides then take 5% off the width
-MOST_BULGE = 0.04  # m; by which a flight's straight side may miss the end of a tread
-GOING = 0.28  # m; the run that a lone riser is given
+SLIGHT_TURN = np.radians(20)  # a flight that turns no more is taken for straight
+SLIGHT_BULGE = 0.06  # m; likewise, if its sides are within this of straight
+SHORTEST_RUN = 0.3  # m; a flight of one or two risers is made this long, or people would skip it
 
 
 def measure_stairs(building: Building, decks: Sequence[Deck]) -> Measured:
@@ -80,55 +82,13 @@ def _measure(
             continue
         edges = risers[below + 1 : above + 1]
         part = chain[min(below + 1, last)].part
-        if len(edges) == 1:
-            edges = [edges[0] - GOING * _upward(edges[0]), edges[0]]
-            measured.runs.append(Run(part, edges[0], edges[1], *heights[above : above + 2]))
+        bottom, top = heights[below + 1], heights[above + 1]
+        if _turn(edges[0], edges[-1]) > SLIGHT_TURN or bulge(np.array(edges)) > SLIGHT_BULGE:
+            add_turning(part, np.array(edges), bottom, top, measured)
             continue
-        _add_flights(part, _off_newel(edges), heights[below + 1], heights[above + 1], measured)
-
-
-def _add_flights(
-    part: Part, risers: list[np.ndarray], bottom: float, top: float, measured: Measured
-) -> None:
-    """A turning flight becomes several flat ones.
-
-    A scene needs a level between two flights, so a strip at the front of a tread becomes one.
-    """
-    first, last = 0, len(risers) - 1
-    start, foot = risers[0], bottom
-    for end in range(1, last):
-        if _is_flat(risers[first : end + 2]):
-            continue
-        going = risers[end + 1] - risers[end]
-        taken = min(JOINT / np.hypot(*going.T).max(), 0.8)
-        height = bottom + (top - bottom) * (end + taken / 2) / last
-        resume = risers[end] + taken * going
-        joint = shapely.multipoints([*risers[end], *resume]).convex_hull
-        measured.runs.append(Run(part, start, risers[end], foot, height))
-        measured.joints.append(Tread(part, height, joint))
-        first, start, foot = end, resume, height
-    measured.runs.append(Run(part, start, risers[last], foot, top))
-
-
-def _is_flat(risers: list[np.ndarray]) -> bool:
-    if _turn(risers[0], risers[-1]) > MOST_TURN:
-        return False
-    ends = np.array(risers)
-    return all(
-        shapely.distance(LineString(side[[0, -1]]), shapely.points(side)).max() <= MOST_BULGE
-        for side in (ends[:, 0], ends[:, 1])
-    )
-
-
-def _off_newel(risers: list[np.ndarray]) -> list[np.ndarray]:
-    """Winders meet in a point, and the edges of a flight must not."""
-    risers = [edge.copy() for edge in risers]
-    for side in (0, 1):
-        tight = [np.hypot(*(b[side] - a[side])) < 0.025 for a, b in pairwise(risers)]
-        for edge, *beside in zip(risers, [False, *tight], [*tight, False], strict=True):
-            if any(beside):
-                edge[side] += 0.06 * unit(edge[1 - side] - edge[side])
-    return risers
+        run = Run(part, edges[0], edges[-1], bottom, top)
+        lower = run.lower - max(SHORTEST_RUN - run.length, 0) * _upward(run.lower)
+        measured.runs.append(replace(run, lower=lower))
 
 
 def _upward(edge: np.ndarray) -> np.ndarray:
