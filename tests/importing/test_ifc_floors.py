@@ -270,3 +270,51 @@ def test_a_wall_without_a_shape_and_a_raked_floor_are_doubted(read):
     texts = " ".join(doubt.text for doubt in read(model).doubts)
     assert '"Ghost" has no shape' in texts
     assert '"Stalls" slopes' in texts
+
+
+@pytest.mark.parametrize("kind", ["IfcWindow", "IfcCurtainWall"])
+def test_glass_that_stands_unrelated_in_an_opening_closes_it(read, kind):
+    model = Model(turn=40.0)
+    walls = two_rooms(model)
+    model.opening(walls["north"], box(5, 5.9, 9, 6.3))
+    model.add(kind, "Glass", (box(5, 6.09, 9, 6.11), 0, 2.1))
+    draft = read(model)
+    assert [*widths(draft.exits)] == ["Front door"]
+    assert not draft.doubts
+
+
+def test_a_door_in_a_curtain_wall_is_an_exit(read):
+    model = Model()
+    walls = two_rooms(model)
+    model.opening(walls["north"], box(5, 5.9, 9, 6.3))
+    panes = [
+        model.add("IfcPlate", "Pane", (box(x, 6.09, end, 6.11), 0, 2.1))
+        for x, end in ((5, 5.5), (6.5, 9))
+    ]
+    door = model.door("Glass door", None, 6, 6.1, lining=0.04)
+    model.group(model.add("IfcCurtainWall", "Front"), [*panes, door])
+    draft = read(model)
+    assert widths(draft.exits) == {"Front door": 1.2, "Glass door": 0.92}
+    assert not draft.doubts
+
+
+@pytest.mark.parametrize("gap, is_open", [(0, True), (0.3, False)])
+def test_a_wall_behind_a_door_is_doubted(read, gap, is_open):
+    model = Model()
+    two_rooms(model)
+    model.wall(box(4.2 + gap, 0, 4.32 + gap, 6))
+    draft = read(model)
+    assert (floor_along(draft, [(4.26 + gap, 0), (4.26 + gap, 6)]) > 0) == is_open
+    assert any("0.12 m of wall" in doubt.text for doubt in draft.doubts) == is_open
+
+
+def test_a_low_roof_takes_floor_and_a_loft_with_no_door_is_left_out(read, house):
+    house.slope("IfcRoof", "Roof", 0, 0, 12, 8, STOREY + 0.1, STOREY + 12.1)
+    house.wall(box(0, 4, 2.6, 4.2), STOREY)
+    house.wall(box(2.4, 4.2, 2.6, 7), STOREY)
+    house.wall(box(0, 7, 2.6, 8), STOREY)
+    draft = read(house)
+    upper = draft.levels[1].floor
+    assert upper.bounds[0] == pytest.approx(1.5, abs=1e-3)
+    assert not upper.intersects(shapely.Point(1.75, 6.5))
+    assert any("lofts with no door" in notice for notice in draft.notices)

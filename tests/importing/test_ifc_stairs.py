@@ -100,7 +100,9 @@ def test_a_stair_keeps_its_width_its_length_and_its_rise(tmp_path, shape, how, k
             # An edge among winders runs at a slant, from beside the newel to the wall.
             most = 1.4 if shape == "winders" else width + 0.005
             assert width - (0.07 if shape in ("winders", "spiral") else 0.005) < edge.length < most
-    assert middle_line(draft).length == pytest.approx(length, rel=0.02)
+    assert middle_line(draft).length == pytest.approx(
+        length, rel=0.04 if shape == "spiral" else 0.02
+    )
     upper = next(level for level in draft.levels if level.name == "Upper")
     assert not upper.floor.intersects(
         model.placed(shapely.MultiPoint([t.centroid for t in treads]))

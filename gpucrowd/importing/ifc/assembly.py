@@ -11,7 +11,7 @@ from gpucrowd.importing.ifc.decks import Deck, storey_of
 from gpucrowd.importing.ifc.doorways import Doorway
 from gpucrowd.importing.ifc.exits import Gates
 from gpucrowd.importing.ifc.links import Link
-from gpucrowd.importing.ifc.plane import inner_point, less, unite
+from gpucrowd.importing.ifc.plane import inner_point, less, unite, within
 from gpucrowd.importing.ifc.report import Report
 from gpucrowd.importing.names import Names
 from gpucrowd.scene import areas
@@ -102,7 +102,7 @@ def _draw(deck: Deck, doorways: Sequence[Doorway], draft: Draft) -> None:
         if not trace.shape.is_empty
     ]
     for room in deck.rooms:
-        floor = areas.overlap(room.area, deck.floor)
+        floor = within(deck.floor, room.area)
         if room.part.name and floor.area > 0.5:
             centre = floor.centroid
             place = centre if shapely.contains(floor, centre) else inner_point(floor)

@@ -50,7 +50,7 @@ class Part:
     name: str
     mesh: Mesh  # a wall's is whole, without its openings
     whole: int = 0  # the same for all pieces of one stair or ramp
-    host: "Part | None" = None  # the wall of an opening
+    hosts: list["Part"] = field(default_factory=list)  # the wall of an opening, or its layers
     fillings: list["Part"] = field(default_factory=list)  # the doors in an opening
     is_glazed: bool = False  # an opening that holds a window
     door: DoorFacts = field(default_factory=DoorFacts)

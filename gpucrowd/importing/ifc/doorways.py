@@ -8,7 +8,7 @@ import shapely
 from shapely import Geometry, LineString, Point, Polygon
 
 from gpucrowd.importing.ifc.building import Building, DoorFacts, Part
-from gpucrowd.importing.ifc.plane import Axes, unite
+from gpucrowd.importing.ifc.plane import Axes, less, unite, without_gaps
 from gpucrowd.scene import areas
 
 LOWEST = 1.5  # m; a lower opening is a hatch
@@ -30,6 +30,7 @@ class Doorway:
     clear: tuple[float, float]  # from jamb to jamb, along the axes
     is_estimated: bool = False
     facts: DoorFacts = field(default_factory=DoorFacts)
+    layers: tuple[Polygon, ...] = ()  # its holes in other layers of the wall
 
     @property
     def hole(self) -> Polygon:
@@ -45,11 +46,20 @@ class Doorway:
 
 def find_doorways(building: Building) -> list[Doorway]:
     """Doors first. Tall windows are among them, as they must close any other opening there."""
-    found, hosted = [], set()
-    for opening in building.all("opening"):
-        if doorway := _in_wall(opening):
-            found.append(doorway)
-            hosted.update(opening.fillings)
+    openings = {each: found for each in building.all("opening") if (found := _in_wall(each))}
+    hosted = {door for opening in openings for door in opening.fillings}
+    holes: dict[Part, list[Doorway]] = {}
+    for opening, doorway in openings.items():
+        for host in opening.hosts:
+            holes.setdefault(host, []).append(doorway)
+    fillers = [part for part in building.all("wall", "window", "door") if part not in hosted]
+    tree = shapely.STRtree([part.mesh.hull for part in fillers])
+    found = []
+    for opening, doorway in openings.items():
+        if doorway.kind == "opening":
+            near = [fillers[i] for i in sorted(tree.query(doorway.hole, "intersects"))]
+            doorway = _unfilled(doorway, [p for p in near if p not in opening.hosts], holes)
+        found.append(doorway)
     found += filter(None, (_free(door) for door in building.all("door") if door not in hosted))
     found.sort(key=lambda each: ("door", "window", "opening").index(each.kind))
     return _once_each(found)
@@ -57,13 +67,13 @@ def find_doorways(building: Building) -> list[Doorway]:
 
 def _in_wall(opening: Part) -> Doorway | None:
     mesh = opening.mesh
-    if not opening.host or mesh.top - mesh.bottom < LOWEST:
+    if not opening.hosts or mesh.top - mesh.bottom < LOWEST:
         return None
     doors = opening.fillings
     sill = min((door.mesh.bottom for door in doors), default=mesh.bottom)
-    sill = max(sill, mesh.bottom, opening.host.mesh.bottom)
+    sill = max(sill, mesh.bottom, min(host.mesh.bottom for host in opening.hosts))
     waist = sill + 1.0
-    wall = opening.host.mesh.section(waist)
+    wall = without_gaps(unite(host.mesh.section(waist) for host in opening.hosts), 0.1)
     hole = areas.overlap(mesh.section(waist), wall)
     if hole.area < 1e-3:
         return None
@@ -77,6 +87,22 @@ def _in_wall(opening: Part) -> Doorway | None:
         start, _, end, _ = axes.bounds(unite(door.mesh.hull for door in doors))
         doorway = replace(doorway, clear=(max(u0, start), min(u1, end)))
     return _with_doors(doorway, doors)
+
+
+def _unfilled(doorway: Doorway, near: list[Part], holes: dict[Part, list[Doorway]]) -> Doorway:
+    """What is free of an opening in which a curtain wall, a window or a door stands unrelated."""
+    waist, hole = doorway.sill + 1.0, doorway.hole
+    taken = []
+    for part in near:
+        own = [each.hole for each in holes.get(part, ()) if abs(each.sill - doorway.sill) < 1]
+        cut = areas.overlap(less(part.mesh.section(waist), *own), hole)
+        spans = [doorway.axes.bounds(piece) for piece in cut.geoms if piece.area > 1e-4]
+        taken += [shapely.box(u0, -1, u1, 1) for u0, _, u1, _ in spans]
+    free = less(shapely.box(doorway.clear[0], 0, doorway.clear[1], 1), *taken)
+    widest = max(free.geoms, key=lambda each: each.area, default=None)
+    if widest is None or widest.area < 0.3:
+        return replace(doorway, kind="window")
+    return replace(doorway, clear=widest.bounds[::2])
 
 
 def _along_wall(hole: Geometry, wall: Geometry) -> Axes:
@@ -135,15 +161,18 @@ def _jambs(
     """The inner faces of the frame, which is deeper than the leaves, if it is in the opening."""
     cut = doorway.axes.local(unite(door.mesh.section(doorway.sill + 0.7) for door in doors))
     cut = shapely.make_valid(cut)
-    steps = np.arange(0.0005, WIDEST_FRAME, 0.001)
-    thickness = []
-    for u in (start + steps, end - steps):
-        rays = shapely.linestrings(np.c_[u, u], np.tile([-9, 9], (len(u), 1)))
-        _, front, _, back = shapely.bounds(shapely.intersection(rays, cut)).T
-        thickness.append(0.001 * (np.flatnonzero(back - front > THICKEST_LEAF).max(initial=-1) + 1))
-    if not all(0.005 < each < 0.95 * WIDEST_FRAME for each in thickness):
+    corners = np.unique(shapely.get_coordinates(cut)[:, 0].round(4).clip(start, end))
+    if len(corners) < 2:
         return None
-    return start + thickness[0], end - thickness[1]
+    u = (corners[:-1] + corners[1:]) / 2
+    rays = shapely.linestrings(np.c_[u, u], np.tile([-9, 9], (len(u), 1)))
+    _, front, _, back = shapely.bounds(shapely.intersection(rays, cut)).T
+    is_frame = back - front > THICKEST_LEAF
+    left = corners[1:][is_frame & (corners[:-1] < start + WIDEST_FRAME)].max(initial=start)
+    right = corners[:-1][is_frame & (corners[1:] > end - WIDEST_FRAME)].min(initial=end)
+    if all(0.005 < each < WIDEST_FRAME for each in (left - start, end - right)):
+        return float(left), float(right)
+    return None
 
 
 def _once_each(doorways: list[Doorway]) -> list[Doorway]:
@@ -152,14 +181,18 @@ def _once_each(doorways: list[Doorway]) -> list[Doorway]:
         each.axes.box(-each.width / 4, -each.depth / 2 - 0.1, each.width / 4, each.depth / 2 + 0.1)
         for each in doorways
     ]
-    repeats = set()
-    for i, j in shapely.STRtree(zones).query(zones, "intersects").T if zones else ():
-        first, second = doorways[i], doorways[j]
-        parallel = abs(first.axes.along @ second.axes.along) > 0.95
-        if i < j and parallel and abs(first.sill - second.sill) < 1:
-            if second.kind == "opening":
-                if first.kind != "opening":
-                    repeats.add(j)
-            elif second.kind == "door":
-                repeats.add(max(i, j, key=lambda k: doorways[k].clear[1] - doorways[k].clear[0]))
-    return [each for index, each in enumerate(doorways) if index not in repeats]
+    kept = dict(enumerate(doorways))
+    pairs = shapely.STRtree(zones).query(zones, "intersects").T.tolist() if zones else []
+    for i, j in sorted(pairs):
+        if i >= j or i not in kept or j not in kept:
+            continue
+        first, second = kept[i], kept[j]
+        is_parallel = abs(first.axes.along @ second.axes.along) > 0.95
+        if not is_parallel or abs(first.sill - second.sill) > 1 or first.kind == "opening":
+            continue
+        if second.kind == "door" and second.across(0).length < first.across(0).length:
+            first, second = second, first
+        kept[i] = replace(first, layers=(*first.layers, *second.layers, second.hole))
+        if second.kind != "window":
+            del kept[j]
+    return list(kept.values())

@@ -69,8 +69,9 @@ def _chosen(model: Any, options: Options) -> dict[int, Kind]:
         if kind and not (kind == "window" and element.FillsVoids):
             kinds[element.id()] = kind
     for link in model.by_type("IfcRelVoidsElement"):
-        if kinds.get(link.RelatingBuildingElement.id()) == "wall":
-            kinds[link.RelatedOpeningElement.id()] = "opening"
+        host, opening = link.RelatingBuildingElement, link.RelatedOpeningElement
+        if host and opening and kinds.get(host.id()) == "wall":
+            kinds[opening.id()] = "opening"
     return {n: kinds[n] for n in sorted(kinds) if options.furniture or kinds[n] != "furniture"}
 
 
@@ -111,9 +112,12 @@ def _position(element: Any) -> np.ndarray:
 
 
 def _relate(element: Any, opening: Part, parts: dict[int, Part]) -> None:
-    opening.host = parts.get(element.VoidsElements[0].RelatingBuildingElement.id())
+    wall = element.VoidsElements[0].RelatingBuildingElement
+    opening.hosts = [parts[each.id()] for each in (wall, *_pieces(wall)) if each.id() in parts]
     for link in getattr(element, "HasFillings", ()):
         filling = link.RelatedBuildingElement
+        if not filling:
+            continue
         if not filling.is_a("IfcDoor"):
             opening.is_glazed = True
         elif door := parts.get(filling.id()):

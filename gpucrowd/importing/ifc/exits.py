@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from shapely import LineString, Point
+from shapely import Geometry, LineString, Point
 
 from gpucrowd.importing.draft import Guess
 from gpucrowd.importing.ifc.building import Building
@@ -11,11 +11,12 @@ from gpucrowd.importing.ifc.decks import Deck
 from gpucrowd.importing.ifc.doorways import ALLOWANCE
 from gpucrowd.importing.ifc.ground import FEW_STEPS, terrain_height
 from gpucrowd.importing.ifc.passages import Passage, is_railed_in
-from gpucrowd.importing.ifc.plane import share
+from gpucrowd.importing.ifc.plane import share, unite
 from gpucrowd.importing.ifc.report import Report, the
 from gpucrowd.importing.options import Options, Position
 from gpucrowd.scene.messages import Where, counted
 
+LINING = 0.07  # m; a thinner layer of wall with no opening for its door is a slip of modelling
 NEAR = 2.0  # m; from the position given with --open or --shut to its doorway
 
 Gate = tuple[str, Deck, LineString]
@@ -40,12 +41,13 @@ def open_passages(
     forced = {_nearest(at, passages, is_open, ground, "open", where) for at in options.open}
     shut = {_nearest(at, passages, is_open, ground, "shut", where) for at in options.shut}
     gates, estimated = Gates(), 0
+    cuts: dict[Deck, list[Geometry]] = {}
     for index, (passage, verdict) in enumerate(zip(passages, verdicts, strict=True)):
         doorway, deck = passage.doorway, passage.deck
         if index in shut:
             report.leave_out(deck.height, "what --shut names", doorway.name, doorway.hole)
         elif is_open[index] or index in forced:
-            passage.cut()
+            cuts.setdefault(deck, []).append(passage.area)
             estimated += doorway.is_estimated
             report.trace(deck.height, "door", doorway.hole)
             if verdict != "inner":
@@ -56,6 +58,9 @@ def open_passages(
                 _doubt_open(passage, verdict, building, report)
         else:
             _report_shut(passage, verdict, ground, report)
+    for deck, areas in cuts.items():
+        deck.floor = unite([deck.floor, *areas])
+        deck.ways += areas
     if estimated:
         text = (
             f"the frame takes {ALLOWANCE} m at each jamb of {counted(estimated, 'door')} "
@@ -124,6 +129,12 @@ def _doubt_open(passage: Passage, verdict: str, building: Building, report: Repo
         text = (
             f"the model calls {title} revolving, but people pass it as freely as any other; if "
             f"it is, give it a max_flow in the scene, or import with {shut}"
+        )
+        report.doubt(height, "door", text, doorway.point)
+    if doorway.kind == "door" and (thickness := passage.uncut_wall) > LINING:
+        text = (
+            f"{title} is cut through {thickness:.2f} m of wall that has no opening for it; if it "
+            f"is walled up, give {shut}"
         )
         report.doubt(height, "door", text, doorway.point)
     if doorway.facts.may_overlap:

@@ -16,6 +16,7 @@ from gpucrowd.importing.ifc.plane import (
     share,
     sides,
     unite,
+    within,
     without_gaps,
     without_slivers,
 )
@@ -26,6 +27,7 @@ CRACK = 0.04  # m; walls or slabs that miss each other by less are meant to meet
 THICKEST_WALL = 0.6  # m; a narrower strip between two spaces is a wall or a threshold
 WIDEST_GAP = 2.6  # m; in an outer wall, for the rooms behind it still to be found
 SMALLEST_ROOM = 2.0  # m²; less, with no door, is a duct or a cupboard
+NARROWEST = 0.3  # m; nobody fits into a narrower strip of floor
 FINEST = 600  # triangles; furniture with more is taken by its convex hull
 
 _NO_FLOOR = re.compile(
@@ -45,7 +47,8 @@ def raise_walls(deck: Deck, building: Building, doorways: Sequence[Doorway]) -> 
         return [part.mesh.shadow(low, high) for part in building.between(low, high, *kinds)]
 
     panes = [part.mesh.hull for part in building.between(low, high, "window")]
-    holes = [each.hole for each in doorways if deck.height - 1 < each.sill < high]
+    here = [each for each in doorways if deck.height - 1 < each.sill < high]
+    holes = [hole for each in here for hole in (each.hole, *each.layers)]
     deck.walls = without_gaps(unite([*shadows("wall"), *panes, *holes]), CRACK)
     furniture = building.between(deck.height + 0.1, high, "furniture")
     own = dict.fromkeys(slab.part for slab in deck.slabs)
@@ -151,7 +154,7 @@ def _carried(
         ]
         wells = [part.mesh.footprint for part in stairs if part.mesh.hull.intersects(room.area)]
         return less(room.area, without_gaps(unite(wells), 1.2), *tall)
-    bare = less(room.area, slabs)
+    bare = less(room.area, within(slabs, grown(room.area, 0.01)))
     voids = unite(
         part for part in bare.geoms if shapely.intersects(part.buffer(-1e-3), beneath + wells).any()
     )
@@ -219,14 +222,27 @@ def tidy(deck: Deck, building: Building, report: Report) -> None:
     """Leaves out slivers, and the parts with no way in that are not rooms."""
     if deck.is_landing:
         return
+    at_ways = areas.overlap(deck.floor, unite(grown(way, 0.15) for way in deck.ways))
+    floor = unite([without_slivers(deck.floor, NARROWEST), without_slivers(at_ways, 0.05)])
     kept = []
-    for part in without_slivers(deck.floor, 0.1).geoms:
-        if shapely.dwithin(part, deck.ways, 0.01).any() or _is_room(part, deck, building):
+    for part in floor.geoms:
+        names = "".join([room.part.name for room in deck.rooms if share(part, room.area) > 0.5][:1])
+        if shapely.dwithin(part, deck.ways, 0.01).any():
             kept.append(part)
-        elif part.area > 0.5 and (deck.ways or deck.rooms or part.area > SMALLEST_ROOM):
-            names = [room.part.name for room in deck.rooms if share(part, room.area) > 0.5]
-            what = "roofs, ducts and other areas with no way in"
-            report.leave_out(deck.height, what, "".join(names[:1]), part)
+        elif not _is_room(part, deck, building):
+            if part.area > 0.5 and (deck.ways or deck.rooms or part.area > SMALLEST_ROOM):
+                what = "roofs, ducts and other areas with no way in"
+                report.leave_out(deck.height, what, names, part)
+        elif not _is_loft(part, deck, building):
+            kept.append(part)
+        else:
+            report.leave_out(deck.height, "lofts with no door", names, part)
+            if not deck.ways:
+                text = (
+                    f"{the('loft', names)} has no door and no stair, so it is left out; if people "
+                    "are there, add its stair to the model"
+                )
+                report.doubt(deck.height, "floor", text, part)
     deck.floor = MultiPolygon(areas.polygons(MultiPolygon(kept).simplify(2e-4)))
     for point in deck.gaps:
         if shapely.dwithin(point, deck.floor, WIDEST_GAP):
@@ -237,18 +253,18 @@ def tidy(deck: Deck, building: Building, report: Report) -> None:
             report.doubt(deck.height, "walls", text, point)
 
 
-def _is_roof(room: Plate, deck: Deck, building: Building) -> bool:
-    """A roof, or a loft under one that comes down too low to stand."""
+def _is_loft(part: Polygon, deck: Deck, building: Building) -> bool:
+    """Whether much of a floor ends where the roof comes down too low to stand."""
     low, high = deck.height + STEP, deck.height + HEAD
-    eaves = unite(part.mesh.shadow(low, high) for part in building.between(low, high, "roof"))
-    return bool(_ROOF.search(room.part.name)) or share(room.area, eaves) > 0.25
+    eaves = unite(each.mesh.shadow(low, high) for each in building.between(low, high, "roof"))
+    return (part.exterior & grown(eaves, 0.01)).length > 0.25 * part.exterior.length
 
 
 def _is_room(part: Polygon, deck: Deck, building: Building) -> bool:
     if part.area < SMALLEST_ROOM or part.buffer(-0.3).is_empty:
         return False
-    if rooms := [room for room in deck.rooms if share(room.area, part) > 0.3]:
-        return not all(_is_roof(room, deck, building) for room in rooms)
+    if rooms := [room for room in deck.rooms if within(part, room.area).area > 1]:
+        return not all(_ROOF.search(room.part.name) for room in rooms)
     if deck.rooms:
         return False
     point = part.point_on_surface()

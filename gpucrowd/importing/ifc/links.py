@@ -19,6 +19,7 @@ from gpucrowd.importing.ifc.plane import (
     share,
     unit,
     unite,
+    within,
     without_gaps,
 )
 from gpucrowd.importing.ifc.report import Report, the
@@ -146,7 +147,7 @@ class Linker:
                 if share(area, deck.inside) < 0.5:
                     deck.outdoors = without_gaps(unite([deck.outdoors, area]), 0.1)
                     return
-                around = areas.overlap(deck.floor, grown(area, 0.3))
+                around = within(deck.floor, grown(area, 0.3))
                 joined = less(without_gaps(unite([area, around]), 0.15), deck.walls, deck.railings)
                 deck.floor = unite([deck.floor, joined])
                 return
@@ -178,7 +179,7 @@ class Linker:
         is_bridged = any(
             abs(deck.height - run.top) <= MISFIT
             and deck.has_slabs
-            and not areas.overlap(deck.floor, foot).buffer(-0.2).is_empty
+            and not within(deck.floor, foot).buffer(-0.2).is_empty
             and share(head, deck.floor) < 0.5
             for deck in self._storeys
         )
@@ -243,14 +244,14 @@ class Linker:
     def _apron(self, deck: Deck, axes: Axes, width: float) -> tuple[float, Geometry] | None:
         """How far the edge must move, and the area between it and the floor or a door."""
         zone = axes.box(0, 0, width, REACH)
-        walls = areas.overlap(deck.walls, zone)
+        walls = within(deck.walls, zone)
         # A stair's own handrails run on over its ends.
-        floor = areas.overlap(deck.floor, zone)
+        floor = within(deck.floor, zone)
         gaps = first_hits(axes, (0, width), (0.003, REACH), floor, walls)
         if len(gaps) >= 2:
-            rails = areas.overlap(deck.railings, axes.box(0, 0, width, 0.3))
+            rails = within(deck.railings, axes.box(0, 0, width, 0.3))
             area = unite([axes.box(0, 0, width, max(gaps) + 0.01), grown(rails, 1e-4) & zone])
-            return 0.0, less(area, walls, deck.obstacles & zone)
+            return 0.0, less(area, walls, within(deck.obstacles, zone))
         doors = [each.hole for each in self._doorways if abs(each.sill - deck.height) <= MISFIT]
         if deck.is_landing or not shapely.intersects(zone, doors).any():
             return None
@@ -293,4 +294,4 @@ def _too_low(deck: Deck, runs: Sequence[Run], landings: Sequence[Tread]) -> Geom
             shapes.append(run.piece(0, min(part, 1)).outline)
     low = unite(shapes)
     around = grown(low, SQUEEZE)
-    return areas.overlap(without_gaps(unite([low, deck.walls & around]), SQUEEZE), around)
+    return areas.overlap(without_gaps(unite([low, within(deck.walls, around)]), SQUEEZE), around)

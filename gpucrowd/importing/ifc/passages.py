@@ -12,10 +12,11 @@ from gpucrowd.importing.ifc.building import Building
 from gpucrowd.importing.ifc.decks import Deck
 from gpucrowd.importing.ifc.doorways import Doorway
 from gpucrowd.importing.ifc.floors import raise_walls
-from gpucrowd.importing.ifc.plane import first_hits, less, share, unite
+from gpucrowd.importing.ifc.plane import first_hits, less, share, unite, within, without_gaps
 from gpucrowd.scene import areas
 
 SILL = 0.35  # m; a doorway further above or below a floor is not reached from it
+CAVITY = 0.16  # m; between two layers of one wall
 LAYERS = 0.55  # m; of wall that a door may pass beyond the one that holds it
 
 
@@ -43,14 +44,22 @@ class Passage:
     def beyond(self, distance: float) -> LineString:
         return self.doorway.across(self.far.offset + self.way * distance)
 
-    def cut(self) -> None:
+    @property
+    def uncut_wall(self) -> float:
+        """The thickness of the walls in the way that have no opening for it."""
+        doorway = self.doorway
+        middle = sum(doorway.clear) / 2
+        line = doorway.axes.line(middle, self.near.offset, middle, self.far.offset)
+        solid = line & within(self.deck.walls, line.buffer(0.1))
+        return (solid - unite([doorway.hole, *doorway.layers])).length
+
+    @property
+    def area(self) -> Geometry:
         start, end = self.doorway.clear
         overlap = 0.002 * self.way  # so that rounding leaves no crack
         far = self.far.offset + (overlap if self.far.kind == "floor" else 0)
         area = self.doorway.axes.box(start, self.near.offset - overlap, end, far)
-        area = less(area, self.deck.obstacles & area)
-        self.deck.floor = unite([self.deck.floor, area])
-        self.deck.ways.append(area)
+        return less(area, within(self.deck.obstacles, area))
 
 
 def find_passages(
@@ -90,21 +99,24 @@ def find_passages(
 def _side(doorway: Doorway, deck: Deck, way: int, openings: list[Geometry]) -> Side:
     """A door passes any layer of wall behind it. An opening with wall behind it is a niche."""
     axes, face = doorway.axes, way * doorway.depth / 2
+    if deck.floor.covers(doorway.across(face + way * 0.001)):
+        return Side("floor", face + way * 0.001)
     rays = (0.0, face + way * LAYERS)
     zone = axes.box(doorway.clear[0], 0, doorway.clear[1], rays[1])
-    walls = areas.overlap(deck.walls, zone)
-    screen = areas.overlap(deck.railings, zone)
+    walls = within(deck.walls, zone)
     if doorway.kind == "opening":
-        screen = unite([screen, less(walls, *(each for each in openings if each.intersects(zone)))])
+        passed = unite(each for each in openings if each.intersects(zone))
+    else:
+        layers = without_gaps(walls, CAVITY).geoms
+        passed = unite(each for each in layers if each.distance(doorway.hole) < 1e-3)
+    screen = unite([within(deck.railings, zone), less(walls, passed)])
+    floor = within(deck.floor, zone)
+    if not floor.is_empty:  # a cupboard before a door does not make it lead nowhere
+        floor = unite([floor, within(deck.obstacles, zone)])
     targets: list[tuple[Literal["floor", "outside", "nothing"], Geometry]] = [
-        (
-            "floor",
-            areas.overlap(unite([deck.floor & zone, deck.obstacles & zone]), zone)
-            if deck.floor.intersects(zone)
-            else shapely.Polygon(),
-        ),
-        ("outside", less(zone, deck.inside & zone, walls)),
-        ("nothing", less(zone, walls)),
+        ("floor", floor),
+        ("outside", less(zone, within(deck.inside, zone), walls)),
+        ("nothing", less(zone, without_gaps(walls, CAVITY))),
     ]
     for kind, target in targets:
         hits = first_hits(axes, doorway.clear, rays, target, screen)

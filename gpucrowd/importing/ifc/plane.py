@@ -27,7 +27,8 @@ def grown(shape: Geometry, distance: float) -> MultiPolygon:
 
 def without_gaps(area: Geometry, width: float) -> MultiPolygon:
     """The area with every gap under `width` filled."""
-    return unite([area, grown(grown(area, width / 2), -width / 2)]).simplify(1e-5)
+    closed = unite([area, grown(grown(area, width / 2), -width / 2)])
+    return MultiPolygon(areas.polygons(closed.simplify(1e-5)))
 
 
 def without_slivers(area: Geometry, width: float) -> MultiPolygon:
@@ -39,9 +40,17 @@ def filled(area: Geometry) -> MultiPolygon:
     return unite(Polygon(part.exterior) for part in areas.polygons(area))
 
 
-def share(area: Geometry, within: Geometry) -> float:
+def within(area: Geometry, zone: Geometry) -> MultiPolygon:
+    """The overlap of a large area and a small zone. Clipping first saves noding all of the area."""
+    if zone.is_empty or area.is_empty:
+        return MultiPolygon()
+    near = shapely.clip_by_rect(area, *np.add(zone.bounds, [-0.0137, -0.0137, 0.0137, 0.0137]))
+    return areas.overlap(shapely.make_valid(near, method="structure", keep_collapsed=False), zone)
+
+
+def share(area: Geometry, other: Geometry) -> float:
     """The part of an area that lies within another."""
-    return areas.overlap(area, within).area / area.area if area.area else 0.0
+    return within(other, area).area / area.area if area.area else 0.0
 
 
 def inner_point(shape: Geometry) -> Point:
