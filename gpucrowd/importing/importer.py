@@ -1,5 +1,6 @@
 """`import_plan`: reads a plan, writes its scene, checks that, and draws each storey."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,7 +12,7 @@ from gpucrowd.errors import InputError
 from gpucrowd.importing.draft import Doubt, Draft, Guess
 from gpucrowd.importing.fitting import with_doors_that_fit
 from gpucrowd.importing.names import Names, file_stem, with_unique_names
-from gpucrowd.importing.options import Options, Position, check_density, checked_options
+from gpucrowd.importing.options import Options, Position, Region, check_density, checked_options
 from gpucrowd.importing.outputs import check_new, outputs_beside
 from gpucrowd.importing.picture import draw_storey
 from gpucrowd.importing.writer import file_stems, scene_files
@@ -75,6 +76,7 @@ def import_plan(
     floor: str | Sequence[str] = (),
     exits: str | Sequence[str] = (),
     gap: float | None = None,
+    region: str | Region | None = None,
     furniture: bool = False,
     ground: str | Sequence[str] = (),
     width: float | None = None,
@@ -87,7 +89,7 @@ def import_plan(
     Its plan files and pictures go into a new folder beside it. Nothing is overwritten. A file that
     cannot be read raises `InputError`; the faults of one that can are returned as findings.
     """
-    paths = [Path(each) for each in (plan if isinstance(plan, list | tuple) else [plan])]  # type: ignore[list-item]
+    paths = [Path(plan)] if isinstance(plan, str | os.PathLike) else [Path(each) for each in plan]
     kind, scene = _kind(paths), Path(output)
     options = checked_options(
         kind,
@@ -99,6 +101,7 @@ def import_plan(
         floor=floor,
         exits=exits,
         gap=gap,
+        region=region,
         furniture=furniture,
         ground=ground,
         width=width,

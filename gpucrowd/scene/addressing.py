@@ -3,6 +3,8 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
+from gpucrowd.scene.document import validate
+from gpucrowd.scene.expansion import Expansion
 from gpucrowd.scene.messages import Where, quoted
 from gpucrowd.scene.plan import Gate, Plan
 
@@ -13,14 +15,13 @@ def add_gate_tables(document: Document, plan: Plan, keys: Collection[str]) -> No
     """Gates from a plan file, and those with no name, go by the names that they were given."""
     if any(key.startswith(("exits.", "exits[")) for key in keys):
         named = _named(document, "exits")
-        # In the plan's order, as an index may stand for the name.
-        names = [*(gate.part_of or gate.name for gate in plan.exits), *named]
-        names += _addressed(plan.exits, "exits", keys)
+        # Those that a plan file marks come in the plan's order, as an index may stand for the name.
+        has_own = any("shape" in table for table in named.values())
+        names = [*(named if has_own else (gate.name for gate in plan.exits))]
+        names += _addressed(document, plan.exits, "exits", keys)
         document["exits"] = [{"name": name} | named.get(name, {}) for name in dict.fromkeys(names)]
-    if addressed := _addressed(plan.doors, "doors", keys):
-        named = _named(document, "doors")
-        names = [*named, *addressed]
-        document["doors"] = [{"name": name} | named.get(name, {}) for name in dict.fromkeys(names)]
+    if addressed := _addressed(document, plan.doors, "doors", keys):
+        document["doors"] = [*document.get("doors", []), *({"name": name} for name in addressed)]
 
 
 def refuse_removals(
@@ -41,6 +42,13 @@ def _named(document: Document, key: str) -> dict[str, Document]:
     return {table.get("name", f"{key[:-1]}-{i + 1}"): table for i, table in enumerate(tables)}
 
 
-def _addressed(gates: Sequence[Gate], kind: str, keys: Collection[str]) -> list[str]:
-    names = [name for gate in gates for name in (gate.part_of, gate.name) if name]
-    return [name for name in names if any(f"{key}.".startswith(f"{kind}.{name}.") for key in keys)]
+def _addressed(
+    document: Document, gates: Sequence[Gate], kind: str, keys: Collection[str]
+) -> list[str]:
+    """The names in the keys that no table has, neither a typed nor a generated one."""
+    names = dict.fromkeys(name for gate in gates for name in (gate.part_of, gate.name) if name)
+    used = [name for name in names if any(f"{key}.".startswith(f"{kind}.{name}.") for key in keys)]
+    if not used:
+        return []
+    tables = {item.name for item in Expansion(validate(document, Where("")), Where("")).items[kind]}
+    return [name for name in used if name not in tables]

@@ -1,5 +1,6 @@
 """The ways to make a Scene: from a file, from a dict or from another scene."""
 
+import dataclasses
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path, PurePath
@@ -9,12 +10,15 @@ from gpucrowd.errors import InputError
 from gpucrowd.limits import MAX_PLAN_BYTES
 from gpucrowd.scene.addressing import add_gate_tables, refuse_removals
 from gpucrowd.scene.builder import Builder
-from gpucrowd.scene.document import change, normalise, parse_toml, validate
+from gpucrowd.scene.document import normalise, parse_toml, validate
 from gpucrowd.scene.exits import StrayExit
+from gpucrowd.scene.expansion import Expansion
 from gpucrowd.scene.files import Files, read_file
-from gpucrowd.scene.messages import Doubt, Where, plain, quoted
+from gpucrowd.scene.messages import Doubt, Where, plain
+from gpucrowd.scene.phases import resolve_phases
 from gpucrowd.scene.plan import Plan
 from gpucrowd.scene.scene import Scene
+from gpucrowd.scene.variants import make_changes
 
 
 def load_scene(path: str | PathLike[str]) -> Scene:
@@ -44,7 +48,8 @@ def restore_scene(
     document: Mapping[str, Any], files: Mapping[str, bytes], label: str, plan: Plan
 ) -> Scene:
     """The scene of a recorded run, on its plan: a later release may read a drawing differently."""
-    return _assemble(document, files, Where(plain(label)), None, plan)
+    scene = _assemble(document, files, Where(plain(label)), None, plan)
+    return dataclasses.replace(scene, files=dict(files))  # also those of the plan, left unread
 
 
 def _assemble(
@@ -58,13 +63,16 @@ def _assemble(
         content = normalise(document)
     except RecursionError:
         raise where.error("its tables are nested too deeply") from None
-    spec = validate(content, where)
+    expansion = Expansion(validate(content, where), where)
+    spec = expansion.long_form()
     store = Files(files)
     try:
         builder = Builder(spec, store, where, strays, plan)
         crowds, sources = builder.crowds(), builder.sources()
     except InputError as error:  # a wrong unit or layer is the likely cause of what does not fit
         raise InputError("\n".join([str(error), *where.likely_causes()])) from None
+    expansion.refuse_repeated_marks(builder.plan)
+    phases = resolve_phases(expansion, builder.plan, [*crowds, *sources], where)
     # Named in the document, so that a copy under another label keeps the name.
     name = content.setdefault("name", spec.name or PurePath(where.text).stem[:200] or "scene")
     return Scene(
@@ -76,6 +84,7 @@ def _assemble(
         crowds=crowds,
         sources=sources,
         profiles=spec.profiles,
+        phases=phases,
         grouping=spec.grouping,
         model=spec.model,
         simulation=spec.settings,
@@ -89,8 +98,7 @@ def vary_scene(scene: Scene, changes: Mapping[str, Any]) -> Scene:
     document = normalise(scene.document)
     add_gate_tables(document, scene.plan, changes)
     before = normalise({key: document.get(key) for key in ("exits", "doors")})
-    for key, value in changes.items():
-        change(document, key, value, Where(f"{scene.label}: cannot set {quoted(key)}"))
+    make_changes(document, changes, scene.label)
     variant = build_scene(document, scene.files, label=scene.label)
     refuse_removals(before, document, variant.plan, changes, Where(scene.label))
     return variant

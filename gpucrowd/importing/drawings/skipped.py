@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import shapely
-from shapely import Geometry, Point
+from shapely import Geometry, Point, Polygon
 
 from gpucrowd.importing.drawings.enclosure import Enclosure
 from gpucrowd.importing.drawings.layers import Layers
@@ -21,9 +21,14 @@ from gpucrowd.scene.messages import counted, plain
 MOST = 6  # doubts of one cause
 
 
-def doubt_unused(sheet: Sheet, layers: Layers, floor: Geometry, remarks: Remarks) -> None:
+def doubt_unused(
+    sheet: Sheet, layers: Layers, floor: Geometry, passages: Sequence[Geometry], remarks: Remarks
+) -> None:
     """Layers with lines across the floor that are named like walls, or that start from a wall."""
-    open_floor, walls = floor.buffer(-0.15), floor.boundary
+    open_floor, walls = (
+        (floor - shapely.union_all([*passages, Polygon()])).buffer(-0.15),
+        floor.boundary,
+    )
     shapely.prepare([open_floor, walls])
     left_out: dict[str, list[Geometry]] = defaultdict(list)
     for figure in sheet.figures[None]:
@@ -52,9 +57,11 @@ def doubt_unused(sheet: Sheet, layers: Layers, floor: Geometry, remarks: Remarks
         if layers.role.get(figure.layer) in ("wall", "column", "window", "floor"):
             unread[figure.layer, figure.kind].append(figure.place)
     for (layer, kind), places in sorted(unread.items()):
-        what = "external reference or empty block" if kind == "INSERT" else plain(kind)
+        what = "empty block" if kind == "INSERT" else plain(kind)
         text = f"skipped {counted(len(places), what)} on {layers.named([layer])}, so walls may be"
-        remarks.doubt("walls", f"{text} missing; bind and explode them in the drawing", places[0])
+        remarks.doubt(
+            "walls", f"{text} missing; bind external references, and export a 2D plan", places[0]
+        )
 
 
 def doubt_strays(
@@ -67,11 +74,23 @@ def doubt_strays(
     if enclosure.outline is not None:
         return
     known = [enclosure.rooms.spaces[k] for k in enclosure.outdoors - {OUTSIDE}]
+    known.append(grow(enclosure.solid, -0.5))  # a mass, such as a stage, is no wall
     astray = enclosure.solid - grow(shapely.union_all([floor, *known, *enclosure.left_out]), 1.5)
     for part in sorted(areas.polygons(astray), key=lambda part: -part.length)[:MOST]:
         if 2 * shapely.minimum_bounding_radius(part) > 3:
             text = "these walls enclose no floor. If they should, close them in the drawing"
             remarks.doubt("walls", text, part.point_on_surface())
+
+
+def doubt_several_plans(floor: Geometry, remarks: Remarks) -> None:
+    parts = sorted(areas.polygons(floor.buffer(1, quad_segs=2)), key=lambda part: -part.area)
+    if len(parts) > 1 and parts[1].area > 0.25 * parts[0].area:
+        box = ",".join(f"{each:.0f}" for each in parts[0].buffer(1).bounds)
+        text = (
+            "separate plans lie side by side, and all are taken to be at ground level. If they "
+            f"are storeys, import one at a time, as with --region {box}"
+        )
+        remarks.doubt("floor", text, parts[1].point_on_surface())
 
 
 def doubt_open_walls(enclosure: Enclosure, remarks: Remarks) -> None:
