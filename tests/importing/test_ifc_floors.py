@@ -266,9 +266,11 @@ def test_a_wall_without_a_shape_and_a_raked_floor_are_doubted(read):
     model = Model()
     two_rooms(model)
     model.add("IfcWall", "Ghost")
+    model.add("IfcWall", "Half", (box(6, 1, 6.2, 2), 0, 2.8), (box(6, 3, 6.2, 4), 0, 0))
     model.slope("IfcSpace", "Stalls", 12, 0, 20, 6, 3, 4.5, thickness=3)
     texts = " ".join(doubt.text for doubt in read(model).doubts)
     assert '"Ghost" has no shape' in texts
+    assert '"Half" has a piece whose shape cannot be read' in texts
     assert '"Stalls" slopes' in texts
 
 
@@ -317,4 +319,4 @@ def test_a_low_roof_takes_floor_and_a_loft_with_no_door_is_left_out(read, house)
     upper = draft.levels[1].floor
     assert upper.bounds[0] == pytest.approx(1.5, abs=1e-3)
     assert not upper.intersects(shapely.Point(1.75, 6.5))
-    assert any("lofts with no door" in notice for notice in draft.notices)
+    assert any("has no door and no stair" in doubt.text for doubt in draft.doubts)

@@ -142,6 +142,28 @@ def test_flights_and_a_landing_slab_make_one_stair(tmp_path, is_grouped):
     assert not draft.doubts
 
 
+@pytest.mark.parametrize(
+    "treads",
+    [
+        [*WINDERS, *straight(4.6, 3.2, 90, 12)],
+        [*straight(0.64, 2.6, 0, 12), *WINDERS],
+        [
+            *straight(2.04, 2.6, 0, 7),
+            box(4, 2, 5.2, 3.2),
+            box(4, 3.2, 5.2, 4.4),
+            *straight(4, 3.8, 180, 7),
+        ],
+    ],
+    ids=["winders-at-the-foot", "winders-at-the-top", "two-quarter-landings"],
+)
+def test_a_turn_with_no_flight_beside_it_is_walked(tmp_path, treads):
+    model = Model()
+    two_storeys(model, shapely.union_all(treads).buffer(1e-3, join_style="mitre"))
+    model.add("IfcStair", "Main", *steps(treads))
+    scene, _ = evacuate(model, tmp_path)
+    assert sum(floor.is_flight for floor in scene.plan.floors) == 2
+
+
 def test_a_stair_that_forks_keeps_both_arms(tmp_path):
     model = Model()
     two_storeys(model, box(2, 1.16, 5.2, 6.84))

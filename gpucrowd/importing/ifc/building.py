@@ -72,6 +72,7 @@ class Unread:
     name: str
     point: Point
     height: float
+    is_partly: bool = False
 
 
 @dataclass

@@ -82,7 +82,8 @@ def _plates(part: Part, facing: int) -> list[Plate]:
     if tilted.any():
         foot, top = float(mesh.lows[tilted].min()), float(mesh.highs[tilted].max())
         faces.append(((foot + top) / 2, mesh.plan(tilted), top - foot < STEP))
-    plates, nearer = [], []
+    plates: list[Plate] = []
+    nearer: list[MultiPolygon] = []
     for height, whole, is_level in sorted(faces, key=lambda face: -facing * face[0]):
         area = less(whole, *nearer)
         nearer.append(whole)

@@ -46,7 +46,7 @@ class Doorway:
 
 def find_doorways(building: Building) -> list[Doorway]:
     """Doors first. Tall windows are among them, as they must close any other opening there."""
-    openings = {each: found for each in building.all("opening") if (found := _in_wall(each))}
+    openings = {each: way for each in building.all("opening") if (way := _in_wall(each))}
     hosted = {door for opening in openings for door in opening.fillings}
     holes: dict[Part, list[Doorway]] = {}
     for opening, doorway in openings.items():

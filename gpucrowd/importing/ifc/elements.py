@@ -1,8 +1,10 @@
 """Meshes the elements of an IFC model, in metres."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import ifcopenshell
 import numpy as np
 import shapely
 from ifcopenshell import geom
@@ -35,6 +37,7 @@ def read_building(model: Any, options: Options, report: Report, where: Where) ->
     kinds = _chosen(model, options)
     check_limit(where.text, len(kinds), MAX_ELEMENTS, "walls, doors, spaces and other elements")
     meshes = _meshes(model, kinds, metres / stated, where)
+    broken = _partly_built(model)
     parts: dict[int, Part] = {}
     unread = []
     for number, kind in kinds.items():
@@ -43,6 +46,9 @@ def read_building(model: Any, options: Options, report: Report, where: Where) ->
             parts[number] = Part(kind, name_of(whole_of(element)), mesh, whole_of(element).id())
             if kind == "door":
                 parts[number].door = door_facts(element, metres)
+            if number in broken:
+                place = mesh.hull.centroid
+                unread.append(Unread(kind, name_of(element), place, mesh.bottom, is_partly=True))
         elif not any(piece.id() in kinds for piece in _pieces(element)):
             x, y, z = _position(element) * metres
             unread.append(Unread(kind, name_of(element), shapely.Point(x, y), z))
@@ -101,7 +107,19 @@ def _triangles(model: Any, chosen: Sequence[Any], whole: bool) -> Iterator[tuple
         matrix = np.reshape(shape.transformation.matrix, (4, 4))  # by columns
         points = np.reshape(shape.geometry.verts, (-1, 3)) @ matrix[:3, :3] + matrix[3, :3]
         yield shape.id, points[np.array(shape.geometry.faces, int).reshape(-1, 3)]
-        more = shapes.next()
+        more = bool(shapes.next())
+
+
+def _partly_built(model: Any) -> set[int]:
+    """The users of each solid that failed. IfcOpenShell only logs it, and builds the rest."""
+    failed = re.findall(r"\[error\].*Failed to convert:\s*#(\d+)=", ifcopenshell.get_log())
+    waiting, seen = [model.by_id(int(number)) for number in set(failed)], set()
+    while waiting:
+        entity = waiting.pop()
+        if entity.id() not in seen:
+            seen.add(entity.id())
+            waiting += [] if entity.is_a("IfcRoot") else model.get_inverse(entity)
+    return seen
 
 
 def _position(element: Any) -> np.ndarray:

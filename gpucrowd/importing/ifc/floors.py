@@ -31,7 +31,7 @@ NARROWEST = 0.3  # m; nobody fits into a narrower strip of floor
 FINEST = 600  # triangles; furniture with more is taken by its convex hull
 
 _NO_FLOOR = re.compile(
-    r"[\W\d_]*([a-z]{1,3}[\W_]*\d\w*\W+)?(void|open to below|luftraum|vide|"
+    r"(?!.*(stair|trep))[\W\d_]*([a-z]{1,3}[\W_]*\d\w*\W+)?(void|open to below|luftraum|vide|"
     r"(\w+\W*)?(shaft|schacht)|lift|elevator|aufzug|ascenseur)[\W\d_]*",
     re.I,
 )
@@ -94,7 +94,7 @@ def _lay(
     slabs = without_gaps(unite(slab.area for slab in deck.slabs), CRACK)
     rooms, outdoors, voids = [], [], deck.voids
     for room in deck.rooms:
-        if _NO_FLOOR.fullmatch(room.part.name):
+        if _NO_FLOOR.fullmatch(room.part.name[:100]):
             voids.append(room.area)
             report.leave_out(deck.height, "voids, shafts and lifts", room.part.name, room.area)
         elif _is_outdoors(room, deck, doorways):
@@ -103,6 +103,12 @@ def _lay(
             rooms.append(_carried(room, deck, slabs, below, building, report))
     spaces = without_gaps(unite(rooms), CRACK)
     solid = unite([deck.walls, deck.obstacles, deck.railings, *voids])
+    if below and not deck.has_slabs and not (rails := within(deck.railings, spaces)).is_empty:
+        text = (
+            "this storey has no slabs, so its voids are not known; if one lies behind this "
+            "railing, cut it out of the plan file"
+        )
+        report.doubt(deck.height, "floor", text, rails)
     if not deck.rooms:
         _close_outer_walls(deck, slabs, report)
     deck.inside = filled(unite([deck.inside, without_gaps(unite([spaces, *voids]), THICKEST_WALL)]))
@@ -236,13 +242,13 @@ def tidy(deck: Deck, building: Building, report: Report) -> None:
         elif not _is_loft(part, deck, building):
             kept.append(part)
         else:
-            report.leave_out(deck.height, "lofts with no door", names, part)
-            if not deck.ways:
-                text = (
-                    f"{the('loft', names)} has no door and no stair, so it is left out; if people "
-                    "are there, add its stair to the model"
-                )
-                report.doubt(deck.height, "floor", text, part)
+            text = (
+                f"{the('loft', names)} has no door and no stair, so it is left out; if people "
+                "are there, add its way in to the model"
+            )
+            report.named.add(names)
+            report.trace(deck.height, "left out", part)
+            report.doubt(deck.height, "floor", text, part)
     deck.floor = MultiPolygon(areas.polygons(MultiPolygon(kept).simplify(2e-4)))
     for point in deck.gaps:
         if shapely.dwithin(point, deck.floor, WIDEST_GAP):

@@ -7,10 +7,11 @@ import numpy as np
 import shapely
 from shapely import Geometry, LineString
 
-from gpucrowd.importing.ifc.building import STEP, Building
+from gpucrowd.importing.ifc.building import STEP, Building, Part
 from gpucrowd.importing.ifc.decks import Deck
 from gpucrowd.importing.ifc.doorways import Doorway
 from gpucrowd.importing.ifc.plane import (
+    RAYS,
     Axes,
     first_hits,
     grown,
@@ -76,6 +77,11 @@ class Linker:
                 self._add_landing(landing)
         for joint in measured.joints:
             self._new_deck(joint)
+        for part in dict.fromkeys(joint.part for joint in measured.joints):
+            self._report.notes.append(
+                f"{the('stair', part.name)} turns as it climbs; it is made of straight flights "
+                "with short level landings between them"
+            )
         for run in measured.too_tight:
             text = f"{run.title} turns too tightly to be made of flat flights, {ADVICE}"
             self._report.doubt(run.bottom + MISFIT, "stair", text, run.outline)
@@ -96,8 +102,9 @@ class Linker:
                 end.deck.ways.append(end.line)
 
     def _report_unmeasured(self, measured: Measured) -> None:
-        known = {each.part.whole for each in [*measured.runs, *measured.treads]}
-        wholes: dict[int, list] = {}
+        known = {run.part.whole for run in measured.runs}
+        known |= {tread.part.whole for tread in measured.treads}
+        wholes: dict[int, list[Part]] = {}
         for part in self._building.all("stair", "ramp", "escalator"):
             wholes.setdefault(part.whole, []).append(part)
         for whole, parts in wholes.items():
@@ -144,7 +151,7 @@ class Linker:
         for deck in sorted(self._decks, key=lambda each: abs(each.height - landing.height)):
             near = shapely.dwithin(area, [deck.floor, deck.outdoors], REACH).any()
             if abs(deck.height - landing.height) < 0.1 and near and not deck.is_landing:
-                if share(area, deck.inside) < 0.5:
+                if not self._is_indoors(area, landing.height):
                     deck.outdoors = without_gaps(unite([deck.outdoors, area]), 0.1)
                     return
                 around = within(deck.floor, grown(area, 0.3))
@@ -197,7 +204,7 @@ class Linker:
 
     def _join(self, run: Run) -> None:
         lower = self._end(run.lower[::-1], run.bottom, run, None)
-        upper = self._end(run.upper, run.top, run, lower and lower.deck)
+        upper = self._end(run.upper, run.top, run, lower.deck if lower else None)
         if upper and not lower:
             lower = self._forecourt(run)
         if lower and upper and upper.deck.height - lower.deck.height > 0.02:
@@ -230,7 +237,7 @@ class Linker:
                 continue
             deck.floor = floor
             u0, _, u1, _ = axes.bounds(free)
-            u0, u1 = (0 if u0 < 0.005 else u0), (width if u1 > width - 0.005 else u1)
+            u0, u1 = (0 if u0 < 0.012 else u0), (width if u1 > width - 0.012 else u1)
             line = axes.line(u0, start, u1, start)
             if u1 - u0 < width - 0.2:
                 text = (
@@ -245,12 +252,14 @@ class Linker:
         """How far the edge must move, and the area between it and the floor or a door."""
         zone = axes.box(0, 0, width, REACH)
         walls = within(deck.walls, zone)
-        # A stair's own handrails run on over its ends.
         floor = within(deck.floor, zone)
         gaps = first_hits(axes, (0, width), (0.003, REACH), floor, walls)
         if len(gaps) >= 2:
+            # A stair's own handrails run on over its ends, and must not part them.
             rails = within(deck.railings, axes.box(0, 0, width, 0.3))
-            area = unite([axes.box(0, 0, width, max(gaps) + 0.01), grown(rails, 1e-4) & zone])
+            is_met = len(gaps) == RAYS and max(gaps) < 0.004
+            fill = [] if is_met else [axes.box(0, 0, width, max(gaps) + 0.01)]
+            area = unite([*fill, grown(rails, 1e-4) & zone])
             return 0.0, less(area, walls, within(deck.obstacles, zone))
         doors = [each.hole for each in self._doorways if abs(each.sill - deck.height) <= MISFIT]
         if deck.is_landing or not shapely.intersects(zone, doors).any():

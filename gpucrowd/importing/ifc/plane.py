@@ -9,6 +9,8 @@ from shapely import Geometry, LineString, MultiPolygon, Point, Polygon
 
 from gpucrowd.scene import areas
 
+RAYS = 5  # with which the far side of a doorway or of a stair's end is probed
+
 
 def unite(parts: Iterable[Geometry]) -> MultiPolygon:
     return areas.unite(areas.polygons(list(parts)))
@@ -123,7 +125,7 @@ def first_hits(
     target: Geometry,
     screen: Geometry | None = None,
 ) -> list[float]:
-    """Where each of five rays across the axes first meets a target, unless a screen stops it."""
+    """Where each of some rays across the axes first meets a target, unless a screen stops it."""
 
     def hit(ray: LineString, shape: Geometry | None) -> float:
         pieces = [] if shape is None else areas.lines(ray & shape)
@@ -131,6 +133,6 @@ def first_hits(
         return min(starts, default=np.inf)
 
     start, end = across
-    rays = [axes.line(u, start, u, end) for u in np.linspace(*along, 11)[1::2]]
+    rays = [axes.line(u, start, u, end) for u in np.linspace(*along, 2 * RAYS + 1)[1::2]]
     hits = [(hit(ray, target), hit(ray, screen)) for ray in rays]
     return [start + np.copysign(far, end - start) for far, stop in hits if far < stop]

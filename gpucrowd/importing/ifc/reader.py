@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from shapely.errors import GEOSException
+
 from gpucrowd.errors import InputError
 from gpucrowd.importing.draft import DoubtKind, Draft
 from gpucrowd.importing.ifc.assembly import assemble, name_decks
-from gpucrowd.importing.ifc.building import Building
+from gpucrowd.importing.ifc.building import Building, Kind
 from gpucrowd.importing.ifc.decks import Deck, find_decks, sloping_floor
 from gpucrowd.importing.ifc.doorways import Doorway, find_doorways
 from gpucrowd.importing.ifc.exits import open_passages
@@ -23,10 +25,29 @@ from gpucrowd.importing.ifc.trial import with_what_fits
 from gpucrowd.importing.options import Options
 from gpucrowd.scene.messages import Where
 
+# The parts that matter enough for a doubt if their shape cannot be read.
+_DOUBTS: dict[Kind, DoubtKind] = {
+    "wall": "walls",
+    "column": "walls",
+    "door": "door",
+    "opening": "door",
+    "space": "floor",
+    "slab": "floor",
+    "landing": "stair",
+    "stair": "stair",
+    "ramp": "stair",
+}
+
 
 def read_ifc(path: Path, options: Options, where: Where) -> Draft:
     report = Report()
-    building = _read(path, options, report, where)
+    try:
+        return _draft(_read(path, options, report, where), options, report, where)
+    except GEOSException as error:
+        raise where.error(f"its shapes are too tangled to make a plan of ({error})") from error
+
+
+def _draft(building: Building, options: Options, report: Report, where: Where) -> Draft:
     doorways = find_doorways(building)
     decks = find_decks(building)
     lay_floors(decks, building, doorways, report)
@@ -43,6 +64,12 @@ def read_ifc(path: Path, options: Options, where: Where) -> Draft:
     gates.exits += [(name, end.deck, end.line) for name, end in linker.exits]
     for deck in decks:
         tidy(deck, building, report)
+    if not gates.exits and (deck := next(iter(ground), None)):
+        text = (
+            "no door leads outside on the ground; name another storey with --ground, or a door "
+            "with --open, or add [[exits]] to the scene"
+        )
+        report.doubt(deck.height, "exit", text, deck.floor)
     _report_unused(building, strays, linker.links, decks, report)
     return with_what_fits(assemble(decks, linker.links, gates, doorways, building, report))
 
@@ -55,7 +82,14 @@ def _read(path: Path, options: Options, report: Report, where: Where) -> Buildin
         return read_building(model, options, report, where)
     except InputError:
         raise
-    except (AttributeError, IndexError, RuntimeError, TypeError, ValueError) as error:
+    except (
+        AssertionError,
+        AttributeError,
+        IndexError,
+        RuntimeError,
+        TypeError,
+        ValueError,
+    ) as error:
         # The parser takes any value for any attribute, so a wrong one shows only when it is used.
         raise damaged(f"an attribute is missing or of the wrong type: {error}", where) from error
 
@@ -69,16 +103,14 @@ def _report_unused(
 ) -> None:
     for door in strays:
         report.leave_out(door.sill, "doors with no floor on either side", door.name, door.hole)
-    kinds: dict[str, DoubtKind] = {"wall": "walls", "column": "walls", "door": "door"}
-    kinds |= {"space": "floor", "slab": "floor", "stair": "stair", "ramp": "stair"}
     for each in building.unread:
-        if kind := kinds.get(each.kind):
-            effect = (
-                ADVICE
-                if kind == "stair"
-                else "so it is missing; compare the picture with the model"
-            )
-            text = f"{the(each.kind, each.name)} has no shape that can be read, {effect}"
+        if kind := _DOUBTS.get(each.kind):
+            cause, effect = "has no shape that can be read", ADVICE
+            if each.is_partly:
+                cause = "has a piece whose shape cannot be read"
+            if each.is_partly or kind != "stair":
+                effect = "so that is missing; compare the picture with the model"
+            text = f"{the(each.kind, each.name)} {cause}, {effect}"
             report.doubt(each.height, kind, text, each.point)
     for space in building.all("space"):
         if not (slope := sloping_floor(space)).is_empty:

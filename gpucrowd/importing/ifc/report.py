@@ -14,6 +14,7 @@ class Report:
     guesses: list[Guess] = field(default_factory=list)
     doubts: list[tuple[float, DoubtKind, str, Point]] = field(default_factory=list)
     traces: list[tuple[float, TraceKind, Geometry]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
     named: set[str] = field(default_factory=set)  # all that are in a notice
     _left_out: dict[str, list[str]] = field(default_factory=dict)
 
@@ -34,7 +35,8 @@ class Report:
 
     @property
     def notices(self) -> list[str]:
-        return [f"left out {what}: {listed(each)}" for what, each in self._left_out.items()]
+        left_out = [f"left out {what}: {listed(each)}" for what, each in self._left_out.items()]
+        return self.notes + left_out
 
 
 def the(kind: str, name: str) -> str:

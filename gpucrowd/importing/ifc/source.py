@@ -1,5 +1,6 @@
 """Opens an IFC file, and refuses one that is damaged, foreign or too large."""
 
+import graphlib
 import re
 import tempfile
 import zipfile
@@ -18,6 +19,17 @@ MAX_BYTES = 300_000_000  # of the model's text, packed or not; parsing takes ten
 _DAMAGE = re.compile(
     r"(Instance reference #\d+ used by instance #\d+|Entity with name .* not found in schema"
     r"|Expected \d+ attribute values, found|Overwriting instance with name|[Tt]oken .* at offset).*"
+)
+_NESTING = (
+    "IfcLocalPlacement",
+    "IfcBooleanResult",
+    "IfcMappedItem",
+    "IfcRepresentationMap",
+    "IfcShapeRepresentation",
+    "IfcCompositeCurve",
+    "IfcCompositeCurveSegment",
+    "IfcTrimmedCurve",
+    "IfcDerivedProfileDef",
 )
 
 
@@ -48,11 +60,30 @@ def open_model(path: Path, where: Where) -> Any:
             raise damaged(str(error).removesuffix(", check logs"), where) from None
     if fault := _DAMAGE.search(ifcopenshell.get_log()):
         raise damaged(fault[0], where)
+    _check_cycles(model, where)
     return model
 
 
 def damaged(cause: str, where: Where) -> GpucrowdError:
     return where.error(f"it is damaged ({plain(cause)}); export it again")
+
+
+def _check_cycles(model: Any, where: Where) -> None:
+    """IfcOpenShell would follow one until the process crashes."""
+    graph = {
+        each.id(): [
+            member.id()
+            for value in each
+            for member in (value if isinstance(value, tuple) else [value])
+            if hasattr(member, "id")
+        ]
+        for kind in _NESTING
+        for each in model.by_type(kind)
+    }
+    try:
+        graphlib.TopologicalSorter(graph).prepare()
+    except graphlib.CycleError as error:
+        raise damaged(f"instance #{error.args[1][0]} refers to itself", where) from None
 
 
 def _unpacked(path: Path, where: Where) -> bytes:

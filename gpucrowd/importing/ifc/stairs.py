@@ -11,13 +11,14 @@ from shapely import Geometry, LineString
 
 from gpucrowd.importing.ifc.building import HEAD, STEP, Building
 from gpucrowd.importing.ifc.decks import Deck
-from gpucrowd.importing.ifc.plane import Axes, left_of, longest, sides, unit, unite
+from gpucrowd.importing.ifc.plane import Axes, left_of, longest, sides, unit, unite, without_gaps
 from gpucrowd.importing.ifc.runs import Measured, Run, Tread
 from gpucrowd.importing.ifc.treads import chain_treads, contact, find_treads
 from gpucrowd.importing.ifc.winders import add_turning, bulge
 from gpucrowd.scene import areas
 
 DEEPEST_TREAD = 0.6  # m; a deeper one is a landing
+LANDING_TURN = np.radians(65)  # a tread that turns more is a landing
 SLIGHT_TURN = np.radians(20)  # a flight that turns no more is taken for straight
 SLIGHT_BULGE = 0.06  # m; likewise, if its sides are within this of straight
 SHORTEST_RUN = 0.3  # m; a flight of one or two risers is made this long, or people would skip it
@@ -62,8 +63,9 @@ def _measure(
     chain: list[Tread], forks: set[int], decks: Sequence[Deck], walls: Walls, measured: Measured
 ) -> None:
     """Riser i is the front of tread i, and the last one is the back of the last tread."""
-    inner = [_riser(*pair) for pair in pairwise(chain)]
     rise = float(np.median(np.diff([tread.height for tread in chain])))
+    chain = _with_half_landings(chain, forks)
+    inner = [_riser(*pair) for pair in pairwise(chain)]
     risers = [_far_edge(chain[0], inner[0], -1), *inner, _far_edge(chain[-1], inner[-1], 1)]
     heights = [chain[0].height - rise, *(tread.height for tread in chain), chain[-1].height + rise]
     risers = [walls.clear(edge, z) for edge, z in zip(risers, heights[1:], strict=True)]
@@ -91,6 +93,22 @@ def _measure(
         measured.runs.append(replace(run, lower=lower))
 
 
+def _with_half_landings(chain: list[Tread], forks: set[int]) -> list[Tread]:
+    """Two quarter landings with one riser between them become one, as a flight needs a run."""
+    risers = [_riser(*pair) for pair in pairwise(chain)]
+    turns = [False, *(_turn(a, b) > LANDING_TURN for a, b in pairwise(risers)), False]
+    merged, is_free = [chain[0]], False
+    for tread, turning in zip(chain[1:], turns[1:], strict=True):
+        is_quarter = turning and id(tread) not in forks
+        if is_quarter and is_free:
+            below = merged.pop()
+            area = without_gaps(unite([below.area, tread.area]), 0.1)
+            tread = Tread(tread.part, (below.height + tread.height) / 2, area)
+        merged.append(tread)
+        is_free = is_quarter and not is_free
+    return merged
+
+
 def _upward(edge: np.ndarray) -> np.ndarray:
     return left_of(unit(edge[1] - edge[0]))
 
@@ -106,7 +124,7 @@ def _like(edge: np.ndarray, other: np.ndarray) -> np.ndarray:
 def _is_landing(front: np.ndarray, back: np.ndarray) -> bool:
     depth = np.hypot(*(back - front).mean(axis=0))
     turn = _turn(front, back)
-    return turn > np.radians(60) or depth > DEEPEST_TREAD * (1.5 if turn > 0.2 else 1)
+    return turn > LANDING_TURN or depth > DEEPEST_TREAD * (1.5 if turn > 0.2 else 1)
 
 
 def _is_floor(tread: Tread, rise: float, decks: Sequence[Deck], reach: float) -> bool:

@@ -38,9 +38,8 @@ def with_what_fits(draft: Draft) -> Draft:
             except InputError as error:
                 text = f"{quoted(flight.name)} does not fit its levels ({_cause(error)}), {ADVICE}"
                 doubts.append(Doubt("stair", text, flight.lower.level, flight.lower.line.centroid))
-    boundaries = {floor.name: floor.area for floor in trial.floors}
-    for level in {each.level for each in draft.exits}:
-        boundaries[level] = Boundary(boundaries[level])
+    with_exits = {each.level for each in draft.exits}
+    boundaries = {f.name: Boundary(f.area) for f in trial.floors if f.name in with_exits}
     for each in draft.exits:
         try:
             line = trial.local(each.shape)
