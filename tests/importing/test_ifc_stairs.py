@@ -265,3 +265,32 @@ def test_an_escalator_is_doubted(tmp_path):
     model.add("IfcTransportElement", "E1", (box(5, 4, 9, 5), 0, 3), PredefinedType="ESCALATOR")
     (doubt,) = read(model, tmp_path).doubts
     assert 'the escalator "E1" is not imported' in doubt.text
+
+
+def test_a_ramp_keeps_its_landing(tmp_path):
+    model = Model(turn=25.0)
+    model.storey("Ground", 0)
+    model.door("Front door", model.shell(0, 0, 20, 6)["south"], 2, -0.1)
+    model.slab(box(0, 0, 16, 6))
+    model.slab(box(16, 0, 20, 6), 0.8)
+    pieces = [
+        model.slope("IfcRampFlight", "A", 4, 4, 9, 5.5, 0, 0.4),
+        model.slab(box(9, 4, 11, 5.5), 0.4, "LANDING"),
+        model.slope("IfcRampFlight", "B", 11, 4, 16, 5.5, 0.4, 0.8),
+    ]
+    model.group(model.add("IfcRamp", "Ramp"), pieces)
+    scene, _ = evacuate(model, tmp_path)
+    sizes = {floor.name: floor.area.area for floor in scene.plan.floors if "Ramp" in floor.name}
+    expected = {"Ramp landing": 3, "Ramp flight 1": 7.5, "Ramp flight 2": 7.5}
+    assert sizes == pytest.approx(expected, abs=0.03)
+
+
+def test_a_door_on_a_half_landing_can_be_the_exit(tmp_path):
+    model = Model()
+    walls = two_storeys(model, box(8.5, 2, 12.2, 4.6))
+    treads = [*straight(8.84, 2.6, 0, 7), box(10.8, 2, 12, 4.6), *straight(10.8, 4, 180, 8)]
+    model.add("IfcStair", "Main", *steps(treads))
+    model.door("Side door", walls[0]["east"], 12.1, 3.3, "y", z=STOREY * 8 / 17)
+    assert "--open 12.10,3.30" in read(model, tmp_path).doubts[0].text
+    draft = read_ifc(tmp_path / "a.ifc", Options(open=((12.1, 3.3),)), Where("a.ifc"))
+    assert [(each.name, each.level) for each in draft.exits][1:] == [("Side door", "Main landing")]

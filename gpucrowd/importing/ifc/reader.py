@@ -64,12 +64,12 @@ def _draft(building: Building, options: Options, report: Report, where: Where) -
     gates.exits += [(name, end.deck, end.line) for name, end in linker.exits]
     for deck in decks:
         tidy(deck, building, report)
-    if not gates.exits and (deck := next(iter(ground), None)):
+    if ground and not gates.exits:
         text = (
             "no door leads outside on the ground; name another storey with --ground, or a door "
             "with --open, or add [[exits]] to the scene"
         )
-        report.doubt(deck.height, "exit", text, deck.floor)
+        report.doubt(ground[0].height, "exit", text, ground[0].floor)
     _report_unused(building, strays, linker.links, decks, report)
     return with_what_fits(assemble(decks, linker.links, gates, doorways, building, report))
 
