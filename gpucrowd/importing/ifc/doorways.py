@@ -1,0 +1,198 @@
+"""Finds the doors and the doorless openings of a model, and measures their clear widths."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+import numpy as np
+import shapely
+from shapely import Geometry, LineString, Point, Polygon
+
+from gpucrowd.importing.ifc.building import Building, DoorFacts, Part
+from gpucrowd.importing.ifc.plane import Axes, less, unite, without_gaps
+from gpucrowd.scene import areas
+
+LOWEST = 1.5  # m; a lower opening is a hatch
+ALLOWANCE = 0.05  # m; for the frame at each jamb, where the model shows none
+WIDEST_FRAME = 0.2  # m
+THICKEST_LEAF = 0.062  # m
+
+
+@dataclass(frozen=True)
+class Doorway:
+    """`axes` run along the wall, from the middle of the opening."""
+
+    name: str
+    kind: Literal["door", "opening", "window"]
+    sill: float
+    axes: Axes
+    width: float  # of the hole in the wall
+    depth: float
+    clear: tuple[float, float]  # from jamb to jamb, along the axes
+    is_estimated: bool = False
+    facts: DoorFacts = field(default_factory=DoorFacts)
+    layers: tuple[Polygon, ...] = ()  # its holes in other layers of the wall
+
+    @property
+    def hole(self) -> Polygon:
+        return self.axes.box(-self.width / 2, -self.depth / 2, self.width / 2, self.depth / 2)
+
+    @property
+    def point(self) -> Point:
+        return Point(self.axes.origin)
+
+    def across(self, offset: float) -> LineString:
+        return self.axes.line(self.clear[0], offset, self.clear[1], offset)
+
+
+def find_doorways(building: Building) -> list[Doorway]:
+    """Doors first. Tall windows are among them, as they must close any other opening there."""
+    openings = {each: way for each in building.all("opening") if (way := _in_wall(each))}
+    hosted = {door for opening in openings for door in opening.fillings}
+    holes: dict[Part, list[Doorway]] = {}
+    for opening, doorway in openings.items():
+        for host in opening.hosts:
+            holes.setdefault(host, []).append(doorway)
+    fillers = [part for part in building.all("wall", "window", "door") if part not in hosted]
+    tree = shapely.STRtree([part.mesh.hull for part in fillers])
+    found = []
+    for opening, doorway in openings.items():
+        if doorway.kind == "opening":
+            near = [fillers[i] for i in sorted(tree.query(doorway.hole, "intersects"))]
+            doorway = _unfilled(doorway, [p for p in near if p not in opening.hosts], holes)
+        found.append(doorway)
+    found += filter(None, (_free(door) for door in building.all("door") if door not in hosted))
+    found.sort(key=lambda each: ("door", "window", "opening").index(each.kind))
+    return _once_each(found)
+
+
+def _in_wall(opening: Part) -> Doorway | None:
+    mesh = opening.mesh
+    if not opening.hosts or mesh.top - mesh.bottom < LOWEST:
+        return None
+    doors = opening.fillings
+    sill = min((door.mesh.bottom for door in doors), default=mesh.bottom)
+    sill = max(sill, mesh.bottom, min(host.mesh.bottom for host in opening.hosts))
+    waist = sill + 1.0
+    wall = without_gaps(unite(host.mesh.section(waist) for host in opening.hosts), 0.1)
+    hole = areas.overlap(mesh.section(waist), wall)
+    if hole.area < 1e-3:
+        return None
+    axes = _along_wall(hole, wall)
+    u0, v0, u1, v1 = axes.bounds(hole)
+    kind: Literal["door", "opening", "window"] = "window" if opening.is_glazed else "opening"
+    doorway = Doorway(opening.name, kind, sill, axes, u1 - u0, v1 - v0, (u0, u1))
+    if not doors:
+        return doorway
+    if opening.is_glazed or len(doors) == 1:  # the door may fill only a part of the opening
+        start, _, end, _ = axes.bounds(unite(door.mesh.hull for door in doors))
+        doorway = replace(doorway, clear=(max(u0, start), min(u1, end)))
+    return _with_doors(doorway, doors)
+
+
+def _unfilled(doorway: Doorway, near: list[Part], holes: dict[Part, list[Doorway]]) -> Doorway:
+    """What is free of an opening in which a curtain wall, a window or a door stands unrelated."""
+    waist, hole = doorway.sill + 1.0, doorway.hole
+    taken = []
+    for part in near:
+        own = [each.hole for each in holes.get(part, ()) if abs(each.sill - doorway.sill) < 1]
+        cut = areas.overlap(less(part.mesh.section(waist), *own), hole)
+        spans = [doorway.axes.bounds(piece) for piece in cut.geoms if piece.area > 1e-4]
+        taken += [shapely.box(u0, -1, u1, 1) for u0, _, u1, _ in spans]
+    free = less(shapely.box(doorway.clear[0], 0, doorway.clear[1], 1), *taken)
+    widest = max(free.geoms, key=lambda each: each.area, default=None)
+    if widest is None or widest.area < 0.3:
+        return replace(doorway, kind="window")
+    return replace(doorway, clear=widest.bounds[::2])
+
+
+def _along_wall(hole: Geometry, wall: Geometry) -> Axes:
+    """The wall goes on at an opening's ends, and not at its faces, whichever are longer."""
+
+    def walled_ends(axes: Axes) -> int:
+        u0, _, u1, _ = axes.bounds(hole)
+        return sum(wall.contains(Point(axes.at(u, 0))) for u in (u0 - 0.01, u1 + 0.01))
+
+    axes = Axes.of(hole)
+    is_slot = axes.bounds(hole)[3] < 0.25  # too narrow to pass, were it turned: a niche
+    return axes if is_slot else max(axes, axes.turned(), key=walled_ends)
+
+
+def _free(door: Part) -> Doorway | None:
+    """A door in a curtain wall, or in a wall that was exported with its holes."""
+    mesh = door.mesh
+    if mesh.top - mesh.bottom < LOWEST or not mesh.hull.length:
+        return None
+    # The head of the frame shows the wall's line, even if the leaf is drawn open.
+    head = mesh.shadow(mesh.top - 0.01, mesh.top)
+    outline = head if head.convex_hull.length > 0.5 * mesh.hull.length else mesh.hull
+    axes = Axes.of(outline)
+    u0, v0, u1, v1 = axes.bounds(outline)
+    doorway = Doorway("", "door", mesh.bottom, axes, u1 - u0, max(v1 - v0, 0.04), (u0, u1))
+    return _with_doors(doorway, [door])
+
+
+def _with_doors(doorway: Doorway, doors: list[Part]) -> Doorway:
+    facts = doors[0].door
+    start, end = doorway.clear
+    overall = min(end - start, sum(door.door.overall_width or end - start for door in doors))
+    middle, is_estimated = (start + end) / 2, False
+    if facts.clear_width and len(doors) == 1 and overall / 3 < facts.clear_width <= overall:
+        width = facts.clear_width
+    elif facts.lining and facts.lining <= WIDEST_FRAME:
+        width = (overall - 2 * facts.lining) * facts.opening_share
+    elif jambs := _jambs(doorway, doors, middle - overall / 2, middle + overall / 2):
+        middle, width = sum(jambs) / 2, (jambs[1] - jambs[0]) * facts.opening_share
+    else:
+        width, is_estimated = (overall - 2 * ALLOWANCE) * facts.opening_share, True
+    clear = (middle - width / 2, middle + width / 2)
+    return replace(
+        doorway,
+        name=doors[0].name,
+        kind="door",
+        clear=clear,
+        is_estimated=is_estimated,
+        facts=facts,
+    )
+
+
+def _jambs(
+    doorway: Doorway, doors: list[Part], start: float, end: float
+) -> tuple[float, float] | None:
+    """The inner faces of the frame, which is deeper than the leaves, if it is in the opening."""
+    cut = doorway.axes.local(unite(door.mesh.section(doorway.sill + 0.7) for door in doors))
+    cut = shapely.make_valid(cut)
+    corners = np.unique(shapely.get_coordinates(cut)[:, 0].round(4).clip(start, end))
+    if len(corners) < 2:
+        return None
+    u = (corners[:-1] + corners[1:]) / 2
+    rays = shapely.linestrings(np.c_[u, u], np.tile([-9, 9], (len(u), 1)))
+    _, front, _, back = shapely.bounds(shapely.intersection(rays, cut)).T
+    is_frame = back - front > THICKEST_LEAF
+    left = corners[1:][is_frame & (corners[:-1] < start + WIDEST_FRAME)].max(initial=start)
+    right = corners[:-1][is_frame & (corners[1:] > end - WIDEST_FRAME)].min(initial=end)
+    if all(0.005 < each < WIDEST_FRAME for each in (left - start, end - right)):
+        return float(left), float(right)
+    return None
+
+
+def _once_each(doorways: list[Doorway]) -> list[Doorway]:
+    """Each layer of a wall may have an opening of its own for the same door or window."""
+    zones = [
+        each.axes.box(-each.width / 4, -each.depth / 2 - 0.1, each.width / 4, each.depth / 2 + 0.1)
+        for each in doorways
+    ]
+    kept = dict(enumerate(doorways))
+    pairs = shapely.STRtree(zones).query(zones, "intersects").T.tolist() if zones else []
+    for i, j in sorted(pairs):
+        if i >= j or i not in kept or j not in kept:
+            continue
+        first, second = kept[i], kept[j]
+        is_parallel = abs(first.axes.along @ second.axes.along) > 0.95
+        if not is_parallel or abs(first.sill - second.sill) > 1 or first.kind == "opening":
+            continue
+        if second.kind == "door" and second.across(0).length < first.across(0).length:
+            first, second = second, first
+        kept[i] = replace(first, layers=(*first.layers, *second.layers, second.hole))
+        if second.kind != "window":
+            del kept[j]
+    return list(kept.values())
