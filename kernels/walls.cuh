@@ -73,6 +73,26 @@ INLINE float2 slide(const World& w, int i, int cell, int step, float mx, float m
     return {mx * scale, my * scale};
 }
 
+// How much is made of a move that enters a floor after the share `entered` of its length.
+// A landing may be shallower than a step. The move then ends in the middle of it.
+INLINE float share_kept(
+    const World& w, int floor, float x, float y, float mx, float my, float entered
+) {
+    const int cell = cell_of(w.grid, floor, x + entered * mx, y + entered * my);
+    float kept = 1;
+    if (cell < 0) return kept;
+    const unsigned start = w.grid.segment_start[cell], end = w.grid.segment_start[cell + 1];
+    for (unsigned entry = start; entry < end; ++entry) {
+        const unsigned s = w.grid.segment[entry];
+        if (w.segments.kind[s] == SEAM && crosses(w.segments, s, x, y, x + mx, y + my)) {
+            const float side = along_and_side(w.segments, s, x, y).side;
+            const float left = side / (side - along_and_side(w.segments, s, x + mx, y + my).side);
+            kept = fminf(kept, 0.5f * (entered + fmaxf(left, entered)));
+        }
+    }
+    return kept;
+}
+
 INLINE void mark_line(const World& w, int i, int line, float time) {
     const long long at = 1ll * line * w.tally.people + w.body.person[i];
     if (isnan(w.tally.line_time[at])) w.tally.line_time[at] = time;
@@ -106,7 +126,7 @@ INLINE void move(const World& w, int i, int cell, int step, bool arrived) {
     int floor = w.body.floor[i];
     const float vx = w.next.vx[i], vy = w.next.vy[i];
     auto [mx, my] = slide(w, i, cell, step, vx * dt, vy * dt);
-    float to_x = x + mx, to_y = y + my, nearest = FAR;
+    float to_x = x + mx, to_y = y + my, nearest = FAR, entered = 0;
     int gate = arrived ? target : -1;
     for (unsigned entry = start; entry < end; ++entry) {
         const unsigned s = w.grid.segment[entry];
@@ -125,7 +145,7 @@ INLINE void move(const World& w, int i, int cell, int step, bool arrived) {
         if (kind == EXIT) {
             arrived |= crossed || (to_side >= 0 && distance < AT_EXIT);
         } else if (crossed && kind == SEAM) {
-            floor = ref;
+            floor = ref, entered = fmaxf(side, 0) / (side - to_side);
         } else if (crossed && kind == DOOR && side >= 0) {
             atomicAdd(&w.gates.passed[ref], 1);
         } else if (crossed && kind == LINE) {
@@ -133,6 +153,10 @@ INLINE void move(const World& w, int i, int cell, int step, bool arrived) {
         }
     }
 
+    if (floor != w.body.floor[i]) {
+        const float kept = share_kept(w, floor, x, y, mx, my, entered);
+        to_x = x + kept * mx, to_y = y + kept * my;
+    }
     const int to_cell = cell_of(w.grid, floor, to_x, to_y);
     if (to_cell < 0 || !w.grid.on_floor[to_cell])  // the kernels index only cells of the floor
         to_x = x, to_y = y, mx = my = 0, floor = w.body.floor[i];

@@ -170,3 +170,20 @@ def test_the_pace_follows_a_zone_to_its_edge_beside_a_corner(backend):
     x, speed = track.x[:, 0], track.speed[:, 0]
     assert speed[(x > 8) & (x < 9.7)] == pytest.approx(0.3, abs=0.02)
     assert speed[(x > 10.4) & (x < 10.7)].min() > 1
+
+
+@pytest.mark.parametrize("depth", [0.03, 0.12])
+def test_nobody_steps_over_a_landing_that_is_shallower_than_a_step(backend, depth):
+    def end(level, x):
+        return {"level": level, "edge": [(x, 2), (x, 4)]}
+
+    document = storeys(at((14, 2.5), (14, 3.5), (15, 3), level="gallery", exit="below", speed=1.9))
+    document["levels"].append({"name": "landing", "walkable": box(8, 2, 10, 5), "elevation": 2})
+    document["stairs"] = [
+        {"lower": end("hall", 5), "upper": end("landing", 9), "speed_down": 1.9},
+        {"lower": end("landing", 9 + depth), "upper": end("gallery", 13), "speed_down": 1.9},
+    ]
+    track = follow(document, backend, seconds=20)
+    on = track.level == "landing"
+    assert track.result.evacuated == 3 and on.any(axis=0).all()
+    assert (np.abs(track.x[on] - 9 - depth / 2) <= depth / 2 + 1e-4).all()

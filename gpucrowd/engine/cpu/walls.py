@@ -92,6 +92,24 @@ def slide(w: World, i: int, cell: int, step: int, mx: f32, my: f32) -> tuple[f32
 
 
 @inline
+def share_kept(w: World, floor: int, x: f32, y: f32, mx: f32, my: f32, entered: f32) -> f32:
+    """How much is made of a move that enters a floor after the share `entered` of its length.
+
+    A landing may be shallower than a step. The move then ends in the middle of it.
+    """
+    cell, kept = cell_of(w.grid, floor, x + entered * mx, y + entered * my), f32(1)
+    if cell < 0:
+        return kept
+    for entry in range(w.grid.segment_start[cell], w.grid.segment_start[cell + 1]):
+        s = w.grid.segment[entry]
+        if w.segments.kind[s] == SEAM and crosses(w.segments, s, x, y, x + mx, y + my):
+            side = along_and_side(w.segments, s, x, y)[1]
+            left = side / (side - along_and_side(w.segments, s, x + mx, y + my)[1])
+            kept = fmin(kept, f32(0.5) * (entered + fmax(left, entered)))
+    return kept
+
+
+@inline
 def mark_line(w: World, i: int, line: int, time: f32) -> None:
     at = line * w.tally.people + w.body.person[i]
     if np.isnan(w.tally.line_time[at]):
@@ -125,7 +143,7 @@ def move(w: World, i: int, cell: int, step: int, arrived: bool) -> None:
     vx, vy = w.next.vx[i], w.next.vy[i]
     mx, my = slide(w, i, cell, step, vx * dt, vy * dt)
     to_x, to_y = x + mx, y + my
-    gate, nearest = w.body.target[i] if arrived else -1, FAR
+    gate, nearest, entered = w.body.target[i] if arrived else -1, FAR, f32(0)
     for entry in range(w.grid.segment_start[cell], w.grid.segment_start[cell + 1]):
         s = w.grid.segment[entry]
         kind, ref = segments.kind[s], segments.ref[s]
@@ -143,12 +161,15 @@ def move(w: World, i: int, cell: int, step: int, arrived: bool) -> None:
         if kind == EXIT:
             arrived |= crossed or (to_side >= 0 and distance < AT_EXIT)
         elif crossed and kind == SEAM:
-            floor = ref
+            floor, entered = ref, fmax(side, 0) / (side - to_side)
         elif crossed and kind == DOOR and side >= 0:
             atomic_add(w.gates.passed, ref, 1)
         elif crossed and kind == LINE:
             mark_line(w, i, ref, time + dt * fmax(side, 0) / (side - to_side))
 
+    if floor != w.body.floor[i]:
+        kept = share_kept(w, floor, x, y, mx, my, entered)
+        to_x, to_y = x + kept * mx, y + kept * my
     to_cell = cell_of(w.grid, floor, to_x, to_y)
     if to_cell < 0 or not w.grid.on_floor[to_cell]:  # the kernels index only cells of the floor
         to_x, to_y, mx, my, floor = x, y, f32(0), f32(0), w.body.floor[i]

@@ -19,7 +19,7 @@ from gpucrowd.scene.levels import MAX_SLOPE
 CUTS = 4  # places in each tread where a flight may end
 MOST_TURN = np.radians(65)  # in one flight
 MOST_BULGE = 0.22  # m; by which a flight's straight side may miss the end of a tread
-# A step of the simulation crosses one edge at most, so no piece may be shorter than a stride.
+# A step of the simulation crosses one edge at most, so a piece shorter than a stride slows people.
 STRIDES = (0.19, 0.16, 0.14)  # m; on stairs. The longest that leaves flights flat enough is taken
 SHOULDER = 0.15  # m; from the side of a stair to the nearest that people walk
 NEWEL = 0.06  # m; kept free round the point where winders meet, as a flight's edges must not
