@@ -41,6 +41,9 @@ def import_plan(
     furniture: Annotated[
         bool, typer.Option("--furniture", help="DXF, IFC: make furniture an obstacle.")
     ] = False,
+    frame: Annotated[
+        float | None, typer.Option(help="DXF, IFC: what a door's frame takes at each jamb, in m.")
+    ] = None,
     ground: Annotated[
         list[str] | None, _repeatable("STOREY", "IFC: a storey whose outside doors are exits.")
     ] = None,
@@ -74,6 +77,7 @@ def import_plan(
         gap=gap,
         region=region,
         furniture=furniture,
+        frame=frame,
         ground=ground or (),
         width=width,
         projection=projection,

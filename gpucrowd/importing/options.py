@@ -11,19 +11,10 @@ from gpucrowd.scene.spec import METRES_PER_UNIT
 MAX_DENSITY = 6.0  # people/m²
 MAX_GAP = 1.0  # m
 _FOR_ALL = ("units", "open", "shut")
+_LAYERS = ("walls", "doors", "windows", "floor", "exits", "skip")
 _FOR = {
-    "drawing": (
-        "walls",
-        "doors",
-        "windows",
-        "skip",
-        "floor",
-        "exits",
-        "gap",
-        "region",
-        "furniture",
-    ),
-    "model": ("furniture", "ground"),
+    "drawing": (*_LAYERS, "gap", "region", "furniture", "frame"),
+    "model": ("furniture", "frame", "ground"),
     "map": ("width", "projection"),
 }
 
@@ -47,6 +38,7 @@ class Options:
     # Drawings and models. A map in degrees has no unit to choose
     units: str | None = None
     furniture: bool = False
+    frame: float | None = None  # taken off a door's width at each jamb
     # Models: the storeys whose outside doors lead to the ground
     ground: tuple[str, ...] = ()
     # Maps
@@ -60,21 +52,26 @@ class Options:
 def checked_options(kind: str, **given: Any) -> Options:
     """The options for a drawing, a model or a map, from what a caller typed."""
     for name, value in given.items():
-        if value not in (None, False, (), []) and name not in (*_FOR_ALL, *_FOR[kind]):
+        if _is_set(value) and name not in (*_FOR_ALL, *_FOR[kind]):
             kinds = " or a ".join(each for each, names in _FOR.items() if name in names)
             raise InputError(f"--{name} is for a {kinds}, and this is a {kind}")
     if given["units"] is not None and given["units"] not in METRES_PER_UNIT:
         raise InputError(f"--units: {unknown('unit', str(given['units']), METRES_PER_UNIT)}")
-    for name, low, high in (("gap", 0.05, MAX_GAP), ("width", 0.5, 100)):
+    for name, low, high in (("gap", 0.05, MAX_GAP), ("frame", 0, 0.15), ("width", 0.5, 100)):
         if given[name] is not None:
             given[name] = _number(name, given[name], low, high, "m")
-    for name in ("walls", "doors", "windows", "skip", "floor", "exits", "ground", "open", "shut"):
+    for name in (*_LAYERS, "ground", "open", "shut"):
         given[name] = (given[name],) if isinstance(given[name], str) else tuple(given[name] or ())
     for name in ("open", "shut"):
         given[name] = tuple(_coordinates(name, each, "12.5,3") for each in given[name])
     if given["region"] is not None:
         given["region"] = _coordinates("region", given["region"], "0,0,40,25")
     return Options(**given)
+
+
+def _is_set(value: Any) -> bool:
+    is_empty = isinstance(value, list | tuple) and not value
+    return value is not None and value is not False and not is_empty
 
 
 def check_density(density: float) -> float:

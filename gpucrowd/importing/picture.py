@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from matplotlib.transforms import Bbox
 from shapely import Geometry, Polygon
 
 from gpucrowd import drawing
@@ -90,12 +91,13 @@ def draw_storey(draft: Draft, storey: Level, findings: Sequence[Finding], title:
         paint([shape for _, shape in doors], drawing.DOOR, 2)
         key["door"] = Line2D([], [], color=drawing.DOOR, lw=2)
     paint([shape for _, shape in exits], drawing.EXIT, 3.5, alpha=0.25)
-    key["exit"] = Line2D([], [], color=drawing.EXIT, lw=3.5)
+    if exits:
+        key["exit"] = Line2D([], [], color=drawing.EXIT, lw=3.5)
 
     rooms = [(text, point.buffer(0.01)) for on, text, point in draft.labels if on in names]
     size = float(np.clip(150 / (high - low).max(), 5, 7))
-    label(rooms, "#666a70", size)
     label(doors, drawing.DOOR, size)
+    label(rooms, "#666a70", size)
     label(exits, drawing.EXIT, 8)
     for number, finding in marked[:MOST_RINGS]:
         key[finding.severity] = _ring(axes, number, finding)
@@ -107,6 +109,7 @@ def draw_storey(draft: Draft, storey: Level, findings: Sequence[Finding], title:
     picture = io.BytesIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in another script
+        _hide_covered_labels(figure, axes)
         figure.savefig(picture, format="png", dpi=DPI)
     return picture.getvalue()
 
@@ -116,6 +119,18 @@ def _lay_out(extent: np.ndarray) -> tuple[Figure, Axes]:
     inches = extent / extent.max() * np.clip(extent.max() / 5, 8, 22)
     figure = Figure(figsize=np.maximum(inches, (6, 2)) + np.array([0.8, 1.4]), layout="constrained")
     return figure, figure.subplots()
+
+
+def _hide_covered_labels(figure: Figure, axes: Axes) -> None:
+    """Of two that overlap, the later stays."""
+    figure.draw_without_rendering()
+    shown: list[Bbox] = []
+    for text in reversed(axes.texts):
+        box = text.get_window_extent()
+        if box.count_overlaps(shown):
+            text.set_visible(False)
+        else:
+            shown.append(box)
 
 
 def _flights(draft: Draft, levels: set[str]) -> list[Flight]:

@@ -184,6 +184,14 @@ def test_a_door_in_a_glass_front_is_only_as_wide_as_its_leaves(read):
     assert exit.shape.length == pytest.approx(1.8, abs=0.02)
 
 
+def test_a_frame_narrows_every_door_and_its_passage(read):
+    draft = read(Drawing(house()), frame=0.05)
+    widths = [each.shape.length for each in (*draft.exits, *draft.doors)]
+    assert widths == pytest.approx([0.9, 0.8, 0.8], abs=0.01)
+    across = [floor_of(draft) & LineString([(x, 0.5), (x, 2.5)]) for x in (5.95, 6, 6.05)]
+    assert min(line.length for line in across) == pytest.approx(0.8, abs=0.01)
+
+
 def test_a_sliding_door_opens_by_half(read):
     drawing = Drawing(house(Hole("gap", (16, 3), (16, 5), 0.3)))
     drawing.outline(box(16.02, 3, 16.06, 4), "A-OPENING")

@@ -73,6 +73,14 @@ def test_a_door_without_a_lining_is_measured_or_else_guessed(read, door, width, 
     assert any("0.05 m at each jamb of 1 door" in each.text for each in draft.guesses) == is_guess
 
 
+def test_the_user_gives_the_frame_that_the_model_does_not(read):
+    model = Model()
+    two_rooms(model, lining=None)
+    draft = read(model, frame=0.1)
+    assert widths(draft.doors) == {"Office door": 0.8}
+    assert all(each.option != "--frame M" for each in draft.guesses)
+
+
 def test_a_stated_clear_width_comes_first(read):
     model = Model(unit="mm")
     two_rooms(model)

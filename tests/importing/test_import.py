@@ -18,8 +18,6 @@ from gpucrowd.resources import shipped
 from tests.cli.commands import call
 from tests.importing.drawings import Drawing, Hole, Placing, house, offices
 
-DRAWINGS = Path(__file__).parents[3] / "shared" / "data" / "drawings"
-
 
 @pytest.fixture
 def plan(tmp_path):
@@ -155,10 +153,8 @@ def test_the_example_hall_is_what_its_drawing_gives(tmp_path):
 @pytest.mark.parametrize(
     ("name", "area", "exits"), [("house.dxf", (170, 190), 4), ("ENSAL.dxf", (4200, 4500), 10)]
 )
-def test_real_drawings_import_with_no_option_and_empty(tmp_path, name, area, exits):
-    if not (DRAWINGS / name).exists():
-        pytest.skip("the real drawings are not there")
-    result = gpucrowd.import_plan(DRAWINGS / name, tmp_path / "s.toml")
+def test_real_drawings_import_with_no_option_and_empty(shared, tmp_path, name, area, exits):
+    result = gpucrowd.import_plan(shared / "data" / "drawings" / name, tmp_path / "s.toml")
     assert result.ok and area[0] < result.area < area[1] and result.exits == exits
     run = gpucrowd.Simulation(gpucrowd.load_scene(result.scene), backend="cpu").run()
     assert run.evacuated == run.placed > 0

@@ -35,6 +35,10 @@ class Door:
     kind: Literal["hinged", "sliding", "other", "none"]
     over_wall: bool = False  # the wall has no gap for it
 
+    def framed(self, frame: float) -> "Door":
+        """Narrower at each jamb. What that leaves beside it is too narrow to be a space."""
+        return replace(self, span=self.span.part(frame, self.span.length - frame))
+
 
 @dataclass
 class Openings:

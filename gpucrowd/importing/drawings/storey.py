@@ -34,6 +34,10 @@ def read_storey(sheet: Sheet, layers: Layers, options: Options, remarks: Remarks
     outline = _outline(sheet, layers, bool(options.floor) or not drawn, where)
     if options.open or options.shut:
         openings = corrected(openings, bodies(walls, narrowest), outline, options, where)
+    if options.frame:
+        openings.doors = [door.framed(options.frame) for door in openings.doors]
+    elif options.frame is None and openings.doors:
+        remarks.guess("a door is clear over all of its leaves, or of its gap", "--frame M")
     marks = _marks(sheet.shapes("exit"), where)
     enclosure = Enclosure(solid, drawn, openings, marks, narrowest, remarks)
     if outline.is_empty or (not options.floor and enclosure.walled_area() > 0.7 * outline.area):

@@ -44,9 +44,10 @@ class Doorway:
         return self.axes.line(self.clear[0], offset, self.clear[1], offset)
 
 
-def find_doorways(building: Building) -> list[Doorway]:
+def find_doorways(building: Building, frame: float | None) -> list[Doorway]:
     """Doors first. Tall windows are among them, as they must close any other opening there."""
-    openings = {each: way for each in building.all("opening") if (way := _in_wall(each))}
+    frame = ALLOWANCE if frame is None else frame
+    openings = {each: way for each in building.all("opening") if (way := _in_wall(each, frame))}
     hosted = {door for opening in openings for door in opening.fillings}
     holes: dict[Part, list[Doorway]] = {}
     for opening, doorway in openings.items():
@@ -60,12 +61,14 @@ def find_doorways(building: Building) -> list[Doorway]:
             near = [fillers[i] for i in sorted(tree.query(doorway.hole, "intersects"))]
             doorway = _unfilled(doorway, [p for p in near if p not in opening.hosts], holes)
         found.append(doorway)
-    found += filter(None, (_free(door) for door in building.all("door") if door not in hosted))
+    found += filter(
+        None, (_free(door, frame) for door in building.all("door") if door not in hosted)
+    )
     found.sort(key=lambda each: ("door", "window", "opening").index(each.kind))
     return _once_each(found)
 
 
-def _in_wall(opening: Part) -> Doorway | None:
+def _in_wall(opening: Part, frame: float) -> Doorway | None:
     mesh = opening.mesh
     if not opening.hosts or mesh.top - mesh.bottom < LOWEST:
         return None
@@ -86,7 +89,7 @@ def _in_wall(opening: Part) -> Doorway | None:
     if opening.is_glazed or len(doors) == 1:  # the door may fill only a part of the opening
         start, _, end, _ = axes.bounds(unite(door.mesh.hull for door in doors))
         doorway = replace(doorway, clear=(max(u0, start), min(u1, end)))
-    return _with_doors(doorway, doors)
+    return _with_doors(doorway, doors, frame)
 
 
 def _unfilled(doorway: Doorway, near: list[Part], holes: dict[Part, list[Doorway]]) -> Doorway:
@@ -117,7 +120,7 @@ def _along_wall(hole: Geometry, wall: Geometry) -> Axes:
     return axes if is_slot else max(axes, axes.turned(), key=walled_ends)
 
 
-def _free(door: Part) -> Doorway | None:
+def _free(door: Part, frame: float) -> Doorway | None:
     """A door in a curtain wall, or in a wall that was exported with its holes."""
     mesh = door.mesh
     if mesh.top - mesh.bottom < LOWEST or not mesh.hull.length:
@@ -128,10 +131,10 @@ def _free(door: Part) -> Doorway | None:
     axes = Axes.of(outline)
     u0, v0, u1, v1 = axes.bounds(outline)
     doorway = Doorway("", "door", mesh.bottom, axes, u1 - u0, max(v1 - v0, 0.04), (u0, u1))
-    return _with_doors(doorway, [door])
+    return _with_doors(doorway, [door], frame)
 
 
-def _with_doors(doorway: Doorway, doors: list[Part]) -> Doorway:
+def _with_doors(doorway: Doorway, doors: list[Part], frame: float) -> Doorway:
     facts = doors[0].door
     start, end = doorway.clear
     overall = min(end - start, sum(door.door.overall_width or end - start for door in doors))
@@ -143,7 +146,7 @@ def _with_doors(doorway: Doorway, doors: list[Part]) -> Doorway:
     elif jambs := _jambs(doorway, doors, middle - overall / 2, middle + overall / 2):
         middle, width = sum(jambs) / 2, (jambs[1] - jambs[0]) * facts.opening_share
     else:
-        width, is_estimated = (overall - 2 * ALLOWANCE) * facts.opening_share, True
+        width, is_estimated = (overall - 2 * frame) * facts.opening_share, True
     clear = (middle - width / 2, middle + width / 2)
     return replace(
         doorway,

@@ -61,12 +61,12 @@ def open_passages(
     for deck, areas in cuts.items():
         deck.floor = unite([deck.floor, *areas])
         deck.ways += areas
-    if estimated:
+    if estimated and options.frame is None:
         text = (
             f"the frame takes {ALLOWANCE} m at each jamb of {counted(estimated, 'door')} "
             "whose clear width the model does not give"
         )
-        report.guesses.append(Guess(text, "a property ClearWidth on the door, in the model"))
+        report.guesses.append(Guess(text, "--frame M"))
     if gates.exits:
         text = "each outside door on the ground is an exit"
         report.guesses.append(Guess(text, "--shut X,Y or --open X,Y"))

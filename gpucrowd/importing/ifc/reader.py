@@ -48,7 +48,7 @@ def read_ifc(path: Path, options: Options, where: Where) -> Draft:
 
 
 def _draft(building: Building, options: Options, report: Report, where: Where) -> Draft:
-    doorways = find_doorways(building)
+    doorways = find_doorways(building, options.frame)
     decks = find_decks(building)
     lay_floors(decks, building, doorways, report)
     name_decks(decks, building)
