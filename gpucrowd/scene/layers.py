@@ -20,6 +20,7 @@ _NOT_BUILT = (
     r"|demo|demoli\w*|abbruch|removed?|above|below|ovhd|overhead|head|headers?|lintels?|beams?"
     r"|roofs?|clng|ceilings?|stem|footers?|footings?|fndn|foundations?|fnsh|finish\w*"
     r"|bema(ss|ß)ung|beschriftung|cot(e|a|ation)s?|elev|elevations?|sect|sections?|detl|details?"
+    r"|lite|lights?|lighting|routes?|paths?|travel"
 )
 # The first that matches decides, so "A-WALL-DOOR" holds doors and "A-FLOR-STRS" stairs.
 _WORDS: dict[LayerRole, str] = {
@@ -36,7 +37,7 @@ _WORDS: dict[LayerRole, str] = {
     "furniture": r"furn\w*|case|casework|fixt\w*|pfix|eqpm|equipment|seats?|seating|desks?|tables?"
     r"|mo(e)?bel|mo(e)?blierung|mobilier|muebles|mobiliario|arred[io]|meubel\w*|мебель",
     "column": r"cols?|columns?|colu|pillars?|piers?|stu(e)?tzen?|poteaux?|pilar(es)?|columnas?"
-    r"|pilastr[io]|kolom(men)?|колонн\w*|obstacles?",
+    r"|pilastr[io]|kolom(men)?|колонн\w*|obstacles?|voids?|luftraum",
     "wall": r"\w*walls?|walling|prtn|partitions?|\w*w(a|ae)nd(e|en)?|mauer\w*|murs?|cloisons?"
     r"|muros?|pared(es|e)?|tabiques?|mur[ie]|paret[ie]|tramezzi|muur|muren|vagg(ar)?|vegg(er)?"
     r"|scian[ay]|sten[ay]|стен\w*|перегород\w*|hral|railings?|fences?|barriers?",
@@ -74,6 +75,11 @@ def is_annotation(layer: str) -> bool:
     return any(re.fullmatch(_NOT_BUILT, word) for word in _words(layer))
 
 
+def speaks_of_walls(layer: str) -> bool:
+    """Whatever else it says, as "Walls - Section" does."""
+    return any(re.fullmatch(_WORDS["wall"], word) for word in _words(layer))
+
+
 @functools.lru_cache(maxsize=4096)
 def role_of(layer: str) -> LayerRole | None:
     """None for a name that says nothing, and for notes about a thing, such as "A-DOOR-IDEN"."""
@@ -88,6 +94,11 @@ def role_of(layer: str) -> LayerRole | None:
     found += [role for role, signs in _SIGNS.items() if re.search(signs, name)]
     if "door" in found and "window" in found:
         return "opening"
+    if found == ["opening"] and has("flor|floors?|slabs?"):
+        return "column"  # a hole in the floor
+    ends_in_wall = bool(words) and re.fullmatch(_WORDS["wall"], words[-1])
+    if ends_in_wall and not {"door", "window", "opening"} & set(found):  # "Stair walls"
+        return "wall"
     if found[:1] == ["exit"] and len(found) > 1:  # "Entrance doors", "Exit stairs"
         return found[1]
     if found:

@@ -104,6 +104,13 @@ def test_the_doors_put_a_wrong_unit_right(read, units, says):
     assert draft.guesses[0].text.startswith(f"the unit is {units},")
 
 
+def test_swings_without_leaves_put_a_wrong_unit_right_too(read):
+    drawing = Drawing(house())
+    for leaf in drawing.space.query('LINE[layer=="A-DOOR"]'):
+        drawing.space.delete_entity(leaf)
+    assert_true_to(read(drawing, Placing(units="cm"), says=1), house())
+
+
 def test_a_unit_that_the_user_gives_holds_and_is_doubted(read):
     draft = read(Drawing(house()), Placing(units="cm"), units="in")
     assert floor_of(draft).envelope.area > 5 * house().outline.area
@@ -199,6 +206,92 @@ def test_a_sliding_door_opens_by_half(read):
     assert [round(each.shape.length, 1) for each in read(drawing).exits] == [1.0, 1.0]
 
 
+@pytest.mark.parametrize("panels", [[(13.9, 15)], [(13, 13.55), (14.45, 15)]])
+def test_fixed_panels_beside_a_door_are_no_way_out(read, panels):
+    drawing = Drawing(house(Hole("gap", (13, 0), (15, 0), 0.3)))
+    hinge = 13.55 if len(panels) > 1 else 13
+    drawing.door(Hole("exit", (hinge, 0), (hinge + 0.9, 0), 0.3), "swing")
+    for west, east in panels:
+        drawing.outline(box(west, -0.02, east, 0.02), "A-DOOR")
+    draft = read(drawing)
+    assert [round(each.shape.length, 1) for each in draft.exits] == [1.0, 0.9] and not draft.doubts
+
+
+def test_a_window_with_a_swing_is_no_exit(read):
+    drawing = Drawing(house(), layers={"door": "A-OPENING", "window": "A-OPENING"})
+    drawing.door(Hole("window", (2, 10), (4, 10), 0.3, opens_left=False), "swing")
+    assert_true_to(read(drawing), house())
+
+
+@pytest.mark.parametrize("name", ["Single-Glass 1", "Curtain Wall Door"])
+def test_a_glass_door_is_a_door_whatever_its_block_is_called(read, name):
+    drawing = Drawing(house(), doors="block")
+    drawing.document.blocks.rename_block("Door_Single", name)
+    for insert in drawing.space.query("INSERT"):
+        insert.dxf.name = name
+    assert_true_to(read(drawing), house())
+
+
+def test_the_doors_of_a_shallow_cupboard_do_not_pierce_the_wall_behind_it(read):
+    drawing = Drawing(house())
+    cupboard = box(12, 9.45, 14, 9.85) - box(12.1, 9.55, 13.9, 9.85) - box(12.3, 9, 13.7, 9.6)
+    drawing.outline(cupboard, "A-WALL")
+    drawing.door(Hole("door", (12.3, 9.5), (13.7, 9.5), 0.1, opens_left=False), "swing")
+    draft = read(drawing, TURNED)
+    assert (len(draft.exits), len(draft.doors)) == (1, 2)
+
+
+def test_an_exit_by_a_corner_raises_no_doubt(read):
+    building = house(Hole("exit", (15.75, 0), (14.75, 0), 0.3, opens_left=False))
+    draft = read(Drawing(building), TURNED)
+    assert len(draft.exits) == 2 and draft.doubts == []
+
+
+def test_the_only_exit_without_a_gap_is_reported(read):
+    drawing = Drawing(house())
+    drawing.door(Hole("exit", (12, 10), (13, 10), 0.3), "swing")
+    (doubt,) = read(drawing).doubts
+    assert doubt.kind == "exit" and doubt.point.distance(Point(12.5, 10)) < 0.2
+
+
+def test_a_sign_within_the_walls_is_no_exit(read):
+    drawing = Drawing(house())
+    drawing.outline(box(12, 9.2, 12.8, 9.5), "Exit")
+    draft = read(drawing)
+    assert len(draft.exits) == len(doubts(draft, "exit")) == 1
+
+
+@pytest.mark.parametrize("layer", ["Fassade", "A-WALL-NEWW"])
+def test_a_wing_whose_walls_were_skipped_is_reported_at_the_false_exit(read, layer):
+    drawing = Drawing(house())
+    wing = [(8, -0.15), (8, -7), (15, -7), (15, -0.15)]
+    drawing.space.add_lwpolyline(wing, dxfattribs={"layer": layer})
+    (doubt,) = read(drawing, walls=("A-WALL",)).doubts
+    assert layer in doubt.text and doubt.point.distance(Point(10.5, 0)) < 0.2
+
+
+def test_a_large_porch_is_reported_and_the_user_makes_it_a_room(read):
+    def drawing():
+        annex = Drawing(house())
+        ends = [(8, 0), (8, -5), (14, -5), (14, 0)]
+        annex.space.add_lwpolyline(ends, dxfattribs={"layer": "A-WALL"})
+        return annex
+
+    (doubt,) = read(drawing()).doubts
+    assert floor_of(read(drawing(), open=(doubt.point.coords[0],))).contains(Point(11, -3))
+
+
+def test_floor_all_round_the_building_is_reported_and_the_user_makes_it_a_yard(read):
+    def drawing():
+        fenced = Drawing(house())
+        fenced.outline(box(-10, -10, 30, 20), "Fence")
+        fenced.door(Hole("exit", (0, -10), (1, -10), 0.05), "swing")
+        return fenced
+
+    (doubt,) = doubts(read(drawing()), "floor")
+    assert floor_of(read(drawing(), shut=(doubt.point.coords[0],))).area < house().outline.area
+
+
 def test_columns_are_solid_and_a_room_with_no_door_stays_for_the_check_to_find(read):
     drawing = Drawing(house())
     drawing.space.add_circle((9, 5), 0.3, dxfattribs={"layer": "S-COLS"})
@@ -291,7 +384,7 @@ def test_plans_side_by_side_are_reported_and_a_region_takes_one(read):
     [
         ({"wall": "L1", "window": "L2"}, {}, r'choose among .*"L1".* with --walls'),
         ({}, {"walls": ("A-WAL",)}, 'did you mean "A-WALL"'),
-        ({}, {"open": ((11, 5),)}, "no wall is within"),
+        ({}, {"open": ((11, 5),)}, "no wall and no porch"),
         ({}, {"shut": ((40, 5),)}, "no opening and no room"),
         ({}, {"floor": ("A-DOOR",), "exits": ("A-DOOR",)}, "given as both"),
         ({}, {"region": (50, 50, 60, 60)}, "no line on .* within the region"),

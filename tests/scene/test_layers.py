@@ -9,9 +9,10 @@ NAMES = {
         "base|Walls",
         "A-Außenwände",
         "MURS",
+        "Stair walls",
         "墙体",
     ],
-    "column": ["S-COLS", "Stützen"],
+    "column": ["S-COLS", "Stützen", "A-FLOR-OPNG"],
     "door": ["A-DOOR", "A-WALL-DOOR", "Türen", "EntranceDoors", "A-GARAGE-DOOR", "Puertas"],
     "window": ["A-GLAZ", "A-GLAZ-CWMG", "Fenêtres", "window_1200"],
     "opening": ["A-OPENING", "Doors & Windows", "门窗"],
@@ -19,7 +20,16 @@ NAMES = {
     "floor": ["Floor", "jps-walkablearea"],
     "exit": ["Entrance", "jps-exits"],
     "furniture": ["Furnitures", "A-FIXTURE", "I-FURN"],
-    None: ["0", "A-DOOR-IDEN", "S-STEM-WALL", "A-WALL-DEMO", "Ground floor", "Structure", "A-FLOR"],
+    None: [
+        "0",
+        "A-DOOR-IDEN",
+        "E-LITE-EXIT",
+        "S-STEM-WALL",
+        "A-WALL-DEMO",
+        "Ground floor",
+        "Structure",
+        "A-FLOR",
+    ],
 }
 
 

@@ -6,7 +6,8 @@ import numpy as np
 import shapely
 from shapely import Geometry, Point
 
-from gpucrowd.importing.drawings.openings import Door, Openings
+from gpucrowd.importing.drawings.doors import Door
+from gpucrowd.importing.drawings.openings import Openings
 from gpucrowd.importing.drawings.walls import PEN, Span, gaps_in
 from gpucrowd.importing.options import Options
 from gpucrowd.scene import areas
@@ -22,7 +23,7 @@ def corrected(
 ) -> Openings:
     """`solid` is the walls without their windows, any of which may be opened.
 
-    A position to shut that is at no opening may be in a room, or in a gap at a corner.
+    A position that is at no opening may be in a room, or in a gap at a corner.
     """
     gaps = gaps_in(solid)
     doors, bare, windows, elsewhere = list(found.doors), list(found.bare), list(found.windows), []
@@ -36,15 +37,25 @@ def corrected(
         bare = [gap for gap in bare if gap.span is not span]
         reveals = [gap.span for gap in gaps if abs(gap.span.length - span.length) < 0.1]
         windows.append((_nearest(reveals, span.middle, 0.1) or span).box(PEN, PEN))
+    in_the_open = []
     for point in map(Point, options.open):
         span = _nearest([gap.span for gap in gaps if gap.facing], point)
         span = span or _nearest([*(door.span for door in doors), *(g.span for g in bare)], point)
-        span = span or _through_the_wall([solid, outline], point, where)
+        if (span := span or _through_the_wall([solid, outline], point, where)) is None:
+            in_the_open.append(point)
+            continue
         place = span.box(beside=0.3, beyond=-0.05)
         doors = [door for door in doors if not place.intersects(door.span.line)]
         bare = [gap for gap in bare if not place.intersects(gap.span.middle)]
         doors.append(Door(span, "hinged"))
-    return replace(found, doors=doors, bare=bare, windows=windows, shut_elsewhere=elsewhere)
+    return replace(
+        found,
+        doors=doors,
+        bare=bare,
+        windows=windows,
+        open_elsewhere=in_the_open,
+        shut_elsewhere=elsewhere,
+    )
 
 
 def _nearest(spans: list[Span], point: Point, reach: float = REACH) -> Span | None:
@@ -52,11 +63,11 @@ def _nearest(spans: list[Span], point: Point, reach: float = REACH) -> Span | No
     return min(near, key=lambda span: span.box().distance(point), default=None)
 
 
-def _through_the_wall(solid: list[Geometry], point: Point, where: Where) -> Span:
+def _through_the_wall(solid: list[Geometry], point: Point, where: Where) -> Span | None:
     faces = [Span(*ends) for ends in segments(shapely.boundary(areas.polygons(solid)))]
     face = _nearest([face for face in faces if face.length >= NEW_DOOR], point)
     if face is None:
-        raise where.error(f"--open {point.x:g},{point.y:g}: no wall is within {REACH} m of it")
+        return None
     middle = np.clip(
         face.local(np.array(point.coords[0]))[0], NEW_DOOR / 2, face.length - NEW_DOOR / 2
     )

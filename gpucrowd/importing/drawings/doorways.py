@@ -6,9 +6,9 @@ import shapely
 from shapely import Geometry, Point, Polygon
 
 from gpucrowd.importing.draft import Opening
+from gpucrowd.importing.drawings.doors import Door
 from gpucrowd.importing.drawings.enclosure import MARK_REACH, Enclosure
-from gpucrowd.importing.drawings.openings import Door
-from gpucrowd.importing.drawings.remarks import LEVEL, Remarks
+from gpucrowd.importing.drawings.remarks import LEVEL, Remarks, typed
 from gpucrowd.importing.drawings.rooms import NOTHING
 from gpucrowd.scene import areas
 from gpucrowd.scene.messages import counted
@@ -49,8 +49,17 @@ class Doorways:
         if cut:
             text = f"the wall is cut through for {counted(len(cut), 'door')} drawn over it"
             remarks.guess(text, "--shut X,Y", *cut)
+        if len(cut) <= (len(self.doors) + len(self.exits)) / 2:
+            for middle in (door.span.middle for door in leading_out if door.over_wall):
+                text = "other doors have a gap in their wall, and this exit has none"
+                remarks.doubt("exit", f"{text}. If it is no door: --shut {typed(middle)}", middle)
         if only_near is None:
             self._guess_about(leading_out)
+
+    @property
+    def thresholds(self) -> list[Polygon]:
+        """The floor that one must cross to use each door."""
+        return [passage.centroid.buffer(0.5) for passage in self.passages]
 
     def _add_exit(self, shape: Geometry) -> None:
         self.exits.append(Opening(f"exit-{len(self.exits) + 1}", LEVEL, shape))
@@ -65,10 +74,12 @@ class Doorways:
         if other := [door.span.middle for door in exits if door.kind == "other"]:
             guess("an outside door with no swing can be opened", "--shut X,Y", *other)
 
-    def add_marked(self, marks: Sequence[Geometry], floor: Geometry) -> None:
-        """A mark at an outside door stands for that door. Any other is an exit as it is drawn."""
-        doors, rooms = [each.shape for each in self.exits], self._enclosure.rooms
-        outdoors = [rooms.spaces[k] for k in self._enclosure.outdoors]
+    def add_marked(self, marks: Sequence[Geometry], floor: Geometry, chosen: bool) -> None:
+        """A mark at an outside door stands for that door. Another may be an exit as it is drawn.
+
+        Within whole walls it is more likely a sign, unless the user has `chosen` its layer.
+        """
+        doors, outline = [each.shape for each in self.exits], self._enclosure.outline
         for mark in sorted(marks, key=lambda each: _in_rows(each.centroid)):
             if 2 * shapely.minimum_bounding_radius(mark) < NARROWEST_MARK:
                 continue
@@ -76,12 +87,17 @@ class Doorways:
                 continue
             if mark.distance(floor) > areas.SNAP:
                 text = "this marked exit does not reach the floor, and is left out"
-                self._remarks.doubt("exit", text, mark.centroid)
-                continue
-            self._add_exit(mark)
-            if not shapely.dwithin(outdoors, mark, MARK_REACH).any():
+            elif outline is None and not chosen:
+                text = (
+                    "no outside door is at this marked exit, so it is left out. To keep it: --exits"
+                )
+            else:
+                self._add_exit(mark)
+                edge = Polygon() if outline is None else outline.boundary.buffer(MARK_REACH)
+                if mark.intersects(edge.buffer(areas.SNAP - MARK_REACH)) and edge.covers(mark):
+                    continue
                 text = "this marked exit lies within the building: whoever reaches it counts as out"
-                self._remarks.doubt("exit", text, mark.centroid)
+            self._remarks.doubt("exit", text, mark.centroid)
 
 
 def _in_rows(point: Point) -> tuple[float, float]:

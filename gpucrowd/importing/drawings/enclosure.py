@@ -4,13 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 import shapely
-from shapely import Geometry, LineString, Point, Polygon
+from shapely import Geometry, Point, Polygon
 
+from gpucrowd.importing.drawings.doors import Door
 from gpucrowd.importing.drawings.leaks import Leaks
-from gpucrowd.importing.drawings.openings import Door, Openings
+from gpucrowd.importing.drawings.openings import Openings
 from gpucrowd.importing.drawings.remarks import Remarks, typed
 from gpucrowd.importing.drawings.rooms import OUTSIDE, Rooms
 from gpucrowd.importing.drawings.walls import PEN, Span, grow, single_lines
+from gpucrowd.importing.drawings.yards import find_yards
 from gpucrowd.scene import areas
 
 MARK_REACH = 1.0  # m; how far from an opening its mark, or its typed position, may be
@@ -35,7 +37,7 @@ class Enclosure:
         self.outline: Geometry | None = None
         self._drawn, self._openings, self._doors = drawn, openings, list(openings.doors)
         self._marks, self._narrowest, self._remarks = shapely.STRtree(marks), narrowest, remarks
-        self._shut = list(openings.shut_elsewhere)
+        self._open, self._shut = list(openings.open_elsewhere), list(openings.shut_elsewhere)
 
     def walled_area(self) -> float:
         """What the walls enclose as they are drawn."""
@@ -77,13 +79,9 @@ class Enclosure:
             self._remarks.doubt("walls", text, span.middle)
         if opened:
             self._settle()
-        if porches := self._porches():
-            self.outdoors |= set(porches)
-            self._remarks.guess(
-                "a single line bounds a porch, a deck or a yard, so the doors to it are exits",
-                "--shut X,Y at such a door",
-                *(self.rooms.spaces[k].point_on_surface() for k in porches),
-            )
+        self.outdoors |= find_yards(
+            self.rooms, self.solid, self.single, self._open, self._shut, self._remarks
+        )
         self._find_indoors()
 
     def _rooms(self, *more: Geometry) -> Rooms:
@@ -124,35 +122,6 @@ class Enclosure:
         self._doors += [Door(span, "none") for span in opened]
         return opened
 
-    def _porches(self) -> list[int]:
-        """Spaces that lie between a door and the outside, and that no door leads out of.
-
-        Among walls with two faces, a single line round a small space is the edge of a porch or a
-        deck. A line round the whole building is the site's boundary or the sheet's frame.
-        """
-        rooms, edges, found = self.rooms, shapely.STRtree(self.single), []
-        with_exit = {max(way.spaces) for way in rooms.doorways if min(way.spaces) == OUTSIDE}
-        for number in sorted(rooms.with_doors() - with_exit - {OUTSIDE}):
-            space = rooms.spaces[number]
-            rim = edges.geometries[edges.query(space, "dwithin", 4 * PEN)]
-            outer = shapely.dwithin(shapely.centroid(rim), rooms.spaces[OUTSIDE], 4 * PEN)
-            if shapely.length(rim[outer]).sum() < 1:
-                continue
-            doors = [way.door.span.line for way in rooms.doorways if number in way.spaces]
-            islands = shapely.union_all([Polygon(ring) for ring in space.interiors])
-            is_round_all = not with_exit and shapely.dwithin(islands, doors, 0.3).all()
-            is_small = space.area < 0.25 * rooms.indoor_area()
-            if is_round_all:  # what else lies beside the building is the title block
-                inner = shapely.intersects(islands, shapely.point_on_surface(rooms.spaces))
-                self.outdoors |= set(np.flatnonzero(~inner).tolist())
-            if is_round_all or (is_small and self._has_two_faces(rim[outer])):
-                found.append(number)
-        return found
-
-    def _has_two_faces(self, apart_from: Sequence[LineString]) -> bool:
-        single = shapely.length(self.single).sum() - shapely.length(apart_from).sum()
-        return single < 0.1 * self.solid.length
-
     def _find_indoors(self) -> None:
         spaces, with_doors = self.rooms.spaces, self.rooms.with_doors()
         piers = shapely.STRtree(
@@ -169,6 +138,8 @@ class Enclosure:
             for number, space in enumerate(spaces)
             if number not in self.outdoors and (number in with_doors or is_room(space))
         }
+        for point in self._open:
+            raise self._remarks.where.error(f"--open {typed(point)}: no wall and no porch is there")
         for point in self._shut:
             self._leave_out(point)
 

@@ -40,13 +40,16 @@ def cut_out(
     floor: MultiPolygon,
     stairs: Sequence[Polygon],
     furniture: Sequence[Polygon],
-    exits: Sequence[Geometry],
+    ways: Sequence[Geometry],
 ) -> MultiPolygon:
-    """The floor less its furniture, and less each stair that nobody has to set foot on."""
+    """The floor less its furniture, and less each stair that nobody has to set foot on.
+
+    `ways` are the marked exits, and the floor just in front of each door.
+    """
     solid = [
         stair
         for stair in stairs
-        if not shapely.intersects(exits, stair.buffer(-0.1)).any()
+        if not shapely.intersects(ways, stair.buffer(-0.1)).any()
         and not _spans_a_passage(stair, floor)
     ]
     if not solid and not furniture:

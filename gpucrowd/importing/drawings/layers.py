@@ -21,7 +21,7 @@ _GUESSES: dict[LayerRole, tuple[str, str]] = {
     "column": ("columns and obstacles are on", "--skip LAYER"),
     "door": ("doors are on", "--doors LAYER"),
     "window": ("windows are on", "--windows LAYER"),
-    "opening": ("doors and windows are together on", "--doors LAYER, --windows LAYER"),
+    "opening": ("doors and windows are together on", "--skip LAYER, --open X,Y, --shut X,Y"),
     "exit": ("exits are marked on", "--exits LAYER, --skip LAYER"),
     "stair": ("stairs, which nobody crosses unless they span a passage, are on", "--skip LAYER"),
     "furniture": ("furniture is on", "--skip LAYER"),
@@ -91,7 +91,8 @@ class Layers:
     def _with(self, layer: str, role: LayerRole) -> LayerRole:
         """A layer may be named twice. Doors among walls are found by their swings."""
         earlier = self.role.get(layer, role)
-        if {earlier, role} == {"door", "window"}:
+        is_mixed = role == "window" and role_of(self.spelt(layer)) == "opening"
+        if is_mixed or {earlier, role} == {"door", "window"}:
             return "opening"
         if earlier != role and earlier != "wall":
             both = f"--{_OPTIONS.get(earlier, 'doors')} and --{_OPTIONS[role]}"

@@ -7,9 +7,17 @@ import numpy as np
 import shapely
 from shapely import Geometry, Point
 
-from gpucrowd.importing.drawings.openings import Door
+from gpucrowd.importing.drawings.doors import Door
 from gpucrowd.importing.drawings.rooms import OUTSIDE, Rooms
-from gpucrowd.importing.drawings.walls import LONGEST_GAP, PEN, Faces, Gap, Span, wall_ends
+from gpucrowd.importing.drawings.walls import (
+    LONGEST_GAP,
+    PEN,
+    Faces,
+    Gap,
+    Span,
+    is_same_opening,
+    wall_ends,
+)
 
 # The share of a room's outline that may be missing. With more, gaps in the course of one wall are
 # those of a colonnade, and others may be the open side of a porch.
@@ -64,9 +72,9 @@ class Leaks:
 
     def _leaks(self, spans: Sequence[Span]) -> list[_Leak]:
         """Those of some spans that part a space from the outside."""
-        if not (
-            spans := [span for span in spans if self.rooms.spaces[OUTSIDE].intersects(span.middle)]
-        ):
+        spans = [span for span in spans if self.rooms.spaces[OUTSIDE].intersects(span.middle)]
+        spans = [s for s in spans if not any(is_same_opening(e.span, s) for e in self._doors)]
+        if not spans:
             return []
         rooms = self._rooms(*spans)
         sides = [sorted(rooms.beside(span)[0]) for span in spans]

@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 from shapely import Geometry, LineString, Polygon
 
-from gpucrowd.importing.drawings.openings import Door
+from gpucrowd.importing.drawings.doors import Door
 from gpucrowd.importing.drawings.walls import PEN, Span, groups, spaces_between
 from gpucrowd.scene.boundary import segments
 

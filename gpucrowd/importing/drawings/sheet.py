@@ -1,17 +1,18 @@
 """A drawing's figures in metres, sorted by what they stand for."""
 
 import itertools
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import shapely
-from shapely import Geometry, LineString
+from shapely import Geometry, LineString, Point
 
 from gpucrowd.importing.drawings.layers import Layers
-from gpucrowd.importing.drawings.openings import Symbol, swings_in
 from gpucrowd.importing.drawings.remarks import Remarks
+from gpucrowd.importing.drawings.symbols import Symbol, swings_in
 from gpucrowd.importing.options import Region
 from gpucrowd.limits import MAX_EXTENT, check_limit
 from gpucrowd.scene import areas
@@ -19,8 +20,12 @@ from gpucrowd.scene.cad import CadFile, Figure
 from gpucrowd.scene.door_symbols import without_doors
 from gpucrowd.scene.entities import CURVES
 from gpucrowd.scene.layers import LayerRole, role_of
+from gpucrowd.scene.messages import Where
 
 MAX_POINTS = 200_000  # of the walls, doors and windows
+LARGEST_BLOCK = 8.0  # m; of a door or a window. A larger one is a part of the plan
+Blocks = tuple[tuple[str, int], ...]
+_GLASS = re.compile("glass|glaz|curtain", re.IGNORECASE)
 _OPENINGS: tuple[LayerRole, ...] = ("door", "window", "opening")
 _HAS_NO_SIZE = CURVES - {"POLYLINE"}  # if it is not read. A POLYLINE may be a mesh
 
@@ -41,7 +46,9 @@ class Sheet:
                 "the layers that are not used are too large to be drawn, or searched for walls"
             )
             unused = []
-        for figure in cad.figures([*layers.role, *unused], scale, where):
+        figures = cad.figures([*layers.role, *unused], scale, where)
+        self._blocks = _door_and_window_blocks(figures)
+        for figure in figures:
             if region and not shapely.box(*region).intersects(figure.shape or figure.place):
                 continue
             role = self._role(figure)
@@ -59,8 +66,7 @@ class Sheet:
             )
         points = shapely.get_num_coordinates(built).sum()
         check_limit(where.text, points, MAX_POINTS, "points in walls, doors and windows")
-        west, south, east, north = shapely.total_bounds(self.shapes("wall", "floor"))
-        check_limit(where.text, max(east - west, north - south), MAX_EXTENT, "m across")
+        _check_extent(shapely.get_coordinates(self.shapes("wall", "floor")), where)
         self._take_swings(self.figures["wall"])
         if not self.shapes("door", "opening"):
             unknown = [each for each in self.figures[None] if layers.says_nothing(each.layer)]
@@ -78,22 +84,25 @@ class Sheet:
         doors = self.figures["door"]
         swung = {f.layer for f in doors if any(map(swings_in, areas.lines(f.shape)))}
         mixed = {layer for layer in swung if role_of(self._layers.spelt(layer)) != "door"}
-        return [
-            Symbol(
-                figure.shape,
-                is_door=role == "door" and (figure.layer not in mixed or _block(figure) == "door"),
-                block=figure.blocks[-1][1] + 1 if _block(figure) == "door" else None,
+        symbols = []
+        for figure in (*doors, *self.figures["opening"]):
+            role, block = self._blocks.get(figure.blocks, (None, None))
+            on_door_layer = (
+                self._layers.role.get(figure.layer) != "opening" and figure.layer not in mixed
             )
-            for role in ("door", "opening")
-            for figure in self.figures[role]
-        ]
+            is_sure = role == "door" or (on_door_layer and bool(self.figures["window"]))
+            symbols.append(Symbol(figure.shape, is_sure or on_door_layer, is_sure, block))
+        return symbols
 
     def _role(self, figure: Figure) -> LayerRole | None:
         """A block that is named as a door or a window is one, on any layer that could hold it."""
-        role, block = self._layers.role.get(figure.layer), _block(figure)
+        role, block = self._layers.role.get(figure.layer), self._blocks.get(figure.blocks)
         if role is None and not self._layers.says_nothing(figure.layer):
             return None
-        return block if block in ("door", "window") and role in (None, "wall", *_OPENINGS) else role
+        if block is None or role not in (None, "wall", *_OPENINGS):
+            return role
+        is_glass_door = role == "door" and any(_GLASS.search(name) for name, _ in figure.blocks)
+        return role if is_glass_door else block[0]
 
     def _take_swings(self, figures: list[Figure]) -> list[str]:
         """Moves each door's arc and leaf from some figures to the doors, and gives their layers."""
@@ -121,9 +130,30 @@ class Sheet:
                 self.figures[None].append(figures.pop(number))
 
 
-def _block(figure: Figure) -> LayerRole | None:
-    """What the innermost block that has a telling name holds."""
-    return next(filter(None, (role_of(name) for name, _ in reversed(figure.blocks))), None)
+def _door_and_window_blocks(figures: Sequence[Figure]) -> dict[Blocks, tuple[LayerRole, int]]:
+    """For each nest of blocks, the innermost that is named and sized like one, if any is."""
+    found: dict[Blocks, tuple[LayerRole, int]] = {}
+    members: dict[int, list[Geometry]] = defaultdict(list)
+    for figure in figures:
+        named = ((role_of(name), number) for name, number in reversed(figure.blocks))
+        role, number = next((each for each in named if each[0]), (None, 0))
+        if role in ("door", "window") and figure.shape is not None:
+            found[figure.blocks] = role, number
+            members[number].append(figure.shape)
+    sizes = {
+        number: np.ptp(shapely.total_bounds(shapes).reshape(2, 2), axis=0).max()
+        for number, shapes in members.items()
+    }
+    return {nest: block for nest, block in found.items() if sizes[block[1]] <= LARGEST_BLOCK}
+
+
+def _check_extent(points: np.ndarray, where: Where) -> None:
+    if (extent := np.ptp(points, axis=0).max()) > MAX_EXTENT:
+        furthest = points[np.abs(points - np.median(points, axis=0)).max(axis=1).argmax()]
+        raise where.error(
+            f"its walls are {extent:,.0f} m across, and the limit is {MAX_EXTENT:,}; if the line "
+            f"{where.near(Point(furthest))} is astray, give --region, and otherwise --units"
+        )
 
 
 def _unread_hint(unread: Sequence[Figure]) -> str:

@@ -5,53 +5,79 @@ from collections.abc import Sequence
 
 import numpy as np
 import shapely
-from shapely import Geometry, Point, Polygon
+from shapely import Geometry, LineString, Point, Polygon
 
+from gpucrowd.importing.drawings.doorways import Doorways
 from gpucrowd.importing.drawings.enclosure import Enclosure
 from gpucrowd.importing.drawings.layers import Layers
 from gpucrowd.importing.drawings.remarks import Remarks
 from gpucrowd.importing.drawings.rooms import OUTSIDE
 from gpucrowd.importing.drawings.sheet import Sheet
-from gpucrowd.importing.drawings.walls import grow, wall_ends
+from gpucrowd.importing.drawings.walls import Span, grow, wall_ends
 from gpucrowd.scene import areas
 from gpucrowd.scene.boundary import segments
-from gpucrowd.scene.layers import is_annotation, role_of
+from gpucrowd.scene.layers import role_of, speaks_of_walls
 from gpucrowd.scene.messages import counted, plain
 
+ADVICE = "If they are walls, import again with --walls for each layer of walls; if not, --skip"
+SHORTEST_WALL = 1.5  # m; on a layer whose name does not say that it holds any
 MOST = 6  # doubts of one cause
 
 
 def doubt_unused(
-    sheet: Sheet, layers: Layers, floor: Geometry, passages: Sequence[Geometry], remarks: Remarks
+    sheet: Sheet,
+    layers: Layers,
+    solid: Geometry,
+    floor: Geometry,
+    doorways: Doorways,
+    remarks: Remarks,
 ) -> None:
-    """Layers with lines across the floor that are named like walls, or that start from a wall."""
-    open_floor, walls = (
-        (floor - shapely.union_all([*passages, Polygon()])).buffer(-0.15),
-        floor.boundary,
-    )
-    shapely.prepare([open_floor, walls])
+    """Layers that may hold walls, with lines across the floor or round what lies past an exit."""
+    open_floor = (floor - shapely.union_all([*doorways.passages, Polygon()])).buffer(-0.15)
+    shapely.prepare([open_floor, solid])
     left_out: dict[str, list[Geometry]] = defaultdict(list)
     for figure in sheet.figures[None]:
         left_out[figure.layer] += [figure.shape, *shapely.boundary(areas.polygons(figure.shape))]
     for layer, shapes in sorted(left_out.items()):
-        role = role_of(layers.spelt(layer))
-        if layer in layers.skipped or is_annotation(layers.spelt(layer)):
+        name = layers.spelt(layer)
+        is_named = role_of(name) in ("wall", "column", "window")
+        if layer in layers.chosen | set(layers.role) or not (
+            is_named or speaks_of_walls(name) or layers.says_nothing(layer)
+        ):
             continue
         pieces = segments(shapes)
         lines = shapely.linestrings(pieces)
-        suspect = shapely.intersects(open_floor, shapely.centroid(lines))
-        if role is None:
-            attached = shapely.dwithin(walls, shapely.points(pieces), 0.15).any(axis=1)
-            suspect &= attached & (shapely.length(lines) > 1.5)
-        if suspect.any() and role in (None, "wall", "column", "window"):
-            lengths = shapely.length(lines) * suspect
+        lengths = shapely.length(lines) * shapely.intersects(open_floor, shapely.centroid(lines))
+        lengths *= is_named | (lengths > SHORTEST_WALL)
+        unused = f"{layers.named([layer])} is not used"
+        if lengths.any():
             text = (
-                f"{layers.named([layer])} is not used, and has {lengths.sum():,.1f} m of lines on "
-                "the floor, which people walk through. If they are walls, import again with "
-                "--walls for each layer of walls; if not, with --skip"
+                f"{unused}, and people walk through {lengths.sum():,.1f} m of its lines. {ADVICE}"
             )
             remarks.doubt("walls", text, lines[np.argmax(lengths)].centroid)
+        elif shapely.dwithin(solid, shapely.points(pieces), 0.15).any():
+            clear = lines[~shapely.dwithin(solid, shapely.centroid(lines), 0.3)]
+            walled = [e.shape for e in doorways.exits if _is_walled_in(e.shape, floor, clear)]
+            if walled:
+                text = f"{unused}, and its lines enclose what this exit leads to. {ADVICE}"
+                remarks.doubt("walls", text, walled[0].centroid)
 
+
+def _is_walled_in(exit: Geometry, floor: Geometry, lines: np.ndarray) -> bool:
+    """Whether one meets the lines on leaving by an exit: straight on, to the left and right."""
+    if not isinstance(exit, LineString):
+        return False
+    span = Span(*shapely.get_coordinates(exit)[[0, -1]])
+    middle, (along, left) = np.array(span.middle.coords[0]), span.axes
+    out = -left if floor.intersects(Point(middle + 0.02 * left)) else left
+    rays = [
+        LineString([middle + out, middle + 100 * way])
+        for way in (out, out / 20 + along, out / 20 - along)
+    ]
+    return all(shapely.intersects(lines, ray).any() for ray in rays)
+
+
+def doubt_unread(sheet: Sheet, layers: Layers, remarks: Remarks) -> None:
     unread: dict[tuple[str, str], list[Point]] = defaultdict(list)
     for figure in sheet.unread:
         if layers.role.get(figure.layer) in ("wall", "column", "window", "floor"):
@@ -68,7 +94,7 @@ def doubt_strays(
     enclosure: Enclosure, doors: Sequence[Point], floor: Geometry, remarks: Remarks
 ) -> None:
     """Doors that stand in no wall, and walls that stand round no floor."""
-    if doors := [point for point in doors if floor.distance(point) < 0.5]:
+    if doors := [point for point in doors if floor.distance(point) < 15]:
         text = f"no wall is drawn at {counted(len(doors), 'door')}, such as this one"
         remarks.doubt("walls", f"{text}, so people walk past them; is a layer missing?", doors[0])
     if enclosure.outline is not None:

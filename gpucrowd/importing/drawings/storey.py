@@ -29,8 +29,16 @@ def read_storey(sheet: Sheet, layers: Layers, options: Options, remarks: Remarks
         remarks.guess(f"a gap or a space under {NARROWEST} m wide is a part of a wall", "--gap M")
     drawn = sheet.shapes("wall")
     walls = inked([*drawn, *end_caps(drawn), *fittings.filled(sheet.shapes("column"), 0.05)])
-    solid = bodies(walls | inked(sheet.shapes("window")), narrowest)
-    openings = find_openings(sheet.symbols(), solid)
+    ink = walls | inked(sheet.shapes("window"))
+    solid = bodies(ink, narrowest)
+    openings = find_openings(sheet.symbols(), ink, solid, narrowest)
+    if openings.glazed:
+        text = "among the doors, what fills a gap from jamb to jamb is a window or a fixed panel"
+        remarks.guess(text, "--open X,Y", *openings.glazed)
+    if openings.cupboards:
+        remarks.guess(
+            "a door with a wall just behind it is a cupboard's", "--gap M", *openings.cupboards
+        )
     outline = _outline(sheet, layers, bool(options.floor) or not drawn, where)
     if options.open or options.shut:
         openings = corrected(openings, bodies(walls, narrowest), outline, options, where)
@@ -40,13 +48,16 @@ def read_storey(sheet: Sheet, layers: Layers, options: Options, remarks: Remarks
         remarks.guess("a door is clear over all of its leaves, or of its gap", "--frame M")
     marks = _marks(sheet.shapes("exit"), where)
     enclosure = Enclosure(solid, drawn, openings, marks, narrowest, remarks)
-    if outline.is_empty or (not options.floor and enclosure.walled_area() > 0.7 * outline.area):
+    # Marked exits may lie anywhere on an outline. Without any, only the walls' doors lead out.
+    enough = (0.7 if marks else 0.1) * outline.area
+    by_walls = outline.is_empty or (not options.floor and enclosure.walled_area() > enough)
+    if by_walls:
         enclosure.by_walls(sheet.shapes("window"))
     else:
         enclosure.by_outline(outline)
-        if not options.floor:
-            text = f"the floor is bounded by {layers.named(layers.of('floor'))}"
-            remarks.guess(text, "--floor LAYER, --skip LAYER")
+    if not outline.is_empty and not options.floor:
+        text = f"the floor is bounded by {'the walls, and not by ' * by_walls}"
+        remarks.guess(text + layers.named(layers.of("floor")), "--floor LAYER, --skip LAYER")
 
     only_near = [*marks, *map(Point, options.open)] if options.exits else None
     doorways = Doorways(enclosure, only_near, remarks)
@@ -60,12 +71,13 @@ def read_storey(sheet: Sheet, layers: Layers, options: Options, remarks: Remarks
         )
         remarks.doubt("stair", text, stairs[0].point_on_surface())
     furniture = fittings.furniture(sheet.figures["furniture"])
-    floor = fittings.cut_out(floor, stairs, furniture, marks)
-    doorways.add_marked(marks, floor)
+    floor = fittings.cut_out(floor, stairs, furniture, [*marks, *doorways.thresholds])
+    doorways.add_marked(marks, floor, chosen=bool(options.exits))
     if floor.is_empty:
         skipped.doubt_open_walls(enclosure, remarks)
     else:
-        skipped.doubt_unused(sheet, layers, floor, doorways.passages, remarks)
+        skipped.doubt_unused(sheet, layers, enclosure.solid, floor, doorways, remarks)
+        skipped.doubt_unread(sheet, layers, remarks)
         skipped.doubt_strays(enclosure, openings.strays, floor, remarks)
         skipped.doubt_several_plans(floor, remarks)
         if not doorways.exits:
@@ -102,11 +114,12 @@ def _outline(sheet: Sheet, layers: Layers, is_needed: bool, where: Where) -> Mul
 def _floor(enclosure: Enclosure, passages: Sequence[Polygon]) -> MultiPolygon:
     """The rooms and the passages between them. A wall of one line gets its thickness."""
     rooms = [enclosure.rooms.spaces[k] for k in sorted(enclosure.indoors)]
-    single = shapely.buffer(enclosure.single, areas.WALL_THICKNESS / 2, cap_style="flat")
+    lines = areas.lines(shapely.line_merge(shapely.MultiLineString(enclosure.single)))
+    single = shapely.buffer(lines, areas.WALL_THICKNESS / 2, cap_style="flat", join_style="mitre")
     floor = shapely.union_all([*rooms, Polygon()]) - shapely.union_all([*single, Polygon()])
     floor = shapely.union_all([floor, *passages])
-    # Rounding leaves hairline splinters of wall, and of floor, where a passage meets a room.
-    tidy = grow(grow(grow(floor, PEN / 2), -PEN), PEN / 2)
+    # Splinters of floor, and hairlines of wall, are left where a passage meets a room.
+    tidy = grow(grow(grow(floor, -0.02), 0.02 + PEN / 2), -PEN / 2)
     return areas.unite([valid(shapely.simplify(tidy, 1e-3))])
 
 

@@ -1,7 +1,9 @@
 """The unit of a drawing, which its file often leaves out or gets wrong."""
 
 import math
+from collections.abc import Sequence
 
+import numpy as np
 import shapely
 from ezdxf.units import decode
 from shapely import Point
@@ -9,13 +11,17 @@ from shapely import Point
 from gpucrowd.importing.drawings.layers import Layers
 from gpucrowd.importing.drawings.remarks import Remarks
 from gpucrowd.limits import MAX_EXTENT
-from gpucrowd.scene.cad import CadFile
+from gpucrowd.scene import areas
+from gpucrowd.scene.cad import CadFile, Figure
 from gpucrowd.scene.clues import clue_in
+from gpucrowd.scene.door_symbols import LEAF
 from gpucrowd.scene.spec import METRES_PER_UNIT
-from gpucrowd.scene.units import SMALL, USUAL_EXTENT, Size, size_of
+from gpucrowd.scene.swings import arcs_in
+from gpucrowd.scene.units import SMALL, USUAL_EXTENT, Clue, Size, size_of
 
 OPTION = "--units mm|cm|m|in|ft"
 SURVEY_FEET = 21  # a value of $INSUNITS
+USUAL_LEAF = 0.85  # m
 LARGE = 1500.0  # m across; with no doors to go by, a larger building is in another unit
 
 
@@ -30,7 +36,7 @@ def settle_unit(cad: CadFile, layers: Layers, given: str | None, remarks: Remark
     built = [e.shape for e in figures if layers.role[e.layer] in ("wall", "floor") and not e.text]
     if not (built := [shape for shape in built if shape is not None]):
         return read_at  # which the caller refuses
-    size = size_of(shapely.total_bounds(built), read_at, clue_in(figures))
+    size = size_of(shapely.total_bounds(built), read_at, _clue(figures, layers))
     centre = shapely.box(*shapely.total_bounds(built)).centroid
     fitting = _fitting(size)
 
@@ -63,6 +69,18 @@ def settle_unit(cad: CadFile, layers: Layers, given: str | None, remarks: Remark
         other = f"in {others[0]} it would be {measures(METRES_PER_UNIT[others[0]])}"
         doubt(f"the unit is a guess: in {unit} the plan is {measures(scale)}, and {other}", scale)
     return scale
+
+
+def _clue(figures: Sequence[Figure], layers: Layers) -> Clue | None:
+    """On a layer of doors, any arc is a swing."""
+    doors = [each.shape for each in figures if layers.role[each.layer] in ("door", "opening")]
+    arcs = [arc for line in areas.lines(list(filter(None, doors))) for arc in arcs_in(line)]
+    radii = np.array([arc.radius for arc in arcs])
+    radii = radii[radii > radii.max(initial=0) / 5]  # handles and hinges have arcs too
+    clue = clue_in(figures)
+    if not len(radii) or (clue and clue.usual == USUAL_LEAF):
+        return clue
+    return Clue("its doors are {} m wide", float(np.median(radii)), LEAF[0], USUAL_LEAF, LEAF[1])
 
 
 def _fitting(size: Size) -> list[str]:

@@ -15,6 +15,7 @@ from gpucrowd.scene.boundary import segments
 
 PEN = 0.003  # m; half the width that a line is given, so that it has two sides
 THICKEST = 0.65  # m; two faces that end side by side, no further apart, are one wall
+THICKEST_CLOSED = 0.85  # m; the same for faces that close
 LONGEST_GAP = 12.0  # m
 
 
@@ -120,7 +121,7 @@ def bodies(ink: Geometry, narrowest: float) -> Geometry:
     spaces = [
         space
         for space in spaces_between(ink, narrowest)
-        if space.area < 1.2 or not grow(space, -THICKEST / 2).is_empty
+        if space.area < 1.2 or not grow(space, -THICKEST_CLOSED / 2).is_empty
     ]
     rest = areas.subtract(grow(ink.envelope, 1), spaces)
     return valid(shapely.simplify(rest, 1e-3))
@@ -219,8 +220,13 @@ def parallel(a: Span, b: Span) -> bool:
     return bool(abs(a.axes[0] @ b.axes[0]) > 0.98)
 
 
+def is_same_opening(door: Span, gap: Span) -> bool:
+    """A door may hang at one face of its wall, and leave the other face open."""
+    return parallel(door, gap) and door.box(beside=THICKEST_CLOSED).intersects(gap.middle)
+
+
 def single_lines(lines: Sequence[LineString], solid: Geometry) -> list[LineString]:
     """The lines that are a whole wall, and not a face of one."""
     thick = grow(grow(solid, -4 * PEN), 8 * PEN)
     pieces = shapely.multilinestrings(shapely.linestrings(segments(lines)))
-    return [line for line in areas.lines(pieces - thick) if line.length > 0.03]
+    return [line for line in areas.lines(pieces - thick) if line.length > 0.05]

@@ -1,0 +1,63 @@
+"""Spaces that the wall layers enclose, and that are outdoors all the same."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import shapely
+from shapely import Geometry, LineString, Point, Polygon
+
+from gpucrowd.importing.drawings.remarks import Remarks, typed
+from gpucrowd.importing.drawings.rooms import OUTSIDE, Rooms
+from gpucrowd.importing.drawings.walls import PEN
+
+USUAL_PORCH = 20.0  # m²; a larger one may well be a room
+
+
+def find_yards(
+    rooms: Rooms,
+    solid: Geometry,
+    single: Sequence[LineString],
+    opened: list[Point],
+    shut: list[Point],
+    remarks: Remarks,
+) -> set[int]:
+    """The numbers of such spaces. The user's positions that lie in one are taken off their lists.
+
+    Among walls with two faces, a single line round a small space is the edge of a porch or a deck.
+    A line round the whole building is the site's boundary or the sheet's frame.
+    """
+    edges, outside, found = shapely.STRtree(single), rooms.spaces[OUTSIDE], set()
+    with_exit = {max(way.spaces) for way in rooms.doorways if min(way.spaces) == OUTSIDE}
+    middles = shapely.point_on_surface(rooms.spaces)
+    for number in sorted(rooms.with_doors() - {OUTSIDE}):
+        space, middle = rooms.spaces[number], middles[number]
+        islands = shapely.union_all([Polygon(ring) for ring in space.interiors])
+        inner = shapely.intersects(islands, middles)
+        others = rooms.with_doors() - {OUTSIDE, number}
+        is_round_all = bool(others) and inner[list(others)].all()
+        rim = edges.geometries[edges.query(space, "dwithin", 4 * PEN)]
+        edge = shapely.length(rim[shapely.dwithin(shapely.centroid(rim), outside, 4 * PEN)]).sum()
+        has_two_faces = shapely.length(single).sum() - edge < 0.1 * solid.length
+        is_porch = has_two_faces and space.area < 0.25 * rooms.indoor_area()
+        if is_round_all and _take(shut, space):
+            found |= set(np.flatnonzero(~inner).tolist())
+        elif number not in with_exit and edge > 1 and (is_round_all or is_porch):
+            if _take(opened, space):
+                continue
+            # What else lies beside a framed building is the title block.
+            found |= set(np.flatnonzero(~inner).tolist()) if is_round_all else {number}
+            text = "a single line bounds a porch, a deck or a yard, so the doors to it are exits"
+            if is_porch and space.area > USUAL_PORCH:
+                remarks.doubt("exit", f"{text}. If it is a room: --open {typed(middle)}", middle)
+            else:
+                remarks.guess(text, f"--open {typed(middle)} if it is a room", middle)
+        elif is_round_all and space.area > islands.area and not _take(opened, space):
+            text = "this floor lies all round the rooms, and people start on it. If it is a yard"
+            remarks.doubt("floor", f"{text}: --shut {typed(middle)}", middle)
+    return found
+
+
+def _take(points: list[Point], space: Polygon) -> bool:
+    inside = [point for point in points if space.intersects(point)]
+    points[:] = [point for point in points if point not in inside]
+    return bool(inside)
