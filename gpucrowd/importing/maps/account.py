@@ -66,6 +66,13 @@ def tell_left_out(parts: list[Part], floor: MultiPolygon, draft: Draft) -> None:
         "ground; if people can leave by one, add an exit there with --open"
     )
     doubt(draft, "exit", text, hidden)
+    sunk = [part.shape for part in of_kind(parts, "left out") if part.what == osm.SUNK]
+    sunk = [shape for shape in sunk if floor.intersects(shape.buffer(-1))]
+    text = (
+        f"people walk over {counted(len(sunk), 'building')} with a layer under 0; give each that "
+        'stands above the ground the property "gpucrowd": "obstacle"'
+    )
+    doubt(draft, "walls", text, sunk)
     unknown = [part.shape for part in of_kind(parts, "unknown")]
     text = (
         f"left out {counted(len(unknown), 'line')} of unknown meaning; give each the property "
@@ -81,10 +88,20 @@ def tell_drawn(parts: list[Part], draft: Draft) -> None:
         text = f"{counted(len(unmarked), 'polygon')} with no known property became floor"
         draft.guesses.append(Guess(text, 'the property "gpucrowd": "obstacle"'))
     tree = tree_of(areas)
-    nested = [shape for shape in unmarked if tree.query(shape, "covered_by").size > 1]
+    # These add nothing to the floor, so they may have been drawn to take something from it.
+    unsure = [part for part in of_kind(parts, "floor") if part.is_unsure]
+    shapes = [part.shape for part in unsure if not part.is_line]
+    nested = [shape for shape in shapes if tree.query(shape, "covered_by").size > 1]
     text = (
         f"took {counted(len(nested), 'polygon')} within another as floor; give each that is in "
         'the way the property "gpucrowd": "obstacle"'
+    )
+    doubt(draft, "walls", text, nested)
+    shapes = [part.shape for part in unsure if part.is_line]
+    nested = [shape for shape in shapes if tree.query(shape.centroid, "within").size]
+    text = (
+        f"took {counted(len(nested), 'line')} across an area as floor; give each that is in the "
+        'way the property "gpucrowd": "wall"'
     )
     doubt(draft, "walls", text, nested)
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from shapely import Geometry, LineString, Point, Polygon
 
-from gpucrowd.importing.maps.osm import PATH_WIDTHS
+from gpucrowd.importing.maps.osm import PATH_WIDTHS, is_locked
 from gpucrowd.importing.maps.parts import Part
-from gpucrowd.importing.maps.tags import Tags, has, stated_width
+from gpucrowd.importing.maps.tags import Tags, has, is_yes, stated_width
 from gpucrowd.scene.areas import WALL_THICKNESS, is_outline, lines
 from gpucrowd.scene.messages import Where, unknown
 
@@ -30,11 +30,14 @@ _FIELDS = ("type", "kind", "role", "class", "category", "use", "layer", "name", 
 _DESIGNATORS = re.compile(r"(north|south)?(east|west)?|[nsew]{2}|.|left|right|main|side|rear|no")
 
 
+def _nouns(text: str) -> list[str]:
+    head = re.split(r" (?:to|of|at|by|near) |[(,:]", text[:200].lower())[0]
+    return [word for word in re.findall(r"[^\W\d_]+", head) if not _DESIGNATORS.fullmatch(word)]
+
+
 def _meaning(text: str) -> str | None:
     """That of the last noun, so "Exit 3 to the park" is an exit, and "Wall Street" no wall."""
-    head = re.split(r" (?:to|of|at|by|near) |[(,:]", text[:200].lower())[0]
-    words = [word for word in re.findall(r"[^\W\d_]+", head) if not _DESIGNATORS.fullmatch(word)]
-    if not words:
+    if not (words := _nouns(text)):
         return None
     return _MEANINGS.get(words[-1]) or _MEANINGS.get(words[-1].removesuffix("s"))
 
@@ -50,14 +53,17 @@ def marked(tags: Tags, where: Where) -> str | None:
 
 def guessed(shape: Geometry, tags: Tags) -> str | None:
     flags = [key for key in ("exit", "obstacle", "wall", "fence", "door") if has(tags, key)]
+    if isinstance(shape, Polygon):  # an area may name the exit that it uses, or count its doors
+        flags = [key for key in flags if key not in ("exit", "door") or is_yes(tags, key)]
     if "walkable" in tags:
         flags.append("floor" if has(tags, "walkable") else "obstacle")
     meanings = [*flags, *(_meaning(tags[field]) for field in _FIELDS if field in tags)]
     meaning = next(filter(None, meanings), None)
-    is_line_or_point = not isinstance(shape, Polygon)
-    if meaning in (None, "way") and is_line_or_point and re.match(r"exit\b", name_of(tags).lower()):
-        return "exit"  # as in "Exit Mill Road"
-    return meaning
+    name = name_of(tags).lower()
+    is_way = meaning == "way" and len(_nouns(name)) == 2 and isinstance(shape, LineString)
+    may_be_exit = meaning in (None, "way") and not is_way and not isinstance(shape, Polygon)
+    # "Exit Mill Road" is an exit, and "Exit route" leads to one.
+    return "exit" if may_be_exit and re.match(r"exit\b", name) else meaning
 
 
 def name_of(tags: Tags) -> str:
@@ -70,6 +76,8 @@ def classify(shape: Geometry, meaning: str | None, tags: Tags, chosen: float | N
         return [Part("left out", shape, "marked to be ignored")]
     if meaning in ("exit", "door"):
         part = Part("exit" if meaning == "exit" else "gate", shape, meaning, name, width or 0)
+        if meaning == "door" and is_locked(tags):
+            part = replace(part, is_shut=True)
         return [replace(part, is_drawn=True)]
     if isinstance(shape, Point):
         if meaning == "obstacle":
@@ -81,9 +89,13 @@ def classify(shape: Geometry, meaning: str | None, tags: Tags, chosen: float | N
         outlines = lines(shape.boundary if shape.area else shape)
         width = width or 2 * WALL_THICKNESS
         return [Part("barrier", each, meaning, name, width, is_drawn=True) for each in outlines]
-    if meaning in ("wall", "obstacle", "water"):
+    if meaning == "wall":
+        return [Part("barrier", shape, meaning, name, is_drawn=True)]
+    if meaning in ("obstacle", "water"):
         return [Part("water" if meaning == "water" else "building", shape, meaning, name)]
-    part = Part("floor", shape, meaning or UNMARKED, name, is_drawn=True)
+    is_sure = meaning in ("way", "steps") or "gpucrowd" in tags or has(tags, "walkable")
+    is_sure |= any(tags.get(field, "").lower() in ("floor", "walkable") for field in _FIELDS)
+    part = Part("floor", shape, meaning or UNMARKED, name, is_drawn=True, is_unsure=not is_sure)
     if isinstance(shape, LineString):
         part = replace(
             part,

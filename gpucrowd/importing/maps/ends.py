@@ -14,6 +14,7 @@ from gpucrowd.importing.maps.parts import TOUCH, Part, heading, of_kind, tree_of
 
 _ANGLES = np.radians(np.arange(0, 360, 2))
 _DIRECTIONS = np.array([np.cos(_ANGLES), np.sin(_ANGLES)])
+_SHORES = ("coastline", "cliff", "river", "canal")
 SLACK = 3.0  # m by which an end may fall short of the map's edge
 
 
@@ -60,7 +61,8 @@ def _is_loop(end: End) -> bool:
 
 def leaving(ends: list[End], parts: list[Part]) -> list[End]:
     ways = [part for part in parts if part.is_street or part.kind == "floor"]
-    stops = tree_of(of_kind(parts, "building", "water", "dead end"))
+    shores = [p for p in of_kind(parts, "verge") if p.what in _SHORES]
+    stops = tree_of(of_kind(parts, "building", "water", "dead end") + shores)
     ends = [
         end
         for end in ends

@@ -1,8 +1,11 @@
 """Exits, fitted to the floor's edge."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import shapely
 from shapely import Geometry, LineString, MultiPolygon, Point, Polygon
+from shapely.affinity import translate
 from shapely.ops import substring
 
 from gpucrowd.importing.draft import Opening
@@ -13,6 +16,7 @@ from gpucrowd.scene.areas import lines
 EXIT_WIDTH = 3.0  # m, for an exit that is given as a point
 NARROWEST = 0.6  # m; less than this is a stub of an exit that another has taken
 AREA_REACH = 100.0  # m for which a way that leaves the map is followed through an area
+BEHIND = 0.5  # m; an edge with an obstacle as near as this leads nowhere
 DRAWN_REACH = 2.0  # m by which a drawn exit may miss the floor's edge
 
 
@@ -41,8 +45,11 @@ class Exits:
         self._shut += [min([*self.found, *self._shut], key=lambda each: each.shape.distance(point))]
         self.found = [each for each in self.found if each not in self._shut]
 
-    def at_end(self, end: End) -> bool:
-        """Opens the edge that faces the way's end, or the far edge of an area that it ends in."""
+    def at_end(self, end: End, obstacles: Sequence[shapely.STRtree] = ()) -> bool:
+        """Opens the edge that faces the way's end, or the far edge of an area that it ends in.
+
+        It stays shut where one of the `obstacles` is just behind it.
+        """
         depth = max(3.0, end.way.width / 2)
         across = stroke(self._way_out(end), normal(end.outward), end.way.width + 0.02)
         window = across.buffer(depth, cap_style="flat")
@@ -50,7 +57,12 @@ class Exits:
         steps = sides[:, 1] - sides[:, 0]
         facing = sides[steps @ normal(end.outward) > 0.75 * np.hypot(*steps.T)]
         edge = shapely.line_merge(shapely.multilinestrings(shapely.linestrings(facing)))
-        return self._add(end.way.name or self._street(end.point) or end.way.what, edge & window)
+        edge &= window
+        behind = union(s for t in obstacles for s in t.geometries[t.query(edge, "dwithin", BEHIND)])
+        if not behind.is_empty:
+            steps = np.arange(0.04, BEHIND, 0.08)  # so that no fence lies between two
+            edge -= union(translate(behind & window.buffer(1), *-end.outward * s) for s in steps)
+        return self._add(end.way.name or self._street(end.point) or end.way.what, edge)
 
     def _way_out(self, end: End) -> Point:
         start = np.array(end.point.coords[0])

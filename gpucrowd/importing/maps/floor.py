@@ -18,7 +18,7 @@ from gpucrowd.importing.maps.parts import (
     tree_of,
     union,
 )
-from gpucrowd.scene.areas import polygons
+from gpucrowd.scene.areas import flatten, polygons
 
 # A street's sides come from guessed widths, so the gaps and slivers between them are not real.
 # What a user drew is kept down to the slips of drawing.
@@ -27,19 +27,26 @@ SLIVER, DRAWN_SLIVER = 0.6, 0.3  # m; narrower floor is dropped
 GRID = 0.001  # m
 
 
-def pave(parts: list[Part]) -> Geometry:
-    """All that is floor, with everything but the barriers and the posts cut out."""
+def ground(parts: list[Part]) -> Geometry:
+    """The ways and the areas, with nothing cut out."""
     floor = of_kind(parts, "floor")
     mapped = [part for part in floor if not part.is_drawn]
     paved = _close(_surfaces(mapped), GAP)
     if len(mapped) < len(floor):
         paved = _close(paved | _surfaces(floor), DRAWN_GAP)
+    return paved
+
+
+def pave(paved: Geometry, parts: list[Part]) -> Geometry:
+    """The `ground`, with everything but the barriers and the posts cut out."""
+    floor = of_kind(parts, "floor")
     passages = [part for part in floor if part.structure == "passage"]
     spans = [part for part in floor if part.structure in ("bridge", "tunnel")]
     ways = [part for part in floor if part.is_line]
+    edges = shapely.STRtree([p.shape if p.is_line else p.shape.boundary for p in floor])
     obstacles = [
-        _solid(parts, "building") - _through(passages),
-        _solid(parts, "water") - _through(spans + passages),
+        _pierced(of_kind(parts, "building"), passages, edges),
+        _pierced(of_kind(parts, "water"), spans + passages, edges),
     ]
     if of_kind(parts, "verge"):
         obstacles.append(_solid(parts, "verge") - _close(_surfaces(ways + spans), GAP))
@@ -50,10 +57,34 @@ def _solid(parts: list[Part], kind: Kind) -> Geometry:
     return union(part.surface() for part in of_kind(parts, kind))
 
 
-def _through(parts: list[Part]) -> Geometry:
-    """A passage ends on the wall. Where that is at a slant, a square end would leave a wedge."""
-    ends = [p.shape.boundary.buffer(p.width / 2, quad_segs=2) for p in parts if p.is_line]
-    return _close(union([_surfaces(parts), *ends]), GAP)
+def _pierced(obstacles: list[Part], ways: list[Part], edges: shapely.STRtree) -> Geometry:
+    """Less the ways through them. What stands on such a way, as a kiosk under a roof, stays."""
+    solid = union(part.surface() for part in obstacles)
+    ends = [_mouths(way, solid, edges) for way in ways if way.is_line]
+    tree = tree_of(obstacles)
+    standing = [
+        obstacles[i].shape
+        for deck in ways
+        for i in (() if deck.is_line else sorted(tree.query(deck.shape, "contains_properly")))
+        if obstacles[i].shape.area < deck.shape.area / 2
+    ]
+    return union([solid - _close(union([_surfaces(ways), *ends]), GAP), *standing])
+
+
+def _mouths(way: Part, solid: Geometry, edges: shapely.STRtree) -> Geometry:
+    """Where a way comes out of a solid at a slant, a square end would leave a wedge.
+
+    One that stops within the solid, and on none of the other floors' `edges`, gets no further.
+    """
+    shapely.prepare(solid)
+    mouths = []
+    for end in flatten(way.shape.boundary):
+        mouth = end.buffer(way.width / 2, quad_segs=2)
+        last = way.shape & mouth - end.buffer(2 * TOUCH, quad_segs=2)
+        is_loose = edges.query(end, "dwithin", TOUCH).size < 2
+        if solid.intersects(last) and not (is_loose and solid.covers(end.buffer(3 * TOUCH))):
+            mouths.append(mouth)
+    return union(mouths)
 
 
 def _surfaces(parts: list[Part]) -> Geometry:
@@ -83,15 +114,22 @@ def _close(area: Geometry, gap: float) -> Geometry:
 
 
 def barriers(parts: list[Part], gates: list[Gate]) -> Geometry:
-    """Posts, and walls with their gates. A bridge or a tunnel passes a wall on the ground."""
-    decks = [part for part in of_kind(parts, "floor") if part.height and part.is_line]
+    """Posts, and walls with their gates. A bridge or a tunnel passes a wall with no shared node."""
+    decks = [p for p in of_kind(parts, "floor") if p.structure in ("bridge", "tunnel")]
+    decks = [part for part in decks if part.height and part.is_line]
     tree, walls = tree_of(decks), []
     for barrier in of_kind(parts, "barrier"):
         crossing = [decks[i] for i in sorted(tree.query(barrier.shape, "intersects"))]
-        passing = [part for part in crossing if part.height != barrier.height]
-        walls.append(barrier.surface() - _through(passing) if passing else barrier.surface())
+        passing = [p for p in crossing if p.height != barrier.height and not _meet(p, barrier)]
+        walls.append(_pierced([barrier], passing, tree) if passing else barrier.surface())
     opened = union(walls) - union(gate.gap() for gate in gates if not gate.is_shut)
     return union([opened, _solid(parts, "post"), *(gate.wall() for gate in gates)])
+
+
+def _meet(way: Part, barrier: Part) -> bool:
+    """Whether they cross only at shared nodes."""
+    nodes = [shapely.extract_unique_points(part.shape).buffer(TOUCH) for part in (way, barrier)]
+    return (nodes[0] & nodes[1]).covers(way.shape & barrier.shape)
 
 
 def without_slivers(area: Geometry, parts: list[Part]) -> MultiPolygon:

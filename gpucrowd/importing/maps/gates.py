@@ -17,11 +17,12 @@ from gpucrowd.importing.maps.parts import (
     stroke,
     tree_of,
 )
-from gpucrowd.scene.areas import flatten, lines
+from gpucrowd.scene.areas import flatten, lines, polygons
 
 GATE_WIDTH = 3.0  # m at most, for a gate that states no width
 FENCE_GATE_WIDTH = 1.5  # m, for one that no way leads through either
 OVERLAP = 0.6  # m by which the wall at a gate passes the way's sides, where gaps are filled
+THICKEST_WALL = 3.0  # m, that a gate opens
 DRAWN_REACH = 1.0  # m by which a drawn gate may miss its fence
 
 
@@ -74,12 +75,16 @@ def find_gates(parts: list[Part]) -> list[Gate]:
     ways = [part for part in of_kind(parts, "floor") if part.is_line]
     barriers = [part for part in of_kind(parts, "barrier") if part.is_line]
     way_tree, barrier_tree = tree_of(ways), tree_of(barriers)
-    marked = of_kind(parts, "gate")
+    thick = [part for part in of_kind(parts, "barrier") if not part.is_line]
+    marked, thick_tree = of_kind(parts, "gate"), tree_of(thick)
     gates = []
     for part in [*marked, *_unmarked(ways, barriers, tree_of(marked))]:
         middle, reach = part.shape.centroid, DRAWN_REACH if part.is_drawn else TOUCH
         way = next((ways[i] for i in sorted(way_tree.query(middle, "dwithin", reach))), None)
         fence = next((barriers[i] for i in barrier_tree.query_nearest(middle, reach)), None)
+        if not fence:
+            near = thick_tree.query_nearest(middle, reach)
+            fence = next((_axis(thick[i], middle) for i in near), None)
         width = part.width or (min(way.width, GATE_WIDTH) if way else FENCE_GATE_WIDTH)
         if way and part.what == "entrance":
             width = part.width or way.width
@@ -99,6 +104,16 @@ def find_gates(parts: list[Part]) -> list[Gate]:
     return gates
 
 
+def _axis(wall: Part, at: Point) -> Part | None:
+    """A wall that is drawn as a polygon, as a line with a width at one place."""
+    face = min(shapely.get_rings(wall.shape), key=at.distance)
+    foot, along = face.interpolate(face.project(at)), heading(face, at)
+    across = lines(stroke(foot, normal(along), 2 * THICKEST_WALL) & wall.shape)
+    if not across or (section := min(across, key=foot.distance)).length > 0.99 * THICKEST_WALL:
+        return None
+    return replace(wall, shape=stroke(section.centroid, along, 2), width=section.length)
+
+
 def _long_side(shape: Geometry) -> tuple[np.ndarray, float]:
     sides = np.diff(shapely.get_coordinates(shapely.oriented_envelope(shape)), axis=0)
     side = max(sides, key=lambda each: np.hypot(*each))
@@ -106,7 +121,7 @@ def _long_side(shape: Geometry) -> tuple[np.ndarray, float]:
 
 
 def _unmarked(ways: list[Part], barriers: list[Part], marked: shapely.STRtree) -> list[Part]:
-    """A node that a way and a barrier share is a way through, unless the way stops there."""
+    """A node that a way and a barrier share is a way through, if ways lead on at both sides."""
     tree, found = tree_of(ways), {}
     for barrier in barriers:
         nodes = shapely.extract_unique_points(barrier.shape)
@@ -114,9 +129,17 @@ def _unmarked(ways: list[Part], barriers: list[Part], marked: shapely.STRtree) -
             shared = nodes & shapely.extract_unique_points(way.shape).buffer(0.01, quad_segs=1)
             for node in flatten(shared):
                 crosses = abs(heading(way.shape, node) @ heading(barrier.shape, node)) < 0.9
-                stops = way.shape.boundary.dwithin(node, TOUCH) and (
-                    tree.query(node, "dwithin", TOUCH).size == 1
-                )
-                if crosses and not stops and not marked.query(node, "dwithin", 1).size:
+                meeting = tree.geometries[tree.query(node, "dwithin", TOUCH)]
+                passes = crosses and _on_both_sides(list(meeting), barrier.shape, node)
+                if passes and not marked.query(node, "dwithin", 1).size:
                     found[node] = Part("gate", node, "entrance", width=way.width)
     return list(found.values())
+
+
+def _on_both_sides(ways: list[LineString], barrier: LineString, node: Point) -> bool:
+    """At the end of a barrier, the whole of the ground round the node is one side."""
+    ring = node.buffer(1) - node.buffer(2 * TOUCH)
+    sides = polygons(ring - barrier.buffer(TOUCH / 2))
+    near = shapely.MultiLineString(lines(shapely.intersection(ways, ring)))
+    reached = [side for side in sides if side.intersects(near)]
+    return len(reached) > 1 or (len(sides) == 1 and len(near.geoms) > 1)

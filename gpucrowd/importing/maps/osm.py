@@ -6,7 +6,7 @@ from dataclasses import replace
 from shapely import Geometry, LineString, Point, Polygon
 
 from gpucrowd.importing.maps.parts import Kind, Part
-from gpucrowd.importing.maps.tags import Tags, has, numbers, stated_width
+from gpucrowd.importing.maps.tags import Tags, has, metres, numbers, stated_width
 from gpucrowd.scene.areas import is_outline, lines
 
 PATH_WIDTHS = {
@@ -38,6 +38,7 @@ SIDEWALK = 2.0
 
 INDOORS = "indoors or underground"
 CLOSED = "closed to people on foot"
+SUNK = "buildings with a layer under 0"
 OTHER = "neither floor nor obstacle"
 
 _KEYS = {
@@ -70,8 +71,9 @@ _VERGE_WIDTHS = {
     "waterway": {"river": 10.0, "canal": 8.0, "stream": 2.0, "ditch": 1.0, "drain": 1.0},
     "natural": {"cliff": 1.0, "coastline": 1.0},
 }
+_ROOFS = {"roof", "bridge", "carport", "balcony"}
 _BARRIER_WIDTHS = {"hedge": 0.8, "wall": 0.3, "retaining_wall": 0.3, "city_wall": 1.0}
-_POST_WIDTHS = {"bollard": 0.2, "block": 0.6, "planter": 0.6, "tree": 0.4}
+_POST_WIDTHS = {"bollard": 0.2, "block": 0.6, "jersey_barrier": 0.6, "planter": 0.6, "tree": 0.4}
 _NARROW_GATES = {"turnstile", "full-height_turnstile", "stile", "kissing_gate", "cycle_barrier"}
 _GATES = {"gate", "wicket_gate", "sliding_gate", "hampshire_gate", "door", "entrance", "sally_port"}
 # These stop vehicles, or nobody.
@@ -115,6 +117,10 @@ def _match(tags: Tags, table: dict[str, set[str]]) -> str | None:
 
 def _is_closed(tags: Tags) -> bool:
     return tags.get("foot", tags.get("access")) in ("no", "private", "military")
+
+
+def is_locked(tags: Tags) -> bool:
+    return _is_closed(tags) or has(tags, "locked")
 
 
 def _height(tags: Tags) -> float:
@@ -216,15 +222,16 @@ def _with_width(part: Part, tags: Tags, chosen: float | None) -> Part:
 
 def _obstacles(shape: Geometry, tags: Tags) -> list[Part]:
     area, height = _area(shape), _height(tags)
-    if area and has(tags, "building"):
+    key = next((key for key in ("building", "building:part") if has(tags, key)), None)
+    if key:
         raised = max(numbers(tags.get("building:min_level", "")), default=0) >= 1
-        raised |= max(numbers(tags.get("min_height", "")), default=0) >= 2.2
-        sunk = tags.get("location") == "underground" or (
-            height < 0 and not has(tags, "building:levels")
-        )
-        if raised or sunk or tags["building"] in ("roof", "bridge", "carport"):
-            return [Part("left out", area, "roofs, or buildings above or below the ground")]
-        return [Part("building", area, "building")]
+        raised |= (metres(tags.get("min_height", "")) or 0) >= 2.2
+        if raised or tags.get("location") == "underground" or tags[key] in _ROOFS:
+            reason = "roofs, or buildings above or below the ground"
+            return [Part("left out", area or shape, reason)]
+        if height < 0 and not has(tags, "building:levels"):
+            return [Part("left out", area or shape, SUNK)]
+        return [Part("building", area, "building")] if area else [_cut_outline(shape, "building")]
     if _is_inside(tags) or has(tags, "tunnel") or has(tags, "bridge"):
         return []
     if not shape.area:
@@ -235,14 +242,19 @@ def _obstacles(shape: Geometry, tags: Tags) -> list[Part]:
     for kind, table in tables.items():
         if area and (what := _match(tags, table)):
             return [Part(kind, area, what)]
-    return []
+    return [_cut_outline(shape, "water")] if tags.get("natural") == "water" else []
+
+
+def _cut_outline(line: Geometry, what: str) -> Part:
+    """An outline that the edge of the extract has opened still stops people."""
+    return Part("barrier", line, what, width=_BARRIER_WIDTHS["wall"])
 
 
 def _barriers(shape: Geometry, tags: Tags, alone: bool) -> list[Part]:
     what = tags["barrier"]
     if what in _PASSABLE or _is_inside(tags):
         return []
-    if what in _GATES and isinstance(shape, LineString) and not _is_closed(tags):
+    if what in _GATES and isinstance(shape, LineString) and not is_locked(tags):
         return [Part("gate", shape, what)]
     part = Part("barrier", shape, what, height=_height(tags))
     if alone and has(tags, "area") and what != "fence" and (area := _area(shape)):
@@ -267,7 +279,7 @@ def _node(point: Point, tags: Tags) -> Part | None:
     if what in _PASSABLE:
         return Part("gate", point, "entrance", is_shut=tags.get("foot") == "no")
     width = stated_width(tags, "maxwidth:physical", "opening") or 0.7 * (what in _NARROW_GATES)
-    is_shut = _is_closed(tags) or has(tags, "locked") or what in ("wall", "fence", "debris")
+    is_shut = is_locked(tags) or what in ("wall", "fence", "debris")
     return Part("gate", point, what, width=width, is_shut=is_shut)
 
 

@@ -43,6 +43,7 @@ class Part:
     may_leave: bool = False  # its loose end may be where it leaves the map
     is_shut: bool = False
     is_drawn: bool = False  # by the user, so its narrow places are meant
+    is_unsure: bool = False  # drawn, and floor only for want of a plainer meaning
 
     @property
     def is_line(self) -> bool:

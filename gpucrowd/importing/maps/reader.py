@@ -13,9 +13,9 @@ from gpucrowd.importing.draft import Draft, Guess, Level, Opening, Trace
 from gpucrowd.importing.maps import account, heights
 from gpucrowd.importing.maps.ends import End, leaving, loose_ends
 from gpucrowd.importing.maps.exits import DRAWN_REACH, EXIT_WIDTH, Exits
-from gpucrowd.importing.maps.floor import barriers, pave, without_slivers
+from gpucrowd.importing.maps.floor import barriers, ground, pave, without_slivers
 from gpucrowd.importing.maps.gates import Gate, find_gates
-from gpucrowd.importing.maps.parts import LEVEL, Part, doubt, of_kind
+from gpucrowd.importing.maps.parts import LEVEL, Part, doubt, of_kind, tree_of
 from gpucrowd.importing.maps.source import load
 from gpucrowd.importing.options import Options
 from gpucrowd.limits import check_limit
@@ -31,18 +31,19 @@ def read_map(paths: Sequence[Path], options: Options, where: Where) -> Draft:
     draft = Draft()
     source = load(paths, options, draft, where)
     parts = heights.separate(source.parts, draft)
-    paved = pave(parts)
+    site = ground(parts)
+    paved = pave(site, parts)
     check_limit(where.text, paved.area, limits.MAX_AREA, "m² of walkable area")
-    parts = _with_outer_gates_as_exits(parts, paved)
+    parts = _with_outer_gates_as_exits(parts, site)
     gates, ends = find_gates(parts), loose_ends(parts)
     to_open = _open_gates(gates, [source.place(each) for each in options.open])
     to_shut = [source.place(each) for each in options.shut]
 
     floor = _floor(paved, parts, gates, where)
-    exits = _exits(floor, parts, ends)
+    exits = _exits(floor, parts, gates, ends)
     if _shut_gates(gates, exits.found, to_shut, where):
         floor = _floor(paved, parts, gates, where)
-        exits = _exits(floor, parts, ends)
+        exits = _exits(floor, parts, gates, ends)
     _tell_exits(exits, parts, ends, draft)
     for point in to_shut:
         exits.remove_nearest(point)
@@ -65,9 +66,9 @@ def read_map(paths: Sequence[Path], options: Options, where: Where) -> Draft:
     return draft
 
 
-def _with_outer_gates_as_exits(parts: list[Part], paved: Geometry) -> list[Part]:
+def _with_outer_gates_as_exits(parts: list[Part], site: Geometry) -> list[Part]:
     """A gate that is drawn along the outline of the site leads out of it."""
-    outline = shapely.MultiLineString([piece.exterior.coords for piece in polygons(paved)])
+    outline = shapely.MultiLineString([piece.exterior.coords for piece in polygons(site)])
 
     def leads_out(part: Part) -> bool:
         if part.kind != "gate" or not part.is_drawn:
@@ -75,7 +76,12 @@ def _with_outer_gates_as_exits(parts: list[Part], paved: Geometry) -> list[Part]
         reach = min(DRAWN_REACH, part.shape.length / 4) if part.is_line else DRAWN_REACH / 2
         return part.shape.centroid.dwithin(outline, reach)
 
-    return [replace(part, kind="exit") if leads_out(part) else part for part in parts]
+    def outer(gate: Part) -> Part:
+        if gate.is_shut:
+            return replace(gate, kind="left out", what="locked gates on the site's outline")
+        return replace(gate, kind="exit")
+
+    return [outer(part) if leads_out(part) else part for part in parts]
 
 
 def _floor(paved: Geometry, parts: list[Part], gates: list[Gate], where: Where) -> MultiPolygon:
@@ -86,14 +92,16 @@ def _floor(paved: Geometry, parts: list[Part], gates: list[Gate], where: Where) 
     return floor
 
 
-def _exits(floor: MultiPolygon, parts: list[Part], ends: list[End]) -> Exits:
+def _exits(floor: MultiPolygon, parts: list[Part], gates: list[Gate], ends: list[End]) -> Exits:
     """Those that the map marks, and only if it marks none, those where its ways leave."""
     exits = Exits(floor, parts)
     if marked := of_kind(parts, "exit"):
         exits.strays = [part for part in marked if not exits.drawn(part)]
     else:
+        walls = shapely.STRtree(polygons(barriers(parts, gates)))
+        solids = tree_of(of_kind(parts, "building", "water"))
         for end in sorted(leaving(ends, parts), key=lambda end: -end.way.width):
-            exits.at_end(end)
+            exits.at_end(end, [walls] if end.way.structure == "bridge" else [walls, solids])
     return exits
 
 

@@ -39,7 +39,11 @@ def _text(value: Any) -> str:
 
 
 def has(tags: Tags, key: str) -> bool:
-    return tags.get(key, "no").lower() not in ("no", "false", "0")
+    return tags.get(key, "no").lower() not in ("no", "n", "false", "f", "0", "0.0", "none", "null")
+
+
+def is_yes(tags: Tags, key: str) -> bool:
+    return tags.get(key, "").lower() in ("yes", "y", "true", "t", "1", "1.0")
 
 
 def numbers(text: str) -> list[float]:
