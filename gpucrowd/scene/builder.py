@@ -13,17 +13,20 @@ from gpucrowd.scene import areas
 from gpucrowd.scene.doors import build_doors
 from gpucrowd.scene.drawing import Drawing
 from gpucrowd.scene.exits import ExitBuilder, StrayExit
+from gpucrowd.scene.expansion import LongForm
 from gpucrowd.scene.files import Files
 from gpucrowd.scene.flights import End, Flight, build_flight, sew
 from gpucrowd.scene.frame import Frame
 from gpucrowd.scene.gates import outside
-from gpucrowd.scene.levels import build_level, doubt_left_out, note_low_headroom, scale_of
+from gpucrowd.scene.geojson import Projection
+from gpucrowd.scene.levels import build_level, note_low_headroom, scale_of
+from gpucrowd.scene.lost_walls import doubt_crossing, doubt_left_out
 from gpucrowd.scene.messages import Where, counted, plain, quoted, unknown
 from gpucrowd.scene.places import Places
 from gpucrowd.scene.plan import Floor, Line, Plan, Zone
 from gpucrowd.scene.scene import EXIT_CHOICES, Crowd, Spec
 from gpucrowd.scene.shapes import ShapeReader
-from gpucrowd.scene.spec import CrowdSpec, EndSpec, LevelSpec, SceneSpec, SourceSpec
+from gpucrowd.scene.spec import CrowdSpec, EndSpec, LevelSpec, SourceSpec
 from gpucrowd.scene.units import judge_exits, size_of
 from gpucrowd.scene.ways import Ways
 
@@ -39,15 +42,17 @@ class Builder:
 
     def __init__(
         self,
-        spec: SceneSpec,
+        spec: LongForm,
         files: Files,
         where: Where,
         strays: list[StrayExit] | None = None,
         plan: Plan | None = None,
     ) -> None:
         self._spec, self._files = spec, files
-        self._shapes = ShapeReader(files, spec.projection)
+        projection = spec.projection and Projection(spec.projection, where.key("projection"))
+        self._shapes = ShapeReader(files, projection or None)
         self._where = where
+        self._built: list[tuple[Floor, list[Drawing]]] = []
         self._check_counts()
         if plan is None:
             plan = self._build_plan(strays)
@@ -140,13 +145,18 @@ class Builder:
         """Also settles the origin, which needs every level's outline."""
         parts = [part for drawing in self._drawings for part in drawing.parts]
         self._where = self._where.within(Frame.around(areas.polygons(parts) or parts))
-        built = [
+        self._built = [
             build_level(level, drawing, self._shapes, where)
             for (level, where), drawing in zip(self._levels(), self._drawings, strict=True)
         ]
-        for level, drawings in built:
+        for level, drawings in self._built:
             doubt_left_out(level, drawings, self._where.frame)
-        return [level for level, _ in built]
+        return [level for level, _ in self._built]
+
+    def doubt_unread_layers(self) -> None:
+        """To be called last, as any shape of the scene may read a layer."""
+        for level, drawings in self._built:
+            doubt_crossing(level, drawings, self._where.frame)
 
     def _flights(self, levels: list[Floor]) -> list[Flight]:
         flights, names = [], {level.name for level in levels}
@@ -237,4 +247,13 @@ class Builder:
         area = self._places.floors[floor].area
         if spec.area is not None:
             area = self._places.area(spec.area, "starts", floor, where.key("area"))
-        return Crowd(where.text, spec, floor, area, choice)
+        return Crowd(where.text, spec, floor, self._outside_cores(area, floor), choice)
+
+    def _outside_cores(self, area: MultiPolygon, floor: int) -> MultiPolygon:
+        """Or a lost stair would trap someone on some seeds. An area mostly within one is meant."""
+        shapes = self._spec.enclosures.get(self._places.floors[floor].name, [])
+        cores = list(self._where.frame.local([shapely.from_wkt(each) for each in shapes]))
+        if not cores:
+            return area
+        rest = areas.subtract(area, cores)
+        return rest if area.area / 2 < rest.area < area.area - 0.001 else area

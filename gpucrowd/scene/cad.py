@@ -13,6 +13,8 @@ from typing import Any, NamedTuple
 import shapely
 from ezdxf import recover
 from ezdxf.document import Drawing as Document
+from ezdxf.entities.dxfgfx import DXFGraphic
+from ezdxf.entities.factory import ENTITY_CLASSES
 from ezdxf.lldxf.tagger import binary_tags_loader
 from ezdxf.math import Matrix44
 from ezdxf.xclip import XClip
@@ -160,10 +162,23 @@ def _parse(data: bytes, where: Where) -> Any:
         raise where.error("it is a DWG file; export it from the CAD program as DXF")
     if b"EOF" not in data[-1000:]:  # ezdxf would read the part that is there
         raise where.error("it is cut short or is not a DXF file: the closing EOF is missing")
+    if b"SECTION" not in data:  # a PDF ends with EOF too
+        raise where.error("it is not a DXF file; export the drawing from the CAD program as DXF")
     document, auditor = recover.read(io.BytesIO(data.removeprefix(codecs.BOM_UTF8)))
-    if removed := [f.message for f in auditor.fixes if re.match("Deleted|Removed", f.message)]:
+    if removed := [fix.message for fix in auditor.fixes if _loses_geometry(fix.message)]:
         where.note(f"skipped what is damaged: {listed([plain(each) for each in removed], 3)}")
     return document
+
+
+def _loses_geometry(repair: str) -> bool:
+    """By ezdxf's message, which names an entity's type. Most repairs are to settings or styles."""
+    if not re.match("Deleted|Removed (?!undefined|unused|invalid (color|key))", repair):
+        return False
+    kinds = (ENTITY_CLASSES.get(word) for word in re.findall(r"\w+", repair))
+    return any(
+        kind and issubclass(kind, DXFGraphic) and kind.DXFTYPE not in entities.NOTES
+        for kind in kinds
+    )
 
 
 def _layer(entity: Any, parent: str) -> str:

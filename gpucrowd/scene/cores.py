@@ -31,7 +31,10 @@ def floors_in(core: CoreSpec, storeys: int) -> int:
 
 
 class Core:
-    """`cut_out` is what it takes from each of its storeys, and `parts()` is what it adds."""
+    """`cut_out` is what it takes from each of its storeys, and `parts()` is what it adds.
+
+    `enclosed` is what lies behind its door on each storey.
+    """
 
     def __init__(self, name: str, spec: CoreSpec, where: Where) -> None:
         self._name, self._spec, self._where = name, spec, where
@@ -49,8 +52,10 @@ class Core:
         if spec.kind == "dog-leg":
             solids.append(box(self._left, 0, self._right, self._far))
         self._door = None if spec.door is None else self._door_line(spec.door)
+        self.enclosed = []
         if self._door is not None:
-            solids.append(self._walls(self._door))
+            solids.append(walls := self._walls(self._door))
+            self.enclosed = [self._placed(walls.convex_hull)]
             if spec.kind == "straight" and spec.well:
                 solids.append(box(self._left + spec.width, 0, self._right - spec.width, spec.run))
         solid = shapely.union_all(solids, grid_size=1e-9).simplify(1e-8)

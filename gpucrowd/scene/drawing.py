@@ -41,3 +41,6 @@ class Drawing:
     units: str | None = None  # how its unit was settled, if it has one: "in mm, as the file says"
     scale: float | None = None  # metres for each unit; set for a DXF file only
     left_out: Callable[[], list[LeftOut]] = list  # to be asked once every level has been read
+    # The straight lines of layers that may hold anything; to be asked once every shape is read.
+    unread: Callable[[], list[LeftOut]] = list
+    filled: list[LeftOut] = field(default_factory=list)  # solids that may be rooms

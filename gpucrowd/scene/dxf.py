@@ -12,19 +12,21 @@ from shapely import Geometry, LineString, Point, Polygon
 from gpucrowd.errors import InputError
 from gpucrowd.limits import MAX_EXTENT
 from gpucrowd.scene import areas, floor_layers
+from gpucrowd.scene.boundary import segments
 from gpucrowd.scene.cad import CadFile, Figure
 from gpucrowd.scene.clues import clue_in
 from gpucrowd.scene.drawing import Drawing, LeftOut, Role, Start
 from gpucrowd.scene.entities import NOTES
 from gpucrowd.scene.frame import Frame
-from gpucrowd.scene.layers import role_of
+from gpucrowd.scene.layers import is_annotation, role_of
 from gpucrowd.scene.messages import Where, counted, listed, plain, quoted, unknown
 from gpucrowd.scene.outlines import close_outlines, nest, note_merged
 from gpucrowd.scene.spec import METRES_PER_UNIT, ShapeFile
 from gpucrowd.scene.units import TOO_SMALL, Clue, judge, judge_floor, size_of
 from gpucrowd.scene.walls import holds, read_obstacles
 
-MOST_CLUES = 20_000  # entities that are read only to test the unit
+MOST_CLUES = 20_000  # entities that are read only to test the unit, or to look for walls
+SHORTEST_WALL = 1.5  # m, on a layer whose name says nothing; a door's leaf is no longer
 # These are skipped only if they have no length, and then nothing is lost.
 _PLAIN_CURVES = {"LINE", "LWPOLYLINE", "ARC", "CIRCLE"}
 _JUPEDSIM = {
@@ -42,14 +44,26 @@ class DxfFile:
         self._used: set[str] = set()  # the layers that any shape of the scene has read
         self._clues: dict[float, Clue | None] = {}
         self._skipped: dict[tuple[str, float], list[Geometry]] = {}
+        self._harmless: set[str] = set()  # the layers that the scene says hold no walls
+        self._long_lines: dict[tuple[str, float], list[Geometry]] = {}
 
     def drawing(self, shape: ShapeFile, role: Role, where: Where) -> Drawing:
         scale, settled = self._scale(shape, where)
         marked = self._jupedsim(_JUPEDSIM.get(role, ""))
         layers = self._chosen(shape.layers, where) or marked or self._only_layer(where)
+        self._harmless.update(self._chosen(shape.skip_layers, where))
+        # JuPedSim reads no other layers, so its plans may keep the architect's on them.
+        is_jupedsim = bool(self._jupedsim("walkablearea"))
+        unread = partial(self._unread_lines, scale, where)
         if role == "obstacles":
-            parts = self._obstacles(layers, scale, where, settled)
-            return Drawing(parts, scale=scale, left_out=partial(self._unread_walls, scale, where))
+            parts, filled = self._obstacles(layers, scale, where, settled)
+            return Drawing(
+                parts,
+                scale=scale,
+                left_out=partial(self._unread_walls, scale, where),
+                unread=list if is_jupedsim else unread,
+                filled=filled,
+            )
         if role != "walkable":
             return Drawing(self._shapes(layers, scale, role, where), scale=scale)
         parts, lines = self._floor(layers, scale, settled, where)
@@ -59,12 +73,14 @@ class DxfFile:
         # JuPedSim's other layers belong to its walkable layer, and not to one that was chosen.
         names = ("exits", "distributions", "parameters")
         exits, starts, texts = (self._jupedsim(name) if layers == marked else [] for name in names)
-        if unused := sorted(set(+self._layers) - {*layers, *solid, *exits, *starts, *texts}):
+        known = {*layers, *solid, *exits, *starts, *texts, *self._harmless}
+        if unused := sorted(set(+self._layers) - known):
             where.note(f"skipped {_named(unused)}")
         labels = self._file.figures([*texts, *starts], scale, where)
+        obstacles, filled = self._obstacles(solid, scale, where)
         return Drawing(
             parts,
-            obstacles=self._obstacles(solid, scale, where),
+            obstacles=obstacles,
             exits=self._shapes(exits, scale, "exits", where),
             starts=_starts(
                 self._shapes(starts, scale, "starts", where),
@@ -74,6 +90,8 @@ class DxfFile:
             units=settled,
             scale=scale,
             left_out=lambda: [lines, *self._unread_walls(scale, where)],
+            unread=list if is_jupedsim else unread,
+            filled=filled,
         )
 
     def _scale(self, shape: ShapeFile, where: Where) -> tuple[float, str]:
@@ -172,6 +190,8 @@ class DxfFile:
         if layers != self._jupedsim("walkablearea"):  # whose obstacles have their own layer
             floor = nest(outlines, where)
         floor_layers.doubt_walls(outlines, floor, of_walls, factor, where)
+        if not of_walls and layers != self._jupedsim("walkablearea"):
+            floor_layers.doubt_merged_walls(floor, where)
         floor_layers.doubt_open(loose, floor, where)
         note_merged(floor, where)
         drawn = [each.line or each.shape for each in figures if each.shape]
@@ -181,8 +201,11 @@ class DxfFile:
 
     def _obstacles(
         self, layers: list[str], scale: float, top: Where, settled: str | None = None
-    ) -> list[Geometry]:
-        """With `settled`, their size is judged: they come without the floor that would show it."""
+    ) -> tuple[list[Geometry], list[LeftOut]]:
+        """The obstacles, and the solids among them that may be rooms.
+
+        With `settled`, their size is judged: they come without the floor that would show it.
+        """
         where = top.key(_named(layers)).within(Frame())
         figures = self._figures(layers, scale, where)
         drawn = [each for each in figures if each.shape and not isinstance(each.shape, Point)]
@@ -197,13 +220,19 @@ class DxfFile:
             )
             where.warn("walls", cause, *(each.place for each in unread if each.place))
         if not drawn:
-            return []
+            return [], []
         shapes = [each.shape for each in drawn]
         if settled:
             size = size_of(shapely.total_bounds(shapes), scale, self._clue(scale))
             judge(size, not TOO_SMALL / 5 < size.extent < MAX_EXTENT, settled, top)
         where = where.within(frame := Frame.around(shapes))
-        return list(frame.user(read_obstacles(drawn, where) or [Polygon()]))  # only doors, perhaps
+        obstacles, rooms = read_obstacles(drawn, where)
+        advice = (
+            "draw a room's walls as open lines, and what is solid as a closed polyline with "
+            "nothing in it, or on a layer named like obstacles"
+        )
+        filled = [LeftOut(list(frame.user(rooms)), where, advice)] if rooms else []
+        return list(frame.user(obstacles or [Polygon()])), filled  # only doors, perhaps
 
     def _clue(self, scale: float) -> Clue | None:
         """From the layers of doors and of walls, and those that are being read."""
@@ -221,7 +250,7 @@ class DxfFile:
 
     def _unread_walls(self, scale: float, where: Where) -> list[LeftOut]:
         left_out = []
-        for layer in sorted(set(+self._layers) - self._used):
+        for layer in self._unread():
             if role_of(self._file.spelling[layer]) not in ("wall", "column"):
                 continue
             here = where.key(_named([layer]))
@@ -233,11 +262,44 @@ class DxfFile:
                     figures = []
                 shapes = (each.place or each.shape for each in figures if each.kind not in NOTES)
                 self._skipped[layer, scale] = list(filter(None, shapes))
-            advice = (
-                f"add {quoted(self._file.spelling[layer])} to obstacle_layers, or to an obstacle"
-            )
+            name = quoted(self._file.spelling[layer])
+            advice = f"add {name} to obstacle_layers, and if it has none, to skip_layers"
             left_out.append(LeftOut(self._skipped[layer, scale], here, advice))
         return left_out
+
+    def _unread(self) -> list[str]:
+        return sorted(set(+self._layers) - self._used - self._harmless)
+
+    def _unread_lines(self, scale: float, where: Where) -> list[LeftOut]:
+        """Of the shown layers that are named like glass, or whose names say nothing."""
+        left_out, count = [], 0
+        for layer in sorted(self._unread(), key=self._layers.__getitem__):
+            name, here = self._file.spelling[layer], where.key(_named([layer]))
+            is_other = role_of(name) not in (None, "window") or is_annotation(name)
+            if is_other or layer in self._file.hidden:
+                continue
+            if (count := count + self._layers[layer]) > MOST_CLUES:
+                here.note("too large to be searched for walls")
+                continue
+            if (layer, scale) not in self._long_lines:
+                try:
+                    self._long_lines[layer, scale] = _long_lines(
+                        self._file.figures([layer], scale, Where(""))
+                    )
+                except InputError:  # a fault on a layer that the scene does not use
+                    here.note("too damaged to be searched for walls")
+                    continue
+            advice = f"for walls, add {quoted(name)} to obstacle_layers, and else to skip_layers"
+            left_out.append(LeftOut(self._long_lines[layer, scale], here, advice))
+        return left_out
+
+
+def _long_lines(figures: Sequence[Figure]) -> list[Geometry]:
+    shapes = areas.flatten([each.line or each.shape for each in figures if each.shape])
+    if not (curves := areas.lines([each.boundary if each.area else each for each in shapes])):
+        return []
+    lines = shapely.linestrings(segments(curves))
+    return list(lines[shapely.length(lines) > SHORTEST_WALL])
 
 
 def _kinds(figures: Sequence[Figure]) -> str:

@@ -127,17 +127,16 @@ class ExitBuilder:
             return False
         if isinstance(people, dict):
             columns = [cells for key, cells in people.items() if key.strip().casefold() == "exit"]
-            header, rows = "exit", "\n".join(str(cell) for cells in columns for cell in cells)
+            rows = "\n".join(str(cell) for cells in columns for cell in cells)
         else:
             try:
                 data = self.files.get(people, limits.MAX_FILE_BYTES, Where(""))
             except InputError:  # refused with its crowd
                 return False
-            header, _, rows = (
-                data.decode(errors="replace").lstrip().replace("\r", "\n").partition("\n")
-            )
-        word = rf"(?<![\w-]){re.escape(name.strip())}(?![\w-])"
-        return "exit" in header.casefold() and re.search(word, rows, re.IGNORECASE) is not None
+            # The header may stand below a title.
+            rows = data.decode(errors="replace").casefold().partition("exit")[2]
+        word = rf"(?<![\w-]){re.escape(name.strip().casefold())}(?![\w-])"
+        return re.search(word, rows.casefold()) is not None
 
     def _entrances(
         self, floor: int, parts: list[Geometry], where: Where

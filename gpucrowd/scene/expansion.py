@@ -32,6 +32,7 @@ class LongForm(SceneSpec):
     """A scene in which nothing repeats. Its items keep the places at which they were typed."""
 
     items: dict[str, list[Item]]
+    enclosures: dict[str, list[str]]  # by storey: what the walls of its cores enclose, as WKT
 
     def named(self, key: str) -> Iterator[Item]:
         return iter(self.items[key]) if key in self.items else super().named(key)
@@ -46,6 +47,7 @@ class Expansion:
         # By list: the names of the items that each typed name stands for, and all those names.
         self.families: dict[str, dict[str, list[str]]] = {key: {} for key in LISTS}
         self.generated: dict[str, set[str]] = {key: set() for key in LISTS}
+        self._enclosures: dict[str, list[str]] = {}
         crowds = [*spec.crowds, *spec.sources]
         self._totals = {_COPIED[key]: len(self.items[key]) for key in _COPIED}
         self._totals[_COPIED["crowds"]] = len(crowds)
@@ -143,6 +145,7 @@ class Expansion:
                 family = item.name if key == "stairs" else None
                 added[storey].append((key, self._generate(key, family, part)))
             for name in served:
+                self._enclosures.setdefault(name, []).extend(core.enclosed)
                 level = storeys[name].spec
                 level = level.model_copy(update={"obstacles": [*level.obstacles, *core.cut_out]})
                 storeys[name] = storeys[name]._replace(spec=level)
@@ -205,7 +208,7 @@ class Expansion:
                 key, item.name, Item(f"{item.name} {level}", spec, place, item.number)
             )
 
-    def long_form(self) -> SceneSpec:
+    def long_form(self) -> LongForm:
         """In `avoid`, a core's name becomes its flights, and a repeated gate's its copies."""
         gates_and_flights = ("exits", "doors", "stairs", "ramps")
         single = {item.name for key in gates_and_flights for item in self.items[key]} | set(KINDS)
@@ -225,7 +228,8 @@ class Expansion:
             items[key] = [item._replace(spec=spelt_out(item.spec)) for item in items[key]]
         tables: dict[str, Any] = {key: [item.spec for item in items[key]] for key in LISTS}
         tables["profiles"] = {name: spelt_out(each) for name, each in self.spec.profiles.items()}
-        return LongForm.model_construct(**dict(self.spec) | tables, items=items)
+        tables |= {"items": items, "enclosures": self._enclosures}
+        return LongForm.model_construct(**dict(self.spec) | tables)
 
     def refuse_repeated_marks(self, plan: Plan) -> None:
         """A plan file's exits, repeated with it, would let everyone out on their own storey."""

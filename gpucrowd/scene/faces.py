@@ -14,6 +14,7 @@ from gpucrowd.scene.frame import GRID
 THICKEST_BODY = 0.8  # m; what loose lines enclose is solid if it is nowhere wider than this,
 WIDEST_COLUMN = 2.2  # or if it fits in a circle this wide
 THICKEST_PAIR = 0.5  # m; between faces that do not close. Wider, it could be a turnstile's lane
+NARROWEST_LANE = 0.35  # m
 PARALLEL = np.sin(np.radians(5))
 
 
@@ -58,11 +59,33 @@ def bodies(lines: Sequence[LineString]) -> tuple[list[Polygon], list[LineString]
     """The solids that lines bound, the lines that bound none, and the rooms that they enclose."""
     solids, rest, rooms = _enclosed(lines, [])
     if rest:
-        rungs = facing(segments(rest), THICKEST_PAIR).rungs.reshape(-1, 2, 2)
+        rungs = _without_lanes(facing(segments(rest), THICKEST_PAIR)).reshape(-1, 2, 2)
         if len(rungs):
             between, rest, _ = _enclosed(rest, shapely.linestrings(rungs))
             solids += between
+    rest = [each for line in rest for each in _opened(line)]
     return solids, [line for line in rest if line.length > areas.HAIRLINE], rooms
+
+
+def is_sliver(area: Polygon) -> bool:
+    """Whether it is so thin that only rounding keeps its sides apart."""
+    return area.area < area.length * 100 * GRID
+
+
+def _opened(line: LineString) -> list[LineString]:
+    """GEOS gives a ring that encloses next to nothing no thickness, so it is taken apart."""
+    is_flat = areas.is_outline(line) and is_sliver(Polygon(line.coords))
+    return list(shapely.linestrings(segments([line]))) if is_flat else [line]
+
+
+def _without_lanes(pairs: Pairs) -> np.ndarray:
+    """Their rungs. Wide strips that lie side by side are lanes or seat rows, and no walls."""
+    wide = np.flatnonzero(pairs.distance > NARROWEST_LANE)
+    strips = shapely.convex_hull(shapely.multipoints(pairs.rungs[wide].reshape(-1, 4, 2)))
+    middles = areas.polygons(areas.unite(list(strips)).buffer(-0.6 * THICKEST_PAIR))
+    # Where two walls cross, only a speck is left.
+    lanes = [middle for middle in middles if middle.length > 1]
+    return np.delete(pairs.rungs, wide[shapely.STRtree(lanes).query(strips, "intersects")[0]], 0)
 
 
 def _enclosed(
@@ -77,6 +100,12 @@ def _enclosed(
     for face in areas.polygons(shapely.polygonize(noded)):
         (rooms if is_roomy(face) else solids).append(face)
     pieces = shapely.linestrings(segments(noded))
-    used = shapely.STRtree([*solids, *rungs]).query(shapely.centroid(pieces), "dwithin", 5 * GRID)
-    rest = shapely.MultiLineString(list(np.delete(pieces, used[0])))
+    # A line that is drawn twice encloses a sliver, which must not take its place.
+    thick = [solid for solid in solids if not is_sliver(solid)]
+    middles = shapely.centroid(pieces)
+    used = np.union1d(
+        shapely.STRtree(thick).query(middles, "dwithin", areas.HAIRLINE)[0],
+        shapely.STRtree(rungs).query(middles, "dwithin", 5 * GRID)[0],
+    )
+    rest = shapely.MultiLineString(list(np.delete(pieces, used)))
     return solids, areas.lines(shapely.line_merge(rest)), rooms

@@ -57,15 +57,10 @@ def doubt_walls(
     where: Where,
 ) -> None:
     """Says so if walls have become the floor. `factor` gives the plan its likely real size."""
-
-    def is_wall(area: Geometry) -> bool:
-        thickness = 2 * area.area / area.length
-        return thickness * factor < THICKEST_WALL and area.length > 10 * thickness
-
     whole = areas.unite(floor)
     if whole.is_empty:
         return
-    if is_wall(whole):
+    if _is_wall(whole, factor):
         point = max(floor, key=lambda part: part.area).point_on_surface()
         width = 2 * whole.area / whole.length * factor
         cause = (
@@ -77,9 +72,30 @@ def doubt_walls(
         where.warn("walls", f"it seems to hold {cause}", at=[point])
     elif of_walls:
         shapely.prepare(whole)
-        points = [each.point_on_surface() for each in outlines if is_wall(each)]
+        points = [each.point_on_surface() for each in outlines if _is_wall(each, factor)]
         if walked := [point for point in points if whole.contains(point)]:
             cause = (
                 f"it holds walls, and {len(walked):,} of them became floor, {where.near(*walked)}"
             )
             where.warn("walls", f"{cause}; {_WALLS_AS_FLOOR}", at=walked)
+
+
+def doubt_merged_walls(floor: Sequence[Polygon], where: Where) -> None:
+    """A wall's outline that sticks out of the floor is no hole in it, and so is merged with it."""
+    tree, walls = shapely.STRtree(floor), []
+    for k, part in enumerate(floor):
+        if _is_wall(part):
+            others = [floor[i] for i in tree.query(part, "intersects") if i != k]
+            if any((other & part).area > 0.5 * part.area for other in others):
+                walls.append(part)
+    if walls:
+        cause = (
+            f"took {counted(len(walls), 'outline')} as thin as a wall for floor, as it sticks out "
+            f"of another, {where.near(*walls)}; if it is a wall, move it to an obstacle layer"
+        )
+        where.warn("walls", cause, at=walls)
+
+
+def _is_wall(area: Geometry, factor: float = 1.0) -> bool:
+    thickness = 2 * area.area / area.length
+    return thickness * factor < THICKEST_WALL and area.length > 10 * thickness

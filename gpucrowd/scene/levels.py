@@ -9,7 +9,7 @@ from shapely import Geometry, MultiPolygon, Polygon
 from gpucrowd.scene import areas
 from gpucrowd.scene.drawing import Drawing
 from gpucrowd.scene.faces import THICKEST_PAIR
-from gpucrowd.scene.frame import Frame
+from gpucrowd.scene.lost_walls import doubt_filled
 from gpucrowd.scene.messages import Where, counted, quoted
 from gpucrowd.scene.plan import Floor
 from gpucrowd.scene.shapes import ShapeReader
@@ -18,8 +18,6 @@ from gpucrowd.scene.units import judge_floor, size_of
 
 HEADROOM = 1.8  # m
 MAX_SLOPE = 2.0  # rise over run; steeper is a ladder
-CLEAR = 0.1  # m; a line that is nearer to the floor's edge than this draws that edge
-MOST_MARKED = 500  # of the shapes that one warning is about
 
 
 def build_level(
@@ -45,7 +43,8 @@ def build_level(
             f"skipped {counted(len(astray), 'obstacle')} outside the walkable area, "
             + where.near(*astray)
         )
-    area = areas.without_scraps(areas.cut_out(area, obstacles, where), where)
+    whole, area = area, areas.without_scraps(areas.cut_out(area, obstacles, where), where)
+    doubt_filled(whole, area, drawings, where.frame)
     plane = _plane(spec.elevation, where.key("elevation"))
     return Floor(spec.name, area, plane, stepped=bool(np.hypot(*plane[1:]) > 1e-9)), drawings
 
@@ -64,42 +63,6 @@ def _hollowed(parts: Sequence[Geometry], area: MultiPolygon, where: Where) -> li
             part = part.boundary
         kept.append(part)
     return kept
-
-
-def doubt_left_out(level: Floor, drawings: Sequence[Drawing], frame: Frame) -> None:
-    """Warns of what seems to be a wall in the drawings, and is floor on the level."""
-    left_out = [each for drawing in drawings for each in drawing.left_out() if each.shapes]
-    if not left_out:
-        return
-    inner = level.area.buffer(-CLEAR, join_style="mitre")
-    shapely.prepare(inner)
-    seen = set()
-    for shapes, where, advice in left_out:
-        if advice in seen:  # the floor and its obstacles may come from one file
-            continue
-        seen.add(advice)
-        # A hatch over the whole floor is its pattern.
-        drawn = np.array([each.boundary if each.area else each for each in frame.local(shapes)])
-        if len(inside := drawn[shapely.intersects(inner, drawn)]):
-            marks = sorted(
-                shapely.intersection(inside[:MOST_MARKED], inner), key=lambda m: -m.length
-            )
-            where, points = where.within(frame), [_middle(mark) for mark in marks]
-            where.warn(
-                "walls",
-                f"people walk through {counted(len(inside), 'shape')} drawn on it, "
-                f"{where.near(*points)}; to get walls, {advice}",
-                at=[points[0], *marks],
-            )
-
-
-def _middle(mark: Geometry) -> Geometry:
-    """A point on it, where a bent line's centroid would be beside it."""
-    return (
-        mark.interpolate(0.5, normalized=True)
-        if mark.geom_type == "LineString"
-        else mark.point_on_surface()
-    )
 
 
 def _plane(elevation: Elevation, where: Where) -> tuple[float, float, float]:

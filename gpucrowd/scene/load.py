@@ -71,6 +71,7 @@ def _assemble(
         crowds, sources = builder.crowds(), builder.sources()
     except InputError as error:  # a wrong unit or layer is the likely cause of what does not fit
         raise InputError("\n".join([str(error), *where.likely_causes()])) from None
+    builder.doubt_unread_layers()
     expansion.refuse_repeated_marks(builder.plan)
     phases = resolve_phases(expansion, builder.plan, [*crowds, *sources], where)
     # Named in the document, so that a copy under another label keeps the name.

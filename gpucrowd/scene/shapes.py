@@ -23,9 +23,8 @@ _SUFFIXES = ("wkt", "geojson", "json", "dxf")
 
 
 class ShapeReader:
-    def __init__(self, files: Files, projection: str | None) -> None:
-        self._files, self._projection_name = files, projection
-        self._projection: geojson.Projection | None = None
+    def __init__(self, files: Files, projection: geojson.Projection | None) -> None:
+        self._files, self._projection = files, projection
         self._dxf: dict[str, DxfFile] = {}  # one file often holds every level
 
     def local(self, shape: Shape, role: Role, where: Where) -> list[Geometry]:
@@ -33,8 +32,6 @@ class ShapeReader:
         return list(where.frame.local(self.read(shape, role, where).parts))
 
     def read(self, shape: Shape, role: Role, where: Where) -> Drawing:
-        if self._projection_name is not None and self._projection is None:
-            self._projection = geojson.Projection(self._projection_name, where.key("projection"))
         if isinstance(shape, list):
             drawing = Drawing(_parts(_from_points(shape, role, where), where))
         elif isinstance(shape, ShapeFile):
@@ -59,7 +56,7 @@ class ShapeReader:
             if shape.file not in self._dxf:
                 self._dxf[shape.file] = DxfFile(data, where)
             return self._dxf[shape.file].drawing(shape, role, where)
-        if shape.layers is not None or shape.obstacle_layers is not None:
+        if (shape.layers, shape.obstacle_layers, shape.skip_layers) != (None, None, None):
             raise where.error("only a DXF file has layers")
         text = decode(data, where)
         doors: list[tuple[str, LineString]] = []

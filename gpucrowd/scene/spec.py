@@ -38,6 +38,7 @@ class ShapeFile(Table):
     units: Literal["mm", "cm", "m", "in", "ft"] | None = None
     layers: list[str] | None = Field(default=None, min_length=1)
     obstacle_layers: list[str] | None = None
+    skip_layers: list[str] | None = None  # known to hold no walls
 
 
 Shape = Annotated[

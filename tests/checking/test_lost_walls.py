@@ -39,6 +39,36 @@ def test_unread_layers_that_only_edge_the_floor_or_hold_no_walls_are_no_finding(
     assert not sketch.lines(LINE, "A-WALL-DIMS").lines(LINE, "Grid").scene().doubts
 
 
+def with_keys(sketch, tables=(), **keys):
+    shape = {"file": "a.dxf", "layers": ["Floor"], **keys}
+    return room(shape, files=sketch.files(), **dict(tables))
+
+
+@pytest.mark.parametrize("layer", ["0", "Layer7", "A-GLAZ", "Walls"])
+def test_a_line_from_a_wall_across_the_floor_is_a_finding_until_its_layer_is_settled(layer):
+    sketch = Sketch().lines(LINE, layer)
+    assert walls(gpucrowd.check(with_keys(sketch))) == [("warning", 5, pytest.approx(3, abs=0.1))]
+    assert not with_keys(sketch, skip_layers=[layer]).doubts
+    assert not with_keys(sketch, obstacle_layers=[layer]).doubts
+
+
+def test_short_free_hidden_and_otherwise_read_lines_are_no_finding():
+    sketch = Sketch().lines([(5, 0), (5, 1.2)], "A").lines([(2, 2), (8, 2)], "B").lines(ROOM, "C")
+    sketch.lines(LINE, "Off").lines(box(0, 0, 4, 8), "Start").document.layers.add("Off").off()
+    crowd = {"count": 1, "area": {"file": "a.dxf", "layers": ["Start"]}}
+    assert not with_keys(sketch, {"crowds": [crowd]}).doubts
+
+
+def test_the_other_layers_of_a_jupedsim_plan_are_no_finding():
+    sketch = Sketch(floor=None).outline(ROOM, "jps-walkablearea").lines(LINE, "background")
+    assert not room("a.dxf", files=sketch.files()).doubts
+
+
+def test_a_walls_outline_that_sticks_out_of_the_floor_is_a_finding():
+    scene = Sketch().outline(box(4.9, -0.2, 5.1, 6.2), "Floor").scene()
+    assert walls(gpucrowd.check(scene)) == [("warning", 5, pytest.approx(3))]
+
+
 def test_the_walls_of_another_storey_in_the_same_file_are_no_finding():
     sketch = Sketch().lines(LINE, "Walls 0").lines([(2, 2), (8, 2)], "Walls 1")
     shape = {"file": "a.dxf", "layers": ["Floor"]}

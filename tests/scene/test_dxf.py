@@ -153,6 +153,15 @@ def test_windows_and_binary_files_give_the_same_plan():
         assert walkable(load(data)).equals(ROOM)
 
 
+def test_only_damage_to_what_is_drawn_is_a_notice():
+    document, space = drawing()
+    document.objects.add_dxf_object_with_reactor("IDBUFFER", {"owner": "FFFF"})
+    space.add_line((1, 1), (2, 1)).dxf.unprotected_set("linetype", "gone")
+    assert not any("damaged" in each for each in load(document).notices)
+    space.add_blockref("gone", (0, 0))
+    assert any("damaged" in each for each in load(document).notices)
+
+
 def test_damaged_files_are_refused():
     data = saved(drawing()[0])
     assert "cut short" in refusal(load, data[: len(data) // 2])

@@ -53,6 +53,7 @@ def test_a_variant_sets_all_entrances_by_the_layers_name_or_one_by_its_own():
         {"crowds": [{"count": 1, "exit": "way"}]},
         {"crowds": [{"people": {"id": [1], "x": [1], "y": [1], "exit": ["way"]}}]},
         {"crowds": [{"people": "p.csv"}], "files": {"p.csv": b"id,x,y,exit\n1,1,1,Way\n"}},
+        {"crowds": [{"people": "p.csv"}], "files": {"p.csv": b"Staff\nid,x,y,exit\n1,1,1,way\n"}},
     ],
 )
 def test_entrances_stay_one_exit_where_the_scene_uses_them_as_one(keys):

@@ -9,6 +9,7 @@ import shapely
 from shapely import LineString, box
 
 from gpucrowd.scene.files import Files
+from gpucrowd.scene.geojson import Projection
 from gpucrowd.scene.messages import Where
 from gpucrowd.scene.shapes import ShapeReader
 from gpucrowd.scene.spec import ShapeFile
@@ -29,6 +30,7 @@ def collection(*features, **members):
 
 
 def read(data, role="walkable", projection=None, units=None):
+    projection = projection and Projection(projection, Where("a.toml"))
     reader = ShapeReader(Files({"a.geojson": data}), projection)
     return reader.read(ShapeFile(file="a.geojson", units=units), role, Where("a.toml"))
 
@@ -122,7 +124,8 @@ def test_a_projection_leaves_metres_alone_and_reprojects_web_mercator():
 )
 def test_a_bad_projection_is_refused_though_no_file_needs_it(projection, cause):
     need_module("pyproj")
-    assert cause in refusal(room, projection=projection)
+    message = refusal(room, projection=projection)
+    assert cause in message and message.split(": ")[1] == "projection"
 
 
 @pytest.mark.parametrize(

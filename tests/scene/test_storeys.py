@@ -138,6 +138,16 @@ def test_everyone_gets_down(core, preset):
     assert result.evacuated == result.placed == 9
 
 
+@pytest.mark.parametrize("kind", ["dog-leg", "straight"])
+def test_nobody_starts_behind_a_cores_door_unless_they_are_put_there(kind):
+    scene = block(core={"kind": kind}, crowd={"count": 600})
+    people = populate(scene, 0)
+    x, y = people.x + scene.plan.origin[0], people.y + scene.plan.origin[1]
+    assert not shapely.contains_xy(box(-0.6, -1.4, 1.3, 5.2), x, y).any()
+    lobby = block(core={"kind": kind}, crowd={"area": box(-0.6, -1.2, 1.3, 0), "count": 1})
+    assert lobby.crowds[0].area.area == pytest.approx(1.9 * 1.2)
+
+
 def test_storeys_are_numbered_upwards_or_downwards_and_a_core_climbs_by_height():
     basement = STOREYS | {
         "name": "B",

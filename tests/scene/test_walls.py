@@ -137,3 +137,50 @@ def test_an_invisible_obstacle_is_not_there():
     sketch = Sketch()
     sketch.space.add_circle((5, 5), 1, WALLS | {"invisible": 1})
     assert walkable(sketch.scene("Walls")).equals(ROOM)
+
+
+@pytest.mark.parametrize("layer", ["Walls", "Obstacles"])
+@pytest.mark.parametrize(
+    "points", [[(5, 0), (5, 3), (5, 7)], [(5, 0), (5, 6), (6, 6), (6, 7), (5, 7), (5, 6)]]
+)
+def test_a_closed_polyline_is_a_wall_where_it_runs_out_and_back(points, layer):
+    sketch = Sketch(**POSES[1])
+    sketch.space.add_lwpolyline(points, close=True, dxfattribs={"layer": layer})
+    assert not sketch.is_floor(sketch.scene(layer), 5, 2)
+
+
+@pytest.mark.parametrize("turn", range(7, 90, 13))
+def test_a_line_that_is_drawn_twice_is_a_wall(turn):
+    sketch = Sketch(turn).lines([(5, 0), (5, 7)]).lines([(5, 0), (5, 2.3), (5, 4.1), (5, 7)])
+    assert sketch.misses(sketch.scene("Walls"), ROOM - box(4.975, 0, 5.025, 7)) < 0.01
+
+
+@poses
+def test_seat_rows_between_single_lines_stay_floor(pose):
+    sketch = Sketch(**pose)
+    for y in 2, 2.45, 2.9, 3.35:
+        sketch.lines([(2, y), (8, y)], "Seats")
+    scene = sketch.scene("Seats")
+    assert [sketch.is_floor(scene, 5, y) for y in (2.2, 2.45, 3.1)] == [True, False, True]
+
+
+@poses
+def test_a_lone_ring_of_loose_lines_is_solid_unless_it_has_a_door(pose):
+    sketch = Sketch(**pose).lines(stage := box(1, 1, 5, 5), "Stage")
+    assert sketch.misses(sketch.scene("Stage"), ROOM - stage) < 1e-3
+    assert sketch.is_floor(sketch.swing(5, 2, "Stage").scene("Stage"), 3, 3)
+
+
+def test_a_quarter_round_desk_is_no_door():
+    sketch = Sketch()
+    SWINGS["one polyline"](sketch, "0")
+    scene = sketch.scene("0")
+    assert not sketch.is_floor(scene, 5.3, 3.3) and [each[0] for each in doubts(scene)] == ["door"]
+
+
+def test_a_solid_that_may_be_a_room_is_reported():
+    hall = box(0, 0, 6, 8)
+    outlined = Sketch().outline(hall, "0").lines([(3, 0), (3, 6)], "0")
+    hatched = Sketch()
+    hatched.space.add_hatch(dxfattribs=WALLS).paths.add_polyline_path(hall.exterior.coords)
+    assert doubts(outlined.scene("0")) == doubts(hatched.scene("Walls")) == [("walls", 3, 4)]
