@@ -30,6 +30,8 @@ def facing(pieces: np.ndarray, reach: np.ndarray | float) -> Pairs:
     """Among segments of shape (n, 2, 2). `reach` is the greatest distance, for all or for each."""
     lines = shapely.linestrings(pieces)
     i, j = shapely.STRtree(lines).query(lines, "dwithin", reach)
+    has_length = shapely.length(lines) > GRID  # a shorter one has no direction
+    i, j = i[has_length[i] & has_length[j]], j[has_length[i] & has_length[j]]
     ends = pieces @ [1, 1j]
     length = np.abs(ends[:, 1] - ends[:, 0])
     along = (ends[:, 1] - ends[:, 0]) / length
