@@ -59,7 +59,9 @@ def kind_of(element: Any) -> Kind | None:
     if element.is_a("IfcBuildingElementPart"):
         return kind_of(whole) if whole and not whole.is_a("IfcBuildingElementPart") else None
     if element.is_a("IfcPlate") or element.is_a("IfcBuildingElementProxy"):
-        return of if of in ("wall", "stair", "ramp", "roof", "railing") else "proxy"
+        if of in ("wall", "stair", "ramp", "roof", "railing"):
+            return of
+        return "wall" if element.is_a("IfcPlate") else "proxy"  # a pane of a loose curtain wall
     if element.is_a("IfcFlowTerminal"):
         typed = elements.get_type(element) or element
         return "furniture" if typed.is_a().startswith("IfcSanitaryTerminal") else None

@@ -7,7 +7,10 @@ from shapely import Geometry, MultiPolygon, Point
 
 from gpucrowd.importing.ifc.building import STEP, Building, Part, Storey
 from gpucrowd.importing.ifc.mesh import LEVEL
-from gpucrowd.importing.ifc.plane import less, without_slivers
+from gpucrowd.importing.ifc.plane import less, share, unite, without_slivers
+
+DEEPEST_FLOOR = 0.5  # m; from a slab up to the spaces on it
+THICKEST_SLAB = 0.34  # m; from the bottom of spaces up to the top of a slab that lies in them
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,26 @@ def find_decks(building: Building) -> list[Deck]:
     for index, plate in enumerate(plates):
         deck = min(decks, key=lambda each: abs(each.height - plate.height))
         (deck.rooms if index < rooms else deck.slabs).append(plate)
-    return decks
+    for deck in [each for each in decks if each.rooms]:
+        _settle(deck, decks)
+    return sorted(decks, key=lambda deck: deck.height)
+
+
+def _settle(deck: Deck, decks: list[Deck]) -> None:
+    """Spaces may float over their slab, for a floor that is not drawn, or start at its bottom."""
+    rooms = unite(room.area for room in deck.rooms)
+    for other in [each for each in decks if not each.rooms]:
+        is_near = -DEEPEST_FLOOR < other.height - deck.height < THICKEST_SLAB
+        if is_near and not deck.has_slabs and _cover(rooms, other.slabs) > 0.5:
+            deck.slabs += other.slabs
+            decks.remove(other)
+    above = [slab for slab in deck.slabs if slab.height > deck.height + 0.05]
+    if _cover(rooms, above) > 0.7:
+        deck.height = max(above, key=lambda slab: slab.area.area).height
+
+
+def _cover(area: Geometry, slabs: Sequence[Plate]) -> float:
+    return share(area, unite(slab.area for slab in slabs))
 
 
 def _bare(building: Building) -> list[float]:

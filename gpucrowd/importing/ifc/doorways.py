@@ -1,5 +1,6 @@
 """Finds the doors and the doorless openings of a model, and measures their clear widths."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
@@ -8,16 +9,17 @@ import shapely
 from shapely import Geometry, LineString, Point, Polygon
 
 from gpucrowd.importing.ifc.building import Building, DoorFacts, Part
-from gpucrowd.importing.ifc.plane import Axes, less, unite, without_gaps
+from gpucrowd.importing.ifc.plane import Axes, less, sides, unite, without_gaps
 from gpucrowd.scene import areas
 
 LOWEST = 1.5  # m; a lower opening is a hatch
+SILL = 0.35  # m; a doorway further above or below a floor is not reached from it
 ALLOWANCE = 0.05  # m; for the frame at each jamb, where the model shows none
 WIDEST_FRAME = 0.2  # m
 THICKEST_LEAF = 0.062  # m
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Doorway:
     """`axes` run along the wall, from the middle of the opening."""
 
@@ -44,19 +46,26 @@ class Doorway:
         return self.axes.line(self.clear[0], offset, self.clear[1], offset)
 
 
-def find_doorways(building: Building, frame: float | None) -> list[Doorway]:
+def find_doorways(
+    building: Building, floors: Sequence[float], frame: float | None
+) -> list[Doorway]:
     """Doors first. Tall windows are among them, as they must close any other opening there."""
     frame = ALLOWANCE if frame is None else frame
-    openings = {each: way for each in building.all("opening") if (way := _in_wall(each, frame))}
-    hosted = {door for opening in openings for door in opening.fillings}
+    openings = [
+        (opening, doorway)
+        for opening in building.all("opening")
+        for sill in _sills(opening, floors)
+        if (doorway := _in_wall(opening, sill, frame))
+    ]
+    hosted = {door for opening, _ in openings for door in opening.fillings}
     holes: dict[Part, list[Doorway]] = {}
-    for opening, doorway in openings.items():
+    for opening, doorway in openings:
         for host in opening.hosts:
             holes.setdefault(host, []).append(doorway)
     fillers = [part for part in building.all("wall", "window", "door") if part not in hosted]
     tree = shapely.STRtree([part.mesh.hull for part in fillers])
     found = []
-    for opening, doorway in openings.items():
+    for opening, doorway in openings:
         if doorway.kind == "opening":
             near = [fillers[i] for i in sorted(tree.query(doorway.hole, "intersects"))]
             doorway = _unfilled(doorway, [p for p in near if p not in opening.hosts], holes)
@@ -68,13 +77,21 @@ def find_doorways(building: Building, frame: float | None) -> list[Doorway]:
     return _once_each(found)
 
 
-def _in_wall(opening: Part, frame: float) -> Doorway | None:
+def _sills(opening: Part, floors: Sequence[float]) -> list[float]:
+    """An empty opening may start below a floor, or pass several. `floors` must rise."""
     mesh = opening.mesh
     if not opening.hosts or mesh.top - mesh.bottom < LOWEST:
-        return None
-    doors = opening.fillings
-    sill = min((door.mesh.bottom for door in doors), default=mesh.bottom)
-    sill = max(sill, mesh.bottom, min(host.mesh.bottom for host in opening.hosts))
+        return []
+    sill = min((door.mesh.bottom for door in opening.fillings), default=mesh.bottom)
+    sills = [max(sill, mesh.bottom, min(host.mesh.bottom for host in opening.hosts))]
+    for height in () if opening.fillings or opening.is_glazed else floors:
+        if sills[-1] + SILL < height <= mesh.top - LOWEST:
+            sills.append(height)
+    return sills
+
+
+def _in_wall(opening: Part, sill: float, frame: float) -> Doorway | None:
+    mesh, doors = opening.mesh, opening.fillings
     waist = sill + 1.0
     wall = without_gaps(unite(host.mesh.section(waist) for host in opening.hosts), 0.1)
     hole = areas.overlap(mesh.section(waist), wall)
@@ -129,6 +146,9 @@ def _free(door: Part, frame: float) -> Doorway | None:
     head = mesh.shadow(mesh.top - 0.01, mesh.top)
     outline = head if head.convex_hull.length > 0.5 * mesh.hull.length else mesh.hull
     axes = Axes.of(outline)
+    if stated := door.door.overall_width:  # a door may be drawn deeper than it is wide
+        length, depth = sides(outline)
+        axes = axes.turned() if abs(depth - stated) < abs(length - stated) - 0.02 else axes
     u0, v0, u1, v1 = axes.bounds(outline)
     doorway = Doorway("", "door", mesh.bottom, axes, u1 - u0, max(v1 - v0, 0.04), (u0, u1))
     return _with_doors(doorway, [door], frame)

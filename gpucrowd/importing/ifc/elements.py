@@ -14,9 +14,9 @@ from ifcopenshell.util import placement, unit
 from gpucrowd.importing.draft import Guess
 from gpucrowd.importing.ifc.building import Building, Kind, Part, Storey, Unread
 from gpucrowd.importing.ifc.classes import door_facts, kind_of, name_of, whole_of
-from gpucrowd.importing.ifc.mesh import Mesh
-from gpucrowd.importing.ifc.plane import sides
+from gpucrowd.importing.ifc.mesh import UNIT_BOX, Mesh
 from gpucrowd.importing.ifc.report import Report
+from gpucrowd.importing.ifc.unclassed import sort_by_shape
 from gpucrowd.importing.options import Options
 from gpucrowd.limits import MAX_EXTENT, check_limit
 from gpucrowd.scene.messages import Where, counted
@@ -38,6 +38,7 @@ def read_building(model: Any, options: Options, report: Report, where: Where) ->
     check_limit(where.text, len(kinds), MAX_ELEMENTS, "walls, doors, spaces and other elements")
     meshes = _meshes(model, kinds, metres / stated, where)
     broken = _partly_built(model)
+    meshes |= _shapeless_doors(model, kinds, meshes, metres, report)
     parts: dict[int, Part] = {}
     unread = []
     for number, kind in kinds.items():
@@ -50,14 +51,13 @@ def read_building(model: Any, options: Options, report: Report, where: Where) ->
                 place = mesh.hull.centroid
                 unread.append(Unread(kind, name_of(element), place, mesh.bottom, is_partly=True))
         elif not any(piece.id() in kinds for piece in _pieces(element)):
-            x, y, z = _position(element) * metres
+            x, y, z = _placement(element)[:3, 3] * metres
             unread.append(Unread(kind, name_of(element), shapely.Point(x, y), z))
     for number, part in parts.items():
         if part.kind == "opening":
             _relate(model.by_id(number), part, parts)
-    storeys = [_storey(each, metres) for each in model.by_type("IfcBuildingStorey")]
-    building = Building(sorted(storeys, key=lambda each: each.height), [*parts.values()], unread)
-    _sort_proxies(building, options, report)
+    building = Building(_storeys(model, parts, metres), [*parts.values()], unread)
+    sort_by_shape(building, options.furniture, report)
     _check_size(building, where)
     return building
 
@@ -122,11 +122,39 @@ def _partly_built(model: Any) -> set[int]:
     return seen
 
 
-def _position(element: Any) -> np.ndarray:
+def _placement(element: Any) -> np.ndarray:
     placed = element.ObjectPlacement
     if not placed or not placed.is_a("IfcLocalPlacement"):
-        return np.zeros(3)
-    return placement.get_local_placement(placed)[:3, 3]
+        return np.eye(4)
+    with np.errstate(invalid="ignore"):
+        matrix = placement.get_local_placement(placed)
+    if not np.isfinite(matrix).all():
+        raise ValueError(f"the placement #{placed.id()} has an axis with no direction")
+    return matrix
+
+
+def _shapeless_doors(
+    model: Any, kinds: dict[int, Kind], meshes: dict[int, Mesh], metres: float, report: Report
+) -> dict[int, Mesh]:
+    """Each is as large as its opening, or else runs along the x axis of its placement."""
+    found, placed = {}, []
+    for door in (model.by_id(n) for n, kind in kinds.items() if kind == "door" and n not in meshes):
+        openings = [link.RelatingOpeningElement.id() for link in door.FillsVoids]
+        if openings and openings[0] in meshes:
+            found[door.id()] = meshes[openings[0]]
+        elif door.ObjectPlacement and (door.OverallWidth or 0) > 0:
+            size = [door.OverallWidth, 0.05 / metres, door.OverallHeight or 2.1 / metres]
+            matrix = _placement(door) * metres
+            points = (UNIT_BOX - [0, 0.5, 0]) * size @ matrix[:3, :3].T + matrix[:3, 3]
+            found[door.id()] = Mesh(points)
+            placed.append(found[door.id()])
+    if placed:
+        text = (
+            f"the model gives no shape and no opening for {counted(len(placed), 'door')}, such "
+            "as this; each is laid along its own x axis, so compare the picture with the design"
+        )
+        report.doubt(placed[0].bottom, "door", text, placed[0].hull)
+    return found
 
 
 def _relate(element: Any, opening: Part, parts: dict[int, Part]) -> None:
@@ -140,32 +168,35 @@ def _relate(element: Any, opening: Part, parts: dict[int, Part]) -> None:
             opening.is_glazed = True
         elif door := parts.get(filling.id()):
             opening.fillings.append(door)
-        else:  # a door with no shape is as large as its opening
-            opening.fillings.append(Part("door", name_of(filling), opening.mesh))
 
 
-def _storey(element: Any, metres: float) -> Storey:
-    height = float(_position(element)[2]) * metres
-    elevation = height if element.Elevation is None else element.Elevation * metres
-    entrance = elements.get_pset(element, "Pset_BuildingStoreyCommon", "EntranceLevel")
-    name = element.Name or element.LongName or f"{elevation:+.2f} m"
-    return Storey(str(name), height or elevation, elevation, entrance is True)
+def _storeys(model: Any, parts: dict[int, Part], metres: float) -> list[Storey]:
+    """From the lowest. Placements and elevations may disagree or be unset, so the floors decide."""
+    storeys = model.by_type("IfcBuildingStorey")
+    floors = {
+        number: part.mesh.top if part.kind == "slab" else part.mesh.bottom
+        for number, part in parts.items()
+        if part.kind in ("slab", "space", "wall")
+    }
+    placed = [_placement(each)[2, 3] * metres for each in storeys]
+    stated = [(each.Elevation or 0) * metres for each in storeys]
+    zeros = [_placement(each)[2, 3] * metres for each in model.by_type("IfcBuilding")[:1]]
 
+    def misses(heights: Any) -> int:
+        apart = np.abs(np.subtract.outer([*floors.values()], heights))
+        return int((apart > 0.6).all(axis=1).sum())
 
-def _sort_proxies(building: Building, options: Options, report: Report) -> None:
-    """An element of no class is a wall if it has the shape of one, and else furniture."""
-    others = 0
-    for part in building.all("proxy"):
-        length, width = sides(part.mesh.hull) if part.mesh.hull.length else (0, 0)
-        if part.mesh.top - part.mesh.bottom >= 1.8 and width <= 0.6 and length >= 2 * width:
-            part.kind = "wall"
-        elif options.furniture:
-            part.kind = "furniture"
-        else:
-            others += 1
-    if others:
-        text = f"{counted(others, 'element')} of no class can be walked through"
-        report.guesses.append(Guess(text, "--furniture"))
+    heights = min([placed, *(np.add(stated, zero) for zero in (*zeros, 0.0))], key=misses)
+    if len(storeys) > 1 and not np.ptp(heights):
+        held = [[each.id() for each in elements.get_decomposition(one)] for one in storeys]
+        heights = [np.median([floors[n] for n in each if n in floors] or [0]) for each in held]
+    found = []
+    for each, height, elevation in zip(storeys, heights, stated, strict=True):
+        elevation = height if each.Elevation is None else elevation
+        entrance = elements.get_pset(each, "Pset_BuildingStoreyCommon", "EntranceLevel")
+        name = each.Name or each.LongName or f"{elevation:+.2f} m"
+        found.append(Storey(str(name), float(height), float(elevation), entrance is True))
+    return sorted(found, key=lambda each: each.height)
 
 
 def _check_size(building: Building, where: Where) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import shapely
 from shapely import Geometry, LineString, Point
 
 from gpucrowd.importing.draft import Guess
@@ -10,10 +11,12 @@ from gpucrowd.importing.ifc.building import Building
 from gpucrowd.importing.ifc.decks import Deck
 from gpucrowd.importing.ifc.doorways import ALLOWANCE
 from gpucrowd.importing.ifc.ground import FEW_STEPS, terrain_height
+from gpucrowd.importing.ifc.partitions import stands_free
 from gpucrowd.importing.ifc.passages import Passage, is_railed_in
-from gpucrowd.importing.ifc.plane import share, unite
+from gpucrowd.importing.ifc.plane import grown, share, unite
 from gpucrowd.importing.ifc.report import Report, the
 from gpucrowd.importing.options import Options, Position
+from gpucrowd.scene import areas
 from gpucrowd.scene.messages import Where, counted
 
 LINING = 0.07  # m; a thinner layer of wall with no opening for its door is a slip of modelling
@@ -41,6 +44,7 @@ def open_passages(
     forced = {_nearest(at, passages, is_open, ground, "open", where) for at in options.open}
     shut = {_nearest(at, passages, is_open, ground, "shut", where) for at in options.shut}
     gates, estimated = Gates(), 0
+    uncut: dict[Passage, float] = {}
     cuts: dict[Deck, list[Geometry]] = {}
     for index, (passage, verdict) in enumerate(zip(passages, verdicts, strict=True)):
         doorway, deck = passage.doorway, passage.deck
@@ -54,13 +58,17 @@ def open_passages(
                 gates.exits.append((doorway.name, deck, passage.beyond(0)))
             elif doorway.kind == "door":
                 gates.doors.append((doorway.name, deck, doorway.across(0)))
+            if doorway.kind == "door" and (thickness := passage.uncut_wall) > LINING:
+                uncut[passage] = thickness
             if index not in forced:
                 _doubt_open(passage, verdict, building, report)
         else:
             _report_shut(passage, verdict, ground, report)
-    for deck, areas in cuts.items():
-        deck.floor = unite([deck.floor, *areas])
-        deck.ways += areas
+    for deck, ways in cuts.items():
+        deck.floor = unite([deck.floor, *ways])
+        deck.ways += ways
+    _report_uncut(uncut, len(gates.doors) + len(gates.exits), report)
+    _doubt_free_doors(passages, verdicts, report)
     if estimated and options.frame is None:
         text = (
             f"the frame takes {ALLOWANCE} m at each jamb of {counted(estimated, 'door')} "
@@ -122,6 +130,29 @@ def _option(option: str, passage: Passage) -> str:
     return f"--{option} {x:.2f},{y:.2f}"
 
 
+def _report_uncut(uncut: dict[Passage, float], doors: int, report: Report) -> None:
+    if len(uncut) == doors > 1:  # the model has no openings, so none of them stands out
+        report.notes.append("no door has an opening in its wall, so each is cut through it")
+        return
+    for passage, thickness in uncut.items():
+        text = (
+            f"{the('door', passage.doorway.name)} is cut through {thickness:.2f} m of wall that "
+            f"has no opening for it; if it is walled up, give {_option('shut', passage)}"
+        )
+        report.doubt(passage.deck.height, "door", text, passage.doorway.point)
+
+
+def _doubt_free_doors(passages: Sequence[Passage], verdicts: Sequence[str], report: Report) -> None:
+    for passage, verdict in zip(passages, verdicts, strict=True):
+        door, floor = passage.doorway, passage.deck.floor
+        if verdict == "inner" and door.kind == "door" and stands_free(door, floor, floor.boundary):
+            text = (
+                f"{the('door', door.name)} has no wall beside it, so people walk round it; if a "
+                "wall is missing, add it to the model or cut it out of the plan file"
+            )
+            report.doubt(passage.deck.height, "walls", text, door.point)
+
+
 def _doubt_open(passage: Passage, verdict: str, building: Building, report: Report) -> None:
     doorway, height = passage.doorway, passage.deck.height
     title, shut = the(doorway.kind, doorway.name), _option("shut", passage)
@@ -129,12 +160,6 @@ def _doubt_open(passage: Passage, verdict: str, building: Building, report: Repo
         text = (
             f"the model calls {title} revolving, but people pass it as freely as any other; if "
             f"it is, give it a max_flow in the scene, or import with {shut}"
-        )
-        report.doubt(height, "door", text, doorway.point)
-    if doorway.kind == "door" and (thickness := passage.uncut_wall) > LINING:
-        text = (
-            f"{title} is cut through {thickness:.2f} m of wall that has no opening for it; if it "
-            f"is walled up, give {shut}"
         )
         report.doubt(height, "door", text, doorway.point)
     if doorway.facts.may_overlap:
@@ -148,15 +173,41 @@ def _doubt_open(passage: Passage, verdict: str, building: Building, report: Repo
     beyond = passage.beyond(3.0).centroid
     covers = building.between(height + 1.8, height + 8, "slab", "roof")
     is_covered = any(cover.mesh.footprint.contains(beyond) for cover in covers)
+    unknown = f"{title} is taken for an exit, since no space or closed walls lie beyond it"
     if doorway.kind == "opening":
         text = f"{title} has no door, and is taken for an exit; if it is glazed, give {shut}"
         report.doubt(height, "exit", text, doorway.point)
     elif doorway.facts.is_external is False and is_covered:
-        text = (
-            f"{title} is taken for an exit, since no space or closed walls lie beyond it, but the "
-            f"model calls it internal; if it leads to a room, give {shut}"
-        )
+        text = f"{unknown}, but the model calls it internal; if it leads to a room, give {shut}"
         report.doubt(height, "exit", text, doorway.point)
+    elif not doorway.facts.is_external and _may_lead_to_a_room(passage, is_covered):
+        text = f"{unknown}, but the floor goes on; if it leads to a room, give {shut}"
+        report.doubt(height, "exit", text, doorway.point)
+
+
+def _may_lead_to_a_room(passage: Passage, is_covered: bool) -> bool:
+    """A slab beyond a door is paving only if walls show where the building ends."""
+    deck = passage.deck
+    beyond = passage.beyond(3.0).centroid
+    has_walls = deck.walls.length > deck.inside.length
+    return (is_covered or not has_walls) and any(slab.area.contains(beyond) for slab in deck.slabs)
+
+
+def doubt_open_sides(deck: Deck, report: Report) -> None:
+    """A space ends at a gap in the outer wall, where people might leave."""
+    outline = deck.inside.boundary
+    solid = unite([deck.walls, deck.obstacles, deck.railings, *deck.voids])
+    bare = outline - grown(solid, 0.3)
+    if not deck.rooms or bare.length > 0.3 * outline.length:
+        return  # its outer walls are not modelled
+    for gap in areas.lines(shapely.line_merge(shapely.MultiLineString(areas.lines(bare)))):
+        middle = gap.interpolate(0.5, normalized=True)
+        if gap.length > 0.1 and shapely.dwithin(middle, deck.floor, 0.05):
+            text = (
+                "the outer walls have a gap with no door; it is closed, so add an exit there if "
+                "it is a way out"
+            )
+            report.doubt(deck.height, "walls", text, middle)
 
 
 def _report_shut(passage: Passage, verdict: str, ground: Sequence[Deck], report: Report) -> None:

@@ -6,10 +6,12 @@ from collections.abc import Sequence
 import shapely
 from shapely import Geometry, MultiPolygon, Polygon
 
-from gpucrowd.importing.ifc.building import HEAD, STEP, Building, Kind, Part
+from gpucrowd.importing.ifc.building import HEAD, STEP, THICKEST_WALL, Building, Kind, Part
 from gpucrowd.importing.ifc.decks import Deck, Plate
 from gpucrowd.importing.ifc.doorways import Doorway
+from gpucrowd.importing.ifc.partitions import missing_walls
 from gpucrowd.importing.ifc.plane import (
+    CRACK,
     filled,
     grown,
     less,
@@ -23,10 +25,9 @@ from gpucrowd.importing.ifc.plane import (
 from gpucrowd.importing.ifc.report import Report, the
 from gpucrowd.scene import areas
 
-CRACK = 0.04  # m; walls or slabs that miss each other by less are meant to meet
-THICKEST_WALL = 0.6  # m; a narrower strip between two spaces is a wall or a threshold
 WIDEST_GAP = 2.6  # m; in an outer wall, for the rooms behind it still to be found
 SMALLEST_ROOM = 2.0  # m²; less, with no door, is a duct or a cupboard
+LARGEST_SHAFT = 10.0  # m²
 NARROWEST = 0.3  # m; nobody fits into a narrower strip of floor
 FINEST = 600  # triangles; furniture with more is taken by its convex hull
 
@@ -93,6 +94,7 @@ def _lay(
 ) -> None:
     slabs = without_gaps(unite(slab.area for slab in deck.slabs), CRACK)
     rooms, outdoors, voids = [], [], deck.voids
+    indoors = []  # the spaces with their wells
     for room in deck.rooms:
         if _NO_FLOOR.fullmatch(room.part.name[:100]):
             voids.append(room.area)
@@ -100,8 +102,12 @@ def _lay(
         elif _is_outdoors(room, deck, doorways):
             outdoors.append(room.area)
         else:
+            indoors.append(room.area)
             rooms.append(_carried(room, deck, slabs, below, building, report))
+    rooms = _without_zones(rooms)
     spaces = without_gaps(unite(rooms), CRACK)
+    doors = [each for each in doorways if each.kind == "door" and abs(each.sill - deck.height) < 1]
+    deck.walls = unite([deck.walls, missing_walls(deck, rooms, doors, building, report)])
     solid = unite([deck.walls, deck.obstacles, deck.railings, *voids])
     if below and not deck.has_slabs and not (rails := within(deck.railings, spaces)).is_empty:
         text = (
@@ -111,7 +117,8 @@ def _lay(
         report.doubt(deck.height, "floor", text, rails)
     if not deck.rooms:
         _close_outer_walls(deck, slabs, report)
-    deck.inside = filled(unite([deck.inside, without_gaps(unite([spaces, *voids]), THICKEST_WALL)]))
+    spanned = without_gaps(unite([*indoors, *voids]), THICKEST_WALL)
+    deck.inside = filled(unite([deck.inside, spanned]))
     ground = slabs if deck.slabs or deck.rooms else deck.inside
     thresholds = _thresholds(spaces, solid, deck, report)
     rest = less(areas.overlap(ground, deck.inside), spaces, solid, *outdoors)
@@ -119,6 +126,18 @@ def _lay(
     deck.floor = less(without_gaps(unite([spaces, unnamed, *thresholds]), 0.002), solid)
     deck.outdoors = less(unite([less(slabs, deck.inside), *outdoors]), solid)
     deck.inside = less(deck.inside, *outdoors)
+
+
+def _without_zones(rooms: Sequence[MultiPolygon]) -> list[MultiPolygon]:
+    """A space for a whole flat or storey would fill the gaps that stand for walls."""
+    tree = shapely.STRtree(rooms)
+
+    def is_zone(room: MultiPolygon) -> bool:
+        near = [rooms[i] for i in tree.query(room) if rooms[i].area < 0.95 * room.area]
+        inner = [each for each in near if room.contains(each.point_on_surface())]
+        return len(inner) > 1 and without_slivers(less(room, *inner), THICKEST_WALL).is_empty
+
+    return [room for room in rooms if not room.is_empty and not is_zone(room)]
 
 
 def _is_outdoors(room: Plate, deck: Deck, doorways: Sequence[Doorway]) -> bool:
@@ -148,6 +167,10 @@ def _carried(
     report: Report,
 ) -> MultiPolygon:
     """A space less its voids: the parts that have no slab, and a floor somewhere beneath."""
+    no_slab = (
+        f"{the('space', room.part.name)} has no slab under it, so it is taken for a void and "
+        "has no people; if it is a room, add its floor to the model"
+    )
     beneath = [plate.area for each in below for plate in (*each.rooms, *each.slabs)]
     stairs = building.between(deck.height - 2.0, deck.height - STEP, "stair", "ramp")
     wells = [part.mesh.hull for part in stairs if part.mesh.hull.intersects(room.area)]
@@ -158,6 +181,11 @@ def _carried(
             for plate in each.rooms
             if plate.part is not room.part
         ]
+        if share(room.area, unite(tall)) > 0.9:  # a gallery in a hall, or the air above the hall
+            if shapely.dwithin(room.area, [part.mesh.hull for part in stairs], 0.5).any():
+                tall = []
+            else:
+                report.doubt(deck.height, "floor", no_slab, room.area)
         wells = [part.mesh.footprint for part in stairs if part.mesh.hull.intersects(room.area)]
         return less(room.area, without_gaps(unite(wells), 1.2), *tall)
     bare = less(room.area, within(slabs, grown(room.area, 0.01)))
@@ -165,11 +193,7 @@ def _carried(
         part for part in bare.geoms if shapely.intersects(part.buffer(-1e-3), beneath + wells).any()
     )
     if voids.area > 0.9 * room.area.area and not wells and voids.area > 4 * SMALLEST_ROOM:
-        text = (
-            f"{the('space', room.part.name)} has no slab under it, so it is taken for a void and "
-            "has no people; if it is a room, add its floor to the model"
-        )
-        report.doubt(deck.height, "floor", text, voids)
+        report.doubt(deck.height, "floor", no_slab, voids)
     if not without_slivers(voids, THICKEST_WALL).is_empty and not wells:
         report.leave_out(
             deck.height, "the parts of spaces that have no slab", room.part.name, voids
@@ -236,7 +260,14 @@ def tidy(deck: Deck, building: Building, report: Report) -> None:
         if shapely.dwithin(part, deck.ways, 0.01).any():
             kept.append(part)
         elif not _is_room(part, deck, building):
-            if part.area > 0.5 and (deck.ways or deck.rooms or part.area > SMALLEST_ROOM):
+            if part.area > LARGEST_SHAFT and _is_walled(part, deck, building):
+                text = (
+                    f"{part.area:.0f} m² of floor between walls have no door and no stair, and are "
+                    "left out; if people are there, add their way in to the model"
+                )
+                report.trace(deck.height, "left out", part)
+                report.doubt(deck.height, "floor", text, part)
+            elif part.area > 0.5 and (deck.ways or deck.rooms or part.area > SMALLEST_ROOM):
                 what = "roofs, ducts and other areas with no way in"
                 report.leave_out(deck.height, what, names, part)
         elif not _is_loft(part, deck, building):
@@ -257,6 +288,14 @@ def tidy(deck: Deck, building: Building, report: Report) -> None:
                 "closed, so add an exit there if it is a way out"
             )
             report.doubt(deck.height, "walls", text, point)
+
+
+def _is_walled(part: Polygon, deck: Deck, building: Building) -> bool:
+    """Whether the walls round a floor are higher than a roof's parapet."""
+    height = deck.height + 1.9
+    walls = [each.mesh for each in building.between(height, height, "wall")]
+    near = unite(grown(each.section(height), 0.1) for each in walls if each.hull.distance(part) < 1)
+    return (part.exterior & near).length > 0.7 * part.exterior.length
 
 
 def _is_loft(part: Polygon, deck: Deck, building: Building) -> bool:

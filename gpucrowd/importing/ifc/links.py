@@ -155,8 +155,10 @@ class Linker:
                     deck.outdoors = without_gaps(unite([deck.outdoors, area]), 0.1)
                     return
                 around = within(deck.floor, grown(area, 0.3))
-                joined = less(without_gaps(unite([area, around]), 0.15), deck.walls, deck.railings)
-                deck.floor = unite([deck.floor, joined])
+                joined = without_gaps(unite([area, around]), 0.15)
+                if within(around, area.buffer(0.15)).area < 0.04:  # they meet at a corner at most
+                    joined = unite([area, within(deck.floor, area.buffer(REACH))]).convex_hull
+                deck.floor = unite([deck.floor, less(joined, deck.walls, deck.railings)])
                 return
         self._new_deck(replace(landing, area=area))
 

@@ -10,6 +10,9 @@ from gpucrowd.importing.ifc.plane import grown, unite
 from gpucrowd.scene import areas
 
 LEVEL = 0.015  # a face that rises less in each metre is level, though it may drain
+# The triangles of a cube from the origin. The bits of a corner's number are its x, y and z.
+_SIDES = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
+UNIT_BOX = np.array(_SIDES)[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3, 1) >> np.array([2, 1, 0]) & 1
 
 
 class Mesh:

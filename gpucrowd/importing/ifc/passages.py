@@ -10,12 +10,11 @@ from shapely import Geometry, LineString
 
 from gpucrowd.importing.ifc.building import Building
 from gpucrowd.importing.ifc.decks import Deck
-from gpucrowd.importing.ifc.doorways import Doorway
+from gpucrowd.importing.ifc.doorways import SILL, Doorway
 from gpucrowd.importing.ifc.floors import raise_walls
 from gpucrowd.importing.ifc.plane import first_hits, less, share, unite, within, without_gaps
 from gpucrowd.scene import areas
 
-SILL = 0.35  # m; a doorway further above or below a floor is not reached from it
 CAVITY = 0.16  # m; between two layers of one wall
 LAYERS = 0.55  # m; of wall that a door may pass beyond the one that holds it
 

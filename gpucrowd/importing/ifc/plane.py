@@ -9,6 +9,7 @@ from shapely import Geometry, LineString, MultiPolygon, Point, Polygon
 
 from gpucrowd.scene import areas
 
+CRACK = 0.04  # m; walls or slabs that miss each other by less are meant to meet
 RAYS = 5  # with which the far side of a doorway or of a stair's end is probed
 
 

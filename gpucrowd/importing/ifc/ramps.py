@@ -23,7 +23,7 @@ def measure_slopes(building: Building, measured: Measured) -> None:
     for part in building.all("ramp", "stair", "slab"):
         if part.whole in stepped:
             continue
-        runs = list(_slopes(part))
+        runs = list(slopes_of(part))
         if part.kind == "slab":
             runs = [run for run in runs if run.is_ramp and run.top - run.bottom >= STEP]
         measured.runs += runs
@@ -35,7 +35,7 @@ def measure_slopes(building: Building, measured: Measured) -> None:
     ]
 
 
-def _slopes(part: Part) -> Iterator[Run]:
+def slopes_of(part: Part) -> Iterator[Run]:
     mesh = part.mesh
     (left,) = np.nonzero(
         (mesh.normals[:, 2] > 0) & (mesh.slopes >= LEVEL) & (mesh.slopes < STEEPEST_STAIR)

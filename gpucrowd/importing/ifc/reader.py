@@ -10,8 +10,8 @@ from gpucrowd.importing.draft import DoubtKind, Draft
 from gpucrowd.importing.ifc.assembly import assemble, name_decks
 from gpucrowd.importing.ifc.building import Building, Kind
 from gpucrowd.importing.ifc.decks import Deck, find_decks, sloping_floor
-from gpucrowd.importing.ifc.doorways import Doorway, find_doorways
-from gpucrowd.importing.ifc.exits import open_passages
+from gpucrowd.importing.ifc.doorways import LOWEST, Doorway, find_doorways
+from gpucrowd.importing.ifc.exits import doubt_open_sides, open_passages
 from gpucrowd.importing.ifc.floors import lay_floors, tidy
 from gpucrowd.importing.ifc.ground import choose_ground
 from gpucrowd.importing.ifc.links import ADVICE, Link, Linker
@@ -48,8 +48,8 @@ def read_ifc(path: Path, options: Options, where: Where) -> Draft:
 
 
 def _draft(building: Building, options: Options, report: Report, where: Where) -> Draft:
-    doorways = find_doorways(building, options.frame)
     decks = find_decks(building)
+    doorways = find_doorways(building, [deck.height for deck in decks], options.frame)
     lay_floors(decks, building, doorways, report)
     name_decks(decks, building)
     # Steps beyond an exit are left out, so the ground is settled before the stairs are joined.
@@ -64,6 +64,8 @@ def _draft(building: Building, options: Options, report: Report, where: Where) -
     gates.exits += [(name, end.deck, end.line) for name, end in linker.exits]
     for deck in decks:
         tidy(deck, building, report)
+    for deck in ground:
+        doubt_open_sides(deck, report)
     if ground and not gates.exits:
         text = (
             "no door leads outside on the ground; name another storey with --ground, or a door "
@@ -101,8 +103,20 @@ def _report_unused(
     decks: Sequence[Deck],
     report: Report,
 ) -> None:
+    heights = [deck.height for deck in decks if not deck.floor.is_empty]
     for door in strays:
+        if all(abs(door.sill - height) > 1 for height in heights):
+            heights.append(door.sill)
+            text = (
+                f"{the('door', door.name)} is {door.sill:.2f} m up, where no floor was found; if "
+                "a storey is missing, add its slab or its spaces to the model"
+            )
+            report.doubt(door.sill, "floor", text, door.point)
         report.leave_out(door.sill, "doors with no floor on either side", door.name, door.hole)
+    for hatch in building.all("door"):
+        if hatch.mesh.top - hatch.mesh.bottom < LOWEST:
+            what = f"doors under {LOWEST} m high"
+            report.leave_out(hatch.mesh.bottom, what, hatch.name, hatch.mesh.hull)
     for each in building.unread:
         if kind := _DOUBTS.get(each.kind):
             cause, effect = "has no shape that can be read", ADVICE

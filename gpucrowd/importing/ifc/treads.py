@@ -18,13 +18,7 @@ GAP = 0.08  # m; between two treads of an open stair, seen from above
 
 def find_treads(parts: Sequence[Part]) -> list[Tread]:
     """From the lowest. Those of all stairs are taken together, since one may go on in another."""
-    faces = [
-        Tread(part, height, face)
-        for part in parts
-        for height, area in part.mesh.level_faces(only_up=True)
-        for face in areas.polygons(without_gaps(area, 0.02))
-        if _is_wide(face)
-    ]
+    faces = [face for part in parts for face in _faces(part, True) or _faces(part, False)]
     faces = _joined(sorted(faces, key=lambda face: face.height))
     tree = shapely.STRtree([face.area for face in faces])
     treads = []
@@ -38,6 +32,17 @@ def find_treads(parts: Sequence[Part]) -> list[Tread]:
             if _is_wide(part)
         ]
     return treads
+
+
+def _faces(part: Part, only_up: bool) -> list[Tread]:
+    """If no face looks up, they may be wound wrongly. Undersides are hidden by their treads."""
+    return [
+        Tread(part, height, face)
+        for height, area in part.mesh.level_faces(only_up)
+        if only_up or height > part.mesh.bottom + 0.004
+        for face in areas.polygons(without_gaps(area, 0.02))
+        if _is_wide(face)
+    ]
 
 
 def _is_wide(face: Polygon) -> bool:

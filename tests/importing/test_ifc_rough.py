@@ -1,0 +1,247 @@
+"""IFC models that leave things out, or draw them in an unusual way."""
+
+import pytest
+import shapely
+from shapely import box
+
+import gpucrowd
+from gpucrowd.importing.ifc import read_ifc
+from gpucrowd.importing.options import Options
+from gpucrowd.scene.messages import Where
+from tests.importing.ifc_models import (
+    STOREY,
+    Model,
+    fan,
+    steps,
+    straight,
+    two_rooms,
+    two_storeys,
+)
+
+WELL = box(2, 0, 6.48, 1.2)
+TREADS = straight(2, 0.6, 0, 16)
+
+
+@pytest.fixture
+def read(tmp_path):
+    return lambda model: read_ifc(model.save(tmp_path / "a.ifc"), Options(), Where("a.ifc"))
+
+
+def floor_along(draft, model, *line, level=0):
+    return (draft.levels[level].floor & model.placed(shapely.LineString(line))).length
+
+
+def only_doubt(draft):
+    (doubt,) = draft.doubts
+    return doubt
+
+
+def offices(model, inset=0.0):
+    """Two offices, a corridor and a bay with no door, and no walls."""
+    model.storey("Ground", 0)
+    for name, area in (("West", box(0, 0, 5, 4)), ("East", box(5, 0, 10, 4))):
+        model.space(name, area.buffer(-inset))
+        model.door(name, None, area.centroid.x, 4)
+    model.space("Corridor", box(0, 4, 13, 6).buffer(-inset))
+    model.door("Front door", None, 0, 5, "y")
+
+
+def test_spaces_that_touch_get_walls_if_doors_stand_between_them(read):
+    model = Model(turn=25.0, unit="mm")
+    offices(model)
+    model.space("Bay", box(10, 0, 13, 4))
+    draft = read(model)
+    assert floor_along(draft, model, (0, 4), (10, 4)) == pytest.approx(2 * 0.9, abs=0.01)
+    assert floor_along(draft, model, (5, 0), (5, 4)) == 0
+    assert floor_along(draft, model, (10, 0), (10, 4)) == 0
+    assert floor_along(draft, model, (10, 4), (13, 4)) > 2.9
+    assert only_doubt(draft).kind == "walls"
+
+
+def test_a_space_for_the_whole_storey_leaves_the_gaps_between_its_rooms(read):
+    model = Model()
+    offices(model, inset=0.1)
+    model.space("Bay", box(10.1, 0.1, 12.9, 4.1))
+    model.space("Storey", box(0, 0, 13, 6))
+    assert floor_along(read(model), model, (0, 4), (10, 4)) == pytest.approx(2 * 0.9, abs=0.01)
+
+
+def test_a_door_with_no_wall_beside_it_is_doubted(read):
+    model = Model()
+    two_rooms(model)
+    model.door("Lone door", None, 7, 3)
+    assert '"Lone door" has no wall beside it' in only_doubt(read(model)).text
+
+
+def test_a_door_with_no_shape_takes_that_of_its_opening(read):
+    model = Model()
+    two_rooms(model)
+    for door in model.file.by_type("IfcDoor"):
+        door.Representation = None
+    draft = read(model)
+    assert [each.shape.length for each in draft.doors + draft.exits] == pytest.approx([0.88, 1.2])
+    assert not draft.doubts
+
+
+def test_a_door_with_no_shape_and_no_opening_is_laid_from_its_placement(read):
+    model = Model(turn=70.0, unit="ft")
+    model.space("Hall", box(-3, 0, 3, 4))
+    model.add("IfcDoor", "Door", OverallWidth=1.1 * model.scale)
+    draft = read(model)
+    (way_out,) = draft.exits
+    assert way_out.shape.length == pytest.approx(1.0, abs=1e-4)
+    assert way_out.shape.centroid.distance(model.at(0.55, 0)) < 0.03
+    assert "no shape and no opening for 1 door" in only_doubt(draft).text
+
+
+def test_a_door_that_is_drawn_deeper_than_wide_keeps_its_direction(read):
+    model = Model()
+    model.space("Hall", box(0, 0, 6, 4))
+    model.add("IfcDoor", "Door", (box(2, -0.5, 2.9, 0.5), 0, 2.1), OverallWidth=0.9)
+    assert [each.shape.length for each in read(model).exits] == pytest.approx([0.8])
+
+
+def test_a_model_with_no_openings_gets_one_notice_and_no_doubt_at_each_door(read):
+    model = Model()
+    two_rooms(model)
+    for link in model.file.by_type("IfcRelVoidsElement"):
+        model.file.remove(link)
+    draft = read(model)
+    assert (len(draft.doors), len(draft.exits), draft.doubts) == (1, 1, [])
+    assert any("no door has an opening" in each for each in draft.notices)
+
+
+def test_an_opening_is_a_passage_on_every_floor_that_it_passes(read):
+    model = Model()
+    two_storeys(model, WELL)
+    model.add("IfcStair", "Stair", *steps(TREADS))
+    model.opening(model.wall(box(8, 0, 8.2, 8), -0.6, 7), box(7.9, 4, 8.3, 5.5), -0.6, 6)
+    draft = read(model)
+    for level in (0, 1):
+        assert floor_along(draft, model, (8.1, 0), (8.1, 8), level=level) == pytest.approx(1.5)
+
+
+def test_an_exit_onto_more_slab_is_doubted_if_no_walls_show_where_the_building_ends(read):
+    model = Model()
+    offices(model, inset=0.1)
+    model.slab(box(0, 0, 20, 6))
+    model.door("Door to no space", None, 13, 5, "y")
+    doubt = only_doubt(read(model))
+    assert (doubt.kind, doubt.point.x) == ("exit", pytest.approx(13))
+
+
+def test_a_gap_in_the_outer_wall_beside_a_space_is_doubted(read):
+    model = Model()
+    model.file.remove(two_rooms(model)["west"])
+    model.wall(box(-0.2, 0, 0, 2))
+    model.wall(box(-0.2, 3, 0, 6))
+    assert only_doubt(read(model)).point.distance(shapely.Point(0, 2.5)) < 0.1
+
+
+def test_loose_panes_and_a_partition_of_no_class_with_a_corner_are_walls(read):
+    model = Model()
+    two_rooms(model)
+    model.add("IfcPlate", "Pane", (box(1, 3, 3, 3.02), 0, 0.9))
+    model.add("IfcBuildingElementProxy", "L", (box(6, 2, 9, 5) - box(6.1, 2.1, 9, 5), 0, 2.5))
+    draft = read(model)
+    assert floor_along(draft, model, (1, 3.01), (3, 3.01)) == 0
+    assert floor_along(draft, model, (7, 1), (7, 5)) == pytest.approx(3.9)
+
+
+@pytest.mark.parametrize("how", ["IfcSlab", "IfcBuildingElementProxy", "slope"])
+def test_a_stair_is_known_by_its_shape_whatever_its_class(read, how):
+    model = Model()
+    two_storeys(model, WELL)
+    if how == "slope":
+        model.slope("IfcSlab", "Thing", 2, 0, 6.48, 1.2, 0, STOREY)
+    else:
+        model.add(how, "Thing", *steps(TREADS))
+    (flight,) = read(model).flights
+    assert not flight.is_ramp
+    assert flight.lower.line.distance(flight.upper.line) == pytest.approx(4.48, abs=0.01)
+
+
+def test_treads_whose_faces_all_look_down_are_found(read):
+    model = Model()
+    two_storeys(model, WELL)
+    f, faces = model.file, []
+    for tread, _, z in steps(TREADS):
+        corners = [f.createIfcCartesianPoint((x, y, float(z))) for x, y in tread.exterior.coords]
+        loop = f.createIfcPolyLoop(corners[:0:-1])
+        faces.append(f.createIfcFace([f.createIfcFaceOuterBound(loop, True)]))
+    # A newel gives the mesh a volume, so that it is not simply taken for inside out.
+    stair = model.add("IfcStair", "Stair", (box(2, 1.2, 6.48, 1.28), 0, 40))
+    body = stair.Representation.Representations[0]
+    sheets = f.createIfcShellBasedSurfaceModel([f.createIfcOpenShell([each]) for each in faces])
+    body.Items = [*body.Items, sheets]
+    assert len(read(model).flights) == 1
+
+
+def test_a_last_winder_that_meets_the_floor_at_a_corner_is_joined_to_it(tmp_path):
+    model = Model()
+    two_storeys(model, box(5, 2, 8, 6))
+    treads = fan(5.02, 4, range(-180, 61, 16), 0.05, 1.0)
+    model.add("IfcStair", "Spiral", *steps(treads, top=STOREY * 16 / 15, thickness=0.05))
+    imported = gpucrowd.import_plan(model.save(tmp_path / "a.ifc"), tmp_path / "a.toml")
+    assert imported.ok
+    assert imported.area > 170
+
+
+@pytest.mark.parametrize("top, height", [(0.2, 0.2), (0.3, 0.3), (-0.3, 0.0)])
+def test_spaces_stand_on_a_slab_that_lies_in_them_or_just_below(read, top, height):
+    model = Model()
+    two_storeys(model, WELL, slabs=False)
+    model.slab(box(0, 0, 12, 8), top)
+    model.slab(box(0, 0, 12, 8) - WELL - box(8, 4, 12, 8), STOREY + top)
+    model.add("IfcStair", "Stair", *steps(TREADS, height, STOREY + height))
+    draft = read(model)
+    assert [each.elevation for each in draft.levels] == pytest.approx([height, STOREY + height])
+    assert not draft.levels[1].floor.contains(shapely.Point(10, 6))
+    assert (len(draft.flights), len(draft.labels), draft.doubts) == (1, 2, [])
+
+
+def test_a_gallery_within_a_tall_space_needs_no_slab_if_a_stair_serves_it(read):
+    model = Model()
+    model.space("Hall", box(0, 0, 12, 8), height=6)
+    model.space("Gallery", box(6.48, 0, 12, 8), STOREY)
+    model.door("Door", None, 1, 8)
+    assert '"Gallery" has no slab' in only_doubt(read(model)).text
+    model.add("IfcStair", "Stair", *steps(TREADS))
+    draft = read(model)
+    assert (len(draft.levels), len(draft.flights), draft.doubts) == (2, 1, [])
+
+
+def test_a_basement_stair_in_a_model_of_spaces_alone_is_indoors(read):
+    model = Model()
+    for z in (-2 * STOREY, -STOREY):
+        model.add("IfcStair", "Stair", *steps(TREADS, z, z + STOREY))
+    model.space("Vault", box(0, 0, 2, 8), -2 * STOREY)
+    model.space("Cellar", box(0, 0, 12, 8), -STOREY)
+    model.space("Hall", box(0, 0, 12, 8))
+    model.door("Door", None, 1, 8)
+    assert len(read(model).flights) == 2
+
+
+def test_a_walled_storey_with_no_way_in_is_not_left_out_in_silence(read):
+    model = Model()
+    two_storeys(model, WELL, spaces=False)
+    assert "of floor between walls have no door" in only_doubt(read(model)).text
+
+
+def test_a_door_at_a_height_with_no_floor_is_doubted(read):
+    model = Model()
+    two_rooms(model)
+    model.door("Upstairs", model.wall(box(4, 0, 4.2, 6), STOREY), 4.1, 2, "y", z=STOREY)
+    assert "3.00 m up, where no floor was found" in only_doubt(read(model)).text
+
+
+@pytest.mark.parametrize("fault", ["elevation", "placement"])
+def test_storeys_are_where_their_floors_are(read, fault):
+    model = Model(shift=(0.0, 0.0, 0.0 if fault == "elevation" else 40.0))
+    two_storeys(model, WELL)
+    for storey in model.file.by_type("IfcBuildingStorey"):
+        if fault == "elevation":
+            storey.Elevation += 100
+        else:
+            storey.ObjectPlacement = None
+    assert [level.name for level in read(model).levels] == ["Ground", "Upper"]
