@@ -48,7 +48,7 @@ def changed(pattern, new):
         (changed(r"(IFCWALL\('[^']*').*", r"\1);"), "it is damaged"),
         (changed(r"(IFCBUILDINGSTOREY.*,)0\.\)", r"\1'low')"), "it is damaged"),
         (changed(r"(#\d+)(=IFCLOCALPLACEMENT\()\$", r"\1\2\1"), "refers to itself"),
-        (changed(r"IFCDIRECTION\(\(0.,0.,1.", "IFCDIRECTION((0.,0.,0."), "axis with no direction"),
+        (lambda text: text.replace("ION((0.,0.,1.", "ION((0.,0.,0."), "axis with no direction"),
         (changed(r"(?s)DATA;.*ENDSEC;", "DATA;\nENDSEC;"), "it has no spaces, walls or slabs"),
     ],
 )

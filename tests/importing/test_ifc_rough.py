@@ -148,12 +148,15 @@ def test_loose_panes_and_a_partition_of_no_class_with_a_corner_are_walls(read):
     assert floor_along(draft, model, (7, 1), (7, 5)) == pytest.approx(3.9)
 
 
-@pytest.mark.parametrize("how", ["IfcSlab", "IfcBuildingElementProxy", "slope"])
+@pytest.mark.parametrize("how", ["IfcSlab", "IfcBuildingElementProxy", "slope", "blocks"])
 def test_a_stair_is_known_by_its_shape_whatever_its_class(read, how):
     model = Model()
     two_storeys(model, WELL)
     if how == "slope":
         model.slope("IfcSlab", "Thing", 2, 0, 6.48, 1.2, 0, STOREY)
+    elif how == "blocks":
+        for step in steps(TREADS):
+            model.add("IfcSlab", "Thing", step)
     else:
         model.add(how, "Thing", *steps(TREADS))
     (flight,) = read(model).flights
@@ -222,10 +225,35 @@ def test_a_basement_stair_in_a_model_of_spaces_alone_is_indoors(read):
     assert len(read(model).flights) == 2
 
 
-def test_a_walled_storey_with_no_way_in_is_not_left_out_in_silence(read):
+def test_a_walled_storey_with_no_roof_and_no_way_in_stays(read):
     model = Model()
     two_storeys(model, WELL, spaces=False)
-    assert "of floor between walls have no door" in only_doubt(read(model)).text
+    assert [level.name for level in read(model).levels] == ["Ground", "Upper"]
+
+
+def test_a_walled_room_with_no_space_and_no_door_is_doubted(read):
+    model = Model()
+    two_rooms(model)
+    model.shell(10.2, 0, 15, 6)
+    model.slab(box(10.2, 0, 15, 6))
+    assert "29 m² of floor between walls have no door" in only_doubt(read(model)).text
+
+
+def test_a_model_whose_only_floor_is_left_out_says_where(tmp_path):
+    model = Model()
+    model.slab(box(0, 0, 12, 8))
+    model.wall(box(0, 0, 12, 8) - box(0.2, 0.2, 11.8, 7.8), height=1.0)
+    imported = gpucrowd.import_plan(model.save(tmp_path / "a.ifc"), tmp_path / "a.toml")
+    assert not imported.ok
+    assert any("no door leads outside" in each.message for each in imported.findings)
+
+
+def test_a_stair_may_consist_of_members(read):
+    model = Model()
+    two_storeys(model, WELL)
+    treads = [model.add("IfcMember", "Tread", each) for each in steps(TREADS)]
+    model.group(model.add("IfcStair", "Stair"), treads)
+    assert len(read(model).flights) == 1
 
 
 def test_a_door_at_a_height_with_no_floor_is_doubted(read):

@@ -55,6 +55,10 @@ def kind_of(element: Any) -> Kind | None:
     if element.is_a("IfcGeographicElement"):
         return "terrain" if stated == "TERRAIN" else None
     if element.is_a("IfcMember"):
+        if whole and of == "stair" and not whole.Representation:
+            # With no flight, the members are its treads.
+            pieces = elements.get_parts(whole)
+            return None if any(each.is_a("IfcStairFlight") for each in pieces) else "stair"
         return "wall" if of == "wall" else None
     if element.is_a("IfcBuildingElementPart"):
         return kind_of(whole) if whole and not whole.is_a("IfcBuildingElementPart") else None

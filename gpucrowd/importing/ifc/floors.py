@@ -316,8 +316,9 @@ def _is_room(part: Polygon, deck: Deck, building: Building) -> bool:
     covers = building.between(deck.height + 1.8, deck.height + 1e3, "slab", "roof")
     is_storey = any(abs(each.height - deck.height) <= 0.6 for each in building.storeys)
     has_doors = bool(building.between(deck.height + 1, deck.height + 1.1, "door"))
+    is_indoors = has_doors or any(cover.mesh.hull.contains(point) for cover in covers)
     return (
         part.area > 2 * SMALLEST_ROOM
         and (is_storey or not building.storeys)
-        and (has_doors or any(cover.mesh.hull.contains(point) for cover in covers))
+        and (is_indoors or _is_walled(part, deck, building))
     )

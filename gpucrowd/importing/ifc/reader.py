@@ -62,6 +62,7 @@ def _draft(building: Building, options: Options, report: Report, where: Where) -
     passages, strays = find_passages(doorways, decks, building)
     gates = open_passages(passages, ground, building, options, report, where)
     gates.exits += [(name, end.deck, end.line) for name, end in linker.exits]
+    untidy = unite(deck.floor for deck in ground[:1])  # tidying may leave nothing of it
     for deck in decks:
         tidy(deck, building, report)
     for deck in ground:
@@ -71,7 +72,7 @@ def _draft(building: Building, options: Options, report: Report, where: Where) -
             "no door leads outside on the ground; name another storey with --ground, or a door "
             "with --open, or add [[exits]] to the scene"
         )
-        report.doubt(ground[0].height, "exit", text, ground[0].floor)
+        report.doubt(ground[0].height, "exit", text, untidy)
     _report_unused(building, strays, linker.links, decks, report)
     return with_what_fits(assemble(decks, linker.links, gates, doorways, building, report))
 

@@ -1,5 +1,7 @@
 """Tells by their shapes which elements of no class, and which slabs, are walls or stairs."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from gpucrowd.importing.draft import Guess
@@ -8,6 +10,8 @@ from gpucrowd.importing.ifc.mesh import LEVEL
 from gpucrowd.importing.ifc.plane import sides, without_slivers
 from gpucrowd.importing.ifc.ramps import slopes_of
 from gpucrowd.importing.ifc.report import Report
+from gpucrowd.importing.ifc.runs import Tread
+from gpucrowd.importing.ifc.stairs import DEEPEST_TREAD
 from gpucrowd.importing.ifc.treads import chain_treads, find_treads
 from gpucrowd.scene.messages import counted
 
@@ -16,6 +20,10 @@ WIDEST_SLOPE = 3.0  # m; a wider slab as steep as a stair is a roof
 
 
 def sort_by_shape(building: Building, with_furniture: bool, report: Report) -> None:
+    blocks = [part for part in building.all("proxy", "slab") if _is_block(part)]
+    for chain in _even_chains(blocks):
+        for tread in chain:
+            tread.part.kind, tread.part.whole = "stair", chain[0].part.whole
     for part in building.all("proxy", "slab"):
         if _has_steps(part) or (part.kind == "slab" and _is_flight(part)):
             part.kind = "stair"
@@ -47,8 +55,21 @@ def _has_steps(part: Part) -> bool:
     is_large = np.abs(np.cross(edges[:, 0], edges[:, 1])[:, 2]) > 0.1
     if len(np.unique(mesh.lows[is_large & (mesh.slopes < LEVEL)].round(1))) < FEWEST_TREADS:
         return False  # which spares most furniture the search for treads
-    heights = [tread.height for tread in next(iter(chain_treads(find_treads([part]))), [])]
-    return len(heights) >= FEWEST_TREADS and float(np.ptp(np.diff(heights))) < 0.03
+    return bool(_even_chains([part]))
+
+
+def _is_block(part: Part) -> bool:
+    """Whether it could be one step of a stair whose steps are elements of their own."""
+    mesh = part.mesh
+    return len(mesh.triangles) == 12 and mesh.hull.area > 0 and sides(mesh.hull)[1] < DEEPEST_TREAD
+
+
+def _even_chains(parts: Sequence[Part]) -> list[list[Tread]]:
+    return [
+        chain
+        for chain in chain_treads(find_treads(parts))
+        if len(chain) >= FEWEST_TREADS and np.ptp(np.diff([each.height for each in chain])) < 0.03
+    ]
 
 
 def _is_flight(slab: Part) -> bool:
