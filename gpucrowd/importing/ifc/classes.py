@@ -55,11 +55,17 @@ def kind_of(element: Any) -> Kind | None:
     if element.is_a("IfcGeographicElement"):
         return "terrain" if stated == "TERRAIN" else None
     if element.is_a("IfcMember"):
+        if whole and of == "stair" and not whole.Representation:
+            # With no flight, the members are its treads.
+            pieces = elements.get_parts(whole)
+            return None if any(each.is_a("IfcStairFlight") for each in pieces) else "stair"
         return "wall" if of == "wall" else None
     if element.is_a("IfcBuildingElementPart"):
         return kind_of(whole) if whole and not whole.is_a("IfcBuildingElementPart") else None
     if element.is_a("IfcPlate") or element.is_a("IfcBuildingElementProxy"):
-        return of if of in ("wall", "stair", "ramp", "roof", "railing") else "proxy"
+        if of in ("wall", "stair", "ramp", "roof", "railing"):
+            return of
+        return "wall" if element.is_a("IfcPlate") else "proxy"  # a pane of a loose curtain wall
     if element.is_a("IfcFlowTerminal"):
         typed = elements.get_type(element) or element
         return "furniture" if typed.is_a().startswith("IfcSanitaryTerminal") else None
