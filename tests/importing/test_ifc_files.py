@@ -44,6 +44,7 @@ def changed(pattern, new):
         (lambda text: text[: len(text) // 2], "it is cut short"),
         (changed("'IFC4'", "'AUTOMOTIVE_DESIGN'"), "it is not an IFC 2x3 or IFC 4 model"),
         (changed(r"#\d+=IFCPOLYLINE.*\n", ""), "it is damaged .*not found"),
+        (changed(r"IFCWALL\('[^']*'", "IFCWALL(7"), "it is damaged"),
         (changed("IFCWALL", "IFCWOLL"), "it is damaged .*IFCWOLL"),
         (changed(r"(IFCWALL\('[^']*').*", r"\1);"), "it is damaged"),
         (changed(r"(IFCBUILDINGSTOREY.*,)0\.\)", r"\1'low')"), "it is damaged"),

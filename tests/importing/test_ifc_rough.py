@@ -273,3 +273,12 @@ def test_storeys_are_where_their_floors_are(read, fault):
         else:
             storey.ObjectPlacement = None
     assert [level.name for level in read(model).levels] == ["Ground", "Upper"]
+
+
+def test_a_storey_of_walls_alone_is_reported(read):
+    model = Model()
+    two_rooms(model)
+    model.storey("Upstairs", STOREY)
+    model.shell(0, 0, 8, 6, z=STOREY)
+    (doubt,) = read(model).doubts
+    assert '"Upstairs" has walls' in doubt.text and box(0, 0, 8, 6).contains(doubt.point)

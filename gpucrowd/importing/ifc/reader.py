@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from shapely import Polygon
 from shapely.errors import GEOSException
 
 from gpucrowd.errors import InputError
@@ -74,6 +75,7 @@ def _draft(building: Building, options: Options, report: Report, where: Where) -
         )
         report.doubt(ground[0].height, "exit", text, untidy)
     _report_unused(building, strays, linker.links, decks, report)
+    _doubt_floorless_storeys(building, decks, report)
     return with_what_fits(assemble(decks, linker.links, gates, doorways, building, report))
 
 
@@ -147,3 +149,18 @@ def _report_unused(
         if space not in with_floor and space.name not in report.named:
             what = "spaces that are out of doors, or have no floor that can be reached"
             report.leave_out(space.mesh.bottom, what, space.name, space.mesh.hull)
+
+
+def _doubt_floorless_storeys(building: Building, decks: Sequence[Deck], report: Report) -> None:
+    """Walls of a room's height round a space, on a storey that has no slab and no space."""
+    for storey in building.storeys:
+        if all(abs(storey.height - deck.height) > 1 for deck in decks):
+            walls = [e for e in building.all("wall") if abs(e.mesh.bottom - storey.height) < 0.5]
+            outline = unite(wall.mesh.section(storey.height + 2.0) for wall in walls)
+            rooms = [Polygon(ring) for part in outline.geoms for ring in part.interiors]
+            if room := max(rooms, key=lambda each: each.area, default=None):
+                text = (
+                    f"{the('storey', storey.name)} has walls, but no slab and no space, so it is "
+                    "left out; add its floor to the model"
+                )
+                report.doubt(storey.height, "floor", text, room)

@@ -61,6 +61,9 @@ def open_model(path: Path, where: Where) -> Any:
     if fault := _DAMAGE.search(ifcopenshell.get_log()):
         raise damaged(fault[0], where)
     _check_cycles(model, where)
+    for each in model.by_type("IfcProduct"):
+        if not isinstance(each.GlobalId, str | None):  # meshing it can crash the process
+            raise damaged(f"the GlobalId of instance #{each.id()} is not text", where)
     return model
 
 
