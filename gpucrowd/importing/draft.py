@@ -8,10 +8,11 @@ from typing import Literal
 
 from shapely import Geometry, LineString, MultiPolygon, Point
 
+from gpucrowd.scene.messages import DoubtKind
+
 # What a piece of the plan became, for the picture. "stair" is a stair as drawn, under any flights
 # made from it. "left out" had no effect on the scene.
 TraceKind = Literal["wall", "window", "door", "stair", "obstacle", "left out"]
-DoubtKind = Literal["walls", "door", "stair", "exit", "floor", "units"]
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,11 @@ class Level:
     elevation: float
     floor: MultiPolygon  # with walls and obstacles cut out; the scene cuts out the flights
     storey: str | None = None  # set on a landing: the storey in whose picture it is drawn
-    peopled: bool = True  # whether a crowd starts there; never on a landing
+
+    @property
+    def peopled(self) -> bool:
+        """Whether a crowd starts there; never on a landing."""
+        return self.storey is None
 
 
 @dataclass(frozen=True)

@@ -69,7 +69,7 @@ def scene_files(
     crowds = [
         _table("crowds", name=level.name, level=on(level.name), density=density)
         for level in draft.levels
-        if level.peopled and not level.storey
+        if level.peopled
     ]
     if crowds:
         advice = "# Give each crowd its real count or density, and a delay: these set off at once."

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import shapely
+from numpy.typing import ArrayLike
 from shapely import Geometry, LineString, MultiPolygon, Point, Polygon
 
 from gpucrowd.limits import MAX_VERTICES, check_limit
@@ -41,6 +42,16 @@ def lines(geometry: Any) -> list[LineString]:
     return [part for part in flatten(geometry) if isinstance(part, LineString) and part.length]
 
 
+def merged_lines(geometry: Any) -> list[LineString]:
+    """Its lines, made one wherever just two of them meet end to end."""
+    return lines(shapely.line_merge(shapely.MultiLineString(lines(geometry))))
+
+
+def valid(area: Geometry) -> Geometry:
+    """An outline that crosses itself keeps all it encloses. What has no area is dropped."""
+    return shapely.make_valid(area, method="structure", keep_collapsed=False)
+
+
 def _area(geometry: Geometry) -> MultiPolygon:
     """Without the precision that GEOS attaches to a result, which pickling would lose."""
     return MultiPolygon(polygons(shapely.set_precision(geometry, 0)))
@@ -58,45 +69,51 @@ def overlap(area: Geometry, other: Geometry) -> MultiPolygon:
     return _area(shapely.intersection(area, other, grid_size=GRID))
 
 
-def clusters(parts: Sequence[Geometry], distance: float) -> list[list[Geometry]]:
-    """The parts in groups, each of which is further than `distance` from the others."""
+def groups(count: int, pairs: ArrayLike) -> np.ndarray:
+    """For each of some things, a number that it shares with those that pairs link it to."""
     from scipy.sparse import coo_array, csgraph  # slow to import, and only drawings need it
 
-    pairs = shapely.STRtree(parts).query(parts, "dwithin", distance)
-    graph = coo_array((np.ones(pairs.shape[1]), tuple(pairs)), (len(parts), len(parts)))
-    groups: dict[int, list[Geometry]] = {}
-    for part, label in zip(parts, csgraph.connected_components(graph)[1], strict=True):
-        groups.setdefault(label, []).append(part)
-    return list(groups.values())
+    i, j = np.reshape(pairs, (-1, 2)).astype(int).T
+    graph = coo_array((np.ones(len(i)), (i, j)), (count, count))
+    return csgraph.connected_components(graph, directed=False)[1]
+
+
+def clusters(parts: Sequence[Geometry], distance: float) -> list[list[Geometry]]:
+    """The parts in groups, each of which is further than `distance` from the others."""
+    pairs = shapely.STRtree(parts).query(parts, "dwithin", distance).T
+    found: dict[int, list[Geometry]] = {}
+    for part, label in zip(parts, groups(len(parts), pairs), strict=True):
+        found.setdefault(label, []).append(part)
+    return list(found.values())
 
 
 def repair(parts: Sequence[Geometry], where: Where) -> list[Polygon]:
     """The polygons among `parts`, made valid. One that crosses itself keeps all it encloses."""
-    valid = []
+    sound = []
     for part in polygons(parts):
         if part.is_valid:
-            valid.append(part)
+            sound.append(part)
             continue
-        mended = shapely.make_valid(part, method="structure", keep_collapsed=False)
-        valid += polygons(mended)
+        mended = valid(part)
+        sound += polygons(mended)
         # Rounding to the grid can itself cross two edges. Mending that changes nothing.
         if abs(mended.area - part.area) + abs(mended.length - part.length) > 0.001:
             reason, _, position = shapely.is_valid_reason(part).rstrip("]").partition("[")
             point = Point([float(number) for number in position.split()[:2]])
             where.note(f"repaired an outline ({reason.lower()}) {where.near(point)}")
-    return valid
+    return sound
 
 
 def areas_only(parts: Sequence[Geometry], where: Where) -> list[Polygon]:
     """Valid polygons where only an area will do. A closed line counts as one."""
     rings = [Polygon(line.coords) for line in lines(parts) if is_outline(line)]
     loose = [line for line in lines(parts) if not is_outline(line)]
-    valid = repair([*parts, *rings], where)
-    if not valid:
+    sound = repair([*parts, *rings], where)
+    if not sound:
         raise where.error(f"must be an area, and encloses none, {where.near(*parts)}")
     if loose:
         where.note(f"skipped {counted(len(loose), 'open line')}, {where.near(*loose)}")
-    return valid
+    return sound
 
 
 def is_outline(line: LineString) -> bool:
@@ -113,7 +130,7 @@ def solids(parts: Sequence[Geometry], where: Where) -> list[Polygon]:
 
 def _grow(geometry: Geometry, distance: float, cap: str = "square") -> Geometry:
     grown = shapely.buffer(geometry, distance, cap_style=cap, join_style="mitre")
-    return shapely.make_valid(grown, method="structure", keep_collapsed=False)  # mitres may cross
+    return valid(grown)  # mitres may cross
 
 
 def join(parts: Sequence[Polygon], where: Where) -> MultiPolygon:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import shapely
-from ezdxf import recover
+from ezdxf import recover, units
 from ezdxf.document import Drawing as Document
 from ezdxf.entities.dxfgfx import DXFGraphic
 from ezdxf.entities.factory import ENTITY_CLASSES
@@ -24,6 +24,7 @@ from gpucrowd.errors import InputError
 from gpucrowd.limits import MAX_VERTICES, check_limit
 from gpucrowd.scene import areas, entities
 from gpucrowd.scene.messages import Where, listed, plain
+from gpucrowd.scene.spec import METRES_PER_UNIT
 
 logging.getLogger("ezdxf").addHandler(logging.NullHandler())  # its findings become notices
 
@@ -76,6 +77,13 @@ class CadFile:
         except Exception as error:  # ezdxf meets a damaged file with errors of many kinds
             raise where.error(f"not a DXF file that can be read: {plain(str(error))}") from None
         self._numbers = itertools.count()
+
+    def stated_unit(self) -> tuple[str | None, float | None]:
+        """The unit that the file names, and its metres if it is one that plans are drawn in."""
+        if self.unit_code == 21:
+            return "US survey feet", 1200 / 3937
+        name = units.decode(self.unit_code) if self.unit_code in range(1, 25) else None
+        return name, METRES_PER_UNIT.get(name or "")
 
     def figures(self, layers: Collection[str], scale: float, where: Where) -> list[Figure]:
         """What some layers hold, in the order of the file. `scale` is in metres for each unit."""
@@ -217,8 +225,8 @@ def _figures(entity: Any, reference: _Reference, where: Where) -> Iterator[Figur
         if shown is shape:
             yield Figure(layer, kind, shape, line, text, blocks)
         elif isinstance(shape, LineString):
-            joined = shapely.line_merge(shapely.MultiLineString(areas.lines(shown)))
-            yield from (Figure(layer, kind, each, blocks=blocks) for each in areas.lines(joined))
+            joined = areas.merged_lines(shown)
+            yield from (Figure(layer, kind, each, blocks=blocks) for each in joined)
         elif parts := areas.polygons(shown):
             yield Figure(layer, kind, MultiPolygon(parts), blocks=blocks)
 

@@ -15,12 +15,17 @@ from gpucrowd.scene.units import Clue
 from gpucrowd.scene.walls import holds, is_door
 
 MOST_SEGMENTS = 2000  # the longest ones, of the walls that are measured
+USUAL_LEAF = 0.85  # m
 
 
 def clue_in(figures: Sequence[Figure]) -> Clue | None:
     return _doors([each for each in figures if isinstance(each.shape, LineString)]) or _walls(
         [each for each in figures if holds(each.layer) == "wall" and each.shape is not None]
     )
+
+
+def door_clue(radii: Sequence[float]) -> Clue:
+    return Clue("its doors are {} m wide", float(np.median(radii)), LEAF[0], USUAL_LEAF, LEAF[1])
 
 
 def _doors(figures: Sequence[Figure]) -> Clue | None:
@@ -40,7 +45,7 @@ def _doors(figures: Sequence[Figure]) -> Clue | None:
         return None
     # Cupboards and gates have swings too, so any that suit the unit speak for it.
     radii = [each for each in named or others if LEAF[0] <= each <= LEAF[1]] or named or others
-    return Clue("its doors are {} m wide", float(np.median(radii)), LEAF[0], 0.85, LEAF[1])
+    return door_clue(radii)
 
 
 def _walls(figures: Sequence[Figure]) -> Clue | None:

@@ -6,7 +6,6 @@ from collections.abc import Collection, Sequence
 from functools import partial
 
 import shapely
-from ezdxf import units
 from shapely import Geometry, LineString, Point, Polygon
 
 from gpucrowd.errors import InputError
@@ -101,11 +100,9 @@ class DxfFile:
         code = self._file.unit_code
         if not code:
             return 1.0, "in m, since the file names no unit"
-        name = units.decode(code) if code in range(1, 25) else None
-        if name in METRES_PER_UNIT:
-            return METRES_PER_UNIT[name], f"in {name}, as the file says"
-        if code == 21:
-            return 1200 / 3937, "in US survey feet, as the file says"
+        name, scale = self._file.stated_unit()
+        if scale:
+            return scale, f"in {name}, as the file says"
         raise where.error(
             f"its unit ($INSUNITS = {code}) is not one of {', '.join(METRES_PER_UNIT)}; "
             'name the right one, as in { file = "...", units = "mm" }'

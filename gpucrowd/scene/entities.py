@@ -99,11 +99,7 @@ def place(points: np.ndarray, matrix: Matrix44) -> np.ndarray:
 
 def enclosed(points: np.ndarray) -> Geometry:
     """The valid area inside some corners. It may be empty."""
-    return _valid(Polygon(points) if len(points) > 2 else Polygon())
-
-
-def _valid(area: Geometry) -> Geometry:
-    return shapely.make_valid(area, method="structure", keep_collapsed=False)
+    return areas.valid(Polygon(points) if len(points) > 2 else Polygon())
 
 
 def _anchor(text: Any) -> Vec3:
@@ -132,7 +128,9 @@ def _band(polyline: Any, line: LineString, matrix: Matrix44, where: Where) -> Ge
     x, y = matrix.ux.vec2, matrix.uy.vec2
     width = polyline.dxf.const_width if polyline.dxftype() == "LWPOLYLINE" else 0
     if 0 < width < 1e9 and (x.isclose(y.orthogonal()) or y.isclose(x.orthogonal())):
-        return _valid(line.buffer(width * x.magnitude / 2, cap_style="flat", join_style="mitre"))
+        return areas.valid(
+            line.buffer(width * x.magnitude / 2, cap_style="flat", join_style="mitre")
+        )
     faces = []
     for face in TraceBuilder.from_polyline(polyline).faces_wcs(polyline.ocs(), 0):
         corners = place(plane_points(face), matrix)

@@ -24,8 +24,7 @@ def close_outlines(
     outlines += [Polygon(face.exterior) for face in areas.polygons(faces)]
     # Drawings often hold an outline twice.
     unique = {shapely.normalize(outline).wkb: outline for outline in outlines}
-    strays = shapely.line_merge(shapely.MultiLineString(areas.lines(unused)))
-    return list(unique.values()), areas.lines(strays)
+    return list(unique.values()), areas.merged_lines(unused)
 
 
 def weld_ends(curves: Sequence[LineString], where: Where) -> list[LineString]:

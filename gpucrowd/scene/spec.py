@@ -23,7 +23,7 @@ from gpucrowd.scene.fields import (
     one_of,
 )
 from gpucrowd.scene.laws import Quantity
-from gpucrowd.scene.messages import quoted, unknown
+from gpucrowd.scene.messages import DoubtKind, quoted, unknown
 
 VERSION = 1
 KINSHIP = {"family": 1.0, "relative": 0.8, "friend": 0.6, "colleague": 0.4}
@@ -286,7 +286,7 @@ class WarningSpec(Table):
     message: Annotated[str, Field(min_length=1, max_length=1000)]
     at: tuple[Number, Number]
     level: Name | None = None
-    kind: Literal["walls", "door", "stair", "exit", "floor", "units"] = "floor"
+    kind: DoubtKind = "floor"
 
 
 class Item(NamedTuple):

@@ -9,7 +9,7 @@ import shapely
 from shapely import Geometry, Point
 
 from gpucrowd.importing.drawings.symbols import Strokes, covered
-from gpucrowd.importing.drawings.walls import THICKEST, Span, groups, parallel, valid
+from gpucrowd.importing.drawings.walls import THICKEST, Span, parallel
 from gpucrowd.scene import areas
 
 NARROWEST_DOOR, WIDEST_DOOR = 0.45, 8.0  # m
@@ -70,7 +70,7 @@ class Walls:
 def _along(walls: Geometry, span: Span, beside: float) -> list[tuple[float, float]]:
     """The ranges along a span that have a piece of wall on it or beside it, in order."""
     box = span.box(beside)
-    close = valid(shapely.clip_by_rect(walls, *box.buffer(0.1).bounds)) & box
+    close = areas.valid(shapely.clip_by_rect(walls, *box.buffer(0.1).bounds)) & box
     along = [span.local(shapely.get_coordinates(part))[:, 0] for part in areas.polygons(close)]
     return sorted((u.min(), u.max()) for u in along)
 
@@ -132,7 +132,7 @@ def _joined(spans: Sequence[Span]) -> list[Span]:
     """The leaves of a double door, or of a row of doors, as one. So too a door drawn twice."""
     boxes = np.array([span.box(beside=THICKEST / 2, beyond=0.07) for span in spans], object)
     pairs = shapely.STRtree(boxes).query(boxes, "intersects").T
-    row = groups(len(spans), [(i, j) for i, j in pairs if parallel(spans[i], spans[j])])
+    row = areas.groups(len(spans), [(i, j) for i, j in pairs if parallel(spans[i], spans[j])])
     joined = []
     for members in (np.flatnonzero(row == number).tolist() for number in np.unique(row)):
         first = spans[members[0]]

@@ -56,8 +56,7 @@ class Enclosure:
         leaks = Leaks(self.solid, self._doors, windows, self._openings.bare, self._narrowest)
         closed, self.rooms, self.outdoors = leaks.closed, leaks.rooms, {OUTSIDE}
         for span in leaks.left_open:
-            if asked := [each for each in self._shut if each.distance(span.line) < MARK_REACH]:
-                self._shut.remove(asked[0])
+            if self._take_shut(span):
                 self.solid |= span.box(PEN, PEN)
                 self._settle(*(each.box(PEN, PEN) for each in closed))
                 continue
@@ -69,8 +68,7 @@ class Enclosure:
         opened = self._ways_out(closed)
         for span in (span for span in closed if not any(span is each for each in opened)):
             self.solid |= span.box(PEN, PEN)
-            if asked := [each for each in self._shut if each.distance(span.line) < MARK_REACH]:
-                self._shut.remove(asked[0])
+            if self._take_shut(span):
                 continue
             text = (
                 f"the outer wall has a gap of {span.length:.2f} m with no door and no window in "
@@ -83,6 +81,13 @@ class Enclosure:
             self.rooms, self.solid, self.single, self._open, self._shut, self._remarks
         )
         self._find_indoors()
+
+    def _take_shut(self, span: Span) -> bool:
+        """Whether the user has shut this gap. Each position serves one."""
+        asked = [each for each in self._shut if each.distance(span.line) < MARK_REACH]
+        if asked:
+            self._shut.remove(asked[0])
+        return bool(asked)
 
     def _rooms(self, *more: Geometry) -> Rooms:
         return Rooms(shapely.union_all([self.solid, *more]), self._doors, [], self._narrowest)
@@ -138,8 +143,10 @@ class Enclosure:
             for number, space in enumerate(spaces)
             if number not in self.outdoors and (number in with_doors or is_room(space))
         }
-        for point in self._open:
-            raise self._remarks.where.error(f"--open {typed(point)}: no wall and no porch is there")
+        if self._open:
+            raise self._remarks.where.error(
+                f"--open {typed(self._open[0])}: no wall and no porch is there"
+            )
         for point in self._shut:
             self._leave_out(point)
 

@@ -83,7 +83,7 @@ class Leaks:
             rooms = self._rooms(*outer)
         behind = np.array([max(rooms.beside(span)[0]) for span in outer], int)
         open_length = np.bincount(behind.clip(0), [span.length for span in outer])
-        with_exit = {max(way.spaces) for way in rooms.doorways if min(way.spaces) == OUTSIDE}
+        with_exit = rooms.with_exits()
         leaks = []
         for span, room in zip(outer, behind, strict=True):
             if room > OUTSIDE and (space := rooms.spaces[room]).area >= 2:

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 from shapely import Point
 
-from gpucrowd.importing.draft import Doubt, DoubtKind, Guess
-from gpucrowd.scene.messages import Where
+from gpucrowd.importing.draft import Doubt, Guess
+from gpucrowd.scene.messages import DoubtKind, Where
 
 LEVEL = "ground"  # a drawing is one storey
 

@@ -8,7 +8,8 @@ import shapely
 from shapely import Geometry, LineString, Polygon
 
 from gpucrowd.importing.drawings.doors import Door
-from gpucrowd.importing.drawings.walls import PEN, Span, groups, spaces_between
+from gpucrowd.importing.drawings.walls import PEN, Span, spaces_between
+from gpucrowd.scene import areas
 from gpucrowd.scene.boundary import segments
 
 DEEPEST = 1.2  # m; of a wall that a door is cut through
@@ -75,10 +76,13 @@ class Rooms:
     def with_doors(self) -> set[int]:
         return {space for doorway in self.doorways for space in doorway.spaces} - {NOTHING}
 
+    def with_exits(self) -> set[int]:
+        return {max(way.spaces) for way in self.doorways if min(way.spaces) == OUTSIDE}
+
     def parts(self) -> np.ndarray:
         """For each space, a number that it shares with those that doors lead to."""
         pairs = [way.spaces for way in self.doorways if NOTHING not in way.spaces]
-        return groups(len(self.spaces), pairs)
+        return areas.groups(len(self.spaces), pairs)
 
     def indoor_area(self) -> float:
         return float(shapely.area(self.spaces[1:]).sum())

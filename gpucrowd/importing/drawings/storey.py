@@ -14,7 +14,7 @@ from gpucrowd.importing.drawings.layers import Layers
 from gpucrowd.importing.drawings.openings import Openings, find_openings
 from gpucrowd.importing.drawings.remarks import LEVEL, Remarks
 from gpucrowd.importing.drawings.sheet import Sheet
-from gpucrowd.importing.drawings.walls import PEN, bodies, end_caps, grow, inked, valid
+from gpucrowd.importing.drawings.walls import PEN, bodies, end_caps, grow, inked
 from gpucrowd.importing.options import Options
 from gpucrowd.scene import areas
 from gpucrowd.scene.messages import Where, counted
@@ -114,13 +114,13 @@ def _outline(sheet: Sheet, layers: Layers, is_needed: bool, where: Where) -> Mul
 def _floor(enclosure: Enclosure, passages: Sequence[Polygon]) -> MultiPolygon:
     """The rooms and the passages between them. A wall of one line gets its thickness."""
     rooms = [enclosure.rooms.spaces[k] for k in sorted(enclosure.indoors)]
-    lines = areas.lines(shapely.line_merge(shapely.MultiLineString(enclosure.single)))
+    lines = areas.merged_lines(enclosure.single)
     single = shapely.buffer(lines, areas.WALL_THICKNESS / 2, cap_style="flat", join_style="mitre")
     floor = shapely.union_all([*rooms, Polygon()]) - shapely.union_all([*single, Polygon()])
     floor = shapely.union_all([floor, *passages])
     # Splinters of floor, and hairlines of wall, are left where a passage meets a room.
     tidy = grow(grow(grow(floor, -0.02), 0.02 + PEN / 2), -PEN / 2)
-    return areas.unite([valid(shapely.simplify(tidy, 1e-3))])
+    return areas.unite([areas.valid(shapely.simplify(tidy, 1e-3))])
 
 
 def _traces(

@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 from shapely import Geometry, LineString
 
-from gpucrowd.importing.drawings.walls import Span, groups
+from gpucrowd.importing.drawings.walls import Span
 from gpucrowd.scene import areas
 from gpucrowd.scene.boundary import segments
 from gpucrowd.scene.swings import Swing, arcs_in
@@ -52,7 +52,7 @@ class Strokes:
             (k, first.setdefault(o.block, k)) for k, o in enumerate(owners) if o.block is not None
         ]
         pairs = [self._tree.query(self.lines, "dwithin", 0.02), np.reshape(blocks, (-1, 2)).T]
-        self._group = groups(len(owners), np.hstack(pairs).T)
+        self._group = areas.groups(len(owners), np.hstack(pairs).T)
         self.swings += self._triangles()
 
     def _triangles(self) -> Iterator[Swing]:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import shapely
-from ezdxf.units import decode
 from shapely import Point
 
 from gpucrowd.importing.drawings.layers import Layers
@@ -13,24 +12,18 @@ from gpucrowd.importing.drawings.remarks import Remarks
 from gpucrowd.limits import MAX_EXTENT
 from gpucrowd.scene import areas
 from gpucrowd.scene.cad import CadFile, Figure
-from gpucrowd.scene.clues import clue_in
-from gpucrowd.scene.door_symbols import LEAF
+from gpucrowd.scene.clues import USUAL_LEAF, clue_in, door_clue
 from gpucrowd.scene.spec import METRES_PER_UNIT
 from gpucrowd.scene.swings import arcs_in
 from gpucrowd.scene.units import SMALL, USUAL_EXTENT, Clue, Size, size_of
 
 OPTION = "--units mm|cm|m|in|ft"
-SURVEY_FEET = 21  # a value of $INSUNITS
-USUAL_LEAF = 0.85  # m
 LARGE = 1500.0  # m across; with no doors to go by, a larger building is in another unit
 
 
 def settle_unit(cad: CadFile, layers: Layers, given: str | None, remarks: Remarks) -> float:
     """Metres for each unit: the user's, or else the file's if the drawing bears that out."""
-    stated = given or (decode(cad.unit_code) if cad.unit_code in range(1, 25) else None)
-    scale = METRES_PER_UNIT.get(stated or "")
-    if not given and cad.unit_code == SURVEY_FEET:
-        stated, scale = "US survey feet", 1200 / 3937
+    stated, scale = (given, METRES_PER_UNIT[given]) if given else cad.stated_unit()
     read_at = scale or METRES_PER_UNIT["mm"]
     figures = cad.figures(layers.of("wall", "floor", "door", "opening"), read_at, remarks.where)
     built = [e.shape for e in figures if layers.role[e.layer] in ("wall", "floor") and not e.text]
@@ -80,7 +73,7 @@ def _clue(figures: Sequence[Figure], layers: Layers) -> Clue | None:
     clue = clue_in(figures)
     if not len(radii) or (clue and clue.usual == USUAL_LEAF):
         return clue
-    return Clue("its doors are {} m wide", float(np.median(radii)), LEAF[0], USUAL_LEAF, LEAF[1])
+    return door_clue(radii.tolist())
 
 
 def _fitting(size: Size) -> list[str]:

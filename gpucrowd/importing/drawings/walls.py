@@ -5,9 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 import shapely
-from numpy.typing import ArrayLike
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
 from shapely import Geometry, LineString, Point, Polygon
 
 from gpucrowd.scene import areas
@@ -75,17 +72,7 @@ def grow(shape: Geometry, distance: float) -> Geometry:
     smooth = shapely.simplify(shape, 2e-5)  # the kinks that rounding leaves would become spikes
     with np.errstate(divide="ignore", invalid="ignore"):  # GEOS, at the mitre of parallel edges
         grown = shapely.buffer(smooth, distance, join_style="mitre", mitre_limit=2)
-    return valid(grown)
-
-
-def valid(area: Geometry) -> Geometry:
-    return shapely.make_valid(area, method="structure", keep_collapsed=False)
-
-
-def groups(count: int, pairs: ArrayLike) -> np.ndarray:
-    """For each of some things, a number that it shares with those that pairs link it to."""
-    i, j = np.reshape(pairs, (-1, 2)).astype(int).T
-    return connected_components(csr_array((np.ones(len(i)), (i, j)), (count, count)), False)[1]
+    return areas.valid(grown)
 
 
 def inked(shapes: Sequence[Geometry]) -> Geometry:
@@ -124,7 +111,7 @@ def bodies(ink: Geometry, narrowest: float) -> Geometry:
         if space.area < 1.2 or not grow(space, -THICKEST_CLOSED / 2).is_empty
     ]
     rest = areas.subtract(grow(ink.envelope, 1), spaces)
-    return valid(shapely.simplify(rest, 1e-3))
+    return areas.valid(shapely.simplify(rest, 1e-3))
 
 
 def end_caps(shapes: Sequence[Geometry]) -> list[LineString]:

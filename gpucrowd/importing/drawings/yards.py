@@ -27,18 +27,20 @@ def find_yards(
     A line round the whole building is the site's boundary or the sheet's frame.
     """
     edges, outside, found = shapely.STRtree(single), rooms.spaces[OUTSIDE], set()
-    with_exit = {max(way.spaces) for way in rooms.doorways if min(way.spaces) == OUTSIDE}
+    with_doors, with_exit = rooms.with_doors() - {OUTSIDE}, rooms.with_exits()
+    single_length, wall_length = shapely.length(single).sum(), solid.length
+    indoor_area = rooms.indoor_area()
     middles = shapely.point_on_surface(rooms.spaces)
-    for number in sorted(rooms.with_doors() - {OUTSIDE}):
+    for number in sorted(with_doors):
         space, middle = rooms.spaces[number], middles[number]
         islands = shapely.union_all([Polygon(ring) for ring in space.interiors])
         inner = shapely.intersects(islands, middles)
-        others = rooms.with_doors() - {OUTSIDE, number}
+        others = with_doors - {number}
         is_round_all = bool(others) and inner[list(others)].all()
         rim = edges.geometries[edges.query(space, "dwithin", 4 * PEN)]
         edge = shapely.length(rim[shapely.dwithin(shapely.centroid(rim), outside, 4 * PEN)]).sum()
-        has_two_faces = shapely.length(single).sum() - edge < 0.1 * solid.length
-        is_porch = has_two_faces and space.area < 0.25 * rooms.indoor_area()
+        has_two_faces = single_length - edge < 0.1 * wall_length
+        is_porch = has_two_faces and space.area < 0.25 * indoor_area
         if is_round_all and _take(shut, space):
             found |= set(np.flatnonzero(~inner).tolist())
         elif number not in with_exit and edge > 1 and (is_round_all or is_porch):

@@ -61,7 +61,7 @@ def assemble(
             _draw(deck, doorways, draft)
         else:
             storey = storey_at(deck.height - 0.35)
-            draft.levels.append(Level(deck.name, deck.height, deck.floor, storey, peopled=False))
+            draft.levels.append(Level(deck.name, deck.height, deck.floor, storey))
     pieces, counts = Counter(link.run.part.whole for link in links), Counter[int]()
     for link in sorted(links, key=lambda each: each.run.bottom):
         part = link.run.part

@@ -200,7 +200,7 @@ def doubt_open_sides(deck: Deck, report: Report) -> None:
     bare = outline - grown(solid, 0.3)
     if not deck.rooms or bare.length > 0.3 * outline.length:
         return  # its outer walls are not modelled
-    for gap in areas.lines(shapely.line_merge(shapely.MultiLineString(areas.lines(bare)))):
+    for gap in areas.merged_lines(bare):
         middle = gap.interpolate(0.5, normalized=True)
         if gap.length > 0.1 and shapely.dwithin(middle, deck.floor, 0.05):
             text = (

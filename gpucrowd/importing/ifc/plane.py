@@ -24,8 +24,7 @@ def less(area: Geometry, *parts: Geometry) -> MultiPolygon:
 def grown(shape: Geometry, distance: float) -> MultiPolygon:
     """With sharp corners, so that growing and shrinking again gives a rectangle back."""
     wider = shapely.buffer(shape, distance, cap_style="flat", join_style="mitre")
-    valid = shapely.make_valid(wider, method="structure", keep_collapsed=False)
-    return MultiPolygon(areas.polygons(valid))
+    return MultiPolygon(areas.polygons(areas.valid(wider)))
 
 
 def without_gaps(area: Geometry, width: float) -> MultiPolygon:
@@ -48,7 +47,7 @@ def within(area: Geometry, zone: Geometry) -> MultiPolygon:
     if zone.is_empty or area.is_empty:
         return MultiPolygon()
     near = shapely.clip_by_rect(area, *np.add(zone.bounds, [-0.0137, -0.0137, 0.0137, 0.0137]))
-    return areas.overlap(shapely.make_valid(near, method="structure", keep_collapsed=False), zone)
+    return areas.overlap(areas.valid(near), zone)
 
 
 def share(area: Geometry, other: Geometry) -> float:
@@ -63,8 +62,7 @@ def inner_point(shape: Geometry) -> Point:
 
 def longest(shape: Geometry) -> LineString | None:
     """The longest unbroken line in a shape."""
-    merged = shapely.line_merge(shapely.MultiLineString(areas.lines(shape)))
-    return max(areas.lines(merged), key=lambda line: line.length, default=None)
+    return max(areas.merged_lines(shape), key=lambda line: line.length, default=None)
 
 
 def unit(vector: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ from shapely import Polygon
 from shapely.errors import GEOSException
 
 from gpucrowd.errors import InputError
-from gpucrowd.importing.draft import DoubtKind, Draft
+from gpucrowd.importing.draft import Draft
 from gpucrowd.importing.ifc.assembly import assemble, name_decks
 from gpucrowd.importing.ifc.building import Building, Kind
 from gpucrowd.importing.ifc.decks import Deck, find_decks, sloping_floor
@@ -24,7 +24,7 @@ from gpucrowd.importing.ifc.source import damaged, open_model
 from gpucrowd.importing.ifc.stairs import measure_stairs
 from gpucrowd.importing.ifc.trial import with_what_fits
 from gpucrowd.importing.options import Options
-from gpucrowd.scene.messages import Where
+from gpucrowd.scene.messages import DoubtKind, Where
 
 # The parts that matter enough for a doubt if their shape cannot be read.
 _DOUBTS: dict[Kind, DoubtKind] = {

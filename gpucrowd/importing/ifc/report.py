@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 from shapely import Geometry, Point
 
-from gpucrowd.importing.draft import DoubtKind, Guess, TraceKind
+from gpucrowd.importing.draft import Guess, TraceKind
 from gpucrowd.importing.ifc.plane import inner_point
-from gpucrowd.scene.messages import listed, quoted
+from gpucrowd.scene.messages import DoubtKind, listed, quoted
 
 
 @dataclass

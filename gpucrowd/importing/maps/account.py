@@ -13,7 +13,7 @@ from gpucrowd.importing.maps.ends import End
 from gpucrowd.importing.maps.gates import Gate
 from gpucrowd.importing.maps.parts import LEVEL, Part, doubt, of_kind, tree_of, union
 from gpucrowd.importing.options import Options
-from gpucrowd.scene.areas import lines, polygons
+from gpucrowd.scene.areas import merged_lines, polygons
 from gpucrowd.scene.messages import counted, listed
 
 
@@ -125,7 +125,7 @@ def tell_blocked(
     shut = shapely.STRtree([gate.middle for gate in gates if gate.is_shut])
     loose = shapely.STRtree([end.point for end in ends])
     blocked = []
-    for gap in lines(shapely.line_merge(shapely.MultiLineString(lines(off_floor)))):
+    for gap in merged_lines(off_floor):
         overshoots = gap.length < 3 and loose.query(gap, "dwithin", 0.01).size
         if not overshoots and not shut.query(gap, "dwithin", 0.5).size:
             width = max(ways[i].width for i in tree.query(gap, "dwithin", 0.01))

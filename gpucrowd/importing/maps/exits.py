@@ -11,7 +11,7 @@ from shapely.ops import substring
 from gpucrowd.importing.draft import Opening
 from gpucrowd.importing.maps.ends import End
 from gpucrowd.importing.maps.parts import LEVEL, Part, normal, of_kind, stroke, tree_of, union
-from gpucrowd.scene.areas import lines
+from gpucrowd.scene.areas import lines, merged_lines
 
 EXIT_WIDTH = 3.0  # m, for an exit that is given as a point
 NARROWEST = 0.6  # m; less than this is a stub of an exit that another has taken
@@ -113,8 +113,8 @@ class Exits:
 
     def _add(self, name: str, edge: Geometry) -> bool:
         taken = [each.shape.buffer(0.05) for each in self.found if each.shape.dwithin(edge, 0.05)]
-        free = shapely.line_merge(shapely.MultiLineString(lines(edge - union(taken))))
-        runs = [run.simplify(0.002) for run in lines(free) if run.length >= NARROWEST]
+        free = merged_lines(edge - union(taken))
+        runs = [run.simplify(0.002) for run in free if run.length >= NARROWEST]
         if runs:
             self.found.append(
                 Opening(name, LEVEL, shapely.MultiLineString(runs) if runs[1:] else runs[0])

@@ -18,7 +18,7 @@ from gpucrowd.importing.maps.parts import (
     tree_of,
     union,
 )
-from gpucrowd.scene.areas import flatten, polygons
+from gpucrowd.scene.areas import flatten, polygons, valid
 
 # A street's sides come from guessed widths, so the gaps and slivers between them are not real.
 # What a user drew is kept down to the slips of drawing.
@@ -105,8 +105,7 @@ def _surfaces(parts: list[Part]) -> Geometry:
 
 
 def _grow(area: Geometry, distance: float) -> Geometry:
-    grown = area.buffer(distance, join_style="mitre", mitre_limit=2)
-    return shapely.make_valid(grown, method="structure", keep_collapsed=False)
+    return valid(area.buffer(distance, join_style="mitre", mitre_limit=2))
 
 
 def _close(area: Geometry, gap: float) -> Geometry:

@@ -8,7 +8,8 @@ import numpy as np
 import shapely
 from shapely import Geometry, LineString, Point
 
-from gpucrowd.importing.draft import Doubt, DoubtKind, Draft
+from gpucrowd.importing.draft import Doubt, Draft
+from gpucrowd.scene.messages import DoubtKind
 
 LEVEL = "ground"  # a map is one level
 TOUCH = 0.1  # m; degrees with six decimals are about this exact

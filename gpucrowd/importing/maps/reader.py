@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import shapely
-from shapely import Geometry, MultiPolygon, Point
+from shapely import Geometry, MultiPolygon, Point, Polygon
 
 from gpucrowd import limits
 from gpucrowd.importing.draft import Draft, Guess, Level, Opening, Trace
@@ -178,8 +178,10 @@ def _connected(floor: MultiPolygon, draft: Draft) -> MultiPolygon:
     if not draft.exits:
         return floor
     tree = shapely.STRtree([each.shape for each in draft.exits])
-    kept = [piece for piece in floor.geoms if tree.query(piece, "dwithin", 0.005).size]
-    lost = [piece for piece in floor.geoms if not tree.query(piece, "dwithin", 0.005).size]
+    kept: list[Polygon] = []
+    lost: list[Polygon] = []
+    for piece in floor.geoms:
+        (kept if tree.query(piece, "dwithin", 0.005).size else lost).append(piece)
     if lost:
         lost.sort(key=lambda piece: -piece.area)
         area = sum(piece.area for piece in lost)
