@@ -7,9 +7,10 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+import numpy as np
 import shapely
 from ezdxf import recover, units
 from ezdxf.document import Drawing as Document
@@ -25,6 +26,7 @@ from gpucrowd.limits import MAX_VERTICES, check_limit
 from gpucrowd.scene import areas, entities
 from gpucrowd.scene.messages import Where, listed, plain
 from gpucrowd.scene.spec import METRES_PER_UNIT
+from gpucrowd.scene.swings import arcs_of_chords
 
 logging.getLogger("ezdxf").addHandler(logging.NullHandler())  # its findings become notices
 
@@ -97,7 +99,7 @@ class CadFile:
                 figures.append(figure)
                 vertices += shapely.get_num_coordinates(figure.line or figure.shape)
             check_limit(where.text, vertices, MAX_VERTICES, "vertices")
-        return figures
+        return _with_arcs(figures)
 
     def _count(self, members: Iterable[Any]) -> Counter[str]:
         """How many entities each layer holds once blocks are expanded, without expanding them."""
@@ -229,6 +231,22 @@ def _figures(entity: Any, reference: _Reference, where: Where) -> Iterator[Figur
             yield from (Figure(layer, kind, each, blocks=blocks) for each in joined)
         elif parts := areas.polygons(shown):
             yield Figure(layer, kind, MultiPolygon(parts), blocks=blocks)
+
+
+def _with_arcs(figures: list[Figure]) -> list[Figure]:
+    """Exports and converted PDFs break an arc into loose lines. It takes the first one's place."""
+    shapes = np.array([figure.shape for figure in figures], object)
+    loose = np.flatnonzero((shapely.get_num_points(shapes) == 2) & (shapely.length(shapes) > 0))
+    numbers: dict[Any, int] = {}
+    owners = [numbers.setdefault((figures[k].layer, figures[k].blocks), k) for k in loose.tolist()]
+    ends = shapely.get_coordinates(shapes[loose]).reshape(-1, 2, 2)
+    kept = dict(enumerate(figures))
+    for chords, arc in arcs_of_chords(ends, np.array(owners)):
+        first, *others = loose[chords].tolist()
+        kept[first] = replace(figures[first], kind="ARC", shape=arc)
+        for other in others:
+            del kept[other]
+    return list(kept.values())
 
 
 def _shown(shape: Geometry, reference: _Reference) -> Geometry:

@@ -1,4 +1,4 @@
-"""The arcs that doors sweep, whether they are drawn alone or as a part of a polyline."""
+"""The arcs that doors sweep: drawn alone, as a part of a polyline, or as loose chords."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,6 +7,8 @@ from itertools import pairwise
 import numpy as np
 import shapely
 from shapely import LineString, Polygon
+
+from gpucrowd.scene import areas
 
 
 @dataclass(frozen=True)
@@ -34,12 +36,36 @@ def arcs_in(line: LineString) -> Iterator[Swing]:
     if len(points) < 4:
         return
     steps = np.diff(points @ [1, 1j])
-    turn, ratio = np.angle(steps[1:] / steps[:-1]), np.abs(steps[1:] / steps[:-1])
-    corner = (np.abs(turn) > np.radians(32)) | (ratio > 3) | (ratio < 1 / 3)
-    cuts = [0, *(np.flatnonzero(corner) + 1), len(points) - 1]
+    cuts = [0, *(np.flatnonzero(_is_corner(steps[1:] / steps[:-1])) + 1), len(points) - 1]
     for first, last in pairwise(cuts):
         if last - first >= 3 and (swing := _fitted(points[first : last + 1])):
             yield swing
+
+
+def arcs_of_chords(ends: np.ndarray, owners: np.ndarray) -> Iterator[tuple[np.ndarray, LineString]]:
+    """The arcs that straight lines of one owner make end to end, each with its lines' numbers."""
+    points = ends.reshape(-1, 2)
+    keys = np.column_stack([owners.repeat(2), points])
+    _, joint, meeting = np.unique(keys, axis=0, return_inverse=True, return_counts=True)
+    paired = np.flatnonzero(meeting[joint] == 2)
+    arriving, leaving = paired[np.argsort(joint[paired])].reshape(-1, 2).T
+    steps = (ends[:, ::-1] - ends).reshape(-1, 2) @ [1, 1j]  # from each end to the other
+    change = -steps[leaving] / steps[arriving]
+    bends = ~_is_corner(change) & (np.abs(np.angle(change)) > 1e-3)
+    if not bends.any():
+        return
+    chain = areas.groups(len(ends), np.column_stack([arriving, leaving])[bends] // 2)
+    for chords in np.split(np.argsort(chain, kind="stable"), np.bincount(chain).cumsum()[:-1]):
+        if len(chords) >= 3:
+            (line,) = areas.merged_lines(shapely.linestrings(ends[chords]))
+            if _fitted(shapely.get_coordinates(line)):
+                yield chords, line
+
+
+def _is_corner(change: np.ndarray) -> np.ndarray:
+    """By each step of a line over the step before it, both as complex numbers."""
+    ratio = np.abs(change)
+    return (np.abs(np.angle(change)) > np.radians(32)) | (ratio > 3) | (ratio < 1 / 3)
 
 
 def _fitted(points: np.ndarray) -> Swing | None:

@@ -12,7 +12,7 @@ from shapely import LineString, Point, affinity, box
 
 UNITS = {"mm": (4, 0.001), "cm": (5, 0.01), "m": (6, 1.0), "in": (1, 0.0254), "ft": (2, 0.3048)}
 WALL_STYLES = ("faces", "open faces", "outlines", "single", "wide", "hatch")
-DOOR_STYLES = ("swing", "block", "bulge", "line", "chord")
+DOOR_STYLES = ("swing", "block", "bulge", "line", "chord", "exploded")
 LAYERS = {"wall": "A-WALL", "door": "A-DOOR", "window": "A-GLAZ"}
 
 
@@ -220,6 +220,10 @@ class Drawing:
             self.line([xy(hinge), xy(hinge + opened)], layer)
             first = angle if left else angle - 90
             self.space.add_arc(xy(hinge), abs(shut), first, first + 90, dxfattribs=keys)
+        elif style == "exploded":
+            turns = (shut / opened) ** np.linspace(0, 1, 9)
+            for ends in self._random.permutation(list(pairwise([hinge, *hinge + opened * turns]))):
+                self.line([xy(end) for end in self._random.permutation(ends)], layer)
         else:
             bulge = math.tan(math.pi / 8) * (-1 if left else 1) * (style == "bulge")
             points = [(*xy(hinge), 0), (*xy(hinge + opened), bulge), (*xy(hinge + shut), 0)]

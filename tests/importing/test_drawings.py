@@ -97,6 +97,14 @@ def test_windows_are_no_exits_whatever_the_layers(read, layers, options):
     assert draft.doubts == []
 
 
+@pytest.mark.parametrize("says", [None, 0])
+def test_a_converted_pdf_has_its_swings_as_loose_lines_among_the_walls(read, says):
+    layers = dict.fromkeys(("wall", "door", "window"), "PDF_Geometry")
+    draft = read(Drawing(offices(4), doors="exploded", layers=layers), TURNED, says)
+    assert_true_to(draft, offices(4), TURNED)
+    assert draft.doubts == []
+
+
 @pytest.mark.parametrize(("units", "says"), [("in", 4), ("mm", 6), ("cm", 0), ("ft", 0), ("m", 1)])
 def test_the_doors_put_a_wrong_unit_right(read, units, says):
     draft = read(Drawing(house()), Placing(units=units), says)

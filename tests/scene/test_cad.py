@@ -1,4 +1,5 @@
 import math
+from itertools import pairwise
 
 import ezdxf
 import pytest
@@ -126,6 +127,26 @@ def test_an_arc_in_a_mirrored_block_swings_the_other_way():
     for figure in figures(document):
         assert figure.shape.bounds == pytest.approx((4, 0, 5, 1))
         assert figure.shape.length == pytest.approx(math.pi / 2, rel=0.005)
+
+
+def test_loose_lines_are_an_arc_only_where_they_follow_a_part_of_a_circle():
+    document, space = blank()
+    ring = list(Point(0, 0).buffer(1, quad_segs=8).exterior.coords)
+    chains = {
+        "arc": [(0, 0), *ring[:9]],
+        "ring": ring,
+        "straight": [(k, 0) for k in range(9)],
+        "wave": [(k / 2, math.sin(k / 2)) for k in range(13)],
+    }
+    for layer, points in chains.items():
+        for start, end in pairwise(points):
+            space.add_line(start, end, {"layer": layer})
+    found = figures(document)
+    (arc,) = (each for each in found if each.kind == "ARC")
+    assert arc.layer == "arc" and arc.shape.equals(LineString(ring[:9]))
+    for layer, points in chains.items():
+        drawn = shapely.union_all([each.shape for each in found if each.layer == layer])
+        assert same(drawn, LineString(points))
 
 
 def test_each_reference_has_its_number_and_a_dynamic_block_its_real_name():

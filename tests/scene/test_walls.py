@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from shapely import box
 
@@ -94,6 +95,13 @@ SWINGS = {
     ),
     "one polyline": lambda sketch, layer: sketch.space.add_lwpolyline(
         [(5, 3, 0), (5.9, 3, 0.4142), (5, 3.9, 0)], "xyb", close=True, dxfattribs={"layer": layer}
+    ),
+    "loose lines": lambda sketch, layer: sketch.lines(
+        [
+            (5, 3),
+            *((5 + 0.9 * np.cos(t), 3 + 0.9 * np.sin(t)) for t in np.linspace(0, np.pi / 2, 9)),
+        ],
+        layer,
     ),
 }
 
