@@ -47,10 +47,13 @@ def check(where: str, quantity: float | Distribution, valid: Range) -> None:
             f"{where}: min and max leave next to none of its values, which mostly lie between "
             + f"{low:.4g} and {high:.4g} {valid.unit}".strip()
         )
+    hint = "; lognormal takes the mean and sd of the logarithm" if quantity.lognormal else ""
+    # What `max` leaves of a lognormal law with a mean and sd in their place is mostly near zero.
+    if quantity.lognormal and last < 0.5 - 1e-9:
+        raise InputError(f"{where}: {1 - last:.0%} of its values lie above its max{hint}")
     start, end = _shares(quantity, *_limits(quantity, valid))
     inside = max(end - start, 0) / (last - first)
     if inside < 0.5 - 1e-9:
-        hint = "; lognormal takes the mean and sd of the logarithm" if quantity.lognormal else ""
         raise InputError(f"{where}: {1 - inside:.0%} of its values lie outside {valid}{hint}")
 
 

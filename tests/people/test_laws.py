@@ -129,6 +129,8 @@ def test_the_smallest_body_follows_the_offset_and_the_bounds(radius, least):
         ({"normal": [0, 10], "max": 1}, "93% of its values lie outside"),
         ({"weibull": {"scale": 1e9, "shape": 500}}, "100% of its values lie outside"),
         ({"lognormal": [900, 1], "max": 60}, "leave next to none"),
+        ({"lognormal": [60, 30], "max": 300}, "above its max; lognormal takes the mean and sd of"),
+        ({"lognormal": [10, 5], "max": 300}, "above its max; lognormal takes the mean and sd of"),
         (OFFICES | {"min": 60, "max": 60}, "min must be under max"),
         ({"weibull": [139.3, 1.195]}, "delay.weibull: name its parameters"),
         ({"weibull": {"scale": 139.3}}, 'the key "shape" is missing'),
