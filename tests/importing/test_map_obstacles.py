@@ -119,6 +119,43 @@ def test_a_door_opens_a_wall_that_is_a_polygon_and_is_no_exit(read, door):
     assert [each.shape.length for each in draft.doors] == [pytest.approx(2, abs=0.02)]
 
 
+@pytest.mark.parametrize(
+    ("properties", "is_open"),
+    [
+        ({"name": "West exit", "locked": True}, False),
+        ({"gpucrowd": "exit", "access": "no"}, False),
+        ({"name": "Exit B (closed)"}, False),
+        ({"name": "Vehicle gate - no exit"}, False),
+        ({"name": "Not an exit"}, False),
+        ({"name": "West exit", "exit": False}, False),
+        ({"name": "Entrance", "exit": False}, False),
+        ({"name": "Exit No. 3", "locked": False}, True),
+        ({"name": "Casino exit"}, True),
+        ({"name": "No exit for cars", "gpucrowd": "exit"}, True),
+    ],
+)
+def test_an_exit_that_is_shut_or_denied_lets_nobody_out(read, properties, is_open):
+    draft = read(*SITE, (LineString([(-50, -2), (-50, 2)]), properties))
+    assert exits_at(draft) == ([-50, 50] if is_open else [50])
+    assert any("said to be no exit" in notice for notice in draft.notices) != is_open
+    assert not doubts(draft)
+
+
+def test_an_inner_gate_that_is_no_exit_is_still_open(read):
+    gate = Point(0, 0), {"type": "gate", "exit": False}
+    assert floor(read(*SITE, (FENCE[0], {"type": "fence"}), gate)).covers(Point(WEST))
+
+
+@pytest.mark.parametrize("beside", [[], [(box(10, -5, 20, 5), {"name": "Tent"})]])
+def test_an_exit_within_the_site_is_doubted(read, beside):
+    draft = read(*SITE, *beside, (LineString([(10, -2), (10, 2)]), {"name": "Tent exit"}))
+    assert 'the exit "Tent exit" lies within the site' in doubts(draft)
+    (doubt,) = draft.doubts
+    assert any(
+        each.name == "Tent exit" and each.shape.dwithin(doubt.point, 0.01) for each in draft.exits
+    )
+
+
 def test_a_drawn_gate_that_is_locked_is_neither_an_opening_nor_an_exit(read):
     gates = [(Point(x, 0), {"type": "gate", "locked": True}) for x in (-50, 0)]
     draft = read(*SITE, (FENCE[0], {"type": "fence"}), *gates)

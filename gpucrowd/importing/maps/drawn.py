@@ -12,6 +12,7 @@ from gpucrowd.scene.areas import WALL_THICKNESS, is_outline, lines
 from gpucrowd.scene.messages import Where, unknown
 
 UNMARKED = "unmarked"
+NO_WAY_OUT = "exits and outer gates that are shut, or are said to be no exit"
 
 _WORDS = {
     "floor": "floor walkable site area plaza square field arena courtyard boundary",
@@ -28,6 +29,8 @@ _WORDS = {
 _MEANINGS = {word: meaning for meaning, words in _WORDS.items() for word in words.split()}
 _FIELDS = ("type", "kind", "role", "class", "category", "use", "layer", "name", "label", "title")
 _DESIGNATORS = re.compile(r"(north|south)?(east|west)?|[nsew]{2}|.|left|right|main|side|rear|no")
+_NO_EXIT = re.compile(r"\b(no|non|not( an?)?)[ _-]exit", re.IGNORECASE)
+_SHUT = re.compile(r"\b(closed|shut|locked|blocked|disused|out of use)\b", re.IGNORECASE)
 
 
 def _nouns(text: str) -> list[str]:
@@ -70,15 +73,31 @@ def name_of(tags: Tags) -> str:
     return tags.get("name") or tags.get("label") or tags.get("title", "")
 
 
+def _denies_exit(tags: Tags) -> bool:
+    return _is_named(tags, _NO_EXIT) or ("exit" in tags and not has(tags, "exit"))
+
+
+def _is_named(tags: Tags, words: re.Pattern[str]) -> bool:
+    return any(words.search(tags.get(field, "")[:200]) for field in _FIELDS)
+
+
+def _opening(shape: Geometry, meaning: str, tags: Tags) -> Part:
+    is_guessed = "gpucrowd" not in tags
+    is_shut = is_locked(tags) or (is_guessed and _is_named(tags, _SHUT))
+    may_leave = not is_shut and not (is_guessed and _denies_exit(tags))
+    if meaning == "exit" and not may_leave:
+        return Part("left out", shape, NO_WAY_OUT)
+    part = Part("exit" if meaning == "exit" else "gate", shape, meaning, name_of(tags))
+    width = stated_width(tags) or 0
+    return replace(part, width=width, may_leave=may_leave, is_shut=is_shut, is_drawn=True)
+
+
 def classify(shape: Geometry, meaning: str | None, tags: Tags, chosen: float | None) -> list[Part]:
     name, width = name_of(tags), stated_width(tags)
     if meaning == "ignore":
         return [Part("left out", shape, "marked to be ignored")]
     if meaning in ("exit", "door"):
-        part = Part("exit" if meaning == "exit" else "gate", shape, meaning, name, width or 0)
-        if meaning == "door" and is_locked(tags):
-            part = replace(part, is_shut=True)
-        return [replace(part, is_drawn=True)]
+        return [_opening(shape, meaning, tags)]
     if isinstance(shape, Point):
         if meaning == "obstacle":
             return [Part("post", shape, meaning, name, width or 0.5, is_drawn=True)]

@@ -41,7 +41,7 @@ class Part:
     height: float = 0.0  # its layer; only the order counts
     structure: Literal["bridge", "tunnel", "passage"] | None = None
     is_street: bool = False  # a way of OpenStreetMap, even one that is left out
-    may_leave: bool = False  # its loose end may be where it leaves the map
+    may_leave: bool = False  # by a way's loose end, or by a drawn gate on the site's outline
     is_shut: bool = False
     is_drawn: bool = False  # by the user, so its narrow places are meant
     is_unsure: bool = False  # drawn, and floor only for want of a plainer meaning

@@ -11,8 +11,9 @@ from shapely import Geometry, MultiPolygon, Point, Polygon
 from gpucrowd import limits
 from gpucrowd.importing.draft import Draft, Guess, Level, Opening, Trace
 from gpucrowd.importing.maps import account, heights
+from gpucrowd.importing.maps.drawn import NO_WAY_OUT
 from gpucrowd.importing.maps.ends import End, leaving, loose_ends
-from gpucrowd.importing.maps.exits import DRAWN_REACH, EXIT_WIDTH, Exits
+from gpucrowd.importing.maps.exits import DRAWN_REACH, EXIT_WIDTH, NARROWEST, Exits
 from gpucrowd.importing.maps.floor import barriers, ground, pave, without_slivers
 from gpucrowd.importing.maps.gates import Gate, find_gates
 from gpucrowd.importing.maps.parts import LEVEL, Part, doubt, of_kind, tree_of
@@ -32,9 +33,10 @@ def read_map(paths: Sequence[Path], options: Options, where: Where) -> Draft:
     source = load(paths, options, draft, where)
     parts = heights.separate(source.parts, draft)
     site = ground(parts)
+    outline = shapely.MultiLineString([piece.exterior.coords for piece in polygons(site)])
     paved = pave(site, parts)
     check_limit(where.text, paved.area, limits.MAX_AREA, "m² of walkable area")
-    parts = _with_outer_gates_as_exits(parts, site)
+    parts = _with_outer_gates_as_exits(parts, outline)
     gates, ends = find_gates(parts), loose_ends(parts)
     to_open = _open_gates(gates, [source.place(each) for each in options.open])
     to_shut = [source.place(each) for each in options.shut]
@@ -47,6 +49,8 @@ def read_map(paths: Sequence[Path], options: Options, where: Where) -> Draft:
     _tell_exits(exits, parts, ends, draft)
     for point in to_shut:
         exits.remove_nearest(point)
+    if of_kind(parts, "exit"):
+        _doubt_inner_exits(exits.found, outline, draft)
     for point in to_open:
         _open_exit(exits, ends, point, draft, where)
     check_limit(where.text, len(exits.found), limits.MAX_EXITS, "exits")
@@ -66,9 +70,8 @@ def read_map(paths: Sequence[Path], options: Options, where: Where) -> Draft:
     return draft
 
 
-def _with_outer_gates_as_exits(parts: list[Part], site: Geometry) -> list[Part]:
+def _with_outer_gates_as_exits(parts: list[Part], outline: Geometry) -> list[Part]:
     """A gate that is drawn along the outline of the site leads out of it."""
-    outline = shapely.MultiLineString([piece.exterior.coords for piece in polygons(site)])
 
     def leads_out(part: Part) -> bool:
         if part.kind != "gate" or not part.is_drawn:
@@ -77,8 +80,8 @@ def _with_outer_gates_as_exits(parts: list[Part], site: Geometry) -> list[Part]:
         return part.shape.centroid.dwithin(outline, reach)
 
     def outer(gate: Part) -> Part:
-        if gate.is_shut:
-            return replace(gate, kind="left out", what="locked gates on the site's outline")
+        if not gate.may_leave:
+            return replace(gate, kind="left out", what=NO_WAY_OUT)
         return replace(gate, kind="exit")
 
     return [outer(part) if leads_out(part) else part for part in parts]
@@ -117,9 +120,22 @@ def _tell_exits(exits: Exits, parts: list[Part], ends: list[End], draft: Draft) 
         draft.guesses.append(Guess(text, 'the property "width"'))
     text = (
         f"left out {counted(len(exits.strays), 'exit')}, over {DRAWN_REACH:g} m from the floor's "
-        "edge or on another exit; move it in the map, or add one with --open"
+        f"edge, under {NARROWEST:g} m wide or on another exit; correct it in the map, or add one "
+        "with --open"
     )
     doubt(draft, "exit", text, [part.shape for part in exits.strays])
+
+
+def _doubt_inner_exits(exits: list[Opening], outline: Geometry, draft: Draft) -> None:
+    """Such as a tent's way out, a gate in an inner fence, or an arrow."""
+    for each in exits:
+        if not each.shape.dwithin(outline, DRAWN_REACH):
+            text = (
+                f"the exit {quoted(each.name)} lies within the site, and whoever reaches it counts "
+                'as out; if it is a gate, give it the property "gpucrowd": "door", and if it is '
+                'neither, "ignore"'
+            )
+            doubt(draft, "exit", text, [each.shape])
 
 
 def _open_gates(gates: list[Gate], points: list[Point]) -> list[Point]:
