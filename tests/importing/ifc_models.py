@@ -147,8 +147,8 @@ class Model:
         self._relate("IfcRelVoidsElement", wall, opening)
         return opening
 
-    def window(self, wall, area, z=0.0, height=2.1):
-        window = self.add("IfcWindow", "Window", (area, z, z + height))
+    def window(self, wall, area, z=0.0, height=2.1, kind="IfcWindow", name="Window"):
+        window = self.add(kind, name, (area, z, z + height))
         self._relate("IfcRelFillsElement", self.opening(wall, area, z, height), window)
 
     def door(self, name, wall, x, y, along="x", width=1.0, z=0.0, lining=None, frame=None):

@@ -282,3 +282,97 @@ def test_a_storey_of_walls_alone_is_reported(read):
     model.shell(0, 0, 8, 6, z=STOREY)
     (doubt,) = read(model).doubts
     assert '"Upstairs" has walls' in doubt.text and box(0, 0, 8, 6).contains(doubt.point)
+
+
+def hall(model):
+    """10 × 6 m with no spaces, and a front door in its east half."""
+    model.storey("Ground", 0)
+    model.slab(box(-0.2, -0.2, 10.2, 6.2))
+    walls = model.shell(0, 0, 10, 6)
+    model.door("Front door", walls["south"], 8, -0.1)
+    return walls
+
+
+def test_a_window_in_a_wall_of_no_class_is_no_passage(read):
+    model = Model(turn=40.0)
+    hall(model)
+    wall = model.add("IfcBuildingElementProxy", "Partition", (box(4, 0, 4.2, 5), 0, 2.8))
+    model.window(wall, box(4, 1, 4.2, 4), height=2.4)
+    assert floor_along(read(model), model, (4.1, 0), (4.1, 6)) == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.parametrize(("name", "exits"), [("Fire exit door", 2), ("Louvre", 1)])
+def test_an_element_of_no_class_in_an_opening_is_a_door_if_it_is_named_so(read, name, exits):
+    model = Model()
+    north = hall(model)["north"]
+    model.window(north, box(2, 6, 3, 6.2), kind="IfcBuildingElementProxy", name=name)
+    assert len(read(model).exits) == exits
+
+
+@pytest.mark.parametrize("cavity", [0, 0.03, 0.05, 0.1, 0.15, 0.158, 0.16, 0.18, 0.2, 0.25])
+def test_a_door_leads_through_both_leaves_of_a_cavity_wall(read, cavity):
+    model = Model(turn=17.0)
+    hall(model)
+    model.door("Inner door", model.wall(box(4, 0, 4.2, 6)), 4.1, 2, "y")
+    model.opening(model.wall(box(4.2 + cavity, 0, 4.4 + cavity, 6)), box(4.1, 1.5, 4.8, 2.5))
+    draft = read(model)
+    assert floor_along(draft, model, (3, 2), (6, 2)) == pytest.approx(3)
+    assert len(draft.doors) == 1 and not draft.doubts
+
+
+def test_a_screen_of_posts_is_in_the_way(read):
+    model = Model()
+    hall(model)
+    for k in range(20):
+        post = box(4, k / 4, 4.1, k / 4 + 0.1), 0, 2.8
+        model.add("IfcMember", "Post", post, PredefinedType="POST")
+    assert floor_along(read(model), model, (4.05, 0), (4.05, 6)) == pytest.approx(1.15, abs=0.01)
+
+
+def test_an_exit_into_a_railed_yard_is_doubted_but_not_for_a_fence_round_the_site(read):
+    for yard, is_doubted in (box(0, -8, 10, -0.2), True), (box(-9, -9, 19, 15), False):
+        model = Model()
+        hall(model)
+        rail = yard.exterior.buffer(0.03, join_style="mitre") - box(-0.2, -0.3, 10.2, 6.2)
+        model.add("IfcRailing", "Fence", (rail, 0, 2))
+        draft = read(model)
+        assert len(draft.exits) == 1
+        assert ["that railings close" in each.text for each in draft.doubts] == [True] * is_doubted
+
+
+@pytest.mark.parametrize("kind", ["IfcElementAssembly", "IfcMember", "IfcPlate"])
+def test_a_steel_stair_is_found_by_its_name(read, kind):
+    model = Model()
+    two_storeys(model, WELL)
+    if kind == "IfcPlate":
+        treads = [model.add(kind, "Tread", each) for each in steps(TREADS)]
+        model.group(model.add("IfcElementAssembly", "Steel stair"), treads)
+    else:
+        model.add(kind, "Steel stair", *steps(TREADS))
+    draft = read(model)
+    assert [each.name for each in draft.flights] == ["Steel stair"] and not draft.doubts
+
+
+@pytest.mark.parametrize("has_flight", [False, True])
+def test_a_stair_that_is_named_an_escalator_is_reported_as_one(read, has_flight):
+    model = Model()
+    two_storeys(model, WELL)
+    stair = model.add("IfcStair", "Escalator 1", *([] if has_flight else steps(TREADS)))
+    if has_flight:
+        model.group(stair, [model.add("IfcStairFlight", "Run", *steps(TREADS))])
+    draft = read(model)
+    assert not draft.flights and 'the escalator "Escalator 1"' in only_doubt(draft).text
+
+
+@pytest.mark.parametrize(
+    ("kind", "area", "taken"),
+    [("IfcColumn", box(4, 0.4, 4.4, 0.8), 0.4), ("IfcWall", box(4, 0, 4.1, 1.2), 1.2)],
+)
+def test_what_stands_in_the_middle_of_a_flight_is_doubted(read, kind, area, taken):
+    model = Model(turn=110.0, mirror=True)
+    two_storeys(model, WELL)
+    model.add("IfcStair", "Main", *steps(TREADS))
+    model.add(kind, "In the way", (area, 0, STOREY))
+    doubt = only_doubt(read(model))
+    assert f'takes {taken} m of the width of the stair "Main"' in doubt.text
+    assert model.placed(area).covers(doubt.point)

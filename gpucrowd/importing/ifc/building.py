@@ -29,6 +29,7 @@ Kind = Literal[
 
 STEP = 0.22  # m; floors that differ by less are one level, and what is lower is stepped over
 HEAD = 1.5  # m; what hangs lower than this is in the way
+CAVITY = 0.1637  # m; between two layers of one wall, and off the round sizes that models have
 THICKEST_WALL = 0.6  # m; a narrower strip between two spaces is a wall or a threshold
 
 

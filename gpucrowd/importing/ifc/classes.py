@@ -6,6 +6,7 @@ from typing import Any
 from ifcopenshell.util import element as elements
 
 from gpucrowd.importing.ifc.building import DoorFacts, Kind
+from gpucrowd.scene.layers import role_of
 
 _KINDS: dict[str, Kind] = {
     "IfcWall": "wall",
@@ -44,8 +45,12 @@ def kind_of(element: Any) -> Kind | None:
             return None
         if _STAIR.search(element.Name or ""):
             return "stair"
+        if element.FillsVoids and role_of(element.Name or "") == "door":
+            return "door"
     whole = elements.get_aggregate(element)
     of = _by_class(whole) if whole else None
+    if of == "escalator":
+        return of
     if element.is_a("IfcSlab"):
         if of in ("stair", "ramp", "roof"):
             return of
@@ -59,7 +64,9 @@ def kind_of(element: Any) -> Kind | None:
             # With no flight, the members are its treads.
             pieces = elements.get_parts(whole)
             return None if any(each.is_a("IfcStairFlight") for each in pieces) else "stair"
-        return "wall" if of == "wall" else None
+        if of is None and _STAIR.search(element.Name or ""):
+            return "proxy"  # a stringer, or a whole stair
+        return "wall" if of == "wall" else "column" if of is None and stated == "POST" else None
     if element.is_a("IfcBuildingElementPart"):
         return kind_of(whole) if whole and not whole.is_a("IfcBuildingElementPart") else None
     if element.is_a("IfcPlate") or element.is_a("IfcBuildingElementProxy"):
@@ -73,13 +80,17 @@ def kind_of(element: Any) -> Kind | None:
 
 
 def _by_class(element: Any) -> Kind | None:
-    return next((kind for name, kind in _KINDS.items() if element.is_a(name)), None)
+    """Steel stairs come as assemblies, and some programs have no class for an escalator."""
+    kind = next((kind for name, kind in _KINDS.items() if element.is_a(name)), None)
+    if element.is_a("IfcElementAssembly") and _STAIR.search(element.Name or ""):
+        kind = "stair"
+    return "escalator" if kind == "stair" and _ESCALATOR.search(element.Name or "") else kind
 
 
 def whole_of(element: Any) -> Any:
     """The stair or the ramp that an element is a piece of, or else the element."""
     whole = elements.get_aggregate(element)
-    return whole if whole and _by_class(whole) in ("stair", "ramp") else element
+    return whole if whole and _by_class(whole) in ("stair", "ramp", "escalator") else element
 
 
 def name_of(element: Any) -> str:
@@ -117,7 +128,7 @@ def door_facts(door: Any, metres: float) -> DoorFacts:
     clear = [length(value) for name, value in properties.items() if _CLEAR_WIDTH.fullmatch(name)]
     external = properties.get("isexternal")
     return DoorFacts(
-        overall_width=length(door.OverallWidth),
+        overall_width=length(getattr(door, "OverallWidth", None)),
         clear_width=min(filter(None, clear), default=None),
         lining=max(filter(None, map(length, linings)), default=None),
         opening_share=1 - fixed if 0 < fixed < 1 else 1.0,

@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 from shapely import Geometry, LineString, Point, Polygon
 
-from gpucrowd.importing.ifc.building import Building, DoorFacts, Part
+from gpucrowd.importing.ifc.building import CAVITY, Building, DoorFacts, Part
 from gpucrowd.importing.ifc.plane import Axes, less, sides, unite, without_gaps
 from gpucrowd.scene import areas
 
@@ -200,9 +200,10 @@ def _jambs(
 
 def _once_each(doorways: list[Doorway]) -> list[Doorway]:
     """Each layer of a wall may have an opening of its own for the same door or window."""
+    depths = [(each.depth + CAVITY) / 2 for each in doorways]
     zones = [
-        each.axes.box(-each.width / 4, -each.depth / 2 - 0.1, each.width / 4, each.depth / 2 + 0.1)
-        for each in doorways
+        each.axes.box(-each.width / 4, -depth, each.width / 4, depth)
+        for each, depth in zip(doorways, depths, strict=True)
     ]
     kept = dict(enumerate(doorways))
     pairs = shapely.STRtree(zones).query(zones, "intersects").T.tolist() if zones else []

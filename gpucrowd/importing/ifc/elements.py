@@ -71,14 +71,20 @@ def _chosen(model: Any, options: Options) -> dict[int, Kind]:
     kinds: dict[int, Kind] = {}
     for element in model.by_type("IfcProduct"):
         kind = kind_of(element)
-        # A window in a wall is known by its opening, which is far simpler.
-        if kind and not (kind == "window" and element.FillsVoids):
+        if kind and not (kind == "window" and _is_known_by_its_opening(element)):
             kinds[element.id()] = kind
     for link in model.by_type("IfcRelVoidsElement"):
         host, opening = link.RelatingBuildingElement, link.RelatedOpeningElement
         if host and opening and kinds.get(host.id()) == "wall":
             kinds[opening.id()] = "opening"
     return {n: kinds[n] for n in sorted(kinds) if options.furniture or kinds[n] != "furniture"}
+
+
+def _is_known_by_its_opening(window: Any) -> bool:
+    """That is far simpler. But an element of no class is meshed with its holes."""
+    cuts = [cut for link in window.FillsVoids for cut in link.RelatingOpeningElement.VoidsElements]
+    hosts = filter(None, (cut.RelatingBuildingElement for cut in cuts))
+    return any(kind_of(host) != "proxy" for host in hosts)
 
 
 def _meshes(model: Any, kinds: dict[int, Kind], scale: float, where: Where) -> dict[int, Mesh]:
@@ -142,7 +148,7 @@ def _shapeless_doors(
         openings = [link.RelatingOpeningElement.id() for link in door.FillsVoids]
         if openings and openings[0] in meshes:
             found[door.id()] = meshes[openings[0]]
-        elif door.ObjectPlacement and (door.OverallWidth or 0) > 0:
+        elif door.ObjectPlacement and (getattr(door, "OverallWidth", None) or 0) > 0:
             size = [door.OverallWidth, 0.05 / metres, door.OverallHeight or 2.1 / metres]
             matrix = _placement(door) * metres
             points = (UNIT_BOX - [0, 0.5, 0]) * size @ matrix[:3, :3].T + matrix[:3, 3]
@@ -164,7 +170,7 @@ def _relate(element: Any, opening: Part, parts: dict[int, Part]) -> None:
         filling = link.RelatedBuildingElement
         if not filling:
             continue
-        if not filling.is_a("IfcDoor"):
+        if kind_of(filling) != "door":
             opening.is_glazed = True
         elif door := parts.get(filling.id()):
             opening.fillings.append(door)

@@ -12,7 +12,7 @@ from gpucrowd.importing.ifc.decks import Deck
 from gpucrowd.importing.ifc.doorways import ALLOWANCE
 from gpucrowd.importing.ifc.ground import FEW_STEPS, terrain_height
 from gpucrowd.importing.ifc.partitions import stands_free
-from gpucrowd.importing.ifc.passages import Passage, is_railed_in
+from gpucrowd.importing.ifc.passages import Passage, leads_to_a_balcony, railed_yard
 from gpucrowd.importing.ifc.plane import grown, share, unite
 from gpucrowd.importing.ifc.report import Report, the
 from gpucrowd.importing.options import Options, Position
@@ -84,7 +84,7 @@ def open_passages(
 def _verdict(passage: Passage, ground: Sequence[Deck], building: Building, is_told: bool) -> str:
     if passage.far.kind != "outside":
         return "inner" if passage.far.kind == "floor" else passage.far.kind
-    if is_railed_in(passage):
+    if leads_to_a_balcony(passage):
         return "balcony"
     height = passage.deck.height
     is_ground = passage.deck in ground or (
@@ -174,7 +174,13 @@ def _doubt_open(passage: Passage, verdict: str, building: Building, report: Repo
     covers = building.between(height + 1.8, height + 8, "slab", "roof")
     is_covered = any(cover.mesh.footprint.contains(beyond) for cover in covers)
     unknown = f"{title} is taken for an exit, since no space or closed walls lie beyond it"
-    if doorway.kind == "opening":
+    if yard := railed_yard(passage):
+        text = (
+            f"{title} is taken for an exit, but leads into {yard.area:.0f} m² that railings "
+            f"close; if people cannot go on from there, give {shut}"
+        )
+        report.doubt(height, "exit", text, doorway.point)
+    elif doorway.kind == "opening":
         text = f"{title} has no door, and is taken for an exit; if it is glazed, give {shut}"
         report.doubt(height, "exit", text, doorway.point)
     elif doorway.facts.is_external is False and is_covered:

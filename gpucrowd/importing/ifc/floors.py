@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import shapely
 from shapely import Geometry, MultiPolygon, Polygon
 
-from gpucrowd.importing.ifc.building import HEAD, STEP, THICKEST_WALL, Building, Kind, Part
+from gpucrowd.importing.ifc.building import CAVITY, HEAD, STEP, THICKEST_WALL, Building, Kind, Part
 from gpucrowd.importing.ifc.decks import Deck, Plate
 from gpucrowd.importing.ifc.doorways import Doorway
 from gpucrowd.importing.ifc.partitions import missing_walls
@@ -123,7 +123,8 @@ def _lay(
     thresholds = _thresholds(spaces, solid, deck, report)
     rest = less(areas.overlap(ground, deck.inside), spaces, solid, *outdoors)
     unnamed = without_slivers(rest, THICKEST_WALL if deck.rooms else CRACK)
-    deck.floor = less(without_gaps(unite([spaces, unnamed, *thresholds]), 0.002), solid)
+    floor = without_gaps(unite([spaces, unnamed, *thresholds]), 0.002)
+    deck.floor = less(floor, solid, without_gaps(deck.walls, CAVITY))
     deck.outdoors = less(unite([less(slabs, deck.inside), *outdoors]), solid)
     deck.inside = less(deck.inside, *outdoors)
 

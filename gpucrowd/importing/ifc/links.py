@@ -33,6 +33,7 @@ MISFIT = 0.3  # m; by which a stair may miss its floor in height
 HEADROOM = 2.0  # m; from a floor to the treads above it, for people to pass beneath
 THRESHOLD = 0.15  # m; of floor between a stair and a door at its very end
 SQUEEZE = 0.38  # m; a narrower gap beside a stair would trap a broad person
+SLIGHT_LOSS = 0.2  # m; of a flight's width, which gives no warning
 FORECOURT = 1.5  # m; from the foot of an outside stair to its exit
 ADVICE = "so nobody uses it; add it to the scene as [[stairs]] or [[ramps]]"
 
@@ -211,6 +212,7 @@ class Linker:
             lower = self._forecourt(run)
         if lower and upper and upper.deck.height - lower.deck.height > 0.02:
             self.links.append(Link(run, lower, upper))
+            self._doubt_blocked(self.links[-1])
         elif (
             lower
             and run.top - run.bottom <= 1.5 * STEP
@@ -223,6 +225,17 @@ class Linker:
             )
             text = f"{run.title} has no floor at its {which}, {height:.2f} m up, {ADVICE}"
             self._report.doubt(run.bottom + MISFIT, "stair", text, LineString(edge))
+
+    def _doubt_blocked(self, link: Link) -> None:
+        """A scene's flight is clear between its two edges."""
+        lower, upper = (shapely.get_coordinates(end.line) for end in (link.lower, link.upper))
+        taken, solid = self._walls.in_the_way(replace(link.run, lower=lower[::-1], upper=upper))
+        if taken > SLIGHT_LOSS:
+            text = (
+                f"a wall or a column takes {taken:.1f} m of the width of {link.run.title}, but "
+                "people walk through it; narrow or remove that flight in the scene"
+            )
+            self._report.doubt(link.run.bottom + MISFIT, "stair", text, solid)
 
     def _end(self, edge: np.ndarray, height: float, run: Run, other: Deck | None) -> End | None:
         """The floor that lies to the left of an edge, which is made to reach it."""
@@ -241,7 +254,7 @@ class Linker:
             u0, _, u1, _ = axes.bounds(free)
             u0, u1 = (0 if u0 < 0.012 else u0), (width if u1 > width - 0.012 else u1)
             line = axes.line(u0, start, u1, start)
-            if u1 - u0 < width - 0.2:
+            if u1 - u0 < width - SLIGHT_LOSS:
                 text = (
                     f"{run.title} is {width:.2f} m wide, but meets its floor along only "
                     f"{u1 - u0:.2f} m and narrows to that; correct its edge if this is wrong"

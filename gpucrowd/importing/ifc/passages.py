@@ -8,14 +8,13 @@ import numpy as np
 import shapely
 from shapely import Geometry, LineString
 
-from gpucrowd.importing.ifc.building import Building
+from gpucrowd.importing.ifc.building import CAVITY, Building
 from gpucrowd.importing.ifc.decks import Deck
 from gpucrowd.importing.ifc.doorways import SILL, Doorway
 from gpucrowd.importing.ifc.floors import raise_walls
 from gpucrowd.importing.ifc.plane import first_hits, less, share, unite, within, without_gaps
 from gpucrowd.scene import areas
 
-CAVITY = 0.16  # m; between two layers of one wall
 LAYERS = 0.55  # m; of wall that a door may pass beyond the one that holds it
 
 
@@ -127,14 +126,17 @@ def _side(doorway: Doorway, deck: Deck, way: int, openings: list[Geometry]) -> S
     return Side("wall", face)
 
 
-def is_railed_in(passage: Passage) -> bool:
-    """Whether a railing and the wall close off a balcony beyond a door."""
+def railed_yard(passage: Passage) -> Geometry | None:
+    """What railings and the wall close off beyond a door. A fence round the building is none."""
     deck, beyond = passage.deck, passage.beyond(0.15)
     if deck.railings.is_empty:
-        return False
+        return None
     fence = areas.polygons(unite([deck.inside, deck.railings.buffer(0.1, quad_segs=1)]))
     yards = [shapely.Polygon(ring) for part in fence for ring in part.interiors]
-    return any(
-        yard.area < 40 and yard.intersects(beyond) and share(yard, deck.outdoors) > 0.5
-        for yard in yards
-    )
+    door = passage.doorway.point
+    return next((yard for yard in yards if yard.intersects(beyond) and yard.disjoint(door)), None)
+
+
+def leads_to_a_balcony(passage: Passage) -> bool:
+    yard = railed_yard(passage)
+    return yard is not None and yard.area < 40 and share(yard, passage.deck.outdoors) > 0.5

@@ -11,7 +11,16 @@ from shapely import Geometry, LineString
 
 from gpucrowd.importing.ifc.building import HEAD, STEP, Building
 from gpucrowd.importing.ifc.decks import Deck
-from gpucrowd.importing.ifc.plane import Axes, left_of, longest, sides, unit, unite, without_gaps
+from gpucrowd.importing.ifc.plane import (
+    Axes,
+    grown,
+    left_of,
+    longest,
+    sides,
+    unit,
+    unite,
+    without_gaps,
+)
 from gpucrowd.importing.ifc.runs import Measured, Run, Tread
 from gpucrowd.importing.ifc.treads import chain_treads, contact, find_treads
 from gpucrowd.importing.ifc.winders import add_turning, bulge
@@ -57,6 +66,21 @@ class Walls:
         if free is None or free.length < line.length / 2:
             return edge
         return _like(shapely.get_coordinates(free)[[0, -1]], edge)
+
+    def in_the_way(self, run: Run) -> tuple[float, Geometry]:
+        """The most that they take off a flight's width, and where."""
+        count = int(run.length / 0.25) + 1
+        worst = 0.0, run.outline
+        for piece in (run.piece(k / count, (k + 1) / count) for k in range(count)):
+            outline = grown(piece.outline, -0.01)
+            solid = areas.overlap(self.over(outline, piece.top), outline)
+            across = Axes(piece.lower[0], unit(piece.lower[1] - piece.lower[0]))
+            strips = unite(
+                shapely.box(u0, 0, u1, 1) for u0, _, u1, _ in map(across.bounds, solid.geoms)
+            )
+            if strips.area > worst[0]:
+                worst = strips.area, solid
+        return worst
 
 
 def _measure(
