@@ -68,8 +68,17 @@ def _is_corner(change: np.ndarray) -> np.ndarray:
     return (np.abs(np.angle(change)) > np.radians(32)) | (ratio > 3) | (ratio < 1 / 3)
 
 
+def _without_tangents(points: np.ndarray) -> np.ndarray:
+    """A jamb may go straight on from an arc's end. The line bends about half as much there."""
+    steps = np.diff(points @ [1, 1j])
+    bends = np.abs(np.angle(steps[1:] / steps[:-1])) / (np.abs(steps[1:]) + np.abs(steps[:-1]))
+    first, last = bends[[0, -1]] < 0.7 * np.median(bends)
+    return points[int(first) : len(points) - int(last)] if len(steps) > 4 else points
+
+
 def _fitted(points: np.ndarray) -> Swing | None:
     """By Kåsa's least squares: x² + y² = 2ax + 2by + c."""
+    points = _without_tangents(points)
     local = points - points.mean(axis=0)
     terms = np.column_stack([2 * local, np.ones(len(local))])
     centre = np.linalg.lstsq(terms, (local**2).sum(axis=1))[0][:2]

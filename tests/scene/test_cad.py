@@ -10,6 +10,7 @@ from shapely import LineString, Point, box
 
 from gpucrowd.scene.cad import CadFile
 from gpucrowd.scene.messages import Where
+from gpucrowd.scene.swings import arcs_in
 from tests.scene.test_dxf import rectangle, saved
 
 MIRRORED = {"extrusion": (0, 0, -1)}
@@ -147,6 +148,16 @@ def test_loose_lines_are_an_arc_only_where_they_follow_a_part_of_a_circle():
     for layer, points in chains.items():
         drawn = shapely.union_all([each.shape for each in found if each.layer == layer])
         assert same(drawn, LineString(points))
+
+
+@pytest.mark.parametrize("jamb", [0.1, 0.15, 0.4])
+def test_a_jamb_that_goes_straight_on_from_a_swing_is_no_part_of_it(jamb):
+    document, space = blank()
+    arc = Point(0, 0).buffer(0.8, quad_segs=8).exterior.coords[:9]
+    for start, end in pairwise([(0.8, jamb), *arc]):
+        space.add_line(start, end)
+    (swing,) = (swing for each in figures(document) for swing in arcs_in(each.shape))
+    assert [*swing.hinge, swing.radius, swing.sweep] == pytest.approx([0, 0, 0.8, 90], abs=1e-6)
 
 
 def test_each_reference_has_its_number_and_a_dynamic_block_its_real_name():
