@@ -28,7 +28,7 @@ def read_file(path: Path, limit: int, where: Where) -> bytes:
         raise where.error(f"cannot read {quoted(str(path))}: {error.strerror}") from None
 
 
-def _portable(name: str) -> str:
+def portable(name: str) -> str:
     return posixpath.normpath(name.replace("\\", "/"))
 
 
@@ -37,7 +37,7 @@ class Files:
 
     def __init__(self, source: Path | Mapping[str, bytes]) -> None:
         if isinstance(source, Mapping):
-            source = {_portable(name): data for name, data in source.items()}
+            source = {portable(name): data for name, data in source.items()}
         self._source = source
         self.read: dict[str, bytes] = {}
 
@@ -51,7 +51,7 @@ class Files:
             raise where.error(f"{quoted(name)} is not a file's name: {BACKSLASH_HINT}")
         if not isinstance(self._source, Mapping):
             return read_file(Path(self._source, name.replace("\\", "/")), limit, where)
-        data = self._source.get(_portable(name))
+        data = self._source.get(portable(name))
         if data is None:
             cause = unknown("file", name, self._source)
             raise where.error(f"only files that came with the scene can be named: {cause}")

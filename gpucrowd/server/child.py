@@ -1,10 +1,14 @@
-"""A process of its own for work that may crash. It reads and writes one JSON object a line."""
+"""A process of its own for work that may crash. It reads and writes one JSON object a line.
+
+An object with the key `bytes` is followed by so many bytes.
+"""
 
 import contextlib
 import json
 import os
 import subprocess
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -33,7 +37,23 @@ class Child:
     def receive(self) -> Message | None:
         """None once the child has ended."""
         line = self._output.readline()
-        return json.loads(line) if line.endswith(b"\n") else None
+        if not line.endswith(b"\n"):
+            return None
+        message = json.loads(line)
+        if (size := message.get("bytes")) is None:
+            return message
+        message["bytes"] = self._output.read(size)
+        return message if len(message["bytes"]) == size else None
+
+    def ask(self, message: Message, patience: float) -> Message | None:
+        """Its answer. None if it has ended, or was killed for taking over so many seconds."""
+        watchdog = threading.Timer(patience, self._process.kill)
+        watchdog.start()
+        try:
+            self.send(message)
+            return self.receive()
+        finally:
+            watchdog.cancel()
 
     def stop(self, patience: float) -> int:
         """Ask it to end, and kill it after so many seconds. Gives its exit status."""
@@ -50,6 +70,11 @@ class Child:
         self._output.close()
 
 
+def ending(status: int) -> str:
+    """How a process came to end, from its exit status."""
+    return f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
+
+
 def connect() -> tuple[Iterator[Message], Callable[[Message], None]]:
     """The child's end: what comes in, and how to answer. Libraries print to standard error."""
     incoming = os.fdopen(os.dup(0), "rb")  # Python cannot end while a thread reads sys.stdin
@@ -57,7 +82,19 @@ def connect() -> tuple[Iterator[Message], Callable[[Message], None]]:
     os.dup2(2, 1)
 
     def send(message: Message) -> None:
+        data = message.get("bytes")
+        head = message if data is None else message | {"bytes": len(data)}
         with contextlib.suppress(BrokenPipeError), open(outgoing, "wb", closefd=False) as pipe:
-            pipe.write(json.dumps(message).encode() + b"\n")
+            pipe.writelines([json.dumps(head).encode(), b"\n", data or b""])
 
     return map(json.loads, incoming), send
+
+
+def at_the_end(messages: Iterator[Message], act: Callable[[], object]) -> None:
+    """In a child that takes one order: call `act`, from another thread, once its input closes."""
+
+    def wait() -> None:
+        next(messages, None)
+        act()
+
+    threading.Thread(target=wait, daemon=True).start()

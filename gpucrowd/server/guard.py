@@ -5,12 +5,13 @@ Origin and Sec-Fetch-Site give away, or through a name that it points there, whi
 """
 
 import hashlib
+import html
 import ipaddress
 import secrets
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.responses import JSONResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 _HEADERS = {
@@ -19,6 +20,24 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
+
+_PAGE = """<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<title>gpucrowd</title>
+<h1>gpucrowd</h1>
+{}
+</html>
+"""
+_ASK_FOR_TOKEN = """<p>{}. Open the whole address that <code>gpucrowd serve</code> printed,
+which ends in <code>/?token=…</code>, or enter the token here.
+Whoever started the server has it.</p>
+<form><label>Token <input name="token" type="password" required autofocus></label>
+<button>Open</button></form>"""
+_ASK_FOR_LOCALHOST = """<p>This server has no token, so it answers only as <code>localhost</code>,
+and not as <code>{}</code>. Open the address that <code>gpucrowd serve</code> printed, or start it
+with <code>--token</code>.</p>"""
 
 
 def is_loopback(host: str) -> bool:
@@ -51,6 +70,8 @@ class Guard:
         headers, host = request.headers, request.headers.get("host", "")
         name = host.rpartition("]")[0].lstrip("[") or host.partition(":")[0]
         if not self._proof and not is_loopback(name):
+            if request.scope["path"] == "/":
+                return HTMLResponse(_PAGE.format(_ASK_FOR_LOCALHOST.format(html.escape(name))), 403)
             return refusal(403, "without a token this server answers only as localhost")
         elsewhere = headers.get("sec-fetch-site") in ("cross-site", "same-site")
         foreign = headers.get("origin", f"http://{host}") not in (
@@ -73,7 +94,8 @@ class Guard:
     def _sign_in(request: Request, proof: str) -> Response | None:
         """A program sends the token each time. A browser brings it once, and gets a cookie."""
         cookie = f"gpucrowd-{proof[:8]}"  # servers on two ports of a host share their cookies
-        in_address = request.query_params.get("token") if request.scope["path"] == "/" else None
+        is_page = request.scope["path"] == "/"
+        in_address = request.query_params.get("token", "").strip() if is_page else None
         if in_address and secrets.compare_digest(_digest(in_address), proof):
             welcome = RedirectResponse("./", 303)
             welcome.set_cookie(cookie, proof, httponly=True, samesite="lax")
@@ -85,6 +107,9 @@ class Guard:
         response = refusal(
             401, "open /?token=TOKEN, or send the header Authorization: Bearer TOKEN"
         )
+        if is_page:
+            why = "That is not this server's token" if in_address else "This server needs a token"
+            response = HTMLResponse(_PAGE.format(_ASK_FOR_TOKEN.format(why)), 401)
         response.headers["WWW-Authenticate"] = "Bearer"
         return response
 

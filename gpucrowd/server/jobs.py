@@ -1,19 +1,22 @@
 """The queue. One job runs at a time, in a process of its own, as a run takes every core."""
 
 import collections
+import contextlib
 import secrets
 import shutil
 import threading
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from pathlib import Path
 
 from gpucrowd.errors import GpucrowdError
-from gpucrowd.server.child import Child, Message
+from gpucrowd.server.child import Child, Message, ending
 
 RUN_FILE = "run.h5"
 GROUPS_FILE = "groups.csv"
 MOST_JOBS = 100
 _PATIENCE = 20.0  # s that a running job gets to stop where it can be resumed
+_READING = 120.0  # s for reading what a dead worker has recorded
 BUSY = ("queued", "preparing", "running")
 _CAN_START = ("ready", "cancelled")
 
@@ -71,7 +74,8 @@ class Jobs:
             folder.mkdir()
             facts: Message = {"id": key, "name": name, "status": "queued", "error": None}
             facts |= {"notices": [], "warnings": [], "levels": [], "group_sizes": None}
-            facts |= {"summary": None, "curve": None}
+            facts |= {"summary": None, "curve": None, "seed": order.get("settings", {}).get("seed")}
+            facts |= {"submitted": datetime.now(UTC).isoformat(timespec="seconds")}
             self._jobs[key] = job = Job(folder, order | {"folder": str(folder)}, facts)
             return job
 
@@ -130,6 +134,9 @@ class Jobs:
                 job.update({"status": "preparing"})
                 turn.worker.send(job.order)
             last = self._follow(turn)
+            wanted = job in self.all() and not self._closed
+            if wanted and "summary" not in last and (job.folder / RUN_FILE).exists():
+                last = _as_recorded(job, last)
             with self._changed:
                 job.update(last)
                 self._turn = None
@@ -148,5 +155,16 @@ class Jobs:
         turn.worker.close()
         if last or turn.job.cancelling:
             return last or {"status": "cancelled"}
-        how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
-        return {"status": "failed", "error": f"the simulation's process {how}"}
+        return {"status": "failed", "error": f"the simulation's process {ending(status)}"}
+
+
+def _as_recorded(job: Job, last: Message) -> Message:
+    """A worker's reports run ahead of its file. If it breaks off, only the file counts."""
+    recorded = None
+    with contextlib.suppress(OSError), contextlib.closing(Child("gpucrowd.server.facts")) as reader:
+        recorded = reader.ask({"folder": str(job.folder)}, _READING)
+    if recorded is None:
+        recorded = {"held": "Its run file cannot be read", "summary": None, "curve": None}
+        recorded |= {"warnings": []}
+    held = recorded.pop("held")
+    return last | recorded | ({"error": f"{last['error']}. {held}"} if "error" in last else {})

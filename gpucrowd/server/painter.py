@@ -1,19 +1,14 @@
-"""The process that draws the server's pictures, and the server's hold on it."""
+"""The process that draws the server's pictures, for programs and for browsers without WebGL."""
 
-import base64
-import contextlib
 import io
-import threading
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from gpucrowd.errors import GpucrowdError, InputError
 from gpucrowd.rendering.look import Look, Size, checked
-from gpucrowd.results.recording.reader import open_run
-from gpucrowd.server import child
-from gpucrowd.server.child import Child, Message
+from gpucrowd.server.child import Message
+from gpucrowd.server.readers import OpenRuns, answer_requests
 
 if TYPE_CHECKING:
     from gpucrowd.rendering.stage import Stage
@@ -27,69 +22,13 @@ class Picture(Look, frozen=True):
     time: float | None = Field(None, ge=0)  # None, or a time still to come: the newest frame
 
 
-class Painter:
-    """Its process starts with the first picture, and again after a crash."""
+def _paint(stages: OpenRuns["Stage"], path: Path, request: Message) -> Message:
+    """A JPEG, and the time and camera that it was taken with."""
+    from gpucrowd.rendering.stage import Stage  # the server's own process needs no pyvista
 
-    def __init__(self) -> None:
-        self._child: Child | None = None
-        self._lock = threading.Lock()
-
-    def paint(self, path: Path, options: dict[str, str]) -> tuple[bytes, Message]:
-        """A JPEG, and the time and camera that it was taken with."""
-        checked(Picture, options)
-        with self._lock:
-            self._child = self._child or Child("gpucrowd.server.painter")
-            self._child.send({"path": str(path), "options": options})
-            if (reply := self._child.receive()) is None:
-                self._child.close()
-                self._child = None
-                raise GpucrowdError(
-                    "the process that draws has crashed; the next picture restarts it"
-                )
-        if "error" in reply:
-            kind = InputError if reply["bad_input"] else GpucrowdError
-            raise kind(reply["error"].replace(str(path), path.name))
-        return base64.b64decode(reply.pop("jpeg")), reply
-
-    def close(self) -> None:
-        with self._lock:
-            if self._child:
-                self._child.close()
-
-
-class _Stages:
-    """The runs most recently drawn. A resumed run is a new file under the old name."""
-
-    def __init__(self) -> None:
-        self._open: dict[Path, tuple[int, Stage, contextlib.ExitStack]] = {}
-
-    def get(self, path: Path, look: Look) -> "Stage":
-        from gpucrowd.rendering.stage import Stage  # the server's own process needs no pyvista
-
-        for each, (inode, _, stack) in list(self._open.items()):
-            crowded = path not in self._open and len(self._open) >= _OPEN_STAGES
-            if crowded or _inode(each) != inode:
-                del self._open[each]
-                stack.close()
-        if path not in self._open:
-            with contextlib.ExitStack() as stack:
-                inode = _inode(path)
-                stage = stack.enter_context(Stage(stack.enter_context(open_run(path)), look))
-                self._open[path] = (inode, stage, stack.pop_all())
-        self._open[path] = self._open.pop(path)
-        return self._open[path][1]
-
-
-def _inode(path: Path) -> int:
-    try:
-        return path.stat().st_ino
-    except FileNotFoundError:
-        return 0
-
-
-def _paint(stages: _Stages, path: Path, picture: Picture) -> Message:
+    picture = checked(Picture, request["options"])
     look = Look.model_construct(**picture.model_dump(include=set(Look.model_fields)))
-    stage = stages.get(path, look)
+    stage = stages.get(path, lambda run: Stage(run, look))
     stage.restyle(look)
     playback = stage.playback
     playback.refresh()
@@ -97,7 +36,7 @@ def _paint(stages: _Stages, path: Path, picture: Picture) -> Message:
     lens, jpeg = stage.aim(picture.size, time), io.BytesIO()
     stage.picture(time, lens).save(jpeg, "JPEG", quality=_QUALITY, subsampling=0)
     return {
-        "jpeg": base64.b64encode(jpeg.getvalue()).decode(),
+        "bytes": jpeg.getvalue(),
         "time": time,
         "end": playback.end,
         "azimuth": lens.azimuth,
@@ -107,15 +46,5 @@ def _paint(stages: _Stages, path: Path, picture: Picture) -> Message:
     }
 
 
-def main() -> None:
-    requests, send = child.connect()
-    stages = _Stages()
-    for request in requests:
-        try:
-            send(_paint(stages, Path(request["path"]), checked(Picture, request["options"])))
-        except GpucrowdError as error:
-            send({"error": str(error), "bad_input": isinstance(error, InputError)})
-
-
 if __name__ == "__main__":
-    main()
+    answer_requests(_paint, _OPEN_STAGES)

@@ -1,8 +1,10 @@
 """The page and version 1 of the HTTP routes, which docs/server.md describes."""
 
+import asyncio
 import json
-import shutil
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from pydantic import Field
 from starlette.applications import Starlette
@@ -18,27 +20,37 @@ from gpucrowd.errors import GpucrowdError, InputError
 from gpucrowd.examples import list_examples
 from gpucrowd.rendering.look import Options, checked
 from gpucrowd.resources import shipped
-from gpucrowd.results.recording.files import explained
 from gpucrowd.scene.messages import unknown
 from gpucrowd.server import upload
+from gpucrowd.server.downloads import MADE_FILES, Downloads, Making, download_name
 from gpucrowd.server.guard import refusal
 from gpucrowd.server.jobs import BUSY, GROUPS_FILE, RUN_FILE, Conflict, Job, Jobs
-from gpucrowd.server.painter import Painter
+from gpucrowd.server.painter import Picture
+from gpucrowd.server.readers import Reader
 from gpucrowd.version import __version__
 
 _PAGE = Path(__file__).parent / "page"
+_LISTED = ("id", "name", "status", "seed", "submitted")
+
+
+class Services(NamedTuple):
+    jobs: Jobs
+    downloads: Downloads
+    painter: Reader
+    feeder: Reader
 
 
 class _NewJob(Options, frozen=True):
     example: str | None = None
+    scene: str | None = None
     start: bool = True
     seed: int | None = Field(None, ge=0)
     max_time: float | None = Field(None, gt=0)
     fps: float | None = Field(None, ge=0)
 
 
-def application(jobs: Jobs, painter: Painter, max_upload: int) -> Starlette:
-    api = _Api(jobs, painter, max_upload)
+def application(services: Services, max_upload: int) -> Starlette:
+    api = _Api(services, max_upload)
     routes = [
         Route("/api/v1", api.about),
         Route("/api/v1/jobs", api.list_jobs),
@@ -50,7 +62,16 @@ def application(jobs: Jobs, painter: Painter, max_upload: int) -> Starlette:
         Route("/api/v1/jobs/{id}/picture.jpg", api.picture),
         Route("/api/v1/jobs/{id}/groups.csv", api.groups),
         Route("/api/v1/jobs/{id}/run.h5", api.run_file),
+        *(Route(f"/api/v1/jobs/{{id}}/{name}", partial(api.made, name)) for name in MADE_FILES),
+        *(
+            Route(f"/api/v1/jobs/{{id}}/{name}", partial(api.make, name), methods=["POST"])
+            for name in MADE_FILES
+        ),
+        # The rest serves the page alone, and may change with any release.
         Route("/", lambda request: FileResponse(_PAGE / "index.html")),
+        Route("/page/jobs/{id}/scene", partial(api.feed, "scene")),
+        Route("/page/jobs/{id}/progress", partial(api.feed, "progress")),
+        Route("/page/jobs/{id}/blocks/{index:int}", partial(api.feed, "block")),
         Mount("/page", StaticFiles(directory=_PAGE)),
     ]
     errors = (HTTPException, GpucrowdError, ClientDisconnect)
@@ -60,83 +81,125 @@ def application(jobs: Jobs, painter: Painter, max_upload: int) -> Starlette:
 def _explain(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return refusal(error.status_code, error.detail)
-    statuses = {InputError: 400, ClientDisconnect: 400, Conflict: 409}
+    if isinstance(error, upload.SeveralScenes):
+        return JSONResponse({"error": str(error), "scenes": error.scenes}, 400)
+    statuses = {InputError: 400, ClientDisconnect: 400, Conflict: 409, upload.TooLarge: 413}
     return refusal(statuses.get(type(error), 503), str(error))
 
 
 class _Api:
-    def __init__(self, jobs: Jobs, painter: Painter, max_upload: int) -> None:
-        self._jobs, self._painter, self._max_upload = jobs, painter, max_upload
+    def __init__(self, services: Services, max_upload: int) -> None:
+        self._jobs, self._downloads, self._painter, self._feeder = services
+        self._max_upload = max_upload
 
     def about(self, request: Request) -> Response:
         facts = {"gpucrowd": __version__, "max_upload": self._max_upload}
         return JSONResponse(facts | {"examples": list_examples()})
 
     def list_jobs(self, request: Request) -> Response:
-        facts = [job.facts for job in self._jobs.all()]
-        return JSONResponse(
-            [{key: each[key] for key in ("id", "name", "status")} for each in facts]
-        )
+        listed = []
+        for facts in (job.facts for job in self._jobs.all()):
+            time = facts["summary"] and facts["summary"]["evacuation_time"]
+            listed.append({key: facts[key] for key in _LISTED} | {"evacuation_time": time})
+        return JSONResponse(listed)
 
     async def add_job(self, request: Request) -> Response:
-        async with request.form() as form:
+        async with request.form(max_files=upload.MOST_FILES) as form:
             job = await run_in_threadpool(self._add, form)
-        return JSONResponse(job.facts, 202, {"Location": f"/api/v1/jobs/{job.facts['id']}"})
+        answer = self._facts(job, 202)
+        answer.headers["Location"] = f"/api/v1/jobs/{job.facts['id']}"
+        return answer
 
     def _add(self, form: FormData) -> Job:
         items = form.multi_items()
         files = [each for _, each in items if isinstance(each, UploadFile) and each.filename]
         new = checked(_NewJob, {key: each for key, each in items if each and isinstance(each, str)})
-        if bool(files) == bool(new.example):
+        if bool(files) == bool(new.example) or (new.example and new.scene):
             raise InputError("send a form with either an example's name or a scene's files")
-        examples, names = list_examples(), [each.filename or "" for each in files]
-        if new.example and new.example not in examples:
+        if new.example and new.example not in (examples := list_examples()):
             raise InputError(unknown("example", new.example, examples))
+        sent = [(each.filename or "", each.size or 0, each.file) for each in files]
+        parts = upload.unpacked(sent, self._max_upload)
+        names = [part.name for part in parts]
         order = {
             "example": new.example and str(shipped("scenes") / f"{new.example}.toml"),
-            "files": names,
+            "upload": {
+                "names": names,
+                "chosen": new.scene,
+                "zipped": [part.name for part in parts if part.zipped],
+            },
             "start": new.start,
-            "settings": new.model_dump(exclude={"example", "start"}),
+            "settings": new.model_dump(include={"seed", "max_time", "fps"}),
         }
-        job = self._jobs.add(new.example or upload.scene_name(names), order)
+        job = self._jobs.add(new.example or upload.scene_name(names, new.scene), order)
         try:
-            for number, each in enumerate(files):
-                path = upload.stored(job.folder, number)
-                with explained(Path("the upload")), path.open("wb") as copy:
-                    shutil.copyfileobj(each.file, copy)
-        except GpucrowdError:
+            upload.store(parts, job.folder)
+        except BaseException:
             self._jobs.remove(job)
             raise
         self._jobs.submit(job)
         return job
 
     def show(self, request: Request) -> Response:
-        return JSONResponse(self._job(request).facts)
+        return self._facts(self._job(request))
 
     def delete(self, request: Request) -> Response:
-        self._jobs.remove(self._job(request))
+        self._downloads.drop(job := self._job(request))
+        self._jobs.remove(job)
         return Response(status_code=204)
 
     def start(self, request: Request) -> Response:
         self._jobs.start(job := self._job(request))
-        return JSONResponse(job.facts, 202)
+        self._downloads.drop(job)
+        return self._facts(job, 202)
 
     def cancel(self, request: Request) -> Response:
         self._jobs.cancel(job := self._job(request))
-        return JSONResponse(job.facts)
+        return self._facts(job)
 
-    def picture(self, request: Request) -> Response:
-        jpeg, shot = self._painter.paint(self._file(request, RUN_FILE), dict(request.query_params))
+    async def picture(self, request: Request) -> Response:
+        path, options = self._file(request, RUN_FILE), dict(request.query_params)
+        checked(Picture, options)
+        shot = await self._painter.ask(path, {"options": options})
+        jpeg = shot.pop("bytes")
         return Response(jpeg, headers={"Gpucrowd-Shot": json.dumps(shot)}, media_type="image/jpeg")
 
+    async def feed(self, part: str, request: Request) -> Response:
+        asked = {"part": part, "index": request.path_params.get("index")}
+        reply = await self._feeder.ask(self._file(request, RUN_FILE), asked)
+        kind = "application/octet-stream" if part == "block" else "application/json"
+        return Response(reply["bytes"], media_type=kind)
+
     def groups(self, request: Request) -> Response:
-        return FileResponse(self._file(request, GROUPS_FILE), filename=GROUPS_FILE)
+        return self._download(request, GROUPS_FILE, "text/csv")
 
     def run_file(self, request: Request) -> Response:
         if self._job(request).status in BUSY:
             raise Conflict("the run file is not complete; wait for the job, or cancel it")
-        path = self._file(request, RUN_FILE)
-        return FileResponse(path, filename=RUN_FILE, media_type="application/x-hdf5")
+        return self._download(request, RUN_FILE, "application/x-hdf5")
+
+    def make(self, name: str, request: Request) -> Response:
+        self._making(request, name)
+        return self._facts(self._job(request), 202)
+
+    async def made(self, name: str, request: Request) -> Response:
+        making = self._making(request, name)
+        await asyncio.shield(asyncio.wrap_future(making.over))  # others may wait for it too
+        if error := making.facts["error"]:
+            kind = Conflict if making.dropped else GpucrowdError
+            raise kind(f"{name} could not be made: {error}")
+        return self._download(request, name, "text/html")
+
+    def _making(self, request: Request, name: str) -> Making:
+        self._file(request, RUN_FILE)
+        return self._downloads.make(self._job(request), name)
+
+    def _facts(self, job: Job, status: int = 200) -> Response:
+        return JSONResponse(job.facts | {"downloads": self._downloads.facts(job)}, status)
+
+    def _download(self, request: Request, name: str, kind: str) -> Response:
+        saved_as = download_name(self._job(request), name)
+        return FileResponse(self._file(request, name), filename=saved_as, media_type=kind)
 
     def _job(self, request: Request) -> Job:
         if job := self._jobs.get(request.path_params["id"]):

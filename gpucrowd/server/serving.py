@@ -13,10 +13,11 @@ import uvicorn
 
 from gpucrowd.errors import GpucrowdError, InputError
 from gpucrowd.results.recording.files import PathLike, explained
+from gpucrowd.server.downloads import Downloads
 from gpucrowd.server.guard import Guard, is_loopback
 from gpucrowd.server.jobs import Jobs
-from gpucrowd.server.painter import Painter
-from gpucrowd.server.routes import application
+from gpucrowd.server.readers import Reader
+from gpucrowd.server.routes import Services, application
 
 
 def serve(
@@ -47,13 +48,19 @@ def serve(
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="gpucrowd-"))
         with explained(Path(folder)):
             Path(folder).mkdir(parents=True, exist_ok=True)
-        jobs = stack.enter_context(contextlib.closing(Jobs(Path(folder).resolve())))
-        painter = stack.enter_context(contextlib.closing(Painter()))
+        services = Services(
+            Jobs(Path(folder).resolve()),
+            Downloads(),
+            painter=Reader("gpucrowd.server.painter", "draws"),
+            feeder=Reader("gpucrowd.server.feeder", "reads the frames"),
+        )
+        for service in services:
+            stack.callback(service.close)
         if threading.current_thread() is threading.main_thread():  # a kill, too, clears up
             theirs = signal.signal(signal.SIGTERM, signal.default_int_handler)
             stack.callback(signal.signal, signal.SIGTERM, theirs)
 
-        app = Guard(application(jobs, painter, max_upload), token, max_upload)
+        app = Guard(application(services, max_upload), token, max_upload)
         config = uvicorn.Config(
             app, log_level="warning", ws="none", lifespan="off", timeout_graceful_shutdown=5
         )

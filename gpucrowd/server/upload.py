@@ -1,52 +1,127 @@
 """A scene and its files, as uploaded. Their names are only ever keys, never paths."""
 
+import dataclasses
 import posixpath
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import IO, NamedTuple
 
 from gpucrowd.errors import InputError
 from gpucrowd.limits import MAX_PLAN_BYTES, check_limit
+from gpucrowd.results.recording.files import explained
 from gpucrowd.scene import Scene, build_scene
-from gpucrowd.scene.document import parse_toml
-from gpucrowd.scene.messages import Where, listed, plain, quoted
+from gpucrowd.scene.document import normalise, parse_toml, validate
+from gpucrowd.scene.files import portable
+from gpucrowd.scene.messages import Where, listed, plain, quoted, unknown
+from gpucrowd.server.archive import Archive, folded
+from gpucrowd.server.matching import match_files
+
+MOST_FILES = 10_000
+_PIECE = 1 << 20  # bytes
+
+
+class TooLarge(InputError):
+    """The upload passes the server's limit once it is unpacked."""
+
+
+class SeveralScenes(InputError):
+    """The user must say which of `scenes` to run."""
+
+    def __init__(self, scenes: list[str]) -> None:
+        found = listed([quoted(each) for each in scenes], 20)
+        super().__init__(f"upload one scene (.toml), or choose the scene from {found}")
+        self.scenes = scenes
+
+
+class Part(NamedTuple):
+    """One file of an upload."""
+
+    name: str
+    pieces: Iterable[bytes]
+    zipped: bool
+
+
+def unpacked(sent: Sequence[tuple[str, int, IO[bytes]]], limit: int) -> list[Part]:
+    """The files that were sent, as name, size and content, with each zip file's in its place.
+
+    A zip file inside a folder or another zip file stays shut, as it is likely an old copy.
+    """
+    parts, archives, sizes = [], [], []
+    for name, size, file in sent:
+        if name.lower().endswith(".zip") and "/" not in portable(name):
+            archives.append(archive := Archive(file, name))
+            sizes += [(each.file_size, each.filename) for each in archive.entries]
+        else:
+            parts.append(Part(portable(name), iter(partial(file.read, _PIECE), b""), False))
+            sizes.append((size, name))
+    if len(sizes) > MOST_FILES:
+        raise TooLarge(f"the upload has {len(sizes):,} files; the limit is {MOST_FILES:,}")
+    if (total := sum(size for size, _ in sizes)) > limit:
+        raise TooLarge(
+            f"unpacked, the upload has {total:,} bytes; the limit is {limit:,}. "
+            f"Its largest file is {quoted(max(sizes)[1])}"
+        )
+    for archive in archives:
+        for name, entry in zip(archive.names(), archive.entries, strict=True):
+            parts.append(Part(portable(name), archive.pieces(entry), True))
+    return parts
 
 
 def stored(folder: Path, number: int) -> Path:
     return folder / f"upload-{number}"
 
 
-def scene_name(names: Sequence[str]) -> str:
+def store(parts: Sequence[Part], folder: Path) -> None:
+    for number, part in enumerate(parts):
+        with explained(Path("the upload")), stored(folder, number).open("wb") as copy:
+            copy.writelines(part.pieces)
+
+
+def scene_name(names: Sequence[str], chosen: str | None = None) -> str:
+    """The upload's scene. `chosen` is its name, with as many folders as tell it from the others."""
     if twice := [name for name, count in Counter(names).items() if count > 1]:
-        raise InputError(f"the upload holds two files named {quoted(twice[0])}")
-    scenes = [name for name in names if name.lower().endswith(".toml")]
-    if len(scenes) != 1:
-        found = listed([quoted(each) for each in scenes or names])
+        raise InputError(
+            f"the upload holds two files named {quoted(twice[0])}; leave one out, or send the "
+            "folder that holds both"
+        )
+    scenes = sorted(name for name in names if _is_scene(name))
+    if not scenes:
+        found = listed([quoted(each) for each in names]) or "an empty zip file"
         raise InputError(f"upload one scene (.toml) with the files that it names, not {found}")
-    return scenes[0]
+    fitting = scenes
+    if chosen is not None:
+        end = folded(f"/{portable(chosen)}")
+        fitting = [each for each in scenes if each == portable(chosen)]
+        fitting = fitting or [each for each in scenes if folded(f"/{each}").endswith(end)]
+        if not fitting:
+            raise InputError(unknown("scene", chosen, scenes))
+    if len(fitting) > 1:
+        raise SeveralScenes(fitting)
+    return fitting[0]
 
 
-def load_upload(folder: Path, names: Sequence[str]) -> Scene:
-    """A browser sends names without their folders, so `plans/a.dxf` finds the upload `a.dxf`."""
-    files = {name: stored(folder, number).read_bytes() for number, name in enumerate(names)}
-    label = scene_name(names)
-    data, where = files.pop(label), Where(plain(label))
-    check_limit(where.text, len(data), MAX_PLAN_BYTES, "bytes in the file")
-    document = parse_toml(data, where)
-    paths = {posixpath.normpath(text.replace("\\", "/")) for text in _texts(document)}
-    uses = Counter(posixpath.basename(path) for path in paths)
-    for path in paths - set(files):
-        if (name := posixpath.basename(path)) in files and uses[name] == 1:
-            files[path] = files[name]
-    return build_scene(document, files, label=label)
+def _is_scene(name: str) -> bool:
+    """macOS keeps a file's attributes in `._NAME`, on disks that have no room for them."""
+    return name.lower().endswith(".toml") and not posixpath.basename(name).startswith("._")
 
 
-def _texts(document: dict[str, Any]) -> Iterator[str]:
-    pending: list[Any] = [document]
-    while pending:
-        value = pending.pop()
-        if isinstance(value, str):
-            yield value
-        elif isinstance(value, dict | list):
-            pending += value.values() if isinstance(value, dict) else value
+def load_upload(
+    folder: Path, names: Sequence[str], chosen: str | None = None, zipped: Collection[str] = ()
+) -> Scene:
+    """The scene of a stored upload. `zipped` are those of `names` that came in a zip file."""
+    paths = {name: stored(folder, number) for number, name in enumerate(names)}
+    scene_file = scene_name(names, chosen)
+    label = posixpath.basename(scene_file)
+    path, where = paths.pop(scene_file), Where(plain(label))
+    check_limit(where.text, path.stat().st_size, MAX_PLAN_BYTES, "bytes in the file")
+    document = parse_toml(path.read_bytes(), where)
+    try:
+        validate(normalise(document), where)  # a misspelt key comes before the files
+    except RecursionError:
+        raise where.error("its tables are nested too deeply") from None
+    found = match_files(document, posixpath.dirname(scene_file), paths, set(zipped), where)
+    files = {name: paths[upload].read_bytes() for name, upload in found.items()}
+    scene = build_scene(document, files, label=label)
+    return dataclasses.replace(scene, notices=(*where.notices, *scene.notices))

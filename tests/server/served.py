@@ -38,12 +38,17 @@ ENDLESS = FILES | {
 }
 
 
+def laid_out(files, home=""):
+    """The files under the names that they have on the user's disk."""
+    return {home + "plans/" * (name == "hall.wkt") + name: text for name, text in files.items()}
+
+
 def save(files, folder):
-    """As they would lie on the user's disk. Gives their paths."""
-    paths = [folder / ("plans/" * name.endswith(".wkt") + name) for name in files]
+    """Gives their paths."""
+    paths = [folder / name for name in laid_out(files)]
     for path, text in zip(paths, files.values(), strict=True):
-        path.parent.mkdir(exist_ok=True)
-        path.write_text(text)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, "utf-8")
     return paths
 
 
