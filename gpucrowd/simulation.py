@@ -41,6 +41,11 @@ Progress = Callable[["Simulation"], object]
 
 PROGRESS_SECONDS = 0.1  # of wall time between calls of `progress`, and looks at Ctrl-C
 
+_UNCOUNTED = (
+    "until {:,.1f} s an earlier release measured density in square cells, and counted nobody at "
+    "doors and stairs; run the scene again for those figures and for the levels' clearing times"
+)
+
 
 class Simulation:
     """A scene's people, placed and grouped, at time 0.
@@ -267,6 +272,9 @@ def resume(
         if checkpoint and checkpoint.frames <= run.frame_count:
             simulation._engine.restore(checkpoint.engine)
             earlier = (run, checkpoint.frames)
+            if "crossings.whole" not in checkpoint.engine:
+                simulation.notices += (_UNCOUNTED.format(simulation.time),)
+                simulation._setup = dataclasses.replace(setup, notices=simulation.notices)
         last = step_at(scene.simulation.max_time, simulation.dt)
         return simulation._record(path, last, progress, earlier)
 

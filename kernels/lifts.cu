@@ -91,6 +91,7 @@ INLINE void board(const World& w, int lift, int step) {
 
     const int abreast = int(4 * lifts.side[lift]) + 1;  // the car fills from its back, 0.5 m apart
     const float depth = fmaxf(lifts.back[lift] - 0.5f * float(load / abreast), lifts.front[lift]);
+    count_climb(w, i, lifts.car[lift], step);
     put(w, i, lifts.car[lift], lift, -depth, 0.5f * float(load % abreast) - lifts.side[lift]);
     halt(w, i, FAR);
     w.body.way[i] = NO_WAY, w.mind.home_until[person] = 0;
@@ -127,6 +128,7 @@ INLINE void alight(const World& w, int lift, int step) {
         float aside = fminf(fmaxf(lifts.half[lift] - radius, 0), 0.25f);
         aside = is_free(w, lift, radius, aside, radius) ? aside : -aside;
         if (!is_free(w, lift, radius, aside, radius)) return;
+        count_climb(w, i, lifts.floor[lift], step);
         put(w, i, lifts.floor[lift], lift, radius, aside);
         w.now.vx[i] = speed * lifts.nx[lift], w.now.vy[i] = speed * lifts.ny[lift];
         w.body.way[i] = UNDECIDED, w.body.delay[i] = time;

@@ -5,7 +5,12 @@ extern "C" __global__ void survey_all(const Run* __restrict__ runs, const Moment
     if (is_idle(at)) return;
     const auto [w, i, step] = task_of(runs, at);
     if (i < w.sorting.slots[0]) survey_slot(w, i, step);
-    if (i < w.tally.cells) survey_cell(w, i, step);
+}
+
+extern "C" __global__ void survey_density(const Run* __restrict__ runs, const Moment at) {
+    if (is_idle(at)) return;
+    const auto [w, patch, step] = task_of(runs, at);
+    if (patch < w.probes.total) survey_patch(w, patch, step);
 }
 
 extern "C" __global__ void serve_all(const Run* __restrict__ runs, const Moment at) {
@@ -36,7 +41,8 @@ extern "C" __global__ void follow_all(const Run* __restrict__ runs, const Moment
 extern "C" __global__ void assess_all(const Run* __restrict__ runs, const Moment at) {
     if (is_idle(at)) return;
     const auto [w, i, step] = task_of(runs, at);
-    if (i < w.ways.total) assess(w, i, step);
+    if (i < w.ways.total) count_passed(w, i, step), assess(w, i, step);
+    if (i < w.openings.total) sum_up_queue(w, i, step);
     if (i < w.company.groups) bond(w, i, step), wait_for_the_last(w, i, step);
 }
 

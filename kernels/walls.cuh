@@ -123,6 +123,7 @@ INLINE void leave(const World& w, int i, int cell, int step) {
     w.progress.status[PROGRESSED] = step + 1;
     if (w.body.way[i] >= 0) atomicAdd(&w.traffic.passed[w.body.way[i]], 1);
     w.tally.exit_time[w.body.person[i]] = time;
+    count_exit(w, i, step + 1);
     if (w.schedule.errands) pass_gate(w, i, w.body.target[i], step);
     w.body.beyond[i] = ex != 0 || ey != 0 ? 1e-6f : FAR;
     for (unsigned entry = start; entry < end; ++entry) {
@@ -165,6 +166,7 @@ INLINE void move(const World& w, int i, int cell, int step, bool arrived) {
             floor = ref, entered = fmaxf(side, 0) / (side - to_side);
         } else if (crossed && kind == DOOR && side >= 0) {
             atomicAdd(&w.gates.passed[ref], 1);
+            count_door(w, i, s, step + 1);
             if (w.schedule.errands) pass_gate(w, i, ref, step);
         } else if (crossed && kind == LINE) {
             mark_line(w, i, ref, time + dt * fmaxf(side, 0) / (side - to_side));
@@ -180,6 +182,7 @@ INLINE void move(const World& w, int i, int cell, int step, bool arrived) {
         to_x = x, to_y = y, mx = my = 0, floor = w.body.floor[i];
     if (floor != w.body.floor[i]) {
         mark_lines_beyond(w, i, floor, to_x, to_y, step);
+        count_climb(w, i, floor, step + 1);
         w.body.slack[i] = 0;
         const int way = w.body.way[i];
         if (w.terrain.escalators > 0) count_ride(w, i, floor, mx, my);

@@ -9,8 +9,9 @@ from numpy import int32 as i32
 from numpy.typing import NDArray
 
 from gpucrowd.engine import state
-from gpucrowd.engine.constants import BINS, EXIT_BLOCK, OUTWARD, PADDING, SHELTERED, TRAIL
+from gpucrowd.engine.constants import EXIT_BLOCK, OUTWARD, PADDING, SHELTERED, TRAIL
 from gpucrowd.engine.itineraries import empty_queues, plan_errands, waiting_cars
+from gpucrowd.engine.measure_state import blank_measures
 from gpucrowd.engine.parties import Parties, form_parties
 from gpucrowd.engine.schedule import NEVER, find_schedule, step_at
 from gpucrowd.engine.start import refuse_trapped, starting_points
@@ -18,12 +19,12 @@ from gpucrowd.engine.state import Body, Company, Motion, People, Schedule, Sourc
 from gpucrowd.grouping.groups import Groups
 from gpucrowd.limits import MAX_COSTS, MAX_LINE_RECORDS, check_limit
 from gpucrowd.navigation import Navigation
+from gpucrowd.navigation.records import BINS
 from gpucrowd.people.population import Population
 from gpucrowd.scene import Scene
 from gpucrowd.sorting import stable_order
 from gpucrowd.structs import defaults, fields, filled
 
-SMALLEST_CELL_AREA = 1.0  # m²: in a sliver of a cell, one person would make a crush
 NO_PULL = 1e-9  # λ of a member without ties, since 0 marks the group's centre
 MOST_STANDING = 1024  # candidates of a source for the room in its area, besides those for its rate
 
@@ -52,13 +53,17 @@ def assemble(
     trails["stage"] = np.full_like(trails["way"], OUTWARD)
     home = {"home_x": x.copy(), "home_y": y.copy(), "home_until": fixed.delay.copy()}
     present, capacity = np.flatnonzero(people.arrival < 0), n + int(sources.candidates) + PADDING
-    slot, tally = np.full(n, -1, i32), _tally(scene, n, navigation, schedule)
+    slot, tally = np.full(n, -1, i32), _tally(scene, n, schedule)
     slot[present], tally.entry_time[present] = np.arange(len(present)), 0
     values = scene.model.model_dump() | {"dt": scene.simulation.dt}
     blocks = len(costs.toll) // max(int(ways.total), 1) * int(costs.stride) // (EXIT_BLOCK // 2)
     lists = (gates.total, n, cells, sources.candidates, blocks * int(navigation.regions.total))
     bins = {name: np.zeros(ways.bin_start[-1], kind) for name, kind in _BY_BIN.items()}
     seen = {name: np.full(navigation.regions.total, -1, i32) for name in _BY_REGION}
+    alarm = step_at(scene.simulation.alarm_at or 0, scene.simulation.dt)
+    crowding, crossings, queues = blank_measures(
+        navigation, people.floor, alarm, bool(schedule.errands)
+    )
     return World(
         **{name: getattr(navigation, name) for name in SHARED},
         model=state.Parameters(*(f32(values[name]) for name in state.Parameters._fields)),
@@ -78,6 +83,9 @@ def assemble(
         service=empty_queues(scene.plan),
         cars=waiting_cars(navigation.lifts),
         tally=tally,
+        crowding=crowding,
+        crossings=crossings,
+        queues=queues,
         progress=_progress(scene, fixed, people),
         sorting=filled(
             state.Sorting,
@@ -217,20 +225,14 @@ def _starts(sizes: NDArray) -> NDArray[i32]:
     return np.concatenate([[0], np.cumsum(sizes)]).astype(i32)
 
 
-def _tally(scene: Scene, n: int, navigation: Navigation, schedule: Schedule) -> Tally:
-    records, cells = len(scene.plan.lines) * n, len(navigation.grid.on_floor)
+def _tally(scene: Scene, n: int, schedule: Schedule) -> Tally:
+    records = len(scene.plan.lines) * n
     check_limit(scene.label, records, MAX_LINE_RECORDS, "people times measuring lines")
-    per_area = 1 / np.maximum(navigation.cell_area, SMALLEST_CELL_AREA)
-    in_cars = np.isin(navigation.cells.floor, navigation.lifts.car)
-    per_area[navigation.cells.number[in_cars]] = 0  # a full lift is no crush
     return filled(
         Tally,
         n,
         people=i32(n),
-        cells=i32(cells),
         interval=f32(int(schedule.survey) * scene.simulation.dt),
         line_time=np.full(records, np.nan, f32),
         entered=np.zeros(len(scene.plan.floors), i32),
-        per_area=per_area.astype(f32),
-        **{name: np.zeros(cells, f32) for name in ("density", "peak", "congested_time")},
     )

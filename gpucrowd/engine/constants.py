@@ -8,7 +8,6 @@ FAR = f32(1e9)  # m or s: none, or never
 TINY = f32(1e-9)  # keeps a division finite where a parameter of 0 switches a term off
 
 # Slots.
-BINS = 4  # a cell is sorted in this many strips along x, which shortens the rows to search
 PADDING = 16  # spare slots, so that a vector can be loaded from the last one
 
 # Walking.
@@ -49,7 +48,10 @@ WAITING_CLEARANCE = f32(0.7)  # ...or stops nearer than this to a wall or their 
 WAITING_DENSITY, CROWDED_OUT = f32(2), f32(3.5)  # ...or in a thicker crowd; the second ends a wait
 
 # What is measured.
-DENSITY_TIME = 2.0  # the density of a cell is smoothed over this time
+DENSITY_TIME = 2.0  # density is smoothed over this time
+JOINT = f32(1e-3)  # m at each end of a wall, so that no probe sees anybody through a corner
+GRADES = 6  # Fruin's levels of service, A to F
+STREAMS, EXACT_RANKS = 2, 256  # see Crossings
 WAITING_SPEED = 0.3  # slower than this, and than half one's free speed, is waiting
 CONGESTED_DENSITY = 4.0  # people/m²
 PROGRESS = f32(0.5)  # m further on than ever before, less in a slow zone: the run has not stalled

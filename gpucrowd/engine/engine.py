@@ -161,7 +161,7 @@ class Engine:
             sources = line_up(self._scene, self._people, np.isfinite(saved["tally.entry_time"]))
             saved = snapshot.disoriented(saved, sources)
             saved["progress.status"][CHANGED] = self.steps
-        arrays = snapshot.changing(self._world)
+        arrays, saved = snapshot.changing(self._world), snapshot.remeasured(saved, self._navigation)
         for name, values in snapshot.completed(saved, self._fixed).items():
             if name in arrays:
                 self._stepper.write(arrays[name], values)

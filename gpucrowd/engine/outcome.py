@@ -8,7 +8,16 @@ from numpy.typing import NDArray
 
 from gpucrowd.engine.constants import CONGESTED_DENSITY, WAITING_SPEED
 
-__all__ = ["CONGESTED_DENSITY", "WAITING_SPEED", "DensityMap", "Events", "Frame", "Outcome"]
+__all__ = [
+    "CONGESTED_DENSITY",
+    "WAITING_SPEED",
+    "DensityMap",
+    "Events",
+    "Frame",
+    "Outcome",
+    "Usage",
+    "Waits",
+]
 
 NO_CARS = np.empty(0, np.float32)
 
@@ -52,7 +61,11 @@ class Events:
 
 @dataclass(frozen=True)
 class DensityMap:
-    """The square cells that cover the floors. Arrays of shape (cells,)."""
+    """The square cells that cover the floors. Arrays of shape (cells,).
+
+    Each has the density at a point in it: see navigation/probes.py. Run files before version 4
+    have that of the whole cell instead, and no `radius` or `area`.
+    """
 
     size: float
     floor: NDArray[np.int32]
@@ -60,6 +73,41 @@ class DensityMap:
     y: NDArray[np.float32]
     peak: NDArray[np.float32]  # people/m²
     congested_time: NDArray[np.float32]  # time above CONGESTED_DENSITY
+    radius: float | None = None  # within which people count
+    area: NDArray[np.float32] | None = None  # the walkable m² of the cell
+
+
+@dataclass(frozen=True)
+class Usage:
+    """How the levels and the named openings were used: see navigation/openings.py and `Crossings`.
+
+    A time that has not come is NaN.
+    """
+
+    count: NDArray[np.int32]  # (openings, streams)
+    last: NDArray[np.float32]
+    marks: NDArray[np.float32]  # (openings, streams, marks): the times of `marked_ranks`
+    origin: NDArray[np.int32]  # (openings, levels): from the alarm on, by where they set off
+    level_left: NDArray[np.float32]  # (levels,): when someone last left it
+    start_left: NDArray[np.float32]  # by person: when they last left the level of their start
+    stood_aside: NDArray[np.float32]  # by person: s of waiting for companions
+    service: NDArray[np.float64]  # (floors, Fruin's scales, levels of service): person-seconds
+
+
+@dataclass(frozen=True)
+class Waits:
+    """The queue at each named opening and then at each gap, from the alarm on."""
+
+    longest: NDArray[np.int32]
+    longest_at: NDArray[np.float32]
+    lasted: NDArray[np.float32]  # s in which anybody waited
+    waited: NDArray[np.float64]  # person-seconds
+    # For the gaps alone:
+    passed: NDArray[np.int32]
+    floor: NDArray[np.int32]
+    x: NDArray[np.float32]
+    y: NDArray[np.float32]
+    width: NDArray[np.float32]
 
 
 @dataclass(frozen=True)
@@ -80,3 +128,6 @@ class Outcome:
     # Files of release 0.1.0 lack it.
     passages: NDArray[np.int32] | None = None
     events: Events | None = None  # None: the plan has none of those things
+    # None: a release that did not measure them made the run, or a part of it.
+    usage: Usage | None = None
+    waits: Waits | None = None

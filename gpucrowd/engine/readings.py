@@ -1,19 +1,33 @@
 """Which arrays of a world make a frame and an outcome, and how."""
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpucrowd.engine.constants import STALLED
-from gpucrowd.engine.outcome import DensityMap, Events, Frame, Outcome
+from gpucrowd.engine.constants import GRADES, STALLED, STREAMS
+from gpucrowd.engine.measure_state import Queues
+from gpucrowd.engine.outcome import DensityMap, Events, Frame, Outcome, Usage, Waits
 from gpucrowd.engine.state import World
 from gpucrowd.navigation import Navigation
+from gpucrowd.navigation.fruin import FRUIN
 from gpucrowd.navigation.lifts import car_height
+from gpucrowd.navigation.openings import Gaps
+from gpucrowd.navigation.probes import Squares, scales_of
+from gpucrowd.navigation.records import DENSITY_RADIUS, FRUIN_QUEUE
 from gpucrowd.scene.plan import Lift
 
 _BY_PERSON = ("exit", "exit_time", "entry_time", "waiting_time", "separation")
+_READ = (
+    *("progress.status", "gates.passed", "mind.waited"),
+    *(f"tally.{name}" for name in (*_BY_PERSON, "entered", "line_time")),
+    *(f"crowding.{name}" for name in ("peak", "congested_time", "seen")),
+    *(f"crossings.{name}" for name in ("whole", "passed", "last", "mark", "origin")),
+    *("crossings.level_left", "crossings.start_left"),
+    *(f"queues.{name}" for name in Queues._fields if name != "waiting"),
+)
 _IN_A_FRAME = 11  # arrays
 
 
@@ -26,28 +40,20 @@ class Reading(NamedTuple):
 
 
 class Legend(NamedTuple):
-    """What an outcome needs to know of the plan. The arrays are as in `DensityMap`."""
+    """What an outcome needs to know of the plan."""
 
     lines: int
-    size: float
-    floor: NDArray[np.int32]
-    x: NDArray[np.float32]
-    y: NDArray[np.float32]
-    number: NDArray[np.integer]  # of each cell in the grid
     lifts: tuple[Lift, ...]
+    squares: Squares
+    gaps: Gaps
+    scale: NDArray[np.int32]  # by floor, as in `Probes`
+    levels: int
 
 
 def legend_of(navigation: Navigation) -> Legend:
-    grid, cells = navigation.grid, navigation.cells
-    return Legend(
-        len(navigation.plan.lines),
-        float(grid.size),
-        cells.floor.astype(np.int32),
-        (grid.x0 + (cells.column + 0.5) * grid.size).astype(np.float32),
-        (grid.y0 + (cells.row + 0.5) * grid.size).astype(np.float32),
-        cells.number,
-        navigation.plan.lifts,
-    )
+    plan = navigation.plan
+    places = navigation.squares, navigation.gaps, scales_of(plan)
+    return Legend(len(plan.lines), plan.lifts, *places, plan.level_count)
 
 
 def frame_arrays(w: World, slots: int) -> list[Any]:
@@ -80,11 +86,8 @@ def close_gaps(arrays: list[NDArray]) -> list[NDArray]:
 
 
 def outcome_arrays(w: World, slots: int) -> list[Any]:
-    tally = w.tally
     return [
-        *(w.progress.status, w.gates.passed, tally.entered),
-        *(tally.line_time, tally.peak, tally.congested_time),
-        *(getattr(tally, name) for name in _BY_PERSON),
+        *(attrgetter(name)(w) for name in _READ),
         *frame_arrays(w, slots),
         *(_event_arrays(w) if w.schedule.errands else ()),
     ]
@@ -101,19 +104,54 @@ def _event_arrays(w: World) -> list[Any]:
 
 
 def outcome_of(reading: Reading, dt: float, legend: Legend) -> Outcome:
-    status, passed, entered, line_time, peak, congested_time, *rest = reading.arrays
-    lines, size, floor, x, y, number, lifts = legend
-    frame, events = rest[len(_BY_PERSON) :][:_IN_A_FRAME], rest[len(_BY_PERSON) + _IN_A_FRAME :]
+    read, rest = dict(zip(_READ, reading.arrays, strict=False)), reading.arrays[len(_READ) :]
+    frame, events, squares = rest[:_IN_A_FRAME], rest[_IN_A_FRAME:], legend.squares
+    peak, congested = (read[f"crowding.{key}"][squares.probe] for key in ("peak", "congested_time"))
+    cells = squares.size, squares.floor, squares.x, squares.y, peak, congested
     return Outcome(
         time=reading.steps * dt,
-        stalled=bool(status[STALLED]),
-        **dict(zip(_BY_PERSON, rest, strict=False)),
-        line_time=line_time.reshape(lines, len(rest[0])),
-        density=DensityMap(size, floor, x, y, peak[number], congested_time[number]),
-        inside=frame_of(frame, lifts, reading.steps * dt),
-        passages=np.concatenate([passed, entered]),
+        stalled=bool(read["progress.status"][STALLED]),
+        **{name: read[f"tally.{name}"] for name in _BY_PERSON},
+        line_time=read["tally.line_time"].reshape(legend.lines, len(read["tally.exit"])),
+        density=DensityMap(*cells, DENSITY_RADIUS, squares.area),
+        inside=frame_of(frame, legend.lifts, reading.steps * dt),
+        passages=np.concatenate([read["gates.passed"], read["tally.entered"]]),
         events=_events_of(events) if events else None,
+        usage=_usage_of(read, dt, legend) if read["crossings.whole"][0] else None,
+        waits=_waits_of(read, dt, legend.gaps) if read["queues.whole"][0] else None,
     )
+
+
+def _usage_of(read: dict[str, NDArray], dt: float, legend: Legend) -> Usage:
+    def times(name: str) -> NDArray[np.float32]:  # as the kernels work out an exit's
+        steps = read[f"crossings.{name}"]
+        return np.where(steps > 0, steps.astype(np.float32) * np.float32(dt), np.float32("nan"))
+
+    count, floors = read["crossings.passed"].reshape(-1, STREAMS), len(legend.scale)
+    seen = read["crowding.seen"].reshape(-1, 2, GRADES)
+    ends = np.searchsorted(legend.squares.patch_floor, np.arange(floors + 1))
+    service = np.zeros((floors, len(FRUIN), GRADES))
+    for floor, scale in enumerate(legend.scale):
+        own, queuing = seen[ends[floor] : ends[floor + 1]].sum(axis=0, dtype=np.int64)
+        service[floor, scale] += own
+        service[floor, FRUIN_QUEUE] += queuing
+    return Usage(
+        count,
+        times("last").reshape(count.shape),
+        times("mark").reshape(*count.shape, -1),
+        read["crossings.origin"].reshape(len(count), legend.levels),
+        times("level_left"),
+        times("start_left"),
+        read["mind.waited"],
+        service * dt,
+    )
+
+
+def _waits_of(read: dict[str, NDArray], dt: float, gaps: Gaps) -> Waits:
+    longest, passed = read["queues.longest"], read["queues.passed"]
+    at = np.where(longest > 0, read["queues.longest_at"] * dt, np.nan).astype(np.float32)
+    of_gaps = passed[len(passed) - len(gaps.x) :]
+    return Waits(longest, at, read["queues.lasted"], read["queues.waited"], of_gaps, *gaps)
 
 
 def _events_of(arrays: list[NDArray]) -> Events:

@@ -13,6 +13,7 @@ from gpucrowd.engine.assembly import first_values
 from gpucrowd.engine.constants import CHANGED
 from gpucrowd.engine.state import Body, Motion, People, Sources, World
 from gpucrowd.navigation import Navigation
+from gpucrowd.navigation.lattice import key_of
 
 Arrays = dict[str, NDArray]
 
@@ -21,12 +22,12 @@ _CHANGING = World._fields[World._fields.index("gates") :]
 _LEFT_OUT = (  # scratch, or fixed
     *("next.", "spare.", "scratch.", "sorting.key", "sorting.origin", "sorting.place"),
     *("gates.opens", "gates.closes", "gates.allowance", "sources.candidate_start", "sources.end"),
-    *("tally.per_area", "gates.point", "service.law", "service.centiles"),
+    *("gates.point", "service.law", "service.centiles"),
 )
 # These hold numbers of triangles and ways, or follow from them.
 _ORIENTATION = (
     *("traffic.", "costs.", "trails.", "sources.", "mind.then", "mind.followed", "mind.mark"),
-    *("body.way", "body.triangle", "body.remaining", "body.slack"),
+    *("body.way", "body.triangle", "body.remaining", "body.slack", "queues.", "crossings.door"),
 )
 _ESSENTIAL = (
     *("steps", "progress.status", "sorting.slots", "sorting.start", "gates.passed"),
@@ -84,6 +85,23 @@ def disoriented(saved: Arrays, sources: Sources) -> Arrays:
         "sources.next": sources.next,
         "sources.person": sources.person,
     }
+
+
+def remeasured(saved: Arrays, navigation: Navigation) -> Arrays:
+    """Marks the counts that it lacks as incomplete, so that no figure is made from them.
+
+    Earlier releases measured density in the grid's cells. Each probe goes on from its cell's.
+    """
+    found: Arrays = {f"{part}.whole": np.zeros(1, np.int32) for part in ("crossings", "queues")}
+    if "tally.peak" in saved:
+        grid, cells, squares = navigation.grid, navigation.cells, navigation.squares
+        x, y = navigation.probes.x[squares.probe], navigation.probes.y[squares.probe]
+        column, row = (np.array([x - grid.x0, y - grid.y0]) // grid.size).astype(np.int64)
+        at = np.searchsorted(cells.keys, key_of(squares.floor, column, row))
+        for name in ("peak", "congested_time"):
+            found[f"crowding.{name}"] = values = np.zeros_like(navigation.probes.x)
+            values[squares.probe] = saved[f"tally.{name}"][cells.number.take(at, mode="clip")]
+    return found | saved
 
 
 def completed(saved: Arrays, people: People) -> Arrays:

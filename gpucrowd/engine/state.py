@@ -14,14 +14,17 @@ from numpy.typing import NDArray
 
 from gpucrowd.engine.constants import FAR, UNDECIDED
 from gpucrowd.engine.errand_state import Cars, Errands, Journeys, Service
+from gpucrowd.engine.measure_state import Crossings, Crowding, Queues
 from gpucrowd.model import Model
 from gpucrowd.navigation.records import (
     Goals,
     Grid,
     Lifts,
     Mesh,
+    Openings,
     Paths,
     Points,
+    Probes,
     Regions,
     Segments,
     Terrain,
@@ -211,7 +214,6 @@ class Tally(NamedTuple):
     """The results, by person unless noted. See engine.outcome.Outcome."""
 
     people: np.int32
-    cells: np.int32
     interval: np.float32  # between surveys
     exit: Annotated[NDArray[np.int32], -1]
     exit_time: Annotated[NDArray[np.float32], np.nan]
@@ -220,10 +222,6 @@ class Tally(NamedTuple):
     separation: NDArray[np.float32]
     line_time: NDArray[np.float32]  # (lines · people,)
     entered: NDArray[np.int32]  # (floors,): how often someone has taken each flight
-    per_area: NDArray[np.float32]  # (cells,), like the rest: 1 / the cell's walkable area
-    density: NDArray[np.float32]
-    peak: NDArray[np.float32]
-    congested_time: NDArray[np.float32]
 
 
 class Progress(NamedTuple):
@@ -280,6 +278,8 @@ class World(NamedTuple):
     paths: Paths
     points: Points
     lifts: Lifts
+    probes: Probes
+    openings: Openings
     # What is fixed for a run.
     model: Parameters
     schedule: Schedule
@@ -299,6 +299,9 @@ class World(NamedTuple):
     service: Service
     cars: Cars
     tally: Tally
+    crowding: Crowding
+    crossings: Crossings
+    queues: Queues
     progress: Progress
     sorting: Sorting
     scratch: Scratch

@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from gpucrowd.navigation.lattice import FLOOR, ROW, Lattice, runs, split
+from gpucrowd.navigation.lattice import FLOOR, ROW, Lattice, key_of, runs, split
 from gpucrowd.navigation.outline import Outline, ends_of
 from gpucrowd.navigation.records import BLOCK, DOOR, SEAM, SKIN, Grid
 from gpucrowd.sorting import distinct, stable_order, starts
@@ -22,6 +22,10 @@ class Cells(NamedTuple):
     floor: NDArray[np.int64]
     column: NDArray[np.int64]
     row: NDArray[np.int64]
+
+    @property
+    def keys(self) -> NDArray[np.int64]:
+        return key_of(self.floor, self.column, self.row)
 
 
 def lay_grid(outline: Outline, reach: float) -> tuple[Grid, Cells]:

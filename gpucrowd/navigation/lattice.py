@@ -65,3 +65,7 @@ def runs(start: NDArray, stop: NDArray) -> tuple[NDArray[np.int64], NDArray[np.i
 def split(keys: NDArray) -> tuple[NDArray, NDArray, NDArray]:
     """Floors, columns and rows."""
     return keys // FLOOR, keys & ROW - 1, (keys & FLOOR - 1) // ROW
+
+
+def key_of(floor: NDArray, column: NDArray, row: NDArray) -> NDArray[np.int64]:
+    return floor.astype(np.int64) * FLOOR + row * ROW + column

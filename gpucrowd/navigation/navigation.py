@@ -13,12 +13,14 @@ from gpucrowd.navigation.cells import lay_grid
 from gpucrowd.navigation.goals import list_goals
 from gpucrowd.navigation.lifts import ALIGHTING_DEPTH, lifts_of
 from gpucrowd.navigation.lookup import along_and_side, cell_of, offset_from, triangle_at
-from gpucrowd.navigation.mesh import GRID, OPEN, Triangles, cover_floors
+from gpucrowd.navigation.mesh import GRID, NECK, OPEN, Triangles, cover_floors
+from gpucrowd.navigation.openings import list_openings
 from gpucrowd.navigation.outline import TOLERANCE, Outline, trace_outline
 from gpucrowd.navigation.overlay import overlay
 from gpucrowd.navigation.parts import find_parts
 from gpucrowd.navigation.paths import link_lengths, trace_paths
 from gpucrowd.navigation.points import points_of
+from gpucrowd.navigation.probes import lay_probes
 from gpucrowd.navigation.reach import Passages, find_passages
 from gpucrowd.navigation.records import (
     CLEARANCE,
@@ -59,7 +61,10 @@ class Navigation:
 
         triangles = cover_floors(plan, self.outline, min_gap)
         _check_cover(scene, self.outline, triangles)
-        *listed, self.cell_area = overlay(self.grid, triangles.place, triangles.floor)
+        listed = overlay(self.grid, triangles.place, triangles.floor)
+        self.probes, self.squares = lay_probes(
+            plan, self.outline, self.grid, self.cells, triangles.place, triangles.floor
+        )
         self.mesh = _mesh(triangles, np.zeros(0), *listed)
         across = self._across(triangles)
         kind, region = divide(triangles, across)
@@ -91,6 +96,8 @@ class Navigation:
         self.goals, ways, self.goal_of_part = list_goals(plan, self.regions, ways, region, points)
         self.ways = ways._replace(toll=self._tolls(ways))
         self.seeds = seeds
+        is_neck = (ways.exit < 0) & (triangles.kind[seeds.edge[seeds.start[:-1]]] == NECK)
+        self.openings, self.gaps = list_openings(plan, self.regions, self.ways, region, is_neck)
         self.passages: Passages = find_passages(
             triangles, narrowing & (triangles.kind == OPEN), self.ways, seeds
         )

@@ -1,4 +1,4 @@
-"""Lays the mesh over the grid: which triangles touch each cell, and how much of it they cover."""
+"""Lays the mesh over the grid: which triangles touch each cell."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,55 +11,40 @@ from gpucrowd.pointers import ByAddress
 _MARGIN = 0.02  # of a cell: people can stand a little outside the mesh, at a seam
 
 
-def overlay(grid: Grid, place: NDArray, floor: NDArray) -> tuple[NDArray, NDArray, NDArray]:
-    """`Mesh.triangle_start`, `Mesh.triangle`, and the walkable area of each cell."""
+def overlay(grid: Grid, place: NDArray, floor: NDArray) -> tuple[NDArray, NDArray]:
+    """`Mesh.triangle_start` and `Mesh.triangle`."""
     corners = ((place - (grid.x0, grid.y0)) / grid.size).reshape(-1, 3, 2)
-    count, area = np.zeros(len(grid.on_floor) + 1, np.int32), np.zeros(len(grid.on_floor))
-    scratch = np.empty((8, 2)), np.empty((8, 2)), np.empty((8, 2))
-    _scan(ByAddress(grid), corners, floor, count, np.empty(0, np.int32), area, scratch)
+    count, scratch = np.zeros(len(grid.on_floor) + 1, np.int32), np.empty((2, 8, 2))
+    _scan(ByAddress(grid), corners, floor, count, np.empty(0, np.int32), scratch)
     start = (np.cumsum(count) - count).astype(np.int32)
     triangle = np.empty(start[-1], np.int32)
-    _scan(ByAddress(grid), corners, floor, start.copy(), triangle, area, scratch)
-    return start, triangle, area * float(grid.size) ** 2
+    _scan(ByAddress(grid), corners, floor, start.copy(), triangle, scratch)
+    return start, triangle
 
 
 @jit(_nrt=False)
 def _scan(
-    grid: Grid,
-    corners: NDArray,
-    floor: NDArray,
-    at: NDArray,
-    listed: NDArray,
-    area: NDArray,
-    scratch: tuple,
+    grid: Grid, corners: NDArray, floor: NDArray, at: NDArray, listed: NDArray, scratch: NDArray
 ) -> None:
     """Counts each cell's triangles in `at`, and enters them there in `listed` if that has room."""
-    strip, piece, spare = scratch
+    strip, spare = scratch[0], scratch[1]
     for t in range(len(corners)):
         triangle = corners[t]
-        low, high = _extent(triangle, 3, 1)
+        low, high = extent(triangle, 3, 1)
         for row in range(low, high + 1):
-            size = _clip(triangle, 3, 1, row - _MARGIN, row + 1 + _MARGIN, spare, strip)
-            first, last = _extent(strip, size, 0)
-            size = _clip(triangle, 3, 1, float(row), row + 1.0, spare, strip)
+            size = clip(triangle, 3, 1, row - _MARGIN, row + 1 + _MARGIN, spare, strip)
+            first, last = extent(strip, size, 0)
             for column in range(first, last + 1):
                 cell = cell_at(grid, floor[t], column, row)
                 if cell < 0:
                     continue
                 if len(listed):
                     listed[at[cell]] = t
-                else:
-                    sides = _clip(strip, size, 0, float(column), column + 1.0, spare, piece)
-                    for k in range(sides):
-                        j = (k + 1) % sides
-                        area[cell] += (
-                            (piece[k, 0] - piece[j, 0]) * (piece[k, 1] + piece[j, 1] - 2 * row) / 2
-                        )
                 at[cell] += 1
 
 
 @inline
-def _extent(polygon: NDArray, size: int, axis: int) -> tuple[int, int]:
+def extent(polygon: NDArray, size: int, axis: int) -> tuple[int, int]:
     low, high = 1e9, -1.0
     for k in range(size):
         low, high = min(low, polygon[k, axis]), max(high, polygon[k, axis])
@@ -67,7 +52,7 @@ def _extent(polygon: NDArray, size: int, axis: int) -> tuple[int, int]:
 
 
 @subroutine
-def _clip(
+def clip(
     polygon: NDArray, size: int, axis: int, low: float, high: float, spare: NDArray, out: NDArray
 ) -> int:
     """Writes the part of a convex polygon that lies between two lines, and gives its size."""

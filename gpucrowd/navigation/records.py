@@ -16,6 +16,7 @@ LINE = 6
 LIFT = 7  # the lift's door `ref`, of Plan.landings. Routes see it, and bodies see a wall
 
 BLOCK = 16  # cells along a block's side
+BINS = 4  # a cell is sorted in this many strips along x, which shortens the rows to search
 SKIN = 0.15  # a cell is this much wider than the model's range, so that a sort lasts some steps
 CLEARANCE = 0.04  # how near a person's centre may come to a wall
 ARRIVED = -1  # in place of a funnel's nodes: the triangle lies inside the exit's area
@@ -23,6 +24,9 @@ WALKING_SPEED = 1.34  # m/s on the level, at which ways are timed (Weidmann 1993
 BOARDING_GAP = 0.25  # s between two who step onto an escalator (Gnendiger et al. 2023: 0.15-0.30)
 QUEUE_PITCH = 0.25  # m between the points of a queue's line
 BIN_SCALE = 4.0  # a queue is counted in bins of distance, and bin b starts at b² / BIN_SCALE metres
+DENSITY_RADIUS = 1.25  # m round a probe, within which people count toward its density
+PATCH_SIDE, PATCH = 4, 16  # probes along a patch's side, and in all
+FRUIN_WALKWAY, FRUIN_STAIR, FRUIN_QUEUE = range(3)  # his scales of the level of service
 
 
 class Grid(NamedTuple):
@@ -232,3 +236,34 @@ class Paths(NamedTuple):
     corner: NDArray[np.int32]  # (nodes,): of the mesh. A root's is the edge at which its paths end
     parent: NDArray[np.int32]  # an earlier node; -1 for a root
     distance: NDArray[np.float32]  # to an exit's nearest point, or to an inner way's middle
+
+
+class Probes(NamedTuple):
+    """The points at which density is measured, in square *patches* that cover the floors.
+
+    They are laid apart from the `Grid`. A patch's probes are consecutive, row by row.
+    """
+
+    total: np.int32  # patches
+    per_metre: np.float32  # 1 / their spacing
+    west: NDArray[np.float32]  # by patch
+    south: NDArray[np.float32]
+    scale: NDArray[np.int32]  # by patch: Fruin's for those who walk there
+    bound: NDArray[np.float32]  # for each scale, the densities at which the levels B to F begin
+    row_start: NDArray[np.int32]  # (patches + 1,) into `first_bin` and `end_bin`
+    first_bin: NDArray[np.int32]  # the runs of the sort's bins that can hold people near a patch
+    end_bin: NDArray[np.int32]
+    wall_start: NDArray[np.int32]  # (patches + 1,) into `wall`
+    wall: NDArray[np.int32]  # the segments that can hide them
+    x: NDArray[np.float32]  # by probe
+    y: NDArray[np.float32]
+    per_area: NDArray[np.float32]  # 1 / the weighted floor in sight; 0 for one off the floor
+
+
+class Openings(NamedTuple):
+    """See navigation/openings.py."""
+
+    total: np.int32
+    named: np.int32
+    levels: np.int32  # the floors that are no flights or cars
+    of_way: NDArray[np.int32]  # the opening for which those who make for each way wait; or -1

@@ -168,6 +168,10 @@ class Plan:
     landings: tuple[Landing, ...] = ()  # in the order of their lifts
 
     @property
+    def level_count(self) -> int:
+        return sum(not floor.is_flight for floor in self.floors)
+
+    @property
     def stay_areas(self) -> tuple[Place | Refuge, ...]:
         return (*self.places, *self.refuges)
 

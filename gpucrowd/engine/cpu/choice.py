@@ -9,7 +9,6 @@ import numpy as np
 from numpy import float32 as f32
 
 from gpucrowd.engine.constants import (
-    BINS,
     CALM_REVIEWS,
     CANDIDATES,
     CHANGED,
@@ -49,7 +48,7 @@ from gpucrowd.engine.cpu.steer import keep_track, leg
 from gpucrowd.engine.state import World
 from gpucrowd.jit import i64, inline, subroutine
 from gpucrowd.navigation.lookup import cell_of, path_to
-from gpucrowd.navigation.records import ARRIVED
+from gpucrowd.navigation.records import ARRIVED, BINS
 from gpucrowd.people.population import NEAREST, QUICKEST
 
 

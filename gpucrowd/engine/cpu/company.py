@@ -4,7 +4,6 @@ import numpy as np
 from numpy import float32 as f32
 
 from gpucrowd.engine.constants import (
-    BINS,
     CENTRE_MARGIN,
     CROWDED_OUT,
     FAR,
@@ -23,7 +22,7 @@ from gpucrowd.engine.cpu.sight import in_sight
 from gpucrowd.engine.cpu.walls import is_opaque
 from gpucrowd.jit import i64, inline
 from gpucrowd.navigation.lookup import along_and_side, cell_of, offset_from
-from gpucrowd.navigation.records import WALKING_SPEED
+from gpucrowd.navigation.records import BINS, WALKING_SPEED
 
 
 @inline

@@ -27,7 +27,7 @@ Bundles = Sequence[Sequence[int]]
 
 _USES = (
     *("engine/constants.py", "engine/schedule.py", "engine/state.py", "engine/errand_state.py"),
-    *("model.py", "structs.py"),
+    *("engine/measure_state.py", "model.py", "structs.py"),
     *("navigation/lookup.py", "navigation/records.py", "people/population.py"),
 )
 # What every run needs, the slowest first. Kernels that share code are compiled together.

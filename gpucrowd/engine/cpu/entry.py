@@ -6,11 +6,12 @@ Each candidate has a slot reserved after those in use. The next sort drops the o
 import numpy as np
 from numpy import float32 as f32
 
-from gpucrowd.engine.constants import BINS, FAR, LEFT, PROGRESSED, SHELTERED, SLOTS, STALLED
+from gpucrowd.engine.constants import FAR, LEFT, PROGRESSED, SHELTERED, SLOTS, STALLED
 from gpucrowd.engine.cpu.memory import atomic_exchange, copy_row
 from gpucrowd.engine.state import World
 from gpucrowd.jit import inline
 from gpucrowd.navigation.lookup import cell_of
+from gpucrowd.navigation.records import BINS
 
 
 @inline

@@ -9,7 +9,6 @@ import numpy as np
 from numpy import float32 as f32
 
 from gpucrowd.engine.constants import (
-    BINS,
     COURSE_WIDTH,
     CROSSING,
     OFF_COURSE,
@@ -38,6 +37,7 @@ from gpucrowd.engine.cpu.sight import in_sight
 from gpucrowd.engine.state import Parameters
 from gpucrowd.jit import i64, inline
 from gpucrowd.navigation.lookup import cell_at, in_cells
+from gpucrowd.navigation.records import BINS
 
 
 class Window(NamedTuple):

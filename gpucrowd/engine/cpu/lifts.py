@@ -10,7 +10,6 @@ from numpy import float32 as f32
 from gpucrowd.engine.constants import (
     ALIGHTING,
     AT_THE_DOOR,
-    BINS,
     BOARDING,
     FAR,
     HOLDING,
@@ -24,12 +23,14 @@ from gpucrowd.engine.constants import (
     SERVICE_LAG,
     UNDECIDED,
 )
+from gpucrowd.engine.cpu.counting import count_climb
 from gpucrowd.engine.cpu.errands import count_served, halt
 from gpucrowd.engine.cpu.lanes import fabs, fmax, fmin
 from gpucrowd.engine.cpu.service import places_of
 from gpucrowd.engine.state import World
 from gpucrowd.jit import i64, inline
 from gpucrowd.navigation.lookup import cell_of
+from gpucrowd.navigation.records import BINS
 
 
 @inline
@@ -115,6 +116,7 @@ def board(w: World, lift: int, step: int) -> None:
     abreast = np.int32(f32(4) * lifts.side[lift]) + 1  # the car fills from its back, 0.5 m apart
     depth = fmax(lifts.back[lift] - f32(0.5) * f32(load // abreast), lifts.front[lift])
     aside = f32(0.5) * f32(load % abreast) - lifts.side[lift]
+    count_climb(w, i, lifts.car[lift], step)
     put(w, i, lifts.car[lift], lift, -depth, aside)
     halt(w, i, FAR)
     w.body.way[i], w.mind.home_until[person] = NO_WAY, 0
@@ -147,6 +149,7 @@ def alight(w: World, lift: int, step: int) -> None:
         aside = aside if is_free(w, lift, radius, aside, radius) else -aside
         if not is_free(w, lift, radius, aside, radius):
             return
+        count_climb(w, i, lifts.floor[lift], step)
         put(w, i, lifts.floor[lift], lift, radius, aside)
         w.now.vx[i], w.now.vy[i] = (
             w.body.speed[i] * lifts.nx[lift],

@@ -11,7 +11,6 @@ import numpy as np
 from numpy import float32 as f32
 from numpy.typing import NDArray
 
-from gpucrowd.engine.constants import BINS
 from gpucrowd.engine.cpu.gathers import append, column, load_rows
 from gpucrowd.engine.cpu.lanes import WIDTH, Mask, any_of, first, fmax, fmin, load, store
 from gpucrowd.engine.cpu.packed import CpuWorld
@@ -19,6 +18,7 @@ from gpucrowd.engine.cpu.screens import hidden_in_clutter
 from gpucrowd.engine.cpu.walls import shows
 from gpucrowd.jit import i64, inline, subroutine
 from gpucrowd.navigation.lookup import along_and_side
+from gpucrowd.navigation.records import BINS
 
 LISTED = 64  # at most, for a person. Any more are taken in further rounds
 STRIDE = LISTED + 2 * WIDTH  # a list has a margin at each end, which `append` may write to

@@ -8,6 +8,8 @@ from gpucrowd.engine.cpu import (
     choice,
     company,
     costs,
+    counting,
+    crowding,
     entry,
     foresight,
     gates,
@@ -60,8 +62,8 @@ def survey_all(world: int, step: int, piece: int, pieces: int) -> None:
     w = struct_at(CpuWorld, world)
     for i in share(w.sorting.slots[0], piece, pieces):
         survey.survey_slot(w, i, step)
-    for cell in share(w.tally.cells, piece, pieces):
-        survey.survey_cell(w, cell, step)
+    for patch in share(w.probes.total, piece, pieces):
+        crowding.survey_patch(w, patch, step)
 
 
 def serve(world: int, step: int, piece: int, pieces: int) -> None:
@@ -89,7 +91,10 @@ def follow(world: int, step: int, piece: int, pieces: int) -> None:
 def assess(world: int, step: int, piece: int, pieces: int) -> None:
     w = struct_at(CpuWorld, world)
     for way in share(w.ways.total, piece, pieces):
+        counting.count_passed(w, way, step)
         queues.assess(w, way, step)
+    for opening in share(w.openings.total, piece, pieces):
+        counting.sum_up_queue(w, opening, step)
     for group in share(w.company.groups, piece, pieces):
         company.bond(w, group, step)
         company.wait_for_the_last(w, group, step)

@@ -6,7 +6,6 @@ from numpy import float32 as f32
 from gpucrowd.engine.constants import (
     AT_A_STANDSTILL,
     BELT_CREDIT,
-    BINS,
     BLOCKED_GROWTH,
     CHANGED,
     FAR,
@@ -34,7 +33,7 @@ from gpucrowd.engine.cpu.memory import atomic_add, atomic_exchange, atomic_min, 
 from gpucrowd.engine.state import World
 from gpucrowd.jit import inline
 from gpucrowd.navigation.lookup import cell_of
-from gpucrowd.navigation.records import BIN_SCALE
+from gpucrowd.navigation.records import BIN_SCALE, BINS
 
 
 @inline

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy import float32 as f32
 
-from gpucrowd.engine.constants import AT_EXIT, BINS, TINY
+from gpucrowd.engine.constants import AT_EXIT, TINY
 from gpucrowd.engine.cpu import forces
 from gpucrowd.engine.cpu.belts import carry
 from gpucrowd.engine.cpu.lanes import (
@@ -30,6 +30,7 @@ from gpucrowd.engine.cpu.surroundings import Surroundings, feel_walls
 from gpucrowd.engine.cpu.walls import move
 from gpucrowd.jit import inline
 from gpucrowd.navigation.lookup import locate, pace_at
+from gpucrowd.navigation.records import BINS
 
 
 @inline

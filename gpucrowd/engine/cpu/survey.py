@@ -1,4 +1,4 @@
-"""What is looked at twice a second: waiting, strain, progress and density.
+"""What is looked at twice a second: waiting, strain and progress.
 
 The twin of kernels/survey.cu.
 """
@@ -6,19 +6,16 @@ The twin of kernels/survey.cu.
 from numpy import float32 as f32
 
 from gpucrowd.engine.constants import (
-    BINS,
-    CONGESTED_DENSITY,
-    DENSITY_TIME,
     PROGRESS,
     PROGRESSED,
     STANDSTILL,
+    STAYING,
     STRAIN_TIME,
-    WAITING_SPEED,
 )
 from gpucrowd.engine.cpu.approach import approach
 from gpucrowd.engine.cpu.belts import step_up
+from gpucrowd.engine.cpu.counting import count_waiting, is_waiting
 from gpucrowd.engine.cpu.forces import clamp, sat
-from gpucrowd.engine.cpu.lanes import fmax, fmin
 from gpucrowd.engine.cpu.queues import join_queue
 from gpucrowd.engine.state import World
 from gpucrowd.jit import inline
@@ -31,10 +28,12 @@ def survey_slot(w: World, i: int, step: int) -> None:
         return
     person = w.body.person[i]
     w.mind.slot[person] = i
-    slow = fmin(WAITING_SPEED, f32(0.5) * w.body.speed[i])
-    under_way = f32(step) * w.model.dt >= w.body.delay[i] + w.tally.interval
-    if under_way and w.now.vx[i] ** 2 + w.now.vy[i] ** 2 < slow * slow:
+    if is_waiting(w, i, step):
         w.tally.waiting_time[person] += w.tally.interval
+        count_waiting(w, i)
+    stays = w.schedule.errands and w.errands.doing[person] == STAYING
+    if stays and w.body.floor[i] < w.openings.levels:
+        w.crossings.set_off_on[person] = w.body.floor[i]
     advance = w.now.vx[i] * w.now.ex[i] + w.now.vy[i] * w.now.ey[i]
     halted = sat(f32(1) - advance / STANDSTILL) if w.body.free[i] > 0 else f32(-1)
     w.body.strain[i] = clamp(w.body.strain[i] + halted * w.tally.interval / STRAIN_TIME)
@@ -49,18 +48,3 @@ def survey_slot(w: World, i: int, step: int) -> None:
         pace = w.regions.pace[w.ways.region[w.body.way[i]]]
         if w.body.remaining[i] < w.mind.mark[person] - PROGRESS * pace:
             w.mind.mark[person], w.progress.status[PROGRESSED] = w.body.remaining[i], step
-
-
-@inline
-def survey_cell(w: World, cell: int, step: int) -> None:
-    tally, count = w.tally, 0
-    for i in range(w.sorting.start[cell * BINS], w.sorting.start[(cell + 1) * BINS]):
-        count += w.body.beyond[i] == 0
-    if count == 0 and tally.density[cell] < f32(1e-3):
-        return
-    weight = fmax(tally.interval / f32(DENSITY_TIME), f32(1) / (f32(1) + f32(step)))
-    density = tally.density[cell]
-    density += weight * (f32(count) * tally.per_area[cell] - density)
-    tally.density[cell], tally.peak[cell] = density, fmax(tally.peak[cell], density)
-    if density > CONGESTED_DENSITY and step > 0:
-        tally.congested_time[cell] += tally.interval

@@ -9,6 +9,7 @@ from numpy import float32 as f32
 from gpucrowd.engine.constants import AT_EXIT, FAR, LEFT, PROGRESSED
 from gpucrowd.engine.cpu.belts import count_ride, is_running
 from gpucrowd.engine.cpu.chance import chance
+from gpucrowd.engine.cpu.counting import count_climb, count_door, count_exit
 from gpucrowd.engine.cpu.errands import pass_gate
 from gpucrowd.engine.cpu.gates import admits, is_shut, wait_at
 from gpucrowd.engine.cpu.lanes import Lanes, Mask, fmax, fmin
@@ -142,6 +143,7 @@ def leave(w: World, i: int, cell: int, step: int) -> None:
     if w.body.way[i] >= 0:
         atomic_add(w.traffic.passed, w.body.way[i], 1)
     w.tally.exit_time[w.body.person[i]] = time
+    count_exit(w, i, step + 1)
     if w.schedule.errands:
         pass_gate(w, i, w.body.target[i], step)
     w.body.beyond[i] = f32(1e-6) if ex != 0 or ey != 0 else FAR
@@ -182,6 +184,7 @@ def move(w: World, i: int, cell: int, step: int, arrived: bool) -> None:
             floor, entered = ref, fmax(side, 0) / (side - to_side)
         elif crossed and kind == DOOR and side >= 0:
             atomic_add(w.gates.passed, ref, 1)
+            count_door(w, i, s, step + 1)
             if w.schedule.errands:
                 pass_gate(w, i, ref, step)
         elif crossed and kind == LINE:
@@ -195,6 +198,7 @@ def move(w: World, i: int, cell: int, step: int, arrived: bool) -> None:
         to_x, to_y, mx, my, floor = x, y, f32(0), f32(0), w.body.floor[i]
     if floor != w.body.floor[i]:
         mark_lines_beyond(w, i, floor, to_x, to_y, step)
+        count_climb(w, i, floor, step + 1)
         w.body.slack[i], way = 0, w.body.way[i]
         if w.terrain.escalators > 0:
             count_ride(w, i, floor, mx, my)

@@ -55,6 +55,7 @@ _PARTS = dict.fromkeys(field.type for field in fields(World))
 SOURCE = Source(
     (
         *("launch.cu", "lookup.cuh", "chance.cuh", "forces.cuh", "errands.cuh", "belts.cuh"),
+        *("counting.cuh", "crowding.cuh"),
         *("gates.cu", "walls.cuh", "surroundings.cuh", "scan.cu", "sort.cu", "queues.cuh"),
         *("costs.cu", "approach.cuh", "survey.cu", "service.cu", "lifts.cu", "options.cuh"),
         *("sight.cuh", "company.cu", "foresight.cu", "spots.cuh", "steer.cu", "choice.cu"),

@@ -35,9 +35,9 @@ class Extent(NamedTuple):
     """The blocks that a row needs for each kind of thing. A kernel ignores those in excess."""
 
     slots: int
-    cells: int
+    patches: int
     groups: int
-    ways: int
+    ways: int  # or openings, if those are more
     costs: int  # a thread for each table and inner way
     gates: int
     candidates: int
@@ -59,7 +59,8 @@ def extent_of(run: Run) -> Extent:
     """Rounded up by at most an eighth, so that other seeds can use the same graphs."""
     w, tables = run.world, 2 * int(run.world.kinds.total)
     threads = (
-        *(len(w.body.person), w.tally.cells, w.company.groups, w.ways.total),
+        *(len(w.body.person), w.probes.total, w.company.groups),
+        max(int(w.ways.total), int(w.openings.total)),
         *(tables * int(w.ways.inner), w.gates.total, w.sources.candidates, w.sources.total),
         max(int(w.points.total), len(w.errands.guests)),
     )
@@ -161,7 +162,10 @@ def _kernels(extent: Extent) -> dict[int, list[tuple[str, int, int]]]:
             ("list_bins", slots, THREADS),
         ],
         schedule.REORDER: [("reorder", slots, THREADS)],
-        schedule.SURVEY: [("survey_all", max(slots, extent.cells), THREADS)],
+        schedule.SURVEY: [
+            ("survey_all", slots, THREADS),
+            ("survey_density", extent.patches, THREADS),
+        ],
         schedule.SERVE: [("serve_all", extent.points, THREADS)],
         schedule.SHUTTLE: [("shuttle_all", 1, 1)],
         schedule.FOLLOW: [("follow_all", extent.groups + slots, THREADS)],

@@ -1,61 +1,53 @@
 """The figures of one run. They need no frames. None stands for what has not happened."""
 
-from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
 
-from gpucrowd.engine.outcome import CONGESTED_DENSITY
+from gpucrowd.results.analysis.clearance import clearance_by_floor
+from gpucrowd.results.analysis.companions import companion_figures, group_gaps, group_separations
+from gpucrowd.results.analysis.congestion import (
+    SIGNIFICANT_SHARE,
+    congestion_by_floor,
+    levels_of_service,
+    significant,
+    significantly_congested,
+)
+from gpucrowd.results.analysis.figures import (
+    FEWEST_FOR_FLOW,
+    centiles,
+    duration,
+    evacuation_times,
+    figure,
+    flow,
+    judged_duration,
+    passage,
+    rank,
+)
+from gpucrowd.results.analysis.openings import opening_figures, passage_times
 from gpucrowd.results.recording.result import Result, end_times
 
-FEWEST_FOR_FLOW = 10
-SIGNIFICANT_SHARE = 0.1  # IMO 1533: congestion counts where it lasts longer than this
-
-
-def significant(runs: Iterable[Mapping[str, Any]]) -> str:
-    """What significant congestion is, in words, for runs with these figures."""
-    words = (
-        f"above {CONGESTED_DENSITY:g} people/m² for more than {SIGNIFICANT_SHARE:.0%} of the time"
-    )
-    if any(run["alarm_at"] and run["time"] > run["alarm_at"] for run in runs):
-        return f"{words} from the alarm (counting any congestion before the alarm too)"
-    return words
-
-
-def flow(crossing_times: ArrayLike) -> float | None:
-    """People/s between the 10% and the 90% crossing. NaN is someone who has not crossed."""
-    times = np.asarray(crossing_times, np.float64)
-    times = times[np.isfinite(times)]
-    if len(times) < FEWEST_FOR_FLOW:
-        return None
-    begin, end = centiles(times, [10, 90])
-    return (
-        float((rank(len(times), 90) - rank(len(times), 10)) / (end - begin))
-        if end > begin
-        else None
-    )
-
-
-def rank(count: int, percent: Any) -> Any:
-    """The place, from 1, of the first value that has `percent` of them all at or below it."""
-    return np.maximum(-(-count * np.asarray(percent) // 100), 1)
-
-
-def centiles(values: NDArray[np.floating], percent: ArrayLike) -> NDArray[np.float64]:
-    """Values of the sample itself. NaN counts as the greatest: a time that has not come."""
-    if not len(values):
-        return np.zeros(np.shape(percent))
-    return np.sort(values)[rank(len(values), percent) - 1].astype(np.float64)
-
-
-def figure(value: Any) -> float | None:
-    """A number as JSON and CSV get it."""
-    return round(float(value), 4) if value is not None and np.isfinite(value) else None
+__all__ = [
+    "FEWEST_FOR_FLOW",
+    "SIGNIFICANT_SHARE",
+    "centiles",
+    "duration",
+    "evacuation_times",
+    "figure",
+    "flow",
+    "group_gaps",
+    "group_separations",
+    "judged_duration",
+    "measure",
+    "passage_times",
+    "rank",
+    "significant",
+    "significantly_congested",
+]
 
 
 def measure(result: Result) -> dict[str, Any]:
-    """`Result.summary()`, and the keys that docs/studies.md lists."""
+    """`Result.summary()`, and the keys that docs/metrics.md lists."""
     plan = result.setup.plan
     summary = result.summary()
     half, most = centiles(end_times(result), [50, 95])
@@ -63,7 +55,8 @@ def measure(result: Result) -> dict[str, Any]:
     if result.alarm_at is None:
         from_alarm[:] = np.nan
     exit, separation, gap = result.exit, group_separations(result), group_gaps(result)
-    levels = _levels(result)
+    by_floor = zip(clearance_by_floor(result), congestion_by_floor(result), strict=True)
+    levels = [clearance | congestion for clearance, congestion in by_floor]
     longest = max((level["congested_time"] for level in levels), default=0.0)
     return summary | {
         "evacuation_time": figure(result.evacuation_time),
@@ -82,64 +75,19 @@ def measure(result: Result) -> dict[str, Any]:
         "separation": figure(separation.max()) if len(separation) else None,
         "group_gap": figure(gap.max()) if len(gap) else None,
         "exit_flows": {
-            each.name: _passage(result.exit_time[exit == number])
+            each.name: passage(result.exit_time[exit == number])
             for number, each in enumerate(plan.exits)
         },
-        "line_flows": {name: _passage(times) for name, times in result.line_times.items()},
+        "line_flows": {name: passage(times) for name, times in result.line_times.items()},
+        **opening_figures(result),
+        "levels_of_service": levels_of_service(result),
+        "companions": companion_figures(result),
         "levels": {
             floor.name: level
             for floor, level in zip(plan.floors, levels, strict=True)
             if not floor.is_car
         },
     }
-
-
-def duration(result: Result) -> float:
-    return result.time if result.evacuation_time is None else result.evacuation_time
-
-
-def judged_duration(result: Result) -> float:
-    """What congestion is a share of: the time from the alarm, once there has been one.
-
-    Congestion before the alarm counts too, so the share errs on the high side.
-    """
-    since = duration(result) - (result.alarm_at or 0)
-    return since if since > 0 else duration(result)
-
-
-def evacuation_times(result: Result) -> NDArray[np.float64]:
-    """How long each person took to leave or to reach a refuge.
-
-    With an alarm it counts from then, and those who were done before it are left out.
-    """
-    times = end_times(result).astype(np.float64)
-    if result.alarm_at is None:
-        return times
-    return times[~(times < result.alarm_at)] - result.alarm_at
-
-
-def significantly_congested(result: Result) -> NDArray[np.bool_]:
-    """For each cell of the density map."""
-    return result.outcome.density.congested_time > SIGNIFICANT_SHARE * judged_duration(result)
-
-
-def group_separations(result: Result) -> NDArray[np.float64]:
-    """For each group of two or more, the furthest that a member was from its centre."""
-    return _over_groups(np.maximum, result, result.separation)
-
-
-def group_gaps(result: Result) -> NDArray[np.float64]:
-    """The time from each group's first exit or refuge to its last. NaN: some are still inside."""
-    last, first = (
-        _over_groups(ufunc, result, end_times(result)) for ufunc in (np.maximum, np.minimum)
-    )
-    return last - first
-
-
-def _over_groups(ufunc: np.ufunc, result: Result, values: NDArray) -> NDArray[np.float64]:
-    sizes = np.bincount(result.group)
-    by_group = values[np.argsort(result.group, kind="stable")].astype(np.float64)
-    return ufunc.reduceat(by_group, np.cumsum(sizes) - sizes)[sizes > 1]
 
 
 def _queues(result: Result) -> dict[str, Any]:
@@ -153,33 +101,3 @@ def _queues(result: Result) -> dict[str, Any]:
         "service_wait": figure(events.longest_wait.max()) if served else None,
         "longest_queue": int(events.longest_queue.max()),
     }
-
-
-def _passage(times: NDArray[np.float32]) -> dict[str, Any]:
-    times = times[np.isfinite(times)]
-    return {
-        "count": len(times),
-        "first": figure(times.min(initial=np.inf)),
-        "last": figure(times.max(initial=-np.inf)),
-        "flow": figure(flow(times)),
-    }
-
-
-def _levels(result: Result) -> list[dict[str, Any]]:
-    cells, plan = result.outcome.density, result.setup.plan
-    significant = significantly_congested(result)
-    order = np.argsort(cells.floor, kind="stable")
-    levels = []
-    for own in np.split(order, np.searchsorted(cells.floor[order], range(1, len(plan.floors)))):
-        peak = cells.peak[own].max(initial=0)
-        at = own[cells.peak[own].argmax()] if peak else None
-        levels.append(
-            {
-                "peak_density": figure(peak),
-                "x": None if at is None else round(float(cells.x[at]) + plan.origin[0], 2),
-                "y": None if at is None else round(float(cells.y[at]) + plan.origin[1], 2),
-                "congested_time": figure(cells.congested_time[own].max(initial=0)),
-                "congested_area": figure(significant[own].sum() * cells.size**2),
-            }
-        )
-    return levels

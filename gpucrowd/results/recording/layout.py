@@ -8,7 +8,7 @@ from gpucrowd.errors import InputError
 
 # Of a fixed length, like the JSON texts: HDF5 can loop for ever in a damaged heap of strings.
 FORMAT = np.bytes_("gpucrowd run")
-VERSION = 3
+VERSION = 4
 
 # One row for each person in each frame. Velocities are stored in mm/s.
 ROW_TYPES = {"person": "<i4", "x": "<f4", "y": "<f4", "vx": "<i2", "vy": "<i2", "floor": "<i2"}

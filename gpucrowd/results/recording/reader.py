@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from shapely.errors import ShapelyError
 
-from gpucrowd.engine.outcome import NO_CARS, DensityMap, Events, Frame, Outcome
+from gpucrowd.engine.outcome import NO_CARS, DensityMap, Events, Frame, Outcome, Usage, Waits
 from gpucrowd.errors import InputError
 from gpucrowd.results.recording import layout
 from gpucrowd.results.recording.files import PathLike, is_claimed
@@ -24,7 +24,6 @@ _DAMAGED = "the run file is cut short or damaged"
 _SUPERBLOCK = struct.Struct("<8sB2xB16xQ")  # HDF5's: signature, version, flags, length
 _SWMR_WRITER = 0b100
 _FRAME_KEYS = (*layout.ROW_TYPES, "end", "evacuated")
-_EVENT_KEYS = tuple(field.name for field in dataclasses.fields(Events))
 
 
 def open_run(path: PathLike) -> "Run":
@@ -134,8 +133,8 @@ class Run:
             people = self._columns("outcome", layout.PERSON_RESULTS + layout.LAST_SEEN)
             if "passages" in self._file["outcome"]:
                 people |= self._columns("outcome", ("passages",))
-            cells = self._columns("density", layout.CELL_PLACES + layout.CELL_RESULTS)
-            density = DensityMap(size=float(self._file["density"].attrs["size"]), **cells)
+            people |= {"usage": self._part("usage", Usage), "waits": self._part("waits", Waits)}
+            density = self._density()
             cars = self._file["outcome/cars"][()] if self.plan.lifts else NO_CARS
             events = self._events()
         if not self._settled:  # the arrays may be ahead of /progress, or half rewritten
@@ -158,8 +157,18 @@ class Run:
     def _events(self) -> Events | None:
         plan = self.setup.plan
         if "events" in self._file or plan.refuges or plan.service_points or plan.places:
-            return Events(**self._columns("events", _EVENT_KEYS))
+            return Events(**self._columns("events", _keys(Events)))
         return None
+
+    def _part(self, group: str, kind: type) -> Any:
+        return kind(**self._columns(group, _keys(kind))) if group in self._file else None
+
+    def _density(self) -> DensityMap:
+        cells = self._columns("density", layout.CELL_PLACES + layout.CELL_RESULTS)
+        attributes = self._file["density"].attrs
+        if "radius" in attributes:
+            cells |= self._columns("density", ("area",)) | {"radius": float(attributes["radius"])}
+        return DensityMap(size=float(attributes["size"]), **cells)
 
     def _adds_up(self) -> bool:
         """A copy that was broken off may have its full length, and end in zeros."""
@@ -198,6 +207,10 @@ class Run:
             raise
         except (OSError, RuntimeError, KeyError, TypeError, ValueError, ShapelyError) as error:
             raise InputError(f"{self.path}: {_DAMAGED}") from error
+
+
+def _keys(kind: type) -> tuple[str, ...]:
+    return tuple(field.name for field in dataclasses.fields(kind))
 
 
 def _open(path: Path) -> h5py.File:

@@ -165,6 +165,9 @@ class RunWriter:
             for key in layout.CELL_PLACES:
                 file[f"density/{key}"] = getattr(outcome.density, key)
             file["density"].attrs["size"] = outcome.density.size
+            if outcome.density.radius is not None:
+                file["density"].attrs["radius"] = outcome.density.radius
+                file["density/area"] = outcome.density.area
             growing = [(key, kind, self._chunk) for key, kind in layout.ROW_TYPES.items()]
             growing += [("end", "<i8", 512), ("evacuated", "<i4", 512)]
             growing += [("cars", "<f4", 512)] if setup.plan.lifts else []
@@ -187,7 +190,7 @@ class RunWriter:
         inside = outcome.inside.person.astype(np.intp)
         for key, values in self._last_seen.items():
             values[inside] = getattr(outcome.inside, key)
-        events = vars(outcome.events) if outcome.events else {}
+        parts = {name: getattr(outcome, name) for name in ("events", "usage", "waits")}
         cars = car_heights(outcome.inside, self._plan)
         return {
             **{f"outcome/{key}": getattr(outcome, key) for key in layout.PERSON_RESULTS},
@@ -195,7 +198,11 @@ class RunWriter:
             **{f"density/{key}": getattr(outcome.density, key) for key in layout.CELL_RESULTS},
             **({} if outcome.passages is None else {"outcome/passages": outcome.passages}),
             **({"outcome/cars": cars} if len(cars) else {}),
-            **{f"events/{key}": values for key, values in events.items()},
+            **{
+                f"{name}/{key}": values
+                for name, part in parts.items()
+                for key, values in (vars(part) if part else {}).items()
+            },
         }
 
     def _write_progress(self, status: Status) -> None:

@@ -1,0 +1,107 @@
+"""The density at a patch's probes, with a probe in each lane. The twin of kernels/crowding.cuh.
+
+See navigation/probes.py for what density is.
+"""
+
+import numpy as np
+from numpy import float32 as f32
+
+from gpucrowd.engine.constants import CONGESTED_DENSITY, DENSITY_TIME, GRADES, JOINT
+from gpucrowd.engine.cpu.counting import is_waiting
+from gpucrowd.engine.cpu.lanes import (
+    WIDTH,
+    Lanes,
+    any_of,
+    fmax,
+    load,
+    select,
+    spread,
+    store,
+)
+from gpucrowd.engine.state import World
+from gpucrowd.jit import inline
+from gpucrowd.navigation.lookup import along_and_side
+from gpucrowd.navigation.records import (
+    DENSITY_RADIUS,
+    FRUIN_QUEUE,
+    FRUIN_WALKWAY,
+    PATCH,
+    PATCH_SIDE,
+)
+
+
+@inline
+def is_deserted(w: World, patch: int) -> bool:
+    probes, start = w.probes, w.sorting.start
+    for row in range(probes.row_start[patch], probes.row_start[patch + 1]):
+        if start[probes.first_bin[row]] < start[probes.end_bin[row]]:
+            return False
+    return True
+
+
+@inline
+def weight_of(w: World, patch: int, x: Lanes, y: Lanes, j: int) -> Lanes:
+    """What the person in a slot counts for at these probes."""
+    segments, dx, dy = w.segments, x - w.now.x[j], y - w.now.y[j]
+    near = fmax(1 - (dx * dx + dy * dy) * f32(1 / DENSITY_RADIUS**2), 0)
+    for entry in range(w.probes.wall_start[patch], w.probes.wall_start[patch + 1]):
+        s = w.probes.wall[entry]
+        along, side = along_and_side(segments, s, w.now.x[j], w.now.y[j])
+        if side < 0:
+            rise = dy * segments.ux[s] - dx * segments.uy[s]
+            at = along * rise - (dx * segments.ux[s] + dy * segments.uy[s]) * side  # times `rise`
+            through = (at >= -JOINT * rise) & (at <= (segments.length[s] + JOINT) * rise)
+            near = select(through & (rise > -side), 0, near)
+    return near * near
+
+
+@inline
+def grade(w: World, patch: int, j: int, step: int) -> None:
+    """Counts someone who is under way in this patch at their level of service."""
+    probes = w.probes
+    u = (w.now.x[j] - probes.west[patch]) * probes.per_metre
+    v = (w.now.y[j] - probes.south[patch]) * probes.per_metre
+    if (u < 0) | (u >= PATCH_SIDE) | (v < 0) | (v >= PATCH_SIDE) | (w.body.free[j] == 0):
+        return
+    density = w.crowding.density[patch * PATCH + np.int32(v) * PATCH_SIDE + np.int32(u)]
+    queuing = probes.scale[patch] == FRUIN_WALKWAY and is_waiting(w, j, step)
+    bounds, at = (GRADES - 1) * (FRUIN_QUEUE if queuing else probes.scale[patch]), 0
+    for bound in range(bounds, bounds + GRADES - 1):
+        at += density > probes.bound[bound]
+    w.crowding.seen[(2 * patch + queuing) * GRADES + at] += w.schedule.survey
+
+
+@inline
+def survey_patch(w: World, patch: int, step: int) -> None:
+    """A patch with nobody near is left alone, and fades all at once when someone comes."""
+    probes, crowding, interval = w.probes, w.crowding, w.tally.interval
+    if not crowding.dense[patch] and is_deserted(w, patch):
+        return
+    weight = fmax(interval / f32(DENSITY_TIME), f32(1) / (f32(1) + f32(step)))
+    missed = (step - crowding.looked[patch]) // w.schedule.survey - 1
+    if missed > 0:
+        kept = (f32(1) - interval / f32(DENSITY_TIME)) ** f32(min(missed, 64))
+        for base in range(patch * PATCH, (patch + 1) * PATCH, WIDTH):
+            store(crowding.density, base, load(crowding.density, base) * kept)
+    dense = False
+    for base in range(patch * PATCH, (patch + 1) * PATCH, WIDTH):
+        x, y, people = load(probes.x, base), load(probes.y, base), spread(0)
+        for row in range(probes.row_start[patch], probes.row_start[patch + 1]):
+            first, end = (
+                w.sorting.start[probes.first_bin[row]],
+                w.sorting.start[probes.end_bin[row]],
+            )
+            for j in range(first, end):
+                if w.body.beyond[j] == 0:
+                    people += weight_of(w, patch, x, y, j)
+                    if base == patch * PATCH and step > 0:
+                        grade(w, patch, j, step)
+        density = load(crowding.density, base)
+        density += weight * (people * load(probes.per_area, base) - density)
+        store(crowding.density, base, select(density > 1e-6, density, 0))
+        store(crowding.peak, base, fmax(load(crowding.peak, base), density))
+        if any_of(density > CONGESTED_DENSITY):
+            added = select(density > CONGESTED_DENSITY, interval if step > 0 else f32(0), 0)
+            store(crowding.congested_time, base, load(crowding.congested_time, base) + added)
+            dense = True
+    crowding.looked[patch], crowding.dense[patch] = step, dense

@@ -1,0 +1,99 @@
+"""What a run measures as it goes: densities, crossings and queues. See engine/state.py.
+
+None of it acts on anybody. A time here is a number of steps.
+"""
+
+from typing import Annotated, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpucrowd.engine.constants import EXACT_RANKS, GRADES, STREAMS
+from gpucrowd.navigation import Navigation
+from gpucrowd.navigation.records import PATCH
+from gpucrowd.structs import filled
+
+_CROSSINGS_EACH = 16  # of one opening by each person, on average, that there are marks for
+
+
+class Crowding(NamedTuple):
+    """Arrays of shape (probes,), unless noted."""
+
+    density: NDArray[np.float32]  # as of the last time that its patch was looked at
+    peak: NDArray[np.float32]
+    congested_time: NDArray[np.float32]
+    looked: NDArray[np.int32]  # (patches,): that time
+    dense: NDArray[np.uint8]  # (patches,): a probe of it was congested then
+    # (patches · 2 · GRADES,): the steps that people have spent at each level of service, first on
+    # the patch's own scale and then on that of queues.
+    seen: NDArray[np.int32]
+
+
+class Crossings(NamedTuple):
+    """Who has passed each named opening, and when. Each has two *streams*.
+
+    Stream 0 is of those who set off on the level that it leads from, and stream 1 of the others.
+    A stream keeps the time of each of its first EXACT_RANKS crossings, and then of ever fewer:
+    half as many for each doubling of the count. So no run can overflow it.
+    """
+
+    marks: np.int32  # for each stream
+    alarm: np.int32  # the evacuation begins here
+    whole: NDArray[np.int32]  # (1,): 0 if an earlier release began the run, and counted nothing
+    passed: NDArray[np.int32]  # (streams,)
+    last: NDArray[np.int32]
+    mark: NDArray[np.int32]  # (streams · marks,)
+    origin: NDArray[np.int32]  # (openings · levels,): in the evacuation, by where they set off
+    level_left: NDArray[np.int32]  # (levels,): when someone last left it
+    # By person:
+    set_off_on: NDArray[np.int32]  # the level of their start, or of their last stay
+    start_left: NDArray[np.int32]  # when they last left the level of their start
+    came_from: NDArray[np.int32]  # the last level that they left
+    door: Annotated[NDArray[np.int32], -1]  # the segment by which they last passed one
+
+
+class Queues(NamedTuple):
+    """At each opening, with the gaps, in the evacuation. Arrays of shape (openings,)."""
+
+    whole: NDArray[np.int32]  # (1,): as in `Crossings`
+    waiting: NDArray[np.int32]  # in the present survey
+    passed: NDArray[np.int32]  # as the ways count them; see `Crossings` for the named ones
+    longest: NDArray[np.int32]
+    longest_at: NDArray[np.int32]
+    lasted: NDArray[np.float32]  # s in which anybody waited
+    waited: NDArray[np.float64]  # person-seconds
+
+
+def marked_ranks(marks: int) -> NDArray[np.int64]:
+    """The crossings, counted from 0, whose times a stream keeps."""
+    at, half = np.arange(marks), EXACT_RANKS // 2
+    shift = np.maximum(at // half - 1, 0)
+    return (at - shift * half) << shift
+
+
+def blank_measures(
+    navigation: Navigation, floor: NDArray, alarm: int, journeys: bool
+) -> tuple[Crowding, Crossings, Queues]:
+    """For people who start on these floors."""
+    patches, (total, named, levels, _) = int(navigation.probes.total), navigation.openings
+    by_patch = {"looked": np.zeros(patches, np.int32), "dense": np.zeros(patches, np.uint8)}
+    seen = np.zeros(patches * 2 * GRADES, np.int32)
+    most = len(floor) * (_CROSSINGS_EACH if journeys else 2)
+    marks = EXACT_RANKS + EXACT_RANKS // 2 * (most // EXACT_RANKS).bit_length()
+    streams = STREAMS * int(named)
+    sizes = {"passed": streams, "last": streams, "mark": streams * marks}
+    sizes |= {"origin": int(named) * int(levels), "level_left": int(levels)}
+    crossings = filled(
+        Crossings,
+        len(floor),
+        marks=np.int32(marks),
+        alarm=np.int32(alarm),
+        whole=np.ones(1, np.int32),
+        set_off_on=floor.astype(np.int32),
+        **{name: np.zeros(size, np.int32) for name, size in sizes.items()},
+    )
+    return (
+        filled(Crowding, patches * PATCH, **by_patch, seen=seen),
+        crossings,
+        filled(Queues, total, whole=np.ones(1, np.int32)),
+    )

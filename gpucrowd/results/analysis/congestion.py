@@ -1,0 +1,95 @@
+"""Peak densities, significant congestion and Fruin's levels of service."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gpucrowd.engine.outcome import CONGESTED_DENSITY, DensityMap
+from gpucrowd.navigation.fruin import FRUIN
+from gpucrowd.results.analysis.figures import figure, judged_duration
+from gpucrowd.results.recording.result import Result
+
+SIGNIFICANT_SHARE = 0.1  # IMO 1533: congestion counts where it lasts longer than this
+LETTERS = "ABCDEF"
+
+
+def significant(runs: Iterable[Mapping[str, Any]]) -> str:
+    """What significant congestion is, in words, for runs with these figures."""
+    words = (
+        f"above {CONGESTED_DENSITY:g} people/m² for more than {SIGNIFICANT_SHARE:.0%} of the time"
+    )
+    if any(run["alarm_at"] and run["time"] > run["alarm_at"] for run in runs):
+        return f"{words} from the alarm (counting any congestion before the alarm too)"
+    return words
+
+
+def significantly_congested(result: Result) -> NDArray[np.bool_]:
+    """For each cell of the density map."""
+    return result.outcome.density.congested_time > SIGNIFICANT_SHARE * judged_duration(result)
+
+
+def congestion_by_floor(result: Result) -> list[dict[str, Any]]:
+    cells, plan, usage = result.outcome.density, result.setup.plan, result.outcome.usage
+    areas = _congested_areas(cells, SIGNIFICANT_SHARE * judged_duration(result))
+    order = np.argsort(cells.floor, kind="stable")
+    floors = np.split(order, np.searchsorted(cells.floor[order], range(1, len(plan.floors))))
+    found = []
+    for floor, own in enumerate(floors):
+        peak = cells.peak[own].max(initial=0)
+        at = own[cells.peak[own].argmax()] if peak else None
+        found.append(
+            {
+                "peak_density": figure(peak),
+                "x": None if at is None else round(float(cells.x[at]) + plan.origin[0], 2),
+                "y": None if at is None else round(float(cells.y[at]) + plan.origin[1], 2),
+                "congested_time": figure(cells.congested_time[own].max(initial=0)),
+                "congested_area": figure(areas[own].sum()),
+                "level_of_service": usage and _shares(usage.service[floor].sum(axis=0)),
+            }
+        )
+    return found
+
+
+def levels_of_service(result: Result) -> dict[str, Any] | None:
+    if (usage := result.outcome.usage) is None:
+        return None
+    return {
+        scale: {"seconds": figure(seconds.sum()), "shares": _shares(seconds)}
+        for scale, seconds in zip(FRUIN, usage.service.sum(axis=0), strict=True)
+    }
+
+
+def _shares(seconds: NDArray) -> dict[str, float | None] | None:
+    whole = seconds.sum()
+    return dict(zip(LETTERS, map(figure, seconds / whole), strict=True)) if whole else None
+
+
+def _congested_areas(cells: DensityMap, limit: float) -> NDArray[np.float64]:
+    """The m² of each cell that were congested for longer than `limit`.
+
+    The time is taken to be linear across a cell, with the slope that its neighbours give. So the
+    area changes smoothly as the edge of a jam moves over the cells.
+    """
+    time = cells.congested_time.astype(np.float64)
+    if cells.area is None:  # as earlier releases counted it
+        return np.where(time > limit, cells.size**2, 0.0)
+    areas, own = np.zeros(len(time)), np.flatnonzero(time > 0)
+    own = own[np.isin(cells.floor[own], cells.floor[time > limit])]
+    if not len(own):
+        return areas
+    column, row = (np.rint((v - v.min()) / cells.size).astype(np.int64) for v in (cells.x, cells.y))
+    width = column.max() + 2
+    keys = (cells.floor.astype(np.int64) * (row.max() + 2) + row) * width + column
+    order = np.argsort(keys)
+    slopes = []
+    for stride in (1, width):
+        wanted = keys[own] + np.array([[-stride], [stride]])
+        beside = order.take(np.searchsorted(keys, wanted, sorter=order), mode="clip")
+        there = keys[beside] == wanted
+        before, after = np.where(there, time[beside], time[own])
+        slopes.append((after - before) / np.maximum(there.sum(axis=0), 1))
+    beyond = (time[own] - limit) / np.maximum(np.hypot(*slopes), 1e-9)  # in cells, from the edge
+    areas[own] = cells.area[own] * np.clip(0.5 + beyond, 0, 1)
+    return areas

@@ -1,0 +1,196 @@
+"""Flows, queues and merging streams at the exits, doors and stairs, and the bottleneck."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from gpucrowd.engine.measure_state import marked_ranks
+from gpucrowd.engine.outcome import Usage
+from gpucrowd.navigation.ways import belt_capacity
+from gpucrowd.people.quantities import SERVICE, mean_of
+from gpucrowd.results.analysis.figures import (
+    FEWEST_FOR_FLOW,
+    centiles,
+    figure,
+    judged_duration,
+    passage,
+)
+from gpucrowd.results.recording.result import Result
+from gpucrowd.scene.plan import Door, Exit, Plan
+
+# The hand method of the SFPE Handbook: people/s for each metre of the width, less its two
+# boundary layers. That of stairs is for risers of 178 mm and treads of 279 mm.
+DOOR_FLOW, STAIR_FLOW, BOUNDARY_LAYER = 1.3, 1.01, 0.15
+PEAK_SECONDS = 30.0
+LEAST_QUEUE_TIME = 10.0  # s; a bottleneck has had people waiting for this long...
+LEAST_QUEUE = 3  # ...and so many of them at once
+
+Figures = dict[str, Any]
+
+
+class Opening(NamedTuple):
+    kind: str
+    name: str | None
+    floor: int  # a level. That of a flight is at its top
+    x: float  # local
+    y: float
+    width: float | None
+    capacity: float | None  # people/s
+
+
+def named_openings(plan: Plan) -> list[Opening]:
+    """In the order of navigation/openings.py."""
+    found = [*map(_gate, plan.exits), *map(_gate, plan.doors)]
+    return found + [_flight(plan, floor) for floor in range(plan.level_count, len(plan.floors))]
+
+
+def passage_times(result: Result) -> dict[str, dict[str, NDArray[np.float32]]] | None:
+    """When people passed each door and each stair, ramp or escalator, by kind and name."""
+    if (usage := result.outcome.usage) is None:
+        return None
+    found: dict[str, dict[str, NDArray[np.float32]]] = {"door": {}, "stair": {}}
+    for number, each in enumerate(named_openings(result.setup.plan)):
+        if each.name is not None and each.kind not in ("exit", "lift"):
+            found["door" if each.kind == "door" else "stair"][each.name] = _times(usage, number)
+    return found
+
+
+def opening_figures(result: Result) -> Figures:
+    """The keys `door_flows`, `stair_flows`, `openings`, `merges`, `bottleneck`, `most_waiting`."""
+    found = dict.fromkeys(("door_flows", "stair_flows", "openings", "merges"), None)
+    found |= dict.fromkeys(("bottleneck", "most_waiting"))
+    usage, waits, plan = result.outcome.usage, result.outcome.waits, result.setup.plan
+    for kind, by_name in (passage_times(result) or {}).items():
+        found[f"{kind}_flows"] = {name: passage(each) for name, each in by_name.items()}
+    if usage is None or waits is None:
+        return found
+
+    named, alarm = named_openings(plan), result.alarm_at or 0
+    rows, merges = [], []
+    for number, opening in enumerate(named):
+        streams = [times[times >= alarm] for times in _streams(usage, number)]
+        times, count = np.sort(np.concatenate(streams)), int(usage.origin[number].sum())
+        origins = zip(plan.floors, usage.origin[number].tolist(), strict=False)
+        passed = passage(times) | {"count": count, "peak_flow": _peak_flow(times)}
+        passed["origins"] = {floor.name: people for floor, people in origins if people}
+        rows.append(_row(result, number, opening, passed))
+        if merge := _merge(*streams):
+            merges.append({key: rows[-1][key] for key in ("kind", "name", "level")} | merge)
+
+    held = (waits.lasted >= LEAST_QUEUE_TIME) & (waits.longest >= LEAST_QUEUE)
+    candidates = [
+        rows[number] if number < len(named) else _gap_row(result, number, number - len(named))
+        for number in np.flatnonzero(held).tolist()
+    ]
+    return found | {
+        "openings": rows,
+        "merges": merges,
+        "bottleneck": max(candidates, key=lambda row: row["use"] or 0, default=None),
+        "most_waiting": max(candidates, key=lambda row: row["waiting"], default=None),
+    }
+
+
+def _row(result: Result, number: int, opening: Opening, passed: Figures) -> Figures:
+    plan, waits, lasted = result.setup.plan, result.outcome.waits, judged_duration(result)
+    assert waits is not None
+    # A lift has no capacity of this kind, and is busy for as long as it is waited for.
+    busy = passed["count"] / opening.capacity if opening.capacity else waits.lasted[number]
+    return {
+        "kind": opening.kind,
+        "name": opening.name,
+        "level": plan.floors[opening.floor].name,
+        "x": round(opening.x + plan.origin[0], 2),
+        "y": round(opening.y + plan.origin[1], 2),
+        "width": figure(opening.width),
+        **passed,
+        "share": figure(passed["count"] / max(result.placed, 1)),
+        "capacity": figure(opening.capacity),
+        "use": figure(busy / lasted) if lasted else None,
+        "longest_queue": int(waits.longest[number]),
+        "longest_queue_at": figure(waits.longest_at[number]),
+        "queue_time": figure(waits.lasted[number]),
+        "waiting": figure(waits.waited[number]),
+    }
+
+
+def _gap_row(result: Result, number: int, gap: int) -> Figures:
+    waits = result.outcome.waits
+    assert waits is not None
+    floor, width = int(waits.floor[gap]), float(waits.width[gap])
+    capacity = _capacity(width, result.setup.plan.floors[floor].stepped)
+    opening = Opening("gap", None, floor, float(waits.x[gap]), float(waits.y[gap]), width, capacity)
+    unknown = dict.fromkeys(("first", "last", "flow", "peak_flow", "origins"))
+    return _row(result, number, opening, {"count": int(waits.passed[gap])} | unknown)
+
+
+def _streams(usage: Usage, number: int) -> list[NDArray[np.float32]]:
+    """The time of every crossing. Those between two marks are spread evenly."""
+    ranks, found = marked_ranks(usage.marks.shape[2]), []
+    streams = zip(usage.count[number], usage.marks[number], usage.last[number], strict=True)
+    for count, marks, last in streams:
+        known = (ranks < count - 1) & np.isfinite(marks)
+        at, times = np.append(ranks[known], count - 1), np.append(marks[known], last)
+        found.append(np.interp(np.arange(count), at, times).astype(np.float32))
+    return found
+
+
+def _times(usage: Usage, number: int) -> NDArray[np.float32]:
+    return np.sort(np.concatenate(_streams(usage, number)))
+
+
+def _peak_flow(times: NDArray[np.float32]) -> float | None:
+    """The most people in any PEAK_SECONDS, for each second. The times are sorted."""
+    if len(times) < FEWEST_FOR_FLOW or times[-1] - times[0] < PEAK_SECONDS:
+        return None
+    within = np.searchsorted(times, times + np.float32(PEAK_SECONDS)) - np.arange(len(times))
+    return figure(within.max() / PEAK_SECONDS)
+
+
+def _merge(level: NDArray[np.float32], stairs: NDArray[np.float32]) -> Figures | None:
+    """The two streams' counts while both ran, each from its 10% crossing to its 90% crossing."""
+    if min(len(level), len(stairs)) < FEWEST_FOR_FLOW:
+        return None
+    (a, b), (c, d) = (centiles(times, [10, 90]) for times in (level, stairs))
+    start, end = max(a, c), min(b, d)
+    own, other = (int(((times >= start) & (times <= end)).sum()) for times in (level, stairs))
+    if own + other < FEWEST_FOR_FLOW:
+        return None
+    counts = {"from_level": own, "from_stairs": other, "level_share": figure(own / (own + other))}
+    return {"start": figure(start), "end": figure(end)} | counts
+
+
+def _capacity(width: float, stepped: bool) -> float:
+    """A gap that one body just fits still passes a single file."""
+    return (STAIR_FLOW if stepped else DOOR_FLOW) * max(width - 2 * BOUNDARY_LAYER, 0.3)
+
+
+def _gate(gate: Exit | Door) -> Opening:
+    if isinstance(gate, Exit):
+        kind, width = "exit", gate.width
+        shape = next(each for each in (gate.openings, gate.lines, gate.area) if not each.is_empty)
+    else:
+        kind, width, shape = "door", gate.line.length, gate.line
+    x, y = shapely.shortest_line(shape, shape.centroid).coords[0]
+    served = math.inf if gate.service is None else 1 / mean_of(gate.service, SERVICE)
+    capacity = min(_capacity(width, False), gate.max_flow, served)
+    return Opening(kind, gate.name, gate.floor, x, y, width, capacity)
+
+
+def _flight(plan: Plan, number: int) -> Opening:
+    floor = plan.floors[number]
+    x, y = floor.area.centroid.coords[0]
+    if floor.is_car:
+        lift = next(k for k, each in enumerate(plan.lifts) if each.floor == number)
+        home = next(each for each in plan.landings if each.lift == lift and each.is_discharge)
+        return Opening("lift", floor.name, home.floor, x, y, None, None)
+    seams = [seam for seam in plan.seams if seam.flight == number]
+    top = max(seams, key=lambda seam: np.dot(floor.plane[1:], seam.edge.centroid.coords[0]))
+    width = min(seam.edge.length for seam in seams)
+    if floor.belt:
+        kind, capacity = "escalator", belt_capacity(abs(floor.belt), width)
+    else:
+        kind, capacity = "stair" if floor.stepped else "ramp", _capacity(width, floor.stepped)
+    return Opening(kind, floor.name, top.level, x, y, width, capacity)

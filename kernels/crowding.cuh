@@ -1,0 +1,85 @@
+// The density at a patch's probes. The twin of gpucrowd/engine/cpu/crowding.py.
+
+INLINE bool is_deserted(const World& w, int patch) {
+    const Probes& probes = w.probes;
+    for (int row = probes.row_start[patch]; row < probes.row_start[patch + 1]; ++row)
+        if (w.sorting.start[probes.first_bin[row]] < w.sorting.start[probes.end_bin[row]])
+            return false;
+    return true;
+}
+
+// Adds what the person in a slot counts for at each probe.
+INLINE void add_weight(const World& w, int patch, int j, float (&people)[PATCH]) {
+    const Segments& segments = w.segments;
+    const float x = w.now.x[j], y = w.now.y[j];
+    const float *to_x = w.probes.x + patch * PATCH, *to_y = w.probes.y + patch * PATCH;
+    unsigned hidden = 0;
+    for (int entry = w.probes.wall_start[patch]; entry < w.probes.wall_start[patch + 1]; ++entry) {
+        const int s = w.probes.wall[entry];
+        const auto [along, side] = along_and_side(segments, s, x, y);
+        if (side >= 0) continue;
+        const float ux = segments.ux[s], uy = segments.uy[s], length = segments.length[s];
+        for (int k = 0; k < PATCH; ++k) {
+            const float dx = to_x[k] - x, dy = to_y[k] - y, rise = dy * ux - dx * uy;
+            const float at = along * rise - (dx * ux + dy * uy) * side;  // times `rise`
+            const bool through = at >= -JOINT * rise && at <= (length + JOINT) * rise;
+            hidden |= unsigned(through && rise > -side) << k;
+        }
+    }
+#pragma unroll
+    for (int k = 0; k < PATCH; ++k) {
+        const float dx = to_x[k] - x, dy = to_y[k] - y;
+        const float near = fmaxf(1 - (dx * dx + dy * dy) / (DENSITY_RADIUS * DENSITY_RADIUS), 0);
+        people[k] += hidden >> k & 1 ? 0 : near * near;
+    }
+}
+
+// Counts someone who is under way in this patch at their level of service.
+INLINE void grade(const World& w, int patch, int j, int step) {
+    const Probes& probes = w.probes;
+    const float u = (w.now.x[j] - probes.west[patch]) * probes.per_metre;
+    const float v = (w.now.y[j] - probes.south[patch]) * probes.per_metre;
+    if (u < 0 || u >= PATCH_SIDE || v < 0 || v >= PATCH_SIDE || w.body.free[j] == 0) return;
+    const float density = w.crowding.density[patch * PATCH + int(v) * PATCH_SIDE + int(u)];
+    const bool queuing = probes.scale[patch] == FRUIN_WALKWAY && is_waiting(w, j, step);
+    const int bounds = (GRADES - 1) * (queuing ? FRUIN_QUEUE : probes.scale[patch]);
+    int at = 0;
+    for (int bound = bounds; bound < bounds + GRADES - 1; ++bound)
+        at += density > probes.bound[bound];
+    w.crowding.seen[(2 * patch + queuing) * GRADES + at] += w.schedule.survey;
+}
+
+// A patch with nobody near is left alone, and fades all at once when someone comes.
+INLINE void survey_patch(const World& w, int patch, int step) {
+    const Probes& probes = w.probes;
+    const Crowding& crowding = w.crowding;
+    if (!crowding.dense[patch] && is_deserted(w, patch)) return;
+    const float interval = w.tally.interval;
+    const float weight = fmaxf(interval / DENSITY_TIME, 1 / (1 + float(step)));
+    const int missed = (step - crowding.looked[patch]) / w.schedule.survey - 1;
+    if (missed > 0) {
+        const float kept = powf(1 - interval / DENSITY_TIME, float(min(missed, 64)));
+        for (int k = 0; k < PATCH; ++k) crowding.density[patch * PATCH + k] *= kept;
+    }
+    float people[PATCH] = {};
+    for (int row = probes.row_start[patch]; row < probes.row_start[patch + 1]; ++row) {
+        const int end = w.sorting.start[probes.end_bin[row]];
+        for (int j = w.sorting.start[probes.first_bin[row]]; j < end; ++j) {
+            if (w.body.beyond[j] > 0) continue;
+            add_weight(w, patch, j, people);
+            if (step > 0) grade(w, patch, j, step);
+        }
+    }
+    bool dense = false;
+#pragma unroll
+    for (int k = 0; k < PATCH; ++k) {
+        const int probe = patch * PATCH + k;
+        float density = crowding.density[probe];
+        density += weight * (people[k] * probes.per_area[probe] - density);
+        crowding.density[probe] = density > 1e-6f ? density : 0;
+        crowding.peak[probe] = fmaxf(crowding.peak[probe], density);
+        if (density > CONGESTED_DENSITY && step > 0) crowding.congested_time[probe] += interval;
+        dense |= density > CONGESTED_DENSITY;
+    }
+    crowding.looked[patch] = step, crowding.dense[patch] = dense;
+}
