@@ -1,6 +1,8 @@
 """Floor plans on matplotlib axes, in the user's coordinates."""
 
+import math
 from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
@@ -12,59 +14,100 @@ from shapely import Geometry
 
 from gpucrowd.scene.boundary import segments
 from gpucrowd.scene.messages import plain
-from gpucrowd.scene.plan import Floor, Plan
+from gpucrowd.scene.plan import Floor, Gate, Plan
 
 FLOOR, FLIGHT, WALL = "#f1efe9", "#dcd8cc", "#33363b"
 EXIT, DOOR, LINE, ZONE = "#14854f", "#b86a00", "#2563b0", "#8a5fb5"
 PLACE, REFUGE, LIFT, SERVICE, ESCALATOR = "#b0508f", "#0e8aa0", "#3b4a9c", "#6b3d12", "#5f7a10"
+SHUT, STRIPES = "#b3261e", (0, (0.6, 0.6))
 
 MOST_LABELS = 24  # of one kind; more would hide the plan
 MOST_PLACE_LABELS = 12  # places often lie side by side, so their names would run into one another
 GROUND, ABOVE_DATA = 0.5, 3  # z orders: images, contours and points go between the two
 
 
+class Labels(NamedTuple):
+    """The names of one kind of thing, each with its local shape."""
+
+    named: list[tuple[str, Geometry]]
+    colour: str
+    most: int = MOST_LABELS
+
+
 def draw_floors(axes: Axes, plan: Plan, floors: Collection[int]) -> None:
-    """Draws levels and their flights on the same axes, as `sheets` groups them.
+    """Draws levels and their flights on the same axes, as `sheets` groups them, with their names.
 
     The floors lie under, and the walls over, other artists.
     """
-    shown = with_flights(plan, floors)
     pen = Pen(axes, plan.origin)
+    for labels in draw_unnamed(pen, plan, floors):
+        pen.label(*labels)
+    frame(axes)
+
+
+def draw_unnamed(pen: "Pen", plan: Plan, floors: Collection[int]) -> list[Labels]:
+    """The same, but the names are left to the caller. Those that matter most come last."""
+    shown = with_flights(plan, floors)
     for number in shown:
         pen.fill(plan.floors[number].area, FLIGHT if plan.floors[number].is_flight else FLOOR)
     walls = [_walls(plan, number) for number in shown]
     extent = np.ptp(shapely.total_bounds(walls).reshape(2, 2), axis=0).max()
     pen.stroke(walls, WALL, np.clip(70 / extent, 0.3, 1.1))
-    flights = [number for number in shown if plan.floors[number].is_flight]
-    for number in flights:
-        _draw_flight(pen, plan, number)
-    pen.label([(_flight_name(plan.floors[i]), plan.floors[i].area) for i in flights], WALL)
-    _draw_lifts(pen, plan, shown)
-
-    for parts, colour in ((plan.zones, ZONE), (plan.places, PLACE), (plan.refuges, REFUGE)):
+    lines = [(line.name, line.line) for line in plan.lines if line.floor in shown]
+    pen.stroke([shape for _, shape in lines], LINE, 1.0, "dashed")
+    labels = [Labels(lines, LINE)]
+    for parts, colour in ((plan.places, PLACE), (plan.zones, ZONE), (plan.refuges, REFUGE)):
         areas = [(each.name, each.area) for each in parts if each.floor in shown]
         for _, area in areas:
             pen.fill(area, colour, alpha=0.2)
-        pen.label(areas, colour, MOST_PLACE_LABELS if colour == PLACE else MOST_LABELS)
-    lines = [(line.name, line.line) for line in plan.lines if line.floor in shown]
-    doors = [(door.name, door.line) for door in plan.doors if door.floor in shown]
-    exits = [exit for exit in plan.exits if exit.floor in shown and exit.width]
+        labels.append(Labels(areas, colour, MOST_PLACE_LABELS if colour == PLACE else MOST_LABELS))
+    flights = [number for number in shown if plan.floors[number].is_flight]
+    for number in flights:
+        _draw_flight(pen, plan, number)
+    named = [(_flight_name(plan.floors[i]), plan.floors[i].area) for i in flights]
+    labels += [Labels(named, WALL), _draw_lifts(pen, plan, shown)]
+    return labels + _draw_gates(pen, plan, shown, np.clip(250 / extent, 2, 5))
+
+
+def _draw_gates(pen: "Pen", plan: Plan, floors: Collection[int], mark: float) -> list[Labels]:
+    """A gate that is ever shut is red: in stripes if it is open at times, and else crossed out."""
+    doors = [(door, door.line) for door in plan.doors if door.floor in floors]
+    exits = [exit for exit in plan.exits if exit.floor in floors and exit.width]
     for exit in exits:
-        pen.fill(exit.area, EXIT, alpha=0.25)
-    ways_out = [(exit.name, shapely.union(exit.openings, exit.lines)) for exit in exits]
-    for named, colour, width, style in (
-        (lines, LINE, 1.0, "dashed"),
-        (doors, DOOR, 2.0, "solid"),
-        (ways_out, EXIT, 3.5, "solid"),
-    ):
-        pen.stroke([shape for _, shape in named], colour, width, style)
-        pen.label(named, colour)
-    served = [door.line for door in plan.doors if door.floor in shown and door.service is not None]
-    served += [
-        shape for exit, (_, shape) in zip(exits, ways_out, strict=True) if exit.service is not None
-    ]
-    pen.diamonds(served, SERVICE, np.clip(250 / extent, 2, 5))
-    frame(axes)
+        pen.fill(exit.area, SHUT if is_shut(exit) else EXIT, alpha=0.25)
+    ways_out = [(exit, shapely.union(exit.openings, exit.lines)) for exit in exits]
+    labels, closing = [], []
+    kinds: list[tuple[Sequence[tuple[Gate, Geometry]], str, float]]
+    kinds = [(doors, DOOR, 2.0), (ways_out, EXIT, 3.5)]
+    for gates, colour, width in kinds:
+        shut = [shape for gate, shape in gates if is_shut(gate)]
+        usable = [(gate, shape) for gate, shape in gates if not is_shut(gate)]
+        pen.stroke([shape for _, shape in usable], colour, width)
+        pen.stroke([shape for gate, shape in usable if schedule(gate)], SHUT, width, STRIPES)
+        pen.stroke(shut, SHUT, width)
+        pen.marks(shut, "x", SHUT, 4 + width)
+        pen.marks([shape for gate, shape in gates if gate.service is not None], "D", SERVICE, mark)
+        labels.append(Labels([(g.name, shape) for g, shape in gates if not schedule(g)], colour))
+        timed = [(f"{plain(g.name, 20)} ({schedule(g)})", s) for g, s in gates if schedule(g)]
+        closing.append(Labels(timed, SHUT))
+    return labels + closing
+
+
+def is_shut(gate: Gate) -> bool:
+    """For the whole of any run."""
+    return gate.opens_after(0) == math.inf
+
+
+def schedule(gate: Gate) -> str:
+    """In words. It is empty for a gate that is always open."""
+    opens, closes = (f"{time:,.10g}" for time in (gate.opens_at, gate.closes_at))
+    if is_shut(gate):
+        return "shut"
+    if gate.closes_at in (0, math.inf):
+        return f"opens at {opens} s" if gate.opens_at else ""
+    if gate.closes_at < gate.opens_at:
+        return f"shut from {closes} to {opens} s"
+    return f"open from {opens} to {closes} s" if gate.opens_at else f"shuts at {closes} s"
 
 
 def with_flights(plan: Plan, floors: Collection[int]) -> list[int]:
@@ -132,7 +175,7 @@ def _draw_chevrons(pen: "Pen", start: np.ndarray, end: np.ndarray) -> None:
     pen.stroke(shapely.linestrings(chevrons), ESCALATOR, 1.2)
 
 
-def _draw_lifts(pen: "Pen", plan: Plan, floors: Collection[int]) -> None:
+def _draw_lifts(pen: "Pen", plan: Plan, floors: Collection[int]) -> Labels:
     """Each shaft is a crossed box, on every level where it has a door."""
     landings = [each for each in plan.landings if each.floor in floors]
     lifts = [plan.lifts[number] for number in sorted({each.lift for each in landings})]
@@ -142,7 +185,7 @@ def _draw_lifts(pen: "Pen", plan: Plan, floors: Collection[int]) -> None:
         pen.fill(area, LIFT, alpha=0.1)
         pen.stroke([area.boundary, *shapely.linestrings(corners[[[0, 2], [1, 3]]])], LIFT, 0.5)
     pen.stroke([each.line for each in landings], LIFT, 3.5)
-    pen.label(shafts, LIFT)
+    return Labels(shafts, LIFT)
 
 
 def draw_flight(pen: "Pen", low: np.ndarray, high: np.ndarray, stepped: bool, rises: bool) -> None:
@@ -175,9 +218,14 @@ def frame(axes: Axes) -> None:
 class Pen:
     """Draws local geometries at the user's coordinates."""
 
-    def __init__(self, axes: Axes, origin: tuple[float, float], order: float | None = None) -> None:
-        """With a z order, areas and lines cover one another as they are drawn."""
-        self.axes, self.origin = axes, np.array(origin)
+    def __init__(
+        self, axes: Axes, origin: tuple[float, float], order: float | None = None, weight: float = 1
+    ) -> None:
+        """With a z order, areas and lines cover one another as they are drawn.
+
+        `weight` multiplies the widths of lines and marks.
+        """
+        self.axes, self.origin, self._weight = axes, np.array(origin), weight
         self._areas, self._lines = order or GROUND, order or ABOVE_DATA
 
     def fill(self, area: Geometry, colour: str, alpha: float = 1) -> None:
@@ -191,20 +239,22 @@ class Pen:
         self.axes.update_datalim(np.reshape(area.bounds, (2, 2)) + self.origin)
 
     def stroke(
-        self, lines: Sequence[Geometry], colour: str, width: float, style: str = "solid"
+        self, lines: Sequence[Geometry], colour: str, width: float, style: Any = "solid"
     ) -> None:
         if len(lines):
             ends = list(segments(lines) + self.origin)
-            drawn = LineCollection(ends, colors=colour, linewidths=width, linestyles=style)
+            drawn = LineCollection(ends, colors=colour, lw=width * self._weight, linestyles=style)
             drawn.set(zorder=self._lines, capstyle="round" if width < 2 else "butt")
             self.axes.add_collection(drawn)
 
-    def diamonds(self, lines: Sequence[Geometry], colour: str, size: float) -> None:
+    def marks(self, lines: Sequence[Geometry], marker: str, colour: str, size: float) -> None:
         """One at the middle of each line. `size` is in points."""
         if len(lines):
             middles = shapely.line_interpolate_point(lines, 0.5, normalized=True)
             x, y = (shapely.get_coordinates(middles) + self.origin).T
-            self.axes.plot(x, y, "D", color=colour, ms=size, mew=0, zorder=self._lines + 0.5)
+            edge = 1.5 * self._weight * (marker == "x")
+            size *= self._weight
+            self.axes.plot(x, y, marker, color=colour, ms=size, mew=edge, zorder=self._lines + 0.5)
 
     def label(
         self,
@@ -226,7 +276,7 @@ class Pen:
             # Beside a line, on the side away from the plan's centre.
             outward = np.copysign(0 if shape.area else 8, spot.x if upright else spot.y)
             self.axes.annotate(
-                plain(name, 30),
+                plain(name, 60 if colour == SHUT else 30),
                 tuple(self.origin + spot.coords[0]),
                 xytext=(outward, 0) if upright else (0, outward),
                 textcoords="offset points",

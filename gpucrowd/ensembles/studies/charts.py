@@ -8,18 +8,20 @@ from matplotlib.ticker import MaxNLocator
 from gpucrowd.ensembles.studies import statistics
 from gpucrowd.ensembles.studies.record import PERCENTS, Facts
 from gpucrowd.ensembles.studies.summary import bounds_of, times_of
-from gpucrowd.results.analysis.metrics import centiles
+from gpucrowd.results.analysis.figures import centiles
 from gpucrowd.results.analysis.pictures import (
     COLOURS,
     LIMIT,
+    Key,
     Picture,
-    add_legend,
+    keys_of,
     label_axes,
     mark_limit,
+    name_rows,
     picture,
+    rows_height,
     strokes,
 )
-from gpucrowd.scene.messages import plain
 
 Named = Sequence[tuple[str, list[Facts]]]  # each variant's title and runs
 
@@ -31,21 +33,19 @@ def spread(named: Named, limit: float | None) -> Picture:
     caption = "Each run's evacuation time. The bars are the mean and the 95th centile."
     if any(run["inside"] for _, runs in named for run in runs):
         caption += " A red cross is an unfinished run, at the time when it was stopped."
-    with picture(caption, 0.9 + 0.55 * len(named), wide=True) as made:
+    with picture(caption, rows_height(len(named)) + 12 * min(len(named), 5)) as made:
         axes = made.axes
         for row, ((_, runs), stroke) in enumerate(zip(named, strokes(), strict=False)):
             times, stopped = times_of(runs)
             y, out = row + (np.arange(len(runs)) * 0.618 + 0.5) % 1 * 0.5 - 0.25, np.isfinite(times)
             many = len(runs) * len(named) > _MOST_DOTS
             dots = {"color": stroke["color"], "alpha": 0.6, "linewidths": 0, "rasterized": many}
-            axes.scatter(times[out], y[out], 16, **dots)
-            axes.scatter(stopped[~out], y[~out], 28, LIMIT, marker="x")
+            axes.scatter(times[out], y[out], 10, **dots)
+            axes.scatter(stopped[~out], y[~out], 18, LIMIT, marker="x")
             marks = np.array([times.mean(), centiles(times, statistics.CENTILE)])
             axes.vlines(marks[np.isfinite(marks)], row - 0.33, row + 0.33, "black", linewidth=1.3)
-        axes.set_yticks(range(len(named)), [plain(title, 40) for title, _ in named])
-        axes.set(ylim=(len(named) - 0.5, -0.5), xlabel=_time_label(named))
-        axes.grid(axis="x")
-        mark_limit(axes, limit)
+        name_rows(axes, [title for title, _ in named], _time_label(named))
+        mark_limit(made, limit)
     return made
 
 
@@ -54,19 +54,20 @@ def curves(named: Named) -> Picture:
     counted = "People out or in a refuge" if sheltered else "People out"
     whose = ", of those left at the alarm" if _has_alarm(named) else ""
     caption = (
-        f"{counted}{whose}: the median run, and the band from the 5th to the 95th centile. "
+        f"{counted}{whose}: the median of the runs, and the band from the 5th to the 95th centile. "
         "A curve stops where unfinished runs leave it unknown."
     )
-    with picture(caption, 3.3 + 0.15 * len(named), wide=True) as made:
-        axes, lines = made.axes, []
-        for (title, runs), stroke in zip(named, strokes(), strict=False):
+    with picture(caption, 165) as made:
+        axes = made.axes
+        for (_, runs), stroke in zip(named, strokes(), strict=False):
             times = np.array([run["curve"] for run in runs], np.float64)
-            low, middle, high = np.transpose([centiles(each, [5, 50, 95]) for each in times.T])
+            low, high = np.transpose([centiles(each, [5, 95]) for each in times.T])
+            middle = np.median(np.nan_to_num(times, nan=np.inf), axis=0)
             axes.fill_betweenx(PERCENTS, low, high, color=stroke["color"], alpha=0.18, linewidth=0)
-            lines.append((title, axes.plot(middle, PERCENTS, linewidth=1.5, **stroke)[0]))
+            axes.plot(middle, PERCENTS, linewidth=1.2, **stroke)
         label_axes(axes, _time_label(named), f"{counted} (%)")
         axes.set(xlim=(0, None), ylim=(0, 102))
-        add_legend(axes, lines)
+        made.key += keys_of(title for title, _ in named)
     return made
 
 
@@ -93,15 +94,15 @@ def convergence(title: str, runs: list[Facts]) -> Picture:
         title += (
             f": the 95th centile is known to within {max(high - value, value - low) / value:.1%}."
         )
-    with picture(title, 2.8) as made:
-        axes, lines = made.axes, []
+    with picture(title, 130) as made:
+        axes = made.axes
         for (name, estimates), colour in zip(series.items(), COLOURS[1::-1], strict=True):
             value, low, high = np.where(np.isfinite(estimates), estimates, np.nan).T
             axes.fill_between(counts, low, high, color=colour, alpha=0.18, lw=0)
-            lines.append((name, axes.plot(counts, value, color=colour, linewidth=1.5)[0]))
+            axes.plot(counts, value, color=colour, linewidth=1.2)
+            made.key.append(Key(name, colour, "solid"))
         alarm = runs[0]["alarm_at"] is not None
         label_axes(axes, "Runs", "Time from the alarm (s)" if alarm else "Evacuation time (s)")
         axes.set_xlim(0, len(runs))
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
-        add_legend(axes, lines)
     return made

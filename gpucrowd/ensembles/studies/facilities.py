@@ -8,7 +8,7 @@ import numpy as np
 from gpucrowd.ensembles.studies import statistics
 from gpucrowd.ensembles.studies.record import Facts
 from gpucrowd.results.analysis.caveats import overfull, people, riders
-from gpucrowd.results.analysis.metrics import centiles, figure
+from gpucrowd.results.analysis.figures import centiles, figure
 from gpucrowd.results.analysis.verdict import ended_before_alarm
 from gpucrowd.scene.messages import counted
 

@@ -11,13 +11,14 @@ from gpucrowd.ensembles.studies.record import Facts
 from gpucrowd.ensembles.studies.statistics import RUNS_FOR_RANKS
 from gpucrowd.ensembles.studies.variants import Variant
 from gpucrowd.results.analysis import maps
-from gpucrowd.results.analysis.assumptions import assumptions
+from gpucrowd.results.analysis.assumptions.changes import change_table
+from gpucrowd.results.analysis.assumptions.drawn import crowds_of
+from gpucrowd.results.analysis.assumptions.section import assumptions
 from gpucrowd.results.analysis.page import render
 from gpucrowd.results.analysis.pictures import Picture
-from gpucrowd.results.analysis.wording import spelt
 
 _MOST_SHEETS = 24  # over all variants, though each has at least one
-_CONGESTED = maps.Scale("Runs (%)", (0, 5, 10, 25, 50, 75, 100), "YlOrRd")
+_CONGESTED = maps.warm_scale("Runs (%)", (0, 5, 10, 25, 50, 75, 100))
 
 
 def study_page(
@@ -43,11 +44,9 @@ def study_page(
         ],
         maps=[_maps(variant, own, each) for variant, own in zip(variants, means, strict=True)],
         assumed=[
-            spelt(
-                {key: "none" if value is None else value for key, value in variant.changes.items()}
-            )
+            change_table(variant.changes)
             if variant.name
-            else assumptions(variant.scene, own[0]["crowds"])
+            else assumptions(variant.scene, crowds_of(variant.scene, own[0]["crowds"]))
             for variant, own in zip(variants, runs, strict=True)
         ],
         worst_first=facilities.worst_first(summary["variants"]),

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from gpucrowd.results.analysis.metrics import centiles
+from gpucrowd.results.analysis.figures import centiles
 
 CENTILE = 95
 TAIL = 0.025  # of the confidence, on either side

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from gpucrowd.ensembles.studies import facilities, statistics
 from gpucrowd.ensembles.studies.record import Facts
 from gpucrowd.ensembles.studies.variants import Variant
-from gpucrowd.results.analysis.metrics import centiles, figure, rank, significant
+from gpucrowd.results.analysis.congestion import significant
+from gpucrowd.results.analysis.figures import figure, rank
 from gpucrowd.results.analysis.units import FIGURES
 from gpucrowd.results.analysis.verdict import bounds, judge, overall, time_so_far, unless_untried
 from gpucrowd.scene.messages import counted, listed
@@ -93,13 +94,9 @@ def _variant(variant: Variant, runs: list[Facts]) -> dict[str, Any]:
         "mean_at_least": figure(np.where(np.isfinite(times), times, stopped).mean()),
         "centile_95": _plain(statistics.centile(*bounds_of(runs, "evacuation_time"))),
         "centile_seed": runs[by_time[rank(len(runs), statistics.CENTILE) - 1]]["seed"],
-        **dict(
-            zip(
-                ("fastest", "median", "slowest"),
-                map(figure, centiles(times, [0, 50, 100])),
-                strict=True,
-            )
-        ),
+        "fastest": figure(times.min()),
+        "median": figure(np.median(times)),
+        "slowest": figure(times.max()),
         "means": {key: _plain(statistics.mean(column(runs, key))) for key in FIGURES},
         "exit_flows": _passages(runs, "exit_flows"),
         "line_flows": _passages(runs, "line_flows"),

@@ -1,35 +1,40 @@
 """The plan, and values of the density map's cells laid over it."""
 
-import contextlib
+import itertools
 import math
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
 from matplotlib import colormaps
-from matplotlib.colors import BoundaryNorm, ListedColormap
+from matplotlib.colors import BoundaryNorm, ListedColormap, to_hex
 from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from gpucrowd.drawing import ABOVE_DATA, EXIT, draw_floors, sheets, with_flights
+from gpucrowd.drawing import schedule, sheets, with_flights
 from gpucrowd.engine.outcome import DensityMap
-from gpucrowd.results.analysis.pictures import WIDTH, Picture, picture
-from gpucrowd.scene.messages import listed
+from gpucrowd.results.analysis.pictures import WIDTH, Key, Picture
+from gpucrowd.results.analysis.sheet import Mark, Sheet, sheet_picture
 from gpucrowd.scene.plan import Plan
 
 MOST_SHEETS = 12
+PRINTED_SHEETS = 3  # the densest; a page folds the others away
 _MOST_PIXELS = 800  # along a side; beyond, a pixel shows the greatest of its cells
-_MOST_VECTORS = 5_000  # a plan with more vertices or people is stored as an image
-
-Sheet = list[int]  # levels that fit one drawing
 
 
 class Scale(NamedTuple):
     label: str
     steps: tuple[float, ...]  # nothing is drawn at or below the first
-    colours: tuple[str, ...] | str  # one for each band, and one for beyond; or a colour map
+    colours: tuple[str, ...]  # one for each band, and perhaps one for beyond
+    names: tuple[str, ...] = ()  # of the bands, if not their steps
+
+    @property
+    def key(self) -> list[Key]:
+        bands = [f"{low:g}–{high:g}" for low, high in itertools.pairwise(self.steps)]
+        names = self.names or [*bands, f"over {self.steps[-1]:g}"]
+        return [Key(f"{self.label}:"), *map(Key, names, self.colours)]
 
 
 DENSITY = Scale(
@@ -39,9 +44,13 @@ DENSITY = Scale(
 )
 
 
+def warm_scale(label: str, steps: tuple[float, ...]) -> Scale:
+    colours = colormaps["YlOrRd"](np.linspace(0.15, 1, len(steps) - 1))
+    return Scale(label, steps, tuple(map(to_hex, colours)))
+
+
 def rising_scale(label: str, greatest: float) -> Scale:
-    steps = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(0, greatest)
-    return Scale(label, tuple(steps), "YlOrRd")
+    return warm_scale(label, tuple(MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(0, greatest)))
 
 
 def chosen_sheets(
@@ -55,16 +64,53 @@ def chosen_sheets(
     return [sheet for sheet in every if sheet in densest], len(every) - len(densest)
 
 
+def sheet_of(plan: Plan, name: str) -> Sheet:
+    """The drawing that shows the level or the flight of this name."""
+    [floor] = [number for number, each in enumerate(plan.floors) if each.name == name]
+    levels = [floor, *(seam.level for seam in plan.seams if seam.flight == floor)]
+    levels += [door.floor for door in plan.landings if plan.lifts[door.lift].floor == floor]
+    near = [sheet for sheet in sheets(plan) if not set(sheet).isdisjoint(levels)]
+    return max(near, key=lambda sheet: floor in with_flights(plan, sheet))
+
+
+def layout_of(plan: Plan, sheet: Sheet) -> frozenset[tuple]:
+    """It is the same for storeys that are drawn alike, but for their names."""
+    floors = with_flights(plan, sheet)
+    areas = [plan.floors[floor].area for floor in floors]
+    areas += [each.area for each in (*plan.zones, *plan.stay_areas) if each.floor in floors]
+    return frozenset(
+        [
+            *((shapely.normalize(area).wkb,) for area in areas),
+            *((door.line.wkb, schedule(door)) for door in plan.doors if door.floor in floors),
+            *((exit.name,) for exit in plan.exits if exit.floor in floors),
+            *((door.lift,) for door in plan.landings if door.floor in floors),
+        ]
+    )
+
+
+def marked_plan(caption: str, plan: Plan, label: str, place: Mapping[str, Any]) -> Picture:
+    """`place` has a `level`, and an `x` and a `y` in the user's coordinates."""
+    mark = Mark(label, place["x"], place["y"])
+    with sheet_picture(caption, plan, sheet_of(plan, place["level"]), mark=mark) as made:
+        return made
+
+
+def empty_plan(plan: Plan, sheet: Sheet) -> Picture:
+    with sheet_picture("the plan.", plan, sheet, all_names=True) as made:
+        return made
+
+
 def plan_picture(
     caption: str, plan: Plan, sheet: Sheet, floor: NDArray, x: NDArray, y: NDArray, colour: str
 ) -> Picture:
     """With a dot for each person, at local positions."""
     here = np.isin(floor, with_flights(plan, sheet))
-    with _sheet(caption, plan, sheet, here.sum()) as made:
-        span = np.ptp(np.reshape(_bounds(plan, sheet), (2, 2)), axis=0).max()
-        size = np.clip(0.35 * 220 * (1 + made.wide) / span, 0.8 if here.sum() > 500 else 2.5, 6)
+    with sheet_picture(caption, plan, sheet, all_names=True, people=here.sum()) as made:
+        across = 0.35 * WIDTH / np.ptp(made.axes.get_xlim())  # a body's width, in points
+        size = np.clip(across, 0.4 if here.sum() > 500 else 2, 5)
         x, y = x[here].astype(float) + plan.origin[0], y[here].astype(float) + plan.origin[1]
         made.axes.scatter(x, y, size**2, colour, linewidths=0, zorder=2)
+        made.key += [Key("Person", colour, "dot")] * bool(here.any())
     return made
 
 
@@ -72,30 +118,22 @@ def cell_map(
     caption: str, plan: Plan, sheet: Sheet, cells: DensityMap, values: NDArray, scale: Scale
 ) -> Picture:
     floors = with_flights(plan, sheet)
-    with _sheet(caption, plan, sheet) as made:
-        axes, steps = made.axes, scale.steps
-        beyond = not isinstance(scale.colours, str)
-        colours = ListedColormap(
-            colormaps[scale.colours](np.linspace(0.15, 1, len(steps) - 1))
-            if isinstance(scale.colours, str)
-            else scale.colours
-        )
-        norm = BoundaryNorm(steps, colours.N, extend="max" if beyond else "neither")
+    with sheet_picture(caption, plan, sheet) as made:
+        axes, steps, colours = made.axes, scale.steps, ListedColormap(scale.colours)
+        beyond = len(steps) == colours.N
         grid, extent = rasterise(cells, values, np.isin(cells.floor, floors))
-        axes.set_autoscale_on(False)
-        for name in axes.texts:  # those of stairs and doors would hide the densest cells
-            name.set_visible(name.get_color() == EXIT)
         image = axes.imshow(
             np.ma.masked_less_equal(grid, steps[0]),
             colours,
-            norm,
+            BoundaryNorm(steps, colours.N, extend="max" if beyond else "neither"),
+            aspect="auto",
             origin="lower",
             extent=tuple(np.add(extent, np.repeat(plan.origin, 2))),
             interpolation="none",
             zorder=1,
         )
         image.set_clip_path(_outline(plan, floors), axes.transData)
-        axes.figure.colorbar(image, ax=axes, label=scale.label, aspect=25, pad=0.02, format="%g")
+        made.key += scale.key
     return made
 
 
@@ -112,29 +150,6 @@ def rasterise(
     grid = np.zeros((row.max() + 1, column.max() + 1), np.float32)
     np.maximum.at(grid, (row, column), values[chosen])
     return grid, (west, west + grid.shape[1] * pixel, south, south + grid.shape[0] * pixel)
-
-
-@contextlib.contextmanager
-def _sheet(caption: str, plan: Plan, sheet: Sheet, people: int = 0) -> Iterator[Picture]:
-    areas = [plan.floors[floor].area for floor in with_flights(plan, sheet)]
-    vertices = shapely.get_num_coordinates(areas).sum()
-    west, south, east, north = _bounds(plan, sheet)
-    ratio = (north - south) / (east - west)
-    wide = ratio < 0.3 or (east - west > 100 and ratio < 1.5)
-    height = np.clip((WIDTH * (1 + wide) - 1.3) * ratio + 0.7, 1.8, 9 if wide else 5.5)
-    if len(plan.floors) > 1:
-        caption = f"{listed([plan.floors[floor].name for floor in sheet])}: {caption}"
-    else:
-        caption = caption[0].upper() + caption[1:]
-    with picture(caption, height, wide) as made:
-        draw_floors(made.axes, plan, sheet)
-        if max(vertices, people) > _MOST_VECTORS:
-            made.axes.set_rasterization_zorder(ABOVE_DATA + 0.5)
-        yield made
-
-
-def _bounds(plan: Plan, sheet: Sheet) -> NDArray[np.float64]:
-    return shapely.total_bounds([plan.floors[floor].area for floor in with_flights(plan, sheet)])
 
 
 def _outline(plan: Plan, floors: list[int]) -> Path:

@@ -6,7 +6,9 @@ import jinja2
 
 from gpucrowd.engine.constants import DENSITY_TIME
 from gpucrowd.engine.outcome import CONGESTED_DENSITY, WAITING_SPEED
-from gpucrowd.results.analysis.metrics import FEWEST_FOR_FLOW, SIGNIFICANT_SHARE
+from gpucrowd.results.analysis.congestion import SIGNIFICANT_SHARE
+from gpucrowd.results.analysis.figures import FEWEST_FOR_FLOW
+from gpucrowd.results.analysis.pictures import side_by_side
 from gpucrowd.results.analysis.units import FIGURES, amount, number
 from gpucrowd.results.analysis.verdict import judged_figure
 
@@ -21,7 +23,7 @@ def render(template: str, **values: Any) -> bytes:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    pages.filters.update(number=number, amount=amount)
+    pages.filters.update(number=number, amount=amount, side_by_side=side_by_side)
     pages.globals.update(
         FIGURES=FIGURES,
         MOST_ROWS=_MOST_ROWS,

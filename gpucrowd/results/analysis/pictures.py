@@ -1,24 +1,31 @@
-"""Figures as they go into a page: SVG in a data URL, where no script can run."""
+"""Figures as they go into a page: SVG in a data URL, where no script can run.
+
+Each is drawn narrow enough for its text to be read on a phone. Its key is set by the page.
+"""
 
 import base64
 import contextlib
 import io
 import itertools
+import unicodedata
 import warnings
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.textpath import text_to_path
+from matplotlib.ticker import MaxNLocator
 
 from gpucrowd.scene.messages import plain
 
 # Okabe and Ito's, which the colour-blind can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#444444")
 LIMIT = "#b3261e"
-WIDTH = 5.2  # inches, of half a page
+WIDTH, TEXT = 300, 8.5  # points. On a screen 390 px wide the text is then 10 px high
 
 _STYLE = {
     "axes.axisbelow": True,
@@ -26,14 +33,20 @@ _STYLE = {
     "axes.spines.right": False,
     "axes.spines.top": False,
     "font.sans-serif": ["Arial", "Helvetica", "Liberation Sans", "DejaVu Sans"],
-    "font.size": 9,
+    "font.size": TEXT,
     "grid.color": "#e8e8e8",
-    "legend.fontsize": 8,
-    "legend.frameon": False,
     "svg.fonttype": "none",  # the browser sets the text: it has fonts for more scripts
     "svg.hashsalt": "gpucrowd",
     "text.parse_math": False,
 }
+# Where a wide picture has the room to be shown large, its text need not grow with it.
+_SMALLER_TEXT = b"@media (min-width: 480px) { text { font-size: 5.8px !important } }</style>"
+
+
+class Key(NamedTuple):
+    label: str
+    colour: str = ""  # none: the label is a heading
+    shape: str = "area"  # or a line's style, "dot", "ring", "cross" or "stripes"
 
 
 @dataclass
@@ -41,22 +54,50 @@ class Picture:
     caption: str
     axes: Axes
     wide: bool
+    key: list[Key] = field(default_factory=list)
     url: str = ""
 
 
 @contextlib.contextmanager
-def picture(caption: str, height: float = 3.2, wide: bool = False) -> Iterator[Picture]:
-    """Draw on its `axes`. It has a `url` once the block ends."""
+def picture(caption: str, height: float = 180, wide: bool = False) -> Iterator[Picture]:
+    """Draw on its `axes`. It has a `url` once the block ends. `height` is in points."""
     with matplotlib.style.context(_STYLE, after_reset=True), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure = Figure((WIDTH * (1 + wide), height), layout="compressed")
+        figure = Figure((WIDTH / 72, height / 72), layout="constrained")
         made = Picture(caption, figure.add_subplot(), wide)
         yield made
-        svg = io.BytesIO()
-        figure.savefig(
-            svg, format="svg", dpi=200, metadata=dict.fromkeys(["Creator", "Date", "Type"])
-        )
-    made.url = f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
+        file, unsigned = io.BytesIO(), dict.fromkeys(["Creator", "Date", "Type"])
+        figure.savefig(file, format="svg", dpi=400 if wide else 250, metadata=unsigned)
+    svg = file.getvalue().replace(b"</style>", _SMALLER_TEXT, 1) if wide else file.getvalue()
+    made.url = f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
+
+
+def side_by_side(pictures: Iterable[Picture]) -> list[list[Picture]]:
+    """Rows of two, or of one that is wide. A page breaks only between them."""
+    rows: list[list[Picture]] = []
+    for each in pictures:
+        if rows and len(rows[-1]) == 1 and not (each.wide or rows[-1][0].wide):
+            rows[-1].append(each)
+        else:
+            rows.append([each])
+    return rows
+
+
+def text_width(text: str) -> float:
+    """In points, on the generous side: DejaVu Sans is wider than the fonts that browsers take."""
+    narrow = "".join(c for c in text if unicodedata.east_asian_width(c) not in "WF")
+    font = FontProperties("DejaVu Sans", size=TEXT)
+    width = text_to_path.get_text_width_height_descent(narrow, font, False)[0]
+    return width + 1.05 * TEXT * (len(text) - len(narrow))
+
+
+def shortened(name: str, width: float) -> str:
+    """To fit so many points. Its middle goes, as alike names often differ in their ends."""
+    text = whole = plain(name)
+    kept = min(len(whole) // 2, int(width / 5))
+    while kept and text_width(text) > width:
+        text, kept = f"{whole[:kept]}…{whole[-kept:]}", kept - 1
+    return text
 
 
 def strokes() -> Iterator[dict[str, Any]]:
@@ -65,31 +106,42 @@ def strokes() -> Iterator[dict[str, Any]]:
     return ({"color": colour, "linestyle": style} for style, colour in pairs)
 
 
+def keys_of(names: Iterable[str]) -> list[Key]:
+    """For series that were drawn with `strokes()`."""
+    return [Key(name, *stroke.values()) for name, stroke in zip(names, strokes(), strict=False)]
+
+
 def label_axes(axes: Axes, x: str, y: str) -> None:
     axes.set(xlabel=x, ylabel=y)
+    axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     axes.grid()
 
 
-def add_legend(axes: Axes, named: Iterable[tuple[str, Any]]) -> None:
-    names, artists = zip(*named, strict=True)
-    labels = [plain(name, 60) for name in names]
-    columns = max(1, min(4, 70 // (max(map(len, labels)) + 6)))
-    axes.figure.legend(artists, labels, loc="outside lower center", ncols=columns)
+def name_rows(axes: Axes, names: list[str], x: str) -> None:
+    """For a chart with a row for each name, from the top down."""
+    label_axes(axes, x, "")
+    axes.set_yticks(range(len(names)), [shortened(name, 0.35 * WIDTH) for name in names])
+    axes.set_ylim(len(names) - 0.4, -0.6)
+    axes.grid(False, axis="y")
+    axes.tick_params(left=False)
 
 
-def mark_limit(axes: Axes, limit: float | None) -> None:
+def rows_height(rows: int) -> float:
+    return 40 + rows * (11.5 if rows > 8 else 18)
+
+
+def mark_limit(made: Picture, limit: float | None) -> None:
     """An upright line, if the limit is near enough to what is drawn to leave it legible."""
-    left, right = axes.get_xlim()
+    left, right = made.axes.get_xlim()
     if limit is not None and left - (right - left) <= limit <= right + (right - left):
-        _upright(axes, limit, "limit", LIMIT, "center")
+        _upright(made, limit, Key("Limit", LIMIT, "dashed"))
 
 
-def mark_alarm(axes: Axes, alarm_at: float | None, until: float) -> None:
+def mark_alarm(made: Picture, alarm_at: float | None, until: float) -> None:
     if alarm_at is not None and alarm_at <= until:
-        _upright(axes, alarm_at, "alarm", COLOURS[-1], "right" if alarm_at else "left")
+        _upright(made, alarm_at, Key("Alarm", COLOURS[-1], "dashed"))
 
 
-def _upright(axes: Axes, x: float, label: str, colour: str, align: str) -> None:
-    axes.axvline(x, color=colour, linewidth=1, linestyle="dashed")
-    at: dict[str, Any] = {"xy": (x, 1), "xycoords": axes.get_xaxis_transform()}
-    axes.annotate(label, **at, ha=align, va="bottom", color=colour, fontsize=8)
+def _upright(made: Picture, x: float, key: Key) -> None:
+    made.axes.axvline(x, color=key.colour, linewidth=1, linestyle=key.shape)
+    made.key.append(key)

@@ -6,7 +6,9 @@ import numpy as np
 
 from gpucrowd.engine.outcome import CONGESTED_DENSITY
 from gpucrowd.results.analysis.caveats import caveats, why_inside
-from gpucrowd.results.analysis.metrics import group_separations, measure, significant
+from gpucrowd.results.analysis.companions import group_separations
+from gpucrowd.results.analysis.congestion import significant
+from gpucrowd.results.analysis.metrics import measure
 from gpucrowd.results.analysis.unused import MOST_UNUSED, unused_ways
 from gpucrowd.results.analysis.verdict import judge_run
 from gpucrowd.results.recording.facilities import worst_first
@@ -52,7 +54,8 @@ def _warnings(figures: dict[str, Any]) -> list[str]:
 
 def _page(result: Result, figures: dict[str, Any]) -> bytes:
     from gpucrowd.results.analysis import charts  # matplotlib takes a second to import
-    from gpucrowd.results.analysis.assumptions import assumptions, drawn_crowds
+    from gpucrowd.results.analysis.assumptions.drawn import crowds_of, drawn_crowds
+    from gpucrowd.results.analysis.assumptions.section import assumptions
     from gpucrowd.results.analysis.page import render
 
     setup, exit = result.setup, result.exit
@@ -71,7 +74,7 @@ def _page(result: Result, figures: dict[str, Any]) -> bytes:
         "run.html",
         figures=figures,
         setup=setup,
-        assumed=assumptions(setup, drawn_crowds(setup)),
+        assumed=assumptions(setup, crowds_of(setup, drawn_crowds(setup))),
         curves=curves,
         worst_first=worst_first(figures["service"]),
         histograms=histograms,

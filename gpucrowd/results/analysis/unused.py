@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gpucrowd.forecast import LONG_WAIT
+from gpucrowd.model import Model
 from gpucrowd.results.recording.result import Result
 from gpucrowd.results.recording.setup import Setup
 from gpucrowd.scene import Scene
+from gpucrowd.scene.spec import Grouping, PassMarks, Profile, Settings
 
 if TYPE_CHECKING:
     from gpucrowd.navigation import Navigation
@@ -20,6 +22,7 @@ def unused_ways(result: Result, navigation: "Navigation | None" = None) -> list[
     if result.waiting_time.max(initial=0) < LONG_WAIT or result.outcome.events is not None:
         return []
     from gpucrowd.forecast.unused import Observed, find_unused  # numba is slow to import
+    from gpucrowd.navigation import Navigation
 
     setup = result.setup
     passages = np.full(setup.people.avoided.shape[1], np.nan)
@@ -27,7 +30,7 @@ def unused_ways(result: Result, navigation: "Navigation | None" = None) -> list[
         passages[:] = result.outcome.passages
     passages[: len(setup.plan.exits)] = list(result.exits.values())
     observed = Observed(result.waiting_time, passages, result.status == "finished")
-    found = find_unused(navigation or _navigation(setup), setup.people, observed)
+    found = find_unused(navigation or Navigation(bare_scene(setup)), setup.people, observed)
     return [each.summary(setup.plan) for each in found]
 
 
@@ -43,12 +46,10 @@ def foreseen(scene: Scene) -> list[str]:
     return [each.message for each in find_unused(Navigation(scene), people)[:MOST_UNUSED]]
 
 
-def _navigation(setup: Setup) -> "Navigation":
-    """From the recorded plan, since today's loader may read an old scene otherwise."""
-    from gpucrowd.model import Model
-    from gpucrowd.navigation import Navigation
-    from gpucrowd.scene.spec import Grouping, PassMarks, Settings
-
+def bare_scene(setup: Setup) -> Scene:
+    """The recorded plan, model and profiles: today's loader may read an old scene otherwise."""
     model = Model.model_validate(setup.parameters["model"])
+    typed = setup.document.get("profiles", {})
+    profiles = {name: Profile.model_validate(keys) for name, keys in typed.items()}
     tables = Grouping(), model, Settings(), PassMarks()
-    return Navigation(Scene(setup.name, setup.label, {}, {}, setup.plan, (), (), {}, *tables, ()))
+    return Scene(setup.name, setup.label, {}, {}, setup.plan, (), (), profiles, *tables, ())

@@ -1,34 +1,82 @@
-"""A scene's values as a report spells them."""
+"""A scene's values and names as a report spells them."""
 
-import json
+import itertools
 import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from gpucrowd.people.quantities import RANGES
-from gpucrowd.scene.laws import LAWS, PD_7974, Distribution
-from gpucrowd.scene.messages import plain
-
-_PLAIN_LAWS = ({"normal"}, {"uniform"}, {"lognormal"})
-_UNITS = {key: valid.unit for key, valid in RANGES.items()} | {"service": "s", "stay": "s"}
+from gpucrowd.scene.laws import PD_7974, Distribution
 
 
-def spelt(table: dict[str, Any]) -> str:
-    """Keys and values on one line. Long ones, such as shapes, are cut short."""
-    return ", ".join(f"{k} = {_value(k, v)}" for k, v in table.items() if v is not None)
+def exact(value: float, unit: str = "") -> str:
+    """A number as it was typed."""
+    return f"{value:,.10g} {unit}".strip()
 
 
-def _value(key: str, value: Any) -> str:
-    unit = _UNITS.get(key.rpartition(".")[2])  # a variant's keys are dotted
-    is_law = isinstance(value, dict) and not value.keys().isdisjoint(LAWS)
-    if unit and is_law and value.keys() not in _PLAIN_LAWS:
-        given = {name: each for name, each in value.items() if each is not None}
-        return f"({in_words(Distribution.model_validate(given), unit)})"
-    return plain(json.dumps(value, ensure_ascii=False), 120)
+def joined(items: Sequence[str], word: str = "and") -> str:
+    return f"{', '.join(items[:-1])} {word} {items[-1]}" if len(items) > 1 else "".join(items)
 
 
-def in_words(quantity: Distribution, unit: str) -> str:
+def sentence(text: str) -> str:
+    return f"{text[0].upper()}{text[1:]}."
+
+
+def as_list(names: str | Sequence[Any] | None) -> list[Any]:
+    """A scene can give one name in place of a list."""
+    return [names] if isinstance(names, str) else list(names or ())
+
+
+def shares(mix: str | Mapping[str, float]) -> str:
+    if isinstance(mix, str):
+        return mix
+    return joined([f"{100 * part / sum(mix.values()):.3g}% {name}" for name, part in mix.items()])
+
+
+def series_of(names: Iterable[str]) -> dict[str, tuple[tuple[str, str], int]]:
+    """For each name, the text round the number in which it differs from most others, and that."""
+    readings = {
+        name: [
+            ((name[: found.start()], name[found.end() :]), int(found[0]))
+            for found in re.finditer(r"[0-9]{1,9}", name)
+        ]
+        for name in names
+    }
+    sizes = Counter(text for own in readings.values() for text, _ in own)
+    return {
+        name: max(own, key=lambda reading: sizes[reading[0]], default=((name, "no number"), 0))
+        for name, own in readings.items()
+    }
+
+
+def abridged(names: Iterable[str], most: int = 40) -> str:
+    """Three or more that are numbered in a row become "F1 to F9". Each name is given once."""
+    series: dict[tuple[str, str], list[tuple[int, str]]] = {}
+    for name, (text, number) in series_of(names).items():
+        series.setdefault(text, []).append((number, name))
+    parts: list[tuple[str, int]] = []  # the words, and how many names they stand for
+    for members in series.values():
+        for _, row in itertools.groupby(enumerate(sorted(members)), lambda e: e[1][0] - e[0]):
+            run = [name for _, (_, name) in row]
+            if len(run) > 2:
+                parts.append((f"{run[0]} to {run[-1]}", len(run)))
+            else:
+                parts += [(name, 1) for name in run]
+    rest = sum(count for _, count in parts[most:])
+    return ", ".join(words for words, _ in parts[:most]) + f" and {rest:,} more" * bool(rest)
+
+
+def quantity(given: float | Distribution | Mapping[str, Any], unit: str) -> str:
+    """A number or a law, from a plan or as a scene's document has it."""
+    if isinstance(given, Mapping):
+        given = Distribution.model_validate({k: v for k, v in given.items() if v is not None})
+    return in_words(given, unit) if isinstance(given, Distribution) else exact(given, unit)
+
+
+def in_words(drawn: Distribution, unit: str) -> str:
     """With every unit, so that a reader can see minutes that were typed as seconds."""
-    name, given = quantity.law
+    name, given = drawn.law
     match name:
         case "normal":
             law = f"normal with mean {given[0]:g} {unit} and sd {given[1]:g} {unit}"
@@ -54,9 +102,9 @@ def in_words(quantity: Distribution, unit: str) -> str:
                 for *ends, share in given
             )
     steps = [law]
-    if offset := quantity.offset:
+    if offset := drawn.offset:
         steps.append(f"{'plus' if offset > 0 else 'less'} {abs(offset):g} {unit}")
-    bounds = {"at least": quantity.min, "at most": quantity.max}
+    bounds = {"at least": drawn.min, "at most": drawn.max}
     if kept := [f"{words} {x:g} {unit}" for words, x in bounds.items() if x is not None]:
         steps.append(f"then truncated to {' and '.join(kept)}")
     return "; ".join(steps)

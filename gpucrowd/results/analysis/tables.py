@@ -1,0 +1,157 @@
+"""Tables for a page. A long one is cut short, or has its alike rows merged."""
+
+from collections.abc import Callable, Collection, Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from gpucrowd.results.analysis.units import number
+from gpucrowd.results.analysis.wording import abridged, series_of
+
+FEW_ROWS = 12
+_NARROW = 44  # characters that fit across a phone, with two between the columns
+_LONG_WORD, _PROSE = (
+    16,
+    26,
+)  # characters: a longer word may be broken, a longer cell has its own line
+
+
+class Cell(NamedTuple):
+    text: str
+    note: str = ""  # small, on a line of its own
+    style: str = ""
+
+    def classes(self, is_words: bool) -> str:
+        """For the page's style sheet."""
+        found = {
+            self.style: self.style,
+            "words": is_words,
+            "long": _longest_word(self.text) > _LONG_WORD,
+            "prose": len(self.text) > _PROSE,
+            "blank": self.text in ("", number(None)),
+        }
+        return " ".join(name for name, holds in found.items() if holds)
+
+
+class Amount(NamedTuple):
+    """A number that can be set in a range with the others of its column."""
+
+    value: float | None
+    decimals: int = 0
+    note: str = ""
+
+
+class Heading(NamedTuple):
+    """For columns that users name, so that two may read alike."""
+
+    text: str
+    number: int
+
+
+# By heading. A column of `str` is words, and one that has only None is left out.
+Value = str | Cell | Amount | None
+Row = dict[str | Heading, Value]
+
+
+@dataclass(frozen=True)
+class Table:
+    headings: list[str]
+    is_words: list[bool]  # for each column
+    rows: list[list[Cell]]
+    note: str = ""
+    unmerged: "Table | None" = None  # folded away beneath it, as it says no more
+    whole: "Table | None" = None  # of which this is a part. It goes to the appendix
+
+    @property
+    def is_broad(self) -> bool:
+        """Too broad for a phone, even with its words wrapped."""
+        widths = [min(_longest_word(heading), _LONG_WORD) for heading in self.headings]
+        for row in self.rows:
+            for k, cell in enumerate(row):
+                words = min(len(cell.text), max(_longest_word(cell.text), 10), _LONG_WORD)
+                own = words if self.is_words[k] else max(len(cell.text), len(cell.note))
+                widths[k] = max(widths[k], own)
+        return sum(widths) + 2 * (len(widths) - 1) > _NARROW
+
+
+def percent(share: float | None) -> Amount:
+    return Amount(None if share is None else 100 * share)
+
+
+def table(rows: Sequence[Row], note: str = "") -> Table:
+    keys = [key for key in (rows[0] if rows else ()) if any(row[key] is not None for row in rows)]
+    return Table(
+        [key if isinstance(key, str) else key.text for key in keys],
+        [not k or any(isinstance(row[key], str) for row in rows) for k, key in enumerate(keys)],
+        [[_cell(row[key]) for key in keys] for row in rows],
+        note,
+    )
+
+
+def leading(
+    rows: Sequence[Row], ranks: Sequence[float], which: str, most: int = 2 * FEW_ROWS
+) -> Table:
+    """Of more than `most` rows, those of the highest rank, and one with the range of the others."""
+    if len(rows) <= most:
+        return table(rows)
+    order = sorted(range(len(rows)), key=lambda k: -ranks[k])
+    shown, others = [rows[k] for k in order[:FEW_ROWS]], [rows[k] for k in order[FEW_ROWS:]]
+    rest: Row = {key: _range([row[key] for row in others]) for key in rows[0]}
+    rest[next(iter(rest))] = Cell(f"The other {len(others):,}", style="rest")
+    note = f"These are the {FEW_ROWS} {which}. The last row gives the range of the others."
+    return replace(table([*shown, rest], note), whole=table(rows))
+
+
+def merged(
+    rows: Sequence[Row], levels: Collection[str] = (), ranged: Collection[str] = ()
+) -> Table:
+    """Rows that differ only in their name, their `levels` and their `ranged` numbers become one.
+
+    Where it costs few rows, only those are merged that share their levels or are numbered in a row.
+    """
+    if len(rows) <= FEW_ROWS:
+        return table(rows)
+    title = next(iter(rows[0]))
+    series = series_of(str(row[title]) for row in rows)
+    loose = {title, *levels, *ranged}
+
+    def grouped(also: Callable[[Row], Hashable]) -> list[list[Row]]:
+        groups: dict[Hashable, list[Row]] = {}
+        for row in rows:
+            alike = tuple(_cell(value) for key, value in row.items() if key not in loose)
+            groups.setdefault((alike, also(row)), []).append(row)
+        return list(groups.values())
+
+    ways = [
+        grouped(lambda row: tuple(row[key] for key in levels)),
+        grouped(lambda row: series[str(row[title])][0]),
+        grouped(lambda row: None),
+    ]
+    groups = next(way for way in ways if len(way) <= max(8, 2 * len(ways[-1])))
+    if len(groups) == len(rows):
+        return table(rows)
+    short: list[Row] = []
+    for group in groups:
+        row: Row = {title: None, "Number": Amount(len(group))} | group[0]
+        row |= {key: _range([each[key] for each in group]) for key in ranged}
+        for key in (title, *levels):
+            row[key] = row[key] and abridged(str(each[key]) for each in group)
+        short.append(row)
+    return replace(table(short), unmerged=table(rows))
+
+
+def _longest_word(text: str) -> int:
+    return max(map(len, text.split()), default=0)
+
+
+def _cell(value: Value) -> Cell:
+    if isinstance(value, Amount):
+        return Cell(number(value.value, value.decimals), value.note)
+    return value if isinstance(value, Cell) else Cell(number(None) if value is None else value)
+
+
+def _range(values: list[Value]) -> Cell | None:
+    known = [each for each in values if isinstance(each, Amount) and each.value is not None]
+    if not known:
+        return None
+    low, high = (_cell(end(known)).text for end in (min, max))
+    return Cell(low if low == high else f"{low} to {high}", style="range")
