@@ -17,10 +17,12 @@ def report(
     ] = None,
     as_json: console.JsonOption = False,
 ) -> None:
-    """Write one run's figures, curves, maps and verdict as one HTML page."""
+    """Write one run's answer, figures, maps and assumptions as one HTML page to sign."""
     import gpucrowd
+    from gpucrowd.results.analysis.answer import last_cleared, place
     from gpucrowd.results.analysis.units import FIGURES, amount
     from gpucrowd.results.analysis.verdict import judged_figure
+    from gpucrowd.results.analysis.wording import named
 
     figures = gpucrowd.report(run_file, output)
     console.warn(figures["warnings"])
@@ -34,7 +36,14 @@ def report(
     for key, (title, *_) in FIGURES.items():
         judged = limits.get(key)
         mark = f" (limit {amount(judged['limit'], key)}: {judged['verdict']})" if judged else ""
-        if judged or figures[key] is not None:
+        if key == judged_figure(figures, "evacuation_time") and figures["inside"]:
+            rows.append((title, f"none: the run is unfinished{mark}"))
+        elif judged or figures[key] is not None:
             rows.append((title, amount(figures[key], key) + mark))
+    if level := last_cleared(figures):
+        at = amount(figures["levels"][level]["safe_at"], "evacuation_time")
+        rows.append(("Last level to be clear", f"{named(level)}, at {at}"))
+    if figures["bottleneck"]:
+        rows.append(("Bottleneck", place(figures["bottleneck"], len(figures["levels"]) > 1)))
     rows.append(("Verdict", figures["verdict"] or "none: the scene sets no [limits]"))
     console.show(console.columns(rows))

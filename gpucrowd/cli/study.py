@@ -88,6 +88,7 @@ def study(
 
 
 def _table(summary: dict[str, Any]) -> str:
+    from gpucrowd.ensembles.studies.answer import bottleneck
     from gpucrowd.results.analysis.units import number
 
     def interval(estimate: dict[str, float | None] | None, sign: str = "") -> str:
@@ -104,13 +105,14 @@ def _table(summary: dict[str, Any]) -> str:
 
     alarm = any(each["alarm_at"] is not None for each in summary["variants"])
     mean = "Mean from the alarm, s" if alarm else "Mean, s"
-    times = (mean, "95th centile, s", "Difference, s")
+    times = (mean, "Median, s", "95th centile, s", "Difference, s")
     rows: list[tuple[str, ...]] = [("Variant", "Finished", *times, "Longest queue", "Verdict")]
     rows += [
         (
             each["title"],
             f"{each['finished']:,} of {summary['runs']:,}",
             interval(each["mean"]),
+            "unknown" if each["median"] is None else number(each["median"], 1),
             interval(each["centile_95"]),
             interval(each["difference"], "+"),
             queue(each),
@@ -119,4 +121,5 @@ def _table(summary: dict[str, Any]) -> str:
         for each in summary["variants"]
     ]
     used = [column for column in zip(*rows, strict=True) if any(column[1:])]
-    return console.columns(list(zip(*used, strict=True)))
+    necks = [f"{e['title']}: {bottleneck(e)}" for e in summary["variants"] if e["bottlenecks"]]
+    return "\n".join([console.columns(list(zip(*used, strict=True))), *necks])

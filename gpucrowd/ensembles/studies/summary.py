@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpucrowd.ensembles.studies import facilities, statistics
+from gpucrowd.ensembles.studies import facilities, statistics, usage
 from gpucrowd.ensembles.studies.record import Facts
 from gpucrowd.ensembles.studies.variants import Variant
 from gpucrowd.results.analysis.congestion import significant
@@ -30,12 +30,15 @@ def rows_of(variants: Sequence[Variant], runs: Sequence[list[Facts]]) -> list[di
             row |= {
                 key: run[key] for key in ("evacuation_time", *_COLUMNS, *FIGURES, *_LATER_COLUMNS)
             }
-            for kind in ("exit", "line"):
-                for name, each in run[f"{kind}_flows"].items():
-                    row |= {f"{kind}_{key}:{name}": each[key] for key in ("count", "flow")}
-            rows.append(row | facilities.columns_of(run))
+            row |= _flows(run, "exit") | _flows(run, "line") | facilities.columns_of(run)
+            rows.append(row | usage.columns_of(run) | _flows(run, "door") | _flows(run, "stair"))
     blank = dict.fromkeys(key for row in rows for key in row)
     return [blank | row for row in rows]
+
+
+def _flows(run: Facts, kind: str) -> dict[str, Any]:
+    passages = (run.get(f"{kind}_flows") or {}).items()
+    return {f"{kind}_{k}:{name}": each[k] for name, each in passages for k in ("count", "flow")}
 
 
 def summarise(variants: Sequence[Variant], runs: Sequence[list[Facts]]) -> dict[str, Any]:
@@ -100,7 +103,11 @@ def _variant(variant: Variant, runs: list[Facts]) -> dict[str, Any]:
         "means": {key: _plain(statistics.mean(column(runs, key))) for key in FIGURES},
         "exit_flows": _passages(runs, "exit_flows"),
         "line_flows": _passages(runs, "line_flows"),
+        "door_flows": _passages(runs, "door_flows") if usage.is_measured(runs) else None,
+        "stair_flows": _passages(runs, "stair_flows") if usage.is_measured(runs) else None,
         **facilities.over_runs(runs),
+        **usage.over_runs(runs),
+        "congested_runs": sum(run["congested_area"] > 0 for run in runs),
         "limits": limits,
         "verdict": overall(each["verdict"] for each in limits.values()),
         "difference": None,
@@ -147,14 +154,7 @@ def _warnings(summaries: list[dict[str, Any]], runs: Sequence[list[Facts]]) -> l
             "Some variants have an alarm and some have none. The times of the first count from "
             "the alarm, and those of the others from the start of the run."
         )
-    congested = [
-        f"{summary['title']}, in {number:,} of {counted(count, 'run')}"
-        for summary, own in zip(summaries, runs, strict=True)
-        if (number := sum(run["congested_area"] > 0 for run in own))
-    ]
-    if congested:
-        words = significant(run for own in runs for run in own)
-        found.append(f"Somewhere the density was {words}: {'; '.join(congested)}.")
+    found += congestion_warnings(summaries, runs)
     if count < FEWEST_RUNS:
         found.append(
             f"The 95th centile of {counted(count, 'run')} is a rough figure. IMO's circular 1533 "
@@ -166,6 +166,17 @@ def _warnings(summaries: list[dict[str, Any]], runs: Sequence[list[Facts]]) -> l
             "but not seed by seed: give --backend to run all on one."
         )
     return found
+
+
+def congestion_warnings(summaries: list[dict[str, Any]], runs: Sequence[list[Facts]]) -> list[str]:
+    """One for all variants, or none."""
+    congested = [
+        f"{each['title']}, in {each['congested_runs']:,} of {counted(len(runs[0]), 'run')}"
+        for each in summaries
+        if each["congested_runs"]
+    ]
+    words = significant(run for own in runs for run in own)
+    return [f"Somewhere the density was {words}: {'; '.join(congested)}."] if congested else []
 
 
 def _plain(estimate: statistics.Estimate) -> dict[str, float | None]:

@@ -16,11 +16,12 @@ from numpy.typing import NDArray
 from gpucrowd.drawing import schedule, sheets, with_flights
 from gpucrowd.engine.outcome import DensityMap
 from gpucrowd.results.analysis.pictures import WIDTH, Key, Picture
-from gpucrowd.results.analysis.sheet import Mark, Sheet, sheet_picture
+from gpucrowd.results.analysis.sheet import Mark, Sheet, largest_first, sheet_picture
+from gpucrowd.results.analysis.wording import abridged
 from gpucrowd.scene.plan import Plan
 
 MOST_SHEETS = 12
-PRINTED_SHEETS = 3  # the densest; a page folds the others away
+FIRST_SHEETS = 2  # the densest; the others are in the appendix
 _MOST_PIXELS = 800  # along a side; beyond, a pixel shows the greatest of its cells
 
 
@@ -53,27 +54,39 @@ def rising_scale(label: str, greatest: float) -> Scale:
     return warm_scale(label, tuple(MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(0, greatest)))
 
 
-def chosen_sheets(
-    plan: Plan, cells: DensityMap, most: int = MOST_SHEETS
-) -> tuple[list[Sheet], int]:
-    """The sheets with the highest densities, from the lowest up, and how many are left out."""
+def densest_sheets(plan: Plan, cells: DensityMap) -> list[Sheet]:
+    """All of them, from the highest density down."""
     peak = np.zeros(len(plan.floors))
     np.maximum.at(peak, cells.floor, cells.peak)
-    every = sheets(plan)
-    densest = sorted(every, key=lambda sheet: -peak[with_flights(plan, sheet)].max())[:most]
-    return [sheet for sheet in every if sheet in densest], len(every) - len(densest)
+    return sorted(sheets(plan), key=lambda sheet: -peak[with_flights(plan, sheet)].max())
 
 
-def sheet_of(plan: Plan, name: str) -> Sheet:
+def distinct_sheets(plan: Plan) -> list[tuple[Sheet, str]]:
+    """One of each layout, with a sentence that names the others."""
+    alike: dict[frozenset, list[Sheet]] = {}
+    for sheet in sheets(plan):
+        alike.setdefault(_layout_of(plan, sheet), []).append(sheet)
+    found = []
+    for first, *others in list(alike.values())[:MOST_SHEETS]:
+        names = abridged((largest_first(plan, sheet)[0] for sheet in others), 5)
+        found.append((first, f" The same layout: {names}." * bool(others)))
+    return found
+
+
+def on_sheet(plan: Plan, sheet: Sheet, floor: NDArray) -> NDArray[np.bool_]:
+    return np.isin(floor, with_flights(plan, sheet))
+
+
+def _sheet_of(plan: Plan, name: str) -> Sheet:
     """The drawing that shows the level or the flight of this name."""
-    [floor] = [number for number, each in enumerate(plan.floors) if each.name == name]
+    floor = [each.name for each in plan.floors].index(name)
     levels = [floor, *(seam.level for seam in plan.seams if seam.flight == floor)]
     levels += [door.floor for door in plan.landings if plan.lifts[door.lift].floor == floor]
     near = [sheet for sheet in sheets(plan) if not set(sheet).isdisjoint(levels)]
     return max(near, key=lambda sheet: floor in with_flights(plan, sheet))
 
 
-def layout_of(plan: Plan, sheet: Sheet) -> frozenset[tuple]:
+def _layout_of(plan: Plan, sheet: Sheet) -> frozenset[tuple]:
     """It is the same for storeys that are drawn alike, but for their names."""
     floors = with_flights(plan, sheet)
     areas = [plan.floors[floor].area for floor in floors]
@@ -88,15 +101,14 @@ def layout_of(plan: Plan, sheet: Sheet) -> frozenset[tuple]:
     )
 
 
-def marked_plan(caption: str, plan: Plan, label: str, place: Mapping[str, Any]) -> Picture:
-    """`place` has a `level`, and an `x` and a `y` in the user's coordinates."""
-    mark = Mark(label, place["x"], place["y"])
-    with sheet_picture(caption, plan, sheet_of(plan, place["level"]), mark=mark) as made:
-        return made
+def marked_map(caption: str, plan: Plan, cells: DensityMap, place: Mapping[str, Any]) -> Picture:
+    """The peak density, with a ring round the bottleneck, which is a row of `openings`."""
+    mark, sheet = Mark("Bottleneck", place["x"], place["y"]), _sheet_of(plan, place["level"])
+    return cell_map(caption, plan, sheet, cells, cells.peak, DENSITY, mark)
 
 
-def empty_plan(plan: Plan, sheet: Sheet) -> Picture:
-    with sheet_picture("the plan.", plan, sheet, all_names=True) as made:
+def empty_plan(caption: str, plan: Plan, sheet: Sheet) -> Picture:
+    with sheet_picture(caption, plan, sheet, all_names=True) as made:
         return made
 
 
@@ -104,7 +116,7 @@ def plan_picture(
     caption: str, plan: Plan, sheet: Sheet, floor: NDArray, x: NDArray, y: NDArray, colour: str
 ) -> Picture:
     """With a dot for each person, at local positions."""
-    here = np.isin(floor, with_flights(plan, sheet))
+    here = on_sheet(plan, sheet, floor)
     with sheet_picture(caption, plan, sheet, all_names=True, people=here.sum()) as made:
         across = 0.35 * WIDTH / np.ptp(made.axes.get_xlim())  # a body's width, in points
         size = np.clip(across, 0.4 if here.sum() > 500 else 2, 5)
@@ -115,10 +127,16 @@ def plan_picture(
 
 
 def cell_map(
-    caption: str, plan: Plan, sheet: Sheet, cells: DensityMap, values: NDArray, scale: Scale
+    caption: str,
+    plan: Plan,
+    sheet: Sheet,
+    cells: DensityMap,
+    values: NDArray,
+    scale: Scale,
+    mark: Mark | None = None,
 ) -> Picture:
     floors = with_flights(plan, sheet)
-    with sheet_picture(caption, plan, sheet) as made:
+    with sheet_picture(caption, plan, sheet, mark=mark) as made:
         axes, steps, colours = made.axes, scale.steps, ListedColormap(scale.colours)
         beyond = len(steps) == colours.N
         grid, extent = rasterise(cells, values, np.isin(cells.floor, floors))

@@ -6,13 +6,13 @@ import jinja2
 
 from gpucrowd.engine.constants import DENSITY_TIME
 from gpucrowd.engine.outcome import CONGESTED_DENSITY, WAITING_SPEED
+from gpucrowd.navigation.fruin import FRUIN
+from gpucrowd.results.analysis import openings
 from gpucrowd.results.analysis.congestion import SIGNIFICANT_SHARE
 from gpucrowd.results.analysis.figures import FEWEST_FOR_FLOW
 from gpucrowd.results.analysis.pictures import side_by_side
-from gpucrowd.results.analysis.units import FIGURES, amount, number
-from gpucrowd.results.analysis.verdict import judged_figure
-
-_MOST_ROWS = 12  # of a table that folds the others away
+from gpucrowd.results.analysis.units import amount, number
+from gpucrowd.version import __version__
 
 
 def render(template: str, **values: Any) -> bytes:
@@ -25,9 +25,9 @@ def render(template: str, **values: Any) -> bytes:
     )
     pages.filters.update(number=number, amount=amount, side_by_side=side_by_side)
     pages.globals.update(
-        FIGURES=FIGURES,
-        MOST_ROWS=_MOST_ROWS,
-        judged_figure=judged_figure,
+        VERSION=__version__,
+        FRUIN=FRUIN,
+        OPENINGS=openings,
         FEWEST_FOR_FLOW=FEWEST_FOR_FLOW,
         SIGNIFICANT_SHARE=SIGNIFICANT_SHARE,
         CONGESTED_DENSITY=CONGESTED_DENSITY,

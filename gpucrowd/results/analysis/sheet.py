@@ -49,7 +49,7 @@ def sheet_picture(
     low, high = np.reshape(shapely.total_bounds(areas), (2, 2))
     wide = (high - low).max() > 100 and mark is None
     if len(plan.floors) > 1:
-        caption = f"{title(plan, sheet)}: {caption}"
+        caption = f"{_title(plan, sheet)}: {caption}"
     else:
         caption = caption[0].upper() + caption[1:]
     with picture(caption, wide=wide) as made:
@@ -66,10 +66,17 @@ def sheet_picture(
         made.key += _key(plan, floors, all_names)
 
 
-def title(plan: Plan, sheet: Sheet) -> str:
-    """Its largest levels come first."""
+def largest_first(plan: Plan, sheet: Sheet) -> list[str]:
+    """The names of its levels."""
     levels = sorted((plan.floors[floor] for floor in sheet), key=lambda each: -each.area.area)
-    return abridged([level.name for level in levels], 3)
+    return [level.name for level in levels]
+
+
+def _title(plan: Plan, sheet: Sheet) -> str:
+    """Landings, and other levels that are small beside the largest, go without saying."""
+    areas = {plan.floors[floor].name: plan.floors[floor].area.area for floor in sheet}
+    least = max(areas.values()) / 20
+    return abridged([name for name in largest_first(plan, sheet) if areas[name] > least], 3)
 
 
 def _middle(shape: shapely.Geometry) -> tuple[float, float]:

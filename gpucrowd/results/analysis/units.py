@@ -17,7 +17,7 @@ FIGURES = {
     "longest_queue": ("Longest queue", "people", 0),
     "peak_density": ("Peak density", "/m²", 1),
     "congested_share": ("Congested share of the time", "%", 0),
-    "congested_area": ("Significantly congested area", "m²", 0),
+    "congested_area": ("Significantly congested area", "m²", 1),
     "mean_separation": ("Mean separation of groups", "m", 1),
     "separation": ("Greatest separation of a group", "m", 1),
     "group_gap": ("Longest gap within a group at the exit", "s", 1),
@@ -38,3 +38,14 @@ def amount(value: float | None, key: str, more_decimals: int = 0) -> str:
     if unit == "people" and value == 1:
         return "1 person"
     return f"{number(value, decimals + more_decimals)} {unit}"
+
+
+def clock(seconds: float) -> str:
+    """A long time is given in minutes too."""
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{seconds:,.1f} s" + f" ({minutes:,} min {rest} s)" * (seconds >= 90)
+
+
+def area(square_metres: float) -> str:
+    """One that is there at all never reads as 0."""
+    return "less than 0.1 m²" if square_metres < 0.1 else amount(square_metres, "congested_area")

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from gpucrowd.scene.laws import PD_7974, Distribution
+from gpucrowd.scene.messages import plain
 
 
 def exact(value: float, unit: str = "") -> str:
@@ -15,12 +16,12 @@ def exact(value: float, unit: str = "") -> str:
     return f"{value:,.10g} {unit}".strip()
 
 
+def named(name: str) -> str:
+    return f"“{plain(name)}”"
+
+
 def joined(items: Sequence[str], word: str = "and") -> str:
     return f"{', '.join(items[:-1])} {word} {items[-1]}" if len(items) > 1 else "".join(items)
-
-
-def sentence(text: str) -> str:
-    return f"{text[0].upper()}{text[1:]}."
 
 
 def as_list(names: str | Sequence[Any] | None) -> list[Any]:

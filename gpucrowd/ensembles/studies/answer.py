@@ -1,0 +1,81 @@
+"""A variant's answer in plain sentences. All take one of the summary's `variants`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from gpucrowd.results.analysis.answer import place, title_of
+from gpucrowd.results.analysis.units import amount, clock
+from gpucrowd.results.analysis.wording import joined, named
+from gpucrowd.scene.messages import counted
+
+Summary = Mapping[str, Any]
+
+_MOST_BOTTLENECKS = 3
+
+
+def runs_of(variant: Summary) -> int:
+    return variant["finished"] + variant["unfinished"]
+
+
+def times(variant: Summary) -> str:
+    runs, centile = runs_of(variant), variant["centile_95"]["value"]
+    sheltered = any(each["count"]["value"] for each in variant["refuges"].values())
+    done = "everyone is out or in a refuge" if sheltered else "everyone is out"
+    since = " of the alarm" * (variant["alarm_at"] is not None)
+    most = f"In 95% of the runs {done} within {clock(centile or 0)}{since}."
+    if variant["unfinished"]:
+        return (
+            f"{variant['unfinished']:,} of {counted(runs, 'run')} ended with people inside, so "
+            + ("there is no evacuation time." if centile is None else f"there is no mean. {most}")
+        )
+    if runs == 1:
+        return f"In the one run {done} within {clock(centile)}{since}."
+    return f"{most} The mean is {variant['mean']['value']:,.1f} s."
+
+
+def difference(variant: Summary) -> str:
+    each = variant["difference"]
+    if each is None or each["value"] is None or each["low"] is None:
+        return ""
+    if each["low"] <= 0 <= each["high"]:
+        return f"These runs show no difference from {named(each['against'])}."
+    way = "slower" if each["value"] > 0 else "faster"
+    return f"That is {abs(each['value']):,.1f} s {way} than {named(each['against'])}."
+
+
+def verdict(variant: Summary) -> str:
+    """Why it is what it is."""
+    limits = [
+        f"the {title_of(variant, key).lower()} ({amount(each['limit'], key)})"
+        for key, each in variant["limits"].items()
+        if each["verdict"] == variant["verdict"]
+    ]
+    which = f"the limit{'s' * (len(limits) > 1)} on {joined(limits)}"
+    return {
+        None: "The scene sets no limits to judge it by.",
+        "pass": f"The 95th centile keeps {which}.",
+        "fail": f"The 95th centile breaks {which}.",
+        "undecided": f"These runs cannot tell whether the 95th centile keeps {which}.",
+    }[variant["verdict"]]
+
+
+def bottleneck(variant: Summary) -> str:
+    necks, runs = variant["bottlenecks"], counted(runs_of(variant), "run")
+    if necks is None:
+        return "The bottleneck is not known, as these runs predate that measure."
+    if not necks:
+        return "No run has a bottleneck."
+    several = len({each["level"] for each in (*variant["openings"], *necks)}) > 1
+    first, *others = necks[:_MOST_BOTTLENECKS]
+    places = [f"{place(first, several)} in {first['runs']:,} of {runs}"]
+    places += [f"{place(each, several)} in {each['runs']:,}" for each in others]
+    if rest := sum(each["runs"] for each in necks[_MOST_BOTTLENECKS:]):
+        places.append(f"elsewhere in {rest:,}")
+    return f"The bottleneck is {joined(places)}."
+
+
+def congestion(variant: Summary) -> str:
+    if not variant["congested_runs"]:
+        return "No run has significant congestion."
+    runs = counted(runs_of(variant), "run")
+    return f"There is significant congestion in {variant['congested_runs']:,} of {runs}."

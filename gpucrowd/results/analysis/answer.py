@@ -1,0 +1,159 @@
+"""A run's answer in plain sentences. All take the figures that `report --json` prints."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from gpucrowd.engine.outcome import CONGESTED_DENSITY
+from gpucrowd.results.analysis.caveats import people, why_inside
+from gpucrowd.results.analysis.companions import TOGETHER
+from gpucrowd.results.analysis.congestion import SIGNIFICANT_SHARE, significant
+from gpucrowd.results.analysis.units import FIGURES, amount, area, clock
+from gpucrowd.results.analysis.verdict import ended_before_alarm, judged_figure
+from gpucrowd.results.analysis.wording import joined, named
+
+Figures = Mapping[str, Any]
+
+
+def headline(figures: Figures) -> str:
+    placed, sheltered = figures["placed"], figures["sheltered"]
+    if figures["inside"]:
+        return "This run is unfinished, so it has no evacuation time."
+    if not placed:
+        return "The scene has no people, so there is nothing to evacuate."
+    who = f"All {placed:,} people are" if placed > 1 else "The one person is"
+    where = "out or in a refuge" if sheltered else "out"
+    if ended_before_alarm(figures):
+        return f"{who} {where} before the alarm, so this run shows no evacuation."
+    if figures["alarm_at"] is not None:
+        return f"{who} {where} {clock(figures['time_from_alarm'])} after the alarm."
+    return f"{who} {where} after {clock(figures['evacuation_time'])}."
+
+
+def progress(figures: Figures) -> str:
+    """What the headline leaves out: who is still inside, or when most were out."""
+    alarm, said = figures["alarm_at"], []
+    if figures["inside"]:
+        said.append(
+            f"{figures['inside']:,} of {people(figures['placed'])} were still inside at "
+            f"{figures['time']:,.1f} s: {why_inside(figures)}. Every figure here covers only the "
+            "time until then."
+        )
+    suffix = "" if alarm is None else "_from_alarm"
+    half, most = figures[f"time_50{suffix}"], figures[f"time_95{suffix}"]
+    if half and figures["placed"] > 1:
+        who = "Half" if alarm is None else "Half of those left at the alarm"
+        where = "out or in a refuge" if figures["sheltered"] else "out"
+        rest = "" if most is None else f", and 95% after {most:,.1f} s"
+        said.append(f"{who} are {where} after {half:,.1f} s{rest}.")
+    if last := last_cleared(figures):
+        at = figures["levels"][last]["safe_at"]
+        when = f"at {at:,.1f} s" if alarm is None else f"{at - alarm:,.1f} s after the alarm"
+        if at > (alarm or 0):
+            said.append(f"The last level to be clear of its own people is {named(last)}, {when}.")
+    if alarm is not None:
+        said.append(
+            f"The alarm is at {alarm:,.1f} s. Times in the tables count from the start of the run, "
+            "unless they name the alarm."
+        )
+    return " ".join(said)
+
+
+def last_cleared(figures: Figures) -> str | None:
+    """Of several levels on which people start, if all of them are clear."""
+    times = {name: each["safe_at"] for name, each in figures["levels"].items() if each["started"]}
+    known = len(times) > 1 and None not in times.values()
+    return max(times, key=times.__getitem__) if known else None
+
+
+def verdict(figures: Figures) -> str:
+    """Why the verdict is what it is."""
+    if figures["verdict"] is None:
+        return "The scene sets no limits to judge it by."
+    if figures["verdict"] == "pass":
+        return "This run keeps every limit that the scene sets."
+    limits = [
+        f"the {title_of(figures, key).lower()} ({amount(each['limit'], key)})"
+        for key, each in figures["limits"].items()
+        if each["verdict"] == figures["verdict"]
+    ]
+    which = f"the limit{'s' * (len(limits) > 1)} on {joined(limits)}"
+    if figures["verdict"] == "fail":
+        return f"This run breaks {which}."
+    return f"This run ended before it could be held to {which}."
+
+
+def title_of(figures: Figures, limit: str) -> str:
+    return FIGURES[judged_figure(figures, limit)][0]
+
+
+def place(opening: Figures, several_levels: bool) -> str:
+    """An exit, a door, a stair or a gap, as it can be found on the plan."""
+    level = f" on {named(opening['level'])}" * several_levels
+    if opening["name"] is None:
+        return f"the gap at ({opening['x']:.1f}, {opening['y']:.1f}){level}"
+    on_a_level = opening["kind"] in ("exit", "door")
+    return f"the {opening['kind']} {named(opening['name'])}{level * on_a_level}"
+
+
+def bottleneck(figures: Figures) -> tuple[str, str]:
+    """Where it is, and what happened there."""
+    worst, several = figures["bottleneck"], len(figures["levels"]) > 1
+    if figures["openings"] is None:
+        return "The bottleneck is not known.", (
+            "This run file predates the measures at doors, stairs and levels, and of the levels of "
+            "service. Run the scene again to get them."
+        )
+    if worst is None:
+        return "There is no bottleneck.", "No lasting queue formed at any exit, door or stair."
+    wide = f"It is {worst['width']:.2f} m wide. " if worst["width"] else ""
+    used = ""
+    if worst["capacity"] and worst["use"] is not None:
+        used = f", which is {worst['use']:.0%} of its nominal capacity over the whole evacuation"
+    said = f"{wide}{people(worst['count'])} passed it{used}. {_queue(worst)}"
+    other = figures["most_waiting"]
+    if other and other != worst:
+        said += f" People lost most time at {place(other, several)}. {_queue(other)}"
+    return f"The bottleneck is {place(worst, several)}.", said
+
+
+def _queue(opening: Figures) -> str:
+    return (
+        f"Up to {opening['longest_queue']:,} queued there at once, and there was a queue for "
+        f"{opening['queue_time']:,.0f} s."
+    )
+
+
+def congestion(figures: Figures) -> tuple[str, str]:
+    """Whether it is significant, and where."""
+    levels, peak = figures["levels"], f"{figures['peak_density']:.1f} people/m²"
+    if not figures["congested_area"]:
+        return "There is no significant congestion.", (
+            f"Nowhere was the density above {CONGESTED_DENSITY:g} people/m² for more than "
+            f"{SIGNIFICANT_SHARE:.0%} of the time. Its peak was {peak}."
+        )
+    worst = max(levels, key=lambda name: levels[name]["congested_time"])
+    where = f", on {named(worst)}," * (len(levels) > 1)
+    unjudged = figures["verdict"] and "congested_share" not in figures["limits"]
+    return "There is significant congestion.", (
+        f"On {area(figures['congested_area'])} the density was {significant([figures])}. At the "
+        f"worst spot{where} it was so for {figures['congested_share']:.0%} of the time. The peak "
+        f"density was {peak}."
+        + " The scene sets no limit on congestion, so the verdict leaves it out."
+        * bool(unjudged)
+    )
+
+
+def companions(figures: Figures) -> str:
+    """What the groups did."""
+    done = figures["companions"]
+    groups = done["groups"]
+    said = (
+        f"{people(done['people'])} walk in {groups:,} group{'s' * (groups > 1)}. Of these groups, "
+        f"{done['together']:,} ({done['together'] / groups:.0%}) stayed together: they took the "
+        f"same way out, within {TOGETHER:g} s of one another."
+    )
+    if parted := groups - done["unfinished"] - done["same_exit"]:
+        said += f" {parted:,} ended at different exits or refuges."
+    if done["unfinished"]:
+        said += f" {done['unfinished']:,} still had someone inside."
+    return said
