@@ -25,18 +25,26 @@ SpreadOption = Annotated[
     float | None, typer.Option(help="Multiplies the floors' heights. Default: to see every storey.")
 ]
 SpeedOption = Annotated[float | None, typer.Option(help="Simulated seconds in each second.")]
+_FPS = (
+    "Default: 25, or 10 for a GIF. For a replay, the frames kept for each simulated second; "
+    "by default as many as fit in 50 MB."
+)
 
 
 def render(
     run_file: console.RunArgument,
     output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="FILE", help="An .mp4, .gif or .png.")
+        Path, typer.Option("--output", "-o", metavar="FILE", help="An .html, .mp4, .gif or .png.")
     ],
-    time: Annotated[float | None, typer.Option(help="A still's moment. Default: 0.")] = None,
-    start: Annotated[float | None, typer.Option(help="A video's first second.")] = None,
-    end: Annotated[float | None, typer.Option(help="A video's last second.")] = None,
+    time: Annotated[
+        float | None, typer.Option(help="The moment of a still, or at which a replay opens.")
+    ] = None,
+    start: Annotated[
+        float | None, typer.Option(help="The first second of a video or replay.")
+    ] = None,
+    end: Annotated[float | None, typer.Option(help="Its last second.")] = None,
     speed: SpeedOption = None,
-    fps: Annotated[float | None, typer.Option(help="Default: 25, or 10 for a GIF.")] = None,
+    fps: Annotated[float | None, typer.Option(help=_FPS)] = None,
     size: Annotated[
         str | None, typer.Option(metavar="WxH", help="Default: 1280x720, or 800x450 for a GIF.")
     ] = None,
@@ -55,28 +63,20 @@ def render(
     ] = None,
     spread: SpreadOption = None,
 ) -> None:
-    """Draw a run in 3D, as a video or a still. It needs no display."""
-    import gpucrowd
+    """Draw a run in 3D: as a replay for a browser, a video or a still. It needs no display."""
+    from gpucrowd.replay import choice, write_replay
 
+    options = {"time": time, "start": start, "end": end, "speed": speed, "fps": fps, "size": size}
+    options |= {"camera": camera, "follow": follow, "colour": colour, "level": level}
+    options |= {"trails": trails, "azimuth": azimuth, "tilt": tilt, "zoom": zoom}
+    options |= {"centre": centre, "spread": spread}
+    unit = "blocks of frames" if choice.is_replay(output) else "frames"
     with console.progress_bar("setting up") as update:
-        gpucrowd.render(
-            run_file,
-            output,
-            progress=lambda done, total: update(done, total, f"{done:,} of {total:,} frames"),
-            time=time,
-            start=start,
-            end=end,
-            speed=speed,
-            fps=fps,
-            size=size,
-            camera=camera,
-            follow=follow,
-            colour=colour,
-            level=level,
-            trails=trails,
-            azimuth=azimuth,
-            tilt=tilt,
-            zoom=zoom,
-            centre=centre,
-            spread=spread,
-        )
+
+        def progress(done: int, total: int) -> None:
+            update(done, total, f"{done:,} of {total:,} {unit}")
+
+        if not choice.is_replay(output):
+            return choice.render(run_file, output, progress=progress, **options)
+        written = write_replay(run_file, output, progress=progress, **options)
+    console.show(f"{output}: {written.size / 1e6:,.1f} MB, with {written.rate}")

@@ -1,0 +1,74 @@
+// The buttons and fields. Each calls the viewer, which then has them show its state.
+
+const SPEEDS = [0.25, 0.5, 1, 2, 5, 10, 20, 50, 100];
+const HELP =
+  "Drag to turn. Right-drag, Shift-drag or drag two fingers to move. Scroll or pinch to zoom. Click a person to follow. " +
+  "Keys: arrows turn, Shift and arrows move, + and − zoom, Space plays, comma and full stop step, R resets, Esc lets go.";
+
+const button = (text, onclick) => element("button", { type: "button", onclick }, text);
+
+function choice(ariaLabel, options, onchange) {
+  const select = element("select", { ariaLabel }, ...options.map(([value, text]) => new Option(text, value)));
+  select.onchange = () => onchange(select.value);
+  return select;
+}
+
+class Controls {
+  #boxes = new Map(); // by level
+  #summary = element("summary");
+
+  constructor(viewer, scene, site, curve) {
+    const speeds = [...new Set([...SPEEDS, viewer.speed])].sort((a, b) => a - b);
+    this.play = button("Play", () => viewer.play(!viewer.playing));
+    this.speed = choice("Playback speed", speeds.map((each) => [each, `${each} ×`]), (value) => (viewer.speed = +value));
+    this.colour = choice("Colour", Object.keys(scene.legends).map((kind) => [kind, `By ${kind}`]), (kind) => viewer.setColour(kind));
+    const views = [["overview", "3D"], ["top", "From above"], ...(site.storeys.length > 2 ? [["stack", "3D, one stack"]] : [])];
+    this.view = choice("View", views, (name) => viewer.setView(name));
+    this.follow = element("input", { type: "search", placeholder: "Follow an id", ariaLabel: "Follow the person with this id" });
+    this.follow.oninput = () => {
+      this.follow.setCustomValidity("");
+      if (!this.follow.value) viewer.follow(null);
+    };
+    this.follow.onchange = () => {
+      try {
+        viewer.follow(this.follow.value.trim() || null);
+      } catch (error) {
+        this.follow.setCustomValidity(error.message);
+        this.follow.reportValidity();
+      }
+    };
+    const help = element("details", {}, element("summary", { ariaLabel: "Help" }, "?"), part("menu", element("p", {}, HELP)));
+    const levels = site.levels.length > 1 ? [this.#levels(viewer, site)] : [];
+    this.tools = part("tools", this.colour, this.view, ...levels, this.follow, button("Reset view", () => viewer.setView(this.view.value)), help);
+    this.player = part("player", part("buttons", this.play, this.speed), curve.element);
+
+    const { slider } = curve;
+    slider.oninput = () => {
+      viewer.play(false);
+      viewer.seek(slider.valueAsNumber);
+    };
+  }
+
+  #levels(viewer, site) {
+    const ticked = () => site.levels.filter((level) => this.#boxes.get(level).checked);
+    const show = (levels) => viewer.showLevels(levels.map((level) => site.floors[level].name));
+    const rows = site.levels.map((level) => {
+      this.#boxes.set(level, element("input", { type: "checkbox", onchange: () => show(ticked()) }));
+      const { name } = site.floors[level], only = Object.assign(button("only", () => show([level])), { ariaLabel: `Only ${name}` });
+      return part("row", element("label", {}, this.#boxes.get(level), name), only);
+    });
+    const highestFirst = site.storeys.length ? rows.reverse() : rows;
+    return element("details", {}, this.#summary, part("menu", button("Show all", () => show(site.levels)), ...highestFirst));
+  }
+
+  showLevels(site) {
+    for (const [level, box] of this.#boxes) box.checked = site.chosen[level];
+    const shown = site.levels.filter((level) => site.chosen[level]).length;
+    write(this.#summary, shown === site.levels.length ? "Levels" : `Levels: ${shown} of ${site.levels.length}`);
+  }
+
+  /** Shuts the menus that do not hold this element. */
+  shutMenus(target) {
+    for (const menu of this.tools.querySelectorAll("details[open]")) menu.open = menu.contains(target);
+  }
+}

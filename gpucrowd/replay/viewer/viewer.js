@@ -1,0 +1,230 @@
+// The viewer, and all that other scripts see of it:
+//
+//   GpucrowdViewer.supported()   whether the browser has WebGL 2. Without it a viewer says so, and draws nobody
+//   GpucrowdViewer.create(element, source, {colour, live})   a promise of a Viewer that fills the element
+//   GpucrowdViewer.gestures(element, {orbit, pan, zoom})   see gestures.js
+//
+// `source` has the async functions scene(), progress() and block(index), which give what those of
+// Feed give, the last as an ArrayBuffer. With `live`, playing waits at the end for more frames.
+// Nothing here needs inline styles, inline scripts or eval.
+
+const USUAL_LENGTH = 120; // s: the default speed plays a run in no longer than this
+const AT_REST = 200; // ms without a move, after which the building's edges are smoothed
+const RETRY = 1000; // ms after a block has failed
+
+class Viewer {
+  playing = false;
+  pictures = 0; // how many have been drawn
+  #scene;
+  #frames;
+  #live;
+  #site;
+  #crowd;
+  #colours;
+  #display;
+  #curve;
+  #readout;
+  #controls;
+  #root;
+  #message = element("p", { className: "gc-message", role: "status" });
+  #wanted; // the time that is to be drawn next
+  #waiting = []; // those who have asked for a picture
+  #busy = false;
+  #again = false;
+  #timer = 0;
+  #ticked = 0; // when playing last moved the time on
+  #moved = 0; // when the building last moved in the picture
+  #destroyed = false;
+
+  constructor(parent, scene, frames, { colour, live = false }) {
+    const { look } = scene, { start, end } = frames.progress;
+    this.#scene = scene;
+    this.#frames = frames;
+    this.#live = live;
+    this.time = this.#wanted = clamp(look.time ?? start, start, end); // `time` is that of the picture on show
+    this.speed = look.speed ?? (live ? 1 : (SPEEDS.find((each) => each >= 1 && each * USUAL_LENGTH >= end - start) ?? SPEEDS.at(-1)));
+    const site = (this.#site = new Site(scene));
+    this.#crowd = new Crowd(scene, site);
+    this.#colours = new Colours(scene);
+    this.#display = new Display(scene, site, this.#crowd, () => this.#redraw(), (...pick) => this.#follow(...pick));
+    this.#curve = new Curve(scene);
+    this.#readout = new Readout(scene);
+    const controls = (this.#controls = new Controls(this, scene, site, this.#curve));
+    this.#display.element.append(this.#readout.note, this.#message);
+    this.#root = part("viewer", controls.tools, this.#display.element, this.#readout.element, controls.player);
+    this.#root.onkeydown = (event) => this.#press(event);
+    this.#root.onpointerdown = ({ target }) => controls.shutMenus(target);
+    parent.append(this.#root);
+    controls.speed.value = this.speed;
+    controls.showLevels(site);
+    this.#curve.plot(frames.progress);
+    this.#follow(look.follow ?? -1, true);
+    this.setView(look.camera === "top" ? "top" : "overview", look);
+    this.setColour(colour ?? look.colour);
+  }
+
+  /** Reads the source's progress again. */
+  async refresh() {
+    const before = JSON.stringify(this.#frames.progress);
+    await this.#frames.refresh();
+    if (JSON.stringify(this.#frames.progress) === before) return;
+    this.#curve.plot(this.#frames.progress);
+    this.#redraw();
+  }
+
+  /** The promise is kept once that time is drawn. */
+  seek(time) {
+    this.#wanted = time;
+    this.#ticked = Infinity;
+    return this.#redraw();
+  }
+
+  play(on = true) {
+    const { start, end } = this.#frames.progress;
+    if (on && !this.playing && this.#wanted >= end && !this.#mayGrow) this.#wanted = start;
+    this.playing = on;
+    this.#ticked = Infinity;
+    this.#controls.play.textContent = on ? "Pause" : "Play";
+    return this.#redraw();
+  }
+
+  /** "speed", "density", "group" or "exit". */
+  setColour(kind) {
+    this.#readout.explain(kind);
+    this.#colours.kind = this.#controls.colour.value = kind;
+    return this.#redraw();
+  }
+
+  /** Fits the plan in the view "overview", "top" or "stack". `look` may hold azimuth, tilt, zoom and centre. */
+  setView(view, look) {
+    this.#display.setView((this.#controls.view.value = view), look);
+    return this.#redraw();
+  }
+
+  showLevels(names) {
+    this.#site.choose(this.#site.levels.filter((level) => names.includes(this.#site.floors[level].name)));
+    this.#controls.showLevels(this.#site);
+    this.#display.setView();
+    return this.#redraw();
+  }
+
+  /** Follows the person with this id, or with null nobody. */
+  follow(id) {
+    const { ids } = this.#scene, person = id === null ? -1 : ids.indexOf(String(id));
+    if (id !== null && person < 0) throw new Error(`Nobody has the id ${id}. The ids begin ${ids.slice(0, 3).join(", ")}.`);
+    return this.#follow(person);
+  }
+
+  get camera() {
+    return this.#display.camera;
+  }
+
+  /** Everyone on the plan in the picture on show, in the scene's coordinates. Ids are text. */
+  people() {
+    const { ids, origin, floors } = this.#scene, { count, person, x, y, z, floor } = this.#crowd;
+    return Array.from({ length: count }, (_, row) => row)
+      .filter((row) => floor[row] >= 0)
+      .map((row) => ({ id: ids[person[row]], x: x[row] + origin[0], y: y[row] + origin[1], z: z[row], level: floors[floor[row]].name }));
+  }
+
+  destroy() {
+    this.#destroyed = true;
+    this.#display.destroy();
+    this.#root.remove();
+    for (const resolve of this.#waiting.splice(0)) resolve();
+  }
+
+  get #mayGrow() {
+    return this.#live && ["running", "interrupted"].includes(this.#frames.progress.status);
+  }
+
+  #follow(person, stay) {
+    if (person === null) return; // a click on nobody
+    this.#display.follow(person, stay);
+    this.#controls.follow.value = this.#scene.ids[person] ?? "";
+    return this.#redraw();
+  }
+
+  #press(event) {
+    if (event.key === "Escape") this.#controls.shutMenus(null);
+    if (!event.target.matches("canvas, [type=range]") || event.ctrlKey || event.metaKey || event.altKey) return;
+    const { start, end, interval } = this.#frames.progress, frame = (this.#wanted - start) / interval;
+    const stepTo = (time) => this.play(false) && this.seek(time);
+    const action = {
+      " ": () => this.play(!this.playing),
+      ",": () => stepTo(start + interval * Math.ceil(frame - 1.001)),
+      ".": () => stepTo(start + interval * Math.floor(frame + 1.001)),
+      Home: () => stepTo(start),
+      End: () => stepTo(end),
+      r: () => this.setView(this.#controls.view.value),
+      Escape: () => this.#follow(-1),
+    }[event.key];
+    if (!action) return;
+    event.preventDefault();
+    action();
+  }
+
+  /** Asks for a picture. One is made at a time, and it serves all who have asked meanwhile. */
+  #redraw() {
+    if (this.#destroyed) return Promise.resolve();
+    this.#again = true;
+    if (!this.#busy) this.#work();
+    return new Promise((resolve) => this.#waiting.push(resolve));
+  }
+
+  async #work() {
+    this.#busy = true;
+    clearTimeout(this.#timer);
+    while (this.#again && !this.#destroyed) {
+      await new Promise(requestAnimationFrame);
+      this.#again = false;
+      const served = this.#waiting.splice(0);
+      try {
+        await this.#draw();
+      } catch (error) {
+        write(this.#message, `This moment cannot be shown. ${error.message}`);
+        this.#waiting.push(...served);
+        this.#again = true;
+        this.#ticked = Infinity;
+        await new Promise((resume) => setTimeout(resume, RETRY));
+        continue;
+      }
+      for (const resolve of served) resolve();
+    }
+    this.#busy = false;
+    if (this.#display.isRough) this.#timer = setTimeout(() => this.#redraw(), AT_REST);
+  }
+
+  async #draw() {
+    const { start, end, sheltered } = this.#frames.progress, now = performance.now();
+    const elapsed = this.playing ? clamp((now - this.#ticked) / 1000, 0, 0.5) : 0;
+    const time = (this.#wanted = clamp(this.#wanted + elapsed * this.speed, start, end));
+    this.#ticked = time < end ? now : Infinity;
+    if (this.playing && time >= end && !this.#mayGrow) this.play(false);
+    this.#again ||= this.playing && time < end;
+    const block = await this.#frames.at(time, this.playing);
+    if (this.#destroyed) return;
+    const crowd = this.#crowd, display = this.#display;
+    crowd.moveTo(block, (this.time = time));
+    const inRefuges = sheltered.map((times) => times.findLastIndex((each) => each <= time) + 1);
+    this.#colours.paint(crowd, this.playing);
+    if (display.draw(this.#colours, inRefuges, now - this.#moved >= AT_REST, this.#readout.note)) this.#moved = now;
+    this.#readout.count(crowd, inRefuges);
+    this.#readout.remark(this.#site, crowd, display.marked);
+    if (this.#wanted === time) this.#curve.mark(time);
+    write(this.#message, display.problem);
+    this.pictures++;
+  }
+}
+
+async function create(parent, source, options = {}) {
+  const frames = new Frames(source);
+  const [scene] = await Promise.all([source.scene().then(({ parcel }) => openParcel(fromBase64(parcel))), frames.refresh()]);
+  const { start, end } = frames.progress;
+  await frames.at(clamp(scene.look.time ?? start, start, end)); // so that a failure is the caller's to see
+  const viewer = new Viewer(parent, scene, frames, options);
+  await viewer.seek(viewer.time);
+  return viewer;
+}
+
+globalThis.GpucrowdViewer = { supported, create, gestures, fromBase64 };
