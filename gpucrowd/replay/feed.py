@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gpucrowd.errors import InputError
-from gpucrowd.rendering.look import Look
+from gpucrowd.rendering.look import Look, checked
 from gpucrowd.rendering.playback import Playback
 from gpucrowd.replay import blocks
 from gpucrowd.replay.scene import pack_scene
@@ -38,7 +38,7 @@ class Feed:
         last: int | None = None,
         stride: int = 1,
     ) -> None:
-        self._playback, self._run, self._look = Playback(run), run, look or Look()
+        self._playback, self._run, self._look = Playback(run), run, look or checked(Look, {})
         self._first, self._last, self._stride = first, last, stride
         self._per_block = blocks.intervals_per_block(len(run.people))
         self._result = run.result()

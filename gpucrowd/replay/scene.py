@@ -1,6 +1,5 @@
 """All that is fixed in a run, for `viewer/site.js`: floors, walls, names, people and legends."""
 
-import dataclasses
 import math
 from collections.abc import Iterator
 from typing import Any, get_args
@@ -11,30 +10,27 @@ from shapely import Geometry
 
 from gpucrowd.rendering import colouring, palette
 from gpucrowd.rendering.building import exit_line
-from gpucrowd.rendering.cameras import VIEW_ANGLE, Director
-from gpucrowd.rendering.look import Colour, Look
+from gpucrowd.rendering.look import Colour, Look, checked
 from gpucrowd.rendering.playback import Playback
 from gpucrowd.rendering.shafts import GLASS_OPACITY
 from gpucrowd.rendering.solids import PORTAL_HEIGHT, WALL_HEIGHT
-from gpucrowd.rendering.storeys import arrange, outline
+from gpucrowd.rendering.storeys import STACKED_TILT, arrange, outline
 from gpucrowd.replay import blocks
 from gpucrowd.replay.parcel import pack
 from gpucrowd.replay.solids import pack_solids, schedule
-from gpucrowd.scene.areas import lines
-from gpucrowd.scene.plan import Plan
+from gpucrowd.scene.areas import lines, polygons
+from gpucrowd.scene.plan import Floor, Plan
 
 _GAP = 0.02  # m to each side of an opening, within which a floor's boundary is no wall
 _HULL = 0.2  # m: the most by which an outline is simplified
+_CLOSING = 1.0  # m: half the width of the widest gap in a floor that still hides what is under it
 _GROUP_COLOURS = 12
 
 
 def pack_scene(playback: Playback, look: Look) -> bytes:
     run, plan = playback.run, playback.run.plan
-    whole = Look(spread=look.spread)
-    apart = arrange(plan, whole)
-    arrangement = dataclasses.replace(apart, offset=np.zeros_like(apart.offset))
-    chosen = arrange(plan, Look(level=look.level)).shown
-    usual = Director(playback, arrangement, whole).lens(whole, (1280, 720), 0.0, 0.0)
+    arrangement = arrange(plan, checked(Look, {"spread": look.spread}))
+    chosen = arrange(plan, checked(Look, {"level": look.level})).shown
     pieces, triangles = pack_solids(arrangement)
     followed = playback.person_to_follow(look.follow) if look.camera == "follow" else None
     facts = {
@@ -54,7 +50,8 @@ def pack_scene(playback: Playback, look: Look) -> bytes:
             for kind in get_args(Colour)
         },
         "palette": _palette(plan),
-        "usual": {"azimuth": usual.azimuth, "tilt": usual.tilt, "viewAngle": VIEW_ANGLE},
+        "longSide": _long_side(arrangement.corners()),
+        "stackedTilt": STACKED_TILT,
         "look": look.model_dump(exclude={"follow", "level"})
         | {"follow": followed, "shown": chosen.tolist()},
     }
@@ -62,6 +59,18 @@ def pack_scene(playback: Playback, look: Look) -> bytes:
     arrays |= {"group": run.groups.group.astype(np.int32)}
     arrays |= {"wheelchair": run.people.wheelchair.astype(np.uint8)}
     return pack(facts, arrays)
+
+
+def _long_side(corners: np.ndarray) -> float:
+    """Its direction, in degrees from +x. A plan that is nearly square has it along x."""
+    box = shapely.oriented_envelope(shapely.multipoints(corners[:, :2]))
+    short, long = sorted(np.diff(shapely.get_coordinates(box)[:3], axis=0).tolist(), key=_length)
+    is_square = _length(long) < 1.1 * _length(short)
+    return 0.0 if is_square else (math.degrees(math.atan2(long[1], long[0])) + 45) % 180 - 45
+
+
+def _length(side: list[float]) -> float:
+    return math.hypot(*side)
 
 
 def _floors(plan: Plan) -> Iterator[dict[str, Any]]:
@@ -77,8 +86,16 @@ def _floors(plan: Plan) -> Iterator[dict[str, Any]]:
             "kind": "car" if floor.is_car else "flight" if floor.is_flight else "level",
             "plane": floor.plane,
             "hull": shapely.get_coordinates(shapely.orient_polygons(hull))[:-1].round(3).tolist(),
+            "rings": [shapely.get_coordinates(each).round(2).tolist() for each in _rings(floor)],
             "meets": sorted(others),
         }
+
+
+def _rings(floor: Floor) -> Iterator[Geometry]:
+    """Its rough outline and its large holes, to tell what it hides."""
+    closed = floor.area.buffer(_CLOSING, quad_segs=1).buffer(-_CLOSING, join_style="mitre")
+    for part in polygons(closed.simplify(_HULL)):
+        yield from shapely.get_rings(part)
 
 
 def _lifts(plan: Plan) -> Iterator[dict[str, Any]]:

@@ -1,12 +1,15 @@
 """The building's triangles, in pieces that the viewer can show, hide and move."""
 
+import dataclasses
 import math
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from gpucrowd.rendering import building, escalators, palette
+from gpucrowd.rendering import palette
+from gpucrowd.rendering.building import Building
+from gpucrowd.rendering.palette import Rgb
 from gpucrowd.rendering.shafts import Shafts
 from gpucrowd.rendering.solids import Triangles, join
 from gpucrowd.rendering.storeys import Arrangement
@@ -34,36 +37,38 @@ def schedule(gate: Gate) -> list[float | None]:
 
 
 def _pieces(arrangement: Arrangement) -> Iterator[Piece]:
-    plan, made = arrangement.plan, building.Building(arrangement)
-    numbers = np.arange(len(plan.floors))
-    ground = made.floors(numbers < 0)  # it comes after the floors that are asked for
-    yield {}, ground
+    building, numbers = Building(arrangement), np.arange(len(arrangement.plan.floors))
+    yield {}, building.floors(numbers < 0, arrangement)  # the ground that the floors enclose
+    floors_alone = dataclasses.replace(arrangement, shown=numbers < 0)
     for number in numbers.tolist():
-        own = made.floors(numbers == number)
-        count = len(own.corners) - len(ground.corners)
-        yield {"floor": number}, Triangles(own.corners[:count], own.colours[:count])
-    yield from _gates(arrangement, made)
+        yield {"floor": number}, building.floors(numbers == number, floors_alone)
+    yield from _gates(arrangement)
     yield from _lifts(arrangement)
 
 
-def _gates(arrangement: Arrangement, made: building.Building) -> Iterator[Piece]:
+def _gates(arrangement: Arrangement) -> Iterator[Piece]:
+    """Each exit and door is built alone, once for each look that it can have."""
     plan = arrangement.plan
-    for way_out, colour in zip(plan.exits, palette.distinct(len(plan.exits)), strict=True):
-        lift, facts = made._lift(way_out.floor), {"floor": way_out.floor, "gate": schedule(way_out)}
-        for is_open in _states(way_out):
-            looks = {False: palette.OPEN, True: colour} if is_open else {None: palette.SHUT}
-            for by_exit, paint in looks.items():
-                solid = join(list(building._exit(way_out, lift, is_open, paint)))
-                yield facts | {"open": is_open, "byExit": by_exit}, solid
+
+    def with_only(**gates: Any) -> Building:
+        bare = dataclasses.replace(plan, **{"exits": (), "doors": ()} | gates)
+        return Building(dataclasses.replace(arrangement, plan=bare))
+
+    def looks(gate: Gate, key: str, colour: Rgb) -> Iterator[Piece]:
+        building, shown = with_only(**{key: (gate,)}), np.arange(len(plan.floors)) == gate.floor
+        for is_open, time in _states(gate).items():
+            *_, (_, solid) = building.gates(shown, time, [colour] * (key == "exits"))
+            yield {"floor": gate.floor, "gate": schedule(gate), "open": is_open}, solid
+
+    for by_exit in (False, True):
+        for way_out, own in zip(plan.exits, palette.distinct(len(plan.exits)), strict=True):
+            for facts, solid in looks(way_out, "exits", own if by_exit else palette.OPEN):
+                yield facts | {"byExit": by_exit}, solid
     for door in plan.doors:
-        for is_open, time in _states(door).items():
-            facts = {"floor": door.floor, "gate": schedule(door), "open": is_open}
-            yield facts, building._door(door, made._lift(door.floor), time)
-    for number, floor in enumerate(plan.floors):
-        if floor.belt:
-            until = floor.stops_at if math.isfinite(floor.stops_at) else None
-            arrows = escalators.arrows(plan, number, made._lift(number), building._WALL)
-            yield {"floor": number, "until": until}, arrows
+        yield from looks(door, "doors", palette.OPEN)
+    for number, arrows in with_only().gates(arrangement.shown, 0.0, []):
+        stops = plan.floors[number].stops_at
+        yield {"floor": number, "until": stops if math.isfinite(stops) else None}, arrows
 
 
 def _states(gate: Gate) -> dict[bool, float]:

@@ -12,9 +12,10 @@ class Camera {
   span = 1;
   width = 1; // in CSS pixels
   height = 1;
+  viewAngle = 26; // degrees, from the bottom of the picture to its top
 
-  constructor(viewAngle) {
-    this.slope = Math.tan(radians(viewAngle / 2));
+  get slope() {
+    return Math.tan(radians(this.viewAngle / 2));
   }
 
   get distance() {

@@ -1,7 +1,6 @@
 // The canvas with its camera and its labels: what is looked at, and from where.
 
 const FOLLOW_SPAN = 14; // m from the bottom of the picture to its top
-const WORTH_A_COLUMN = 1.25; // storeys stand side by side only if that enlarges them by this much
 const NO_WEBGL = "This browser has no WebGL 2, so it cannot draw the building. The curve and the counts still work.";
 const LOST_WEBGL = "The browser has taken WebGL away. Waiting for it to come back…";
 
@@ -25,7 +24,7 @@ class Display {
     this.#site = site;
     this.#crowd = crowd;
     this.#labels = new Labels(scene, site);
-    this.camera = new Camera(scene.usual.viewAngle);
+    this.camera = new Camera();
     this.element = part("screen", this.#canvas, this.#labels.element);
     this.#openStage(changed);
     const move = (how) => (...values) => {
@@ -105,22 +104,12 @@ class Display {
     return moved;
   }
 
-  #fit(camera, { azimuth, tilt, zoom = 1, centre }) {
-    const site = this.#site, { usual, origin } = this.#scene, top = this.#view === "top", following = this.marked.length > 0;
-    camera.azimuth = azimuth ?? (top ? 0 : usual.azimuth);
-    camera.tilt = top ? 90 : (tilt ?? (site.stack.length > 1 && !following ? usual.tilt : Math.max(usual.tilt, 44)));
-    const margins = [site.stack.length > 1 ? Math.min(0.12 * camera.width, 70) : 12, 24, 16];
-    const spanIn = (columns) => {
-      site.arrange(columns, top ? [1, 0] : camera.axes[0], top && !centre);
-      camera.fit((this.#corners = site.corners()), margins);
-      return camera.span * (columns > 1 && !top ? WORTH_A_COLUMN : 1);
-    };
-    const most = this.#view === "stack" || centre || (following && !top) ? 1 : Math.max(site.stack.length, 1);
-    const spans = Array.from({ length: Math.min(most, 16) }, (_, k) => spanIn(k + 1));
-    spanIn(1 + spans.indexOf(Math.min(...spans)));
-    if (centre) camera.target = [centre[0] - origin[0], centre[1] - origin[1], camera.target[2]];
-    if (following && this.#crowd.find(this.marked[0]) >= 0) camera.span = FOLLOW_SPAN * Math.max(camera.height / camera.width, 1);
-    camera.span /= zoom;
+  #fit(camera, look) {
+    const following = this.marked.length > 0, { origin } = this.#scene;
+    this.#corners = frame(camera, this.#site, this.#scene, this.#view, look, following);
+    if (look.centre) camera.target = [look.centre[0] - origin[0], look.centre[1] - origin[1], camera.target[2]];
+    if (following) camera.span = FOLLOW_SPAN * Math.max(camera.height / camera.width, 1);
+    camera.span /= look.zoom ?? 1;
   }
 
   /** Zooming in closes on the people under the pointer, at whatever distance they are. */

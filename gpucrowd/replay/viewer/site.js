@@ -96,30 +96,34 @@ class Site {
   uncover(feet, eye) {
     this.shown.set(this.chosen);
     if (!feet) return;
-    const head = [feet[0], feet[1], feet[2] + SHOULDERS];
+    const head = [feet[0], feet[1], feet[2] + SHOULDERS], overhead = [feet[0], feet[1], feet[2] + 1e3];
     for (let floor = 0; floor < this.floors.length; floor++) {
-      if (this.liftOf[floor] < 0 && this.#covers(floor, head, eye, 2, true)) this.shown[floor] = 0;
+      if (this.#covers(floor, head, eye, 1.5) || this.#covers(floor, head, overhead, 0)) this.shown[floor] = 0;
     }
   }
 
-  /** Whether a floor's hull, widened by `margin`, is on the line from a point to the eye, or else `overhead`. */
-  #covers(floor, point, eye, margin, overhead) {
-    const [dx, dy] = this.offset.subarray(3 * floor), hull = this.floors[floor].hull;
-    const over = ([x, y, z]) => this.place(floor, x - dx, y - dy)[2] - z;
-    const [overPoint, overEye] = [over(point), over(eye)];
-    if (overPoint <= 0) return false;
-    const crossing = overEye < 0 ? overPoint / (overPoint - overEye) : 1;
-    return (overhead ? [0, crossing / 2, crossing] : [crossing]).some((share) => {
-      const x = point[0] + share * (eye[0] - point[0]) - dx, y = point[1] + share * (eye[1] - point[1]) - dy;
-      return hull.every(([ax, ay], k) => {
-        const [bx, by] = hull[(k + 1) % hull.length];
-        return (bx - ax) * (y - ay) - (by - ay) * (x - ax) > -margin * Math.hypot(bx - ax, by - ay);
-      });
-    });
+  /** Whether a level that is shown lies between a point and the eye. */
+  hides(point, eye) {
+    return this.levels.some((floor) => this.shown[floor] && this.#covers(floor, point, eye, 0));
   }
 
-  /** Whether a storey that is shown lies between a point and the eye. */
-  hides(point, eye) {
-    return this.storeys.some((floor) => this.shown[floor] && this.#covers(floor, point, eye, 0, false));
+  /** Whether the line from a point up to the eye passes through a floor, or within `margin` of it. */
+  #covers(floor, point, eye, margin) {
+    const dx = this.offset[3 * floor], dy = this.offset[3 * floor + 1];
+    const over = (at) => this.spread * this.height(floor, at[0] - dx, at[1] - dy) + this.offset[3 * floor + 2] - at[2];
+    const overPoint = over(point), overEye = over(eye);
+    if (overPoint <= 0 || overEye >= 0 || this.liftOf[floor] >= 0) return false;
+    const share = overPoint / (overPoint - overEye);
+    const x = point[0] + share * (eye[0] - point[0]) - dx, y = point[1] + share * (eye[1] - point[1]) - dy;
+    let inside = false;
+    for (const ring of this.floors[floor].rings) {
+      for (let k = 1; k < ring.length; k++) {
+        const ax = ring[k - 1][0] - x, ay = ring[k - 1][1] - y, ex = ring[k][0] - x - ax, ey = ring[k][1] - y - ay;
+        if (ay > 0 !== ay + ey > 0 && ax - (ay * ex) / ey > 0) inside = !inside;
+        const along = margin && clamp(-(ax * ex + ay * ey) / (ex * ex + ey * ey), 0, 1);
+        if (margin && Math.hypot(ax + along * ex, ay + along * ey) < margin) return true;
+      }
+    }
+    return inside;
   }
 }
