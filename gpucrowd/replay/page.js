@@ -12,7 +12,7 @@ addEventListener("DOMContentLoaded", async () => {
       progress: async () => progress,
       block: async (index) => GpucrowdViewer.fromBase64(blocks[index].textContent).buffer,
     };
-    window.viewer = await GpucrowdViewer.create(document.getElementById("viewer"), source);
+    window.viewer = await GpucrowdViewer.create(document.getElementById("replay"), source);
     waiting.remove();
   } catch (error) {
     waiting.textContent = `The replay cannot be opened. ${error.message}`;
