@@ -6,6 +6,7 @@ from pathlib import Path
 
 import gpucrowd
 from gpucrowd.errors import GpucrowdError
+from gpucrowd.replay import write_replay
 from gpucrowd.server import child
 from gpucrowd.server.child import Message
 from gpucrowd.server.downloads import REPORT_FILE
@@ -17,8 +18,6 @@ def make(path: Path, send: Callable[[Message], None]) -> None:
         if path.name == REPORT_FILE:
             gpucrowd.report(run, path)
         else:
-            from gpucrowd.replay import write_replay
-
             write_replay(run, path, progress=lambda done, total: send({"done": done / total}))
 
 

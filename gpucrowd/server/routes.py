@@ -19,6 +19,7 @@ from starlette.staticfiles import StaticFiles
 from gpucrowd.errors import GpucrowdError, InputError
 from gpucrowd.examples import list_examples
 from gpucrowd.rendering.look import Options, checked
+from gpucrowd.replay import viewer_script, viewer_style
 from gpucrowd.resources import shipped
 from gpucrowd.scene.messages import unknown
 from gpucrowd.server import upload
@@ -30,6 +31,7 @@ from gpucrowd.server.readers import Reader
 from gpucrowd.version import __version__
 
 _PAGE = Path(__file__).parent / "page"
+_SCRIPT = "text/javascript"
 _LISTED = ("id", "name", "status", "seed", "submitted")
 
 
@@ -69,6 +71,8 @@ def application(services: Services, max_upload: int) -> Starlette:
         ),
         # The rest serves the page alone, and may change with any release.
         Route("/", lambda request: FileResponse(_PAGE / "index.html")),
+        Route("/page/viewer.js", lambda request: Response(viewer_script(), media_type=_SCRIPT)),
+        Route("/page/viewer.css", lambda request: Response(viewer_style(), media_type="text/css")),
         Route("/page/jobs/{id}/scene", partial(api.feed, "scene")),
         Route("/page/jobs/{id}/progress", partial(api.feed, "progress")),
         Route("/page/jobs/{id}/blocks/{index:int}", partial(api.feed, "block")),
@@ -94,7 +98,7 @@ class _Api:
 
     def about(self, request: Request) -> Response:
         facts = {"gpucrowd": __version__, "max_upload": self._max_upload}
-        return JSONResponse(facts | {"examples": list_examples()})
+        return JSONResponse(facts | {"max_files": upload.MOST_FILES, "examples": list_examples()})
 
     def list_jobs(self, request: Request) -> Response:
         listed = []

@@ -36,6 +36,13 @@ ENDLESS = FILES | {
     + '[[crowds]]\npeople = "late.csv"\n',
     "late.csv": "id,x,y,delay\nIda,1,7,800000\n",
 }
+NAME = "</script>東出口 $x$"
+NAMED = f"""
+name = "{NAME}"
+levels = [{{ name = "<b>一階", walkable = [[0, 0], [8, 0], [8, 6], [0, 6]] }}]
+exits = [{{ name = "</script>東", level = "<b>一階", shape = [[8, 2], [8, 4]] }}]
+crowds = [{{ level = "<b>一階", area = [[1, 1], [5, 1], [5, 5], [1, 5]], count = 5 }}]
+"""
 
 
 def laid_out(files, home=""):

@@ -1,67 +1,27 @@
-"""The page, in real Chromium."""
+"""Whole jobs through the page, in real Chromium without WebGL."""
 
-import io
 import re
 
 import pytest
-from PIL import Image
 
-import gpucrowd
+from tests.browser import chromium
 from tests.cli.event import EVENT
-from tests.needs import need_gl, need_module, need_program
-from tests.rendering.walks import blobs, pixels, tinted
-from tests.server.served import ENDLESS, FILES, HALL, PATIENCE, save
+from tests.needs import need_gl
+from tests.server.pages import downloaded_result, expect, on_screen, opened, press, upload
+from tests.server.served import ENDLESS, FILES, HALL
 
-sync_api = need_module("playwright.sync_api")
-expect = sync_api.expect
 
-BLUE = 2
+@pytest.fixture(scope="module")
+def browser():
+    with chromium(webgl=False) as browser:
+        yield browser
 
 
 @pytest.fixture
-def page(server):
-    """Afterwards: no script has failed, and nothing was asked of anyone but the server."""
+def page(browser, server):
     need_gl()
-    program = need_program("chromium", "chromium-browser", "google-chrome")
-    offline = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-    expect.set_options(timeout=1000 * PATIENCE)
-    with sync_api.sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=offline)
-        page, asked, errors = browser.new_page(viewport={"width": 1280, "height": 640}), [], []
-        page.on("request", lambda request: asked.append(request.url.removeprefix("blob:")))
-        page.on("pageerror", lambda error: errors.append(error))
-        page.goto(server.address)
-        expect(page.locator("#version")).to_have_text(gpucrowd.__version__)
+    with opened(browser, server, height=640) as page:
         yield page
-        browser.close()
-    assert not errors and all(each.startswith(server.address) for each in asked)
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def upload(page, files, folder):
-    page.locator("#files").set_input_files(save(files, folder))
-    press(page, "Place and group")
-
-
-def download(page, path):
-    with page.expect_download() as started:
-        page.get_by_role("link", name="Download run").click()
-    started.value.save_as(path)
-    with gpucrowd.open_run(path) as run:
-        return run.result()
-
-
-def on_screen(page, holds):
-    """Wait until the centres of the blue patches in the picture meet a condition."""
-    for _ in range(PATIENCE):
-        image = pixels(Image.open(io.BytesIO(page.locator("#picture").screenshot())))
-        if holds(found := blobs(tinted(image, BLUE))):
-            return found
-        page.wait_for_timeout(100)
-    pytest.fail(f"the picture stays at {found}")
 
 
 def test_a_user_uploads_watches_cancels_and_downloads(page, tmp_path):
@@ -87,7 +47,7 @@ def test_a_user_uploads_watches_cancels_and_downloads(page, tmp_path):
 
     press(page, "Cancel")
     expect(page.locator("#status")).to_have_text("Cancelled")
-    result = download(page, tmp_path / "run.h5")
+    result = downloaded_result(page, tmp_path)
     assert (result.status, result.evacuated, result.inside) == ("interrupted", 6, 1)
 
     page.locator("#time").fill("0")
@@ -112,7 +72,7 @@ def test_a_bad_upload_shows_its_message_and_an_example_then_runs(page, tmp_path)
     expect(page.get_by_role("alert")).to_be_hidden()
     press(page, "Start")
     expect(page.locator("#status")).to_have_text("Finished: everyone is out")
-    result = download(page, tmp_path / "run.h5")
+    result = downloaded_result(page, tmp_path)
     assert (result.status, result.evacuated) == ("finished", 26)
     expect(page.locator("#figures")).to_contain_text(f"{result.evacuation_time:.1f} s")
 
@@ -122,7 +82,7 @@ def test_an_event_shows_its_alarm_its_queues_and_who_remains_in_refuges(page, tm
     press(page, "Start")
     expect(page.locator("#status")).to_have_text("Finished, with people still in refuges")
     expect(page.locator("#warnings li").first).to_contain_text("2 people remain in refuges")
-    result = download(page, tmp_path / "run.h5")
+    result = downloaded_result(page, tmp_path)
     for row in (
         "23 of 25In refuges2Still inside0",
         f"From the alarm{result.time_from_alarm:.1f} s",

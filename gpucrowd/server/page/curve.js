@@ -18,11 +18,11 @@ function ticks(most) {
 export function drawCurve(svg, curve, { placed, sheltered, alarm_at: alarm }, now) {
   const end = Math.max(curve.time.at(-1), 10);
   const x = (time) => LEFT + (time / end) * (RIGHT - LEFT);
-  const y = (count) => BOTTOM - (count / placed) * (BOTTOM - TOP);
+  const y = (count) => BOTTOM - (count / (placed || 1)) * (BOTTOM - TOP);
   const points = (counts) => curve.time.map((time, k) => `${x(time)},${y(counts[k])}`).join(" ");
   const cursor = x(Math.min(now, end));
   svg.replaceChildren(
-    ...ticks(placed).flatMap((count) => [
+    ...ticks(placed || 1).flatMap((count) => [
       shape("line", { class: "grid", x1: LEFT, x2: RIGHT, y1: y(count), y2: y(count) }),
       shape("text", { x: LEFT - 6, y: y(count) + 4, "text-anchor": "end" }, count.toLocaleString("en")),
     ]),

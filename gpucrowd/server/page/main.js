@@ -1,157 +1,109 @@
-// The form, the list of runs and the chosen run, whose id stands in the address after #.
+// Keeps the page in step with the server. The chosen run's id stands in the address after #.
 
-import { $, BUSY, ask, call, element } from "./api.js";
-import { drawCurve } from "./curve.js";
+import { $, BUSY, ask, insist, sleep } from "./api.js";
+import { download } from "./downloads.js";
+import { Form } from "./form.js";
+import { showList } from "./list.js";
+import { STATUS, showPanel } from "./panel.js";
 import { Screen } from "./screen.js";
 
-const STATUS = {
-  queued: "Waiting for its turn",
-  preparing: "Setting up: people, groups and routes",
-  ready: "Placed and grouped, ready to start",
-  running: "Running",
-  finished: "Finished: everyone is out",
-  "out of time": "Time ran out with people still inside",
-  stalled: "Stalled: nobody is getting anywhere",
-  cancelled: "Cancelled",
-  failed: "Failed",
-};
-const SHELTERED = "Finished, with people still in refuges";
-const MOST_QUEUES = 5;
-
-const count = (number) => number.toLocaleString("en");
-const about = await ask("");
-const screen = new Screen(showCurve);
 let job = null;
-let listed = "";
+let trouble = ""; // with the server
 let complaint = ""; // about the user's last action
+let updates = 0;
+let shownUpdate = 0;
 
-function fill(table, rows) {
-  const cells = (row) => row.map((text) => element("td", {}, text));
-  table.replaceChildren(...rows.map((row) => element("tr", {}, ...cells(row))));
-}
-
-function showCurve() {
-  if (job?.summary) drawCurve($("curve"), job.curve, job.summary, screen.time);
-}
-
-function showList(jobs) {
-  const state = JSON.stringify([jobs, location.hash]);
-  if (state === listed) return;
-  listed = state;
-  const link = ({ id, name, status }) =>
-    element("a", { href: `#${id}`, ariaCurrent: `#${id}` === location.hash }, name, element("small", {}, status));
-  $("jobs").replaceChildren(...jobs.toReversed().map((each) => element("li", {}, link(each))));
+function showError() {
+  const text = trouble || complaint || job?.error || "";
+  if ($("error").textContent !== text) $("error").textContent = text; // so that it can be selected
+  $("error").hidden = !text;
 }
 
 function showJob(next) {
-  if (next?.id !== job?.id || next?.levels.length !== job?.levels.length) {
-    const levels = (next?.levels ?? []).map((name) => new Option(name, name));
-    $("level").replaceChildren(new Option("all", ""), ...levels);
-    $("follow").value = "";
-  }
-  if (next?.id !== job?.id || !next?.summary) $("waiting").hidden = false;
-  if (next?.id !== job?.id || !job?.summary) {
-    const waiting = next?.summary ? "Drawing…" : STATUS[next?.status];
-    $("waiting").textContent = waiting ?? "Pick an example or upload a scene.";
-  }
-  screen.job = job = next;
-  $("job").hidden = !job;
-  if (!job) return;
-
-  const { summary, status } = job, busy = BUSY.includes(status);
-  $("name").textContent = job.name;
-  $("status").textContent = status === "finished" && summary.sheltered ? SHELTERED : STATUS[status];
-  $("warnings").replaceChildren(...job.warnings.map((text) => element("li", {}, text)));
-  $("start").hidden = !["ready", "cancelled"].includes(status);
-  $("start").textContent = summary?.time ? "Go on" : "Start";
-  $("cancel").hidden = !busy;
-  $("download").hidden = busy || !summary?.time;
-  $("download").href = `api/v1/jobs/${job.id}/run.h5`;
-  $("groups").href = `api/v1/jobs/${job.id}/groups.csv`;
-  $("notices").replaceChildren(...job.notices.map((text) => element("li", {}, text)));
-  $("results").hidden = !summary;
-  if (!summary) return;
-
-  // Halves round to even, as they do in the command's output.
-  const tenths = { minimumFractionDigits: 1, maximumFractionDigits: 1, roundingMode: "halfEven" };
-  const seconds = (time) => (time === null ? "none" : `${time.toLocaleString("en", tenths)} s`);
-  const final = (time) => (busy || status === "ready" ? "…" : seconds(time));
-  const alarm = [["Alarm at", seconds(summary.alarm_at)], ["From the alarm", final(summary.time_from_alarm)]];
-  fill($("figures"), [
-    ["Simulated", seconds(summary.time)],
-    ["Out", `${count(summary.evacuated)} of ${count(summary.placed)}`],
-    ...(Object.keys(summary.refuges).length ? [["In refuges", count(summary.sheltered)]] : []),
-    ["Still inside", count(summary.inside)],
-    ["Evacuation time", final(summary.evacuation_time)],
-    ...(summary.alarm_at === null ? [] : alarm),
-    ["Back end, seed", `${summary.backend}, ${summary.seed}`],
-  ]);
-  const sizeName = (size) => (size === "1" ? "People alone" : `Groups of ${size}`);
-  fill($("sizes"), Object.entries(job.group_sizes).map(([size, n]) => [sizeName(size), count(n)]));
-  fill($("exits"), Object.entries(summary.exits).map(([name, n]) => [name, count(n)]));
-  const queues = Object.entries(summary.service).map(([name, point]) => [name, point.longest_queue]);
-  queues.sort(([, one], [, other]) => other - one);
-  fill($("queues"), queues.slice(0, MOST_QUEUES).map(([name, n]) => [name, count(n)]));
-  $("service").hidden = !queues.length;
-  showCurve();
+  const isNew = next?.id !== job?.id;
+  if (JSON.stringify(next) === JSON.stringify(job)) return;
+  job = next;
+  showPanel(job);
+  screen.show(job);
+  if (isNew && job) $("head").scrollIntoView(); // a narrow window has the form above it
 }
 
 async function update() {
-  let trouble = "";
+  const mine = ++updates, hash = location.hash;
   try {
-    const jobs = await ask("/jobs"), hash = location.hash;
+    const jobs = await ask("/jobs");
     const chosen = jobs.find(({ id }) => `#${id}` === hash);
     const next = chosen ? await ask(`/jobs/${chosen.id}`) : null;
+    if (mine < shownUpdate || hash !== location.hash) return; // overtaken
+    shownUpdate = mine;
+    trouble = "";
     showList(jobs);
-    if (hash === location.hash && JSON.stringify(next) !== JSON.stringify(job)) showJob(next);
+    showJob(next);
+    if (!next?.summary) screen.say(STATUS[next?.status] ?? invitation(hash));
   } catch (error) {
-    trouble = error.message;
+    if (mine > shownUpdate) trouble = error.message;
   }
-  $("error").textContent = trouble || complaint || job?.error || "";
-  $("error").hidden = !$("error").textContent;
+  showError();
 }
 
-/** A handler that keeps its button off while it works, and shows why it failed. */
-const action = (button, work) => async (event) => {
-  event.preventDefault();
+const invitation = (hash) =>
+  `${hash ? "That run is no longer on the server. " : ""}Pick an example, or add a scene of your own.`;
+
+async function attempt(work) {
   complaint = "";
-  $(button).disabled = true;
   await work().catch((error) => (complaint = error.message));
   await update();
-  $(button).disabled = false;
+}
+
+/** A handler that does its work once at a time, and marks its button meanwhile. */
+const action = (button, work) => async (event) => {
+  event.preventDefault();
+  if ($(button).ariaBusy) return;
+  $(button).ariaBusy = true;
+  await attempt(work);
+  $(button).ariaBusy = null;
 };
 
-$("new").onsubmit = action("load", async () => {
-  const form = new FormData($("new")), files = [...$("files").files];
-  const size = files.reduce((sum, file) => sum + file.size, 0);
-  if (size > about.max_upload) {
-    throw new Error(`the upload has ${count(size)} bytes; the limit is ${count(about.max_upload)}`);
-  }
-  for (const file of files) form.append("files", file);
-  if (!files.length) form.append("example", $("example").value);
-  form.append("start", "false");
-  location.hash = (await ask("/jobs", { method: "POST", body: form })).id;
-  $("colour").value = "group";
+const about = await insist(() => ask(""), (error) => {
+  trouble = error.message;
+  showError();
 });
-$("example").onchange = () => ($("files").value = "");
-$("files").onchange = () => ($("example").selectedIndex = $("files").files.length ? -1 : 0);
-$("start").onclick = action("start", async () =>
-  showJob(await ask(`/jobs/${job.id}/start`, { method: "POST" })));
-$("cancel").onclick = action("cancel", () => call(`/jobs/${job.id}/cancel`, { method: "POST" }));
+const form = new Form(about, attempt);
+const screen = new Screen();
+
+// The first click may have changed what lies under the pointer, so a double click counts as one.
+for (const part of [$("new"), $("head")]) {
+  const once = (event) => {
+    if (event.detail < 2 || !event.target.closest("button, a")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  };
+  part.addEventListener("click", once, { capture: true });
+}
+$("new").onsubmit = action("load", async () => (location.hash = (await form.submit()).id));
+$("start").onclick = action("start", () => ask(`/jobs/${job.id}/start`, "POST"));
+$("cancel").onclick = action("cancel", () => ask(`/jobs/${job.id}/cancel`, "POST"));
 $("delete").onclick = action("delete", async () => {
-  if (confirm(`Delete "${job.name}" and its run file?`)) await call(`/jobs/${job.id}`, { method: "DELETE" });
+  const { id, name } = job;
+  if (!confirm(`Delete "${name}" and its run file?`)) return;
+  await ask(`/jobs/${id}`, "DELETE");
+  if (location.hash === `#${id}`) history.replaceState(null, "", location.pathname);
 });
+for (const kind of ["report", "replay"]) {
+  $(kind).onclick = (event) => {
+    event.preventDefault();
+    attempt(() => download(job, kind, update));
+  };
+}
 onhashchange = () => {
   complaint = "";
   update();
 };
 
 $("version").textContent = about.gpucrowd;
-for (const [name, title] of Object.entries(about.examples)) {
-  $("example").append(element("option", { title, selected: name === "room" }, name));
-}
-showJob(null);
+$("new").inert = false;
 for (;;) {
   await update();
-  await new Promise((resume) => setTimeout(resume, BUSY.includes(job?.status) ? 400 : 1500));
+  const making = Object.values(job?.downloads ?? {}).some(({ status }) => status === "making");
+  await sleep(making || BUSY.includes(job?.status) ? 0.4 : 1.5);
 }

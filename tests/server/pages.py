@@ -1,0 +1,83 @@
+"""What a user does on the server's page."""
+
+import contextlib
+import io
+
+import pytest
+from PIL import Image
+
+import gpucrowd
+from tests.browser import visit
+from tests.needs import need_module
+from tests.rendering.walks import blobs, pixels, tinted
+from tests.server.served import PATIENCE, save
+
+expect = need_module("playwright.sync_api").expect
+
+READY = "Placed and grouped, ready to start"
+FINISHED = "Finished: everyone is out"
+BLUE = 2
+
+
+@contextlib.contextmanager
+def opened(browser, server, job="", **options):
+    """Afterwards: no script has failed, and nothing was asked of anyone but the server."""
+    with visit(browser, f"{server.address}/{job.replace('/jobs/', '#')}", **options) as seen:
+        expect(seen.page.locator("#version")).to_have_text(gpucrowd.__version__)
+        yield seen.page
+    assert not seen.errors
+    assert all(each.removeprefix("blob:").startswith(server.address) for each in seen.requests)
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+def press(page, name):
+    button(page, name).click()
+
+
+def pick(page, paths, by="Add files"):
+    with page.expect_file_chooser() as dialog:
+        press(page, by)
+    dialog.value.set_files(paths)
+
+
+def drop(page, *paths):
+    """As from a file manager: the browser is given the paths, and reads them itself."""
+    session = page.context.new_cdp_session(page)
+    data = {"items": [], "files": list(map(str, paths)), "dragOperationsMask": 1}
+    for kind in ("dragEnter", "dragOver", "drop"):
+        session.send("Input.dispatchDragEvent", {"type": kind, "x": 100, "y": 80, "data": data})
+
+
+def upload(page, files, folder):
+    pick(page, save(files, folder))
+    press(page, "Place and group")
+
+
+def download(page, what, folder):
+    """Gives its path, under the name that the browser offers."""
+    with page.expect_download() as started:
+        page.get_by_role("link", name=f"Download {what}").click()
+    started.value.save_as(path := folder / started.value.suggested_filename)
+    return path
+
+
+def downloaded_result(page, folder):
+    with gpucrowd.open_run(download(page, "run file", folder)) as run:
+        return run.result()
+
+
+def figure(page, name):
+    return page.locator("#figures tr", has=page.get_by_text(name, exact=True)).locator("td").last
+
+
+def on_screen(page, holds):
+    """Wait until the centres of the blue patches in the picture meet a condition."""
+    for _ in range(PATIENCE):
+        image = pixels(Image.open(io.BytesIO(page.locator("#picture").screenshot())))
+        if holds(found := blobs(tinted(image, BLUE))):
+            return found
+        page.wait_for_timeout(100)
+    pytest.fail(f"the picture stays at {found}")
