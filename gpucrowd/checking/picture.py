@@ -1,7 +1,6 @@
 """The plan with its people, and the findings marked and numbered."""
 
 import math
-import warnings
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from gpucrowd import drawing
+from gpucrowd import drawing, fonts
 from gpucrowd.checking.findings import Check, Finding
 from gpucrowd.people import Population
 from gpucrowd.results.recording.files import PathLike, replacing
@@ -62,8 +61,7 @@ def draw_check(scene: Scene, people: Population | None, result: Check, output: P
                 labels.add(number, finding, np.add(finding.mark.point, plan.origin), is_bold)
     _add_legend(figure, plan, result)
     dpi = 240 if is_fine and len(sheets) <= 4 else 150
-    with replacing(output, scene.files.values()) as draft, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in another script
+    with replacing(output, scene.files.values()) as draft, fonts.lettering(figure):
         figure.savefig(draft, format=Path(output).suffix[1:].lower(), dpi=dpi)
 
 
@@ -145,7 +143,12 @@ class _Labels:
 def _keys_of(plan: Plan) -> dict[str, Artist]:
     """The legend's entries for those parts that only some plans have."""
     keys: dict[str, Artist] = {}
-    if any(each.service is not None for each in (*plan.exits, *plan.doors)):
+    gates = (*plan.exits, *plan.doors)
+    if any(map(drawing.is_shut, gates)):
+        keys["shut"] = Line2D([], [], color=drawing.SHUT, linewidth=3.5, marker="x", ms=7, mew=1.5)
+    if any(drawing.schedule(each) and not drawing.is_shut(each) for each in gates):
+        keys["shut at times"] = Line2D([], [], color=drawing.SHUT, lw=3.5, ls=drawing.STRIPES)
+    if any(each.service is not None for each in gates):
         keys["service point"] = Line2D([], [], color=drawing.SERVICE, marker="D", ms=4, ls="")
     if plan.lifts:
         keys["lift door"] = Line2D([], [], color=drawing.LIFT, linewidth=3.5)

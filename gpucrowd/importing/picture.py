@@ -1,7 +1,6 @@
 """A storey as it was imported, over the plan as it was drawn."""
 
 import io
-import warnings
 from collections.abc import Sequence
 
 import numpy as np
@@ -14,7 +13,7 @@ from matplotlib.patches import Patch
 from matplotlib.transforms import Bbox
 from shapely import Geometry, Polygon
 
-from gpucrowd import drawing
+from gpucrowd import drawing, fonts
 from gpucrowd.checking.findings import Finding
 from gpucrowd.checking.picture import COLOURS
 from gpucrowd.importing.draft import Draft, Flight, Level, TraceKind
@@ -107,8 +106,7 @@ def draw_storey(draft: Draft, storey: Level, findings: Sequence[Finding], title:
     axes.set_title(heading, parse_math=False)
     figure.legend(key.values(), key, loc="outside lower center", ncols=6, frameon=False, fontsize=9)
     picture = io.BytesIO()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # a name in another script
+    with fonts.lettering(figure):
         _hide_covered_labels(figure, axes)
         figure.savefig(picture, format="png", dpi=DPI)
     return picture.getvalue()

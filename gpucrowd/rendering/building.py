@@ -17,11 +17,13 @@ from gpucrowd.rendering.solids import (
     MAT,
     PAINT,
     SLAB,
+    WALL,
     WALL_HEIGHT,
     Lift,
     Triangles,
     block,
     join,
+    placed,
     portal,
     sheet,
     strip,
@@ -33,7 +35,6 @@ from gpucrowd.scene.plan import Door, Exit, Floor
 
 _SEAT_HEIGHT = 0.45  # of obstacles on a raked level
 _NOTCH = 0.35  # m: half the width of the widest notch that is drawn as an obstacle
-_WALL = 0.14  # m thick, outside the walkable area
 _RISER = 0.17
 _MOST_STEPS = 60
 _SOLID = 3.0  # m: a hole in a floor is a solid obstacle, unless a circle of this radius fits in it
@@ -42,7 +43,7 @@ _CROSSES = 12  # each way from the middle
 
 
 class Building:
-    """Each floor's triangles are made once, when it is first shown."""
+    """Each floor's triangles are made once, when it is first shown, for a stack with no offsets."""
 
     def __init__(self, arrangement: Arrangement) -> None:
         self._arrangement, self._plan = arrangement, arrangement.plan
@@ -59,16 +60,15 @@ class Building:
             self._gaps[landing.floor].append(landing.line)
 
     def suits(self, other: Arrangement) -> bool:
-        """Whether its floors are where another arrangement of the plan has them."""
-        mine = self._arrangement
-        return mine.spread == other.spread and np.array_equal(mine.offset, other.offset)
+        """Whether its floors have the shapes that another arrangement of the plan gives them."""
+        return self._arrangement.spread == other.spread
 
-    def floors(self, shown: NDArray[np.bool_]) -> Triangles:
-        numbers = np.flatnonzero(shown & ~self._arrangement.is_car).tolist()
+    def floors(self, shown: NDArray[np.bool_], drawn: Arrangement) -> Triangles:
+        numbers = np.flatnonzero(shown & ~drawn.is_car).tolist()
         for number in set(numbers) - set(self._made):
             self._made[number] = join(list(self._floor(number)))
-        parts = [self._made[number] for number in numbers]
-        return join([*parts, self._arena] if self._arrangement.shown.all() else parts)
+        floors = placed([(number, self._made[number]) for number in numbers], drawn.offset)
+        return join([floors, self._arena]) if drawn.shown.all() else floors
 
     @functools.cached_property
     def _arena(self) -> Triangles:
@@ -80,17 +80,20 @@ class Building:
         lowest = min(height(each, outline(each)).min() for each in self._plan.floors)
         return sheet(ground, functools.partial(self._at_height, 0, lowest), -SLAB, palette.GROUND)
 
-    def gates(self, shown: NDArray[np.bool_], time: float, colours: Sequence[Rgb]) -> Triangles:
-        """The exits, in their `colours` while they are open, the doors and escalators' arrows."""
-        parts: list[Triangles] = []
+    def gates(
+        self, shown: NDArray[np.bool_], time: float, colours: Sequence[Rgb]
+    ) -> Iterator[tuple[int, Triangles]]:
+        """The exits, in their `colours` while open, the doors and escalators' arrows, by floor."""
         for each, colour in zip(self._plan.exits, colours, strict=True):
             if shown[each.floor]:
-                parts += _exit(each, self._lift(each.floor), each.is_open(time), colour)
+                parts = _exit(each, self._lift(each.floor), each.is_open(time), colour)
+                yield each.floor, join(list(parts))
         for number, floor in enumerate(self._plan.floors):
             if shown[number] and escalators.is_running(floor, time):
-                parts.append(escalators.arrows(self._plan, number, self._lift(number), _WALL))
-        doors = [door for door in self._plan.doors if shown[door.floor]]
-        return join(parts + [_door(door, self._lift(door.floor), time) for door in doors])
+                yield number, escalators.arrows(self._plan, number, self._lift(number), WALL)
+        for door in self._plan.doors:
+            if shown[door.floor]:
+                yield door.floor, _door(door, self._lift(door.floor), time)
 
     def crosses(self, shown: NDArray[np.bool_], near: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Ends and colours (n, 2, 3) of a grid on level floors, to show the camera's motion."""
@@ -113,12 +116,12 @@ class Building:
     def _floor(self, number: int) -> Iterator[Triangles]:
         floor, lift = self._plan.floors[number], self._lift(number)
         enclosed, solid, beneath = _divide(floor, self._flights[number])
-        gaps = shapely.union_all([Polygon(), *(strip(g, 2 * _WALL) for g in self._gaps[number])])
+        gaps = shapely.union_all([Polygon(), *(strip(g, 2 * WALL) for g in self._gaps[number])])
         tints = list(markings.tints(self._plan, number, lift))
         if not self._gaps[number] and not tints:  # nobody comes or goes, as with a pitch
             yield block(floor.area, lift, (-SLAB, 0), palette.WALL, palette.SCENERY)
             return
-        rim = enclosed.buffer(_WALL, join_style="mitre", mitre_limit=2) - enclosed
+        rim = enclosed.buffer(WALL, join_style="mitre", mitre_limit=2) - enclosed
         if wells := wells_through(self._plan, number):
             enclosed, solid, rim = (each - wells for each in (enclosed, solid, rim))
         if floor.belt:

@@ -1,30 +1,26 @@
-"""What is written over the picture: the clock, the count, the legend and the names of places.
+"""What is written over the picture: the clock, the count, the legend and the names of places."""
 
-It is drawn with Pillow, to which a user's names are plain text. VTK would read $...$ as TeX.
-"""
-
-import functools
 import math
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
-import matplotlib
 import numpy as np
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image
 
+from gpucrowd import fonts
 from gpucrowd.rendering import palette
 from gpucrowd.rendering.colouring import Legend
+from gpucrowd.rendering.framing import Box, Room
 from gpucrowd.rendering.palette import Rgb
+from gpucrowd.rendering.pen import Pen
 from gpucrowd.scene.messages import plain
 
 _MARGIN = 16  # like every length here, in pixels of a picture of 1280 × 720
 _PAD = 12
-_PANEL = (*palette.PAPER, 242)
+_CLEAR = 6  # between the building and a panel
 _MOST_KEYS = 30
+LONGEST_BAR = 160
 ABOVE = (0.0, -1.0)
-
-Box = tuple[float, float, float, float]
 
 
 class Label(NamedTuple):
@@ -32,6 +28,7 @@ class Label(NamedTuple):
     pixel: tuple[float, float]  # the point that it names
     colour: Rgb
     side: tuple[float, float] = ABOVE  # the way from there to the label, of length 1
+    may_move: bool = False  # by a line, if its place is taken
 
 
 class Captions(NamedTuple):
@@ -50,13 +47,34 @@ class Captions(NamedTuple):
 
 def draw(picture: Image.Image, captions: Captions) -> None:
     """Write on an RGB picture, or on a clear RGBA one that is to be laid over it."""
-    pen = _Pen(picture)
-    _clock(pen, captions)
-    _count(pen, captions)
-    (_keys if captions.legend.keys else _scale)(pen, captions.legend)
-    _corner(pen, captions)
+    pen = Pen(picture.size, picture)
+    _panels(pen, captions)
     for label in captions.labels:
         _label(pen, label)
+
+
+def room(size: tuple[int, int], widest: Sequence[Captions], footer: float = 0) -> Room:
+    """What all these captions leave of a picture. `footer` pixels at its bottom are taken too."""
+    pen = Pen(size)
+    for each in widest:
+        _panels(pen, each)
+    grown = (np.add(pen.taken, _CLEAR * np.array([-1, -1, 1, 1])) * pen.unit).tolist()
+    edge = _MARGIN * pen.unit
+    inside = (edge, edge, size[0] - edge, size[1] - max(edge, min(footer, size[1] / 4)))
+    return Room(size, inside, tuple(dict.fromkeys(map(tuple, grown))))
+
+
+def label_corners(label: Label, size: tuple[int, int]) -> np.ndarray:
+    """The pixels (4, 2) of a label on its own side."""
+    pen = Pen(size)
+    box = np.multiply(_label_box(pen, label, label.side), pen.unit)
+    return box[[[0, 1], [2, 1], [2, 3], [0, 3]]]
+
+
+def label_room(text: str, size: tuple[int, int]) -> float:
+    """The pixels that a label needs between two things."""
+    corners = label_corners(Label(text, (0, 0), palette.INK, (1, 0)), size)
+    return float(corners[0, 0] + corners[1, 0])
 
 
 def clock(time: float) -> str:
@@ -64,68 +82,14 @@ def clock(time: float) -> str:
     return f"{minutes}:{tenths / 10:04.1f}"
 
 
-@functools.lru_cache(32)
-def _font(pixels: int, bold: bool) -> ImageFont.FreeTypeFont:
-    name = f"DejaVuSans{'-Bold' * bold}.ttf"
-    return ImageFont.truetype(Path(matplotlib.get_data_path(), "fonts", "ttf", name), pixels)
+def _panels(pen: Pen, captions: Captions) -> None:
+    _clock(pen, captions)
+    _count(pen, captions)
+    (_keys if captions.legend.keys else _scale)(pen, captions.legend)
+    _corner(pen, captions)
 
 
-class _Pen:
-    """Scales to the picture, and remembers which parts of it are taken."""
-
-    def __init__(self, picture: Image.Image) -> None:
-        self.unit = max(
-            min(picture.width / 1280, picture.height / 720), min(picture.width / 800, 0.9)
-        )
-        self.width, self.height = picture.width / self.unit, picture.height / self.unit
-        self._draw = ImageDraw.Draw(picture, "RGBA")
-        self._taken: list[Box] = []
-
-    def _font(self, size: float, bold: bool) -> ImageFont.FreeTypeFont:
-        return _font(max(round(size * self.unit), 2), bold)
-
-    def length(self, text: str, size: float, bold: bool = False) -> float:
-        return self._font(size, bold).getlength(text) / self.unit
-
-    def text(
-        self,
-        x: float,
-        y: float,
-        text: str,
-        size: float,
-        colour: Rgb,
-        align: str,
-        bold: bool = False,
-    ) -> None:
-        """`y` is the baseline, and `align` one of l, m and r."""
-        place = (round(x * self.unit), round(y * self.unit))
-        self._draw.text(place, text, colour, self._font(size, bold), anchor=f"{align}s")
-
-    def box(self, box: Box, colour: tuple[int, ...], radius: float = 0) -> None:
-        corners = [round(each * self.unit) for each in box]
-        if radius:
-            self._draw.rounded_rectangle(corners, round(radius * self.unit), colour)
-        else:
-            self._draw.rectangle(corners, colour)
-
-    def line(self, start: np.ndarray, end: np.ndarray, colour: Rgb) -> None:
-        self._draw.line([*start * self.unit, *end * self.unit], colour, math.ceil(self.unit))
-
-    def panel(self, box: Box, colour: tuple[int, ...] = _PANEL, radius: float = 4) -> None:
-        self._taken.append(box)
-        if colour == _PANEL:  # a rim, or it would be lost on a white floor
-            self.box((box[0] - 1, box[1] - 1, box[2] + 1, box[3] + 1), palette.SKY, radius + 1)
-        self.box(box, colour, radius)
-
-    def is_free(self, box: Box) -> bool:
-        left, top, right, bottom = box
-        inside = left >= 0 and top >= 0 and right <= self.width and bottom <= self.height
-        return inside and not any(
-            left < r and x < right and top < b and y < bottom for x, y, r, b in self._taken
-        )
-
-
-def _clock(pen: _Pen, captions: Captions) -> None:
+def _clock(pen: Pen, captions: Captions) -> None:
     title, time, left = plain(captions.title, 44), clock(captions.time), _MARGIN + _PAD
     width = max(pen.length(title, 14), pen.length(time, 26, bold=True))
     pen.panel((_MARGIN, _MARGIN, left + width + _PAD, _MARGIN + 62))
@@ -138,7 +102,7 @@ def _clock(pen: _Pen, captions: Captions) -> None:
         pen.text(left, top + 21, alarm, 16, palette.PAPER, "l", bold=True)
 
 
-def _count(pen: _Pen, captions: Captions) -> None:
+def _count(pen: Pen, captions: Captions) -> None:
     right, rest = pen.width - _MARGIN - _PAD, f" of {captions.placed:,} out"
     number = right - pen.length(rest, 14)
     left = number - pen.length(f"{captions.placed:,}", 26, bold=True)
@@ -168,7 +132,7 @@ def _count(pen: _Pen, captions: Captions) -> None:
         pen.text(number, y, words, 14, palette.FAINT_INK, "l")
 
 
-def _scale(pen: _Pen, legend: Legend) -> None:
+def _scale(pen: Pen, legend: Legend) -> None:
     left, width, bottom = _MARGIN + _PAD, 210, pen.height - _MARGIN
     pen.panel((_MARGIN, bottom - 64, left + width + _PAD + 8, bottom))
     pen.text(left, bottom - 44, legend.title, 13, palette.INK, "l")
@@ -182,7 +146,7 @@ def _scale(pen: _Pen, legend: Legend) -> None:
         pen.text(x, bottom - 10, tick, 12, palette.FAINT_INK, "m" if k else "l")
 
 
-def _keys(pen: _Pen, legend: Legend) -> None:
+def _keys(pen: Pen, legend: Legend) -> None:
     keys, title = [(plain(name, 28), each) for name, each in legend.keys[:_MOST_KEYS]], legend.title
     if len(keys) < len(legend.keys):
         title += f" ({len(keys)} of {len(legend.keys):,})"
@@ -199,7 +163,7 @@ def _keys(pen: _Pen, legend: Legend) -> None:
         pen.text(x + 12 * len(colours) + 4, y, name, 12, palette.FAINT_INK, "l")
 
 
-def _corner(pen: _Pen, captions: Captions) -> None:
+def _corner(pen: Pen, captions: Captions) -> None:
     """The note, and above it a scale bar."""
     right, bottom = pen.width - _MARGIN, pen.height - _MARGIN
     if note := plain(captions.note, 80):
@@ -207,7 +171,7 @@ def _corner(pen: _Pen, captions: Captions) -> None:
         pen.text(right - _PAD, bottom - 9, note, 12, palette.FAINT_INK, "r")
         bottom -= 32
     if captions.metre:
-        most = 160 * pen.unit / captions.metre
+        most = LONGEST_BAR * pen.unit / captions.metre
         power = 10 ** math.floor(math.log10(most))
         metres = max(each * power for each in (1, 2, 5) if each * power <= most * (1 + 1e-9))
         left = right - _PAD - metres * captions.metre / pen.unit
@@ -216,14 +180,31 @@ def _corner(pen: _Pen, captions: Captions) -> None:
         pen.text((left + right - _PAD) / 2, bottom - 17, f"{metres:g} m", 12, palette.INK, "m")
 
 
-def _label(pen: _Pen, label: Label) -> None:
+def _label(pen: Pen, label: Label) -> None:
     """Above its point if its own side is taken, and left out if that is too."""
-    text, point = plain(label.text, 32), np.divide(label.pixel, pen.unit)
-    half = np.array([pen.length(text, 11, bold=True) / 2 + 6, 8.5])
-    for side in map(np.array, (label.side, ABOVE)):
-        x, y = middle = point + 5 * side + half * side / np.abs(side).max()
-        if pen.is_free(box := (*middle - half, *middle + half)):
-            pen.line(point, middle, label.colour)
-            pen.panel(box, label.colour, 3)
-            pen.text(x, y + 4.5, text, 11, palette.PAPER, "m", bold=True)
-            return
+    point = np.divide(label.pixel, pen.unit)
+    own, above = (_label_box(pen, label, side) for side in (label.side, ABOVE))
+    slide = max(-above[0], 0) + min(pen.width - above[2], 0) if 0 <= point[0] <= pen.width else 0
+    slid = (above[0] + slide, above[1], above[2] + slide, above[3])
+    step = own[3] - own[1] + 2
+    nudged = [(own[0], own[1] + dy, own[2], own[3] + dy) for dy in (step, -step)]
+    for box in filter(pen.is_free, (own, *nudged, slid) if label.may_move else (own, slid)):
+        x, y = middle = np.reshape(box, (2, 2)).mean(axis=0)
+        text, size = _lettered(label)
+        pen.line(point, middle, label.colour)
+        pen.panel(box, label.colour, 3)
+        pen.text(x, y + 0.38 * size, text, size, palette.PAPER, "m", bold=True)
+        return
+
+
+def _label_box(pen: Pen, label: Label, side: tuple[float, float]) -> Box:
+    (text, size), way = _lettered(label), np.array(side)
+    half = np.array([pen.length(text, size, bold=True) / 2 + 6, 0.75 * size])
+    middle = np.divide(label.pixel, pen.unit) + 5 * way + half * way / np.abs(way).max()
+    return (*middle - half, *middle + half)
+
+
+def _lettered(label: Label) -> tuple[str, float]:
+    """Its text and their size. Scripts such as Chinese and Thai need more pixels than Latin."""
+    text = plain(label.text, 32)
+    return text, 12 if len(fonts.families([text])) == 1 else 15

@@ -33,6 +33,11 @@ class Film(Look, frozen=True):
     speed: float | None = Field(None, ge=0.01, le=10_000)
     fps: float | None = Field(None, ge=1, le=120)
 
+    @property
+    def is_one_stack(self) -> bool:
+        """A centre is a place on the plan, which each column would have somewhere else."""
+        return super().is_one_stack or self.centre is not None
+
 
 def render(
     run: Run | PathLike,

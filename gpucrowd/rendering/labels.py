@@ -13,6 +13,7 @@ from gpucrowd.rendering.palette import Rgb
 from gpucrowd.rendering.solids import MAT, PORTAL_HEIGHT, WALL_HEIGHT
 from gpucrowd.rendering.storeys import Arrangement, outline
 from gpucrowd.scene.areas import lines
+from gpucrowd.scene.messages import plain
 from gpucrowd.scene.plan import Exit, Plan
 
 _MOST_EXITS = 60  # a plan with more shows none of their names
@@ -32,13 +33,14 @@ class Labels:
             yield Label(name, (x, y), palette.INK)
 
     def storeys(self, lens: Lens) -> Iterator[Label]:
-        """Each at a corner on the left."""
+        """Each to the left of its storey, or from above over its corner, where nobody walks."""
+        towards, side = ((1, 2), (0.6, -0.8)) if lens.parallel else ((1, -0.01), (-1.0, 0.0))
         for number in self._arrangement.storeys:
             floor = self._arrangement.plan.floors[number]
             corners = self._arrangement.lift(number, outline(floor)) + WALL_HEIGHT * _UP
             pixels, scale = lens.project(corners)
-            if scale[best := (pixels @ (1, 2 if lens.parallel else -0.3)).argmin()] > 0:
-                yield Label(floor.name, tuple(pixels[best]), palette.FAINT_INK)
+            if scale[best := (pixels @ towards).argmin()] > 0:
+                yield Label(floor.name, tuple(pixels[best]), palette.FAINT_INK, side)
 
     def exits(self, lens: Lens, shown: np.ndarray, time: float) -> Iterator[Label]:
         """Outside the doorway, so that the name does not cover the queue."""
@@ -54,8 +56,17 @@ class Labels:
             side = (outer - inner) / np.hypot(*(outer - inner)) if outward.any() else ABOVE
             x, y = outer + max(-side[1], 0) * (high - inner)  # over the frame of a far door
             is_open = each.is_open(time)
-            name = each.name if is_open else f"{each.name}: shut"
-            yield Label(name, (x, y), colour if is_open else palette.SHUT, (side[0], side[1]))
+            name = each.name if is_open else f"{plain(each.name, 23)}: shut"
+            tone = colour if is_open else palette.SHUT
+            yield Label(name, (x, y), tone, (side[0], side[1]), may_move=True)
+
+
+def names(plan: Plan) -> Iterator[str]:
+    """All that a picture of this plan may have to write."""
+    floors = [each for each in plan.floors if each.belt or not each.is_flight]
+    doors = [each for each in plan.doors if each.service is not None]
+    for kind in (floors, plan.exits, doors, plan.places, plan.refuges, plan.lifts):
+        yield from (each.name for each in kind)
 
 
 def _doorway(plan: Plan, way_out: Exit) -> tuple[np.ndarray, np.ndarray]:

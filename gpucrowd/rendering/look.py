@@ -47,6 +47,11 @@ class Look(Options, frozen=True):
     centre: Annotated[tuple[float, float], _pair(",")] | None = None  # in the user's coordinates
     spread: float | None = Field(None, ge=1, le=20)  # multiplies the floors' heights
 
+    @property
+    def is_one_stack(self) -> bool:
+        """Whether storeys stay over one another, where columns would show them larger."""
+        return self.spread is not None
+
     @pydantic.model_validator(mode="before")
     @classmethod
     def _following(cls, given: dict[str, Any]) -> dict[str, Any]:

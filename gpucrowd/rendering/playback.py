@@ -190,5 +190,6 @@ class Playback:
         found = np.flatnonzero(ids.astype("T") == wanted)
         if not len(found):
             some = ", ".join(map(str, ids[:3].tolist()))
-            raise InputError(f"follow: nobody has the id {wanted!r}; the ids begin {some}")
+            hint = f"the ids begin {some}" if some else "the run has no people"
+            raise InputError(f"follow: nobody has the id {wanted!r}; {hint}")
         return int(found[0])

@@ -18,6 +18,7 @@ from gpucrowd.rendering.solids import (
     Triangles,
     block,
     join,
+    placed,
     portal,
     sheet,
     strip,
@@ -43,22 +44,25 @@ class Shafts:
         self._cars = [_car(plan.floors[each.floor].area) for each in plan.lifts]
         self._landings = [each for each in plan.landings if arrangement.shown[each.floor]]
         self._doors = [self._door(each) for each in self._landings]
-        self._frames = join([part for each in self._landings for part in self._frame(each)])
-        self.glass = join([part for each in self._landings for part in self._panes(each)])
+        self._frames = [(each.floor, join(list(self._frame(each)))) for each in self._landings]
+        self._glass = [(each.floor, join(list(self._panes(each)))) for each in self._landings]
 
-    def solids(self, shown: np.ndarray, heights: np.ndarray) -> Triangles:
+    def glass(self, offset: np.ndarray) -> Triangles:
+        return placed(self._glass, offset)
+
+    def solids(self, shown: np.ndarray, heights: np.ndarray, offset: np.ndarray) -> Triangles:
         """The frames, the doors of the levels `shown`, and the cars at their `heights`."""
-        arrangement, parts = self._arrangement, [self._frames]
+        arrangement, parts = self._arrangement, list(self._frames)
         for landing, (frame, leaf) in zip(self._landings, self._doors, strict=True):
             if shown[landing.floor]:
                 is_open = abs(heights[landing.lift] - landing.height) < _AT_DOOR
-                parts += [frame] if is_open else [frame, leaf]
+                parts += [(landing.floor, each) for each in ([frame] if is_open else [frame, leaf])]
         hosts = arrangement.hosts(self._car_floors, heights)
         for car, host, z in zip(self._cars, hosts.tolist(), heights, strict=True):
             if arrangement.shown[host]:
                 shift = arrangement.place(host, np.array([0, 0, z])).astype(np.float32)
-                parts.append(car._replace(corners=car.corners + shift))
-        return join(parts)
+                parts.append((host, car._replace(corners=car.corners + shift)))
+        return placed(parts, offset)
 
     def _lift(self, landing: Landing) -> Lift:
         return lambda xy: self._arrangement.place(landing.floor, _at(landing.height, xy))

@@ -1,6 +1,6 @@
 """Triangles with their light baked in: a software rasteriser draws those fastest."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from gpucrowd.scene.areas import polygons
 Lift = Callable[[np.ndarray], np.ndarray]  # from points (..., 2) on a floor to where they are drawn
 
 WALL_HEIGHT = 1.1  # m: low enough to see people behind it
+WALL = 0.14  # m thick, outside the walkable area
 PORTAL_HEIGHT = 2.3
 MAT = 0.5  # m to each side of an exit
 SLAB = 0.25
@@ -30,6 +31,12 @@ class Triangles(NamedTuple):
 def join(parts: Sequence[Triangles]) -> Triangles:
     nothing = Triangles(np.empty((0, 3, 3), np.float32), np.empty((0, 3, 3), np.uint8))
     return Triangles(*map(np.concatenate, zip(nothing, *parts, strict=True)))
+
+
+def placed(parts: Iterable[tuple[int, Triangles]], offset: np.ndarray) -> Triangles:
+    """Parts of floors, each moved by its floor's row of `offset`."""
+    shifts = offset.astype(np.float32)
+    return join([Triangles(each.corners + shifts[floor], each.colours) for floor, each in parts])
 
 
 def sheet(area: shapely.Geometry, lift: Lift, above: float, colour: Rgb) -> Triangles:

@@ -1,22 +1,27 @@
 """Where each floor is drawn. Storeys that would hide one another are moved apart."""
 
+import dataclasses
 import functools
 import itertools
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import shapely
 from numpy.typing import NDArray
+from shapely import Geometry
 
 from gpucrowd.errors import InputError
 from gpucrowd.rendering.look import Look
+from gpucrowd.rendering.solids import MAT, PORTAL_HEIGHT, SLAB, WALL, strip
 from gpucrowd.scene.messages import unknown
 from gpucrowd.scene.plan import Floor, Plan
 
 STACKED_TILT = 27.0  # degrees: the overview of storeys that lie on one another
 _MOST_SPREAD = 6.0
-_MAJOR = 0.15  # of the largest level's area: a smaller one is a landing, not a storey
+_MAJOR = 0.15  # of the largest level's area: a smaller one is a landing, not a storey,
+_LARGE = 100.0  # unless it has this many m², as the floors of a tower on a podium do
 _COVERED = 0.25  # storeys are stacked if one has this share of its area under another
 _HEADROOM = 2.0  # m
 _SHOULDERS = 1.4
@@ -40,15 +45,53 @@ class Arrangement:
         z = height(self.plan.floors[floor], xy)
         return self.place(floor, np.concatenate([xy, z[..., None]], axis=-1))
 
+    def moved(self, offset: np.ndarray) -> "Arrangement":
+        other = dataclasses.replace(self, offset=offset)
+        vars(other).update(_corners=self._corners, _rims=self._rims)  # an orbit moves often
+        return other
+
     def corners(self) -> np.ndarray:
         """Points (n, 3) whose hull holds every floor that is shown."""
-        floors = np.flatnonzero(self.shown & ~self.is_car).tolist()
-        points = [self.lift(f, outline(self.plan.floors[f])) for f in floors]
+        return self.place(*self._corners)
+
+    def hull(self) -> np.ndarray:
+        """Points (n, 3) whose hull holds all that is drawn: walls, mats, frames and people too."""
+        rims = self.place(*self._rims)
+        return np.concatenate([np.add(rims, (0, 0, z)) for z in (-SLAB, PORTAL_HEIGHT)])
+
+    @functools.cached_property
+    def _corners(self) -> tuple[np.ndarray, np.ndarray]:
+        return self._outlines(enumerate(each.area for each in self.plan.floors))
+
+    @functools.cached_property
+    def _rims(self) -> tuple[np.ndarray, np.ndarray]:
+        walls = (
+            each.area.convex_hull.buffer(WALL, join_style="mitre") for each in self.plan.floors
+        )
+        mats = ((each.floor, strip(each.openings, MAT)) for each in self.plan.exits)
+        return self._outlines([*enumerate(walls), *mats])
+
+    def _outlines(self, areas: Iterable[tuple[int, Geometry]]) -> tuple[np.ndarray, np.ndarray]:
+        """The floors (n,) and true places (n, 3) of the corners of those shown, and of shafts."""
+        floors, parts = self.plan.floors, []
+        for number, area in areas:
+            if not self.shown[number] or self.is_car[number]:
+                continue
+            xy = shapely.get_coordinates(area.convex_hull)
+            parts.append((number, np.insert(xy, 2, height(floors[number], xy), axis=1)))
         for each in self.plan.landings:
             if self.shown[each.floor]:
-                xy = outline(self.plan.floors[self.plan.lifts[each.lift].floor])
-                points.append(self.place(each.floor, np.insert(xy, 2, each.height, axis=1)))
-        return np.concatenate(points)
+                xy = outline(floors[self.plan.lifts[each.lift].floor])
+                parts.append((each.floor, np.insert(xy, 2, each.height, axis=1)))
+        numbers, points = zip(*parts, strict=True)
+        return np.repeat(np.int32(numbers), list(map(len, points))), np.concatenate(points)
+
+    @functools.cached_property
+    def storey_of(self) -> np.ndarray:
+        """For each floor, counted from 0. A flight belongs to the storey that it rises from."""
+        heights = [self.plan.floors[each].plane[0] for each in self.storeys]
+        lowest = [height(each, outline(each)).min() for each in self.plan.floors]
+        return np.searchsorted(heights, np.add(lowest, 0.01)).clip(1) - 1
 
     def hosts(self, floor: NDArray[np.int32], z: np.ndarray) -> NDArray[np.int32]:
         """The floors with which points are drawn. In a car it is the level of the nearest door."""
@@ -92,7 +135,9 @@ class Arrangement:
 
     @functools.cached_property
     def _planes(self) -> np.ndarray:
-        return np.array([each.plane for each in self.plan.floors]) * self.spread
+        planes = np.array([each.plane for each in self.plan.floors]) * self.spread
+        planes[:, 0] += self.offset[:, 2] - (planes[:, 1:] * self.offset[:, :2]).sum(axis=1)
+        return planes
 
     @functools.cached_property
     def _areas(self) -> np.ndarray:
@@ -114,19 +159,15 @@ def outline(floor: Floor) -> np.ndarray:
 
 
 def arrange(plan: Plan, look: Look) -> Arrangement:
+    """In one stack. A layout may then move its storeys side by side."""
     shown, offset = _shown(plan, look.level), np.zeros((len(plan.floors), 3))
     storeys = _storeys(plan) if look.level is None else ()
     spread = 1.0
-    if storeys:
+    if storeys and look.camera not in ("top", "follow"):
         heights = np.array([plan.floors[each].plane[0] for each in storeys])
-        if look.camera == "top":
-            lowest = [height(each, outline(each)).min() for each in plan.floors]
-            storey = np.searchsorted(heights, np.add(lowest, 0.01)).clip(1) - 1
-            offset[:, :2] = _side_by_side(plan, len(storeys))[storey]
-        elif look.camera != "follow":
-            depth = max(_breadth(plan.floors[each]) for each in storeys[1:])
-            gap = 1.1 * depth * math.tan(math.radians(STACKED_TILT)) + _HEADROOM
-            spread = round(float(np.clip(gap / np.diff(heights).min(), 1, _MOST_SPREAD)), 1)
+        depth = max(_breadth(plan.floors[each]) for each in storeys[1:])
+        gap = 1.1 * depth * math.tan(math.radians(STACKED_TILT)) + _HEADROOM
+        spread = round(float(np.clip(gap / np.diff(heights).min(), 1, _MOST_SPREAD)), 1)
     return Arrangement(plan, shown, offset, look.spread or spread, storeys)
 
 
@@ -148,7 +189,8 @@ def _storeys(plan: Plan) -> tuple[int, ...]:
     if any(map(is_raked, plan.floors)):
         return ()
     by_size = sorted(levels, key=lambda number: -levels[number].area.area)
-    major = [n for n in by_size if levels[n].area.area >= _MAJOR * levels[by_size[0]].area.area]
+    least = min(_MAJOR * levels[by_size[0]].area.area, _LARGE)
+    major = [number for number in by_size if levels[number].area.area >= least]
     kept: list[int] = []
     for number in major:
         if all(abs(levels[number].plane[0] - levels[n].plane[0]) >= _HEADROOM for n in kept):
@@ -163,15 +205,3 @@ def _storeys(plan: Plan) -> tuple[int, ...]:
 def _breadth(floor: Floor) -> float:
     corners = shapely.get_coordinates(shapely.oriented_envelope(floor.area))
     return float(np.hypot(*np.diff(corners[:3], axis=0).T).min())
-
-
-def _side_by_side(plan: Plan, count: int) -> np.ndarray:
-    """Offsets (count, 2) in the grid that best fills a wide picture, from the bottom left."""
-    bounds = shapely.total_bounds([each.area for each in plan.floors])
-    cell = bounds[2:] - bounds[:2]
-    cell += 0.06 * cell.max() + 2
-    across = min(
-        range(1, count + 1), key=lambda n: max(n * cell[0], 2 * math.ceil(count / n) * cell[1])
-    )
-    rows, columns = np.divmod(np.arange(count), across)
-    return np.column_stack([columns, rows]) * cell

@@ -22,12 +22,13 @@ class Trails:
         self._seconds, fps = seconds, playback.run.fps
         self._stride = max(round(_SPACING * fps), 1)
         people = len(playback.run.people)
-        self._every = math.ceil(people * (seconds * fps / self._stride + 1) / MOST_SEGMENTS)
+        segments = people * (seconds * fps / self._stride + 1)
+        self._every = max(math.ceil(segments / MOST_SEGMENTS), 1)
         self._count = math.ceil(people / self._every)
         self._kept: dict[int, np.ndarray] = {}
 
     def lines(
-        self, now: Moment, colours: np.ndarray, shown: np.ndarray
+        self, now: Moment, colours: np.ndarray, shown: np.ndarray, offset: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """Ends and colours (n, 2, 3), fading with age, on the floors `shown`."""
         fps, stride = self._playback.run.fps, self._stride
@@ -39,10 +40,10 @@ class Trails:
         points[..., 3:6] += (0.15 + 0.7 * age)[:, None, None] * (palette.FLOOR - points[..., 3:6])
         ends = np.stack([points[:-1], points[1:]], axis=2).reshape(-1, 2, points.shape[-1])
         ends = ends[(ends[..., 6] >= 0).all(axis=1)]
-        floors, offset = ends[..., 6].astype(np.intp), self._arrangement.offset
+        floors = ends[..., 6].astype(np.intp)
         unbroken = (offset[floors[:, 0]] == offset[floors[:, 1]]).all(axis=1)
-        ends = ends[unbroken & shown[floors].all(axis=1)]
-        return ends[..., :3], ends[..., 3:6]
+        rows = unbroken & shown[floors].all(axis=1)
+        return ends[rows, :, :3] + offset[floors[rows]], ends[rows, :, 3:6]
 
     def _read(self, index: int) -> np.ndarray:
         moment = self._playback.snapshot(index)

@@ -61,7 +61,7 @@ class Player:
         self._drawn: object = None
         self._dragging: tuple[str, np.ndarray] | None = None
         self._sliding = False
-        plotter.window_size = list(_SIZE)
+        plotter.window_size, stage.footer = list(_SIZE), 2 * _SLIDER[2]
         self._overlay, actor = vtkImageMapper(), vtkActor2D()
         self._overlay.SetColorWindow(255)
         self._overlay.SetColorLevel(127.5)

@@ -8,10 +8,11 @@ import numpy as np
 from PIL import ImageGrab
 
 import gpucrowd
+from gpucrowd.rendering import palette
 from gpucrowd.rendering.stage import Stage
 from gpucrowd.rendering.window import Player, Viewing
 from gpucrowd.results.recording.files import claimed
-from tests.rendering.walks import Walk, blobs, hall, pixels, tinted
+from tests.rendering.walks import Walk, blobs, hall, house, pixels, tinted
 
 
 def walker():
@@ -68,8 +69,22 @@ def main(path):
     press("q")
     player.tick(0)
     assert not player.is_open
+    player.stage.close()
+
+
+def empty(path):
+    viewing = Viewing()
+    with Stage(gpucrowd.open_run(Walk(house(), []).record(path)), viewing, True) as stage:
+        player, interactor = Player(stage, viewing), stage.plotter.iren.interactor
+        for key in "tvvvcccl":
+            interactor.SetKeySym(key)
+            interactor.KeyPressEvent()
+            player.tick(0.3)
+            screen = pixels(ImageGrab.grab(xdisplay=os.environ["DISPLAY"]))
+            assert (screen == palette.FLOOR).all(axis=-1).mean() > 0.15, key
 
 
 if __name__ == "__main__":
     with claimed(Path(sys.argv[1])):
         main(Path(sys.argv[1]))
+    empty(Path(sys.argv[1]).with_name("empty.h5"))

@@ -71,7 +71,7 @@ def test_those_whom_an_escalator_carries_do_not_walk(tmp_path):
             assert paces == pytest.approx(expected, abs=2e-3)
 
 
-@pytest.mark.parametrize("zoom", [6, 0.8, 0.3], ids=["fine", "coarse", "marks"])
+@pytest.mark.parametrize("zoom", [6, 0.8, 0.35], ids=["fine", "coarse", "marks"])
 def test_a_wheelchair_user_is_lower_and_wider_and_has_dark_wheels(shoot, zoom):
     sizes, dark = [], []
     for wheelchairs in ((), (0,)):

@@ -34,8 +34,8 @@ def command(tmp_path, monkeypatch, capsys):
 
 
 def walker(image):
-    """The median of the blue pixels, as a GIF's few colours may turn a stray one blue."""
-    return np.median(np.argwhere(tinted(image, 2))[:, ::-1], axis=0)
+    """The middle of most blue pixels, as a GIF's few colours may turn a stray one blue."""
+    return np.percentile(np.argwhere(tinted(image, 2))[:, ::-1], (10, 90), axis=0).mean(axis=0)
 
 
 def frames_of(path):

@@ -92,7 +92,11 @@ def test_a_door_is_shut_while_the_car_is_away():
     venue = Venue([[3, 3]])
     arrangement = arrange(venue.plan, Look(spread=1))
     for height, shut_at in ((0.0, [3]), (1.5, [0, 3]), (3.0, [0])):
-        corners = Shafts(arrangement).solids(arrangement.shown, np.array([height])).corners
+        corners = (
+            Shafts(arrangement)
+            .solids(arrangement.shown, np.array([height]), arrangement.offset)
+            .corners
+        )
         leaves = [z for z in (0, 3) if np.isclose(corners[..., 2], z + WALL_HEIGHT).any()]
         assert leaves == shut_at
 
@@ -106,7 +110,7 @@ def test_a_car_is_no_level(tmp_path):
 def test_a_shaft_is_hollow_and_its_wall_is_open_only_at_the_door():
     venue = Venue([[3, 3]])
     arrangement = arrange(venue.plan, Look(level="ground"))
-    corners = Building(arrangement).floors(arrangement.shown).corners
+    corners = Building(arrangement).floors(arrangement.shown, arrangement).corners
     tops = np.isclose(corners[..., 2], WALL_HEIGHT).all(axis=1)
     walls = shapely.union_all(shapely.polygons(corners[tops, :, :2]))
     points = venue.local([(15, 6), (15, 5.04), (14.2, 5.04), (15, 6.96)])

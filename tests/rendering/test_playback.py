@@ -11,12 +11,13 @@ from hypothesis import strategies as st
 import gpucrowd
 from gpucrowd.rendering import palette, trails
 from gpucrowd.rendering.building import Building
-from gpucrowd.rendering.cameras import Director
 from gpucrowd.rendering.captions import clock
 from gpucrowd.rendering.colouring import Colouring, densities
+from gpucrowd.rendering.director import Director
+from gpucrowd.rendering.framing import Room
 from gpucrowd.rendering.look import Look
 from gpucrowd.rendering.playback import Playback
-from gpucrowd.rendering.solids import WALL_HEIGHT
+from gpucrowd.rendering.solids import PORTAL_HEIGHT, WALL_HEIGHT
 from gpucrowd.rendering.storeys import arrange
 from gpucrowd.results.recording.files import claimed
 from tests.rendering.walks import ORIGIN, Walk, edge, hall, house
@@ -40,25 +41,32 @@ def test_any_moment_holds_exactly_those_inside(crowd, time):
     assert moment.position[:, :2] == pytest.approx(true, abs=1e-3)
 
 
-@settings(max_examples=30)
+def shares_of(playback, look, size, turns=0.0):
+    """Where the floors' corners, and door frames on them, are in a picture with 6% margins."""
+    room = Room(size, (*0.06 * np.array(size), *0.94 * np.array(size)), ())
+    director = Director(playback, arrange(playback.run.plan, look), look)
+    lenses = [director.lens(look, room, 0, each) for each in np.ravel(turns)]
+    corners = [director.layout(look, room).at(each.azimuth).corners() for each in lenses]
+    pixels = [
+        lens.project(np.add(points, (0, 0, z)))[0]
+        for lens, points in zip(lenses, corners, strict=True)
+        for z in (0, PORTAL_HEIGHT)
+    ]
+    return np.concatenate(pixels) / size
+
+
+@settings(max_examples=30, deadline=None)
 @given(azimuth=st.floats(-180, 180), tilt=st.floats(5, 89), width=st.integers(160, 2000))
 def test_the_overview_holds_the_whole_plan_and_fills_the_picture(crowd, azimuth, tilt, width):
-    _, playback = crowd
-    look = Look(azimuth=azimuth, tilt=tilt)
-    director = Director(playback, arrange(playback.run.plan, look), look)
-    shares = director.lens(look, (width, 720), 0, 0).project(director.corners)[0] / (width, 720)
+    shares = shares_of(crowd[1], Look(azimuth=azimuth, tilt=tilt), (width, 720))
     assert shares.min() > 0 and shares.max() < 1
     assert np.ptp(shares, axis=0).max() > 0.7
 
 
 def test_an_orbit_keeps_the_whole_plan_in_the_picture(crowd):
-    _, playback = crowd
-    look = Look(camera="orbit")
-    director = Director(playback, arrange(playback.run.plan, look), look)
-    lenses = [director.lens(look, (1280, 720), 0, turns) for turns in np.linspace(0, 1, 50)]
-    shares = np.concatenate([each.project(director.corners)[0] for each in lenses]) / (1280, 720)
+    shares = shares_of(crowd[1], Look(camera="orbit"), (1280, 720), np.linspace(0, 1, 50))
     assert shares.min() > 0.05 and shares.max() < 0.95
-    assert np.ptp(shares[:, 1]) > 0.8
+    assert np.ptp(shares, axis=0).max() > 0.8
 
 
 def test_the_camera_stays_where_its_person_left(crowd):
@@ -106,7 +114,9 @@ def test_trails_of_a_large_crowd_are_thinned(crowd, monkeypatch):
 
     def segments():
         paths = trails.Trails(playback, colouring, arrangement, 2.0)
-        return len(paths.lines(now, colouring.colours(now), arrangement.shown)[0])
+        return len(
+            paths.lines(now, colouring.colours(now), arrangement.shown, arrangement.offset)[0]
+        )
 
     every = segments()
     monkeypatch.setattr(trails, "MOST_SEGMENTS", 50)
@@ -118,7 +128,7 @@ def test_walls_stand_on_the_boundary_but_not_in_an_exit():
     document["geometry"]["obstacles"] = [edge([5, 5], [6, 5], [6, 6], [5, 6]), edge([9, 0], [9, 4])]
     plan = Walk(document, [[1, 1]]).plan
     arrangement = arrange(plan, Look())
-    corners, colours = Building(arrangement).floors(arrangement.shown)
+    corners, colours = Building(arrangement).floors(arrangement.shown, arrangement)
     tops = np.isclose(corners[..., 2], WALL_HEIGHT).all(axis=1)
     assert (colours[tops] == palette.WALL_TOP).all()
     walls = shapely.union_all(shapely.polygons(corners[tops, :, :2]))

@@ -53,7 +53,7 @@ class Walk:
 
     def __init__(self, document, start, velocity=0.0, floor=0, leaves=np.inf, group=None, way=0):
         self.plan = gpucrowd.build_scene(document | {"crowds": [_crowd(document)]}).plan
-        self.start = np.array(start, float) + ORIGIN - self.plan.origin
+        self.start = np.reshape(start, (-1, 2)) + ORIGIN - self.plan.origin
         n = len(self.start)
         self.person = np.arange(n, dtype=np.int32)
         self.velocity = np.broadcast_to(velocity, (n, 2))

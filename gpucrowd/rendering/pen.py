@@ -1,0 +1,104 @@
+"""Text, boxes and lines on a picture, in the pixels of one of 1280 × 720.
+
+A user's names are plain text here, where VTK would read $...$ as TeX. matplotlib's FreeType sets
+them, as Pillow neither falls back to other fonts nor shapes scripts on every machine.
+"""
+
+import functools
+import math
+from typing import NamedTuple
+
+import numpy as np
+from matplotlib.ft2font import LoadFlags
+from PIL import Image, ImageDraw
+
+from gpucrowd import fonts
+from gpucrowd.rendering import palette
+from gpucrowd.rendering.framing import Box
+from gpucrowd.rendering.palette import Rgb
+
+_PANEL = (*palette.PAPER, 242)
+
+
+class _Lettering(NamedTuple):
+    mask: Image.Image
+    left: int  # pixels from the start of the baseline to the mask's top left corner
+    top: int
+    length: float
+
+
+@functools.lru_cache(1024)
+def _lettering(text: str, pixels: int, bold: bool) -> _Lettering:
+    font = fonts.font(text, bold)
+    font.set_size(pixels, 72)
+
+    def right(text: str) -> float:
+        with fonts.quietly():
+            font.set_text(text, flags=LoadFlags.DEFAULT)
+        return (font.get_bitmap_offset()[0] + font.get_width_height()[0]) / 64
+
+    length = right(f"{text}|") - right("|")  # the ink alone would leave out the letters' margins
+    right(text)
+    font.draw_glyphs_to_bitmap()
+    top = (font.get_descent() - font.get_width_height()[1]) / 64
+    mask = Image.fromarray(np.array(font.get_image()))
+    return _Lettering(mask, round(font.get_bitmap_offset()[0] / 64), round(top) - 1, length)
+
+
+def unit(size: tuple[int, int]) -> float:
+    """The pixels of a picture of this size for each of the pen's."""
+    return max(min(size[0] / 1280, size[1] / 720), min(size[0] / 800, size[1] / 450, 0.9))
+
+
+class Pen:
+    """Remembers which parts of the picture are taken. Without a picture it only measures."""
+
+    def __init__(self, size: tuple[int, int], picture: Image.Image | None = None) -> None:
+        self.unit = unit(size)
+        self.width, self.height = size[0] / self.unit, size[1] / self.unit
+        self._draw = ImageDraw.Draw(picture or Image.new("RGB", (1, 1)), "RGBA")
+        self.taken: list[Box] = []
+
+    def _set(self, text: str, size: float, bold: bool) -> _Lettering:
+        return _lettering(text, max(round(size * self.unit), 2), bold)
+
+    def length(self, text: str, size: float, bold: bool = False) -> float:
+        return self._set(text, size, bold).length / self.unit
+
+    def text(
+        self,
+        x: float,
+        y: float,
+        text: str,
+        size: float,
+        colour: Rgb,
+        align: str,
+        bold: bool = False,
+    ) -> None:
+        """`y` is the baseline, and `align` one of l, m and r."""
+        mask, left, top, length = self._set(text, size, bold)
+        start = round(x * self.unit - length * "lmr".index(align) / 2)
+        self._draw.bitmap((start + left, round(y * self.unit) + top), mask, colour)
+
+    def box(self, box: Box, colour: tuple[int, ...], radius: float = 0) -> None:
+        corners = [round(each * self.unit) for each in box]
+        if radius:
+            self._draw.rounded_rectangle(corners, round(radius * self.unit), colour)
+        else:
+            self._draw.rectangle(corners, colour)
+
+    def line(self, start: np.ndarray, end: np.ndarray, colour: Rgb) -> None:
+        self._draw.line([*start * self.unit, *end * self.unit], colour, math.ceil(self.unit))
+
+    def panel(self, box: Box, colour: tuple[int, ...] = _PANEL, radius: float = 4) -> None:
+        self.taken.append(box)
+        if colour == _PANEL:  # a rim, or it would be lost on a white floor
+            self.box((box[0] - 1, box[1] - 1, box[2] + 1, box[3] + 1), palette.SKY, radius + 1)
+        self.box(box, colour, radius)
+
+    def is_free(self, box: Box) -> bool:
+        left, top, right, bottom = box
+        inside = left >= 0 and top >= 0 and right <= self.width and bottom <= self.height
+        return inside and not any(
+            left < r and x < right and top < b and y < bottom for x, y, r, b in self.taken
+        )
