@@ -10,6 +10,10 @@ export const sleep = (seconds) => new Promise((resume) => setTimeout(resume, 100
 const TENTHS = { minimumFractionDigits: 1, maximumFractionDigits: 1, roundingMode: "halfEven" };
 export const seconds = (time) => `${time.toLocaleString("en", TENTHS)} s`;
 
+/** Before a run starts, its groups are what there is to see. */
+export const firstColour = ({ status, group_sizes: sizes }) =>
+  status === "ready" && Object.keys(sizes).some((size) => size > 1) ? "group" : "speed";
+
 /** How many seconds to wait after so many failures in a row. */
 export const backOff = (failures) => Math.min(0.25 * 2 ** failures, 5);
 

@@ -21,7 +21,7 @@ export class Form {
       $("example").append(element("option", { title, selected: name === "room" }, name));
     }
     const most = about.max_files;
-    $("limits").textContent = `, of up to ${count(about.max_upload / 1e6)} MB and ${count(most)} files`;
+    $("limits").textContent = `, of up to ${count(about.max_upload / 1e6)}\u00a0MB and ${count(most)} files`;
     $("example").onchange = () => this.#show();
     // Reading a folder takes a while, so changes wait for one another.
     const change = (work) => (this.#changing = this.#changing.then(() => attempt(work)));

@@ -1,6 +1,6 @@
 // The view with WebGL: the replay's viewer, fed from the run file while that is being written.
 
-import { $, BUSY, backOff, element, request, sleep } from "./api.js";
+import { $, BUSY, backOff, element, firstColour, request, sleep } from "./api.js";
 
 export class Live {
   #showing = null;
@@ -44,7 +44,7 @@ export class Live {
     $("screen").prepend(stage);
     this.#say("Loading the run…");
     try {
-      const colour = job.status === "ready" ? "group" : "speed";
+      const colour = firstColour(job);
       showing.viewer = await GpucrowdViewer.create(stage, source, { colour, live: true });
       if (showing !== this.#showing) return showing.viewer.destroy();
       this.#say("");
@@ -59,7 +59,7 @@ export class Live {
   async #keepUp(showing) {
     for (let seen = null; showing === this.#showing; await sleep(0.3)) {
       const { job, viewer } = showing, growing = BUSY.includes(job.status);
-      if (job === seen && !growing) continue;
+      if (job === seen) continue; // a large run sends its facts seldom, which spares the server here too
       await viewer.refresh();
       if (growing && !BUSY.includes(seen?.status)) viewer.play(true);
       seen = job;

@@ -26,7 +26,7 @@ export function showPanel(job) {
   $("job").hidden = !job;
   if (!job) return;
   const { summary, status } = job;
-  $("name").textContent = $("name").title = job.name;
+  $("name").textContent = job.name;
   $("status").textContent = status === "finished" && summary.sheltered ? SHELTERED : STATUS[status];
   for (const key of ["warnings", "notices"]) {
     $(key).replaceChildren(...job[key].map((text) => element("li", {}, text)));

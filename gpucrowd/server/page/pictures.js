@@ -1,6 +1,6 @@
 // The view without WebGL. The server draws it; one picture is asked for at a time, whenever it would differ.
 
-import { $, BUSY, backOff, request, sleep } from "./api.js";
+import { $, BUSY, backOff, firstColour, request, sleep } from "./api.js";
 
 const TRAILS = 5; // s
 const TURN = 0.3; // degrees for each pixel of a drag
@@ -55,8 +55,10 @@ export class Pictures {
       this.#asked = $("follow").value = "";
       $("picture").hidden = true;
       $("level").replaceChildren(new Option("all", ""), ...(job?.levels ?? []).map((name) => new Option(name, name)));
-      if (job?.status === "ready") $("colour").value = "group";
-      if (job) this.#say("Drawing…");
+      if (job) {
+        $("colour").value = firstColour(job);
+        this.#say("Drawing…");
+      }
     }
     const wasGrowing = this.#growing;
     this.#job = job;

@@ -33,9 +33,8 @@ export class Screen {
     $("waiting").hidden = !text;
   }
 
-  /** The viewer has a curve of its own. */
+  /** Only the pictures have a `time` to mark, as the viewer marks its own. */
   #drawCurve() {
-    $("people-out").hidden = !(this.#job && this.#view instanceof Pictures);
-    if (!$("people-out").hidden) drawCurve($("curve"), this.#job.curve, this.#job.summary, this.#view.time);
+    if (this.#job) drawCurve($("curve"), this.#job.curve, this.#job.summary, this.#view.time ?? 0);
   }
 }
