@@ -8,7 +8,8 @@ from tests.needs import need_module, need_program
 PATIENCE = 120  # s: the longest wait for a condition, on a loaded machine
 
 _OFFLINE = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-SOFTWARE_WEBGL = ["--use-angle=swiftshader", "--enable-unsafe-swiftshader"]
+# As on a machine without a graphics card: SwiftShader serves WebGL alone, and not the whole page.
+SOFTWARE_WEBGL = ["--use-angle=swiftshader-webgl", "--enable-unsafe-swiftshader"]
 NO_WEBGL = ["--disable-3d-apis"]
 
 _drivers = []  # Playwright allows one at a time in a thread, so nested browsers share it

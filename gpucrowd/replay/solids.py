@@ -12,7 +12,7 @@ from gpucrowd.rendering.building import Building
 from gpucrowd.rendering.palette import Rgb
 from gpucrowd.rendering.shafts import Shafts
 from gpucrowd.rendering.solids import Triangles, join
-from gpucrowd.rendering.storeys import Arrangement
+from gpucrowd.rendering.storeys import Arrangement, height, outline
 from gpucrowd.scene.plan import Gate
 
 Piece = tuple[dict[str, Any], Triangles]
@@ -24,6 +24,7 @@ def pack_solids(arrangement: Arrangement) -> tuple[list[dict[str, Any]], dict[st
     A piece is drawn with its `floor`, and moves with it. It may also ask that a `gate` is `open`
     or not, that people are coloured `byExit` or not, that the time is `until` so long, or that
     the car of a `lift` is away from a `door` at some height. The piece that is a `car` moves.
+    A draft leaves out the small triangles of those that may be `thinned`.
     """
     pieces = [each for each in _pieces(arrangement) if len(each[1].corners)]
     whole = join([triangles for _, triangles in pieces])
@@ -38,10 +39,11 @@ def schedule(gate: Gate) -> list[float | None]:
 
 def _pieces(arrangement: Arrangement) -> Iterator[Piece]:
     building, numbers = Building(arrangement), np.arange(len(arrangement.plan.floors))
-    yield {}, building.floors(numbers < 0, arrangement)  # the ground that the floors enclose
     floors_alone = dataclasses.replace(arrangement, shown=numbers < 0)
-    for number in numbers.tolist():
-        yield {"floor": number}, building.floors(numbers == number, floors_alone)
+    lowest = [height(each, outline(each)).min() for each in arrangement.plan.floors]
+    for number in np.argsort(lowest)[::-1].tolist():  # what is hidden costs less when drawn later
+        yield {"floor": number, "thinned": True}, building.floors(numbers == number, floors_alone)
+    yield {}, building.floors(numbers < 0, arrangement)  # the ground that the floors enclose
     yield from _gates(arrangement)
     yield from _lifts(arrangement)
 
@@ -79,10 +81,13 @@ def _states(gate: Gate) -> dict[bool, float]:
 
 def _lifts(arrangement: Arrangement) -> Iterator[Piece]:
     shafts = Shafts(arrangement)
-    for landing in arrangement.plan.landings:
-        facts, (frame, leaf) = {"floor": landing.floor}, shafts._door(landing)
-        yield facts, join([frame, *shafts._frame(landing)])
-        yield facts | {"lift": landing.lift, "door": landing.height}, leaf
-        yield facts | {"glass": True}, join(list(shafts._panes(landing)))
+    landings = arrangement.plan.landings
+    for landing in landings:
+        yield {"floor": landing.floor}, join([shafts._door(landing)[0], *shafts._frame(landing)])
+    for landing in landings:
+        facts = {"floor": landing.floor, "lift": landing.lift, "door": landing.height}
+        yield facts, shafts._door(landing)[1]
+    for landing in landings:
+        yield {"floor": landing.floor, "glass": True}, join(list(shafts._panes(landing)))
     for number, car in enumerate(shafts._cars):
         yield {"car": number}, car

@@ -15,9 +15,9 @@ class Colours {
   constructor(scene, kind) {
     this.#scene = scene;
     this.kind = kind;
-    this.values = new Uint32Array(scene.ids.length);
+    this.values = new Int32Array(scene.ids.length);
     this.#density = new Float32Array(scene.ids.length);
-    for (const name of ["ramp", "groups", "exits"]) this.#tables[name] = Uint32Array.from(scene.palette[name], packColour);
+    for (const name of ["ramp", "groups", "exits"]) this.#tables[name] = Int32Array.from(scene.palette[name], packColour);
     this.#groupSize = new Int32Array(scene.group.reduce((most, group) => Math.max(most, group + 1), 0));
     for (const group of scene.group) this.#groupSize[group]++;
   }
@@ -26,7 +26,7 @@ class Colours {
   paint(crowd, hurried) {
     const { palette, group } = this.#scene, { ramp, groups, exits } = this.#tables, { values } = this;
     const alone = packColour(palette.alone), last = ramp.length - 1, rows = crowd.count;
-    const shade = (share) => ramp[Math.round(last * clamp(share, 0, 1))];
+    const shade = (share) => ramp[clamp((last * share + 0.5) | 0, 0, last)];
     if (this.kind === "speed") {
       for (let row = 0; row < rows; row++) values[row] = shade(crowd.speed[row] / palette.topSpeed);
     } else if (this.kind === "density") {

@@ -1,6 +1,7 @@
 // The canvas with its camera and its labels: what is looked at, and from where.
 
 const FOLLOW_SPAN = 14; // m from the bottom of the picture to its top
+const PICK = 14; // CSS pixels within which a click finds someone
 const NO_WEBGL = "This browser has no WebGL 2, so it cannot draw the building. The curve and the counts still work.";
 const LOST_WEBGL = "The browser has taken WebGL away. Waiting for it to come back…";
 
@@ -48,18 +49,18 @@ class Display {
   }
 
   #openStage(changed) {
-    const gl = this.#canvas.getContext("webgl2", CONTEXT);
+    const gl = openContext();
     if (!gl) return void (this.problem = NO_WEBGL);
-    this.#stage = new Stage(gl, this.#scene);
+    this.#stage = new Stage(gl, this.#canvas, this.#scene);
     const listening = new AbortController(), { signal } = listening;
     const settle = (stage, problem) => {
       this.#stage = stage;
       this.problem = problem;
       changed();
     };
-    this.#canvas.addEventListener("webglcontextlost", (event) => settle(event.preventDefault(), LOST_WEBGL), { signal });
-    this.#canvas.addEventListener("webglcontextrestored", () => settle(new Stage(gl, this.#scene), ""), { signal });
-    this.#stop.push(() => listening.abort(), () => gl.getExtension("WEBGL_lose_context")?.loseContext());
+    gl.canvas.addEventListener("webglcontextlost", (event) => settle(event.preventDefault(), LOST_WEBGL), { signal });
+    gl.canvas.addEventListener("webglcontextrestored", () => settle(new Stage(gl, this.#canvas, this.#scene), ""), { signal });
+    this.#stop.push(() => listening.abort(), () => closeContext(gl));
   }
 
   /** Whether a picture at rest could be better than the last. */
@@ -84,8 +85,8 @@ class Display {
     }
   }
 
-  /** Returns whether the building has moved in the picture. */
-  draw(colours, sheltered, smooth, note) {
+  /** Returns whether anything but the dots has moved. */
+  draw(colours, sheltered, atRest, note) {
     const { camera, marked } = this, site = this.#site, crowd = this.#crowd;
     const { clientWidth: width, clientHeight: height } = this.element;
     if (!width || !height) return false;
@@ -98,7 +99,7 @@ class Display {
     const row = marked.length ? crowd.find(marked[0]) : -1, feet = row < 0 ? null : crowd.feet(row);
     if (feet) camera.target = [feet[0], feet[1], feet[2] + 1];
     site.uncover(feet, camera.eye);
-    const moved = this.#stage.draw(site, crowd, colours, camera.lens(this.#corners), smooth);
+    const moved = this.#stage.draw(site, crowd, colours, camera.lens(this.#corners), atRest);
     const taken = note.textContent ? [[0, note.offsetTop, note.offsetWidth, height]] : [];
     this.#labels.show(camera, crowd, marked, sheltered, colours.kind === "exit", taken);
     return moved;

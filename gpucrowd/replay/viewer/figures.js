@@ -3,7 +3,7 @@
 
 const FIGURE_WORDS = 8; // at each corner: feet (x, y, towards), scale, heading, stride, seated, colour
 const FIGURE_CORNERS = [0, 1, 2, 2, 1, 3];
-const STRIDE = 1.4; // m for two steps
+const GAIT = 5.4; // radians of the legs' swing each second
 
 const FIGURE_VERTEX = `
 layout(location = 0) in vec4 feet;
@@ -13,12 +13,10 @@ uniform vec2 size, tilt;
 out vec2 at;
 flat out vec4 body;
 flat out vec4 paint;
-${DEPTH_GLSL}
 void main() {
   float top = float(gl_VertexID >> 1 & 1);
   at = vec2(float(gl_VertexID & 1) - 0.5, mix(-0.1 - 0.4 * tilt.y, 1.62 * tilt.x + 0.16 + 0.34 * tilt.y, top));
-  vec2 place = (vec2(feet.x, size.y - feet.y) + at * feet.w) / size;
-  gl_Position = vec4(2.0 * place - 1.0, 2.0 * depthOf(feet.z) - 1.0, 1.0);
+  gl_Position = vec4(2.0 * (feet.xy + at * vec2(1.0, -1.0) * feet.w) / size - 1.0, 0.0, 1.0);
   body = vec4(cos(pose.x), sin(pose.x), pose.yz);
   paint = vec4(colour, feet.z);
 }`;
@@ -27,9 +25,8 @@ in vec2 at;
 flat in vec4 body;
 flat in vec4 paint;
 uniform highp vec2 tilt;
-uniform sampler2D depth;
-out vec4 pixel;
-${DEPTH_GLSL}
+uniform vec3 range; // a lens's near, far and perspective
+${OUTPUTS_GLSL}
 float nearest = -9.0, light;
 vec3 tone;
 
@@ -62,10 +59,10 @@ void main() {
     rod(vec3(0.0, 0.05 * side, 0.98 - drop), vec3(0.0, 0.075 * side, 1.34 - drop), 0.125, trunk);
   }
   rod(vec3(0.02, 0.0, 1.6 - drop), vec3(0.02, 0.0, 1.64 - drop), 0.11, head);
-  float own = depthOf(paint.a + nearest + 0.03);
-  if (nearest < -8.0 || own > texelFetch(depth, ivec2(gl_FragCoord.xy), 0).r) discard;
-  gl_FragDepth = own;
-  pixel = vec4(light * tone, 1.0);
+  float towards = paint.a + nearest + 0.03, near = (towards - range.y) / (range.x - range.y);
+  if (nearest < -8.0 || near >= 1.0) discard;
+  gl_FragDepth = (1.0 - near) * (1.0 - range.y * range.z) / (1.0 - towards * range.z);
+  give(vec4(light * tone, 1.0), ${NEAREST}.0 * near);
 }`;
 
 class Figures {
@@ -80,8 +77,6 @@ class Figures {
     this.#gl = gl;
     this.#heading = new Float32Array(people);
     this.#program = makeProgram(gl, FIGURE_VERTEX, FIGURE_FRAGMENT);
-    this.#program.use();
-    gl.uniform1i(this.#program.depth, UNITS.depth);
     gl.bindVertexArray((this.#array = gl.createVertexArray()));
     gl.bindBuffer(gl.ELEMENT_ARRAY_BUFFER, gl.createBuffer());
     gl.bindBuffer(gl.ARRAY_BUFFER, (this.#buffer = gl.createBuffer()));
@@ -91,20 +86,20 @@ class Figures {
     });
   }
 
-  /** Draws those in `sight` whose scale is at least `limit`. */
-  draw(sight, limit, colours, lens, crowd) {
+  /** Draws those in `sight` who are large enough. */
+  draw(sight, colours, lens, crowd) {
+    if (!sight.figures) return;
     const gl = this.#gl, program = this.#program, [[cos, sin], [, , upright], [, , steep]] = lens.axes;
     const near = [];
-    for (let i = 0; i < sight.count; i++) if (sight.scale[i] >= limit) near.push(i);
-    if (!near.length) return;
+    for (let i = 0; i < sight.count; i++) if (sight.scale[i] >= sight.limit) near.push(i);
     gl.bindVertexArray(this.#array);
     this.#makeRoom(near.length);
     const corners = this.#corners, words = new Uint32Array(corners.buffer), turn = Math.atan2(sin, cos);
     near.forEach((i, figure) => {
       const row = sight.row[i], person = crowd.person[row], at = 4 * figure * FIGURE_WORDS;
-      const { [row]: dx } = crowd.dx, { [row]: dy } = crowd.dy;
+      const dx = crowd.dx[row], dy = crowd.dy[row];
       if (Math.hypot(dx, dy) > Math.max(0.15 * crowd.interval, 0.03)) this.#heading[person] = Math.atan2(dy, dx);
-      const phase = (2 * Math.PI * crowd.time * 1.2) / STRIDE + person;
+      const phase = GAIT * crowd.time + person;
       const swing = sight.seated[i] ? 0 : 0.24 * Math.min(crowd.speed[row], 1.2) * Math.sin(phase);
       const pose = [this.#heading[person] - turn, swing, sight.seated[i]];
       corners.set([sight.x[i], sight.y[i], sight.towards[i], sight.scale[i], ...pose], at);
@@ -117,8 +112,6 @@ class Figures {
     gl.uniform2f(program.size, lens.width, lens.height);
     gl.uniform2f(program.tilt, upright, steep);
     gl.uniform3f(program.range, lens.near, lens.far, lens.perspective);
-    gl.enable(gl.DEPTH_TEST);
-    gl.clear(gl.DEPTH_BUFFER_BIT);
     gl.drawElements(gl.TRIANGLES, 6 * near.length, gl.UNSIGNED_INT, 0);
   }
 

@@ -1,10 +1,13 @@
 // The little of WebGL's plumbing that the layers share.
 
-const CONTEXT = { alpha: false, antialias: false, depth: true };
+/** A context that draws only into framebuffers of its own, or null. */
+const openContext = () => document.createElement("canvas").getContext("webgl2", { antialias: false, depth: false });
+
+const closeContext = (gl) => gl?.getExtension("WEBGL_lose_context")?.loseContext();
 
 function supported() {
-  const gl = document.createElement("canvas").getContext("webgl2", CONTEXT);
-  gl?.getExtension("WEBGL_lose_context")?.loseContext();
+  const gl = openContext();
+  closeContext(gl);
   return Boolean(gl);
 }
 
@@ -13,7 +16,7 @@ function makeProgram(gl, vertex, fragment) {
   const program = gl.createProgram(), log = [];
   for (const [kind, source] of [[gl.VERTEX_SHADER, vertex], [gl.FRAGMENT_SHADER, fragment]]) {
     const shader = gl.createShader(kind);
-    gl.shaderSource(shader, `#version 300 es\nprecision highp float;\nprecision highp sampler2D;\n${source}`);
+    gl.shaderSource(shader, `#version 300 es\nprecision highp float;\n${source}`);
     gl.compileShader(shader);
     gl.attachShader(program, shader);
     log.push(gl.getShaderInfoLog(shader));
@@ -30,22 +33,33 @@ function makeProgram(gl, vertex, fragment) {
   return made;
 }
 
-/** A texture that is read pixel by pixel, and stays bound to its unit. */
-function makeTexture(gl, unit, format, width, height) {
-  const texture = gl.createTexture();
-  gl.activeTexture(gl.TEXTURE0 + unit);
-  gl.bindTexture(gl.TEXTURE_2D, texture);
-  gl.texStorage2D(gl.TEXTURE_2D, 1, format, width, height);
-  for (const filter of [gl.TEXTURE_MIN_FILTER, gl.TEXTURE_MAG_FILTER]) gl.texParameteri(gl.TEXTURE_2D, filter, gl.NEAREST);
-  return texture;
+/** With a colour buffer for each of so many outputs, and a depth buffer. `free()` deletes it all. */
+function makeFramebuffer(gl, outputs, width, height) {
+  const framebuffer = gl.createFramebuffer();
+  const attachments = Array.from({ length: outputs }, (_, k) => gl.COLOR_ATTACHMENT0 + k);
+  gl.bindFramebuffer(gl.FRAMEBUFFER, framebuffer);
+  const buffers = [...attachments, gl.DEPTH_ATTACHMENT].map((attachment, k) => {
+    const buffer = gl.createRenderbuffer();
+    gl.bindRenderbuffer(gl.RENDERBUFFER, buffer);
+    gl.renderbufferStorage(gl.RENDERBUFFER, k < outputs ? gl.RGBA8 : gl.DEPTH_COMPONENT32F, width, height);
+    gl.framebufferRenderbuffer(gl.FRAMEBUFFER, attachment, gl.RENDERBUFFER, buffer);
+    return buffer;
+  });
+  const free = () => {
+    gl.deleteFramebuffer(framebuffer);
+    for (const buffer of buffers) gl.deleteRenderbuffer(buffer);
+  };
+  return { framebuffer, attachments, width, height, free };
 }
 
-const UNITS = { colour: 0, depth: 1, dots: 2 };
-
-// `range` is (near, far, perspective) of Camera.lens. This turns metres towards the camera into
-// what a depth buffer holds, from 0 at near to 1 at far.
-const DEPTH_GLSL = `
-uniform vec3 range;
-float depthOf(float towards) {
-  return (range.x - towards) / (range.x - range.y) * (1.0 - range.y * range.z) / (1.0 - towards * range.z);
+// Every fragment shader gives a colour and a nearness, which runs from 0 at a lens's `far` to
+// NEAREST at its `near`, and takes two bytes. Pictures are drawn upside down, so that they are read top first.
+const NEAREST = 65535;
+const OUTPUTS_GLSL = `
+layout(location = 0) out vec4 pixel;
+layout(location = 1) out vec4 nearness;
+void give(vec4 colour, float near) {
+  float high = floor(near / 256.0);
+  pixel = colour;
+  nearness = vec4(near - 256.0 * high, high, 0.0, 0.0) / 255.0;
 }`;
