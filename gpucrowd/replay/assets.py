@@ -5,8 +5,8 @@ from importlib.resources import files
 # They share one scope, and the last defines the only global.
 _SCRIPTS = (
     "dom", "parcel", "frames", "walls", "site", "crowd", "colours", "camera", "framing",
-    "gestures", "gl", "building", "dots", "figures", "sight", "stage", "labels", "curve",
-    "readout", "controls", "display", "viewer",
+    "gestures", "gl", "geometry", "building", "dots", "figures", "sight", "stage", "labels",
+    "curve", "readout", "controls", "display", "viewer",
 )  # fmt: skip
 
 

@@ -22,66 +22,50 @@ uniform float opacity;
 ${OUTPUTS_GLSL}
 void main() { give(vec4(paint, opacity), near); }`;
 
-/** The uniforms for a piece that is moved by `shift`. The sums are made here, in double precision. */
-function viewOf({ axes, target, span, width, height, perspective, near, far }, shift) {
-  const away = shift.map((each, k) => each - target[k]);
-  const [right, up, back] = axes.map((axis) => [...axis, dot(axis, away)]);
-  const steep = (2 * (1 - far * perspective)) / (near - far), one = [0, 0, 0, 1];
-  const view = one.flatMap((unit, k) => {
-    const w = unit - back[k] * perspective;
-    return [(2 * right[k] * height) / width / span, (-2 * up[k]) / span, steep * (near * unit - back[k]) - w, w];
-  });
-  return { view, nearing: one.map((unit, k) => (NEAREST * (back[k] - far * unit)) / (near - far)) };
-}
-
-function inView({ axes, target, span, width, height, perspective }, centre, radius) {
-  const away = centre.map((each, k) => each - target[k]), [x, y, z] = axes.map((axis) => dot(axis, away));
-  const half = (span / 2) * (1 - (z - radius) * perspective);
-  return Math.abs(x) - radius < (half * width) / height && Math.abs(y) - radius < half;
-}
-
-/** A sphere round some corners. */
-function sphereOf(corners) {
-  const low = [Infinity, Infinity, Infinity], high = low.map((each) => -each);
-  corners.forEach((value, k) => {
-    low[k % 3] = Math.min(low[k % 3], value);
-    high[k % 3] = Math.max(high[k % 3], value);
-  });
-  return { centre: low.map((each, k) => (each + high[k]) / 2), radius: Math.hypot(...low.map((each, k) => each - high[k])) / 2 };
-}
-
-function areasOf(corners) {
-  return Float32Array.from({ length: corners.length / 9 }, (_, triangle) => {
-    const side = (k) => corners[9 * triangle + k] - corners[9 * triangle + (k % 3)];
-    return Math.hypot(side(4) * side(8) - side(5) * side(7), side(5) * side(6) - side(3) * side(8), side(3) * side(7) - side(4) * side(6)) / 2;
-  });
-}
+// A draft takes half the work: its one output holds a nearness, and a colour's number in place of the colour.
+const DRAFT_FRAGMENT = `
+flat in vec3 paint;
+in float near;
+out vec4 pixel;
+${BYTES_GLSL}
+void main() { pixel = vec4(paint.xy, bytesOf(near)); }`;
 
 class Building {
   #gl;
-  #program;
+  #programs;
+  #draftColours;
   #array;
   #pieces;
   #opacity;
 
   constructor(gl, { pieces, corners, colours, palette }) {
     this.#gl = gl;
-    this.#program = makeProgram(gl, BUILDING_VERTEX, BUILDING_FRAGMENT);
+    this.#programs = [BUILDING_FRAGMENT, DRAFT_FRAGMENT].map((fragment) => makeProgram(gl, BUILDING_VERTEX, fragment));
     this.#opacity = palette.glassOpacity;
     // The buffers hold all the triangles, and then once more those of the draft. Gates and lifts stay whole in it.
     const areas = areasOf(corners), least = areas.slice().sort().at(-DRAFT_TRIANGLES) ?? 0, order = [...areas.keys()];
     let first = 0;
     this.#pieces = pieces.map((piece) => {
       const whole = [first, (first += piece.count)], start = order.length;
-      for (let k = whole[0]; k < whole[1]; k++) if (areas[k] >= least || !piece.thinned) order.push(k);
+      for (let k = whole[0]; k < whole[1]; k++) if (piece.thinned ? areas[k] >= least : !piece.glass) order.push(k);
       return { ...piece, ...sphereOf(corners.subarray(9 * whole[0], 9 * whole[1])), whole, draft: [start, order.length] };
     });
-    gl.bindVertexArray((this.#array = gl.createVertexArray()));
-    [[corners, gl.FLOAT], [colours, gl.UNSIGNED_BYTE]].forEach(([values, type], location) => {
+    const [places, paints] = [corners, colours].map((values) => {
       const ordered = new values.constructor(9 * order.length);
       order.forEach((triangle, k) => ordered.set(values.subarray(9 * triangle, 9 * triangle + 9), 9 * k));
+      return ordered;
+    });
+    const numbers = new Map([[packColour(palette.sky), 0]]);
+    for (let at = colours.length; at < paints.length; at += 3) {
+      const colour = packColour(paints.subarray(at, at + 3));
+      if (!numbers.has(colour)) numbers.set(colour, numbers.size);
+      paints.set([numbers.get(colour), numbers.get(colour) >> 8], at);
+    }
+    this.#draftColours = Int32Array.from(numbers.keys(), (colour) => OPAQUE | colour);
+    gl.bindVertexArray((this.#array = gl.createVertexArray()));
+    [[places, gl.FLOAT], [paints, gl.UNSIGNED_BYTE]].forEach(([values, type], location) => {
       gl.bindBuffer(gl.ARRAY_BUFFER, gl.createBuffer());
-      gl.bufferData(gl.ARRAY_BUFFER, ordered, gl.STATIC_DRAW);
+      gl.bufferData(gl.ARRAY_BUFFER, values, gl.STATIC_DRAW);
       gl.enableVertexAttribArray(location);
       gl.vertexAttribPointer(location, 3, type, true, 0, 0);
     });
@@ -109,7 +93,7 @@ class Building {
   }
 
   draw(stretches, lens, isDraft) {
-    const gl = this.#gl, program = this.#program;
+    const gl = this.#gl, program = this.#programs[+isDraft];
     program.use();
     gl.bindVertexArray(this.#array);
     gl.enable(gl.CULL_FACE);
@@ -118,9 +102,18 @@ class Building {
       const [first, end] = isDraft ? draft : whole, { view, nearing } = viewOf(lens, shift);
       gl.uniformMatrix4fv(program.view, false, view);
       gl.uniform4fv(program.nearing, nearing);
-      gl.uniform1f(program.opacity, glass ? this.#opacity : 1);
+      if (!isDraft) gl.uniform1f(program.opacity, glass ? this.#opacity : 1);
       gl.drawArrays(gl.TRIANGLES, 3 * first, 3 * (end - first));
     }
     gl.disable(gl.CULL_FACE);
+  }
+
+  /** Turns a draft, as read back, into a picture's pixels and nearness. */
+  develop(draft, { pixels, nearness }) {
+    const colours = this.#draftColours;
+    for (let at = 0; at < draft.length; at++) {
+      pixels[at] = colours[draft[at] & 0xffff];
+      nearness[at] = draft[at] >>> 16;
+    }
   }
 }

@@ -4,7 +4,6 @@
 
 const BODY = { height: 1.75, seated: 1.35, width: 0.46, clearance: 0.25 }; // m
 const LEAST_DOT = 2; // CSS pixels
-const OPAQUE = 0xff000000 | 0;
 
 /** Draws those in `sight` who are no figures. `pixels` and `nearness` are a picture's, from the top. */
 function stampDots({ pixels, nearness, width, height }, sight, colours, lens) {

@@ -55,11 +55,17 @@ function makeFramebuffer(gl, outputs, width, height) {
 // Every fragment shader gives a colour and a nearness, which runs from 0 at a lens's `far` to
 // NEAREST at its `near`, and takes two bytes. Pictures are drawn upside down, so that they are read top first.
 const NEAREST = 65535;
+const OPAQUE = 0xff000000 | 0;
+const BYTES_GLSL = `
+vec2 bytesOf(float near) {
+  float high = floor(near * (1.0 / 256.0));
+  return vec2(near - 256.0 * high, high) * (1.0 / 255.0);
+}`;
 const OUTPUTS_GLSL = `
 layout(location = 0) out vec4 pixel;
 layout(location = 1) out vec4 nearness;
+${BYTES_GLSL}
 void give(vec4 colour, float near) {
-  float high = floor(near / 256.0);
   pixel = colour;
-  nearness = vec4(near - 256.0 * high, high, 0.0, 0.0) / 255.0;
+  nearness = vec4(bytesOf(near), 0.0, 0.0);
 }`;

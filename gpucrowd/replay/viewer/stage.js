@@ -2,8 +2,9 @@
 // for as long as neither moves. The dots go into a copy of it, and that is put on the canvas.
 // So a large crowd plays without any work for WebGL, which may be running in software.
 
-const QUICK = 25; // ms: a layer that moves is drawn in the best way that takes no longer
+const QUICK = 25; // ms: a layer that moves is smooth, plain or a draft: the best that takes no longer
 const MOST_PIXELS = 2.4e6;
+const NOTHING = [0, 0, 0, 0];
 
 class Stage {
   isSmooth = false; // whether the layer is drawn in the best way
@@ -17,12 +18,13 @@ class Stage {
   #layer;
   #picture;
   #drawn = ""; // what the layer shows
+  #isDraft = false;
   #took = { plain: 0, smooth: Infinity }; // ms, the last time
 
   constructor(gl, canvas, scene) {
     this.#gl = gl;
     this.#canvas = canvas;
-    this.#sky = scene.palette.sky.map((each) => each / 255);
+    this.#sky = [...scene.palette.sky.map((each) => each / 255), 1];
     this.#building = new Building(gl, scene);
     this.#figures = new Figures(gl, scene.ids.length);
     this.sight = new Sight(scene.wheelchair);
@@ -36,64 +38,77 @@ class Stage {
     const people = sight.figures && [crowd.version, crowd.time, colours.kind, site.shown.join("")];
     const wanted = JSON.stringify([stretches, lens, people, sight.count > sight.figures]), moved = wanted !== this.#drawn;
     if (moved || (atRest && !this.isSmooth)) {
-      const paint = (isDraft) => this.#paint(stretches, lens, isDraft, () => this.#figures.draw(sight, colours.values, lens, crowd));
-      this.#drawLayer(paint, !moved || this.#took.smooth < QUICK, this.#took.plain > QUICK && !sight.figures);
+      const paint = () => this.#paint(stretches, lens, () => this.#figures.draw(sight, colours.values, lens, crowd));
+      this.isSmooth = !moved || this.#took.smooth < QUICK;
+      this.#isDraft = !this.isSmooth && this.#took.plain > QUICK && !sight.figures;
+      if (this.#isDraft) this.#drawDraft(stretches, lens);
+      else this.#drawLayer(paint);
       this.#drawn = wanted;
     }
-    const picture = this.#picture;
-    picture.pixels.set(this.#layer.pixels);
-    if (sight.count > sight.figures) {
-      picture.nearness.set(this.#layer.nearness);
-      stampDots(picture, sight, colours.values, lens);
+    const picture = this.#picture, hasDots = sight.count > sight.figures;
+    if (this.#isDraft) {
+      this.#building.develop(this.#layer.pixels, picture);
+    } else {
+      picture.pixels.set(this.#layer.pixels);
+      if (hasDots) picture.nearness.set(this.#layer.nearness);
     }
+    if (hasDots) stampDots(picture, sight, colours.values, lens);
     this.#canvas.getContext("2d", { alpha: false, willReadFrequently: true }).putImageData(picture.image, 0, 0);
     return moved;
   }
 
-  #drawLayer(paint, smooth, mayDraft) {
-    const gl = this.#gl, plain = this.#plain, fine = this.#fine, isDraft = mayDraft && !smooth, began = performance.now();
-    const read = (output, values) => {
-      gl.bindFramebuffer(gl.FRAMEBUFFER, plain.framebuffer);
-      gl.readBuffer(plain.attachments[output]);
-      gl.readPixels(0, 0, plain.width, plain.height, gl.RGBA, gl.UNSIGNED_BYTE, new Uint8Array(values.buffer));
-    };
-    this.#clear(plain);
-    paint(isDraft);
-    if (this.sight.count > this.sight.figures) read(1, this.#layer.nearness);
-    read(0, this.#layer.pixels);
-    if (!isDraft) this.#took.plain = performance.now() - began;
-    this.isSmooth = smooth;
-    if (!smooth) return;
-    this.#clear(fine);
-    paint(false);
+  #drawDraft(stretches, lens) {
+    this.#clear(this.#plain, [NOTHING]);
+    this.#building.draw(stretches, lens, true);
+    this.#read(0, this.#layer.pixels);
+  }
+
+  #drawLayer(paint) {
+    const gl = this.#gl, plain = this.#plain, fine = this.#fine, began = performance.now();
+    this.#clear(plain, [this.#sky, NOTHING]);
+    paint();
+    if (this.sight.count > this.sight.figures) this.#read(1, this.#layer.nearness);
+    this.#read(0, this.#layer.pixels);
+    this.#took.plain = performance.now() - began;
+    if (!this.isSmooth) return;
+    this.#clear(fine, [this.#sky]);
+    paint();
     gl.bindFramebuffer(gl.DRAW_FRAMEBUFFER, plain.framebuffer);
     gl.drawBuffers([gl.COLOR_ATTACHMENT0]);
     gl.blitFramebuffer(0, 0, fine.width, fine.height, 0, 0, plain.width, plain.height, gl.COLOR_BUFFER_BIT, gl.LINEAR);
-    read(0, this.#layer.pixels);
+    this.#read(0, this.#layer.pixels);
     this.#took.smooth = performance.now() - began;
   }
 
-  #clear({ framebuffer, attachments, width, height }) {
+  /** Drawing then goes to as many outputs as there are colours. */
+  #clear({ framebuffer, attachments, width, height }, colours) {
     const gl = this.#gl;
     gl.bindFramebuffer(gl.FRAMEBUFFER, framebuffer);
     gl.viewport(0, 0, width, height);
-    gl.drawBuffers(attachments);
-    attachments.forEach((_, output) => gl.clearBufferfv(gl.COLOR, output, output ? [0, 0, 0, 0] : [...this.#sky, 1]));
+    gl.drawBuffers(attachments.slice(0, colours.length));
+    colours.forEach((colour, output) => gl.clearBufferfv(gl.COLOR, output, colour));
     gl.clear(gl.DEPTH_BUFFER_BIT);
+    gl.enable(gl.DEPTH_TEST);
+  }
+
+  #read(output, values) {
+    const gl = this.#gl, { framebuffer, attachments, width, height } = this.#plain;
+    gl.bindFramebuffer(gl.FRAMEBUFFER, framebuffer);
+    gl.readBuffer(attachments[output]);
+    gl.readPixels(0, 0, width, height, gl.RGBA, gl.UNSIGNED_BYTE, new Uint8Array(values.buffer));
   }
 
   /** Glass comes last, and hides nothing. */
-  #paint(stretches, lens, isDraft, drawFigures) {
+  #paint(stretches, lens, drawFigures) {
     const gl = this.#gl, glass = stretches.filter((each) => each.glass);
-    gl.enable(gl.DEPTH_TEST);
-    this.#building.draw(stretches.filter((each) => !each.glass), lens, isDraft);
+    this.#building.draw(stretches.filter((each) => !each.glass), lens, false);
     drawFigures();
     if (!glass.length) return;
     gl.drawBuffers([gl.COLOR_ATTACHMENT0]);
     gl.enable(gl.BLEND);
     gl.blendFuncSeparate(gl.SRC_ALPHA, gl.ONE_MINUS_SRC_ALPHA, gl.ZERO, gl.ONE);
     gl.depthMask(false);
-    this.#building.draw(glass, lens, isDraft);
+    this.#building.draw(glass, lens, false);
     gl.depthMask(true);
     gl.disable(gl.BLEND);
   }

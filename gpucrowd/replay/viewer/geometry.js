@@ -1,0 +1,36 @@
+// Sums on triangles and on what a lens sees of them.
+
+/** The uniforms for a piece that is moved by `shift`. The sums are made here, in double precision. */
+function viewOf({ axes, target, span, width, height, perspective, near, far }, shift) {
+  const away = shift.map((each, k) => each - target[k]);
+  const [right, up, back] = axes.map((axis) => [...axis, dot(axis, away)]);
+  const steep = (2 * (1 - far * perspective)) / (near - far), one = [0, 0, 0, 1];
+  const view = one.flatMap((unit, k) => {
+    const w = unit - back[k] * perspective;
+    return [(2 * right[k] * height) / width / span, (-2 * up[k]) / span, steep * (near * unit - back[k]) - w, w];
+  });
+  return { view, nearing: one.map((unit, k) => (NEAREST * (back[k] - far * unit)) / (near - far)) };
+}
+
+function inView({ axes, target, span, width, height, perspective }, centre, radius) {
+  const away = centre.map((each, k) => each - target[k]), [x, y, z] = axes.map((axis) => dot(axis, away));
+  const half = (span / 2) * (1 - (z - radius) * perspective);
+  return Math.abs(x) - radius < (half * width) / height && Math.abs(y) - radius < half;
+}
+
+/** A sphere round some corners. */
+function sphereOf(corners) {
+  const low = [Infinity, Infinity, Infinity], high = low.map((each) => -each);
+  corners.forEach((value, k) => {
+    low[k % 3] = Math.min(low[k % 3], value);
+    high[k % 3] = Math.max(high[k % 3], value);
+  });
+  return { centre: low.map((each, k) => (each + high[k]) / 2), radius: Math.hypot(...low.map((each, k) => each - high[k])) / 2 };
+}
+
+function areasOf(corners) {
+  return Float32Array.from({ length: corners.length / 9 }, (_, triangle) => {
+    const side = (k) => corners[9 * triangle + k] - corners[9 * triangle + (k % 3)];
+    return Math.hypot(side(4) * side(8) - side(5) * side(7), side(5) * side(6) - side(3) * side(8), side(3) * side(7) - side(4) * side(6)) / 2;
+  });
+}
