@@ -62,9 +62,8 @@ class Journal:
         with self._explained(), self._base:
             if not self._ask("SELECT count(*) FROM variants WHERE key = ?", key):
                 places = io.BytesIO()
-                np.savez_compressed(
-                    places, **{n: getattr(cells, n) for n in ("size", *CELL_PLACES)}
-                )
+                names = ("size", "radius", *CELL_PLACES)
+                np.savez_compressed(places, **{name: getattr(cells, name) for name in names})
                 self._base.execute("INSERT INTO variants VALUES (?, ?)", (key, places.getvalue()))
             row = (
                 key,
@@ -101,7 +100,8 @@ class Journal:
                 total += np.frombuffer(zlib.decompress(maps), np.uint8).reshape(2, -1)
         peak = (total[0] / (_STEPS * len(seeds))).astype(np.float32)
         floor, x, y = (places[name] for name in CELL_PLACES)
-        cells = DensityMap(float(places["size"]), floor, x, y, peak, np.zeros_like(peak))
+        radius = float(places["radius"]) if "radius" in places else None
+        cells = DensityMap(float(places["size"]), floor, x, y, peak, np.zeros_like(peak), radius)
         return Maps(cells, total[1] / len(seeds))
 
     def _runs(self, column: str, order: Order, seeds: range) -> sqlite3.Cursor:

@@ -1,5 +1,6 @@
 """What a study keeps of one run."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,25 +11,24 @@ from numpy.typing import NDArray
 from gpucrowd.engine.outcome import DensityMap
 from gpucrowd.ensembles.runner.clock import Span
 from gpucrowd.results.analysis.assumptions import drawn_crowds
-from gpucrowd.results.analysis.metrics import (
-    centiles,
-    evacuation_times,
-    figure,
-    measure,
-    significantly_congested,
-)
+from gpucrowd.results.analysis.congestion import significantly_congested
+from gpucrowd.results.analysis.figures import centiles, evacuation_times, figure
+from gpucrowd.results.analysis.metrics import measure
 from gpucrowd.results.recording.result import Result
 
 PERCENTS = np.arange(101)
+_MOST_CELLS = 30_000  # roughly, in a run's map. Each run's map is sent and stored
 
 Facts = dict[str, Any]  # JSON holds them
 
-# What a run was like that has no such keys, as it was made before alarms, refuges and service.
+# For the runs of earlier releases, which had no alarms, refuges or service, and measured less.
 EARLIER_FACTS: Facts = {
     **dict.fromkeys(("sheltered", "unsheltered", "missed_stage"), 0),
     **dict.fromkeys(("alarm_at", "time_from_alarm", "time_50_from_alarm", "time_95_from_alarm")),
     **dict.fromkeys(("mean_service_wait", "service_wait", "longest_queue")),
     **{kind: {} for kind in ("service", "refuges", "lifts", "escalators", "places")},
+    **dict.fromkeys(("levels", "levels_of_service", "companions", "door_flows", "stair_flows")),
+    **dict.fromkeys(("openings", "merges", "bottleneck", "most_waiting")),
 }
 
 
@@ -48,5 +48,28 @@ def record_of(result: Result, notices: tuple[str, ...] = ()) -> Record:
         "notices": [*setup.notices, *notices],
         "versions": setup.versions,
     }
-    del facts["levels"], facts["scene"]
-    return Record(facts, result.outcome.density, significantly_congested(result))
+    del facts["scene"]
+    return Record(facts, *pooled(result.outcome.density, significantly_congested(result)))
+
+
+def pooled(cells: DensityMap, congested: NDArray[np.bool_]) -> tuple[DensityMap, NDArray[np.bool_]]:
+    """A large plan's map in larger squares, each with the worst of its cells."""
+    side = math.ceil(math.sqrt(len(cells.x) / _MOST_CELLS))
+    if side <= 1:
+        return cells, congested
+    west, south = cells.x.min(), cells.y.min()
+    column, row = np.rint(np.array([cells.x - west, cells.y - south]) / cells.size).astype(int)
+    shape = cells.floor.max() + 1, row.max() // side + 1, column.max() // side + 1
+    keys = np.ravel_multi_index((cells.floor, row // side, column // side), shape)
+    keys, square = np.unique(keys, return_inverse=True)
+    floor, row, column = np.unravel_index(keys, shape)
+
+    def worst(values: NDArray) -> NDArray:
+        most = np.zeros(len(keys), values.dtype)
+        np.maximum.at(most, square, values)
+        return most
+
+    x, y = (np.array([column, row]) * side + (side - 1) / 2) * cells.size + [[west], [south]]
+    places = floor.astype(np.int32), x.astype(np.float32), y.astype(np.float32)
+    values = worst(cells.peak), worst(cells.congested_time)
+    return DensityMap(side * cells.size, *places, *values, cells.radius), worst(congested)
