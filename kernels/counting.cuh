@@ -22,8 +22,42 @@ INLINE void leave_level(const World& w, int person, int level, int steps) {
     if (level == w.people.floor[person]) w.crossings.start_left[person] = steps;
 }
 
+// The next enclosure on the way from one to another.
+INLINE int toward(const World& w, int own, int other) {
+    while (other > own && w.openings.parent[other] != own) other = w.openings.parent[other];
+    return other > own ? other : w.openings.parent[own];
+}
+
+// Those on the way to the enclosure `goal`. Whoever is jostled back does not count again.
+INLINE void count_sole_gaps(const World& w, int person, int reached, int goal, int steps) {
+    int own = w.crossings.enclosure[person];
+    while (own >= 0 && own != reached && own != goal) {
+        const int following = toward(w, own, reached);
+        if (following != toward(w, own, goal)) break;
+        if (following >= 0 && steps >= w.crossings.alarm) {
+            const int at = 2 * w.openings.sole_gap[max(own, following)] + (following > own);
+            atomicAdd(&w.queues.passed[at], 1);
+        }
+        own = following;
+    }
+    w.crossings.enclosure[person] = own >= 0 ? own : reached;
+}
+
+INLINE void follow_enclosure(const World& w, int i, int step) {
+    const Openings& openings = w.openings;
+    const int way = w.body.way[i], triangle = w.body.triangle[i];
+    if (openings.first_sole == openings.total || way < 0 || triangle < 0) return;
+    const int person = w.body.person[i], reached = openings.enclosure[triangle];
+    if (reached != w.crossings.enclosure[person])
+        count_sole_gaps(w, person, reached, openings.enclosure_of_way[way], step);
+}
+
 INLINE void count_exit(const World& w, int i, int steps) {
-    const int person = w.body.person[i], level = w.body.floor[i];
+    const int person = w.body.person[i], level = w.body.floor[i], way = w.body.way[i];
+    if (way >= 0 && w.ways.exit[way] >= 0) {  // they may have passed a gap since the last survey
+        const int goal = w.openings.enclosure_of_way[way];
+        count_sole_gaps(w, person, goal, goal, steps);
+    }
     count_crossing(w, person, w.body.target[i], level, steps);
     // The same move may have taken them onto a flight.
     if (level < w.openings.levels) leave_level(w, person, level, steps);
@@ -59,21 +93,40 @@ INLINE bool is_waiting(const World& w, int i, int step) {
     return under_way && w.now.vx[i] * w.now.vx[i] + w.now.vy[i] * w.now.vy[i] < slow * slow;
 }
 
-// At the opening of their way. A zone's border has none, so there it is the next.
+// At the first sole gap before their way, or else at that. A zone's border is no opening.
 INLINE void count_waiting(const World& w, int i) {
-    const int way = w.body.way[i], then = w.mind.then[w.body.person[i]];
-    int opening = way >= 0 ? w.openings.of_way[way] : -1;
-    if (way >= 0 && opening < 0 && then >= 0) opening = w.openings.of_way[then];
+    const Openings& openings = w.openings;
+    const int person = w.body.person[i], own = w.crossings.enclosure[person];
+    int way = w.body.way[i];
+    if (way < 0) return;
+    if (openings.of_way[way] < 0 && w.mind.then[person] >= 0) way = w.mind.then[person];
+    int opening = openings.of_way[way];
+    if (own >= 0 && own != openings.enclosure_of_way[way])
+        opening = openings.sole_gap[max(own, toward(w, own, openings.enclosure_of_way[way]))];
     if (opening >= 0) atomicAdd(&w.queues.waiting[opening], 1);
 }
 
+// Keeps the peak flow through a gap, in one direction.
+INLINE void time_flow(const World& w, int at, int step) {
+    const Queues& queues = w.queues;
+    const float passed = float(queues.passed[at] - queues.earlier[at]);
+    queues.peak_flow[at] = fmaxf(queues.peak_flow[at], passed / (PEAK_SURVEYS * w.tally.interval));
+    if (step % (PEAK_SURVEYS / 2 * w.schedule.survey) == 0)
+        queues.earlier[at] = queues.lately[at], queues.lately[at] = queues.passed[at];
+}
+
+// Through a gap, which has at most one way in each direction.
 INLINE void count_passed(const World& w, int way, int step) {
     const int opening = w.openings.of_way[way];
-    if (w.traffic.passed[way] > 0 && opening >= w.openings.named && step >= w.crossings.alarm)
-        atomicAdd(&w.queues.passed[opening], w.traffic.passed[way]);
+    if (opening < w.openings.named || step < w.crossings.alarm) return;
+    const int at = 2 * opening + (way > w.ways.back[way]);
+    w.queues.passed[at] += w.traffic.passed[way];
+    time_flow(w, at, step);
 }
 
 INLINE void sum_up_queue(const World& w, int opening, int step) {
+    if (opening >= w.openings.first_sole)
+        for (int at = 2 * opening; at < 2 * opening + 2; ++at) time_flow(w, at, step);
     const Queues& queues = w.queues;
     const int waiting = queues.waiting[opening];
     if (waiting == 0) return;

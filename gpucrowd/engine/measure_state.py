@@ -50,6 +50,7 @@ class Crossings(NamedTuple):
     start_left: NDArray[np.int32]  # when they last left the level of their start
     came_from: NDArray[np.int32]  # the last level that they left
     door: Annotated[NDArray[np.int32], -1]  # the segment by which they last passed one
+    enclosure: Annotated[NDArray[np.int32], -1]  # that they have reached
 
 
 class Queues(NamedTuple):
@@ -57,11 +58,15 @@ class Queues(NamedTuple):
 
     whole: NDArray[np.int32]  # (1,): as in `Crossings`
     waiting: NDArray[np.int32]  # in the present survey
-    passed: NDArray[np.int32]  # as the ways count them; see `Crossings` for the named ones
     longest: NDArray[np.int32]
     longest_at: NDArray[np.int32]
     lasted: NDArray[np.float32]  # s in which anybody waited
     waited: NDArray[np.float64]  # person-seconds
+    # (openings · 2,): for each direction through a gap. See `Crossings` for the named openings.
+    passed: NDArray[np.int32]
+    earlier: NDArray[np.int32]  # as `passed` stood at the last but one multiple of PEAK_SURVEYS / 2
+    lately: NDArray[np.int32]  # and at the last
+    peak_flow: NDArray[np.float32]
 
 
 def marked_ranks(marks: int) -> NDArray[np.int64]:
@@ -75,7 +80,7 @@ def blank_measures(
     navigation: Navigation, floor: NDArray, alarm: int, journeys: bool
 ) -> tuple[Crowding, Crossings, Queues]:
     """For people who start on these floors."""
-    patches, (total, named, levels, _) = int(navigation.probes.total), navigation.openings
+    patches, (total, named, _, levels, *_) = int(navigation.probes.total), navigation.openings
     by_patch = {"looked": np.zeros(patches, np.int32), "dense": np.zeros(patches, np.uint8)}
     seen = np.zeros(patches * 2 * GRADES, np.int32)
     most = len(floor) * (_CROSSINGS_EACH if journeys else 2)
@@ -92,8 +97,10 @@ def blank_measures(
         set_off_on=floor.astype(np.int32),
         **{name: np.zeros(size, np.int32) for name, size in sizes.items()},
     )
+    flows = {name: np.zeros(2 * total, np.int32) for name in ("passed", "earlier", "lately")}
+    peak_flow = np.zeros(2 * total, np.float32)
     return (
         filled(Crowding, patches * PATCH, **by_patch, seen=seen),
         crossings,
-        filled(Queues, total, whole=np.ones(1, np.int32)),
+        filled(Queues, total, whole=np.ones(1, np.int32), **flows, peak_flow=peak_flow),
     )

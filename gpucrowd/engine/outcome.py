@@ -104,6 +104,7 @@ class Waits:
     waited: NDArray[np.float64]  # person-seconds
     # For the gaps alone:
     passed: NDArray[np.int32]
+    peak_flow: NDArray[np.float32]
     floor: NDArray[np.int32]
     x: NDArray[np.float32]
     y: NDArray[np.float32]

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpucrowd.engine.constants import GRADES, STALLED, STREAMS
-from gpucrowd.engine.measure_state import Queues
 from gpucrowd.engine.outcome import DensityMap, Events, Frame, Outcome, Usage, Waits
 from gpucrowd.engine.state import World
 from gpucrowd.navigation import Navigation
@@ -26,7 +25,8 @@ _READ = (
     *(f"crowding.{name}" for name in ("peak", "congested_time", "seen")),
     *(f"crossings.{name}" for name in ("whole", "passed", "last", "mark", "origin")),
     *("crossings.level_left", "crossings.start_left"),
-    *(f"queues.{name}" for name in Queues._fields if name != "waiting"),
+    *(f"queues.{name}" for name in ("whole", "longest", "longest_at", "lasted", "waited")),
+    *("queues.passed", "queues.peak_flow"),
 )
 _IN_A_FRAME = 11  # arrays
 
@@ -148,10 +148,12 @@ def _usage_of(read: dict[str, NDArray], dt: float, legend: Legend) -> Usage:
 
 
 def _waits_of(read: dict[str, NDArray], dt: float, gaps: Gaps) -> Waits:
-    longest, passed = read["queues.longest"], read["queues.passed"]
+    longest, lasted, waited = (read[f"queues.{key}"] for key in ("longest", "lasted", "waited"))
     at = np.where(longest > 0, read["queues.longest_at"] * dt, np.nan).astype(np.float32)
-    of_gaps = passed[len(passed) - len(gaps.x) :]
-    return Waits(longest, at, read["queues.lasted"], read["queues.waited"], of_gaps, *gaps)
+    first = 2 * (len(longest) - len(gaps.x))
+    passed, peak = (read[f"queues.{key}"][first:].reshape(-1, 2) for key in ("passed", "peak_flow"))
+    both_ways = passed[:, 0] + passed[:, 1], peak.max(axis=1, initial=0)
+    return Waits(longest, at, lasted, waited, *both_ways, **gaps._asdict())
 
 
 def _events_of(arrays: list[NDArray]) -> Events:

@@ -27,7 +27,8 @@ _LEFT_OUT = (  # scratch, or fixed
 # These hold numbers of triangles and ways, or follow from them.
 _ORIENTATION = (
     *("traffic.", "costs.", "trails.", "sources.", "mind.then", "mind.followed", "mind.mark"),
-    *("body.way", "body.triangle", "body.remaining", "body.slack", "queues.", "crossings.door"),
+    *("body.way", "body.triangle", "body.remaining", "body.slack"),
+    *("queues.", "crossings.door", "crossings.enclosure"),
 )
 _ESSENTIAL = (
     *("steps", "progress.status", "sorting.slots", "sorting.start", "gates.passed"),

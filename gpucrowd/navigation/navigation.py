@@ -13,7 +13,7 @@ from gpucrowd.navigation.cells import lay_grid
 from gpucrowd.navigation.goals import list_goals
 from gpucrowd.navigation.lifts import ALIGHTING_DEPTH, lifts_of
 from gpucrowd.navigation.lookup import along_and_side, cell_of, offset_from, triangle_at
-from gpucrowd.navigation.mesh import GRID, NECK, OPEN, Triangles, cover_floors
+from gpucrowd.navigation.mesh import GRID, OPEN, Triangles, cover_floors
 from gpucrowd.navigation.openings import list_openings
 from gpucrowd.navigation.outline import TOLERANCE, Outline, trace_outline
 from gpucrowd.navigation.overlay import overlay
@@ -67,7 +67,7 @@ class Navigation:
         )
         self.mesh = _mesh(triangles, np.zeros(0), *listed)
         across = self._across(triangles)
-        kind, region = divide(triangles, across)
+        kind, sole, region = divide(triangles, across)
         order = np.argsort(region, kind="stable")
         number = np.append(np.argsort(order), -1)
         narrowing = (kind != triangles.kind).reshape(-1, 3)[order].ravel()
@@ -96,8 +96,10 @@ class Navigation:
         self.goals, ways, self.goal_of_part = list_goals(plan, self.regions, ways, region, points)
         self.ways = ways._replace(toll=self._tolls(ways))
         self.seeds = seeds
-        is_neck = (ways.exit < 0) & (triangles.kind[seeds.edge[seeds.start[:-1]]] == NECK)
-        self.openings, self.gaps = list_openings(plan, self.regions, self.ways, region, is_neck)
+        sole = sole.reshape(-1, 3)[order].ravel()
+        self.openings, self.gaps = list_openings(
+            plan, triangles, region, across, sole, self.regions, self.ways, seeds
+        )
         self.passages: Passages = find_passages(
             triangles, narrowing & (triangles.kind == OPEN), self.ways, seeds
         )

@@ -1,15 +1,20 @@
 """The openings at which people are counted, and the one that each way belongs to.
 
 The *named* openings come first: the exits, the doors, the flights and the lifts' cars, in the
-plan's order. Then come the *gaps*, which are the narrow places that have no name.
+plan's order. Then come the *gaps*, which are the narrow places that have no name: first those that
+are ways, and then the sole gaps of navigation/enclosures.py.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial import KDTree
 
+from gpucrowd.navigation.enclosures import enclose
 from gpucrowd.navigation.goals import link_ends
+from gpucrowd.navigation.mesh import NECK, Triangles
+from gpucrowd.navigation.paths import Seeds
 from gpucrowd.navigation.records import Openings, Regions, Ways
 from gpucrowd.scene.plan import Plan
 
@@ -27,17 +32,34 @@ class Gaps(NamedTuple):
 
 
 def list_openings(
-    plan: Plan, regions: Regions, ways: Ways, region_of: NDArray, is_neck: NDArray[np.bool_]
+    plan: Plan,
+    mesh: Triangles,
+    region_of: NDArray,
+    across: NDArray,
+    sole: NDArray[np.bool_],
+    regions: Regions,
+    ways: Ways,
+    seeds: Seeds,
 ) -> tuple[Openings, Gaps]:
-    """`region_of` is by triangle, and `is_neck` by way."""
+    """`region_of` is by triangle. `across` and `sole` are by edge, as in navigation/regions.py."""
     gates, levels = len(plan.exits) + len(plan.doors), plan.level_count
     named, floor = gates + len(plan.floors) - levels, regions.floor[ways.region]
     flight = np.where(ways.flight >= 0, ways.flight, floor)  # also for those who are on it
     of_way = np.where(flight >= levels, gates + flight - levels, ways.gate)
+    width = np.minimum(ways.clear, 2 * ways.half.astype(float))
+    middle = (mesh.place + mesh.place[mesh.end]) / 2
+    length = np.hypot(*(mesh.place[mesh.end] - mesh.place).T)
 
+    sole, edges, own = sole.copy(), np.flatnonzero(sole), np.flatnonzero(of_way >= 0)
+    places = KDTree(np.column_stack([ways.x[own], ways.y[own], 2 * DOORWAY * ways.region[own]]))
+    distance, nearest = places.query(np.c_[middle[edges], 2 * DOORWAY * region_of[edges // 3]])
+    sole[edges] = (distance >= DOORWAY) | (length[edges] < _ABOUT * width[own[nearest]])
+    enclosures = enclose(mesh, across, sole, seeds)
+
+    is_neck = (ways.exit < 0) & (mesh.kind[seeds.edge[seeds.start[:-1]] * (ways.exit < 0)] == NECK)
     start, end = link_ends(regions, ways, region_of[ways.beyond])
     beside = is_neck[start] & (of_way[start] < 0) & (of_way[end] >= 0) & (ways.link < DOORWAY)
-    beside &= ways.clear[start] >= _ABOUT * np.minimum(ways.clear[end], 2 * ways.half[end])
+    beside &= ways.clear[start] >= _ABOUT * width[end]
     of_way[start[beside]] = of_way[end[beside]]
     back = np.where(ways.back >= 0, ways.back, np.arange(ways.total))
     of_way = np.where(is_neck & (of_way < 0), of_way[back], of_way)
@@ -45,7 +67,20 @@ def list_openings(
     unnamed = np.flatnonzero(is_neck & (of_way < 0))
     first, gap = np.unique(np.minimum(unnamed, back[unnamed]), return_inverse=True)
     of_way[unnamed] = named + gap
-    width = np.minimum(ways.clear[first], 2 * ways.half[first].astype(float) + 1)
-    gaps = Gaps(floor[first], ways.x[first], ways.y[first], width.astype(np.float32))
-    numbers = np.array([named + len(first), named, levels], np.int32)
-    return Openings._make([*numbers, of_way.astype(np.int32)]), gaps
+    of_ways = floor[first], ways.x[first], ways.y[first], np.minimum(ways.clear, width + 1)[first]
+
+    has_gap, first_sole = enclosures.edge >= 0, named + len(first)
+    edges = enclosures.edge[has_gap]
+    columns = zip(of_ways, (mesh.floor[edges // 3], *middle[edges].T, length[edges]), strict=True)
+    floors, *rest = map(np.concatenate, columns)
+    return Openings(
+        total=np.int32(first_sole + len(edges)),
+        named=np.int32(named),
+        first_sole=np.int32(first_sole),
+        levels=np.int32(levels),
+        of_way=of_way.astype(np.int32),
+        enclosure=enclosures.of_triangle,
+        enclosure_of_way=enclosures.of_way,
+        parent=enclosures.parent,
+        sole_gap=np.where(has_gap, first_sole + np.cumsum(has_gap) - 1, -1).astype(np.int32),
+    ), Gaps(floors.astype(np.int32), *(each.astype(np.float32) for each in rest))

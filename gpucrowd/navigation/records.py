@@ -265,5 +265,10 @@ class Openings(NamedTuple):
 
     total: np.int32
     named: np.int32
+    first_sole: np.int32
     levels: np.int32  # the floors that are no flights or cars
     of_way: NDArray[np.int32]  # the opening for which those who make for each way wait; or -1
+    enclosure: NDArray[np.int32]  # by triangle: see navigation/enclosures.py
+    enclosure_of_way: NDArray[np.int32]
+    parent: NDArray[np.int32]  # by enclosure; or -1
+    sole_gap: NDArray[np.int32]  # the opening between it and its parent

@@ -1,5 +1,7 @@
 """Decides which edges of the mesh are ways, and so divides the floors into regions."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import coo_array
@@ -13,22 +15,28 @@ DOORWAY = 1.5  # m; two necks in a row that are nearer than this, or than their 
 LARGEST_REGION, FEWEST_TRIANGLES = 500_000, 512
 
 
-def divide(mesh: Triangles, across: NDArray) -> tuple[NDArray[np.int64], NDArray[np.int32]]:
-    """The edges' kinds, with OPEN for a neck that needs no way, and the triangles' regions.
+class Division(NamedTuple):
+    kind: NDArray[np.int64]  # by edge, with OPEN for a neck that needs no way
+    sole: NDArray[np.bool_]  # by edge: it is such a neck because nothing leads round it
+    region: NDArray[np.int32]  # by triangle
 
-    `across` is, for each edge, the triangle that people reach by crossing it, or -1.
-    """
+
+def divide(mesh: Triangles, across: NDArray) -> Division:
+    """`across` is, for each edge, the triangle that people reach by crossing it, or -1."""
     kind = mesh.kind.copy()
-    kind[np.isin(mesh.ref, _needless_necks(mesh, across)) & (kind == NECK)] = OPEN
+    sole, wider = (
+        np.isin(mesh.ref, each) & (kind == NECK) for each in _needless_necks(mesh, across)
+    )
+    kind[sole | wider] = OPEN
     while True:
         region = faces(mesh.twin, kind == OPEN)
         cut = _halving(mesh, kind, region)
         if not len(cut):
-            return kind, region
+            return Division(kind, sole & ~wider, region)
         kind[cut] = BORDER
 
 
-def _needless_necks(mesh: Triangles, across: NDArray) -> NDArray[np.int64]:
+def _needless_necks(mesh: Triangles, across: NDArray) -> list[NDArray[np.int64]]:
     """Those that offer no choice, as nothing leads round them, and the wider face of a doorway."""
     face = faces(mesh.twin, mesh.kind == OPEN)
     edges = np.flatnonzero(np.isin(mesh.kind, WAY_KINDS) & (across >= 0))
@@ -50,10 +58,20 @@ def _needless_necks(mesh: Triangles, across: NDArray) -> NDArray[np.int64]:
     rank = np.rint(width * 100) + np.where(mesh.kind[pairs] == NECK, 2, 0)
     rank += np.where(mesh.kind[pairs] == BORDER, np.inf, mesh.ref[pairs] / (len(across) + 1e4))
     wider = pairs[np.arange(len(pairs)), rank.argmax(axis=1)][doorway]
-    needless = np.concatenate([bridges, wider])
-    needless = mesh.ref[needless[mesh.kind[needless] == NECK]]
     numbers, pieces = np.unique(mesh.ref[mesh.kind == NECK], return_counts=True)
-    return needless[np.isin(needless, numbers[pieces == 2])]  # a neck that a line crosses stays
+    whole = numbers[pieces == 2]  # a neck that a line crosses stays
+    return [
+        np.intersect1d(mesh.ref[each[mesh.kind[each] == NECK]], whole) for each in (bridges, wider)
+    ]
+
+
+def spanning_forest(count: int, a: NDArray, b: NDArray) -> tuple[NDArray, NDArray]:
+    """The nodes of a graph with the edges (a, b), breadth first, and each one's parent or -1."""
+    roots = np.unique(components(count, a, b), return_index=True)[1]
+    ends = np.concatenate([a, roots]), np.concatenate([b, np.full(len(roots), count)])
+    graph = coo_array((np.ones(len(ends[0]), np.bool_), ends), (count + 1, count + 1)).tocsr()
+    order, parent = breadth_first_order(graph, count, directed=False)
+    return order[1:], np.where(parent == count, -1, parent)[:count]
 
 
 def _bridges(count: int, a: NDArray, b: NDArray) -> NDArray[np.bool_]:
@@ -62,10 +80,7 @@ def _bridges(count: int, a: NDArray, b: NDArray) -> NDArray[np.bool_]:
     Each edge outside a spanning tree gets random bits, and each in it the XOR of those that span
     it. That is zero for a bridge alone.
     """
-    roots = np.unique(components(count, a, b), return_index=True)[1]
-    ends = np.concatenate([a, roots]), np.concatenate([b, np.full(len(roots), count)])
-    graph = coo_array((np.ones(len(ends[0]), np.bool_), ends), (count + 1, count + 1)).tocsr()
-    order, parent = breadth_first_order(graph, count, directed=False)
+    order, parent = spanning_forest(count, a, b)
     child = np.where(parent[a] == b, a, np.where(parent[b] == a, b, -1))
     in_tree = np.zeros(len(a), np.bool_)
     in_tree[np.unique(child, return_index=True)[1]] = True
@@ -73,7 +88,7 @@ def _bridges(count: int, a: NDArray, b: NDArray) -> NDArray[np.bool_]:
     bits = np.random.default_rng(0).integers(1, 2**63, len(a)) * ~in_tree
     spanning = np.zeros(count + 1, np.int64)
     np.bitwise_xor.at(spanning, np.concatenate([a, b]), np.tile(bits, 2))
-    for node in order[:0:-1].tolist():
+    for node in order[::-1].tolist():
         spanning[parent[node]] ^= spanning[node]
     return in_tree & (spanning[child] == 0)
 

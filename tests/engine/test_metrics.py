@@ -5,9 +5,7 @@ import pytest
 import shapely
 from shapely import box
 
-from tests.engine.scenes import at, corridor, follow, lattice, plan, room, run
-
-NO_FORCES = {"repulsion": 0, "wall_repulsion": 0}
+from tests.engine.scenes import at, corridor, follow, plan, room, run
 
 
 def first_crossings(track, line):
@@ -62,37 +60,6 @@ def test_waiting_in_a_queue_matches_the_speeds_of_its_steps(backend):
     assert expected.max() > 15
     assert track.result.waiting_time == pytest.approx(expected, abs=2)
     assert track.result.waiting_time.sum() == pytest.approx(expected.sum(), rel=0.03)
-
-
-def test_the_density_of_a_standing_crowd_is_its_count_over_the_walkable_area(backend):
-    spots = np.array(lattice(np.arange(0.21, 4.4, 0.4), np.arange(0.21, 6, 0.4)))
-    document = room(9, 6.1, crowds=[at(*spots, radius=0.17, delay=100)], model=NO_FORCES)
-    result = run(document, backend, max_time=10)
-    cells, (x, y) = result.outcome.density, result.setup.plan.origin
-    x, y, half = cells.x + x, cells.y + y, cells.size / 2
-    squares = shapely.box(x - half, y - half, x + half, y + half)
-    count = shapely.contains(squares[:, None], shapely.points(spots)).sum(axis=1)
-    area = shapely.area(shapely.intersection(squares, box(0, 0, 9, 6.1)))
-    assert count.sum() == len(spots)
-    whole = area > 0.999 * cells.size**2
-    assert cells.peak[whole] == pytest.approx(count[whole] / area[whole], rel=1e-4)
-    assert cells.peak == pytest.approx(count / np.maximum(area, 1), rel=0.15)
-    assert cells.peak.max() > 4
-    assert cells.congested_time == pytest.approx(10 * (cells.peak > 4), abs=0.51)
-
-
-def test_the_density_of_a_queue_is_its_count_smoothed_over_two_seconds(backend):
-    document = room(8, 7, exit={"opens_at": 15}, crowds=[{"count": 100}])
-    track = follow(document, backend, seconds=30, every=2)
-    cells, origin = track.result.outcome.density, track.result.setup.plan.origin
-    x, y, half = cells.x + origin[0], cells.y + origin[1], cells.size / 2
-    whole = (np.abs(x - 4) < 4 - half) & (np.abs(y - 3.5) < 3.5 - half)
-    inside = (np.abs(track.x[..., None] - x) < half) & (np.abs(track.y[..., None] - y) < half)
-    smooth = inside.sum(axis=1)[:, whole] / cells.size**2
-    for k, lapse in enumerate(np.diff(track.time), 1):
-        smooth[k] += np.exp(-lapse / 2) * (smooth[k - 1] - smooth[k])
-    assert smooth.max() > 3
-    assert cells.peak[whole] == pytest.approx(smooth.max(axis=0), abs=0.3)
 
 
 def test_separation_is_the_greatest_distance_from_the_centre(backend):

@@ -5,8 +5,8 @@
 
 from numpy import float32 as f32
 
-from gpucrowd.engine.constants import EXACT_RANKS, STREAMS, WAITING_SPEED
-from gpucrowd.engine.cpu.lanes import fmin
+from gpucrowd.engine.constants import EXACT_RANKS, PEAK_SURVEYS, STREAMS, WAITING_SPEED
+from gpucrowd.engine.cpu.lanes import fmax, fmin
 from gpucrowd.engine.cpu.memory import atomic_add
 from gpucrowd.engine.state import World
 from gpucrowd.jit import i64, inline, subroutine
@@ -36,8 +36,43 @@ def leave_level(w: World, person: int, level: int, steps: int) -> None:
 
 
 @inline
+def toward(w: World, own: int, other: int) -> int:
+    """The next enclosure on the way from one to another."""
+    while other > own and w.openings.parent[other] != own:
+        other = i64(w.openings.parent[other])
+    return other if other > own else i64(w.openings.parent[own])
+
+
+@subroutine
+def count_sole_gaps(w: World, person: int, reached: int, goal: int, steps: int) -> None:
+    """Those on the way to the enclosure `goal`. Whoever is jostled back does not count again."""
+    own = i64(w.crossings.enclosure[person])
+    while own >= 0 and own != reached and own != goal:
+        following = toward(w, own, reached)
+        if following != toward(w, own, goal):
+            break
+        if following >= 0 and steps >= w.crossings.alarm:
+            at = 2 * w.openings.sole_gap[max(own, following)] + (following > own)
+            atomic_add(w.queues.passed, at, 1)
+        own = following
+    w.crossings.enclosure[person] = own if own >= 0 else reached
+
+
+@inline
+def follow_enclosure(w: World, i: int, step: int) -> None:
+    openings, way, triangle = w.openings, w.body.way[i], w.body.triangle[i]
+    if openings.first_sole < openings.total and way >= 0 and triangle >= 0:
+        person, reached = i64(w.body.person[i]), i64(openings.enclosure[triangle])
+        if reached != w.crossings.enclosure[person]:
+            count_sole_gaps(w, person, reached, i64(openings.enclosure_of_way[way]), step)
+
+
+@inline
 def count_exit(w: World, i: int, steps: int) -> None:
-    person, level = i64(w.body.person[i]), i64(w.body.floor[i])
+    person, level, way = i64(w.body.person[i]), i64(w.body.floor[i]), w.body.way[i]
+    if way >= 0 and w.ways.exit[way] >= 0:  # they may have passed a gap since the last survey
+        goal = i64(w.openings.enclosure_of_way[way])
+        count_sole_gaps(w, person, goal, goal, steps)
     count_crossing(w, person, i64(w.body.target[i]), level, steps)
     if level < w.openings.levels:  # the same move may have taken them onto a flight
         leave_level(w, person, level, steps)
@@ -78,24 +113,44 @@ def is_waiting(w: World, i: int, step: int) -> bool:
 
 @inline
 def count_waiting(w: World, i: int) -> None:
-    """At the opening of their way. A zone's border has none, so there it is the next."""
-    way, then = w.body.way[i], w.mind.then[w.body.person[i]]
-    opening = w.openings.of_way[way] if way >= 0 else -1
-    if way >= 0 and opening < 0 <= then:
-        opening = w.openings.of_way[then]
+    """At the first sole gap before their way, or else at that. A zone's border is no opening."""
+    openings, way, person = w.openings, w.body.way[i], w.body.person[i]
+    if way < 0:
+        return
+    if openings.of_way[way] < 0 <= w.mind.then[person]:
+        way = w.mind.then[person]
+    opening, own = openings.of_way[way], i64(w.crossings.enclosure[person])
+    if own >= 0 and own != openings.enclosure_of_way[way]:
+        opening = openings.sole_gap[max(own, toward(w, own, i64(openings.enclosure_of_way[way])))]
     if opening >= 0:
         atomic_add(w.queues.waiting, opening, 1)
 
 
 @inline
+def time_flow(w: World, at: int, step: int) -> None:
+    """Keeps the peak flow through a gap, in one direction."""
+    queues = w.queues
+    flow = f32(queues.passed[at] - queues.earlier[at]) / (f32(PEAK_SURVEYS) * w.tally.interval)
+    queues.peak_flow[at] = fmax(queues.peak_flow[at], flow)
+    if step % (PEAK_SURVEYS // 2 * w.schedule.survey) == 0:
+        queues.earlier[at], queues.lately[at] = queues.lately[at], queues.passed[at]
+
+
+@inline
 def count_passed(w: World, way: int, step: int) -> None:
+    """Through a gap, which has at most one way in each direction."""
     opening = w.openings.of_way[way]
-    if w.traffic.passed[way] > 0 and opening >= w.openings.named and step >= w.crossings.alarm:
-        atomic_add(w.queues.passed, opening, w.traffic.passed[way])
+    if opening >= w.openings.named and step >= w.crossings.alarm:
+        at = 2 * opening + (way > w.ways.back[way])
+        w.queues.passed[at] += w.traffic.passed[way]
+        time_flow(w, at, step)
 
 
 @inline
 def sum_up_queue(w: World, opening: int, step: int) -> None:
+    if opening >= w.openings.first_sole:
+        for at in range(2 * opening, 2 * opening + 2):
+            time_flow(w, at, step)
     queues, waiting = w.queues, w.queues.waiting[opening]
     if waiting == 0:
         return

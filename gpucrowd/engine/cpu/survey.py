@@ -14,7 +14,7 @@ from gpucrowd.engine.constants import (
 )
 from gpucrowd.engine.cpu.approach import approach
 from gpucrowd.engine.cpu.belts import step_up
-from gpucrowd.engine.cpu.counting import count_waiting, is_waiting
+from gpucrowd.engine.cpu.counting import count_waiting, follow_enclosure, is_waiting
 from gpucrowd.engine.cpu.forces import clamp, sat
 from gpucrowd.engine.cpu.queues import join_queue
 from gpucrowd.engine.state import World
@@ -28,6 +28,7 @@ def survey_slot(w: World, i: int, step: int) -> None:
         return
     person = w.body.person[i]
     w.mind.slot[person] = i
+    follow_enclosure(w, i, step)
     if is_waiting(w, i, step):
         w.tally.waiting_time[person] += w.tally.interval
         count_waiting(w, i)

@@ -8,7 +8,7 @@ import shapely
 from numpy.typing import NDArray
 
 from gpucrowd.engine.measure_state import marked_ranks
-from gpucrowd.engine.outcome import Usage
+from gpucrowd.engine.outcome import Usage, Waits
 from gpucrowd.navigation.ways import belt_capacity
 from gpucrowd.people.quantities import SERVICE, mean_of
 from gpucrowd.results.analysis.figures import (
@@ -26,6 +26,7 @@ from gpucrowd.scene.plan import Door, Exit, Plan
 DOOR_FLOW, STAIR_FLOW, BOUNDARY_LAYER = 1.3, 1.01, 0.15
 PEAK_SECONDS = 30.0
 LEAST_QUEUE_TIME = 10.0  # s; a bottleneck has had people waiting for this long...
+LEAST_QUEUE_SHARE = 0.25  # ...and for this share of the time that it was busy...
 LEAST_QUEUE = 3  # ...and so many of them at once
 
 Figures = dict[str, Any]
@@ -39,6 +40,7 @@ class Opening(NamedTuple):
     y: float
     width: float | None
     capacity: float | None  # people/s
+    limit: float = math.inf  # people/s, by its `max_flow` or its `service`
 
 
 def named_openings(plan: Plan) -> list[Opening]:
@@ -76,28 +78,47 @@ def opening_figures(result: Result) -> Figures:
         origins = zip(plan.floors, usage.origin[number].tolist(), strict=False)
         passed = passage(times) | {"count": count, "peak_flow": _peak_flow(times)}
         passed["origins"] = {floor.name: people for floor, people in origins if people}
-        rows.append(_row(result, number, opening, passed))
+        rows.append(_row(result, waits, number, opening, passed))
         if merge := _merge(*streams):
             merges.append({key: rows[-1][key] for key in ("kind", "name", "level")} | merge)
 
     held = (waits.lasted >= LEAST_QUEUE_TIME) & (waits.longest >= LEAST_QUEUE)
-    candidates = [
-        rows[number] if number < len(named) else _gap_row(result, number, number - len(named))
+    queued = [
+        rows[number] if number < len(named) else _gap_row(result, waits, number, len(named))
         for number in np.flatnonzero(held).tolist()
     ]
     return found | {
         "openings": rows,
         "merges": merges,
-        "bottleneck": max(candidates, key=lambda row: row["use"] or 0, default=None),
-        "most_waiting": max(candidates, key=lambda row: row["waiting"], default=None),
+        "bottleneck": _bottleneck(queued, judged_duration(result)),
+        "most_waiting": max(queued, key=lambda row: row["waiting"], default=None),
     }
 
 
-def _row(result: Result, number: int, opening: Opening, passed: Figures) -> Figures:
-    plan, waits, lasted = result.setup.plan, result.outcome.waits, judged_duration(result)
-    assert waits is not None
-    # A lift has no capacity of this kind, and is busy for as long as it is waited for.
-    busy = passed["count"] / opening.capacity if opening.capacity else waits.lasted[number]
+def _bottleneck(queued: list[Figures], lasted: float) -> Figures | None:
+    """The most used opening of those that had a standing queue.
+
+    One that is held up by a jam beyond it has a queue too, but passes less than it could.
+    """
+    standing = [
+        row for row in queued if row["queue_time"] >= LEAST_QUEUE_SHARE * row["use"] * lasted
+    ]
+    return max(standing, key=lambda row: (row["use"], row["waiting"]), default=None)
+
+
+def _busy(opening: Opening, passed: Figures, queue_time: float) -> float:
+    """The seconds that its people take at its best flow. For a lift, those that it is awaited."""
+    if opening.capacity is None:
+        return queue_time
+    best = max(opening.capacity, passed["peak_flow"] or passed["flow"] or 0)
+    return passed["count"] / min(best, opening.limit)
+
+
+def _row(result: Result, waits: Waits, number: int, opening: Opening, passed: Figures) -> Figures:
+    plan, lasted = result.setup.plan, judged_duration(result)
+    busy = _busy(opening, passed, float(waits.lasted[number]))
+    if opening.kind == "gap":  # its peak flow is too low if it was in use for under PEAK_SECONDS
+        busy = min(busy, float(waits.lasted[number]))
     return {
         "kind": opening.kind,
         "name": opening.name,
@@ -108,7 +129,7 @@ def _row(result: Result, number: int, opening: Opening, passed: Figures) -> Figu
         **passed,
         "share": figure(passed["count"] / max(result.placed, 1)),
         "capacity": figure(opening.capacity),
-        "use": figure(busy / lasted) if lasted else None,
+        "use": figure(min(busy / lasted, 1) if lasted else 0),
         "longest_queue": int(waits.longest[number]),
         "longest_queue_at": figure(waits.longest_at[number]),
         "queue_time": figure(waits.lasted[number]),
@@ -116,14 +137,14 @@ def _row(result: Result, number: int, opening: Opening, passed: Figures) -> Figu
     }
 
 
-def _gap_row(result: Result, number: int, gap: int) -> Figures:
-    waits = result.outcome.waits
-    assert waits is not None
+def _gap_row(result: Result, waits: Waits, number: int, named: int) -> Figures:
+    gap = number - named
     floor, width = int(waits.floor[gap]), float(waits.width[gap])
     capacity = _capacity(width, result.setup.plan.floors[floor].stepped)
     opening = Opening("gap", None, floor, float(waits.x[gap]), float(waits.y[gap]), width, capacity)
-    unknown = dict.fromkeys(("first", "last", "flow", "peak_flow", "origins"))
-    return _row(result, number, opening, {"count": int(waits.passed[gap])} | unknown)
+    passed = {"count": int(waits.passed[gap]), "peak_flow": figure(waits.peak_flow[gap])}
+    unknown = dict.fromkeys(("first", "last", "flow", "origins"))
+    return _row(result, waits, number, opening, passed | unknown)
 
 
 def _streams(usage: Usage, number: int) -> list[NDArray[np.float32]]:
@@ -175,8 +196,9 @@ def _gate(gate: Exit | Door) -> Opening:
         kind, width, shape = "door", gate.line.length, gate.line
     x, y = shapely.shortest_line(shape, shape.centroid).coords[0]
     served = math.inf if gate.service is None else 1 / mean_of(gate.service, SERVICE)
-    capacity = min(_capacity(width, False), gate.max_flow, served)
-    return Opening(kind, gate.name, gate.floor, x, y, width, capacity)
+    limit = min(gate.max_flow, served)
+    capacity = min(_capacity(width, False), limit)
+    return Opening(kind, gate.name, gate.floor, x, y, width, capacity, limit)
 
 
 def _flight(plan: Plan, number: int) -> Opening:
