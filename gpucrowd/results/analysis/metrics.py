@@ -7,43 +7,18 @@ import numpy as np
 from gpucrowd.results.analysis.clearance import clearance_by_floor
 from gpucrowd.results.analysis.companions import companion_figures, group_gaps, group_separations
 from gpucrowd.results.analysis.congestion import (
-    SIGNIFICANT_SHARE,
     congestion_by_floor,
     levels_of_service,
-    significant,
-    significantly_congested,
 )
 from gpucrowd.results.analysis.figures import (
-    FEWEST_FOR_FLOW,
     centiles,
-    duration,
     evacuation_times,
     figure,
-    flow,
     judged_duration,
     passage,
-    rank,
 )
-from gpucrowd.results.analysis.openings import opening_figures, passage_times
+from gpucrowd.results.analysis.openings import opening_figures
 from gpucrowd.results.recording.result import Result, end_times
-
-__all__ = [
-    "FEWEST_FOR_FLOW",
-    "SIGNIFICANT_SHARE",
-    "centiles",
-    "duration",
-    "evacuation_times",
-    "figure",
-    "flow",
-    "group_gaps",
-    "group_separations",
-    "judged_duration",
-    "measure",
-    "passage_times",
-    "rank",
-    "significant",
-    "significantly_congested",
-]
 
 
 def measure(result: Result) -> dict[str, Any]:

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import gpucrowd
+from gpucrowd.results.analysis.figures import centiles, flow
 from gpucrowd.results.analysis.maps import rasterise
-from gpucrowd.results.analysis.metrics import centiles, flow
 from tests.results.analysis.results import cells, result
 from tests.results.recording.madeup import ORIGIN
 
