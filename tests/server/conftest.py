@@ -1,6 +1,6 @@
 import pytest
 
-from tests.server.served import Server
+from tests.server.served import NAMED, Server
 
 
 @pytest.fixture(scope="session")
@@ -16,7 +16,17 @@ def _running(jobs_folder):
 
 @pytest.fixture
 def server(_running):
-    """One server for all tests, each of which finds it without jobs."""
+    """One server for all tests. The jobs that a test makes are deleted after it."""
+    before = {job["id"] for job in _running.call("GET", "/jobs").json()}
     yield _running
     for job in reversed(_running.call("GET", "/jobs").json()):
-        assert _running.call("DELETE", f"/jobs/{job['id']}").status == 204
+        if job["id"] not in before:
+            assert _running.call("DELETE", f"/jobs/{job['id']}").status == 204
+
+
+@pytest.fixture(scope="module")
+def finished(_running):
+    """One job with awkward names, for a module's tests that only look at it."""
+    _running.until(job := _running.submit({"</script>.toml": NAMED}, seed=77))
+    yield job
+    _running.call("DELETE", job)

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import itertools
 
 import pytest
 from PIL import Image
@@ -18,6 +19,8 @@ READY = "Placed and grouped, ready to start"
 FINISHED = "Finished: everyone is out"
 BLUE = 2
 
+_visits = itertools.count()
+
 
 @contextlib.contextmanager
 def opened(browser, server, job="", **options):
@@ -27,6 +30,15 @@ def opened(browser, server, job="", **options):
         yield seen.page
     assert not seen.errors
     assert all(each.removeprefix("blob:").startswith(server.address) for each in seen.requests)
+
+
+def again(page, server, job="", width=1280, height=720):
+    """A page that is already open, as if it were new: a new one takes far longer."""
+    page.unroute_all()
+    page.set_viewport_size({"width": width, "height": height})
+    page.goto(f"{server.address}/?{next(_visits)}{job.replace('/jobs/', '#')}")
+    expect(page.locator("#version")).to_have_text(gpucrowd.__version__)
+    return page
 
 
 def button(page, name):

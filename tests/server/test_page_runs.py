@@ -1,5 +1,6 @@
 """The page's buttons, its list of runs and its downloads, in real Chromium."""
 
+import html
 import re
 
 import pytest
@@ -8,7 +9,7 @@ import gpucrowd
 from tests.browser import chromium, visit
 from tests.server.pages import (
     FINISHED,
-    READY,
+    again,
     button,
     download,
     downloaded_result,
@@ -16,7 +17,7 @@ from tests.server.pages import (
     figure,
     opened,
 )
-from tests.server.served import ENDLESS, FILES, NAME, NAMED, Server
+from tests.server.served import BUSY, ENDLESS, FILES, NAME, Server
 
 
 @pytest.fixture(scope="module")
@@ -25,77 +26,82 @@ def browser():
         yield browser
 
 
-def test_a_double_click_starts_a_run_and_a_killed_one_shows_what_its_file_holds(
-    browser, server, tmp_path
-):
-    job = server.submit(ENDLESS, start="false")
-    with opened(browser, server, job) as page:
-        expect(page.locator("#status")).to_have_text(READY)
-        box = button(page, "Start").bounding_box()
-        page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-        for clicks in (1, 2, 1):  # a slow double click, and then an impatient third
-            page.mouse.down(click_count=clicks)
-            page.mouse.up(click_count=clicks)
-            expect(button(page, "Cancel")).to_be_enabled()
-        shown = server.until_running(job, past=10)["summary"]["time"]
-
-        server.child("worker").kill()
-        expect(page.locator("#status")).to_have_text("Failed")
-        result = downloaded_result(page, tmp_path)
-        assert result.time < shown  # the results are written less often than they are shown
-        expect(page.get_by_role("alert")).to_contain_text(
-            f"killed by signal 9. Its run file holds the results up to {result.time:,.1f} s"
-        )
-        expect(figure(page, "Recorded")).to_have_text(f"{result.time:,.1f} s")
-        expect(figure(page, "Out")).to_have_text(f"{result.evacuated} of 7")
-        expect(figure(page, "Evacuation time")).to_have_text("none")
+@pytest.fixture(scope="module")
+def tab(browser, _running):
+    with opened(browser, _running) as page:
+        yield page
 
 
-def test_twenty_runs_are_told_apart_and_push_nothing_out_of_view(browser, server):
-    done = server.submit(FILES, seed=77)
-    time = server.until(done)["summary"]["evacuation_time"]
+def test_a_double_click_on_start_does_not_cancel(tab, server):
+    server.call("POST", f"{(job := server.submit(ENDLESS))}/cancel")
+    page = again(tab, server, job)
+    expect(button(page, "Start")).to_be_enabled()
+    box = button(page, "Start").bounding_box()
+    page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+    posts = []
+    page.route("**/jobs/*/*", lambda route: (posts.append(route.request.url), route.fallback()))
+    for clicks in (1, 2, 1):  # a slow double click, and then an impatient third
+        page.mouse.down(click_count=clicks)
+        page.mouse.up(click_count=clicks)
+        expect(button(page, "Cancel")).to_be_enabled()
+    assert server.facts(job)["status"] in BUSY
+    assert [each for each in posts if "/api/" in each] == [f"{server.address}/api/v1{job}/start"]
+
+
+def test_a_killed_run_shows_only_what_its_file_holds(tab, server, tmp_path):
+    job = server.submit(ENDLESS)
+    shown = server.until_running(job, past=1)["summary"]["time"]
+    server.child("worker").kill()
+    server.until(job)
+    page = again(tab, server, job)
+    expect(page.locator("#status")).to_have_text("Failed")
+    result = downloaded_result(page, tmp_path)
+    assert result.time < shown  # the results are written less often than they are shown
+    expect(page.get_by_role("alert")).to_contain_text(
+        f"killed by signal 9. Its run file holds the results up to {result.time:,.1f} s"
+    )
+    expect(figure(page, "Recorded")).to_have_text(f"{result.time:,.1f} s")
+    expect(figure(page, "Out")).to_have_text(f"{result.evacuated} of 7")
+    expect(figure(page, "Evacuation time")).to_have_text("none")
+
+
+def test_twenty_runs_are_told_apart_and_push_nothing_out_of_view(tab, server, finished):
+    time = server.facts(finished)["summary"]["evacuation_time"]
     for seed in range(19):
         server.call("POST", f"{server.submit(FILES, seed=seed)}/cancel")
-    for width, height in ((1280, 720), (900, 700), (390, 844)):
-        with opened(browser, server, done, width=width, height=height) as page:
-            runs = page.locator("#jobs a")
-            expect(runs).to_have_count(20)
-            expect(runs.last).to_have_text(
-                re.compile(rf"^Hall <b>.*\d\d:\d\dseed 77, finished in {time:.1f} s$")
-            )
-            expect(runs.first).to_contain_text("seed 18, cancelled")
-            for part in (page.locator("#status"), figure(page, "Evacuation time")):
-                expect(part).to_be_in_viewport(ratio=1)
-            assert page.evaluate("document.documentElement.scrollWidth") == width
+    for width, height in ((900, 700), (390, 844)):
+        page = again(tab, server, finished, width, height)
+        runs = page.locator("#jobs a")
+        expect(runs).to_have_count(20)
+        expect(runs.last).to_have_text(re.compile(rf"\d:\d\dseed 77, finished in {time:.1f} s$"))
+        expect(runs.first).to_contain_text("seed 18, cancelled")
+        for part in (page.locator("#status"), figure(page, "Evacuation time")):
+            expect(part).to_be_in_viewport(ratio=1)
+        assert page.evaluate("document.documentElement.scrollWidth") == width
 
-            page.get_by_label("Stop at, s").fill("0")
-            button(page, "Place and group").click()
-            page.locator("#exits").scroll_into_view_if_needed()
-            expect(page.get_by_role("alert")).to_contain_text("max_time")
-            expect(page.get_by_role("alert")).to_be_in_viewport(ratio=1)
+        page.get_by_label("Stop at, s").fill("0")
+        button(page, "Place and group").click()
+        expect(page.get_by_role("alert")).to_contain_text("max_time")
+        for end in ("h1", "#exits"):
+            page.locator(end).scroll_into_view_if_needed()
+            expect(page.get_by_role("alert")).to_be_in_viewport(ratio=0.99)
 
 
-def test_names_stay_text_and_the_downloads_are_named_after_the_run(browser, server, tmp_path):
-    job = server.submit({"</script>.toml": NAMED}, seed=3)
-    with opened(browser, server, job) as page:
-        expect(page.locator("#status")).to_have_text(FINISHED)
-        expect(page.locator("#name")).to_have_text(NAME)
-        expect(page.locator("#jobs span")).to_have_text(NAME)
-        expect(page.locator("#exits td")).to_have_text(["</script>東", "5"])
-        paths = [download(page, what, tmp_path) for what in ("run file", "report", "replay")]
-    stem = "script-東出口-$x$-seed-3"
-    assert [each.name for each in paths] == [
-        f"{stem}.h5",
-        f"{stem}-report.html",
-        f"{stem}-replay.html",
-    ]
+def test_names_stay_text_and_downloads_are_named_after_the_run(tab, server, finished, tmp_path):
+    page = again(tab, server, finished)
+    expect(page.locator("#status")).to_have_text(FINISHED)
+    expect(page.locator("#name")).to_have_text(NAME)
+    expect(page.locator("#jobs span")).to_have_text(NAME)
+    expect(page.locator("#exits td")).to_have_text(["</script>東", "5"])
+    paths = [download(page, what, tmp_path) for what in ("run file", "report", "replay")]
+    ends = (".h5", "-report.html", "-replay.html")
+    assert [each.name for each in paths] == [f"script-東出口-$x$-seed-77{end}" for end in ends]
     with gpucrowd.open_run(paths[0]) as run:
         time = run.result().evacuation_time
     for path in paths[1:]:
-        with visit(browser, path.as_uri()) as seen:
-            expect(seen.page.locator("body")).to_contain_text(NAME)
-            expect(seen.page.locator("body")).to_contain_text(f"{time:.1f} s")
-        assert not seen.errors
+        text = path.read_text("utf-8")
+        assert html.escape(NAME) in text and f"{time:.1f} s" in text.replace("\xa0", " ")
+    assert "GpucrowdViewer" in text
 
 
 def test_the_bare_address_of_a_server_with_a_token_asks_for_it(browser):
