@@ -37,8 +37,8 @@ def test_a_run_that_ends_with_people_in_refuges_succeeds_and_warns(command, tmp_
     page = Page(tmp_path / "report.html")
     assert page.row("lobby")[:2] == ["2", "2"]
     for fact in (
-        "visitors: one of lane 1, lane 2; then stand; then the exit",
-        "visitors: 12 at 0 s, 8 at 10 s",
+        "Journey First one of lane 1, lane 2; then stand; then the exit",
+        "Arrivals 12 at 0 s, 8 at 10 s",
         "exponential with mean 2 s",
     ):
         assert fact in page.text
@@ -93,6 +93,6 @@ def test_a_study_shows_the_queues_and_counts_from_each_alarm(scene, tmp_path):
     )
     page = Page(tmp_path / "report.html")
     wait = usual["service"]["lane 1"]["mean_wait"]
-    assert page.row("lane 1")[2] == f"{wait['value']:.1f}{wait['centile_95']:.1f}"
+    assert page.row("lane 1")[2] == f"{wait['value']:.1f} {wait['centile_95']:.1f}"
     assert "Evacuation time from the alarm" in page.text and "remained in refuges" in page.text
     assert [row["refuge_count:lobby"] for row in rows(tmp_path / "runs.csv")] == ["2"] * 4

@@ -86,7 +86,7 @@ def test_people_of_the_first_release_took_the_shortest_way_and_avoided_nothing(t
     assert people.avoided.tolist() == [[False] * len(plan.exits + plan.doors + plan.floors)]
     gpucrowd.report(stored, tmp_path / "report.html")
     text = Page(tmp_path / "report.html").text
-    assert 'route = "shortest"' in text and 'route = "quickest"' not in text
+    assert "take the shortest way" in text and "take the quickest way" not in text
 
 
 def test_a_checkpoint_goes_on_from_its_moment_to_the_end(folder, tmp_path):

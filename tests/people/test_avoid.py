@@ -1,5 +1,7 @@
 """The keys `route` and `avoid`, from the scene to the population and the run file."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -173,6 +175,7 @@ def test_the_run_file_keeps_the_keys_and_the_report_shows_them(tmp_path):
             np.testing.assert_array_equal(stored, made, strict=True)
     gpucrowd.report(tmp_path / "run.h5", tmp_path / "report.html")
     page = Page(tmp_path / "report.html")
-    assert 'route = "shortest", avoid = ["east"]' in page.row("crowd-1")[-1]
-    assert 'route = "quickest"' in page.row("crowd-2")[-1]
-    assert 'avoid = ["stairs"]' in page.text
+    _, first, second = re.split(r"crowd-[12] Profile", page.text)
+    assert "take the shortest way" in first and "They avoid “east”" in first
+    assert "take the quickest way" in second
+    assert page.table("Profile")["pram"]["They avoid"] == "stairs"

@@ -12,9 +12,9 @@ from shapely.affinity import rotate, scale, translate
 import gpucrowd
 from gpucrowd.people import populate
 from gpucrowd.resources import shipped
-from gpucrowd.results.analysis.assumptions import spelt
 from gpucrowd.scene import build_scene, load_scene
 from gpucrowd.scene.ways import Ways
+from tests.results.analysis.pages import Page
 from tests.scene.rooms import notices, placed, refusal, walkable
 
 PLATE = box(-12, -12, 12, 12)
@@ -286,29 +286,10 @@ def test_waiting_for_a_phase_is_no_stall_and_a_resumed_run_reports_it(tmp_path):
     whole = gpucrowd.resume(tmp_path / "run.h5", max_time=600)
     assert (whole.status, whole.evacuated) == ("finished", 11) and whole.evacuation_time > 200
     gpucrowd.report(tmp_path / "run.h5", tmp_path / "run.html")
-    page = (tmp_path / "run.html").read_text("utf-8")
-    assert "<td>staff F3</td><td>5</td>" in page and "starts_at = 150" in page
-    assert "PD 7974-6 class A-M1: lognormal with 1% by 30 s and 99% by 90 s; plus 10 s" in page
-
-
-@pytest.mark.parametrize(
-    ("table", "text"),
-    [
-        ({"delay": {"uniform": [0, 9]}}, 'delay = {"uniform": [0, 9]}'),
-        (
-            {"speed": {"weibull": {"scale": 1.4, "shape": 6}, "min": 0.5, "max": 2}},
-            "speed = (Weibull with scale 1.4 m/s and shape 6; "
-            "then truncated to at least 0.5 m/s and at most 2 m/s)",
-        ),
-        (
-            {"crowds.0.delay": {"shares": [[0, 30, 3], [90, 1]], "offset": 5}},
-            "crowds.0.delay = (75% at 0 to 30 s, 25% at 90 s; plus 5 s)",
-        ),
-        ({"delay": {"cumulative": [[0, 0], [2, 100]]}}, "delay = (0% by 0 s, 100% by 2 s)"),
-    ],
-)
-def test_a_report_gives_a_law_in_words(table, text):
-    assert spelt(table) == text
+    page = Page(tmp_path / "run.html")
+    assert page.table("Crowd")["staff F3"]["People"] == "5"
+    assert "150" in [phase["Starts at (s)"] for phase in page.table("Phase").values()]
+    assert "PD 7974-6 class A-M1: lognormal with 1% by 30 s and 99% by 90 s; plus 10 s" in page.text
 
 
 def test_a_notice_about_a_repeated_plan_is_given_once():

@@ -71,7 +71,8 @@ def bottleneck(variant: Summary) -> str:
     places += [f"{place(each, several)} in {each['runs']:,}" for each in others]
     if rest := sum(each["runs"] for each in necks[_MOST_BOTTLENECKS:]):
         places.append(f"elsewhere in {rest:,}")
-    return f"The bottleneck is {joined(places)}."
+    so_far = ", as far as the runs went," * bool(variant["unfinished"])
+    return f"The bottleneck{so_far} is {joined(places)}."
 
 
 def congestion(variant: Summary) -> str:

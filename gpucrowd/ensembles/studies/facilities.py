@@ -1,6 +1,6 @@
 """Queues, refuges, lifts, escalators and places, over a variant's runs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -42,7 +42,7 @@ def over_runs(runs: Sequence[Facts]) -> dict[str, Any]:
     }
 
 
-def worst_first(variants: Sequence[dict[str, Any]]) -> list[str]:
+def worst_first(variants: Sequence[Mapping[str, Any]]) -> list[str]:
     """The service points of all variants, from the longest mean wait in any of them down."""
     waits: dict[str, float] = {}
     for variant in variants:

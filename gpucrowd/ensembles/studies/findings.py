@@ -6,6 +6,7 @@ from dataclasses import replace
 from gpucrowd.ensembles.studies import facilities
 from gpucrowd.ensembles.studies.answer import Summary, runs_of
 from gpucrowd.results.analysis.answer import place, title_of
+from gpucrowd.results.analysis.findings import BUSIEST, busyness
 from gpucrowd.results.analysis.tables import (
     FEW_ROWS,
     Amount,
@@ -138,7 +139,7 @@ def openings(variant: Summary) -> Table:
         }
         for each in own
     ]
-    return _folded(leading(rows, [each["waiting"] for each in own], "with most waiting", FEW_ROWS))
+    return _folded(leading(rows, busyness(own), BUSIEST, FEW_ROWS))
 
 
 def merges(variants: Variants) -> list[Table]:
@@ -201,7 +202,11 @@ def _figures(variant: Summary) -> Iterator[tuple[str, Value]]:
         if (mean := variant["means"][key])["value"] is not None:
             yield f"{title} ({unit})", interval(mean, decimals, "", 100 if unit == "%" else 1)
     if groups := variant["companions"]:
-        yield "Groups that stayed together (%)", percent(groups["together"] / groups["groups"])
+        ended = groups["groups"] - groups["unfinished"]
+        yield (
+            "Groups that stayed together (%)",
+            percent(groups["together"] / ended if ended else None),
+        )
         yield "People who waited for companions on the way", Amount(groups["waited"])
         yield "Their mean wait for companions (s)", Amount(groups["mean_wait"], 1)
     for scale, each in (variant["levels_of_service"] or {}).items():

@@ -22,11 +22,12 @@ _DASHES = ("--", ":")
 
 def write(verification: Verification, output: PathLike | None, plots: PathLike | None) -> None:
     """Write the page to `output`, and each plot as NAME.png into the folder `plots`."""
-    pictures = {
-        case.name: draw(case.title, by_preset)
+    drawn = {
+        case.name: (case.title, by_preset)
         for case in verification.cases
         if (by_preset := {t.preset: t.findings.plot for t in case.trials if t.findings.plot})
     }
+    pictures = {name: draw(*each) for name, each in drawn.items()}
     if plots is not None:
         for name, picture in pictures.items():
             with replacing(Path(plots, f"{name}.png")) as draft:
@@ -34,7 +35,10 @@ def write(verification: Verification, output: PathLike | None, plots: PathLike |
     if output is not None:
         source = resources.files(__package__).joinpath("page.html").read_text("utf-8")
         template = jinja2.Template(source, autoescape=True, undefined=jinja2.StrictUndefined)
-        encoded = {name: base64.b64encode(png).decode() for name, png in pictures.items()}
+        encoded = {
+            name: [base64.b64encode(png).decode() for png in (pictures[name], _stacked(by_preset))]
+            for name, (_, by_preset) in drawn.items()
+        }
         text = template.render(run=verification, pictures=encoded, version=__version__)
         with replacing(output) as draft:
             draft.write_text(text, "utf-8")
@@ -43,17 +47,29 @@ def write(verification: Verification, output: PathLike | None, plots: PathLike |
 def draw(title: str, plots: dict[str, Plot]) -> bytes:
     """A PNG with a panel for each preset, on the same scales."""
     figure = Figure(figsize=(1.4 + 3.8 * len(plots), 3.8), dpi=110, layout="constrained")
-    (panels,) = figure.subplots(1, len(plots), sharex=True, sharey=True, squeeze=False)
+    figure.suptitle(title, fontsize=11)
+    return _png(figure, plots, 1, 2 * len(plots))
+
+
+def _stacked(plots: dict[str, Plot]) -> bytes:
+    """The same for a phone, on which its text is then 12 px high."""
+    figure = Figure(figsize=(4.2, 1.2 + 2.6 * len(plots)), dpi=150, layout="constrained")
+    return _png(figure, plots, len(plots), 1)
+
+
+def _png(figure: Figure, plots: dict[str, Plot], rows: int, legend_columns: int) -> bytes:
+    panels = figure.subplots(rows, len(plots) // rows, sharex=True, sharey=True, squeeze=False)
+    panels = panels.ravel()
     for axes, (preset, plot) in zip(panels, plots.items(), strict=True):
         _draw_panel(axes, plot)
         axes.set_title(preset, loc="left", fontsize=10)
         axes.label_outer()
     panels[0].set_ylim(bottom=min(0, panels[0].get_ylim()[0]))
-    figure.suptitle(title, fontsize=11)
     handles, labels = panels[0].get_legend_handles_labels()
     if len(labels) > 1:
-        columns = 2 * len(plots)
-        figure.legend(handles, labels, loc="outside lower center", ncols=columns, frameon=False)
+        figure.legend(
+            handles, labels, loc="outside lower center", ncols=legend_columns, frameon=False
+        )
     picture = io.BytesIO()
     figure.savefig(picture, format="png")
     return picture.getvalue()

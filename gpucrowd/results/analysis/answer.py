@@ -10,8 +10,11 @@ from gpucrowd.results.analysis.congestion import SIGNIFICANT_SHARE, significant
 from gpucrowd.results.analysis.units import FIGURES, amount, area, clock
 from gpucrowd.results.analysis.verdict import ended_before_alarm, judged_figure
 from gpucrowd.results.analysis.wording import joined, named
+from gpucrowd.scene.messages import counted
 
 Figures = Mapping[str, Any]
+
+_AS_HEAVILY = 0.95  # of the bottleneck's use; widening it alone may then gain little
 
 
 def headline(figures: Figures) -> str:
@@ -104,16 +107,38 @@ def bottleneck(figures: Figures) -> tuple[str, str]:
             "service. Run the scene again to get them."
         )
     if worst is None:
-        return "There is no bottleneck.", "No lasting queue formed at any exit, door or stair."
+        return f"There is no bottleneck{_so_far(figures)}.", "No lasting queue formed anywhere."
     wide = f"It is {worst['width']:.2f} m wide. " if worst["width"] else ""
     used = ""
     if worst["capacity"] and worst["use"] is not None:
-        used = f", which is {worst['use']:.0%} of its nominal capacity over the whole evacuation"
-    said = f"{wide}{people(worst['count'])} passed it{used}. {_queue(worst)}"
-    other = figures["most_waiting"]
-    if other and other != worst:
-        said += f" People lost most time at {place(other, several)}. {_queue(other)}"
-    return f"The bottleneck is {place(worst, several)}.", said
+        period = "the time that was simulated" if figures["inside"] else "the whole evacuation"
+        used = f", which is {worst['use']:.0%} of its nominal capacity over {period}"
+    passed = "took" if worst["kind"] == "lift" else "passed"
+    said = f"{wide}{people(worst['count'])} {passed} it{used}. {_queue(worst)}"
+    alike = [
+        each
+        for each in figures["openings"]
+        if each != worst and each["use"] and each["use"] >= _AS_HEAVILY * (worst["use"] or 1)
+    ]
+    if len(alike) > 2:
+        said += f" The use is about as high at {len(alike):,} other openings."
+    elif alike:
+        places = joined([place(each, several) for each in alike])
+        said += f" The use is about as high at {places}."
+    return f"The bottleneck{_so_far(figures)} is {place(worst, several)}.", said
+
+
+def findings(figures: Figures) -> list[tuple[str, str]]:
+    """Each is a short sentence, and the figures behind it."""
+    found, other = [bottleneck(figures)], figures["most_waiting"]
+    if other and other != figures["bottleneck"]:
+        where = place(other, len(figures["levels"]) > 1)
+        found.append((f"People lose most time at {where}.", _queue(other)))
+    return [*found, congestion(figures)] if figures["placed"] else []
+
+
+def _so_far(figures: Figures) -> str:
+    return " so far" * bool(figures["inside"])
 
 
 def _queue(opening: Figures) -> str:
@@ -127,17 +152,20 @@ def congestion(figures: Figures) -> tuple[str, str]:
     """Whether it is significant, and where."""
     levels, peak = figures["levels"], f"{figures['peak_density']:.1f} people/m²"
     if not figures["congested_area"]:
-        return "There is no significant congestion.", (
+        return f"There is no significant congestion{_so_far(figures)}.", (
             f"Nowhere was the density above {CONGESTED_DENSITY:g} people/m² for more than "
             f"{SIGNIFICANT_SHARE:.0%} of the time. Its peak was {peak}."
         )
     worst = max(levels, key=lambda name: levels[name]["congested_time"])
     where = f", on {named(worst)}," * (len(levels) > 1)
+    lasted = f"{levels[worst]['congested_time']:,.0f} s"
+    if not figures["alarm_at"]:
+        lasted += f", or {figures['congested_share']:.0%} of the time"
     unjudged = figures["verdict"] and "congested_share" not in figures["limits"]
     return "There is significant congestion.", (
         f"On {area(figures['congested_area'])} the density was {significant([figures])}. At the "
-        f"worst spot{where} it was so for {figures['congested_share']:.0%} of the time. The peak "
-        f"density was {peak}."
+        f"worst spot{where} it was so for {lasted}. The peak density "
+        f"was {peak}."
         + " The scene sets no limit on congestion, so the verdict leaves it out."
         * bool(unjudged)
     )
@@ -146,14 +174,16 @@ def congestion(figures: Figures) -> tuple[str, str]:
 def companions(figures: Figures) -> str:
     """What the groups did."""
     done = figures["companions"]
-    groups = done["groups"]
-    said = (
-        f"{people(done['people'])} walk in {groups:,} group{'s' * (groups > 1)}. Of these groups, "
-        f"{done['together']:,} ({done['together'] / groups:.0%}) stayed together: they took the "
-        f"same way out, within {TOGETHER:g} s of one another."
-    )
-    if parted := groups - done["unfinished"] - done["same_exit"]:
-        said += f" {parted:,} ended at different exits or refuges."
+    ended = done["groups"] - done["unfinished"]
+    said = f"{people(done['people'])} walk in {counted(done['groups'], 'group')}."
     if done["unfinished"]:
-        said += f" {done['unfinished']:,} still had someone inside."
+        said += f" Of these groups, {done['unfinished']:,} still had someone inside."
+    if ended:
+        said += (
+            f" Of {'the others' if done['unfinished'] else 'these groups'}, {done['together']:,} "
+            f"({done['together'] / ended:.1%}) stayed together: they took the same way out, within "
+            f"{TOGETHER:g} s of one another."
+        )
+    if parted := ended - done["same_exit"]:
+        said += f" Members took different exits or refuges in {counted(parted, 'group')}."
     return said

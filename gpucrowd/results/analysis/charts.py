@@ -20,7 +20,7 @@ from gpucrowd.results.analysis.pictures import (
 )
 from gpucrowd.results.recording.result import Result, end_times
 
-MOST_CURVES = 14
+MOST_CURVES = len(COLOURS)
 _MOST_POINTS = 400
 
 

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from gpucrowd.results.analysis.answer import Figures, title_of
 from gpucrowd.results.analysis.tables import (
     FEW_ROWS,
@@ -21,6 +23,7 @@ from gpucrowd.results.recording.facilities import worst_first
 from gpucrowd.scene.plan import Plan
 
 KINDS = ("exit", "door", "stair", "ramp", "escalator", "lift")
+BUSIEST = "with the highest use or the most waiting"
 
 
 def limits(figures: Figures) -> Table:
@@ -77,7 +80,7 @@ def levels(figures: Figures, plan: Plan) -> Table:
         }
     occupied = [name for name in own if own[name]["started"] or len(own) <= FEW_ROWS]
     ranks = [own[name]["safe_at"] or math.inf for name in occupied]
-    made = leading([rows[name] for name in occupied], ranks, "that are clear last", 4 * FEW_ROWS)
+    made = leading([rows[name] for name in occupied], ranks, "that are clear last")
     if len(occupied) == len(rows):
         return made
     note = made.note or "These are the levels on which people start."
@@ -90,10 +93,18 @@ def openings(figures: Figures) -> list[Table]:
     for kind in KINDS:
         own = [each for each in figures["openings"] or () if each["kind"] == kind]
         rows = [_opening(each, figures) for each in own]
-        ranks = [math.inf if each == figures["bottleneck"] else each["waiting"] for each in own]
-        which = "with the most waiting" + ", or the bottleneck" * (math.inf in ranks)
-        made.append(leading(rows, ranks, which))
+        made.append(leading(rows, busyness(own, figures["bottleneck"]), BUSIEST))
     return made
+
+
+def busyness(openings: list[Figures], bottleneck: Figures | None = None) -> list[float]:
+    """Ranks that take turns between the most used and those with the most waiting."""
+    use, waiting = (
+        np.argsort(np.argsort([each[key] or 0 for each in openings], kind="stable"))
+        for key in ("use", "waiting")
+    )
+    ranks = np.maximum(use, waiting).tolist()
+    return [math.inf if each == bottleneck else k for each, k in zip(openings, ranks, strict=True)]
 
 
 def _opening(each: Figures, figures: Figures) -> Row:
@@ -129,7 +140,9 @@ def passages(title: str, flows: Mapping[str, Figures] | None, plan: Plan) -> Tab
         }
         for name, each in (flows or {}).items()
     ]
-    return leading(rows, [each["count"] for each in (flows or {}).values()], "busiest")
+    return leading(
+        rows, [each["count"] for each in (flows or {}).values()], "busiest", FEW_ROWS + 4
+    )
 
 
 def merges(figures: Figures) -> Table:
@@ -149,7 +162,9 @@ def merges(figures: Figures) -> Table:
 
 
 def densities(figures: Figures) -> Table:
-    own = figures["levels"]
+    own = dict(
+        sorted(figures["levels"].items(), key=lambda each: _congestion(each[1]), reverse=True)
+    )
     rows: list[Row] = [
         {
             "Level or stair" if len(own) > 1 else "Level": name,
@@ -161,8 +176,11 @@ def densities(figures: Figures) -> Table:
         }
         for name, each in own.items()
     ]
-    ranks = [each["congested_time"] + each["peak_density"] / 100 for each in own.values()]
-    return leading(rows, ranks, "that were congested longest", FEW_ROWS + 4)
+    return leading(rows, range(len(rows), 0, -1), "that were congested longest", FEW_ROWS + 4)
+
+
+def _congestion(level: Figures) -> tuple[float, float]:
+    return level["congested_time"], level["peak_density"]
 
 
 def _point(place: Figures) -> Cell:
@@ -233,7 +251,12 @@ def facilities(figures: Figures) -> list[Table]:
     ):
         own = figures[f"{kind}s"]
         rows: list[Row] = [
-            {kind.capitalize(): name} | {key.capitalize(): Amount(each[key]) for key in keys}
+            dict(
+                [
+                    (kind.capitalize(), name),
+                    *((key.capitalize(), Amount(each[key])) for key in keys),
+                ]
+            )
             for name, each in own.items()
         ]
         made.append(leading(rows, [each[keys[0]] for each in own.values()], "busiest", FEW_ROWS))

@@ -13,7 +13,7 @@ from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from gpucrowd.drawing import schedule, sheets, with_flights
+from gpucrowd.drawing import ABOVE_DATA, schedule, sheets, with_flights
 from gpucrowd.engine.outcome import DensityMap
 from gpucrowd.results.analysis.pictures import WIDTH, Key, Picture
 from gpucrowd.results.analysis.sheet import Mark, Sheet, largest_first, sheet_picture
@@ -55,10 +55,16 @@ def rising_scale(label: str, greatest: float) -> Scale:
 
 
 def densest_sheets(plan: Plan, cells: DensityMap) -> list[Sheet]:
-    """All of them, from the highest density down."""
-    peak = np.zeros(len(plan.floors))
+    """All of them: those that were congested longest, and then the densest."""
+    time, peak = np.zeros((2, len(plan.floors)))
+    np.maximum.at(time, cells.floor, cells.congested_time)
     np.maximum.at(peak, cells.floor, cells.peak)
-    return sorted(sheets(plan), key=lambda sheet: -peak[with_flights(plan, sheet)].max())
+
+    def rank(sheet: Sheet) -> tuple[float, float]:
+        floors = with_flights(plan, sheet)
+        return -time[floors].max(), -peak[floors].max()
+
+    return sorted(sheets(plan), key=rank)
 
 
 def distinct_sheets(plan: Plan) -> list[tuple[Sheet, str]]:
@@ -148,7 +154,8 @@ def cell_map(
             origin="lower",
             extent=tuple(np.add(extent, np.repeat(plan.origin, 2))),
             interpolation="none",
-            zorder=1,
+            # The many lines of a plan with seat rows would turn the colours grey.
+            zorder=1 if axes.get_rasterization_zorder() is None else ABOVE_DATA + 0.1,
         )
         image.set_clip_path(_outline(plan, floors), axes.transData)
         made.key += scale.key

@@ -8,7 +8,6 @@ import contextlib
 import io
 import itertools
 import unicodedata
-import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -20,6 +19,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
 
+from gpucrowd import fonts
 from gpucrowd.scene.messages import plain
 
 # Okabe and Ito's, which the colour-blind can tell apart.
@@ -61,13 +61,12 @@ class Picture:
 @contextlib.contextmanager
 def picture(caption: str, height: float = 180, wide: bool = False) -> Iterator[Picture]:
     """Draw on its `axes`. It has a `url` once the block ends. `height` is in points."""
-    with matplotlib.style.context(_STYLE, after_reset=True), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+    with matplotlib.style.context(_STYLE, after_reset=True), fonts.quietly():
         figure = Figure((WIDTH / 72, height / 72), layout="constrained")
         made = Picture(caption, figure.add_subplot(), wide)
         yield made
         file, unsigned = io.BytesIO(), dict.fromkeys(["Creator", "Date", "Type"])
-        figure.savefig(file, format="svg", dpi=400 if wide else 250, metadata=unsigned)
+        figure.savefig(file, format="svg", dpi=320 if wide else 250, metadata=unsigned)
     svg = file.getvalue().replace(b"</style>", _SMALLER_TEXT, 1) if wide else file.getvalue()
     made.url = f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
 
@@ -84,9 +83,12 @@ def side_by_side(pictures: Iterable[Picture]) -> list[list[Picture]]:
 
 
 def text_width(text: str) -> float:
-    """In points, on the generous side: DejaVu Sans is wider than the fonts that browsers take."""
+    """In points, on the generous side: DejaVu Sans is wider than the fonts that browsers take.
+
+    A wide letter counts as a square, since the reader may have a font that this machine lacks.
+    """
     narrow = "".join(c for c in text if unicodedata.east_asian_width(c) not in "WF")
-    font = FontProperties("DejaVu Sans", size=TEXT)
+    font = FontProperties(family=fonts.families([narrow]), size=TEXT)
     width = text_to_path.get_text_width_height_descent(narrow, font, False)[0]
     return width + 1.05 * TEXT * (len(text) - len(narrow))
 

@@ -104,6 +104,8 @@ def _maps(result: Result) -> dict[str, Any]:
         "omitted": len(sheets[maps.MOST_SHEETS :]),
         "plans": [
             maps.plan_picture(f"where people start.{alike}", plan, sheet, *start, COLOURS[0])
+            if maps.on_sheet(plan, sheet, people.floor).any()
+            else maps.empty_plan(f"the plan.{alike}", plan, sheet)
             for sheet, alike in maps.distinct_sheets(plan)
         ],
         "remaining": [

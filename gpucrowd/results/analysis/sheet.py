@@ -19,6 +19,7 @@ from gpucrowd.scene.plan import Plan
 
 Sheet = list[int]  # levels that fit one drawing
 
+LANDING = 30.0  # m²; a smaller level is taken for the landing of a stair
 RING = "#6a1b9a"
 _MOST_NAMES = 12  # of one kind but exits; more would cover the plan with their lines
 _MOST_VECTORS = 5_000  # a plan with more vertices or people is stored as an image
@@ -46,6 +47,8 @@ def sheet_picture(
     """The exits, and the doors that are ever shut, are named on every drawing."""
     floors = with_flights(plan, sheet)
     areas = [plan.floors[floor].area for floor in floors]
+    cars = [plan.lifts[door.lift].floor for door in plan.landings if door.floor in floors]
+    areas += [plan.floors[car].area for car in cars]
     low, high = np.reshape(shapely.total_bounds(areas), (2, 2))
     wide = (high - low).max() > 100 and mark is None
     if len(plan.floors) > 1:
@@ -62,6 +65,8 @@ def sheet_picture(
         _lay_out(made.axes, np.array(plan.origin), low, high, names)
         if max(shapely.get_num_coordinates(areas).sum(), people) > _MOST_VECTORS:
             made.axes.set_rasterization_zorder(ABOVE_DATA + 0.25)
+            for axis in made.axes.xaxis, made.axes.yaxis:  # their numbers stay text
+                axis.set_zorder(ABOVE_DATA + 1)
         yield made
         made.key += _key(plan, floors, all_names)
 
@@ -73,10 +78,9 @@ def largest_first(plan: Plan, sheet: Sheet) -> list[str]:
 
 
 def _title(plan: Plan, sheet: Sheet) -> str:
-    """Landings, and other levels that are small beside the largest, go without saying."""
-    areas = {plan.floors[floor].name: plan.floors[floor].area.area for floor in sheet}
-    least = max(areas.values()) / 20
-    return abridged([name for name in largest_first(plan, sheet) if areas[name] > least], 3)
+    """The landings beside a storey go without saying."""
+    storeys = [floor for floor in sheet if plan.floors[floor].area.area > LANDING]
+    return abridged(largest_first(plan, storeys or sheet), 3)
 
 
 def _middle(shape: shapely.Geometry) -> tuple[float, float]:
@@ -137,8 +141,10 @@ def _write(axes: Axes, callout: Callout, corner: NDArray, scale: float) -> None:
     ends = shapely.get_coordinates([line.interpolate(name.ring), line.interpolate(line.length)])
     x, y = (corner + ends / scale).T
     axes.plot(x, y, color=name.colour, linewidth=0.35, zorder=ABOVE_DATA + 1)
+    centre = corner + np.array(callout.box.centroid.coords[0]) / scale
     axes.text(
-        *(corner + np.array(callout.box.centroid.coords[0]) / scale),
+        centre[0],
+        centre[1],
         name.text,
         color=name.colour,
         ha="center",

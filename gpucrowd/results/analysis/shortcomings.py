@@ -4,16 +4,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from gpucrowd.engine.outcome import CONGESTED_DENSITY
-from gpucrowd.results.analysis.assumptions.building import flight_ends, height_of
+from gpucrowd.results.analysis.assumptions.building import flight_ends, height_of, slope_of
 from gpucrowd.results.analysis.assumptions.parameters import departures
 from gpucrowd.results.analysis.assumptions.people import Crowd, Entry
 from gpucrowd.results.analysis.caveats import riders
+from gpucrowd.results.analysis.sheet import LANDING
 from gpucrowd.scene.plan import Floor, Plan
 
 Runs = Sequence[Mapping[str, Any]]  # the figures of each
 
 _SHORT_RISE = 2.2  # m, or about 12 steps
-_LANDING = 30.0  # m²; a smaller level between two flights joins them into one stair
 
 _PRESETS = {
     "measured": "“measured” is not conservative. It matches young, alert people in a laboratory, "
@@ -98,8 +98,8 @@ def _of_people(crowds: list[Crowd], runs: Runs) -> Iterator[Entry]:
 
 
 def _of_the_building(plan: Plan, preset: str) -> Iterator[Entry]:
-    flights = {number: plan.floors[number] for number in flight_ends(plan)}
-    stairs = {n: ends for n, ends in flight_ends(plan).items() if _is_stair(flights[n])}
+    flights = [floor for floor in plan.floors if floor.is_flight and not floor.is_car]
+    stairs = {n: ends for n, ends in flight_ends(plan).items() if _is_stair(plan.floors[n])}
     if stairs:
         text = (
             "Flows down stairs follow the SFPE Handbook, and one drill checks a whole building. No "
@@ -107,7 +107,7 @@ def _of_the_building(plan: Plan, preset: str) -> Iterator[Entry]:
         )
         if any(
             height_of(plan, upper) - height_of(plan, lower) <= _SHORT_RISE
-            and all(plan.floors[end.level].area.area > _LANDING for end in (lower, upper))
+            and all(plan.floors[end.level].area.area > LANDING for end in (lower, upper))
             for lower, upper in stairs.values()
         ):
             text += (
@@ -116,9 +116,9 @@ def _of_the_building(plan: Plan, preset: str) -> Iterator[Entry]:
         if preset == "design":
             text += ". Where a floor joins a full stair, it gets too small a share of it"
         yield "Stairs", text
-    if any(not floor.stepped and not floor.belt for floor in flights.values()):
+    if any(not floor.stepped and not floor.belt and slope_of(floor) > 1 for floor in flights):
         yield "Ramps", "Nobody is slower on a ramp than on the level, unless the scene says so"
-    if any(floor.belt for floor in flights.values()):
+    if any(floor.belt for floor in flights):
         yield (
             "Escalators",
             "They pass more people than is assumed in design. Everyone stands on them, and they do "

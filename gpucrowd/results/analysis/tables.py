@@ -25,6 +25,7 @@ class Cell(NamedTuple):
         found = {
             self.style: self.style,
             "words": is_words,
+            "brief": is_words and len(self.text) <= 10,
             "long": _longest_word(self.text) > _LONG_WORD,
             "prose": len(self.text) > _PROSE,
             "blank": self.text in ("", number(None)),
@@ -68,7 +69,8 @@ class Table:
         for row in self.rows:
             for k, cell in enumerate(row):
                 words = min(len(cell.text), max(_longest_word(cell.text), 10), _LONG_WORD)
-                own = words if self.is_words[k] else max(len(cell.text), len(cell.note))
+                wraps = self.is_words[k] or cell.style == "range"
+                own = words if wraps else max(len(cell.text), len(cell.note))
                 widths[k] = max(widths[k], own)
         return sum(widths) + 2 * (len(widths) - 1) > _NARROW
 
@@ -94,7 +96,9 @@ def leading(
     if len(rows) <= most:
         return table(rows)
     order = sorted(range(len(rows)), key=lambda k: -ranks[k])
-    shown, others = [rows[k] for k in order[:FEW_ROWS]], [rows[k] for k in order[FEW_ROWS:]]
+    shown, others = (
+        [rows[k] for k in sorted(part)] for part in (order[:FEW_ROWS], order[FEW_ROWS:])
+    )
     rest: Row = {key: _range([row[key] for row in others]) for key in rows[0]}
     rest[next(iter(rest))] = Cell(f"The other {len(others):,}", style="rest")
     note = f"These are the {FEW_ROWS} {which}. The last row gives the range of the others."
@@ -134,7 +138,9 @@ def merged(
         row: Row = {title: None, "Number": Amount(len(group))} | group[0]
         row |= {key: _range([each[key] for each in group]) for key in ranged}
         for key in (title, *levels):
-            row[key] = row[key] and abridged(str(each[key]) for each in group)
+            row[key] = row[key] and abridged(
+                (str(each[key]) for each in group), 40 if key == title else 3
+            )
         short.append(row)
     return replace(table(short), unmerged=table(rows))
 

@@ -31,7 +31,7 @@ def as_list(names: str | Sequence[Any] | None) -> list[Any]:
 
 def shares(mix: str | Mapping[str, float]) -> str:
     if isinstance(mix, str):
-        return mix
+        return f"all {mix}"
     return joined([f"{100 * part / sum(mix.values()):.3g}% {name}" for name, part in mix.items()])
 
 

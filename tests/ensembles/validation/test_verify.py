@@ -14,7 +14,9 @@ from gpucrowd.ensembles.runner.station import station_for
 from gpucrowd.ensembles.validation import suite
 from gpucrowd.ensembles.validation.cases import CASES, DESIGN_FLOWS, REAL_FLOWS, SLOW
 from gpucrowd.ensembles.validation.recordings import GATE_FILE
+from tests.browser import chromium, visit
 from tests.emulator import emulated_device
+from tests.results.analysis.reading import PHONE, SMALLEST, on_a_phone
 
 
 def rows(case, **settings):
@@ -122,6 +124,15 @@ def test_the_page_stands_alone(command, tmp_path):
     assert "26 to 34" in page and "Not run: bottleneck" in page
     assert {link[:5] for link in re.findall(r'(?:src|href)="([^"]*)', page)} == {"data:", "#rime"}
     assert (tmp_path / "rimea6.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_the_page_can_be_read_on_a_phone(command, tmp_path):
+    command("--only rimea6 --only rimea1 --seeds 1 -o page.html")
+    with chromium(webgl=False) as browser:
+        assert on_a_phone(browser, tmp_path / "page.html")[0] == []
+        with visit(browser, (tmp_path / "page.html").as_uri(), PHONE) as seen:
+            scale = seen.page.locator("img").first.evaluate("it => it.width / it.naturalWidth")
+    assert scale * 10 * 150 / 72 >= SMALLEST  # its text has 10 points, at 150 dots to the inch
 
 
 def test_workers_change_nothing():

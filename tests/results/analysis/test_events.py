@@ -1,6 +1,7 @@
 """Alarms, refuges, lifts and service points in a run's figures and its report."""
 
 import dataclasses
+import re
 
 import numpy as np
 import pytest
@@ -136,17 +137,22 @@ def test_the_page_shows_it_all_and_names_stay_text(tmp_path):
     assert page.row("Evacuation time from the alarm") == ["2.00 s", "1.50 s", "pass"]
     assert page.row("<b>gate (exit)") == ["3", "2.0", "4.0", "2", "0.5"]
     assert page.row("=lobby") == ["1", "no limit", "4.0"]
-    assert [page.row(name) for name in ("<u>lift", "<i>stand")] == [["1", "1"], ["2"]]
+    assert page.table("Lift", "Trips")["<u>lift"] == {
+        "Lift": "<u>lift",
+        "People": "1",
+        "Trips": "1",
+    }
+    assert page.row("<i>stand") == ["2"]
+    assert page.table("Exit", "Service")["<b>gate"]["Service"] == "one at a time, each for: 2 s"
+    assert page.table("Place", "Stay")["<i>stand"]["Stay"] == "uniform from 30 to 60 s"
     for fact in (
-        "<b>gate: one person at a time, each for 2 s",
-        "<i>stand: a stay of a drawn time (uniform from 30 to 60 s)",
-        "<u>lift: from upper to ground, with 8 places",
-        "moving: down at 0.5 m/s; from 9 s it stands",
+        "All 4 people are out or in a refuge 1.5 s after the alarm.",
+        "“<u>lift”: from upper to ground, with 8 places",
         "They take no stairs or escalators",
     ):
         assert fact in page.text
     curve = next(text for caption, text in page.pictures if caption.startswith("People out or in"))
-    assert all(word in curve for word in ("alarm", "limit", "In a refuge"))
+    assert all(word in curve for word in ("Alarm", "Limit", "In a refuge"))
     assert "Still inside" not in page.text
 
 
@@ -163,7 +169,7 @@ def test_exports_name_the_refuge_and_the_lift(tmp_path):
     ]
 
 
-def test_of_many_service_points_the_worst_come_first_and_the_others_are_folded_away(tmp_path):
+def test_of_many_service_points_the_worst_come_first_and_the_others_are_at_the_back(tmp_path):
     doors = [dataclasses.replace(venue.PLAN.doors[0], name=f"lane {k}") for k in range(100)]
     made = venue.setup()
     made = dataclasses.replace(made, plan=dataclasses.replace(made.plan, doors=tuple(doors)))
@@ -172,8 +178,10 @@ def test_of_many_service_points_the_worst_come_first_and_the_others_are_folded_a
     result = venue.result(made=made, total_wait=waits, **dict.fromkeys(keys, ones))
     result = with_outcome(result, passages=np.zeros(105, np.int32))
     gpucrowd.report(result, tmp_path / "r.html")
-    lanes = [row[0] for row in Page(tmp_path / "r.html").rows if len(row) == 6 and "lane" in row[0]]
-    assert lanes == [f"lane {k}" for k in range(99, -1, -1)]
-    shown, folded = (tmp_path / "r.html").read_text().split("<details>")
-    assert "<td>lane 88<" in shown and "<td>lane 87<" not in shown and "90 more" in folded
+    page = Page(tmp_path / "r.html")
+    lanes = [row[0] for row in page.rows if len(row) == 6 and re.fullmatch(r"lane \d+", row[0])]
+    worst_first = [f"lane {k}" for k in range(99, -1, -1)]
+    assert (lanes[:12], lanes[-100:]) == (worst_first[:12], worst_first)
+    main, appendix = page.text.split("Appendix")
+    assert "The other 90" in main and "Service point: all 102 rows" in appendix
     assert "and 97 more, with shorter mean waits" in run_summary.table(result.summary())

@@ -9,7 +9,7 @@ import numpy as np
 from gpucrowd.drawing import schedule
 from gpucrowd.results.analysis.assumptions.people import Entry, level_range
 from gpucrowd.results.analysis.tables import Amount, Row, Table, merged
-from gpucrowd.results.analysis.wording import abridged, as_list, exact, joined, quantity
+from gpucrowd.results.analysis.wording import abridged, as_list, exact, joined, named, quantity
 from gpucrowd.scene.levels import heights
 from gpucrowd.scene.plan import Door, Exit, Floor, Place, Plan, Refuge, Seam, Zone
 from gpucrowd.scene.spec import DEGREES, CoreSpec
@@ -17,7 +17,7 @@ from gpucrowd.scene.spec import DEGREES, CoreSpec
 
 def building_tables(plan: Plan) -> list[Table]:
     levels = [_level(floor) for floor in plan.floors if not floor.is_flight]
-    made = [merged(levels, ranged=["Elevation (m)", "Walkable area (m²)"])] * (len(levels) > 1)
+    made = [merged(levels, ranged=["Elevation (m)"])] * (len(levels) > 1)
     made.append(merged([_gate(plan, "Exit", each) for each in plan.exits], ["Level"]))
     made.append(merged([_gate(plan, "Door", each) for each in plan.doors], ["Level"]))
     flights = [_flight(plan, number, ends) for number, ends in flight_ends(plan).items()]
@@ -130,7 +130,7 @@ def lifts(plan: Plan) -> Iterator[Entry]:
             f"{lift.boarding_time:g} s to get in, and {lift.alighting_time:g} s to get out"
         )
         names.setdefault(text, []).append(lift.name)
-    return (("Lift", f"{abridged(own)}: {text}") for text, own in names.items())
+    return (("Lift", f"{abridged(map(named, own))}: {text}") for text, own in names.items())
 
 
 def cores(typed: list[dict[str, Any]]) -> Iterator[Entry]:
@@ -140,8 +140,9 @@ def cores(typed: list[dict[str, Any]]) -> Iterator[Entry]:
         core = CoreSpec.model_validate(keys)
         levels = joined([level_range(each) for each in as_list(core.levels)]) or "all levels"
         way = compass.get(core.direction % 360, f"at {core.direction:g}° from east")
+        name = named(core.name or f"core-{number}")
         text = (
-            f"{core.name or f'core-{number}'}: a {core.kind} stair at ({exact(core.at[0])}, "
+            f"{name} is a {core.kind} stair at ({exact(core.at[0])}, "
             f"{exact(core.at[1])}), through {levels}. It is {core.width:g} m wide, climbs {way}"
         )
         if core.kind == "dog-leg" or core.door:

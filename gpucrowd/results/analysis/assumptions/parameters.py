@@ -110,10 +110,8 @@ def settings(parameters: dict[str, dict[str, Any]]) -> Iterator[Entry]:
         f"{grouping['distance_weight']:g} against ties, and counts up to {grouping['reach']:g} m. "
         f"The strengths of ties are: {ties}",
     )
-    frames = f"{simulation['fps']:g} frames a second" if simulation["fps"] else "no frames"
     yield (
         "Simulation",
         f"steps of {simulation['dt']:g} s, for at most {exact(simulation['max_time'], 's')}. A run "
-        f"has stalled after {exact(simulation['stall_time'], 's')} without progress. The scene "
-        f"asks for {frames}",
+        f"has stalled after {exact(simulation['stall_time'], 's')} without progress",
     )

@@ -12,7 +12,15 @@ from gpucrowd.people.quantities import RANGES
 from gpucrowd.results.analysis.assumptions.drawn import Keys
 from gpucrowd.results.analysis.tables import Amount, Cell, Row, Table, percent, table
 from gpucrowd.results.analysis.units import number
-from gpucrowd.results.analysis.wording import abridged, as_list, exact, joined, quantity, shares
+from gpucrowd.results.analysis.wording import (
+    abridged,
+    as_list,
+    exact,
+    joined,
+    named,
+    quantity,
+    shares,
+)
 from gpucrowd.scene import Scene
 from gpucrowd.scene.messages import listed
 from gpucrowd.scene.spec import WHEELCHAIR
@@ -32,9 +40,10 @@ _EXITS = {
     "quickest": "the exit that promises to be quickest, with its queue",
 }
 _ROUTES = {
-    "quickest": "by the quickest way, with its queues",
-    "shortest": "by the shortest way, whatever its queues",
+    "quickest": "They take the quickest way there, allowing for queues",
+    "shortest": "They take the shortest way there, whatever its queues",
 }
+_AS_DRAWN = "Speeds and times are the means of those that were drawn, with their range beneath."
 _MOST_ROWS = 24  # of a timetable
 _MOST_CROWDS = 6  # before those that are described alike share a row
 
@@ -48,11 +57,11 @@ def described(crowds: list[Crowd], profiles: dict[str, Keys]) -> list[tuple[str,
 
 
 def drawn_table(crowds: list[Crowd], profiles: dict[str, Keys]) -> Table:
-    whole = table([_drawn([crowd]) for crowd in crowds])
+    whole = table([_drawn([crowd]) for crowd in crowds], _AS_DRAWN)
     groups = _alike(crowds, profiles).values()
     if len(crowds) <= _MOST_CROWDS or len(groups) == len(crowds):
         return whole
-    short = table([_drawn(group) for group in groups])
+    short = table([_drawn(group) for group in groups], _AS_DRAWN)
     return replace(short, unmerged=whole)
 
 
@@ -116,11 +125,11 @@ def _entries(crowd: Crowd, profiles: dict[str, Keys]) -> Iterator[Entry]:
     if journey := as_list(keys.get("journey")):
         stages = [as_list(stage) for stage in journey]
         words = ["one of " * (len(stage) > 1) + abridged(stage) for stage in stages]
-        yield "Journey", "; then ".join([*words, "the exit"])
+        yield "Journey", "first " + "; then ".join([*words, "the exit"])
     exit = keys.get("exit", "nearest")
-    yield "Way out", f"to {_EXITS.get(exit, f'the exit “{exit}”')}, {_ROUTES[crowd['route']]}"
+    yield "Way out", f"to {_EXITS.get(exit, f'the exit {named(exit)}')}. {_ROUTES[crowd['route']]}"
     if avoid := as_list(keys.get("avoid")):
-        yield "They avoid", joined(avoid)
+        yield "They avoid", joined([*map(named, avoid)])
 
 
 def _source(rows: str | Keys) -> str:
@@ -151,7 +160,7 @@ def _arrivals(keys: Keys) -> str:
         rows = [f"{count:,.0f} at {exact(start + time, 's')}" for time, count in batches]
         each = "all at once" if rate is None else f"at {exact(rate, 'people/s')}, {pace}"
         return f"{listed(rows, _MOST_ROWS)}; each batch {each}"
-    steps = rate if isinstance(rate, list) else [(0, rate)]
+    steps = rate if isinstance(rate, list) else [(0, keys["rate"])]
     rows = [f"{exact(each, 'people/s')} from {exact(start + time, 's')}" for time, each in steps]
     return f"{listed(rows, _MOST_ROWS)}; {pace}"
 

@@ -11,6 +11,7 @@ from gpucrowd.results.analysis.unused import bare_scene
 from gpucrowd.results.analysis.wording import exact
 from gpucrowd.results.recording.setup import Setup, parameters_of
 from gpucrowd.scene import Scene
+from gpucrowd.scene.messages import listed
 
 
 def assumptions(source: Scene | Setup, crowds: list[Crowd]) -> dict[str, Any]:
@@ -48,7 +49,6 @@ def identity(source: Scene | Setup) -> dict[str, Any]:
     content = json.dumps([source.document, sorted(files.items())]).encode()
     return {
         "name": source.name,
-        "label": source.label,
-        "files": list(source.files),
+        "files": listed([source.label, *source.files], 6),
         "fingerprint": hashlib.sha256(content).hexdigest()[:16],
     }
