@@ -28,7 +28,7 @@ class Label(NamedTuple):
     pixel: tuple[float, float]  # the point that it names
     colour: Rgb
     side: tuple[float, float] = ABOVE  # the way from there to the label, of length 1
-    may_move: bool = False  # by a line, if its place is taken
+    may_move: bool = False  # a storey's name may not, as it would seem to be another's
 
 
 class Captions(NamedTuple):
@@ -181,14 +181,16 @@ def _corner(pen: Pen, captions: Captions) -> None:
 
 
 def _label(pen: Pen, label: Label) -> None:
-    """Above its point if its own side is taken, and left out if that is too."""
+    """On its own side, or a line up or down, or above its point. If all are taken, nowhere."""
     point = np.divide(label.pixel, pen.unit)
     own, above = (_label_box(pen, label, side) for side in (label.side, ABOVE))
-    slide = max(-above[0], 0) + min(pen.width - above[2], 0) if 0 <= point[0] <= pen.width else 0
-    slid = (above[0] + slide, above[1], above[2] + slide, above[3])
-    step = own[3] - own[1] + 2
-    nudged = [(own[0], own[1] + dy, own[2], own[3] + dy) for dy in (step, -step)]
-    for box in filter(pen.is_free, (own, *nudged, slid) if label.may_move else (own, slid)):
+    boxes, line = [own], own[3] - own[1] + 2
+    if label.may_move:
+        boxes += [(own[0], own[1] + dy, own[2], own[3] + dy) for dy in (line, -line)]
+    if (label.may_move or own[0] < 0 or own[2] > pen.width) and 0 <= point[0] <= pen.width:
+        dx = max(-above[0], 0) + min(pen.width - above[2], 0)
+        boxes.append((above[0] + dx, above[1], above[2] + dx, above[3]))
+    for box in filter(pen.is_free, boxes):
         x, y = middle = np.reshape(box, (2, 2)).mean(axis=0)
         text, size = _lettered(label)
         pen.line(point, middle, label.colour)

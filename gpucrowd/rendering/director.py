@@ -21,6 +21,7 @@ _TILT = 44.0
 _ORBIT_TILT = 32.0  # a long plan that points at the camera needs less height from here
 _SKEW = 14.0  # degrees off square to the plan's long side
 _WORTH = 1.15  # another angle or more columns must make the plan this much larger
+_ALIKE = 1.03  # of two views that differ by less, the one with fewer columns is taken
 _ALL_ROUND = range(0, 360, 10)
 _TILE_GAP = 34  # pixels of a picture of 1280 × 720: room for a storey's name and an exit's
 _MOST_NAMES = 0.3  # of the picture's width is kept for the names between columns
@@ -100,8 +101,9 @@ class Director:
             views += [self._spaced(layout, _angled(each, look), room) for each in lenses]
             if views[-1].fit.span > 1.5 * min(each.fit.span for each in views):
                 break
-        best = min(views, key=lambda each: each.fit.span)
-        return self._named(views[0] if views[0].fit.span < _WORTH * best.fit.span else best, room)
+        least = min(each.fit.span for each in views)
+        simplest = next(each for each in views if each.fit.span <= _ALIKE * least)
+        return self._named(views[0] if views[0].fit.span < _WORTH * least else simplest, room)
 
     def _spaced(self, layout: Layout, lens: Lens, room: Room) -> _View:
         """The gaps are for names, so their width in metres follows from the view that they give."""

@@ -35,7 +35,7 @@ class Labels:
     def storeys(self, lens: Lens) -> Iterator[Label]:
         """Each to the left of its storey, or from above over its corner, where nobody walks."""
         towards, side = ((1, 2), (0.6, -0.8)) if lens.parallel else ((1, -0.01), (-1.0, 0.0))
-        for number in self._arrangement.storeys:
+        for number in self._arrangement.storeys[::-1]:  # the highest has first right to room
             floor = self._arrangement.plan.floors[number]
             corners = self._arrangement.lift(number, outline(floor)) + WALL_HEIGHT * _UP
             pixels, scale = lens.project(corners)

@@ -31,16 +31,11 @@ class _Lettering(NamedTuple):
 def _lettering(text: str, pixels: int, bold: bool) -> _Lettering:
     font = fonts.font(text, bold)
     font.set_size(pixels, 72)
-
-    def right(text: str) -> float:
-        with fonts.quietly():
-            font.set_text(text, flags=LoadFlags.DEFAULT)
-        return (font.get_bitmap_offset()[0] + font.get_width_height()[0]) / 64
-
-    length = right(f"{text}|") - right("|")  # the ink alone would leave out the letters' margins
-    right(text)
+    with fonts.quietly():
+        font.set_text(text, flags=LoadFlags.DEFAULT)
     font.draw_glyphs_to_bitmap()
-    top = (font.get_descent() - font.get_width_height()[1]) / 64
+    length, height = np.divide(font.get_width_height(), 64).tolist()
+    top = font.get_descent() / 64 - height
     mask = Image.fromarray(np.array(font.get_image()))
     return _Lettering(mask, round(font.get_bitmap_offset()[0] / 64), round(top) - 1, length)
 

@@ -25,6 +25,7 @@ _LARGE = 100.0  # unless it has this many m², as the floors of a tower on a pod
 _COVERED = 0.25  # storeys are stacked if one has this share of its area under another
 _HEADROOM = 2.0  # m
 _SHOULDERS = 1.4
+_SHAFT_END = 2.0
 
 
 @dataclass(frozen=True)
@@ -69,10 +70,15 @@ class Arrangement:
             each.area.convex_hull.buffer(WALL, join_style="mitre") for each in self.plan.floors
         )
         mats = ((each.floor, strip(each.openings, MAT)) for each in self.plan.exits)
-        return self._outlines([*enumerate(walls), *mats])
+        return self._outlines([*enumerate(walls), *mats], _SHAFT_END)
 
-    def _outlines(self, areas: Iterable[tuple[int, Geometry]]) -> tuple[np.ndarray, np.ndarray]:
-        """The floors (n,) and true places (n, 3) of the corners of those shown, and of shafts."""
+    def _outlines(
+        self, areas: Iterable[tuple[int, Geometry]], reach: float = 0.0
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The floors (n,) and true places (n, 3) of the corners of those shown, and of shafts.
+
+        A door's piece of a shaft ends halfway to the next, and counts for `reach` metres at most.
+        """
         floors, parts = self.plan.floors, []
         for number, area in areas:
             if not self.shown[number] or self.is_car[number]:
@@ -82,7 +88,10 @@ class Arrangement:
         for each in self.plan.landings:
             if self.shown[each.floor]:
                 xy = outline(floors[self.plan.lifts[each.lift].floor])
-                parts.append((each.floor, np.insert(xy, 2, each.height, axis=1)))
+                others = np.array([e.height for e in self.plan.landings if e.lift == each.lift])
+                ways = ((others - each.height) / 2).clip(-reach, reach)
+                for z in each.height + np.unique([ways.min(), ways.max()]):
+                    parts.append((each.floor, np.insert(xy, 2, z, axis=1)))
         numbers, points = zip(*parts, strict=True)
         return np.repeat(np.int32(numbers), list(map(len, points))), np.concatenate(points)
 

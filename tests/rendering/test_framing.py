@@ -119,7 +119,8 @@ def test_in_an_orbit_columns_turn_in_their_places_and_keep_their_size(layers):
     walk = Walk(tower(8), [[10, 6]] * 8, floor=np.arange(8))  # everyone is on the axis
     parts = layers(walk)
     pictures = [parts((1280, 720), k / 7, camera="orbit", tilt=15) for k in range(7)]
-    assert min(filled(*each)[0] for each in pictures) > 0.55
+    spans = np.array([filled(*each) for each in pictures])
+    assert spans.min() > 0.45 and spans.max(axis=1).min() > 0.7
     first, *others = (blobs(tinted(bare, RED)) for bare, *_ in pictures)
     assert len(first) == 8
     for each in others:
@@ -130,6 +131,19 @@ def test_an_orbit_of_a_long_plan_fills_the_frame_from_its_side_and_its_end(layer
     parts = layers(Walk(hall(80, 10), [[3, 2]]))
     spans = np.array([filled(*parts(turns=k / 8, camera="orbit", azimuth=0)) for k in range(8)])
     assert spans[0, 0] > 0.65 and spans[2, 1] > 0.65
+
+
+def test_taking_hold_of_the_camera_does_not_move_it(tmp_path):
+    """The window and the server's page give back the angles and the centre that they were shown."""
+    need_gl()
+    module = need_module("gpucrowd.rendering.stage")
+    path = one_on_each(tower(8)).record(tmp_path / "run.h5")
+    with gpucrowd.open_run(path) as run, module.Stage(run, Look()) as stage:
+        lens = stage.aim(WIDE, 0)
+        before, centre = stage.picture(0, lens), lens.target[:2] + run.plan.origin
+        stage.restyle(Look(azimuth=lens.azimuth, tilt=lens.tilt, centre=centre))
+        after = stage.picture(0, stage.aim(WIDE, 0))
+    assert (pixels(before) != pixels(after)).mean() < 1e-3
 
 
 def test_a_centre_in_a_film_is_a_place_in_the_one_stack(tmp_path):
