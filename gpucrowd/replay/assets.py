@@ -6,7 +6,7 @@ from importlib.resources import files
 _SCRIPTS = (
     "dom", "parcel", "frames", "walls", "site", "crowd", "colours", "camera", "framing",
     "gestures", "gl", "geometry", "building", "dots", "figures", "sight", "stage", "labels",
-    "curve", "readout", "controls", "display", "viewer",
+    "curve", "readout", "controls", "display", "pacer", "viewer",
 )  # fmt: skip
 
 

@@ -131,7 +131,7 @@ def _rate(run: Run, stride: int) -> str:
         return f"{fps:.3g} frame{'s' * (fps != 1)} a second"
 
     kept = words(run.fps / stride)
-    return f"{kept}, as recorded" if stride == 1 else f"{kept}, of {words(run.fps)} recorded"
+    return f"{kept} (" + ("as recorded)" if stride == 1 else f"the run has {words(run.fps)})")
 
 
 def _head(
@@ -145,6 +145,7 @@ def _head(
         seed=run.setup.seed,
         version=__version__,
         rate=rate,
+        is_part=progress["start"] > 0 or progress["end"] < run.times[-1],
         step=position_step(len(run.people)),
         script=script,
         style=style,

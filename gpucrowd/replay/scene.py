@@ -32,7 +32,8 @@ def pack_scene(playback: Playback, look: Look) -> bytes:
     arrangement = arrange(plan, checked(Look, {"spread": look.spread}))
     chosen = arrange(plan, checked(Look, {"level": look.level})).shown
     pieces, triangles = pack_solids(arrangement)
-    followed = playback.person_to_follow(look.follow) if look.camera == "follow" else None
+    is_following = look.camera == "follow" and (look.follow is not None or len(run.people) > 0)
+    followed = playback.person_to_follow(look.follow) if is_following else None
     facts = {
         "origin": plan.origin,
         "floors": list(_floors(plan)),

@@ -44,6 +44,7 @@ class Building {
     this.#opacity = palette.glassOpacity;
     // The buffers hold all the triangles, and then once more those of the draft. Gates and lifts stay whole in it.
     const areas = areasOf(corners), least = areas.slice().sort().at(-DRAFT_TRIANGLES) ?? 0, order = [...areas.keys()];
+    this.hasDraft = areas.length > DRAFT_TRIANGLES;
     let first = 0;
     this.#pieces = pieces.map((piece) => {
       const whole = [first, (first += piece.count)], start = order.length;

@@ -19,7 +19,7 @@ class Controls {
 
   constructor(viewer, scene, site, curve) {
     const speeds = [...new Set([...SPEEDS, viewer.speed])].sort((a, b) => a - b);
-    this.play = button("Play", () => viewer.play(!viewer.playing));
+    this.play = button("Play", () => viewer.toggle());
     this.speed = choice("Playback speed", speeds.map((each) => [each, `${each} ×`]), (value) => (viewer.speed = +value));
     this.colour = choice("Colour", Object.keys(scene.legends).map((kind) => [kind, `By ${kind}`]), (kind) => viewer.setColour(kind));
     const views = [["overview", "3D"], ["top", "From above"], ...(site.storeys.length > 2 ? [["stack", "3D, one stack"]] : [])];
@@ -39,7 +39,7 @@ class Controls {
     };
     const help = element("details", {}, element("summary", { ariaLabel: "Help" }, "?"), part("menu", element("p", {}, HELP)));
     const levels = site.levels.length > 1 ? [this.#levels(viewer, site)] : [];
-    this.tools = part("tools", this.colour, this.view, ...levels, this.follow, button("Reset view", () => viewer.setView(this.view.value)), help);
+    this.tools = part("tools", this.colour, this.view, ...levels, this.follow, button("Reset view", () => viewer.reset()), help);
     this.player = part("player", part("buttons", this.play, this.speed), curve.element);
 
     const { slider } = curve;

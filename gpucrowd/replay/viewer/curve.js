@@ -30,7 +30,7 @@ class Curve {
     this.#line.setAttribute("d", `M${line.join("L")}`);
     this.#area.setAttribute("d", `M0,100L${line.join("L")}V100Z`);
     this.#alarm.setAttribute("d", rings ? `M${across(alarm)},0V100` : "");
-    write(this.#title, `People out, from 0 to ${count(ids.length)}${rings ? `; alarm at ${clock(alarm)}` : ""}`);
+    write(this.#title, `People out, of ${count(ids.length)}${rings ? `; alarm at ${clock(alarm)}` : ""}`);
     [start, end].forEach((time, k) => write(this.#ends[k], clock(time)));
     Object.assign(this.slider, { min: start, max: end });
   }

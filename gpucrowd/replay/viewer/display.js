@@ -16,7 +16,9 @@ class Display {
   #labels;
   #corners;
   #view;
-  #asked = null; // the look to fit whenever the size changes, until the user moves the camera
+  // The look to fit whenever the size changes, until the user moves the camera. Once it has been
+  // fitted, it also says whether that was for `following`.
+  #asked = null;
   #stop = [];
 
   /** `changed()` asks for a new picture, and `picked(person)` tells of a click on someone. */
@@ -30,18 +32,15 @@ class Display {
     this.#openStage(changed);
     const move = (how) => (...values) => {
       how(...values);
-      this.#asked = null;
+      if (this.#asked?.following !== undefined) this.#asked = null;
       changed();
     };
-    const pan = (right, down) => {
-      picked(-1, true);
-      this.camera.pan(right, down);
-    };
+    const pan = (right, down) => this.#feet || this.camera.pan(right, down);
     const detach = gestures(this.#canvas, {
       orbit: move((right, down) => (this.#view === "top" ? pan(right, down) : this.camera.orbit(right, down))),
       pan: move(pan),
       zoom: move((factor, x, y) => this.#zoom(factor, x, y)),
-      pick: (x, y) => picked(this.#personAt(x, y)),
+      pick: (x, y) => this.#pick(x, y, picked),
     });
     const observer = new ResizeObserver(changed);
     observer.observe(this.element);
@@ -58,7 +57,11 @@ class Display {
       this.problem = problem;
       changed();
     };
-    gl.canvas.addEventListener("webglcontextlost", (event) => settle(event.preventDefault(), LOST_WEBGL), { signal });
+    const lost = (event) => {
+      event.preventDefault(); // or it would not be restored
+      settle(null, LOST_WEBGL);
+    };
+    gl.canvas.addEventListener("webglcontextlost", lost, { signal });
     gl.canvas.addEventListener("webglcontextrestored", () => settle(new Stage(gl, this.#canvas, this.#scene), ""), { signal });
     this.#stop.push(() => listening.abort(), () => closeContext(gl));
   }
@@ -71,32 +74,33 @@ class Display {
   /** "overview", "top" or "stack", with any of a look's azimuth, tilt, zoom and centre. */
   setView(view = this.#view, look = {}) {
     this.#view = view;
-    this.#asked = { look, fitted: false };
+    this.#asked = { look };
   }
 
-  /** Follows a person, or with −1 nobody. With `stay`, the camera stays where it is. */
-  follow(person, stay) {
-    const { group } = this.#scene, wasFollowing = this.marked.length > 0;
+  /** Follows a person, or with −1 nobody. */
+  follow(person) {
+    const { group } = this.#scene, wasFollowing = this.marked.length > 0, { azimuth, tilt } = this.camera;
     this.marked = person < 0 ? [] : [person];
     if (person >= 0) group.forEach((each, other) => each === group[person] && other !== person && this.marked.push(other));
-    if (!stay && wasFollowing !== person >= 0) {
-      const { azimuth, tilt } = this.camera;
-      this.setView(this.#view, person < 0 ? {} : { azimuth, tilt: Math.max(tilt, 40) });
-    }
+    if (wasFollowing !== person >= 0) this.setView(this.#view, person < 0 ? {} : { azimuth, tilt: Math.max(tilt, 40) });
+  }
+
+  /** Where the person followed is drawn; null while there is none on the plan. */
+  get #feet() {
+    const row = this.marked.length ? this.#crowd.find(this.marked[0]) : -1;
+    return row < 0 ? null : this.#crowd.feet(row);
   }
 
   /** Returns whether anything but the dots has moved. */
   draw(colours, sheltered, atRest, note) {
-    const { camera, marked } = this, site = this.#site, crowd = this.#crowd;
-    const { clientWidth: width, clientHeight: height } = this.element;
+    const { camera, marked } = this, site = this.#site, crowd = this.#crowd, asked = this.#asked;
+    const { clientWidth: width, clientHeight: height } = this.element, following = Boolean(this.#feet || asked?.following);
     if (!width || !height) return false;
-    if (this.#asked && (!this.#asked.fitted || width !== camera.width || height !== camera.height)) {
-      this.#fit(Object.assign(camera, { width, height }), this.#asked.look);
-      this.#asked.fitted = true;
-    }
+    const resized = width !== camera.width || height !== camera.height;
     Object.assign(camera, { width, height });
+    if (asked && (resized || asked.following !== following)) this.#fit(asked.look, (asked.following = following));
     if (!this.#stage) return false;
-    const row = marked.length ? crowd.find(marked[0]) : -1, feet = row < 0 ? null : crowd.feet(row);
+    const feet = this.#feet;
     if (feet) camera.target = [feet[0], feet[1], feet[2] + 1];
     site.uncover(feet, camera.eye);
     const moved = this.#stage.draw(site, crowd, colours, camera.lens(this.#corners), atRest);
@@ -105,8 +109,8 @@ class Display {
     return moved;
   }
 
-  #fit(camera, look) {
-    const following = this.marked.length > 0, { origin } = this.#scene;
+  #fit(look, following) {
+    const { camera } = this, { origin } = this.#scene;
     this.#corners = frame(camera, this.#site, this.#scene, this.#view, look, following);
     if (look.centre) camera.target = [look.centre[0] - origin[0], look.centre[1] - origin[1], camera.target[2]];
     if (following) camera.span = FOLLOW_SPAN * Math.max(camera.height / camera.width, 1);
@@ -115,7 +119,7 @@ class Display {
 
   /** Zooming in closes on the people under the pointer, at whatever distance they are. */
   #zoom(factor, x = this.camera.width / 2, y = this.camera.height / 2) {
-    if (this.marked.length) return this.camera.zoom(factor);
+    if (this.#feet) return this.camera.zoom(factor);
     const sight = this.#stage?.sight, near = factor > 1 && sight ? sight.at(x, y, 4 * PICK, this.#isHidden) : -1;
     if (near >= 0) this.camera.focus(this.camera.local(this.#crowd.feet(sight.row[near]))[2]);
     this.camera.zoom(factor, x, y);
@@ -126,9 +130,9 @@ class Display {
     return this.#site.hides([x, y, z + BODY.height], this.camera.eye);
   };
 
-  #personAt(x, y) {
+  #pick(x, y, picked) {
     const sight = this.#stage?.sight, found = sight?.at(x, y, PICK, this.#isHidden) ?? -1;
-    return found < 0 ? null : this.#crowd.person[sight.row[found]];
+    if (found >= 0) picked(this.#crowd.person[sight.row[found]]);
   }
 
   destroy() {

@@ -9,7 +9,7 @@ const MOST_COLUMNS = 16;
 /** Arranges the site and aims the camera for a view. Returns the corners of what is shown. */
 function frame(camera, site, scene, view, { azimuth, tilt, centre }, following) {
   const top = view === "top", storeys = Math.max(site.stack.length, 1), stacked = storeys > 1 && !following;
-  const margins = [stacked ? Math.min(0.11 * camera.width, 70) : 12, 24, 16];
+  const margins = [stacked && !top ? Math.min(0.11 * camera.width, 70) : 12, 24, 16];
   camera.tilt = top ? 90 : (tilt ?? (stacked ? scene.stackedTilt : TILT));
   camera.viewAngle = VIEW_ANGLES[stacked ? "stacked" : "usual"];
   const usual = top ? 0 : scene.longSide + SKEW, azimuths = top || stacked ? [usual] : [usual, usual + 90];

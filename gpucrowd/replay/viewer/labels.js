@@ -17,24 +17,24 @@ class Labels {
 
   /** `marked` lists the person followed and then their companions. `taken` are boxes to keep clear. */
   show(camera, crowd, marked, sheltered, byExit, taken) {
-    const axes = camera.axes, used = new Set(), boxes = [...taken];
+    const { axes, eye } = camera, used = new Set(), boxes = [...taken];
     const people = marked.slice(0, MOST_MARKS).map((person) => [person, crowd.find(person)]).filter(([, row]) => row >= 0);
     const names = [];
     for (const [person, row] of people) {
       const [x, y, z] = crowd.feet(row), [left, top, scale] = camera.project([x, y, z + BODY.height + 0.1], axes);
       if (scale <= 0) continue;
-      const first = person === marked[0], key = `mark ${person === marked[0]} ${used.size}`;
+      const first = person === marked[0], key = `mark ${first} ${used.size}`;
       this.#move(this.#node(key, first ? "gc-mark gc-first" : "gc-mark", "", used), left - 7, top - 12);
       if (first) names.push({ key: "person", kind: "person", text: `id ${this.#scene.ids[person]}`, x: left, y: top - 12 });
     }
     names.push(...this.#signs(camera, axes, crowd.time, sheltered, byExit));
     const tally = {}, inside = names.filter(({ x, y }) => x >= 0 && y >= 0 && x <= camera.width && y <= camera.height);
     for (const { kind } of inside) tally[kind] = (tally[kind] ?? 0) + 1;
-    for (const { key, kind, text, colour, x, y } of inside) {
-      if (tally[kind] > (MOST_NAMES[kind] ?? MOST_OF_A_KIND)) continue;
+    for (const { key, kind, text, colour, x, y, point, side } of inside) {
+      if (tally[kind] > (MOST_NAMES[kind] ?? MOST_OF_A_KIND) || (point && this.#site.hides(point, eye))) continue;
       const node = this.#node(key, "gc-label", text, used), [width, height] = node.size;
-      const left = clamp(kind === "storey" ? x - width - 4 : x - width / 2, 2, camera.width - width - 2);
-      const top = Math.max(y - (kind === "storey" ? height / 2 : height + 2), 0);
+      const left = clamp(side === "left" ? x - width - 4 : side === "corner" ? x : x - width / 2, 2, camera.width - width - 2);
+      const top = Math.max(y - (side === "left" ? height / 2 : height + 2), 0);
       if (boxes.some(([l, t, r, b]) => left < r && l < left + width && top < b && t < top + height)) {
         used.delete(key);
         continue;
@@ -47,24 +47,24 @@ class Labels {
   }
 
   *#signs(camera, axes, time, sheltered, byExit) {
-    const site = this.#site, { signs, palette } = this.#scene, eye = camera.eye;
+    const site = this.#site, { signs, palette } = this.#scene;
+    for (const floor of site.storeys.filter((each) => site.shown[each])) {
+      const corners = site.floors[floor].hull.map(([x, y]) => camera.project(site.place(floor, x, y), axes));
+      const [x, y, scale] = corners.reduce((best, each) => (each[0] < best[0] ? each : best));
+      const where = site.flat ? { side: "corner", y: Math.min(...corners.map((each) => each[1])) } : { side: "left", y };
+      if (scale > 0) yield { key: `storey ${floor}`, kind: "storey", text: site.floors[floor].name, x, ...where };
+    }
     for (const [key, sign] of signs.entries()) {
       if (!site.shown[sign.floor] || time < sign.stops) continue;
       const point = site.place(sign.floor, sign.at[0], sign.at[1]);
       point[2] += sign.at[2];
       const [x, y, scale] = camera.project(point, axes);
-      if (scale <= 0 || site.hides(point, eye)) continue;
       let text = sign.name, colour;
       if (sign.kind === "exit") colour = byExit ? palette.exits[sign.number] : palette.open;
       if (sign.gate && !isOpen(sign.gate, time)) [text, colour] = [`${text}: shut`, palette.shut];
       if (sign.kind === "escalator") text += ": stopped";
       if (sign.kind === "refuge") text += `: ${sheltered[sign.number]}${sign.capacity === null ? "" : ` of ${sign.capacity}`}`;
-      yield { key, kind: sign.kind, text, colour, x, y };
-    }
-    for (const floor of site.storeys.filter((each) => site.shown[each])) {
-      const corners = site.floors[floor].hull.map(([x, y]) => camera.project(site.place(floor, x, y), axes));
-      const [x, y, scale] = corners.reduce((best, each) => (each[0] < best[0] ? each : best));
-      if (scale > 0) yield { key: `storey ${floor}`, kind: "storey", text: site.floors[floor].name, x, y };
+      if (scale > 0) yield { key, kind: sign.kind, text, colour, x, y, point };
     }
   }
 

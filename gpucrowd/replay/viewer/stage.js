@@ -40,7 +40,7 @@ class Stage {
     if (moved || (atRest && !this.isSmooth)) {
       const paint = () => this.#paint(stretches, lens, () => this.#figures.draw(sight, colours.values, lens, crowd));
       this.isSmooth = !moved || this.#took.smooth < QUICK;
-      this.#isDraft = !this.isSmooth && this.#took.plain > QUICK && !sight.figures;
+      this.#isDraft = !this.isSmooth && this.#took.plain > QUICK && this.#building.hasDraft && !sight.figures;
       if (this.#isDraft) this.#drawDraft(stretches, lens);
       else this.#drawLayer(paint);
       this.#drawn = wanted;

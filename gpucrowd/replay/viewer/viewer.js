@@ -9,12 +9,9 @@
 // Nothing here needs inline styles, inline scripts or eval.
 
 const USUAL_LENGTH = 120; // s: the default speed plays a run in no longer than this
-const AT_REST = 200; // ms without a move, after which the building's edges are smoothed
-const RETRY = 1000; // ms after a block has failed
 
 class Viewer {
   playing = false;
-  pictures = 0; // how many have been drawn
   #scene;
   #frames;
   #live;
@@ -28,13 +25,13 @@ class Viewer {
   #root;
   #message = element("p", { className: "gc-message", role: "status" });
   #wanted; // the time that is to be drawn next
-  #waiting = []; // those who have asked for a picture
-  #busy = false;
-  #again = false;
-  #timer = 0;
+  #pacer = new Pacer(
+    () => this.#draw(),
+    () => this.#display.isRough,
+    (error) => write(this.#message, `This moment cannot be shown. ${error.message}`),
+  );
   #ticked = 0; // when playing last moved the time on
   #moved = 0; // when the building last moved in the picture
-  #destroyed = false;
 
   constructor(parent, scene, frames, { colour, live = false }) {
     const { look } = scene, { start, end } = frames.progress;
@@ -46,7 +43,7 @@ class Viewer {
     const site = (this.#site = new Site(scene));
     this.#crowd = new Crowd(scene, site);
     this.#colours = new Colours(scene);
-    this.#display = new Display(scene, site, this.#crowd, () => this.#redraw(), (...pick) => this.#follow(...pick));
+    this.#display = new Display(scene, site, this.#crowd, () => this.#pacer.request(), (person) => this.#follow(person));
     this.#curve = new Curve(scene);
     this.#readout = new Readout(scene);
     const controls = (this.#controls = new Controls(this, scene, site, this.#curve));
@@ -58,8 +55,8 @@ class Viewer {
     controls.speed.value = this.speed;
     controls.showLevels(site);
     this.#curve.plot(frames.progress);
-    this.#follow(look.follow ?? -1, true);
-    this.setView(look.camera === "top" ? "top" : "overview", look);
+    this.#follow(look.follow ?? -1);
+    this.setView(look.camera === "top" ? "top" : look.spread && site.storeys.length > 2 ? "stack" : "overview", look);
     this.setColour(colour ?? look.colour);
   }
 
@@ -69,43 +66,53 @@ class Viewer {
     await this.#frames.refresh();
     if (JSON.stringify(this.#frames.progress) === before) return;
     this.#curve.plot(this.#frames.progress);
-    this.#redraw();
+    this.#pacer.request();
   }
 
   /** The promise is kept once that time is drawn. */
   seek(time) {
     this.#wanted = time;
     this.#ticked = Infinity;
-    return this.#redraw();
+    return this.#pacer.request();
   }
 
   play(on = true) {
-    const { start, end } = this.#frames.progress;
-    if (on && !this.playing && this.#wanted >= end && !this.#mayGrow) this.#wanted = start;
+    if (on !== this.playing) this.#ticked = Infinity;
     this.playing = on;
-    this.#ticked = Infinity;
-    this.#controls.play.textContent = on ? "Pause" : "Play";
-    return this.#redraw();
+    write(this.#controls.play, on ? "Pause" : "Play");
+    return this.#pacer.request();
+  }
+
+  /** As the Play button does. A run that is not going on starts again from its end. */
+  toggle() {
+    const { start, end, status } = this.#frames.progress;
+    if (!this.playing && this.#wanted >= end && status !== "running") this.#wanted = start;
+    return this.play(!this.playing);
+  }
+
+  reset() {
+    this.#follow(-1);
+    return this.setView(this.#controls.view.value);
   }
 
   /** "speed", "density", "group" or "exit". */
   setColour(kind) {
     this.#readout.explain(kind);
     this.#colours.kind = this.#controls.colour.value = kind;
-    return this.#redraw();
+    return this.#pacer.request();
   }
 
   /** Fits the plan in the view "overview", "top" or "stack". `look` may hold azimuth, tilt, zoom and centre. */
   setView(view, look) {
     this.#display.setView((this.#controls.view.value = view), look);
-    return this.#redraw();
+    return this.#pacer.request();
   }
 
   showLevels(names) {
     this.#site.choose(this.#site.levels.filter((level) => names.includes(this.#site.floors[level].name)));
     this.#controls.showLevels(this.#site);
     this.#display.setView();
-    return this.#redraw();
+    return this.#pacer.request();
   }
 
   /** Follows the person with this id, or with null nobody. */
@@ -128,21 +135,19 @@ class Viewer {
   }
 
   destroy() {
-    this.#destroyed = true;
+    this.#pacer.stop();
     this.#display.destroy();
     this.#root.remove();
-    for (const resolve of this.#waiting.splice(0)) resolve();
   }
 
   get #mayGrow() {
     return this.#live && ["running", "interrupted"].includes(this.#frames.progress.status);
   }
 
-  #follow(person, stay) {
-    if (person === null) return; // a click on nobody
-    this.#display.follow(person, stay);
+  #follow(person) {
+    this.#display.follow(person);
     this.#controls.follow.value = this.#scene.ids[person] ?? "";
-    return this.#redraw();
+    return this.#pacer.request();
   }
 
   #press(event) {
@@ -151,48 +156,17 @@ class Viewer {
     const { start, end, interval } = this.#frames.progress, frame = (this.#wanted - start) / interval;
     const stepTo = (time) => this.play(false) && this.seek(time);
     const action = {
-      " ": () => this.play(!this.playing),
+      " ": () => this.toggle(),
       ",": () => stepTo(start + interval * Math.ceil(frame - 1.001)),
       ".": () => stepTo(start + interval * Math.floor(frame + 1.001)),
       Home: () => stepTo(start),
       End: () => stepTo(end),
-      r: () => this.setView(this.#controls.view.value),
+      r: () => this.reset(),
       Escape: () => this.#follow(-1),
     }[event.key];
     if (!action) return;
     event.preventDefault();
     action();
-  }
-
-  /** Asks for a picture. One is made at a time, and it serves all who have asked meanwhile. */
-  #redraw() {
-    if (this.#destroyed) return Promise.resolve();
-    this.#again = true;
-    if (!this.#busy) this.#work();
-    return new Promise((resolve) => this.#waiting.push(resolve));
-  }
-
-  async #work() {
-    this.#busy = true;
-    clearTimeout(this.#timer);
-    while (this.#again && !this.#destroyed) {
-      await new Promise(requestAnimationFrame);
-      this.#again = false;
-      const served = this.#waiting.splice(0);
-      try {
-        await this.#draw();
-      } catch (error) {
-        write(this.#message, `This moment cannot be shown. ${error.message}`);
-        this.#waiting.push(...served);
-        this.#again = true;
-        this.#ticked = Infinity;
-        await new Promise((resume) => setTimeout(resume, RETRY));
-        continue;
-      }
-      for (const resolve of served) resolve();
-    }
-    this.#busy = false;
-    if (this.#display.isRough) this.#timer = setTimeout(() => this.#redraw(), AT_REST);
   }
 
   async #draw() {
@@ -201,9 +175,9 @@ class Viewer {
     const time = (this.#wanted = clamp(this.#wanted + elapsed * this.speed, start, end));
     this.#ticked = time < end ? now : Infinity;
     if (this.playing && time >= end && !this.#mayGrow) this.play(false);
-    this.#again ||= this.playing && time < end;
+    if (this.playing && time < end) this.#pacer.request();
     const block = await this.#frames.at(time, this.playing);
-    if (this.#destroyed) return;
+    if (this.#pacer.stopped) return;
     const crowd = this.#crowd, display = this.#display;
     crowd.moveTo(block, (this.time = time));
     const inRefuges = sheltered.map((times) => times.findLastIndex((each) => each <= time) + 1);
@@ -213,7 +187,6 @@ class Viewer {
     this.#readout.remark(this.#site, crowd, display.marked);
     if (this.#wanted === time) this.#curve.mark(time);
     write(this.#message, display.problem);
-    this.pictures++;
   }
 }
 

@@ -1,0 +1,165 @@
+"""A replay's size, its seeks, and its frames a second beside those of the server's JPEG view.
+
+    python -m benchmarks.replay stadium.h5 -o replay.json
+
+Run it from the checkout, on an idle machine with Chromium. Both views draw the whole plan at
+1280 × 720 in software, over the run's first seconds, when nearly everyone is still in the picture.
+
+A frame of the replay counts once it is finished: a pixel of its canvas is read after each. The JPEG
+view is given more than it can have in use. Its painter is asked directly, with no HTTP, and no
+browser takes a core to decode and show the pictures. It gets the faster of its two cheapest
+colourings, and each view its best of several rounds, which alternate.
+"""
+
+import argparse
+import json
+import os
+import platform
+import statistics
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import psutil
+
+import gpucrowd
+from gpucrowd.rendering.gl import find_graphics
+from gpucrowd.replay import write_replay
+from gpucrowd.server.child import Child
+from tests.browser import chromium, visit
+
+Row = dict[str, Any]
+SIZE = (1280, 720)
+SEEKS = 20
+MOVES = {"playing": (True, False), "orbiting": (False, True), "playing and orbiting": (True, True)}
+JPEG_COLOURS = ("speed", "exit")
+
+_HELPERS = """() => {
+  const gl = document.createElement("canvas").getContext("webgl2");
+  window.finish = () => document.querySelector("canvas").getContext("2d").getImageData(0, 0, 1, 1);
+  return gl.getParameter(gl.getExtension("WEBGL_debug_renderer_info").UNMASKED_RENDERER_WEBGL);
+}"""
+_SEEK = """async (time) => {
+  const began = performance.now();
+  await viewer.seek(time);
+  finish();
+  return (performance.now() - began) / 1000;
+}"""
+_FRAMES = """async ([playing, orbiting, seconds, colour]) => {
+  const canvas = document.querySelector("canvas");
+  viewer.setColour(colour);
+  viewer.setView("overview");
+  await viewer.seek(0);
+  await new Promise((resume) => setTimeout(resume, 1000));
+  finish();
+  viewer.speed = 2;
+  const began = performance.now();
+  let frames = 0;
+  for (; performance.now() - began < 1000 * seconds; frames++) {
+    if (orbiting) canvas.dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowLeft" }));
+    await viewer.play(playing);
+    finish();
+  }
+  const rate = (1000 * frames) / (performance.now() - began);
+  await viewer.play(false);
+  return rate;
+}"""
+
+
+def jpeg_rate(painter: Child, run: Path, move: str, seconds: float, colour: str) -> float:
+    playing, orbiting = MOVES[move]
+
+    def paint(options: Row) -> Row:
+        request = {"path": str(run), "options": {"size": SIZE, "colour": colour} | options}
+        reply = painter.ask(request, 300)
+        if not reply or "error" in reply:
+            raise RuntimeError(f"the painter has failed: {reply}")
+        return reply
+
+    shot, frames = paint({"time": 0}), 0
+    began = time.perf_counter()
+    while (elapsed := time.perf_counter() - began) < seconds:
+        frames += 1
+        turned = {"azimuth": (shot["azimuth"] + 7.2 * frames) % 360, "centre": shot["centre"]}
+        paint({"time": 2 * elapsed * playing} | (turned if orbiting else {}))
+    return frames / elapsed
+
+
+def measure(run: Path, output: Path, rounds: int, seconds: float) -> Row:
+    load, began = round(psutil.getloadavg()[0], 1), time.perf_counter()
+    written = write_replay(run, output)
+    results: Row = {"write_seconds": round(time.perf_counter() - began, 1)}
+    with gpucrowd.open_run(run) as opened:
+        end, people = float(opened.times[-1]), len(opened.people)
+        inside = people - int(opened.evacuated[opened.times <= 2 * seconds][-1])
+    results |= {"megabytes": round(written.size / 1e6, 1), "kept_fps": written.fps}
+    results |= {"people": people, "fewest_inside": inside, "simulated_seconds": end}
+    results |= {"load_before": load}
+    results |= {"cores": os.cpu_count(), "platform": platform.platform()}
+    painter = Child("gpucrowd.server.painter")
+    try:
+        with chromium() as browser:
+            began = time.perf_counter()
+            with visit(browser, output.as_uri(), *SIZE) as seen:
+                page = seen.page
+                page.wait_for_function("() => window.viewer")
+                results["open_seconds"] = round(time.perf_counter() - began, 1)
+                results["browser"] = f"Chromium {browser.version}, {page.evaluate(_HELPERS)}"
+                results["jpeg_renderer"] = find_graphics().renderer
+                _size_picture(page)
+                moments = np.random.default_rng(0).permutation(np.linspace(0.3, end, SEEKS))
+                seeks = [page.evaluate(_SEEK, float(each)) for each in moments]
+                results["seek_seconds"] = {
+                    "median": round(statistics.median(seeks), 2),
+                    "longest": round(max(seeks), 2),
+                }
+                print(results, flush=True)
+                results["frames_per_second"] = [
+                    _race(page, painter, run, move, rounds, seconds) for move in MOVES
+                ]
+    finally:
+        painter.close()
+    return results
+
+
+def _size_picture(page: Any) -> None:
+    """The window is made taller by as much as the controls take."""
+    controls = SIZE[1] - page.evaluate("viewer.camera.height")
+    page.set_viewport_size({"width": SIZE[0], "height": SIZE[1] + controls})
+    page.wait_for_function(f"() => document.querySelector('canvas').height === {SIZE[1]}")
+
+
+def _race(page: Any, painter: Child, run: Path, move: str, rounds: int, seconds: float) -> Row:
+    replay, by_density, jpeg = [], [], []
+    for _ in range(rounds):
+        replay.append(page.evaluate(_FRAMES, [*MOVES[move], seconds, "speed"]))
+        by_density.append(page.evaluate(_FRAMES, [*MOVES[move], seconds, "density"]))
+        page.wait_for_timeout(1000)  # the replay smooths its last picture, and then rests
+        jpeg += [jpeg_rate(painter, run, move, seconds, colour) for colour in JPEG_COLOURS]
+    row = {"move": move, "replay": round(max(replay), 1), "jpeg": round(max(jpeg), 1)}
+    row |= {"ratio": round(max(replay) / max(jpeg), 1)}
+    row |= {"replay_by_density": round(max(by_density), 1)}
+    print(row, flush=True)
+    return row
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("run", type=Path, help="a whole run of the stadium")
+    parser.add_argument("-o", "--output", type=Path, help="where to write the JSON")
+    parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--seconds", type=float, default=4.0, help="of each round")
+    options = parser.parse_args()
+
+    os.environ |= {"LIBGL_ALWAYS_SOFTWARE": "1"}
+    with tempfile.TemporaryDirectory() as folder:
+        output = Path(folder, "replay.html")
+        results = measure(options.run.resolve(), output, options.rounds, options.seconds)
+    if options.output:
+        options.output.write_text(json.dumps(results, indent=2) + "\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,65 @@
+"""Opening a replay, and reading what it shows."""
+
+import base64
+import contextlib
+import io
+
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+
+from tests.browser import visit
+
+
+@contextlib.contextmanager
+def opened(browser, path, width=720, height=600, **options):
+    """No replay may ask for anything but itself, or meet an error."""
+    with visit(browser, path.as_uri(), width, height, **options) as seen:
+        seen.page.wait_for_function("() => window.viewer")
+        yield seen.page
+        assert seen.requests == [path.as_uri()] and seen.errors == []
+
+
+def people_at(page, time):
+    """By id."""
+    listed = page.evaluate("async (t) => { await viewer.seek(t); return viewer.people(); }", time)
+    return {each["id"]: each for each in listed}
+
+
+def camera(page):
+    return page.evaluate("async () => { await viewer.seek(viewer.time); return viewer.camera; }")
+
+
+def picture(page, time=None, first=""):
+    """The canvas, without the labels over it. It is the next picture after the script `first`."""
+    script = f"""async (time) => {{
+      const canvas = document.querySelector("canvas");
+      {first};
+      await viewer.seek(time ?? viewer.time);
+      return canvas.toDataURL();
+    }}"""
+    png = base64.b64decode(page.evaluate(script, time).partition(",")[2])
+    return np.asarray(Image.open(io.BytesIO(png)).convert("RGB")).astype(int)
+
+
+def tinted(image, channel, by=45):
+    """Where red (0), green (1) or blue (2) stands out."""
+    return image[..., channel] - np.delete(image, channel, axis=-1).max(axis=-1) > by
+
+
+def extent(mask):
+    """Left, top, right and bottom."""
+    rows, columns = np.nonzero(mask)
+    return np.array([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1])
+
+
+def middles(mask):
+    """Of the box round each patch, as (x, y) from left to right."""
+    boxes = ndimage.find_objects(ndimage.label(ndimage.binary_dilation(mask, iterations=2))[0])
+    found = sorted(((x.start + x.stop) / 2, (y.start + y.stop) / 2) for y, x in boxes)
+    return np.reshape(found, (-1, 2))
+
+
+def labels(page):
+    page.evaluate("viewer.seek(viewer.time)")
+    return sorted(page.locator(".gc-label:visible").all_inner_texts())
