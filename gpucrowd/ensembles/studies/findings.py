@@ -1,20 +1,18 @@
 """The tables of a study's results. All take the summary's `variants`."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from gpucrowd.ensembles.studies import facilities
 from gpucrowd.ensembles.studies.answer import Summary, runs_of
 from gpucrowd.results.analysis.answer import place, title_of
-from gpucrowd.results.analysis.findings import BUSIEST, busyness
+from gpucrowd.results.analysis.flow_tables import BUSIEST, busyness
 from gpucrowd.results.analysis.tables import (
     FEW_ROWS,
     Amount,
     Cell,
-    Heading,
     Row,
     Table,
-    Value,
     leading,
     percent,
     table,
@@ -23,8 +21,6 @@ from gpucrowd.results.analysis.units import FIGURES, number
 from gpucrowd.scene.messages import listed
 
 Variants = Sequence[Summary]
-
-_SIDE_BY_SIDE = 5  # variants that fit across a sheet of paper
 
 
 def interval(estimate: Summary, decimals: int = 1, sign: str = "", scale: float = 1) -> Cell:
@@ -112,18 +108,6 @@ def bottlenecks(variants: Variants) -> Table:
     return table(rows)
 
 
-def levels(variants: Variants, key: str) -> list[Table]:
-    """`key` is "cleared_at" or "safe_at"."""
-
-    def cell(level: Summary) -> Value:
-        time = level[key]
-        if time["never"]:
-            return Cell("not clear", f"in {time['never']:,} of the runs", "fail")
-        return Amount(time["value"], 1, number(time["centile_95"], 1))
-
-    return _by_name(variants, "levels", "Level", cell, 5 * FEW_ROWS)
-
-
 def openings(variant: Summary) -> Table:
     own = variant["openings"] or []
     rows: list[Row] = [
@@ -139,19 +123,7 @@ def openings(variant: Summary) -> Table:
         }
         for each in own
     ]
-    return _folded(leading(rows, busyness(own), BUSIEST, FEW_ROWS))
-
-
-def merges(variants: Variants) -> list[Table]:
-    by_name = [
-        {**each, "merges": {f"{m['kind']} {m['name']}": m for m in each["merges"] or ()}}
-        for each in variants
-    ]
-
-    def cell(merge: Summary) -> Value:
-        return Amount(100 * merge["level_share"], 0, f"in {merge['runs']:,} of the runs")
-
-    return _by_name(by_name, "merges", "The level's share (%) at", cell)
+    return folded(leading(rows, busyness(own), BUSIEST, FEW_ROWS))
 
 
 def service(variants: Variants) -> Table:
@@ -171,47 +143,7 @@ def service(variants: Variants) -> Table:
         for each in variants
         if (point := each["service"].get(name))
     ]
-    return _folded(leading(rows, range(len(rows), 0, -1), "with the longest mean wait"))
-
-
-def means(variants: Variants) -> Iterator[Table]:
-    figures = [{**each, "figures": dict(_figures(each))} for each in variants]
-    yield from _by_name(figures, "figures", "Figure", lambda cell: cell, 4 * FEW_ROWS)
-
-    def passage(each: Summary) -> Value:
-        flow = f"{each['flow']:.2f} /s" if each["flow"] else ""
-        rare = each["runs_with_flow"] < runs_of(variants[0])
-        return Amount(
-            each["count"], 0, flow + f" in {each['runs_with_flow']}" * bool(flow and rare)
-        )
-
-    for kind, title in ("exit_flows", "Exit"), ("line_flows", "Measuring line"):
-        yield from _by_name(variants, kind, f"{title}: people, and their flow", passage)
-    for kind, title, key in (
-        ("refuges", "Refuge: people", "count"),
-        ("lifts", "Lift: people", "people"),
-        ("lifts", "Lift: trips", "trips"),
-        ("escalators", "Escalator: people", "people"),
-        ("places", "Place: visits", "visits"),
-    ):
-        yield from _by_name(variants, kind, title, lambda e, k=key: Amount(e[k]["value"], 1))
-
-
-def _figures(variant: Summary) -> Iterator[tuple[str, Value]]:
-    for key, (title, unit, decimals) in FIGURES.items():
-        if (mean := variant["means"][key])["value"] is not None:
-            yield f"{title} ({unit})", interval(mean, decimals, "", 100 if unit == "%" else 1)
-    if groups := variant["companions"]:
-        ended = groups["groups"] - groups["unfinished"]
-        yield (
-            "Groups that stayed together (%)",
-            percent(groups["together"] / ended if ended else None),
-        )
-        yield "People who waited for companions on the way", Amount(groups["waited"])
-        yield "Their mean wait for companions (s)", Amount(groups["mean_wait"], 1)
-    for scale, each in (variant["levels_of_service"] or {}).items():
-        if each["shares"]:
-            yield f"Time at Fruin's level F: {scale} (%)", percent(each["shares"]["F"])
+    return folded(leading(rows, range(len(rows), 0, -1), "with the longest mean wait"))
 
 
 def seeds(variants: Variants) -> Table:
@@ -227,25 +159,6 @@ def seeds(variants: Variants) -> Table:
     )
 
 
-def _by_name(
-    variants: Variants, kind: str, title: str, cell: Callable[..., Value], most: int = 2 * FEW_ROWS
-) -> list[Table]:
-    """A row for each name, and a column for each variant."""
-    names, made = dict.fromkeys(name for each in variants for name in each[kind] or ()), []
-    for first in range(0, len(variants), _SIDE_BY_SIDE):
-        rows: list[Row] = [{title: name} for name in names]
-        for k, each in enumerate(variants[first : first + _SIDE_BY_SIDE]):
-            for name, row in zip(names, rows, strict=True):
-                own = (each[kind] or {}).get(name)
-                row[Heading(each["title"], k)] = Amount(None) if own is None else cell(own)
-        ranks = [
-            max((v.value or 0 for v in r.values() if isinstance(v, Amount)), default=0)
-            for r in rows
-        ]
-        made.append(_folded(leading(rows, ranks, "with the highest figures", most)))
-    return made
-
-
-def _folded(made: Table) -> Table:
+def folded(made: Table) -> Table:
     """A study has no appendix: its whole tables open on a screen."""
     return replace(made, unmerged=made.whole, whole=None)

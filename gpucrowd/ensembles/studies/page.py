@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from gpucrowd.ensembles.studies import answer, charts, findings
+from gpucrowd.ensembles.studies import answer, charts, comparisons, findings
 from gpucrowd.ensembles.studies.journal import Maps
 from gpucrowd.ensembles.studies.record import Facts
 from gpucrowd.ensembles.studies.statistics import RUNS_FOR_RANKS
@@ -40,6 +40,7 @@ def study_page(
         summary=summary,
         answer=answer,
         findings=findings,
+        comparisons=comparisons,
         warnings=[warning for warning in summary["warnings"] if warning not in answered],
         title=", ".join(dict.fromkeys(variant.scene_name for variant in variants)),
         spread=charts.spread(titled, limits.pop() if len(limits) == 1 else None),

@@ -107,14 +107,13 @@ def bottleneck(figures: Figures) -> tuple[str, str]:
             "service. Run the scene again to get them."
         )
     if worst is None:
-        return f"There is no bottleneck{_so_far(figures)}.", "No lasting queue formed anywhere."
+        return f"There is no bottleneck{_so_far(figures)}.", "No opening had a standing queue."
     wide = f"It is {worst['width']:.2f} m wide. " if worst["width"] else ""
-    used = ""
-    if worst["capacity"] and worst["use"] is not None:
-        period = "the time that was simulated" if figures["inside"] else "the whole evacuation"
-        used = f", which is {worst['use']:.0%} of its nominal capacity over {period}"
-    passed = "took" if worst["kind"] == "lift" else "passed"
-    said = f"{wide}{people(worst['count'])} {passed} it{used}. {_queue(worst)}"
+    period = "the time that was simulated" if figures["inside"] else "the evacuation"
+    used = f"passed it, which at its best flow takes {worst['use']:.0%} of {period}"
+    if worst["kind"] == "lift":
+        used = f"took it, and it was awaited for {worst['use']:.0%} of {period}"
+    said = f"{wide}{people(worst['count'])} {used}. {_queue(worst)}"
     alike = [
         each
         for each in figures["openings"]

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from gpucrowd.engine.outcome import CONGESTED_DENSITY
-from gpucrowd.results.analysis import answer, charts, findings, maps
+from gpucrowd.results.analysis import answer, charts, findings, flow_tables, maps
 from gpucrowd.results.analysis.answer import Figures
 from gpucrowd.results.analysis.assumptions.drawn import crowds_of, drawn_crowds
 from gpucrowd.results.analysis.assumptions.section import assumptions, identity
@@ -33,12 +33,14 @@ def run_page(result: Result, figures: Figures, warnings: list[str]) -> bytes:
         limits=findings.limits(figures),
         stuck=findings.stuck(figures),
         levels=findings.levels(figures, plan),
-        openings=findings.openings(figures),
-        whole_run=[findings.passages(t, figures[f"{k}_flows"], plan) for k, t in whole_run.items()],
-        lines=findings.passages("Measuring line", figures["line_flows"], plan),
-        merges=findings.merges(figures),
-        service=findings.service(figures),
-        facilities=findings.facilities(figures),
+        openings=flow_tables.openings(figures),
+        whole_run=[
+            flow_tables.passages(t, figures[f"{k}_flows"], plan) for k, t in whole_run.items()
+        ],
+        lines=flow_tables.passages("Measuring line", figures["line_flows"], plan),
+        merges=flow_tables.merges(figures),
+        service=flow_tables.service(figures),
+        facilities=flow_tables.facilities(figures),
         densities=findings.densities(figures),
         levels_of_service=findings.levels_of_service(figures["levels_of_service"]),
         costs=findings.costs_of_company(figures),
