@@ -122,7 +122,7 @@ def label_axes(axes: Axes, x: str, y: str) -> None:
 def name_rows(axes: Axes, names: list[str], x: str) -> None:
     """For a chart with a row for each name, from the top down."""
     label_axes(axes, x, "")
-    axes.set_yticks(range(len(names)), [shortened(name, 0.35 * WIDTH) for name in names])
+    axes.set_yticks(range(len(names)), [shortened(name, 0.5 * WIDTH) for name in names])
     axes.set_ylim(len(names) - 0.4, -0.6)
     axes.grid(False, axis="y")
     axes.tick_params(left=False)
