@@ -67,13 +67,24 @@ def test_the_rows_of_a_cell_hold_everyone_in_range_once(seed):
 
 @settings(max_examples=5)
 @given(st.integers(0, 10_000))
-def test_a_cell_knows_its_walkable_area_and_the_triangles_that_touch_it(seed):
+def test_a_cell_of_the_density_map_knows_its_walkable_area(seed):
+    navigation = cluttered(seed)
+    cells, floor = navigation.squares, navigation.plan.floors[0].area
+    x, y, half = cells.x.astype(float), cells.y.astype(float), cells.size / 2
+    walkable = shapely.area(
+        shapely.intersection(box(x - half, y - half, x + half, y + half), floor)
+    )
+    assert cells.area == pytest.approx(walkable, abs=0.002)
+    assert cells.area.sum() == pytest.approx(floor.area, rel=0.001)
+
+
+@settings(max_examples=5)
+@given(st.integers(0, 10_000))
+def test_a_cell_knows_the_triangles_that_touch_it(seed):
     navigation = cluttered(seed)
     grid, cells, mesh = navigation.grid, navigation.cells, navigation.mesh
     x, y = grid.x0 + cells.column * float(grid.size), grid.y0 + cells.row * float(grid.size)
     squares = box(x, y, x + grid.size, y + grid.size)
-    walkable = shapely.area(shapely.intersection(squares, navigation.plan.floors[0].area))
-    assert navigation.cell_area[cells.number] == pytest.approx(walkable, abs=0.005)
     triangles = shapely.polygons(np.stack([mesh.x, mesh.y], axis=1).reshape(-1, 3, 2))
     for cell, apart in zip(
         cells.number, shapely.distance(squares[:, None], triangles), strict=True

@@ -12,6 +12,9 @@ from gpucrowd.results.analysis.figures import figure, judged_duration
 from gpucrowd.results.recording.result import Result
 
 SIGNIFICANT_SHARE = 0.1  # IMO 1533: congestion counts where it lasts longer than this
+# m². A floor's congested time is the mean over so much of its worst floor. That of its worst
+# single cell is about 3% longer, but moves by up to 6% with where the cells fall.
+WORST_AREA = 0.5
 LETTERS = "ABCDEF"
 
 
@@ -27,25 +30,25 @@ def significant(runs: Iterable[Mapping[str, Any]]) -> str:
 
 def significantly_congested(result: Result) -> NDArray[np.bool_]:
     """For each cell of the density map."""
-    return result.outcome.density.congested_time > SIGNIFICANT_SHARE * judged_duration(result)
+    cells, limit = result.outcome.density, SIGNIFICANT_SHARE * judged_duration(result)
+    longest = np.array([_congested_time(cells, own) for own in _cells_by_floor(result)])
+    return (cells.congested_time > limit) & (longest > limit)[cells.floor]
 
 
 def congestion_by_floor(result: Result) -> list[dict[str, Any]]:
     cells, plan, usage = result.outcome.density, result.setup.plan, result.outcome.usage
-    areas = _congested_areas(cells, SIGNIFICANT_SHARE * judged_duration(result))
-    order = np.argsort(cells.floor, kind="stable")
-    floors = np.split(order, np.searchsorted(cells.floor[order], range(1, len(plan.floors))))
-    found = []
-    for floor, own in enumerate(floors):
-        peak = cells.peak[own].max(initial=0)
+    limit = SIGNIFICANT_SHARE * judged_duration(result)
+    areas, found = _congested_areas(cells, limit), []
+    for floor, own in enumerate(_cells_by_floor(result)):
+        peak, time = cells.peak[own].max(initial=0), _congested_time(cells, own)
         at = own[cells.peak[own].argmax()] if peak else None
         found.append(
             {
                 "peak_density": figure(peak),
                 "x": None if at is None else round(float(cells.x[at]) + plan.origin[0], 2),
                 "y": None if at is None else round(float(cells.y[at]) + plan.origin[1], 2),
-                "congested_time": figure(cells.congested_time[own].max(initial=0)),
-                "congested_area": figure(areas[own].sum()),
+                "congested_time": figure(time),
+                "congested_area": figure(areas[own].sum() * (time > limit)),
                 "level_of_service": usage and _shares(usage.service[floor].sum(axis=0)),
             }
         )
@@ -59,6 +62,23 @@ def levels_of_service(result: Result) -> dict[str, Any] | None:
         scale: {"seconds": figure(seconds.sum()), "shares": _shares(seconds)}
         for scale, seconds in zip(FRUIN, usage.service.sum(axis=0), strict=True)
     }
+
+
+def _cells_by_floor(result: Result) -> list[NDArray[np.intp]]:
+    floor = result.outcome.density.floor
+    order = np.argsort(floor, kind="stable")
+    return np.split(order, np.searchsorted(floor[order], range(1, len(result.setup.plan.floors))))
+
+
+def _congested_time(cells: DensityMap, own: NDArray[np.intp]) -> float:
+    """Of the floor that has these cells."""
+    worst = own[cells.congested_time[own] > 0]
+    if cells.area is None or not len(worst):  # as earlier releases counted it
+        return float(cells.congested_time[worst].max(initial=0))
+    worst = worst[np.argsort(-cells.congested_time[worst], kind="stable")]
+    area = cells.area[worst].astype(np.float64)
+    counted = np.clip(WORST_AREA - (np.cumsum(area) - area), 0, area)
+    return float(counted @ cells.congested_time[worst] / min(WORST_AREA, cells.area[own].sum()))
 
 
 def _shares(seconds: NDArray) -> dict[str, float | None] | None:

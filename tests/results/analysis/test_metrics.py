@@ -1,3 +1,4 @@
+import dataclasses
 import json
 
 import numpy as np
@@ -56,11 +57,33 @@ def test_the_figures_of_a_finished_run():
     assert {key: figures[key] for key in expected} == expected
     place = {"x": ORIGIN[0] + 3, "y": ORIGIN[1] + 4}
     upper = {"peak_density": 5.5, **place, "congested_time": 5, "congested_area": 8}
-    assert figures["levels"]["upper"] == upper
+    assert {key: figures["levels"]["upper"][key] for key in upper} == upper
     assert figures["levels"]["ground"]["congested_area"] == 0
     assert figures["warnings"] == [
         "On 8 m² the density was above 4 people/m² for more than 10% of the time."
     ]
+
+
+def probed(times):
+    """A row of cells of 0.5 m on the ground, with these congested times."""
+    row = cells(*[(0, 0.5 * k, 0, 5, time) for k, time in enumerate(times)], size=0.5)
+    return dataclasses.replace(row, radius=1.25, area=np.full(len(times), 0.25, np.float32))
+
+
+def test_congestion_is_timed_over_the_worst_half_of_a_square_metre():
+    figures = gpucrowd.report(result(density=probed([0, 6, 1, 10, 0])))
+    assert figures["congested_share"] == 8 / 20
+    figures = gpucrowd.report(result(density=probed([0, 3, 0])))
+    assert (figures["congested_share"], figures["congested_area"]) == (1.5 / 20, 0)
+
+
+@pytest.mark.parametrize("edge", [3.0, 3.1, 3.25, 3.4])
+def test_the_congested_area_follows_the_edge_of_a_jam_within_a_cell(edge):
+    """The time falls through its limit, 2 s, at `edge`. The row begins at -0.25 m."""
+    density = probed(np.maximum(2 + edge - 0.5 * np.arange(14), 0))
+    assert gpucrowd.report(result(density=density))["congested_area"] == pytest.approx(
+        0.5 * (edge + 0.25), abs=1e-3
+    )
 
 
 def test_a_results_density_is_in_the_users_coordinates():

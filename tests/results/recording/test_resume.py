@@ -158,7 +158,7 @@ def test_a_parameter_that_is_newer_than_the_run_takes_its_default(scene, stopped
 
 
 @pytest.mark.parametrize(
-    "change", [{"engine/now.vx": None}, {"engine/tally.peak": np.zeros(1, "f")}]
+    "change", [{"engine/now.vx": None}, {"engine/crowding.peak": np.zeros(1, "f")}]
 )
 def test_a_checkpoint_of_another_engine_is_refused(stopped, change):
     checkpoint, before = Path(f"{stopped}.checkpoint"), stopped.read_bytes()
