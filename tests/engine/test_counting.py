@@ -76,7 +76,7 @@ def test_a_level_that_is_left_by_lift_is_clear_at_the_last_boarding(backend):
     figures = gpucrowd.report(track.result)
     expected = last_time(track, track.level == "L1").max()
     assert figures["levels"]["L1"]["cleared_at"] == pytest.approx(expected, abs=STEP)
-    assert [figures["bottleneck"][key] for key in ("kind", "name", "count")] == ["lift", "car", 6]
+    assert [figures["bottleneck"][key] for key in ("name", "level", "count")] == ["car", "L1", 6]
 
 
 def test_a_door_counts_as_a_line_across_it_does(backend):

@@ -62,7 +62,7 @@ class Journal:
         with self._explained(), self._base:
             if not self._ask("SELECT count(*) FROM variants WHERE key = ?", key):
                 places = io.BytesIO()
-                names = ("size", "radius", *CELL_PLACES)
+                names = ("size", *CELL_PLACES, *["radius"] * (cells.radius is not None))
                 np.savez_compressed(places, **{name: getattr(cells, name) for name in names})
                 self._base.execute("INSERT INTO variants VALUES (?, ?)", (key, places.getvalue()))
             row = (

@@ -9,7 +9,7 @@ import shapely
 from numpy.typing import ArrayLike, NDArray
 from scipy.spatial import KDTree
 
-from gpucrowd.results.analysis import metrics
+from gpucrowd.results.analysis import companions, figures
 from gpucrowd.results.recording.result import Result
 from gpucrowd.results.recording.state import State
 
@@ -45,7 +45,7 @@ def track_of(states: Iterable[State], people: int) -> Track:
 def flow(crossings: ArrayLike) -> float:
     """The flow of a run's report. NaN unless everybody crossed."""
     times = np.asarray(crossings, float)
-    return math.nan if np.isnan(times).any() else metrics.flow(times) or math.nan
+    return math.nan if np.isnan(times).any() else figures.flow(times) or math.nan
 
 
 def evacuation_times(results: Iterable[Result]) -> NDArray[np.float64]:
@@ -114,7 +114,7 @@ def too_close(x: NDArray, y: NDArray, distance: float) -> NDArray[np.bool_]:
 
 def partings(result: Result) -> NDArray[np.float64]:
     """For each group of two or more, the time from its first exit to its last, or else inf."""
-    return np.nan_to_num(metrics.group_gaps(result), nan=np.inf)
+    return np.nan_to_num(companions.group_gaps(result), nan=np.inf)
 
 
 def pairs_of(group: NDArray[np.integer]) -> NDArray[np.intp]:

@@ -1,52 +1,30 @@
 """Flows, queues and merging streams at the exits, doors and stairs, and the bottleneck."""
 
-import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-import shapely
 from numpy.typing import NDArray
 
 from gpucrowd.engine.measure_state import marked_ranks
 from gpucrowd.engine.outcome import Usage, Waits
-from gpucrowd.navigation.ways import belt_capacity
-from gpucrowd.people.quantities import SERVICE, mean_of
+from gpucrowd.results.analysis.capacities import Opening, hand_capacity, named_openings
 from gpucrowd.results.analysis.figures import (
     FEWEST_FOR_FLOW,
     centiles,
     figure,
+    flow,
     judged_duration,
     passage,
 )
 from gpucrowd.results.recording.result import Result
-from gpucrowd.scene.plan import Door, Exit, Plan
+from gpucrowd.scene.plan import Landing
 
-# The hand method of the SFPE Handbook: people/s for each metre of the width, less its two
-# boundary layers. That of stairs is for risers of 178 mm and treads of 279 mm.
-DOOR_FLOW, STAIR_FLOW, BOUNDARY_LAYER = 1.3, 1.01, 0.15
 PEAK_SECONDS = 30.0
 LEAST_QUEUE_TIME = 10.0  # s; a bottleneck has had people waiting for this long...
 LEAST_QUEUE_SHARE = 0.25  # ...and for this share of the time that it was busy...
 LEAST_QUEUE = 3  # ...and so many of them at once
 
 Figures = dict[str, Any]
-
-
-class Opening(NamedTuple):
-    kind: str
-    name: str | None
-    floor: int  # a level. That of a flight is at its top
-    x: float  # local
-    y: float
-    width: float | None
-    capacity: float | None  # people/s
-    limit: float = math.inf  # people/s, by its `max_flow` or its `service`
-
-
-def named_openings(plan: Plan) -> list[Opening]:
-    """In the order of navigation/openings.py."""
-    found = [*map(_gate, plan.exits), *map(_gate, plan.doors)]
-    return found + [_flight(plan, floor) for floor in range(plan.level_count, len(plan.floors))]
 
 
 def passage_times(result: Result) -> dict[str, dict[str, NDArray[np.float32]]] | None:
@@ -73,6 +51,8 @@ def opening_figures(result: Result) -> Figures:
     named, alarm = named_openings(plan), result.alarm_at or 0
     rows, merges = [], []
     for number, opening in enumerate(named):
+        if opening.kind == "lift":
+            opening = _at_its_queue(result, opening)
         streams = [times[times >= alarm] for times in _streams(usage, number)]
         times, count = np.sort(np.concatenate(streams)), int(usage.origin[number].sum())
         origins = zip(plan.floors, usage.origin[number].tolist(), strict=False)
@@ -140,11 +120,25 @@ def _row(result: Result, waits: Waits, number: int, opening: Opening, passed: Fi
 def _gap_row(result: Result, waits: Waits, number: int, named: int) -> Figures:
     gap = number - named
     floor, width = int(waits.floor[gap]), float(waits.width[gap])
-    capacity = _capacity(width, result.setup.plan.floors[floor].stepped)
+    capacity = hand_capacity(width, result.setup.plan.floors[floor].stepped)
     opening = Opening("gap", None, floor, float(waits.x[gap]), float(waits.y[gap]), width, capacity)
     passed = {"count": int(waits.passed[gap]), "peak_flow": figure(waits.peak_flow[gap])}
     unknown = dict.fromkeys(("first", "last", "flow", "origins"))
     return _row(result, waits, number, opening, passed | unknown)
+
+
+def _at_its_queue(result: Result, lift: Opening) -> Opening:
+    """At the door where people waited longest for it, in all."""
+    plan, events = result.setup.plan, result.outcome.events
+    waited = dict(enumerate(events.total_wait)) if events else {}
+    doors = {
+        number: point
+        for number, point in enumerate(plan.service_points)
+        if isinstance(point, Landing) and plan.lifts[point.lift].name == lift.name
+    }
+    door = doors[max(doors, key=lambda number: waited.get(number, 0))]
+    x, y = door.line.centroid.coords[0]
+    return lift._replace(floor=door.floor, x=x, y=y)
 
 
 def _streams(usage: Usage, number: int) -> list[NDArray[np.float32]]:
@@ -163,11 +157,11 @@ def _times(usage: Usage, number: int) -> NDArray[np.float32]:
 
 
 def _peak_flow(times: NDArray[np.float32]) -> float | None:
-    """The most people in any PEAK_SECONDS, for each second. The times are sorted."""
+    """Of any PEAK_SECONDS, or the flow if its rush was shorter and faster. The times are sorted."""
     if len(times) < FEWEST_FOR_FLOW or times[-1] - times[0] < PEAK_SECONDS:
         return None
     within = np.searchsorted(times, times + np.float32(PEAK_SECONDS)) - np.arange(len(times))
-    return figure(within.max() / PEAK_SECONDS)
+    return figure(max(within.max() / PEAK_SECONDS, flow(times) or 0))
 
 
 def _merge(level: NDArray[np.float32], stairs: NDArray[np.float32]) -> Figures | None:
@@ -181,38 +175,3 @@ def _merge(level: NDArray[np.float32], stairs: NDArray[np.float32]) -> Figures |
         return None
     counts = {"from_level": own, "from_stairs": other, "level_share": figure(own / (own + other))}
     return {"start": figure(start), "end": figure(end)} | counts
-
-
-def _capacity(width: float, stepped: bool) -> float:
-    """A gap that one body just fits still passes a single file."""
-    return (STAIR_FLOW if stepped else DOOR_FLOW) * max(width - 2 * BOUNDARY_LAYER, 0.3)
-
-
-def _gate(gate: Exit | Door) -> Opening:
-    if isinstance(gate, Exit):
-        kind, width = "exit", gate.width
-        shape = next(each for each in (gate.openings, gate.lines, gate.area) if not each.is_empty)
-    else:
-        kind, width, shape = "door", gate.line.length, gate.line
-    x, y = shapely.shortest_line(shape, shape.centroid).coords[0]
-    served = math.inf if gate.service is None else 1 / mean_of(gate.service, SERVICE)
-    limit = min(gate.max_flow, served)
-    capacity = min(_capacity(width, False), limit)
-    return Opening(kind, gate.name, gate.floor, x, y, width, capacity, limit)
-
-
-def _flight(plan: Plan, number: int) -> Opening:
-    floor = plan.floors[number]
-    x, y = floor.area.centroid.coords[0]
-    if floor.is_car:
-        lift = next(k for k, each in enumerate(plan.lifts) if each.floor == number)
-        home = next(each for each in plan.landings if each.lift == lift and each.is_discharge)
-        return Opening("lift", floor.name, home.floor, x, y, None, None)
-    seams = [seam for seam in plan.seams if seam.flight == number]
-    top = max(seams, key=lambda seam: np.dot(floor.plane[1:], seam.edge.centroid.coords[0]))
-    width = min(seam.edge.length for seam in seams)
-    if floor.belt:
-        kind, capacity = "escalator", belt_capacity(abs(floor.belt), width)
-    else:
-        kind, capacity = "stair" if floor.stepped else "ramp", _capacity(width, floor.stepped)
-    return Opening(kind, floor.name, top.level, x, y, width, capacity)

@@ -7,9 +7,10 @@ import jinja2
 from gpucrowd.engine.constants import DENSITY_TIME
 from gpucrowd.engine.outcome import CONGESTED_DENSITY, WAITING_SPEED
 from gpucrowd.navigation.fruin import FRUIN
-from gpucrowd.results.analysis import openings
-from gpucrowd.results.analysis.congestion import SIGNIFICANT_SHARE
+from gpucrowd.results.analysis import capacities
+from gpucrowd.results.analysis.congestion import SIGNIFICANT_SHARE, WORST_AREA
 from gpucrowd.results.analysis.figures import FEWEST_FOR_FLOW
+from gpucrowd.results.analysis.openings import PEAK_SECONDS
 from gpucrowd.results.analysis.pictures import side_by_side
 from gpucrowd.results.analysis.units import amount, number
 from gpucrowd.version import __version__
@@ -27,7 +28,9 @@ def render(template: str, **values: Any) -> bytes:
     pages.globals.update(
         VERSION=__version__,
         FRUIN=FRUIN,
-        OPENINGS=openings,
+        HAND_METHOD=capacities,
+        PEAK_SECONDS=PEAK_SECONDS,
+        WORST_AREA=WORST_AREA,
         FEWEST_FOR_FLOW=FEWEST_FOR_FLOW,
         SIGNIFICANT_SHARE=SIGNIFICANT_SHARE,
         CONGESTED_DENSITY=CONGESTED_DENSITY,

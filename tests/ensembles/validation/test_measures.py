@@ -10,7 +10,7 @@ from shapely import box
 from gpucrowd.ensembles.validation import measures, recordings
 from gpucrowd.ensembles.validation.cases import corridors, openings, streams
 from gpucrowd.ensembles.validation.findings import Row, highest_row, mean_row, near
-from gpucrowd.results.analysis import metrics
+from gpucrowd.results.analysis import figures
 
 
 def film(time, x, y=0.0):
@@ -39,7 +39,7 @@ def test_the_gates_recording_gives_the_flow_that_we_quote(shared):
 
 def test_a_flow_is_that_of_a_runs_report():
     times = np.random.default_rng(0).exponential(size=137).cumsum()
-    assert measures.flow(times) == metrics.flow(times)
+    assert measures.flow(times) == figures.flow(times)
 
 
 @pytest.mark.parametrize("name", streams.RUNS)

@@ -60,7 +60,7 @@ def test_the_figures_of_a_finished_run():
     assert {key: figures["levels"]["upper"][key] for key in upper} == upper
     assert figures["levels"]["ground"]["congested_area"] == 0
     assert figures["warnings"] == [
-        "On 8 m² the density was above 4 people/m² for more than 10% of the time."
+        "On 8.0 m² the density was above 4 people/m² for more than 10% of the time."
     ]
 
 

@@ -163,8 +163,8 @@ def test_foreign_and_newer_files_are_refused(path, tmp_path):
         open_run(path)
     madeup.record(path, madeup.setup(), 1.0)
     with h5py.File(path, "r+") as file:
-        file.attrs["version"] = 4
-    with pytest.raises(InputError, match="newer gpucrowd, in version 4"):
+        file.attrs["version"] = 5
+    with pytest.raises(InputError, match="newer gpucrowd, in version 5"):
         open_run(path)
 
 
