@@ -10,10 +10,12 @@ from shapely import Geometry
 from gpucrowd.errors import InputError
 from gpucrowd.scene.frame import Frame
 
+_IN_NAMES = "\u3000\u200c\u200d"  # the space of Japanese, and the joiners of Indic scripts
+
 
 def plain(text: str, most: int = 200) -> str:
     """A user's text, cut short and with control characters spelt out."""
-    shown = "".join(c if c.isprintable() else repr(c)[1:-1] for c in text[:most])
+    shown = "".join(c if c.isprintable() or c in _IN_NAMES else repr(c)[1:-1] for c in text[:most])
     return shown + "..." * (len(text) > most)
 
 
