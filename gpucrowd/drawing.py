@@ -2,17 +2,14 @@
 
 import math
 from collections.abc import Collection, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import shapely
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
-from matplotlib.patches import PathPatch
-from matplotlib.path import Path
 from shapely import Geometry
 
-from gpucrowd.scene.boundary import segments
+from gpucrowd.pen import MOST_LABELS, Pen, frame
 from gpucrowd.scene.messages import plain
 from gpucrowd.scene.plan import Floor, Gate, Plan
 
@@ -21,9 +18,7 @@ EXIT, DOOR, LINE, ZONE = "#14854f", "#b86a00", "#2563b0", "#8a5fb5"
 PLACE, REFUGE, LIFT, SERVICE, ESCALATOR = "#b0508f", "#0e8aa0", "#3b4a9c", "#6b3d12", "#5f7a10"
 SHUT, STRIPES = "#b3261e", (0, (0.6, 0.6))
 
-MOST_LABELS = 24  # of one kind; more would hide the plan
 MOST_PLACE_LABELS = 12  # places often lie side by side, so their names would run into one another
-GROUND, ABOVE_DATA = 0.5, 3  # z orders: images, contours and points go between the two
 
 
 class Labels(NamedTuple):
@@ -41,11 +36,11 @@ def draw_floors(axes: Axes, plan: Plan, floors: Collection[int]) -> None:
     """
     pen = Pen(axes, plan.origin)
     for labels in draw_unnamed(pen, plan, floors):
-        pen.label(*labels)
+        pen.label(*labels, letters=60 if labels.colour == SHUT else 30)
     frame(axes)
 
 
-def draw_unnamed(pen: "Pen", plan: Plan, floors: Collection[int]) -> list[Labels]:
+def draw_unnamed(pen: Pen, plan: Plan, floors: Collection[int]) -> list[Labels]:
     """The same, but the names are left to the caller. Those that matter most come last."""
     shown = with_flights(plan, floors)
     for number in shown:
@@ -69,7 +64,7 @@ def draw_unnamed(pen: "Pen", plan: Plan, floors: Collection[int]) -> list[Labels
     return labels + _draw_gates(pen, plan, shown, np.clip(250 / extent, 2, 5))
 
 
-def _draw_gates(pen: "Pen", plan: Plan, floors: Collection[int], mark: float) -> list[Labels]:
+def _draw_gates(pen: Pen, plan: Plan, floors: Collection[int], mark: float) -> list[Labels]:
     """A gate that is ever shut is red: in stripes if it is open at times, and else crossed out."""
     doors = [(door, door.line) for door in plan.doors if door.floor in floors]
     exits = [exit for exit in plan.exits if exit.floor in floors and exit.width]
@@ -145,7 +140,7 @@ def _walls(plan: Plan, floor: int) -> Geometry:
     return plan.floors[floor].area.boundary - gaps
 
 
-def _draw_flight(pen: "Pen", plan: Plan, number: int) -> None:
+def _draw_flight(pen: Pen, plan: Plan, number: int) -> None:
     flight = plan.floors[number]
     edges = [np.array(seam.edge.coords) for seam in plan.seams if seam.flight == number]
     low, high = sorted(edges, key=lambda edge: edge.mean(axis=0) @ flight.plane[1:])
@@ -164,7 +159,7 @@ def _flight_name(flight: Floor) -> str:
     return f"{plain(flight.name, 23)} ({way})"
 
 
-def _draw_chevrons(pen: "Pen", start: np.ndarray, end: np.ndarray) -> None:
+def _draw_chevrons(pen: Pen, start: np.ndarray, end: np.ndarray) -> None:
     """They point from one edge to the other. Both edges run the same way."""
     run, width = (end - start).mean(axis=0), np.linalg.norm(start[1] - start[0])
     count = int(np.clip(np.linalg.norm(run) / width, 3, 12))
@@ -175,7 +170,7 @@ def _draw_chevrons(pen: "Pen", start: np.ndarray, end: np.ndarray) -> None:
     pen.stroke(shapely.linestrings(chevrons), ESCALATOR, 1.2)
 
 
-def _draw_lifts(pen: "Pen", plan: Plan, floors: Collection[int]) -> Labels:
+def _draw_lifts(pen: Pen, plan: Plan, floors: Collection[int]) -> Labels:
     """Each shaft is a crossed box, on every level where it has a door."""
     landings = [each for each in plan.landings if each.floor in floors]
     lifts = [plan.lifts[number] for number in sorted({each.lift for each in landings})]
@@ -188,7 +183,7 @@ def _draw_lifts(pen: "Pen", plan: Plan, floors: Collection[int]) -> Labels:
     return Labels(shafts, LIFT)
 
 
-def draw_flight(pen: "Pen", low: np.ndarray, high: np.ndarray, stepped: bool, rises: bool) -> None:
+def draw_flight(pen: Pen, low: np.ndarray, high: np.ndarray, stepped: bool, rises: bool) -> None:
     """Treads, and an arrow that points uphill, between two edges that run the same way."""
     if stepped:
         treads = np.linalg.norm((high - low).mean(axis=0)) / 0.3
@@ -201,91 +196,3 @@ def draw_flight(pen: "Pen", low: np.ndarray, high: np.ndarray, stepped: bool, ri
         back = tip + 1.5 * barb * np.array([-across[1], across[0]])
         arrow = [[start, tip], [back + barb * across, tip], [back - barb * across, tip]]
         pen.stroke(shapely.linestrings(arrow), WALL, 0.6)
-
-
-def frame(axes: Axes) -> None:
-    axes.set_aspect("equal")
-    axes.margins(0.05)
-    axes.autoscale_view()
-    axes.ticklabel_format(useOffset=False, style="plain")
-    axes.locator_params(nbins=6)
-    axes.tick_params(labelbottom=True, labelleft=True, labelsize=8, colors="#666a70")
-    axes.set_xlabel("x (m)", fontsize=8, color="#666a70")
-    axes.set_ylabel("y (m)", fontsize=8, color="#666a70")
-    axes.spines[:].set_visible(False)
-
-
-class Pen:
-    """Draws local geometries at the user's coordinates."""
-
-    def __init__(
-        self, axes: Axes, origin: tuple[float, float], order: float | None = None, weight: float = 1
-    ) -> None:
-        """With a z order, areas and lines cover one another as they are drawn.
-
-        `weight` multiplies the widths of lines and marks.
-        """
-        self.axes, self.origin, self._weight = axes, np.array(origin), weight
-        self._areas, self._lines = order or GROUND, order or ABOVE_DATA
-
-    def fill(self, area: Geometry, colour: str, alpha: float = 1) -> None:
-        if area.is_empty:
-            return
-        rings = shapely.get_rings(shapely.get_parts(shapely.orient_polygons(area)))
-        paths = [Path(shapely.get_coordinates(ring) + self.origin, closed=True) for ring in rings]
-        path = Path.make_compound_path(*paths)
-        # add_patch would find the limits one vertex at a time.
-        self.axes.add_artist(PathPatch(path, fc=colour, lw=0, alpha=alpha, zorder=self._areas))
-        self.axes.update_datalim(np.reshape(area.bounds, (2, 2)) + self.origin)
-
-    def stroke(
-        self, lines: Sequence[Geometry], colour: str, width: float, style: Any = "solid"
-    ) -> None:
-        if len(lines):
-            ends = list(segments(lines) + self.origin)
-            drawn = LineCollection(ends, colors=colour, lw=width * self._weight, linestyles=style)
-            drawn.set(zorder=self._lines, capstyle="round" if width < 2 else "butt")
-            self.axes.add_collection(drawn)
-
-    def marks(self, lines: Sequence[Geometry], marker: str, colour: str, size: float) -> None:
-        """One at the middle of each line. `size` is in points."""
-        if len(lines):
-            middles = shapely.line_interpolate_point(lines, 0.5, normalized=True)
-            x, y = (shapely.get_coordinates(middles) + self.origin).T
-            edge = 1.5 * self._weight * (marker == "x")
-            size *= self._weight
-            self.axes.plot(x, y, marker, color=colour, ms=size, mew=edge, zorder=self._lines + 0.5)
-
-    def label(
-        self,
-        named: Sequence[tuple[str, Geometry]],
-        colour: str,
-        most: int = MOST_LABELS,
-        size: float = 7,
-    ) -> None:
-        if len(named) > most:
-            return
-        for name, shape in named:
-            if shape.area:
-                west, south, east, north = shape.bounds
-                spot, along = shape.point_on_surface(), np.array([east - west, north - south])
-            else:
-                longest = max(segments(shape), key=lambda ends: np.linalg.norm(ends[1] - ends[0]))
-                spot, along = shapely.Point(longest.mean(axis=0)), abs(longest[1] - longest[0])
-            upright = along[1] > 1.5 * along[0]
-            # Beside a line, on the side away from the plan's centre.
-            outward = np.copysign(0 if shape.area else 8, spot.x if upright else spot.y)
-            self.axes.annotate(
-                plain(name, 60 if colour == SHUT else 30),
-                tuple(self.origin + spot.coords[0]),
-                xytext=(outward, 0) if upright else (0, outward),
-                textcoords="offset points",
-                rotation=90 * upright,
-                ha="center",
-                va="center",
-                color=colour,
-                fontsize=size,
-                parse_math=False,
-                bbox={"boxstyle": "round,pad=0.1", "fc": "white", "lw": 0, "alpha": 0.7},
-                zorder=ABOVE_DATA + 1,
-            )

@@ -17,6 +17,7 @@ from gpucrowd import drawing, fonts
 from gpucrowd.checking.findings import Finding
 from gpucrowd.checking.picture import COLOURS
 from gpucrowd.importing.draft import Draft, Flight, Level, TraceKind
+from gpucrowd.pen import Pen, frame
 from gpucrowd.scene import areas
 from gpucrowd.scene.messages import plain
 
@@ -53,7 +54,7 @@ def draw_storey(draft: Draft, storey: Level, findings: Sequence[Finding], title:
     low, high = low - margin, high + margin
     figure, axes = _lay_out(high - low)
     centre = (low + high) / 2
-    pen = drawing.Pen(axes, tuple(centre), order=1)
+    pen = Pen(axes, tuple(centre), order=1)
 
     def local(shape: Geometry) -> Geometry:
         return shapely.transform(shape, lambda xy: xy - centre)
@@ -100,7 +101,7 @@ def draw_storey(draft: Draft, storey: Level, findings: Sequence[Finding], title:
     label(exits, drawing.EXIT, 8)
     for number, finding in marked[:MOST_RINGS]:
         key[finding.severity] = _ring(axes, number, finding)
-    drawing.frame(axes)
+    frame(axes)
     axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
     heading = f"{plain(title, 80)}: {plain(storey.name, 60)}, {storey.floor.area:,.0f} m² of floor"
     axes.set_title(heading, parse_math=False)

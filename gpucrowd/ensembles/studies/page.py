@@ -38,6 +38,7 @@ def study_page(
     return render(
         "study.html",
         summary=summary,
+        other_presets=sorted({each.scene.model.preset for each in variants} - {"design"}),
         answer=answer,
         findings=findings,
         comparisons=comparisons,

@@ -119,7 +119,7 @@ def bottleneck(figures: Figures) -> tuple[str, str]:
         for each in figures["openings"]
         if each != worst and each["use"] and each["use"] >= _AS_HEAVILY * (worst["use"] or 1)
     ]
-    if len(alike) > 2:
+    if len(alike) > 4:
         said += f" The use is about as high at {len(alike):,} other openings."
     elif alike:
         places = joined([place(each, several) for each in alike])

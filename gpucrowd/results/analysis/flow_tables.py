@@ -51,7 +51,7 @@ def _opening(each: Figures, figures: Figures) -> Row:
         "Level": each["level"] if has_level else None,
         "Width (m)": Amount(width, 2) if width is not None else None,
         "People": Amount(each["count"]),
-        "Last at (s)": Amount(each["last"], 1) if kind == "exit" else None,
+        "Last at (s)": Amount(each["last"], 1) if kind in ("exit", "door") else None,
         "Flow (/s)": Amount(flow, 2),
         "Flow per metre": Amount(flow and flow / width, 2) if width else None,
         "Peak flow (/s)": Amount(each["peak_flow"], 2),

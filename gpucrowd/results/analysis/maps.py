@@ -13,8 +13,9 @@ from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from gpucrowd.drawing import ABOVE_DATA, schedule, sheets, with_flights
+from gpucrowd.drawing import schedule, sheets, with_flights
 from gpucrowd.engine.outcome import DensityMap
+from gpucrowd.pen import ABOVE_DATA
 from gpucrowd.results.analysis.pictures import WIDTH, Key, Picture
 from gpucrowd.results.analysis.sheet import Mark, Sheet, largest_first, sheet_picture
 from gpucrowd.results.analysis.wording import abridged

@@ -11,7 +11,8 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from gpucrowd import drawing
-from gpucrowd.drawing import ABOVE_DATA, EXIT, SHUT, with_flights
+from gpucrowd.drawing import EXIT, SHUT, with_flights
+from gpucrowd.pen import ABOVE_DATA, Pen
 from gpucrowd.results.analysis.callouts import GAP, ROW, Callout, Name, place_names
 from gpucrowd.results.analysis.pictures import WIDTH, Key, Picture, picture, shortened, text_width
 from gpucrowd.results.analysis.wording import abridged
@@ -56,7 +57,7 @@ def sheet_picture(
     else:
         caption = caption[0].upper() + caption[1:]
     with picture(caption, wide=wide) as made:
-        pen = drawing.Pen(made.axes, plan.origin, weight=0.5 if wide else 0.8)
+        pen = Pen(made.axes, plan.origin, weight=0.5 if wide else 0.8)
         kinds = drawing.draw_unnamed(pen, plan, sheet)
         names = [] if mark is None else [_ring(made.axes, mark, plan)]
         for named, colour, _ in reversed(kinds):

@@ -152,6 +152,12 @@ def test_only_the_limits_that_bear_on_the_scene_are_stated(page, result, tmp_pat
         assert own in other and own not in house
 
 
+@pytest.mark.parametrize("preset", ["measured", "design"])
+def test_the_answer_says_if_its_preset_is_not_for_a_sign_off(preset, tmp_path):
+    text = page_of(run_of(ROOM | {"model": {"preset": preset}}), tmp_path).text
+    assert ("not conservative" in text.partition("Flows and queues")[0]) == (preset == "measured")
+
+
 def test_it_is_identified_by_its_scene_and_has_lines_to_sign(page, tmp_path):
     def fingerprint(scene):
         return re.search(r"fingerprint is (\w{16})", page_of(run_of(scene), tmp_path).text)[1]
