@@ -2,13 +2,16 @@
 
     python -m benchmarks.replay stadium.h5 -o replay.json
 
-Run it from the checkout, on an idle machine with Chromium. Both views draw the whole plan at
+Run it from the checkout, on an idle machine with Chromium. Both views draw the stadium at
 1280 × 720 in software, over the run's first seconds, when nearly everyone is still in the picture.
 
 A frame of the replay counts once it is finished: a pixel of its canvas is read after each. The JPEG
 view is given more than it can have in use. Its painter is asked directly, with no HTTP, and no
 browser takes a core to decode and show the pictures. It gets the faster of its two cheapest
 colourings, and each view its best of several rounds, which alternate.
+
+Following one person is a close-up, which the replay draws at half the size on a slow machine. Each
+row gives the height in pixels of the replay's last frame.
 """
 
 import argparse
@@ -33,7 +36,12 @@ from tests.browser import chromium, visit
 Row = dict[str, Any]
 SIZE = (1280, 720)
 SEEKS = 20
-MOVES = {"playing": (True, False), "orbiting": (False, True), "playing and orbiting": (True, True)}
+MOVES: dict[str, Row] = {
+    "playing": {"playing": True},
+    "orbiting": {"orbiting": True},
+    "playing and orbiting": {"playing": True, "orbiting": True},
+    "following one person": {"playing": True, "follow": "25000"},
+}
 JPEG_COLOURS = ("speed", "exit")
 
 _HELPERS = """() => {
@@ -47,12 +55,15 @@ _SEEK = """async (time) => {
   finish();
   return (performance.now() - began) / 1000;
 }"""
-_FRAMES = """async ([playing, orbiting, seconds, colour]) => {
+_PEOPLE = "async (time) => { await viewer.seek(time); return JSON.stringify(viewer.people()); }"
+_FRAMES = """async ([{ playing = false, orbiting, follow = null }, seconds, colour]) => {
   const canvas = document.querySelector("canvas");
   viewer.setColour(colour);
-  viewer.setView("overview");
+  viewer.reset();
+  viewer.follow(follow);
   await viewer.seek(0);
   await new Promise((resume) => setTimeout(resume, 1000));
+  await viewer.seek(0);
   finish();
   viewer.speed = 2;
   const began = performance.now();
@@ -62,17 +73,18 @@ _FRAMES = """async ([playing, orbiting, seconds, colour]) => {
     await viewer.play(playing);
     finish();
   }
-  const rate = (1000 * frames) / (performance.now() - began);
+  const rate = [(1000 * frames) / (performance.now() - began), canvas.height];
   await viewer.play(false);
   return rate;
 }"""
 
 
 def jpeg_rate(painter: Child, run: Path, move: str, seconds: float, colour: str) -> float:
-    playing, orbiting = MOVES[move]
+    playing, orbiting, follow = map(MOVES[move].get, ("playing", "orbiting", "follow"))
 
     def paint(options: Row) -> Row:
-        request = {"path": str(run), "options": {"size": SIZE, "colour": colour} | options}
+        look = {"size": SIZE, "colour": colour, "follow": follow}
+        request = {"path": str(run), "options": look | options}
         reply = painter.ask(request, 300)
         if not reply or "error" in reply:
             raise RuntimeError(f"the painter has failed: {reply}")
@@ -83,7 +95,7 @@ def jpeg_rate(painter: Child, run: Path, move: str, seconds: float, colour: str)
     while (elapsed := time.perf_counter() - began) < seconds:
         frames += 1
         turned = {"azimuth": (shot["azimuth"] + 7.2 * frames) % 360, "centre": shot["centre"]}
-        paint({"time": 2 * elapsed * playing} | (turned if orbiting else {}))
+        paint({"time": 2 * elapsed if playing else 0} | (turned if orbiting else {}))
     return frames / elapsed
 
 
@@ -115,6 +127,7 @@ def measure(run: Path, output: Path, rounds: int, seconds: float) -> Row:
                     "median": round(statistics.median(seeks), 2),
                     "longest": round(max(seeks), 2),
                 }
+                results["largest_error_cm"] = round(100 * _largest_error(page, run, written.fps), 1)
                 print(results, flush=True)
                 results["frames_per_second"] = [
                     _race(page, painter, run, move, rounds, seconds) for move in MOVES
@@ -122,6 +135,22 @@ def measure(run: Path, output: Path, rounds: int, seconds: float) -> Row:
     finally:
         painter.close()
     return results
+
+
+def _largest_error(page: Any, path: Path, kept_fps: float) -> float:
+    """The furthest that anyone is shown from their place in the run file, at three frames."""
+    errors = []
+    with gpucrowd.open_run(path) as run:
+        stride = round(run.fps / kept_fps)
+        for share in (0.1, 0.4, 0.8):
+            state = run.state(int(share * run.frame_count) // stride * stride)
+            shown = {each["id"]: each for each in json.loads(page.evaluate(_PEOPLE, state.time))}
+            rows = [shown.pop(str(each)) for each in state.id.tolist()]
+            if shown:
+                raise RuntimeError(f"at {state.time} s, {len(shown)} are shown who are not there")
+            found = np.array([[row[key] for row in rows] for key in "xyz"])
+            errors.append(np.linalg.norm(found - [state.x, state.y, state.z], axis=0).max())
+    return float(max(errors))
 
 
 def _size_picture(page: Any) -> None:
@@ -134,13 +163,14 @@ def _size_picture(page: Any) -> None:
 def _race(page: Any, painter: Child, run: Path, move: str, rounds: int, seconds: float) -> Row:
     replay, by_density, jpeg = [], [], []
     for _ in range(rounds):
-        replay.append(page.evaluate(_FRAMES, [*MOVES[move], seconds, "speed"]))
-        by_density.append(page.evaluate(_FRAMES, [*MOVES[move], seconds, "density"]))
+        replay.append(page.evaluate(_FRAMES, [MOVES[move], seconds, "speed"]))
+        by_density.append(page.evaluate(_FRAMES, [MOVES[move], seconds, "density"]))
         page.wait_for_timeout(1000)  # the replay smooths its last picture, and then rests
         jpeg += [jpeg_rate(painter, run, move, seconds, colour) for colour in JPEG_COLOURS]
-    row = {"move": move, "replay": round(max(replay), 1), "jpeg": round(max(jpeg), 1)}
-    row |= {"ratio": round(max(replay) / max(jpeg), 1)}
-    row |= {"replay_by_density": round(max(by_density), 1)}
+    rate, height = max(replay)
+    row = {"move": move, "replay": round(rate, 1), "jpeg": round(max(jpeg), 1)}
+    row |= {"ratio": round(rate / max(jpeg), 1), "replay_height": height}
+    row |= {"replay_by_density": round(max(by_density)[0], 1)}
     print(row, flush=True)
     return row
 

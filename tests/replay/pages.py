@@ -3,6 +3,7 @@
 import base64
 import contextlib
 import io
+import json
 
 import numpy as np
 from PIL import Image
@@ -12,7 +13,7 @@ from tests.browser import visit
 
 
 @contextlib.contextmanager
-def opened(browser, path, width=720, height=600, **options):
+def opened(browser, path, width=660, height=520, **options):
     """No replay may ask for anything but itself, or meet an error."""
     with visit(browser, path.as_uri(), width, height, **options) as seen:
         seen.page.wait_for_function("() => window.viewer")
@@ -22,7 +23,8 @@ def opened(browser, path, width=720, height=600, **options):
 
 def people_at(page, time):
     """By id."""
-    listed = page.evaluate("async (t) => { await viewer.seek(t); return viewer.people(); }", time)
+    script = "async (time) => { await viewer.seek(time); return JSON.stringify(viewer.people()); }"
+    listed = json.loads(page.evaluate(script, time))
     return {each["id"]: each for each in listed}
 
 
@@ -31,11 +33,12 @@ def camera(page):
 
 
 def picture(page, time=None, first=""):
-    """The canvas, without the labels over it. It is the next picture after the script `first`."""
+    """The canvas without its labels: the next picture at full size after the script `first`."""
     script = f"""async (time) => {{
       const canvas = document.querySelector("canvas");
       {first};
       await viewer.seek(time ?? viewer.time);
+      while (canvas.width < canvas.clientWidth) await viewer.seek(viewer.time);
       return canvas.toDataURL();
     }}"""
     png = base64.b64decode(page.evaluate(script, time).partition(",")[2])

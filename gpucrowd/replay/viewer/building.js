@@ -42,14 +42,15 @@ class Building {
     this.#gl = gl;
     this.#programs = [BUILDING_FRAGMENT, DRAFT_FRAGMENT].map((fragment) => makeProgram(gl, BUILDING_VERTEX, fragment));
     this.#opacity = palette.glassOpacity;
-    // The buffers hold all the triangles, and then once more those of the draft. Gates and lifts stay whole in it.
+    // The buffers hold all the triangles, and then once more those of the draft. Gates stay whole in it.
     const areas = areasOf(corners), least = areas.slice().sort().at(-DRAFT_TRIANGLES) ?? 0, order = [...areas.keys()];
     this.hasDraft = areas.length > DRAFT_TRIANGLES;
     let first = 0;
     this.#pieces = pieces.map((piece) => {
       const whole = [first, (first += piece.count)], start = order.length;
       for (let k = whole[0]; k < whole[1]; k++) if (piece.thinned ? areas[k] >= least : !piece.glass) order.push(k);
-      return { ...piece, ...sphereOf(corners.subarray(9 * whole[0], 9 * whole[1])), whole, draft: [start, order.length] };
+      const sphere = sphereOf(corners.subarray(9 * whole[0], 9 * whole[1]));
+      return { ...piece, ...sphere, whole, draft: [start, order.length] };
     });
     const [places, paints] = [corners, colours].map((values) => {
       const ordered = new values.constructor(9 * order.length);
@@ -109,12 +110,11 @@ class Building {
     gl.disable(gl.CULL_FACE);
   }
 
-  /** Turns a draft, as read back, into a picture's pixels and nearness. */
+  /** Puts a draft, as read back, into a picture wherever that has nothing nearer. */
   develop(draft, { pixels, nearness }) {
     const colours = this.#draftColours;
     for (let at = 0; at < draft.length; at++) {
-      pixels[at] = colours[draft[at] & 0xffff];
-      nearness[at] = draft[at] >>> 16;
+      if (draft[at] >>> 16 >= nearness[at]) pixels[at] = colours[draft[at] & 0xffff];
     }
   }
 }

@@ -17,7 +17,9 @@ class Colours {
     this.kind = kind;
     this.values = new Int32Array(scene.ids.length);
     this.#density = new Float32Array(scene.ids.length);
-    for (const name of ["ramp", "groups", "exits"]) this.#tables[name] = Int32Array.from(scene.palette[name], packColour);
+    for (const name of ["ramp", "groups", "exits"]) {
+      this.#tables[name] = Int32Array.from(scene.palette[name], packColour);
+    }
     this.#groupSize = new Int32Array(scene.group.reduce((most, group) => Math.max(most, group + 1), 0));
     for (const group of scene.group) this.#groupSize[group]++;
   }

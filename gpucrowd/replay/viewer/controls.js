@@ -1,11 +1,16 @@
 // The buttons and fields. Each calls the viewer, which then has them show its state.
 
 const SPEEDS = [0.25, 0.5, 1, 2, 5, 10, 20, 50, 100];
-const HELP =
-  "Drag to turn. Right-drag, Shift-drag or drag two fingers to move. Scroll or pinch to zoom. Click a person to follow. " +
-  "Keys: arrows turn, Shift and arrows move, + and − zoom, Space plays, comma and full stop step, R resets, Esc lets go.";
+const VIEWS = [["overview", "3D"], ["top", "From above"], ["stack", "3D, one stack"]];
+const HELP = [
+  "Drag to turn. Right-drag, Shift-drag or drag two fingers to move. Scroll or pinch to zoom.",
+  "Click a person to follow them. Their companions get pink marks.",
+  "Keys, once the picture has the focus: the arrows turn, and with Shift move. + and − zoom. Space plays.",
+  "Comma and full stop step by a frame. Esc stops following, and R resets the view.",
+];
 
 const button = (text, onclick) => element("button", { type: "button", onclick }, text);
+const menu = (summary, ...rows) => element("details", {}, summary, part("menu", ...rows));
 
 function choice(ariaLabel, options, onchange) {
   const select = element("select", { ariaLabel }, ...options.map(([value, text]) => new Option(text, value)));
@@ -18,13 +23,13 @@ class Controls {
   #summary = element("summary");
 
   constructor(viewer, scene, site, curve) {
-    const speeds = [...new Set([...SPEEDS, viewer.speed])].sort((a, b) => a - b);
+    const speeds = [...new Set([...SPEEDS, viewer.speed])].sort((a, b) => a - b).map((each) => [each, `${each} ×`]);
+    const kinds = Object.keys(scene.legends).map((kind) => [kind, `By ${kind}`]);
     this.play = button("Play", () => viewer.toggle());
-    this.speed = choice("Playback speed", speeds.map((each) => [each, `${each} ×`]), (value) => (viewer.speed = +value));
-    this.colour = choice("Colour", Object.keys(scene.legends).map((kind) => [kind, `By ${kind}`]), (kind) => viewer.setColour(kind));
-    const views = [["overview", "3D"], ["top", "From above"], ...(site.storeys.length > 2 ? [["stack", "3D, one stack"]] : [])];
-    this.view = choice("View", views, (name) => viewer.setView(name));
-    this.follow = element("input", { type: "search", placeholder: "Follow an id", ariaLabel: "Follow the person with this id" });
+    this.speed = choice("Playback speed", speeds, (value) => (viewer.speed = +value));
+    this.colour = choice("Colour", kinds, (kind) => viewer.setColour(kind));
+    this.view = choice("View", VIEWS.slice(0, site.storeys.length > 1 ? 3 : 2), (name) => viewer.setView(name));
+    this.follow = element("input", { type: "search", placeholder: "Follow an id", ariaLabel: "Follow an id" });
     this.follow.oninput = () => {
       this.follow.setCustomValidity("");
       if (!this.follow.value) viewer.follow(null);
@@ -37,9 +42,10 @@ class Controls {
         this.follow.reportValidity();
       }
     };
-    const help = element("details", {}, element("summary", { ariaLabel: "Help" }, "?"), part("menu", element("p", {}, HELP)));
+    const help = menu(element("summary", { ariaLabel: "Help" }, "?"), element("p", {}, HELP.join(" ")));
     const levels = site.levels.length > 1 ? [this.#levels(viewer, site)] : [];
-    this.tools = part("tools", this.colour, this.view, ...levels, this.follow, button("Reset view", () => viewer.reset()), help);
+    const reset = button("Reset view", () => viewer.reset());
+    this.tools = part("tools", this.colour, this.view, ...levels, this.follow, reset, help);
     this.player = part("player", part("buttons", this.play, this.speed), curve.element);
 
     const { slider } = curve;
@@ -54,11 +60,12 @@ class Controls {
     const show = (levels) => viewer.showLevels(levels.map((level) => site.floors[level].name));
     const rows = site.levels.map((level) => {
       this.#boxes.set(level, element("input", { type: "checkbox", onchange: () => show(ticked()) }));
-      const { name } = site.floors[level], only = Object.assign(button("only", () => show([level])), { ariaLabel: `Only ${name}` });
+      const { name } = site.floors[level], only = button("only", () => show([level]));
+      only.ariaLabel = `Only ${name}`;
       return part("row", element("label", {}, this.#boxes.get(level), name), only);
     });
     const highestFirst = site.storeys.length ? rows.reverse() : rows;
-    return element("details", {}, this.#summary, part("menu", button("Show all", () => show(site.levels)), ...highestFirst));
+    return menu(this.#summary, button("Show all", () => show(site.levels)), ...highestFirst);
   }
 
   showLevels(site) {
@@ -69,6 +76,6 @@ class Controls {
 
   /** Shuts the menus that do not hold this element. */
   shutMenus(target) {
-    for (const menu of this.tools.querySelectorAll("details[open]")) menu.open = menu.contains(target);
+    for (const each of this.tools.querySelectorAll("details[open]")) each.open = each.contains(target);
   }
 }

@@ -58,6 +58,17 @@ class Crowd {
     return this.#site.place(this.host(row), this.x[row], this.y[row], this.z[row]);
   }
 
+  /** As records, in the scene's coordinates. */
+  list() {
+    const { ids, origin, floors } = this.#scene, { person, x, y, z, floor } = this, people = [];
+    for (let row = 0; row < this.count; row++) {
+      if (floor[row] < 0) continue;
+      const place = { x: x[row] + origin[0], y: y[row] + origin[1], z: z[row] };
+      people.push({ id: ids[person[row]], ...place, level: floors[floor[row]].name });
+    }
+    return people;
+  }
+
   #pair(block, frame, next) {
     const { step, speedStep } = this.#scene, { x, y, floor, speed, person, exit, leaves } = block;
     const people = person.length, began = block.times[frame];

@@ -18,7 +18,7 @@ class Curve {
 
   constructor(scene) {
     this.#scene = scene;
-    const frame = { viewBox: "0 0 1000 100", preserveAspectRatio: "none", role: "img", "aria-label": "Evacuation curve" };
+    const frame = { viewBox: "0 0 1000 100", preserveAspectRatio: "none", "aria-label": "Evacuation curve" };
     const plot = part("plot", svg("svg", frame, this.#area, this.#line, this.#alarm), this.slider);
     this.element = part("curve", plot, part("axis", this.#ends[0], this.#title, this.#ends[1]));
   }

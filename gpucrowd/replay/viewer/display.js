@@ -62,13 +62,14 @@ class Display {
       settle(null, LOST_WEBGL);
     };
     gl.canvas.addEventListener("webglcontextlost", lost, { signal });
-    gl.canvas.addEventListener("webglcontextrestored", () => settle(new Stage(gl, this.#canvas, this.#scene), ""), { signal });
+    const restored = () => settle(new Stage(gl, this.#canvas, this.#scene), "");
+    gl.canvas.addEventListener("webglcontextrestored", restored, { signal });
     this.#stop.push(() => listening.abort(), () => closeContext(gl));
   }
 
   /** Whether a picture at rest could be better than the last. */
   get isRough() {
-    return Boolean(this.#stage) && !this.#stage.isSmooth;
+    return Boolean(this.#stage) && !this.#stage.isFinal;
   }
 
   /** "overview", "top" or "stack", with any of a look's azimuth, tilt, zoom and centre. */
@@ -81,7 +82,7 @@ class Display {
   follow(person) {
     const { group } = this.#scene, wasFollowing = this.marked.length > 0, { azimuth, tilt } = this.camera;
     this.marked = person < 0 ? [] : [person];
-    if (person >= 0) group.forEach((each, other) => each === group[person] && other !== person && this.marked.push(other));
+    group.forEach((each, other) => each === group[person] && other !== person && this.marked.push(other));
     if (wasFollowing !== person >= 0) this.setView(this.#view, person < 0 ? {} : { azimuth, tilt: Math.max(tilt, 40) });
   }
 
@@ -94,7 +95,8 @@ class Display {
   /** Returns whether anything but the dots has moved. */
   draw(colours, sheltered, atRest, note) {
     const { camera, marked } = this, site = this.#site, crowd = this.#crowd, asked = this.#asked;
-    const { clientWidth: width, clientHeight: height } = this.element, following = Boolean(this.#feet || asked?.following);
+    const { clientWidth: width, clientHeight: height } = this.element;
+    const following = Boolean(this.#feet || asked?.following);
     if (!width || !height) return false;
     const resized = width !== camera.width || height !== camera.height;
     Object.assign(camera, { width, height });

@@ -15,14 +15,17 @@ function stampDots({ pixels, nearness, width, height }, sight, colours, lens) {
     const size = scale[i] * ratio, stature = seated[i] ? BODY.seated : BODY.height, length = stature * upright * size;
     const wide = Math.max(((seated[i] ? 1.5 : 1) * BODY.width * size + 0.5) | 0, least);
     const tall = Math.max((length + 0.5) | 0, wide);
-    const left = Math.floor(x[i] * ratio - wide / 2 + 0.5) | 0, foot = Math.floor(y[i] * ratio + (tall - length) / 2 - 0.5) | 0;
+    const left = Math.floor(x[i] * ratio - wide / 2 + 0.5) | 0;
+    const foot = Math.floor(y[i] * ratio + (tall - length) / 2 - 0.5) | 0;
     const first = Math.max(left, 0), last = Math.min(left + wide, width);
-    const trunk = colours[row[i]], legs = trunk - ((trunk >> 2) & 0x3f3f3f), hips = tall > 3 * ratio ? (0.4 * tall) | 0 : 0;
+    const trunk = colours[row[i]], legs = trunk - ((trunk >> 2) & 0x3f3f3f);
+    const face = trunk + ((~trunk >> 2) & 0x3f3f3f);
+    const hips = tall > 3 * ratio ? (0.4 * tall) | 0 : 0, neck = tall > 7 * ratio && tall > wide ? 0.82 * tall : tall;
     // From above only the head is seen, so all of a squat dot is as near as that.
     const reach = stature * steep * units, rise = tall === wide ? 0 : reach / tall;
     const head = (towards[i] - behind) * units + reach;
     for (let k = Math.max(foot - height + 1, 0), top = Math.min(tall, foot + 1); k < top; k++) {
-      const near = (head - (tall - 1 - k) * rise) | 0, colour = OPAQUE | (k < hips ? legs : trunk);
+      const near = (head - (tall - 1 - k) * rise) | 0, colour = OPAQUE | (k < hips ? legs : k < neck ? trunk : face);
       for (let at = (foot - k) * width + first, end = at + last - first; at < end; at++) {
         if (near <= nearness[at]) continue;
         nearness[at] = near;

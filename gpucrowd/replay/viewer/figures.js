@@ -14,8 +14,10 @@ out vec2 at;
 flat out vec4 body;
 flat out vec4 paint;
 void main() {
-  float top = float(gl_VertexID >> 1 & 1);
-  at = vec2(float(gl_VertexID & 1) - 0.5, mix(-0.1 - 0.4 * tilt.y, 1.62 * tilt.x + 0.16 + 0.34 * tilt.y, top));
+  float top = float(gl_VertexID >> 1 & 1), reach = 0.28 + 0.4 * abs(pose.y) + 0.24 * pose.z;
+  float shoulder = 1.38 * tilt.x + reach * tilt.y; // from above, this is the highest in the picture
+  at.x = reach * float(2 * (gl_VertexID & 1) - 1);
+  at.y = mix(-0.05 - reach * tilt.y, max(1.64 * tilt.x + 0.14, shoulder), top);
   gl_Position = vec4(2.0 * (feet.xy + at * vec2(1.0, -1.0) * feet.w) / size - 1.0, 0.0, 1.0);
   body = vec4(cos(pose.x), sin(pose.x), pose.yz);
   paint = vec4(colour, feet.z);
@@ -52,7 +54,8 @@ void main() {
   vec3 trunk = paint.rgb, legs = 0.72 * trunk, head = mix(trunk, vec3(1.0), 0.45);
   float swing = body.z, seated = body.w, drop = 0.4 * seated;
   for (float side = -1.0; side < 2.0; side += 2.0) {
-    rod(vec3(side * swing + 0.36 * seated, 0.09 * side, 0.08), vec3(0.25 * seated, 0.09 * side, 0.9 - drop), 0.085, legs);
+    vec3 foot = vec3(side * swing + 0.36 * seated, 0.09 * side, 0.08);
+    rod(foot, vec3(0.25 * seated, 0.09 * side, 0.9 - drop), 0.085, legs);
     vec3 hand = mix(vec3(-0.6 * side * swing, 0.21 * side, 0.85), vec3(-0.2, 0.28 * side, 0.3), seated);
     vec3 shoulder = mix(vec3(0.0, 0.18 * side, 1.38), vec3(0.15, 0.28 * side, 0.3), seated);
     rod(hand, shoulder, mix(0.06, 0.17, seated), mix(trunk, vec3(0.17, 0.2, 0.24), seated));

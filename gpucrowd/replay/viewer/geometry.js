@@ -25,12 +25,14 @@ function sphereOf(corners) {
     low[k % 3] = Math.min(low[k % 3], value);
     high[k % 3] = Math.max(high[k % 3], value);
   });
-  return { centre: low.map((each, k) => (each + high[k]) / 2), radius: Math.hypot(...low.map((each, k) => each - high[k])) / 2 };
+  const radius = Math.hypot(...low.map((each, k) => each - high[k])) / 2;
+  return { centre: low.map((each, k) => (each + high[k]) / 2), radius };
 }
 
 function areasOf(corners) {
   return Float32Array.from({ length: corners.length / 9 }, (_, triangle) => {
     const side = (k) => corners[9 * triangle + k] - corners[9 * triangle + (k % 3)];
-    return Math.hypot(side(4) * side(8) - side(5) * side(7), side(5) * side(6) - side(3) * side(8), side(3) * side(7) - side(4) * side(6)) / 2;
+    const cross = (i, j) => side(3 + i) * side(6 + j) - side(3 + j) * side(6 + i);
+    return Math.hypot(cross(1, 2), cross(2, 0), cross(0, 1)) / 2;
   });
 }

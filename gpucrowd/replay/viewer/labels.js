@@ -18,14 +18,15 @@ class Labels {
   /** `marked` lists the person followed and then their companions. `taken` are boxes to keep clear. */
   show(camera, crowd, marked, sheltered, byExit, taken) {
     const { axes, eye } = camera, used = new Set(), boxes = [...taken];
-    const people = marked.slice(0, MOST_MARKS).map((person) => [person, crowd.find(person)]).filter(([, row]) => row >= 0);
     const names = [];
-    for (const [person, row] of people) {
+    for (const person of marked.filter((each) => crowd.find(each) >= 0).slice(0, MOST_MARKS)) {
+      const row = crowd.find(person);
       const [x, y, z] = crowd.feet(row), [left, top, scale] = camera.project([x, y, z + BODY.height + 0.1], axes);
       if (scale <= 0) continue;
       const first = person === marked[0], key = `mark ${first} ${used.size}`;
       this.#move(this.#node(key, first ? "gc-mark gc-first" : "gc-mark", "", used), left - 7, top - 12);
-      if (first) names.push({ key: "person", kind: "person", text: `id ${this.#scene.ids[person]}`, x: left, y: top - 12 });
+      const text = `id ${this.#scene.ids[person]}`;
+      if (first) names.push({ key: "person", kind: "person", text, x: left, y: top - 12 });
     }
     names.push(...this.#signs(camera, axes, crowd.time, sheltered, byExit));
     const tally = {}, inside = names.filter(({ x, y }) => x >= 0 && y >= 0 && x <= camera.width && y <= camera.height);
@@ -33,7 +34,7 @@ class Labels {
     for (const { key, kind, text, colour, x, y, point, side } of inside) {
       if (tally[kind] > (MOST_NAMES[kind] ?? MOST_OF_A_KIND) || (point && this.#site.hides(point, eye))) continue;
       const node = this.#node(key, "gc-label", text, used), [width, height] = node.size;
-      const left = clamp(side === "left" ? x - width - 4 : side === "corner" ? x : x - width / 2, 2, camera.width - width - 2);
+      const left = clamp(x - ({ left: width + 4, corner: 0 }[side] ?? width / 2), 2, camera.width - width - 2);
       const top = Math.max(y - (side === "left" ? height / 2 : height + 2), 0);
       if (boxes.some(([l, t, r, b]) => left < r && l < left + width && top < b && t < top + height)) {
         used.delete(key);
@@ -51,7 +52,8 @@ class Labels {
     for (const floor of site.storeys.filter((each) => site.shown[each])) {
       const corners = site.floors[floor].hull.map(([x, y]) => camera.project(site.place(floor, x, y), axes));
       const [x, y, scale] = corners.reduce((best, each) => (each[0] < best[0] ? each : best));
-      const where = site.flat ? { side: "corner", y: Math.min(...corners.map((each) => each[1])) } : { side: "left", y };
+      const top = Math.min(...corners.map((each) => each[1]));
+      const where = site.flat ? { side: "corner", y: top } : { side: "left", y };
       if (scale > 0) yield { key: `storey ${floor}`, kind: "storey", text: site.floors[floor].name, x, ...where };
     }
     for (const [key, sign] of signs.entries()) {
@@ -63,13 +65,16 @@ class Labels {
       if (sign.kind === "exit") colour = byExit ? palette.exits[sign.number] : palette.open;
       if (sign.gate && !isOpen(sign.gate, time)) [text, colour] = [`${text}: shut`, palette.shut];
       if (sign.kind === "escalator") text += ": stopped";
-      if (sign.kind === "refuge") text += `: ${sheltered[sign.number]}${sign.capacity === null ? "" : ` of ${sign.capacity}`}`;
+      if (sign.kind === "refuge") text += `: ${sheltered[sign.number]}`;
+      if (Number.isFinite(sign.capacity)) text += ` of ${sign.capacity}`;
       if (scale > 0) yield { key, kind: sign.kind, text, colour, x, y, point };
     }
   }
 
   #node(key, className, text, used) {
-    if (!this.#nodes.has(key)) this.#nodes.set(key, { element: this.element.appendChild(element("div", { className })) });
+    if (!this.#nodes.has(key)) {
+      this.#nodes.set(key, { element: this.element.appendChild(element("div", { className })) });
+    }
     const node = this.#nodes.get(key);
     if (node.text !== text) {
       node.text = node.element.textContent = text;

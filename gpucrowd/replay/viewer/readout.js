@@ -48,8 +48,9 @@ class Readout {
     const remarks = [], [person, ...companions] = marked;
     if (marked.length) {
       const row = crowd.find(person), inside = companions.filter((each) => crowd.find(each) >= 0).length;
-      const where = row < 0 ? "not in the building" : `${site.floors[crowd.floor[row]].name}, ${crowd.speed[row].toFixed(1)} m/s`;
-      const company = companions.length ? `${inside} of ${companions.length} companion${companions.length > 1 ? "s" : ""} inside` : "alone";
+      const walking = () => `${site.floors[crowd.floor[row]].name}, ${crowd.speed[row].toFixed(1)} m/s`;
+      const where = row < 0 ? "not in the building" : walking(), { length } = companions;
+      const company = length ? `${inside} of ${length} companion${length > 1 ? "s" : ""} inside` : "alone";
       remarks.push(`id ${this.#scene.ids[person]}: ${where}; ${company}`);
     }
     if (site.flat || site.columns > 1) remarks.push("storeys side by side");

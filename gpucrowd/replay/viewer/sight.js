@@ -1,14 +1,16 @@
 // Who is in the picture, and where.
 
 
-const FIGURE_SCALE = 9; // CSS pixels a metre, from which a person is a figure and not a dot
-const MOST_FIGURES = 3000; // with more than this in sight, the furthest stay dots
+// Scales are in CSS pixels a metre. A crowd that is few and large enough is all figures, but for any
+// far off. In any other, only those close by are figures, and the rest are dots.
+const MOST_FIGURES = 3000;
+const FIGURE_SCALES = { mean: 8, farOff: 4, closeBy: 24 };
 
 /** Those in the picture: their feet in CSS pixels and in metres towards the camera, and pixels a metre. */
 class Sight {
   count = 0;
   figures = 0; // how many have a scale of `limit` or more
-  limit = FIGURE_SCALE;
+  limit = Infinity;
 
   constructor(wheelchair) {
     this.wheelchair = wheelchair;
@@ -20,7 +22,7 @@ class Sight {
   take(crowd, site, { axes, target, span, width, height, perspective, near }) {
     const [[rx, ry], [ux, uy, uz], [bx, by, bz]] = axes, [tx, ty, tz] = target;
     const { offset, spread, shown, chosen, liftOf } = site, { x, y, z, floor } = crowd;
-    let count = 0, figures = 0;
+    let count = 0, sum = 0, largest = 0;
     for (let row = 0; row < crowd.count; row++) {
       if (floor[row] < 0) continue;
       const riding = liftOf[floor[row]] >= 0, on = riding ? crowd.host(row) : floor[row];
@@ -35,14 +37,15 @@ class Sight {
       this.x[count] = width / 2 + right;
       this.y[count] = height / 2 - up;
       this.towards[count] = towards;
-      this.scale[count] = scale;
-      if (this.scale[count++] >= FIGURE_SCALE) figures++;
+      this.scale[count++] = scale;
+      sum += scale;
+      if (scale > largest) largest = scale;
     }
-    Object.assign(this, { count, figures, limit: FIGURE_SCALE, upright: uz });
-    if (figures <= MOST_FIGURES) return;
-    const large = this.scale.subarray(0, count).filter((scale) => scale >= FIGURE_SCALE).sort();
-    this.limit = large.at(-MOST_FIGURES - 1) * 1.0001;
-    this.figures = large.filter((scale) => scale >= this.limit).length;
+    const { mean, farOff, closeBy } = FIGURE_SCALES;
+    const least = count <= MOST_FIGURES && sum >= mean * count ? farOff : closeBy;
+    const large = this.scale.subarray(0, largest < least ? 0 : count).filter((scale) => scale >= least).sort();
+    const limit = large.length > MOST_FIGURES ? large.at(-MOST_FIGURES - 1) * 1.0001 : (large[0] ?? Infinity);
+    Object.assign(this, { count, limit, figures: large.filter((scale) => scale >= limit).length, upright: uz });
   }
 
   /** The one who is drawn at a pixel, or else the nearest to it; −1 for nobody. */

@@ -2,12 +2,15 @@
 // for as long as neither moves. The dots go into a copy of it, and that is put on the canvas.
 // So a large crowd plays without any work for WebGL, which may be running in software.
 
-const QUICK = 25; // ms: a layer that moves is smooth, plain or a draft: the best that takes no longer
+// A layer that moves is smoothed if that takes under QUICK. If even a plain one takes longer, the building
+// is a draft. A close-up has no draft, so past SLOW it gets half the pixels each way while it moves.
+const QUICK = 25; // ms
+const SLOW = 100;
 const MOST_PIXELS = 2.4e6;
 const NOTHING = [0, 0, 0, 0];
 
 class Stage {
-  isSmooth = false; // whether the layer is drawn in the best way
+  isFinal = false; // whether the layer is as good as it will get
   #gl;
   #canvas;
   #sky;
@@ -33,44 +36,51 @@ class Stage {
   /** Returns whether the layer has changed. If it has not, `atRest` has it smoothed. */
   draw(site, crowd, colours, lens, atRest) {
     const { sight } = this, stretches = this.#building.stretches(site, crowd, colours.kind === "exit", lens);
-    this.#resize(lens);
     sight.take(crowd, site, lens);
+    const hasDots = sight.count > sight.figures, took = this.#took;
     const people = sight.figures && [crowd.version, crowd.time, colours.kind, site.shown.join("")];
-    const wanted = JSON.stringify([stretches, lens, people, sight.count > sight.figures]), moved = wanted !== this.#drawn;
-    if (moved || (atRest && !this.isSmooth)) {
+    const wanted = JSON.stringify([stretches, lens, people, hasDots, devicePixelRatio]), moved = wanted !== this.#drawn;
+    const isDue = moved || (atRest && !this.isFinal);
+    if (isDue) {
+      this.isFinal = !moved || took.smooth < QUICK;
+      this.#isDraft = !this.isFinal && took.plain > QUICK && this.#building.hasDraft && !sight.figures;
+      const isCoarse = !this.isFinal && took.plain > SLOW && sight.figures > 0;
+      this.#resize(lens, isCoarse ? 0.5 : 1);
       const paint = () => this.#paint(stretches, lens, () => this.#figures.draw(sight, colours.values, lens, crowd));
-      this.isSmooth = !moved || this.#took.smooth < QUICK;
-      this.#isDraft = !this.isSmooth && this.#took.plain > QUICK && this.#building.hasDraft && !sight.figures;
-      if (this.#isDraft) this.#drawDraft(stretches, lens);
-      else this.#drawLayer(paint);
+      if (this.#isDraft) this.#beginDraft(stretches, lens);
+      else this.#drawLayer(paint, isCoarse ? 4 : 1);
       this.#drawn = wanted;
     }
-    const picture = this.#picture, hasDots = sight.count > sight.figures;
-    if (this.#isDraft) {
-      this.#building.develop(this.#layer.pixels, picture);
+    const picture = this.#picture, layer = this.#layer;
+    if (this.#isDraft) { // WebGL draws it while the dots are stamped
+      picture.nearness.fill(0);
+      stampDots(picture, sight, colours.values, lens);
+      if (isDue) this.#read(0, layer.pixels);
+      this.#building.develop(layer.pixels, picture);
     } else {
-      picture.pixels.set(this.#layer.pixels);
-      if (hasDots) picture.nearness.set(this.#layer.nearness);
+      picture.pixels.set(layer.pixels);
+      if (hasDots) picture.nearness.set(layer.nearness);
+      stampDots(picture, sight, colours.values, lens);
     }
-    if (hasDots) stampDots(picture, sight, colours.values, lens);
     this.#canvas.getContext("2d", { alpha: false, willReadFrequently: true }).putImageData(picture.image, 0, 0);
     return moved;
   }
 
-  #drawDraft(stretches, lens) {
+  #beginDraft(stretches, lens) {
     this.#clear(this.#plain, [NOTHING]);
     this.#building.draw(stretches, lens, true);
-    this.#read(0, this.#layer.pixels);
+    this.#gl.flush();
   }
 
-  #drawLayer(paint) {
+  /** The whole picture has `times` as many pixels. */
+  #drawLayer(paint, times) {
     const gl = this.#gl, plain = this.#plain, fine = this.#fine, began = performance.now();
     this.#clear(plain, [this.#sky, NOTHING]);
     paint();
     if (this.sight.count > this.sight.figures) this.#read(1, this.#layer.nearness);
     this.#read(0, this.#layer.pixels);
-    this.#took.plain = performance.now() - began;
-    if (!this.isSmooth) return;
+    this.#took.plain = times * (performance.now() - began);
+    if (!this.isFinal) return;
     this.#clear(fine, [this.#sky]);
     paint();
     gl.bindFramebuffer(gl.DRAW_FRAMEBUFFER, plain.framebuffer);
@@ -113,9 +123,9 @@ class Stage {
     gl.disable(gl.BLEND);
   }
 
-  #resize(lens) {
+  #resize(lens, share) {
     const gl = this.#gl, widest = gl.getParameter(gl.MAX_RENDERBUFFER_SIZE) / 2 / Math.max(lens.width, lens.height);
-    const ratio = Math.min(devicePixelRatio, 2, widest, Math.sqrt(MOST_PIXELS / lens.width / lens.height));
+    const ratio = share * Math.min(devicePixelRatio, 2, widest, Math.sqrt(MOST_PIXELS / lens.width / lens.height));
     const [width, height] = [lens.width, lens.height].map((side) => Math.max(Math.floor(side * ratio), 1));
     if (width === this.#plain?.width && height === this.#plain.height) return;
     this.#plain?.free();
@@ -126,6 +136,5 @@ class Stage {
     const image = new ImageData(width, height), blank = () => new Int32Array(width * height);
     this.#layer = { pixels: blank(), nearness: blank() };
     this.#picture = { image, pixels: new Int32Array(image.data.buffer), nearness: blank(), width, height };
-    this.#drawn = "";
   }
 }

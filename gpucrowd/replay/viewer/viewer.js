@@ -39,11 +39,13 @@ class Viewer {
     this.#frames = frames;
     this.#live = live;
     this.time = this.#wanted = clamp(look.time ?? start, start, end); // `time` is that of the picture on show
-    this.speed = look.speed ?? (live ? 1 : (SPEEDS.find((each) => each >= 1 && each * USUAL_LENGTH >= end - start) ?? SPEEDS.at(-1)));
+    const brisk = SPEEDS.find((each) => each >= 1 && each * USUAL_LENGTH >= end - start) ?? SPEEDS.at(-1);
+    this.speed = look.speed ?? (live ? 1 : brisk);
     const site = (this.#site = new Site(scene));
     this.#crowd = new Crowd(scene, site);
     this.#colours = new Colours(scene);
-    this.#display = new Display(scene, site, this.#crowd, () => this.#pacer.request(), (person) => this.#follow(person));
+    const changed = () => this.#pacer.request();
+    this.#display = new Display(scene, site, this.#crowd, changed, (person) => this.#follow(person));
     this.#curve = new Curve(scene);
     this.#readout = new Readout(scene);
     const controls = (this.#controls = new Controls(this, scene, site, this.#curve));
@@ -56,7 +58,7 @@ class Viewer {
     controls.showLevels(site);
     this.#curve.plot(frames.progress);
     this.#follow(look.follow ?? -1);
-    this.setView(look.camera === "top" ? "top" : look.spread && site.storeys.length > 2 ? "stack" : "overview", look);
+    this.setView(look.camera === "top" ? "top" : look.spread && site.storeys.length > 1 ? "stack" : "overview", look);
     this.setColour(colour ?? look.colour);
   }
 
@@ -118,7 +120,8 @@ class Viewer {
   /** Follows the person with this id, or with null nobody. */
   follow(id) {
     const { ids } = this.#scene, person = id === null ? -1 : ids.indexOf(String(id));
-    if (id !== null && person < 0) throw new Error(`Nobody has the id ${id}. The ids begin ${ids.slice(0, 3).join(", ")}.`);
+    const hint = ids.length ? ` The ids begin ${ids.slice(0, 3).join(", ")}.` : "";
+    if (id !== null && person < 0) throw new Error(`Nobody has the id ${id}.${hint}`);
     return this.#follow(person);
   }
 
@@ -128,10 +131,7 @@ class Viewer {
 
   /** Everyone on the plan in the picture on show, in the scene's coordinates. Ids are text. */
   people() {
-    const { ids, origin, floors } = this.#scene, { count, person, x, y, z, floor } = this.#crowd;
-    return Array.from({ length: count }, (_, row) => row)
-      .filter((row) => floor[row] >= 0)
-      .map((row) => ({ id: ids[person[row]], x: x[row] + origin[0], y: y[row] + origin[1], z: z[row], level: floors[floor[row]].name }));
+    return this.#crowd.list();
   }
 
   destroy() {
@@ -179,10 +179,11 @@ class Viewer {
     const block = await this.#frames.at(time, this.playing);
     if (this.#pacer.stopped) return;
     const crowd = this.#crowd, display = this.#display;
+    const atRest = now - this.#moved >= AT_REST && (this.playing || time === this.time); // a seek does not wait for it
     crowd.moveTo(block, (this.time = time));
     const inRefuges = sheltered.map((times) => times.findLastIndex((each) => each <= time) + 1);
     this.#colours.paint(crowd, this.playing);
-    if (display.draw(this.#colours, inRefuges, now - this.#moved >= AT_REST, this.#readout.note)) this.#moved = now;
+    if (display.draw(this.#colours, inRefuges, atRest, this.#readout.note)) this.#moved = now;
     this.#readout.count(crowd, inRefuges);
     this.#readout.remark(this.#site, crowd, display.marked);
     if (this.#wanted === time) this.#curve.mark(time);
@@ -192,7 +193,8 @@ class Viewer {
 
 async function create(parent, source, options = {}) {
   const frames = new Frames(source);
-  const [scene] = await Promise.all([source.scene().then(({ parcel }) => openParcel(fromBase64(parcel))), frames.refresh()]);
+  const [{ parcel }] = await Promise.all([source.scene(), frames.refresh()]);
+  const scene = await openParcel(fromBase64(parcel));
   const { start, end } = frames.progress;
   await frames.at(clamp(scene.look.time ?? start, start, end)); // so that a failure is the caller's to see
   const viewer = new Viewer(parent, scene, frames, options);
