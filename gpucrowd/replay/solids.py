@@ -52,8 +52,8 @@ def _gates(arrangement: Arrangement) -> Iterator[Piece]:
     """Each exit and door is built alone, once for each look that it can have."""
     plan = arrangement.plan
 
-    def with_only(**gates: Any) -> Building:
-        bare = dataclasses.replace(plan, **{"exits": (), "doors": ()} | gates)
+    def with_only(exits: tuple[Any, ...] = (), doors: tuple[Any, ...] = ()) -> Building:
+        bare = dataclasses.replace(plan, exits=exits, doors=doors)
         return Building(dataclasses.replace(arrangement, plan=bare))
 
     def looks(gate: Gate, key: str, colour: Rgb) -> Iterator[Piece]:
