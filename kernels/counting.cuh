@@ -17,9 +17,12 @@ INLINE void count_crossing(const World& w, int person, int opening, int level, i
         atomicAdd(&crossings.origin[opening * w.openings.levels + crossings.set_off_on[person]], 1);
 }
 
-INLINE void leave_level(const World& w, int person, int level, int steps) {
-    w.crossings.level_left[level] = steps, w.crossings.came_from[person] = level;
-    if (level == w.people.floor[person]) w.crossings.start_left[person] = steps;
+INLINE void leave_floor(const World& w, int person, int floor, int steps) {
+    const Crossings& crossings = w.crossings;
+    crossings.level_left[floor] = steps;
+    if (floor < w.openings.levels) crossings.came_from[person] = floor;
+    if (floor == w.people.floor[person]) crossings.start_left[person] = steps;
+    if (floor == crossings.alarm_floor[person]) crossings.alarm_left[person] = steps;
 }
 
 // The next enclosure on the way from one to another.
@@ -59,8 +62,7 @@ INLINE void count_exit(const World& w, int i, int steps) {
         count_sole_gaps(w, person, goal, goal, steps);
     }
     count_crossing(w, person, w.body.target[i], level, steps);
-    // The same move may have taken them onto a flight.
-    if (level < w.openings.levels) leave_level(w, person, level, steps);
+    leave_floor(w, person, level, steps);
 }
 
 // Whoever is jostled back and forth counts once, and whoever means to go back counts again.
@@ -81,9 +83,8 @@ INLINE void count_door(const World& w, int i, int s, int steps) {
 INLINE void count_climb(const World& w, int i, int onto, int steps) {
     const int person = w.body.person[i], floor = w.body.floor[i], levels = w.openings.levels;
     const int level = w.crossings.came_from[person];
-    if (floor < levels)
-        leave_level(w, person, floor, steps);
-    else if (onto != level)
+    leave_floor(w, person, floor, steps);
+    if (floor >= levels && onto != level)
         count_crossing(w, person, w.gates.total + floor - levels, level, steps);
 }
 
@@ -93,7 +94,7 @@ INLINE bool is_waiting(const World& w, int i, int step) {
     return under_way && w.now.vx[i] * w.now.vx[i] + w.now.vy[i] * w.now.vy[i] < slow * slow;
 }
 
-// At the first sole gap before their way, or else at that. A zone's border is no opening.
+// At the first sole gap before their way, or else at that. Some borders are no opening.
 INLINE void count_waiting(const World& w, int i) {
     const Openings& openings = w.openings;
     const int person = w.body.person[i], own = w.crossings.enclosure[person];
@@ -118,7 +119,8 @@ INLINE void time_flow(const World& w, int at, int step) {
 // Through a gap, which has at most one way in each direction.
 INLINE void count_passed(const World& w, int way, int step) {
     const int opening = w.openings.of_way[way];
-    if (opening < w.openings.named || step < w.crossings.alarm) return;
+    if (opening < w.openings.named || opening >= w.openings.first_sole) return;
+    if (step < w.crossings.alarm) return;
     const int at = 2 * opening + (way > w.ways.back[way]);
     w.queues.passed[at] += w.traffic.passed[way];
     time_flow(w, at, step);
@@ -134,6 +136,7 @@ INLINE void sum_up_queue(const World& w, int opening, int step) {
     if (step < w.crossings.alarm) return;
     if (waiting > queues.longest[opening])
         queues.longest[opening] = waiting, queues.longest_at[opening] = step;
+    if (waiting >= LEAST_QUEUE) queues.ended_at[opening] = step;
     queues.lasted[opening] += w.tally.interval;
     queues.waited[opening] += float(waiting) * w.tally.interval;
 }

@@ -35,13 +35,17 @@ INLINE void add_weight(const World& w, int patch, int j, float (&people)[PATCH])
 }
 
 // Counts someone who is under way in this patch at their level of service.
+// Those who wait on a walkway or ride an escalator are in a queue.
 INLINE void grade(const World& w, int patch, int j, int step) {
     const Probes& probes = w.probes;
     const float u = (w.now.x[j] - probes.west[patch]) * probes.per_metre;
     const float v = (w.now.y[j] - probes.south[patch]) * probes.per_metre;
-    if (u < 0 || u >= PATCH_SIDE || v < 0 || v >= PATCH_SIDE || w.body.free[j] == 0) return;
+    if (u < 0 || u >= PATCH_SIDE || v < 0 || v >= PATCH_SIDE) return;
+    const bool waiting = is_waiting(w, j, step);
+    if (w.body.free[j] == 0 && !waiting) return;
     const float density = w.crowding.density[patch * PATCH + int(v) * PATCH_SIDE + int(u)];
-    const bool queuing = probes.scale[patch] == FRUIN_WALKWAY && is_waiting(w, j, step);
+    const bool walkway = probes.scale[patch] == FRUIN_WALKWAY;
+    const bool queuing = walkway ? waiting : is_running(w, w.body.floor[j], step);
     const int bounds = (GRADES - 1) * (queuing ? FRUIN_QUEUE : probes.scale[patch]);
     int at = 0;
     for (int bound = bounds; bound < bounds + GRADES - 1; ++bound)

@@ -6,6 +6,7 @@ INLINE void survey_slot(const World& w, int i, int step) {
     if (w.body.beyond[i] > 0) return;
     const int person = w.body.person[i];
     w.mind.slot[person] = i;
+    if (step <= w.crossings.alarm) w.crossings.alarm_floor[person] = w.body.floor[i];
     follow_enclosure(w, i, step);
     if (is_waiting(w, i, step))
         w.tally.waiting_time[person] += w.tally.interval, count_waiting(w, i);

@@ -22,7 +22,6 @@ def report(
     from gpucrowd.results.analysis.answer import last_cleared, place
     from gpucrowd.results.analysis.units import FIGURES, amount
     from gpucrowd.results.analysis.verdict import judged_figure
-    from gpucrowd.results.analysis.wording import named
 
     figures = gpucrowd.report(run_file, output)
     console.warn(figures["warnings"])
@@ -41,8 +40,7 @@ def report(
         elif judged or figures[key] is not None:
             rows.append((title, amount(figures[key], key) + mark))
     if level := last_cleared(figures):
-        at = amount(figures["levels"][level]["safe_at"], "evacuation_time")
-        rows.append(("Last level to be clear", f"{named(level)}, at {at}"))
+        rows.append(("Last level to be clear", level))
     if figures["bottleneck"]:
         rows.append(("Bottleneck", place(figures["bottleneck"], len(figures["levels"]) > 1)))
     rows.append(("Verdict", figures["verdict"] or "none: the scene sets no [limits]"))

@@ -52,6 +52,7 @@ DENSITY_TIME = 2.0  # density is smoothed over this time
 JOINT = f32(1e-3)  # m at each end of a wall, so that no probe sees anybody through a corner
 GRADES = 6  # Fruin's levels of service, A to F
 STREAMS, EXACT_RANKS = 2, 256  # see Crossings
+LEAST_QUEUE = 3  # people who wait at once; fewer make no standing queue
 PEAK_SURVEYS = 60  # a gap's peak flow is that of so many surveys, which last about 30 s
 WAITING_SPEED = 0.3  # slower than this, and than half one's free speed, is waiting
 CONGESTED_DENSITY = 4.0  # people/m²

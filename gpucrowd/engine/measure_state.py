@@ -44,11 +44,13 @@ class Crossings(NamedTuple):
     last: NDArray[np.int32]
     mark: NDArray[np.int32]  # (streams · marks,)
     origin: NDArray[np.int32]  # (openings · levels,): in the evacuation, by where they set off
-    level_left: NDArray[np.int32]  # (levels,): when someone last left it
+    level_left: NDArray[np.int32]  # (floors,): when someone last left it
     # By person:
-    set_off_on: NDArray[np.int32]  # the level of their start, or of their last stay
-    start_left: NDArray[np.int32]  # when they last left the level of their start
-    came_from: NDArray[np.int32]  # the last level that they left
+    set_off_on: NDArray[np.int32]  # the level of their start or last stay; that atop a flight
+    start_left: NDArray[np.int32]  # when they last left the floor of their start
+    alarm_floor: Annotated[NDArray[np.int32], -1]  # where the last survey up to the alarm saw them
+    alarm_left: NDArray[np.int32]  # when they last left that
+    came_from: Annotated[NDArray[np.int32], -1]  # the last level that they left
     door: Annotated[NDArray[np.int32], -1]  # the segment by which they last passed one
     enclosure: Annotated[NDArray[np.int32], -1]  # that they have reached
 
@@ -60,6 +62,7 @@ class Queues(NamedTuple):
     waiting: NDArray[np.int32]  # in the present survey
     longest: NDArray[np.int32]
     longest_at: NDArray[np.int32]
+    ended_at: NDArray[np.int32]  # when it last had LEAST_QUEUE people
     lasted: NDArray[np.float32]  # s in which anybody waited
     waited: NDArray[np.float64]  # person-seconds
     # (openings · 2,): for each direction through a gap. See `Crossings` for the named openings.
@@ -87,14 +90,15 @@ def blank_measures(
     marks = EXACT_RANKS + EXACT_RANKS // 2 * (most // EXACT_RANKS).bit_length()
     streams = STREAMS * int(named)
     sizes = {"passed": streams, "last": streams, "mark": streams * marks}
-    sizes |= {"origin": int(named) * int(levels), "level_left": int(levels)}
+    plan = navigation.plan
+    sizes |= {"origin": int(named) * int(levels), "level_left": len(plan.floors)}
     crossings = filled(
         Crossings,
         len(floor),
         marks=np.int32(marks),
         alarm=np.int32(alarm),
         whole=np.ones(1, np.int32),
-        set_off_on=floor.astype(np.int32),
+        set_off_on=np.array(plan.levels_atop, np.int32)[floor],
         **{name: np.zeros(size, np.int32) for name, size in sizes.items()},
     )
     flows = {name: np.zeros(2 * total, np.int32) for name in ("passed", "earlier", "lately")}

@@ -88,8 +88,10 @@ class Usage:
     last: NDArray[np.float32]
     marks: NDArray[np.float32]  # (openings, streams, marks): the times of `marked_ranks`
     origin: NDArray[np.int32]  # (openings, levels): from the alarm on, by where they set off
-    level_left: NDArray[np.float32]  # (levels,): when someone last left it
-    start_left: NDArray[np.float32]  # by person: when they last left the level of their start
+    level_left: NDArray[np.float32]  # (floors,): when someone last left it
+    start_left: NDArray[np.float32]  # by person: when they last left the floor of their start
+    alarm_floor: NDArray[np.int32]  # by person: where they were last seen up to the alarm, or -1
+    alarm_left: NDArray[np.float32]  # by person: when they last left that floor
     stood_aside: NDArray[np.float32]  # by person: s of waiting for companions
     service: NDArray[np.float64]  # (floors, Fruin's scales, levels of service): person-seconds
 
@@ -100,9 +102,10 @@ class Waits:
 
     longest: NDArray[np.int32]
     longest_at: NDArray[np.float32]
+    ended_at: NDArray[np.float32]  # when it last had LEAST_QUEUE people
     lasted: NDArray[np.float32]  # s in which anybody waited
     waited: NDArray[np.float64]  # person-seconds
-    # For the gaps alone:
+    # For the gaps alone. One with no width is a slow zone:
     passed: NDArray[np.int32]
     peak_flow: NDArray[np.float32]
     floor: NDArray[np.int32]

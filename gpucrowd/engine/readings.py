@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gpucrowd.engine.constants import GRADES, STALLED, STREAMS
+from gpucrowd.engine.constants import GRADES, LEAST_QUEUE, STALLED, STREAMS
 from gpucrowd.engine.outcome import DensityMap, Events, Frame, Outcome, Usage, Waits
 from gpucrowd.engine.state import World
 from gpucrowd.navigation import Navigation
@@ -24,9 +24,9 @@ _READ = (
     *(f"tally.{name}" for name in (*_BY_PERSON, "entered", "line_time")),
     *(f"crowding.{name}" for name in ("peak", "congested_time", "seen")),
     *(f"crossings.{name}" for name in ("whole", "passed", "last", "mark", "origin")),
-    *("crossings.level_left", "crossings.start_left"),
+    *(f"crossings.{name}" for name in ("level_left", "start_left", "alarm_floor", "alarm_left")),
     *(f"queues.{name}" for name in ("whole", "longest", "longest_at", "lasted", "waited")),
-    *("queues.passed", "queues.peak_flow"),
+    *("queues.ended_at", "queues.passed", "queues.peak_flow"),
 )
 _IN_A_FRAME = 11  # arrays
 
@@ -142,6 +142,8 @@ def _usage_of(read: dict[str, NDArray], dt: float, legend: Legend) -> Usage:
         read["crossings.origin"].reshape(len(count), legend.levels),
         times("level_left"),
         times("start_left"),
+        read["crossings.alarm_floor"],
+        times("alarm_left"),
         read["mind.waited"],
         service * dt,
     )
@@ -150,10 +152,11 @@ def _usage_of(read: dict[str, NDArray], dt: float, legend: Legend) -> Usage:
 def _waits_of(read: dict[str, NDArray], dt: float, gaps: Gaps) -> Waits:
     longest, lasted, waited = (read[f"queues.{key}"] for key in ("longest", "lasted", "waited"))
     at = np.where(longest > 0, read["queues.longest_at"] * dt, np.nan).astype(np.float32)
+    ended = np.where(longest >= LEAST_QUEUE, read["queues.ended_at"] * dt, np.nan).astype(at.dtype)
     first = 2 * (len(longest) - len(gaps.x))
     passed, peak = (read[f"queues.{key}"][first:].reshape(-1, 2) for key in ("passed", "peak_flow"))
     both_ways = passed[:, 0] + passed[:, 1], peak.max(axis=1, initial=0)
-    return Waits(longest, at, lasted, waited, *both_ways, **gaps._asdict())
+    return Waits(longest, at, ended, lasted, waited, *both_ways, **gaps._asdict())
 
 
 def _events_of(arrays: list[NDArray]) -> Events:

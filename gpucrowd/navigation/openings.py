@@ -2,7 +2,8 @@
 
 The *named* openings come first: the exits, the doors, the flights and the lifts' cars, in the
 plan's order. Then come the *gaps*, which are the narrow places that have no name: first those that
-are ways, and then the sole gaps of navigation/enclosures.py.
+are ways, and then the sole gaps of navigation/enclosures.py. The regions of slow zones come last.
+They are listed as gaps with no width, and only their queues are counted.
 """
 
 from typing import NamedTuple
@@ -45,7 +46,7 @@ def list_openings(
     gates, levels = len(plan.exits) + len(plan.doors), plan.level_count
     named, floor = gates + len(plan.floors) - levels, regions.floor[ways.region]
     flight = np.where(ways.flight >= 0, ways.flight, floor)  # also for those who are on it
-    of_way = np.where(flight >= levels, gates + flight - levels, ways.gate)
+    of_way = np.where((flight >= levels) & (ways.gate < 0), gates + flight - levels, ways.gate)
     width = np.minimum(ways.clear, 2 * ways.half.astype(float))
     middle = (mesh.place + mesh.place[mesh.end]) / 2
     length = np.hypot(*(mesh.place[mesh.end] - mesh.place).T)
@@ -71,10 +72,13 @@ def list_openings(
 
     has_gap, first_sole = enclosures.edge >= 0, named + len(first)
     edges = enclosures.edge[has_gap]
-    columns = zip(of_ways, (mesh.floor[edges // 3], *middle[edges].T, length[edges]), strict=True)
-    floors, *rest = map(np.concatenate, columns)
+    of_edges = mesh.floor[edges // 3], *middle[edges].T, length[edges]
+
+    borders, zone, of_zones = _slow_zones(regions, ways, region_of, of_way < 0)
+    of_way[borders] = first_sole + len(edges) + zone
+    floors, *rest = map(np.concatenate, zip(of_ways, of_edges, of_zones, strict=True))
     return Openings(
-        total=np.int32(first_sole + len(edges)),
+        total=np.int32(named + len(floors)),
         named=np.int32(named),
         first_sole=np.int32(first_sole),
         levels=np.int32(levels),
@@ -84,3 +88,17 @@ def list_openings(
         parent=enclosures.parent,
         sole_gap=np.where(has_gap, first_sole + np.cumsum(has_gap) - 1, -1).astype(np.int32),
     ), Gaps(floors.astype(np.int32), *(each.astype(np.float32) for each in rest))
+
+
+def _slow_zones(
+    regions: Regions, ways: Ways, region_of: NDArray, nameless: NDArray[np.bool_]
+) -> tuple[NDArray, NDArray, tuple[NDArray, ...]]:
+    """The ways into and out of slow regions, the number of each one's, and those as `Gaps`."""
+    here, there = ways.region, region_of[ways.beyond]
+    borders = np.flatnonzero(
+        nameless & (ways.exit < 0) & (regions.pace[here] != regions.pace[there])
+    )
+    slower = np.where(regions.pace[here] < regions.pace[there], here, there)[borders]
+    slow, zone, sizes = np.unique(slower, return_inverse=True, return_counts=True)
+    x, y = (np.bincount(zone, each[borders]) / sizes for each in (ways.x, ways.y))
+    return borders, zone, (regions.floor[slow], x, y, np.zeros(len(slow)))

@@ -23,7 +23,6 @@ from gpucrowd.navigation.overlay import clip, extent
 from gpucrowd.navigation.records import (
     BINS,
     DENSITY_RADIUS,
-    FRUIN_QUEUE,
     FRUIN_STAIR,
     FRUIN_WALKWAY,
     OPENING,
@@ -103,11 +102,8 @@ def lay_probes(
 
 
 def scales_of(plan: Plan) -> NDArray[np.int32]:
-    """Fruin's scale for those who walk on each floor. On an escalator they stand."""
-    scales = [
-        FRUIN_QUEUE if each.belt else FRUIN_STAIR if each.stepped else FRUIN_WALKWAY
-        for each in plan.floors
-    ]
+    """Fruin's scale for those who walk on each floor."""
+    scales = [FRUIN_STAIR if each.stepped or each.belt else FRUIN_WALKWAY for each in plan.floors]
     return np.array(scales, np.int32)
 
 

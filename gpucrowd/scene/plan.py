@@ -184,6 +184,22 @@ class Plan:
             *(each for each in self.landings if not each.is_discharge),
         )
 
+    @property
+    def levels_atop(self) -> list[int]:
+        """For each floor: itself, or the level at a flight's top, or a lift's discharge level."""
+        found = list(range(len(self.floors)))
+
+        def height(seam: Seam) -> float:
+            (x, y), (z, per_x, per_y) = seam.edge.centroid.coords[0], self.floors[seam.flight].plane
+            return z + per_x * x + per_y * y
+
+        for seam in sorted(self.seams, key=height):
+            found[seam.flight] = seam.level
+        for landing in self.landings:
+            if landing.is_discharge:
+                found[self.lifts[landing.lift].floor] = landing.floor
+        return found
+
     def place(self, floor: int, x: float, y: float) -> str:
         """A local position as a message gives it: in the user's coordinates, with its level."""
         where = f"({x + self.origin[0]:.2f}, {y + self.origin[1]:.2f})"

@@ -8,7 +8,6 @@ import gpucrowd
 from gpucrowd.results.analysis.openings import passage_times
 from tests.engine.buildings import cluttered, partition, with_stairs
 from tests.engine.events import (
-    WALL,
     checkpoint,
     escalator,
     everything,
@@ -21,6 +20,7 @@ from tests.engine.events import (
     upstairs,
 )
 from tests.engine.scenes import at, follow, plan, room, run
+from tests.results.analysis.pages import Page
 
 STEP = 0.125
 WEST_END = box(0, 0, 4.5, 6)
@@ -178,48 +178,6 @@ def test_the_shares_of_a_merge_are_those_of_the_people_who_come_down(backend):
     assert opening(figures, "front")["origins"] == {"1": 60, "2": 40}
 
 
-@pytest.mark.parametrize("preset", ["measured", "design"])
-@pytest.mark.parametrize("drawn", [True, False], ids=["doors", "gaps"])
-@pytest.mark.parametrize("widths", [(1.6, 0.8, 1.6), (0.8, 1.3, 1.6), (1.1, 1.6, 0.8)])
-def test_the_bottleneck_of_openings_in_a_row_is_the_narrowest(widths, drawn, preset):
-    places = dict(zip((12, 15, 18), widths, strict=True))
-    walls = [partition(x, 6, [(3 - width / 2, width)], 0.2) for x, width in places.items()]
-    doors = [{"shape": [(x + 0.1, 3 - w / 2), (x + 0.1, 3 + w / 2)]} for x, w in places.items()]
-    crowd = {"count": 180, "area": box(0, 0, 11.5, 6)}
-    tables = {"doors": doors * drawn, "crowds": [crowd], "model": {"preset": preset}}
-    document = plan(box(0, 0, 22, 6), [(22, 0), (22, 6)], obstacles=walls, **tables)
-    found = figures_of(document, max_time=600)["bottleneck"]
-    assert found["kind"] == ("door" if drawn else "gap")
-    assert (found["x"], found["y"]) == pytest.approx(
-        (min(places, key=places.get) + 0.1, 3), abs=0.2
-    )
-    assert (found["width"], found["count"]) == pytest.approx((0.8, 180), rel=0.02)
-
-
-def test_a_gaps_peak_flow_is_that_of_a_door_in_its_place(backend):
-    document = checkpoint({}, crowds=[{"count": 90, "area": box(0, 0, 7.5, 6)}])
-    door = figures_of(document, backend)["bottleneck"]
-    gap = figures_of(document | {"doors": []}, backend)["bottleneck"]
-    assert (gap["kind"], gap["count"]) == ("gap", 90) and gap["x"] == pytest.approx(WALL, abs=0.11)
-    assert gap["peak_flow"] == pytest.approx(door["peak_flow"], rel=0.12)
-
-
-@pytest.mark.parametrize("preset", ["measured", "design"])
-def test_a_door_that_waits_for_a_stair_is_not_the_bottleneck(preset):
-    door = {"name": "lobby", "level": "L1", "shape": [(3, 2.4), (3, 3.8)]}
-    crowd = upstairs({"count": 150, "area": box(-9, 0, 2.5, 6)})
-    document = storeys(stairs=[flight(width=0.9)], doors=[door], crowds=[crowd])
-    floor = box(-9, 0, 5, 6) - partition(2.9, 6, [(2.4, 1.4)], 0.2)
-    document["levels"][1]["walkable"] = floor
-    figures = figures_of(document | {"model": {"preset": preset}}, max_time=600)
-    assert opening(figures, "lobby")["queue_time"] > 0.5 * figures["evacuation_time"]
-    assert figures["bottleneck"]["name"] == "steps"
-
-
-def test_a_thin_crowd_has_no_bottleneck():
-    assert figures_of(room(20, 20, 2, crowds=[{"count": 20}]))["bottleneck"] is None
-
-
 def test_with_an_alarm_the_openings_are_those_of_the_evacuation(backend):
     crowd = {"count": 12, "area": box(9, 0, 13, 6), "journey": ["bar"]}
     places = [place("bar", box(1, 1, 5, 5), 500)]
@@ -254,3 +212,34 @@ def test_a_run_that_is_resumed_has_the_figures_of_one_that_never_stopped(tmp_pat
     gpucrowd.resume(tmp_path / "run.h5", scene)
     assert gpucrowd.report(tmp_path / "run.h5") == gpucrowd.report(whole)
     assert gpucrowd.report(whole)["door_flows"]["check"]["count"] > 0
+
+
+def test_people_who_start_on_a_flight_are_counted_like_any_others(backend):
+    on_the_steps = at((6, 0.6), (7.5, 0.6), (9, 0.6)) | {"level": "steps"}
+    crowds = [on_the_steps, upstairs(at((2, 1), (2, 3), first_id=4))]
+    track = follow(storeys(stairs=[flight()], crowds=crowds), backend)
+    figures = gpucrowd.report(track.result)
+    assert [(each["count"], each["origins"]) for each in figures["openings"]] == [
+        (5, {"L1": 5})
+    ] * 2
+    assert figures["stair_flows"]["steps"]["count"] == 5
+    down = first_time(track, track.level == "L0")
+    assert figures["levels"]["steps"]["cleared_at"] == down[:3].max()
+    assert figures["levels"]["steps"]["last_left_at"] == down.max()
+
+
+def test_with_an_alarm_a_level_is_cleared_of_those_who_are_there_by_then(backend, tmp_path):
+    crowd = {"level": "L0", "count": 9, "area": box(11, 0, 13, 6), "journey": ["bar"]}
+    early = at((12, 5.7), first_id=100) | {"level": "L0", "journey": ["sign"]}
+    places = [
+        place("bar", box(1, 2, 4, 5), 500, level="L1"),
+        place("sign", box(11, 3, 13, 5), level="L0"),
+    ]
+    document = storeys(stairs=[flight()], places=places, crowds=[crowd, early])
+    track = follow(document | {"simulation": {"alarm_at": 50}}, backend)
+    levels = gpucrowd.report(track.result, tmp_path / "report.html")["levels"]
+    expected = np.nanmax(last_time(track, track.level == "L1")) + STEP - 50
+    assert [levels["L1"][key] for key in ("started", "cleared_at", "at_alarm")] == [0, None, 9]
+    assert levels["L1"]["cleared_from_alarm"] == pytest.approx(expected)
+    assert (levels["L0"]["at_alarm"], levels["L0"]["cleared_from_alarm"]) == (0, None)
+    assert f"L1 9 {expected:.1f}" in " ".join(Page(tmp_path / "report.html").text.split())

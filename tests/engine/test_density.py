@@ -8,7 +8,7 @@ from shapely import box
 import gpucrowd
 from gpucrowd.navigation import probes
 from tests.engine.buildings import with_stairs
-from tests.engine.events import flight, storeys, upstairs
+from tests.engine.events import checkpoint, flight, storeys, upstairs
 from tests.engine.scenes import at, corridor, follow, lattice, plan, room, run
 
 NO_FORCES = {"repulsion": 0, "wall_repulsion": 0}
@@ -165,3 +165,12 @@ def test_time_on_stairs_and_in_queues_is_graded_on_their_own_scales(backend):
     assert seconds["stairs"] == pytest.approx(0.5 * on_stairs.sum(), rel=0.03)
     assert seconds["queues"] == pytest.approx(0.5 * queuing[1:].sum(), rel=0.05)
     assert sum(seconds.values()) == pytest.approx(track.result.exit_time.sum(), rel=0.02)
+
+
+def test_those_who_stand_in_line_for_a_service_are_graded_as_a_queue(backend):
+    result = run(
+        checkpoint({"service": 3}, crowds=[{"count": 12, "area": box(0, 0, 7, 6)}]), backend
+    )
+    queues = gpucrowd.report(result)["levels_of_service"]["queues"]
+    assert queues["seconds"] == pytest.approx(result.waiting_time.sum(), rel=0.05)
+    assert queues["seconds"] > 100

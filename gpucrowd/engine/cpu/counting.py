@@ -5,7 +5,7 @@
 
 from numpy import float32 as f32
 
-from gpucrowd.engine.constants import EXACT_RANKS, PEAK_SURVEYS, STREAMS, WAITING_SPEED
+from gpucrowd.engine.constants import EXACT_RANKS, LEAST_QUEUE, PEAK_SURVEYS, STREAMS, WAITING_SPEED
 from gpucrowd.engine.cpu.lanes import fmax, fmin
 from gpucrowd.engine.cpu.memory import atomic_add
 from gpucrowd.engine.state import World
@@ -29,10 +29,15 @@ def count_crossing(w: World, person: int, opening: int, level: int, steps: int) 
 
 
 @inline
-def leave_level(w: World, person: int, level: int, steps: int) -> None:
-    w.crossings.level_left[level], w.crossings.came_from[person] = steps, level
-    if level == w.people.floor[person]:
-        w.crossings.start_left[person] = steps
+def leave_floor(w: World, person: int, floor: int, steps: int) -> None:
+    crossings = w.crossings
+    crossings.level_left[floor] = steps
+    if floor < w.openings.levels:
+        crossings.came_from[person] = floor
+    if floor == w.people.floor[person]:
+        crossings.start_left[person] = steps
+    if floor == crossings.alarm_floor[person]:
+        crossings.alarm_left[person] = steps
 
 
 @inline
@@ -74,8 +79,7 @@ def count_exit(w: World, i: int, steps: int) -> None:
         goal = i64(w.openings.enclosure_of_way[way])
         count_sole_gaps(w, person, goal, goal, steps)
     count_crossing(w, person, i64(w.body.target[i]), level, steps)
-    if level < w.openings.levels:  # the same move may have taken them onto a flight
-        leave_level(w, person, level, steps)
+    leave_floor(w, person, level, steps)
 
 
 @inline
@@ -98,9 +102,8 @@ def count_climb(w: World, i: int, onto: int, steps: int) -> None:
     """Of someone about to change floors. A flight or a lift counts those who leave its far end."""
     person, floor, levels = i64(w.body.person[i]), i64(w.body.floor[i]), w.openings.levels
     level = i64(w.crossings.came_from[person])
-    if floor < levels:
-        leave_level(w, person, floor, steps)
-    elif onto != level:
+    leave_floor(w, person, floor, steps)
+    if floor >= levels and onto != level:
         count_crossing(w, person, w.gates.total + floor - levels, level, steps)
 
 
@@ -113,7 +116,7 @@ def is_waiting(w: World, i: int, step: int) -> bool:
 
 @inline
 def count_waiting(w: World, i: int) -> None:
-    """At the first sole gap before their way, or else at that. A zone's border is no opening."""
+    """At the first sole gap before their way, or else at that. Some borders are no opening."""
     openings, way, person = w.openings, w.body.way[i], w.body.person[i]
     if way < 0:
         return
@@ -140,7 +143,7 @@ def time_flow(w: World, at: int, step: int) -> None:
 def count_passed(w: World, way: int, step: int) -> None:
     """Through a gap, which has at most one way in each direction."""
     opening = w.openings.of_way[way]
-    if opening >= w.openings.named and step >= w.crossings.alarm:
+    if w.openings.named <= opening < w.openings.first_sole and step >= w.crossings.alarm:
         at = 2 * opening + (way > w.ways.back[way])
         w.queues.passed[at] += w.traffic.passed[way]
         time_flow(w, at, step)
@@ -158,5 +161,7 @@ def sum_up_queue(w: World, opening: int, step: int) -> None:
     if step >= w.crossings.alarm:
         if waiting > queues.longest[opening]:
             queues.longest[opening], queues.longest_at[opening] = waiting, step
+        if waiting >= LEAST_QUEUE:
+            queues.ended_at[opening] = step
         queues.lasted[opening] += w.tally.interval
         queues.waited[opening] += f32(waiting) * w.tally.interval

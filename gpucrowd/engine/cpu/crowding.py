@@ -7,6 +7,7 @@ import numpy as np
 from numpy import float32 as f32
 
 from gpucrowd.engine.constants import CONGESTED_DENSITY, DENSITY_TIME, GRADES, JOINT
+from gpucrowd.engine.cpu.belts import is_running
 from gpucrowd.engine.cpu.counting import is_waiting
 from gpucrowd.engine.cpu.lanes import (
     WIDTH,
@@ -19,7 +20,7 @@ from gpucrowd.engine.cpu.lanes import (
     store,
 )
 from gpucrowd.engine.state import World
-from gpucrowd.jit import inline
+from gpucrowd.jit import i64, inline
 from gpucrowd.navigation.lookup import along_and_side
 from gpucrowd.navigation.records import (
     DENSITY_RADIUS,
@@ -57,14 +58,21 @@ def weight_of(w: World, patch: int, x: Lanes, y: Lanes, j: int) -> Lanes:
 
 @inline
 def grade(w: World, patch: int, j: int, step: int) -> None:
-    """Counts someone who is under way in this patch at their level of service."""
+    """Counts someone who is under way in this patch at their level of service.
+
+    Those who wait on a walkway or ride an escalator are in a queue.
+    """
     probes = w.probes
     u = (w.now.x[j] - probes.west[patch]) * probes.per_metre
     v = (w.now.y[j] - probes.south[patch]) * probes.per_metre
-    if (u < 0) | (u >= PATCH_SIDE) | (v < 0) | (v >= PATCH_SIDE) | (w.body.free[j] == 0):
+    if (u < 0) | (u >= PATCH_SIDE) | (v < 0) | (v >= PATCH_SIDE):
+        return
+    waiting = is_waiting(w, j, step)
+    if w.body.free[j] == 0 and not waiting:
         return
     density = w.crowding.density[patch * PATCH + np.int32(v) * PATCH_SIDE + np.int32(u)]
-    queuing = probes.scale[patch] == FRUIN_WALKWAY and is_waiting(w, j, step)
+    walkway = probes.scale[patch] == FRUIN_WALKWAY
+    queuing = waiting if walkway else is_running(w, i64(w.body.floor[j]), step)
     bounds, at = (GRADES - 1) * (FRUIN_QUEUE if queuing else probes.scale[patch]), 0
     for bound in range(bounds, bounds + GRADES - 1):
         at += density > probes.bound[bound]

@@ -28,6 +28,8 @@ def survey_slot(w: World, i: int, step: int) -> None:
         return
     person = w.body.person[i]
     w.mind.slot[person] = i
+    if step <= w.crossings.alarm:
+        w.crossings.alarm_floor[person] = w.body.floor[i]
     follow_enclosure(w, i, step)
     if is_waiting(w, i, step):
         w.tally.waiting_time[person] += w.tally.interval

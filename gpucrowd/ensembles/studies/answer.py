@@ -64,7 +64,7 @@ def bottleneck(variant: Summary) -> str:
     if necks is None:
         return "The bottleneck is not known, as these runs predate that measure."
     if not necks:
-        return "No run has a bottleneck."
+        return f"No {'finished ' * bool(variant['unfinished'])}run has a bottleneck."
     several = len({each["level"] for each in (*variant["openings"], *necks)}) > 1
     first, *others = necks[:_MOST_BOTTLENECKS]
     places = [f"{place(first, several)} in {first['runs']:,} of {runs}"]

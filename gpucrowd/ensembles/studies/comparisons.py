@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from gpucrowd.ensembles.studies.answer import Summary, runs_of
 from gpucrowd.ensembles.studies.findings import Variants, folded, interval
+from gpucrowd.results.analysis.clearance import clearing_keys
 from gpucrowd.results.analysis.tables import (
     FEW_ROWS,
     Amount,
@@ -20,16 +21,20 @@ from gpucrowd.results.analysis.units import FIGURES, number
 _SIDE_BY_SIDE = 5  # variants that fit across a sheet of paper
 
 
-def levels(variants: Variants, key: str) -> list[Table]:
-    """`key` is "cleared_at" or "safe_at"."""
+def levels(variants: Variants, sheltered: bool) -> list[Table]:
+    """With an alarm they are of the people who were there by then."""
 
-    def cell(level: Summary) -> Value:
-        time = level[key]
+    def times(levels: Summary) -> Summary:
+        key = clearing_keys(levels)[2 if sheltered else 1]
+        return {name: each[key] for name, each in levels.items() if each[key]}
+
+    def cell(time: Summary) -> Value:
         if time["never"]:
             return Cell("not clear", f"in {time['never']:,} of the runs", "fail")
         return Amount(time["value"], 1, number(time["centile_95"], 1))
 
-    return _by_name(variants, "levels", "Level", cell, 5 * FEW_ROWS)
+    own = [{**each, "levels": times(each["levels"] or {})} for each in variants]
+    return _by_name(own, "levels", "Level", cell, 5 * FEW_ROWS)
 
 
 def merges(variants: Variants) -> list[Table]:

@@ -3,6 +3,7 @@
 The runs of an older journal lack these figures. They are given only where every run has them.
 """
 
+import itertools
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -11,6 +12,7 @@ import numpy as np
 
 from gpucrowd.ensembles.studies import statistics
 from gpucrowd.ensembles.studies.record import Facts
+from gpucrowd.results.analysis.clearance import FROM_ALARM, FROM_START
 from gpucrowd.results.analysis.figures import centiles, figure
 
 _PLACE = ("kind", "name", "level", "x", "y", "width")
@@ -26,8 +28,10 @@ def columns_of(run: Facts) -> dict[str, Any]:
     if not is_measured([run]):
         return {}
     found = {f"bottleneck_{key}": (run["bottleneck"] or {}).get(key) for key in _PLACE[:5]}
-    occupied = {name: each for name, each in run["levels"].items() if each["started"]}
-    return found | {f"level_cleared_at:{n}": each["cleared_at"] for n, each in occupied.items()}
+    for people, cleared, _ in (FROM_START, FROM_ALARM):
+        occupied = {name: each for name, each in run["levels"].items() if each[people]}
+        found |= {f"level_{cleared}:{name}": each[cleared] for name, each in occupied.items()}
+    return found
 
 
 def over_runs(runs: Sequence[Facts]) -> dict[str, Any]:
@@ -54,12 +58,13 @@ def over_runs(runs: Sequence[Facts]) -> dict[str, Any]:
 
 
 def _levels(runs: Sequence[Facts]) -> dict[str, Any]:
-    """Those on which people start. A run in which a level is never clear counts as the slowest."""
-    found = {}
-    for name in runs[0]["levels"]:
-        if own := [run["levels"][name] for run in runs if run["levels"][name]["started"]]:
-            found[name] = {"started": figure(np.mean([each["started"] for each in own]))}
-            found[name] |= {key: _times([e[key] for e in own]) for key in ("cleared_at", "safe_at")}
+    """Those that have people. A run in which a level is never clear counts as the slowest."""
+    found: dict[str, Any] = {}
+    for name, (people, *times) in itertools.product(runs[0]["levels"], (FROM_START, FROM_ALARM)):
+        if own := [run["levels"][name] for run in runs if run["levels"][name][people]]:
+            level = found.setdefault(name, dict.fromkeys(FROM_START + FROM_ALARM))
+            level[people] = figure(np.mean([each[people] for each in own]))
+            level |= {key: _times([each[key] for each in own]) for key in times}
     return found
 
 

@@ -1,10 +1,12 @@
 """A run's answer in plain sentences. All take the figures that `report --json` prints."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
 from gpucrowd.engine.outcome import CONGESTED_DENSITY
 from gpucrowd.results.analysis.caveats import people, why_inside
+from gpucrowd.results.analysis.clearance import FROM_ALARM, clearing_keys
 from gpucrowd.results.analysis.companions import TOGETHER
 from gpucrowd.results.analysis.congestion import SIGNIFICANT_SHARE, significant
 from gpucrowd.results.analysis.units import FIGURES, amount, area, clock
@@ -14,7 +16,8 @@ from gpucrowd.scene.messages import counted
 
 Figures = Mapping[str, Any]
 
-_AS_HEAVILY = 0.95  # of the bottleneck's use; widening it alone may then gain little
+_ALIKE = 0.05  # of the bottleneck's use; with another so near, widening it alone may gain little
+_EARLY = 0.7  # of the evacuation time
 
 
 def headline(figures: Figures) -> str:
@@ -49,10 +52,7 @@ def progress(figures: Figures) -> str:
         rest = "" if most is None else f", and 95% after {most:,.1f} s"
         said.append(f"{who} are {where} after {half:,.1f} s{rest}.")
     if last := last_cleared(figures):
-        at = figures["levels"][last]["safe_at"]
-        when = f"at {at:,.1f} s" if alarm is None else f"{at - alarm:,.1f} s after the alarm"
-        if at > (alarm or 0):
-            said.append(f"The last level to be clear of its own people is {named(last)}, {when}.")
+        said.append(f"The last level to be clear of its own people is {last}.")
     if alarm is not None:
         said.append(
             f"The alarm is at {alarm:,.1f} s. Times in the tables count from the start of the run, "
@@ -62,10 +62,14 @@ def progress(figures: Figures) -> str:
 
 
 def last_cleared(figures: Figures) -> str | None:
-    """Of several levels on which people start, if all of them are clear."""
-    times = {name: each["safe_at"] for name, each in figures["levels"].items() if each["started"]}
-    known = len(times) > 1 and None not in times.values()
-    return max(times, key=times.__getitem__) if known else None
+    """Its name and its time, where several levels have people and all of them are clear."""
+    own, _, safe = keys = clearing_keys(figures["levels"])
+    times = {name: each[safe] for name, each in figures["levels"].items() if each[own]}
+    if len(times) < 2 or None in times.values():
+        return None
+    last = max(times, key=times.__getitem__)
+    at = f"{times[last]:,.1f} s"
+    return f"{named(last)}, " + (f"{at} after the alarm" if keys == FROM_ALARM else f"at {at}")
 
 
 def verdict(figures: Figures) -> str:
@@ -94,7 +98,7 @@ def place(opening: Figures, several_levels: bool) -> str:
     level = f" on {named(opening['level'])}" * several_levels
     if opening["name"] is None:
         return f"the gap at ({opening['x']:.1f}, {opening['y']:.1f}){level}"
-    on_a_level = opening["kind"] in ("exit", "door")
+    on_a_level = opening["kind"] in ("exit", "door", "zone")
     return f"the {opening['kind']} {named(opening['name'])}{level * on_a_level}"
 
 
@@ -106,18 +110,21 @@ def bottleneck(figures: Figures) -> tuple[str, str]:
             "This run file predates the measures at doors, stairs and levels, and of the levels of "
             "service. Run the scene again to get them."
         )
+    if figures["status"] == "stalled":
+        return "The bottleneck is not known.", "The run stalled: see where people are still inside."
     if worst is None:
         return f"There is no bottleneck{_so_far(figures)}.", "No opening had a standing queue."
-    wide = f"It is {worst['width']:.2f} m wide. " if worst["width"] else ""
-    period = "the time that was simulated" if figures["inside"] else "the evacuation"
-    used = f"passed it, which at its best flow takes {worst['use']:.0%} of {period}"
-    if worst["kind"] == "lift":
-        used = f"took it, and it was awaited for {worst['use']:.0%} of {period}"
-    said = f"{wide}{people(worst['count'])} {used}. {_queue(worst)}"
+    said = f"{_use(worst, figures)} {_queue(worst)}"
+    alarm, ended = figures["alarm_at"] or 0, worst["queue_ended_at"]
+    if not figures["inside"] and ended - alarm < _EARLY * (figures["evacuation_time"] - alarm):
+        said += (
+            f" The queue was gone at {ended:,.0f} s, long before the last person was out, so it "
+            "may not be what sets the evacuation time."
+        )
     alike = [
         each
         for each in figures["openings"]
-        if each != worst and each["use"] and each["use"] >= _AS_HEAVILY * (worst["use"] or 1)
+        if each != worst and math.isclose(each["use"], worst["use"], rel_tol=_ALIKE)
     ]
     if len(alike) > 4:
         said += f" The use is about as high at {len(alike):,} other openings."
@@ -125,6 +132,25 @@ def bottleneck(figures: Figures) -> tuple[str, str]:
         places = joined([place(each, several) for each in alike])
         said += f" The use is about as high at {places}."
     return f"The bottleneck{_so_far(figures)} is {place(worst, several)}.", said
+
+
+def _use(opening: Figures, figures: Figures) -> str:
+    period = "the time that was simulated" if figures["inside"] else "the evacuation"
+    share, count = f"{opening['use']:.0%} of {period}", opening["count"]
+    if opening["kind"] == "zone":
+        return "People walk slowly there."
+    if opening["kind"] == "lift":
+        return f"{people(count)} took it, and it was awaited for {share}."
+    passed = (
+        f"It was passed {count:,} times"
+        if count > figures["placed"]
+        else f"{people(count)} passed it"
+    )
+    said = f"It is {opening['width']:.2f} m wide"
+    if (opening["opens_at"] or 0) > (figures["alarm_at"] or 0):
+        said += f", and opens only at {opening['opens_at']:,.0f} s"
+        return f"{said}. {passed}, and it was shut or busy for {share}."
+    return f"{said}. {passed}, which kept it busy for {share}."
 
 
 def findings(figures: Figures) -> list[tuple[str, str]]:

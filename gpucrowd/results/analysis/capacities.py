@@ -3,7 +3,6 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
 import shapely
 
 from gpucrowd.navigation.ways import belt_capacity
@@ -24,12 +23,24 @@ class Opening(NamedTuple):
     width: float | None
     capacity: float | None  # people/s
     limit: float = math.inf  # people/s, by its `max_flow` or its `service`
+    shut: tuple[float, float] = (0, 0)  # from when to when, before it opens
 
 
-def named_openings(plan: Plan) -> list[Opening]:
-    """In the order of navigation/openings.py."""
+def named_openings(plan: Plan, time: float = 0) -> list[Opening]:
+    """In the order of navigation/openings.py. An escalator stopped by `time` is a stair."""
+    flights = list(enumerate(plan.levels_atop))[plan.level_count :]
     found = [*map(_gate, plan.exits), *map(_gate, plan.doors)]
-    return found + [_flight(plan, floor) for floor in range(plan.level_count, len(plan.floors))]
+    return found + [_flight(plan, floor, level, time) for floor, level in flights]
+
+
+def unnamed_opening(plan: Plan, floor: int, x: float, y: float, width: float) -> Opening:
+    """A gap, or with no width the slow zone that is nearest."""
+    if width:
+        capacity = hand_capacity(width, plan.floors[floor].stepped)
+        return Opening("gap", None, floor, x, y, width, capacity)
+    zones = [zone for zone in plan.zones if zone.floor == floor]
+    zone = min(zones, key=lambda each: (each.area.distance(shapely.Point(x, y)), each.speed_factor))
+    return Opening("zone", zone.name, floor, x, y, None, None)
 
 
 def hand_capacity(width: float, stepped: bool) -> float:
@@ -47,21 +58,18 @@ def _gate(gate: Exit | Door) -> Opening:
     served = math.inf if gate.service is None else 1 / mean_of(gate.service, SERVICE)
     limit = min(gate.max_flow, served)
     capacity = min(hand_capacity(width, False), limit)
-    return Opening(kind, gate.name, gate.floor, x, y, width, capacity, limit)
+    shut = gate.closes_at if gate.closes_at < gate.opens_at else 0, gate.opens_at
+    return Opening(kind, gate.name, gate.floor, x, y, width, capacity, limit, shut)
 
 
-def _flight(plan: Plan, number: int) -> Opening:
+def _flight(plan: Plan, number: int, level: int, time: float) -> Opening:
     floor = plan.floors[number]
     x, y = floor.area.centroid.coords[0]
     if floor.is_car:
-        lift = next(k for k, each in enumerate(plan.lifts) if each.floor == number)
-        home = next(each for each in plan.landings if each.lift == lift and each.is_discharge)
-        return Opening("lift", floor.name, home.floor, x, y, None, None)
-    seams = [seam for seam in plan.seams if seam.flight == number]
-    top = max(seams, key=lambda seam: np.dot(floor.plane[1:], seam.edge.centroid.coords[0]))
-    width = min(seam.edge.length for seam in seams)
-    if floor.belt:
-        kind, capacity = "escalator", belt_capacity(abs(floor.belt), width)
-    else:
-        kind, capacity = "stair" if floor.stepped else "ramp", hand_capacity(width, floor.stepped)
-    return Opening(kind, floor.name, top.level, x, y, width, capacity)
+        return Opening("lift", floor.name, level, x, y, None, None)
+    width = min(seam.edge.length for seam in plan.seams if seam.flight == number)
+    kind = "escalator" if floor.belt else "stair" if floor.stepped else "ramp"
+    capacity = hand_capacity(width, kind != "ramp")
+    if floor.belt and time < floor.stops_at:
+        capacity = belt_capacity(abs(floor.belt), width)
+    return Opening(kind, floor.name, level, x, y, width, capacity)

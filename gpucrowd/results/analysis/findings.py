@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from gpucrowd.results.analysis.answer import Figures, title_of
+from gpucrowd.results.analysis.clearance import FROM_ALARM, clearing_keys
 from gpucrowd.results.analysis.tables import (
     FEW_ROWS,
     Amount,
@@ -54,33 +55,35 @@ def stuck(figures: Figures) -> Table:
 
 
 def levels(figures: Figures, plan: Plan) -> Table:
-    """Of many levels, those on which nobody starts are in the appendix alone."""
+    """Of many levels, those that have no people of their own are in the appendix alone."""
     own = {f.name: figures["levels"][f.name] for f in plan.floors if not f.is_flight}
     if figures["openings"] is None or len(own) < 2:
         return table([])
-    alarm = figures["alarm_at"] or math.inf
+    people, cleared, safe = keys = clearing_keys(figures["levels"])
+    alarm = figures["alarm_at"] if keys == FROM_ALARM else 0
+    who, when = ("there at the alarm", ", from the alarm") if alarm else ("who start there", " at")
 
     def time(at: float | None, otherwise: str) -> Amount | Cell:
-        if at is None:
-            return Cell(otherwise)
-        return Amount(at, 1, f"{at - alarm:,.1f} from the alarm" * (at > alarm))
+        return Cell(otherwise) if at is None else Amount(at, 1)
 
     rows: dict[str, Row] = {}
     for name, each in own.items():
-        unless = "not clear" if each["started"] else "–"
+        unless, last = "not clear" if each[people] else "–", each["last_left_at"]
         rows[name] = {
             "Level": name,
-            "People who start there": Amount(each["started"]),
-            "Clear of them at (s)": time(each["cleared_at"], unless),
-            "But for refuges (s)": time(each["safe_at"], unless) if figures["sheltered"] else None,
-            "Last person passes at (s)": time(each["last_left_at"], "–"),
+            f"People {who}": Amount(each[people]),
+            f"Clear of them{when} (s)": time(each[cleared], unless),
+            "But for refuges (s)": time(each[safe], unless) if figures["sheltered"] else None,
+            f"Last person passes{when} (s)": time(
+                last - alarm if (last or 0) > alarm else None, "–"
+            ),
         }
-    occupied = [name for name in own if own[name]["started"] or len(own) <= FEW_ROWS]
-    ranks = [own[name]["safe_at"] or math.inf for name in occupied]
+    occupied = [name for name in own if own[name][people] or len(own) <= FEW_ROWS]
+    ranks = [own[name][safe] or math.inf for name in occupied]
     made = leading([rows[name] for name in occupied], ranks, "that are clear last")
     if len(occupied) == len(rows):
         return made
-    note = made.note or "These are the levels on which people start."
+    note = made.note or "These are the levels that have people of their own."
     return replace(made, note=note, whole=table(list(rows.values())))
 
 

@@ -5,12 +5,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from gpucrowd.engine.constants import LEAST_QUEUE
 from gpucrowd.engine.measure_state import marked_ranks
 from gpucrowd.engine.outcome import Usage, Waits
-from gpucrowd.results.analysis.capacities import Opening, hand_capacity, named_openings
+from gpucrowd.results.analysis.bottleneck import LEAST_QUEUE_TIME, busy_time, find_bottleneck
+from gpucrowd.results.analysis.capacities import Opening, named_openings, unnamed_opening
 from gpucrowd.results.analysis.figures import (
     FEWEST_FOR_FLOW,
     centiles,
+    duration,
     figure,
     flow,
     judged_duration,
@@ -20,9 +23,6 @@ from gpucrowd.results.recording.result import Result
 from gpucrowd.scene.plan import Landing
 
 PEAK_SECONDS = 30.0
-LEAST_QUEUE_TIME = 10.0  # s; a bottleneck has had people waiting for this long...
-LEAST_QUEUE_SHARE = 0.25  # ...and for this share of the time that it was busy...
-LEAST_QUEUE = 3  # ...and so many of them at once
 
 Figures = dict[str, Any]
 
@@ -48,7 +48,8 @@ def opening_figures(result: Result) -> Figures:
     if usage is None or waits is None:
         return found
 
-    named, alarm = named_openings(plan), result.alarm_at or 0
+    alarm = result.alarm_at or 0
+    named = named_openings(plan, (alarm + duration(result)) / 2)
     rows, merges = [], []
     for number, opening in enumerate(named):
         if opening.kind == "lift":
@@ -63,6 +64,7 @@ def opening_figures(result: Result) -> Figures:
             merges.append({key: rows[-1][key] for key in ("kind", "name", "level")} | merge)
 
     held = (waits.lasted >= LEAST_QUEUE_TIME) & (waits.longest >= LEAST_QUEUE)
+    held &= result.status != "stalled"  # those who have no way out are in no opening's queue
     queued = [
         rows[number] if number < len(named) else _gap_row(result, waits, number, len(named))
         for number in np.flatnonzero(held).tolist()
@@ -70,36 +72,14 @@ def opening_figures(result: Result) -> Figures:
     return found | {
         "openings": rows,
         "merges": merges,
-        "bottleneck": _bottleneck(queued, judged_duration(result)),
+        "bottleneck": find_bottleneck(queued, judged_duration(result)),
         "most_waiting": max(queued, key=lambda row: row["waiting"], default=None),
     }
 
 
-def _bottleneck(queued: list[Figures], lasted: float) -> Figures | None:
-    """The most used opening of those that had a standing queue.
-
-    One that is held up by a jam beyond it has a queue too, but passes less than it could.
-    """
-    standing = [
-        row for row in queued if row["queue_time"] >= LEAST_QUEUE_SHARE * row["use"] * lasted
-    ]
-    return max(standing, key=lambda row: (row["use"], row["waiting"]), default=None)
-
-
-def _busy(opening: Opening, passed: Figures, queue_time: float) -> float:
-    """The seconds that its people take at its best flow. For a lift, those that it is awaited."""
-    if opening.capacity is None:
-        return queue_time
-    best = max(opening.capacity, passed["peak_flow"] or passed["flow"] or 0)
-    return passed["count"] / min(best, opening.limit)
-
-
 def _row(result: Result, waits: Waits, number: int, opening: Opening, passed: Figures) -> Figures:
     plan, lasted = result.setup.plan, judged_duration(result)
-    busy = _busy(opening, passed, float(waits.lasted[number]))
-    if opening.kind == "gap":  # its peak flow is too low if it was in use for under PEAK_SECONDS
-        busy = min(busy, float(waits.lasted[number]))
-    return {
+    row = {
         "kind": opening.kind,
         "name": opening.name,
         "level": plan.floors[opening.floor].name,
@@ -107,24 +87,27 @@ def _row(result: Result, waits: Waits, number: int, opening: Opening, passed: Fi
         "y": round(opening.y + plan.origin[1], 2),
         "width": figure(opening.width),
         **passed,
-        "share": figure(passed["count"] / max(result.placed, 1)),
+        "share": passed["count"] and figure(passed["count"] / result.placed),
         "capacity": figure(opening.capacity),
-        "use": figure(min(busy / lasted, 1) if lasted else 0),
+        "opens_at": figure(opening.shut[1] or None),
         "longest_queue": int(waits.longest[number]),
         "longest_queue_at": figure(waits.longest_at[number]),
         "queue_time": figure(waits.lasted[number]),
+        "queue_ended_at": figure(waits.ended_at[number]),
         "waiting": figure(waits.waited[number]),
     }
+    busy = busy_time(opening, row, result.alarm_at or 0)
+    return row | {"use": figure(min(busy / lasted, 1) if lasted else 0)}
 
 
 def _gap_row(result: Result, waits: Waits, number: int, named: int) -> Figures:
     gap = number - named
-    floor, width = int(waits.floor[gap]), float(waits.width[gap])
-    capacity = hand_capacity(width, result.setup.plan.floors[floor].stepped)
-    opening = Opening("gap", None, floor, float(waits.x[gap]), float(waits.y[gap]), width, capacity)
-    passed = {"count": int(waits.passed[gap]), "peak_flow": figure(waits.peak_flow[gap])}
-    unknown = dict.fromkeys(("first", "last", "flow", "origins"))
-    return _row(result, waits, number, opening, passed | unknown)
+    place = (each[gap].item() for each in (waits.floor, waits.x, waits.y, waits.width))
+    opening = unnamed_opening(result.setup.plan, *place)
+    passed = dict.fromkeys(("count", "first", "last", "flow", "peak_flow", "origins"))
+    if opening.kind == "gap":
+        passed |= {"count": int(waits.passed[gap]), "peak_flow": figure(waits.peak_flow[gap])}
+    return _row(result, waits, number, opening, passed)
 
 
 def _at_its_queue(result: Result, lift: Opening) -> Opening:

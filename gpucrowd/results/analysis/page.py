@@ -4,7 +4,7 @@ from typing import Any
 
 import jinja2
 
-from gpucrowd.engine.constants import DENSITY_TIME
+from gpucrowd.engine.constants import DENSITY_TIME, LEAST_QUEUE
 from gpucrowd.engine.outcome import CONGESTED_DENSITY, WAITING_SPEED
 from gpucrowd.navigation.fruin import FRUIN
 from gpucrowd.results.analysis import capacities
@@ -29,6 +29,7 @@ def render(template: str, **values: Any) -> bytes:
         VERSION=__version__,
         FRUIN=FRUIN,
         HAND_METHOD=capacities,
+        LEAST_QUEUE=LEAST_QUEUE,
         PEAK_SECONDS=PEAK_SECONDS,
         WORST_AREA=WORST_AREA,
         FEWEST_FOR_FLOW=FEWEST_FOR_FLOW,
