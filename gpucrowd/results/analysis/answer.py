@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from gpucrowd.engine.constants import LEAST_QUEUE
 from gpucrowd.engine.outcome import CONGESTED_DENSITY
 from gpucrowd.results.analysis.caveats import people, why_inside
 from gpucrowd.results.analysis.clearance import FROM_ALARM, clearing_keys
@@ -116,10 +117,11 @@ def bottleneck(figures: Figures) -> tuple[str, str]:
         return f"There is no bottleneck{_so_far(figures)}.", "No opening had a standing queue."
     said = f"{_use(worst, figures)} {_queue(worst)}"
     alarm, ended = figures["alarm_at"] or 0, worst["queue_ended_at"]
-    if not figures["inside"] and ended - alarm < _EARLY * (figures["evacuation_time"] - alarm):
+    early = not figures["inside"] and ended - alarm < _EARLY * (figures["evacuation_time"] - alarm)
+    if early and worst["use"] < _EARLY:
         said += (
-            f" The queue was gone at {ended:,.0f} s, long before the last person was out, so it "
-            "may not be what sets the evacuation time."
+            f" After {ended:,.0f} s, long before the last person was out, fewer than {LEAST_QUEUE} "
+            "waited there. So it may not be what sets the evacuation time."
         )
     alike = [
         each

@@ -43,6 +43,7 @@ def find_bottleneck(queued: list[Row], lasted: float) -> Row | None:
     late = [row for row in standing if row["queue_ended_at"] >= end - LATE * lasted]
 
     def rank(row: Row) -> tuple[float, float]:
-        return min(row["use"], _WELL_USED) if row["kind"] == "zone" else row["use"], row["waiting"]
+        use = min(row["use"], _WELL_USED) if row["kind"] == "zone" else row["use"]
+        return use - (end - row["queue_ended_at"]) / lasted, row["waiting"]
 
     return max(late, key=rank, default=None)
