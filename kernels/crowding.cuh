@@ -50,7 +50,14 @@ INLINE void grade(const World& w, int patch, int j, int step) {
     int at = 0;
     for (int bound = bounds; bound < bounds + GRADES - 1; ++bound)
         at += density > probes.bound[bound];
-    w.crowding.seen[(2 * patch + queuing) * GRADES + at] += w.schedule.survey;
+    w.crowding.seen[(2 * patch + queuing) * GRADES + at] += DENSITY_SURVEYS * w.schedule.survey;
+}
+
+// Of the time between two measurements, in which density is taken to change evenly.
+INLINE float share_congested(float before, float after) {
+    const float excess = fmaxf(fmaxf(before, after) - CONGESTED_DENSITY, 0);
+    const float change = fabsf(after - before);
+    return excess > change ? 1 : excess / fmaxf(change, 1e-9f);
 }
 
 // A patch with nobody near is left alone, and fades all at once when someone comes.
@@ -58,11 +65,11 @@ INLINE void survey_patch(const World& w, int patch, int step) {
     const Probes& probes = w.probes;
     const Crowding& crowding = w.crowding;
     if (!crowding.dense[patch] && is_deserted(w, patch)) return;
-    const float interval = w.tally.interval;
-    const float weight = fmaxf(interval / DENSITY_TIME, 1 / (1 + float(step)));
-    const int missed = (step - crowding.looked[patch]) / w.schedule.survey - 1;
+    const float interval = DENSITY_SURVEYS * w.tally.interval;
+    const float weight = step > 0 ? 1 - expf(-interval / DENSITY_TIME) : 1;
+    const int missed = (step - crowding.looked[patch]) / (DENSITY_SURVEYS * w.schedule.survey) - 1;
     if (missed > 0) {
-        const float kept = powf(1 - interval / DENSITY_TIME, float(min(missed, 64)));
+        const float kept = expf(float(-min(missed, 64)) * interval / DENSITY_TIME);
         for (int k = 0; k < PATCH; ++k) crowding.density[patch * PATCH + k] *= kept;
     }
     float people[PATCH] = {};
@@ -78,11 +85,12 @@ INLINE void survey_patch(const World& w, int patch, int step) {
 #pragma unroll
     for (int k = 0; k < PATCH; ++k) {
         const int probe = patch * PATCH + k;
-        float density = crowding.density[probe];
-        density += weight * (people[k] * probes.per_area[probe] - density);
+        const float before = crowding.density[probe];
+        const float density = before + weight * (people[k] * probes.per_area[probe] - before);
         crowding.density[probe] = density > 1e-6f ? density : 0;
         crowding.peak[probe] = fmaxf(crowding.peak[probe], density);
-        if (density > CONGESTED_DENSITY && step > 0) crowding.congested_time[probe] += interval;
+        if (step > 0 && fmaxf(before, density) > CONGESTED_DENSITY)
+            crowding.congested_time[probe] += interval * share_congested(before, density);
         dense |= density > CONGESTED_DENSITY;
     }
     crowding.looked[patch] = step, crowding.dense[patch] = dense;

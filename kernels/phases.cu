@@ -10,7 +10,8 @@ extern "C" __global__ void survey_all(const Run* __restrict__ runs, const Moment
 extern "C" __global__ void survey_density(const Run* __restrict__ runs, const Moment at) {
     if (is_idle(at)) return;
     const auto [w, patch, step] = task_of(runs, at);
-    if (patch < w.probes.total) survey_patch(w, patch, step);
+    const bool due = step % (DENSITY_SURVEYS * w.schedule.survey) == 0;
+    if (due && patch < w.probes.total) survey_patch(w, patch, step);
 }
 
 extern "C" __global__ void serve_all(const Run* __restrict__ runs, const Moment at) {

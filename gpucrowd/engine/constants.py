@@ -48,6 +48,7 @@ WAITING_CLEARANCE = f32(0.7)  # ...or stops nearer than this to a wall or their 
 WAITING_DENSITY, CROWDED_OUT = f32(2), f32(3.5)  # ...or in a thicker crowd; the second ends a wait
 
 # What is measured.
+DENSITY_SURVEYS = 2  # density is measured at every second survey
 DENSITY_TIME = 2.0  # density is smoothed over this time
 JOINT = f32(1e-3)  # m at each end of a wall, so that no probe sees anybody through a corner
 GRADES = 6  # Fruin's levels of service, A to F

@@ -41,11 +41,11 @@ class Shafts:
     def __init__(self, arrangement: Arrangement) -> None:
         self._arrangement, plan = arrangement, arrangement.plan
         self._car_floors = np.array([each.floor for each in plan.lifts], np.int32)
-        self._cars = [_car(plan.floors[each.floor].area) for each in plan.lifts]
+        self.cars = [_car(plan.floors[each.floor].area) for each in plan.lifts]
         self._landings = [each for each in plan.landings if arrangement.shown[each.floor]]
-        self._doors = [self._door(each) for each in self._landings]
-        self._frames = [(each.floor, join(list(self._frame(each)))) for each in self._landings]
-        self._glass = [(each.floor, join(list(self._panes(each)))) for each in self._landings]
+        self._doors = [self.door(each) for each in self._landings]
+        self._frames = [(each.floor, join(list(self.frame(each)))) for each in self._landings]
+        self._glass = [(each.floor, join(list(self.panes(each)))) for each in self._landings]
 
     def glass(self, offset: np.ndarray) -> Triangles:
         return placed(self._glass, offset)
@@ -58,7 +58,7 @@ class Shafts:
                 is_open = abs(heights[landing.lift] - landing.height) < _AT_DOOR
                 parts += [(landing.floor, each) for each in ([frame] if is_open else [frame, leaf])]
         hosts = arrangement.hosts(self._car_floors, heights)
-        for car, host, z in zip(self._cars, hosts.tolist(), heights, strict=True):
+        for car, host, z in zip(self.cars, hosts.tolist(), heights, strict=True):
             if arrangement.shown[host]:
                 shift = arrangement.place(host, np.array([0, 0, z])).astype(np.float32)
                 parts.append((host, car._replace(corners=car.corners + shift)))
@@ -76,14 +76,14 @@ class Shafts:
         high = min((each for each in halfway if each > 0), default=PORTAL_HEIGHT + SLAB)
         return low, high if arrangement.shown.all() else max(high, PORTAL_HEIGHT + SLAB)
 
-    def _panes(self, landing: Landing) -> Iterator[Triangles]:
+    def panes(self, landing: Landing) -> Iterator[Triangles]:
         shaft = shaft_of(self._arrangement.plan, landing.lift)
         box = block(shaft, self._lift(landing), self._span(landing), palette.GLASS, palette.GLASS)
         upright = np.ptp(box.corners[..., 2], axis=1) > 0
         sides = Triangles(box.corners[upright], np.full_like(box.colours[upright], palette.GLASS))
         yield from (sides, turned_over(sides))
 
-    def _frame(self, landing: Landing) -> Iterator[Triangles]:
+    def frame(self, landing: Landing) -> Iterator[Triangles]:
         shaft, lift = shaft_of(self._arrangement.plan, landing.lift), self._lift(landing)
         colour = palette.paler(palette.LIFT, 0.55)
         low, high = self._span(landing)
@@ -92,7 +92,7 @@ class Shafts:
             yield sheet(shaft, lift, low, palette.UNDERSIDE)
         yield block(_rail(shaft), lift, (-SLAB, PAINT), colour, colour)
 
-    def _door(self, landing: Landing) -> tuple[Triangles, Triangles]:
+    def door(self, landing: Landing) -> tuple[Triangles, Triangles]:
         """Its frame with a mat before it, and the leaf that shuts it while the car is away."""
         lift, pale = self._lift(landing), palette.paler(palette.LIFT, 0.7)
         mat = sheet(landing.line.buffer(MAT, single_sided=True), lift, 1.4 * PAINT, pale)

@@ -83,11 +83,11 @@ def _lifts(arrangement: Arrangement) -> Iterator[Piece]:
     shafts = Shafts(arrangement)
     landings = arrangement.plan.landings
     for landing in landings:
-        yield {"floor": landing.floor}, join([shafts._door(landing)[0], *shafts._frame(landing)])
+        yield {"floor": landing.floor}, join([shafts.door(landing)[0], *shafts.frame(landing)])
     for landing in landings:
         facts = {"floor": landing.floor, "lift": landing.lift, "door": landing.height}
-        yield facts, shafts._door(landing)[1]
+        yield facts, shafts.door(landing)[1]
     for landing in landings:
-        yield {"floor": landing.floor, "glass": True}, join(list(shafts._panes(landing)))
-    for number, car in enumerate(shafts._cars):
+        yield {"floor": landing.floor, "glass": True}, join(list(shafts.panes(landing)))
+    for number, car in enumerate(shafts.cars):
         yield {"car": number}, car

@@ -119,6 +119,15 @@ def test_a_stopped_escalator_has_the_capacity_and_the_scale_of_a_stair(backend):
     assert stopped["levels_of_service"]["stairs"]["seconds"] > 20 * 5
 
 
+def test_of_two_full_openings_in_a_row_it_is_the_one_whose_queue_lasts_to_the_end():
+    exits = [{"name": "out", "level": "L0", "shape": [(14, 2.55), (14, 3.45)]}]
+    crowds = [upstairs({"count": 100, "area": box(0, 0, 4.8, 6)}), {"level": "L0", "count": 35}]
+    document = storeys(escalators=[escalator("down", stops_at=0)], crowds=crowds, exits=exits)
+    figures = figures_of(document | {"model": {"preset": "design"}})
+    assert opening(figures, "out")["queue_time"] > 0.4 * figures["evacuation_time"]
+    assert figures["bottleneck"]["name"] == "belt"
+
+
 def test_a_wide_exit_behind_a_narrow_doorway_is_busy_while_it_has_a_queue():
     wall = partition(12, 10, [(4.6, 0.8)], 0.2)
     crowds = [{"count": 100, "area": box(0, 0, 11, 10)}]

@@ -45,7 +45,7 @@ def test_density_is_the_people_in_sight_over_the_floor_in_sight(backend):
     spots += np.random.default_rng(0).uniform(-0.05, 0.05, spots.shape)
     spots = spots[shapely.contains_xy(floor.buffer(-0.16), *spots.T)]
     spots = spots[(spots[:, 0] < 3) | (np.arange(len(spots)) % 3 == 0)]
-    result = run(standing(spots, floor, [(7, 2), (7, 3)]), backend, max_time=10)
+    result = run(standing(spots, floor, [(7, 2), (7, 3)]), backend, max_time=10.25)
 
     shapely.prepare(floor)
     (points, whole), cells = whole_cells(result), result.outcome.density
@@ -58,7 +58,7 @@ def test_density_is_the_people_in_sight_over_the_floor_in_sight(backend):
     ]
     assert min(expected) < 1 < 5 < max(expected)
     assert cells.peak[whole] == pytest.approx(expected, rel=0.04, abs=0.01)
-    assert cells.congested_time == pytest.approx(10 * (cells.peak > 4), abs=0.51)
+    assert cells.congested_time == pytest.approx(10 * (cells.peak > 4), abs=0.01)
     assert cells.area.sum() == pytest.approx(floor.area, rel=0.002)
 
 
@@ -144,10 +144,10 @@ def test_those_who_walk_in_ranks_have_the_level_of_service_of_their_spacing(back
     spots = lattice(pitch * np.arange(0.5, 40), pitch * np.arange(0.5, 3))
     crowd = at(*spots, speed=1.2, radius=0.15, exit="east")
     model = NO_FORCES | {"time_gap": 0.1}
-    result = run(corridor(130, 3 * pitch, crowds=[crowd], model=model), backend, max_time=12)
+    result = run(corridor(130, 3 * pitch, crowds=[crowd], model=model), backend, max_time=12.25)
     figures = gpucrowd.report(result)
     walking = figures["levels_of_service"]["walkways"]
-    assert walking["seconds"] == pytest.approx(len(spots) * 12, rel=0.07)
+    assert walking["seconds"] == pytest.approx(len(spots) * 12, rel=0.01)
     assert walking["shares"][letter] > 0.75
     assert figures["levels"]["ground"]["level_of_service"] == pytest.approx(
         walking["shares"], abs=0.01
@@ -169,7 +169,7 @@ def test_time_on_stairs_and_in_queues_is_graded_on_their_own_scales(backend):
 
 def test_those_who_stand_in_line_for_a_service_are_graded_as_a_queue(backend):
     result = run(
-        checkpoint({"service": 3}, crowds=[{"count": 12, "area": box(0, 0, 7, 6)}]), backend
+        checkpoint({"service": 6.3}, crowds=[{"count": 12, "area": box(0, 0, 7, 6)}]), backend
     )
     queues = gpucrowd.report(result)["levels_of_service"]["queues"]
     assert queues["seconds"] == pytest.approx(result.waiting_time.sum(), rel=0.05)

@@ -6,13 +6,20 @@ See navigation/probes.py for what density is.
 import numpy as np
 from numpy import float32 as f32
 
-from gpucrowd.engine.constants import CONGESTED_DENSITY, DENSITY_TIME, GRADES, JOINT
+from gpucrowd.engine.constants import (
+    CONGESTED_DENSITY,
+    DENSITY_SURVEYS,
+    DENSITY_TIME,
+    GRADES,
+    JOINT,
+)
 from gpucrowd.engine.cpu.belts import is_running
 from gpucrowd.engine.cpu.counting import is_waiting
 from gpucrowd.engine.cpu.lanes import (
     WIDTH,
     Lanes,
     any_of,
+    fabs,
     fmax,
     load,
     select,
@@ -45,7 +52,8 @@ def weight_of(w: World, patch: int, x: Lanes, y: Lanes, j: int) -> Lanes:
     """What the person in a slot counts for at these probes."""
     segments, dx, dy = w.segments, x - w.now.x[j], y - w.now.y[j]
     near = fmax(1 - (dx * dx + dy * dy) * f32(1 / DENSITY_RADIUS**2), 0)
-    for entry in range(w.probes.wall_start[patch], w.probes.wall_start[patch + 1]):
+    first, end = w.probes.wall_start[patch], w.probes.wall_start[patch + 1]
+    for entry in range(first, end if first < end and any_of(near > 0) else first):
         s = w.probes.wall[entry]
         along, side = along_and_side(segments, s, w.now.x[j], w.now.y[j])
         if side < 0:
@@ -76,19 +84,27 @@ def grade(w: World, patch: int, j: int, step: int) -> None:
     bounds, at = (GRADES - 1) * (FRUIN_QUEUE if queuing else probes.scale[patch]), 0
     for bound in range(bounds, bounds + GRADES - 1):
         at += density > probes.bound[bound]
-    w.crowding.seen[(2 * patch + queuing) * GRADES + at] += w.schedule.survey
+    w.crowding.seen[(2 * patch + queuing) * GRADES + at] += DENSITY_SURVEYS * w.schedule.survey
+
+
+@inline
+def share_congested(before: Lanes, after: Lanes) -> Lanes:
+    """Of the time between two measurements, in which density is taken to change evenly."""
+    excess, change = fmax(fmax(before, after) - CONGESTED_DENSITY, 0), fabs(after - before)
+    return select(excess > change, 1, excess / fmax(change, 1e-9))
 
 
 @inline
 def survey_patch(w: World, patch: int, step: int) -> None:
     """A patch with nobody near is left alone, and fades all at once when someone comes."""
-    probes, crowding, interval = w.probes, w.crowding, w.tally.interval
+    probes, crowding, period = w.probes, w.crowding, DENSITY_SURVEYS * w.schedule.survey
     if not crowding.dense[patch] and is_deserted(w, patch):
         return
-    weight = fmax(interval / f32(DENSITY_TIME), f32(1) / (f32(1) + f32(step)))
-    missed = (step - crowding.looked[patch]) // w.schedule.survey - 1
+    interval = f32(DENSITY_SURVEYS) * w.tally.interval
+    weight = f32(1) - np.exp(-interval / f32(DENSITY_TIME)) if step > 0 else f32(1)
+    missed = (step - crowding.looked[patch]) // period - 1
     if missed > 0:
-        kept = (f32(1) - interval / f32(DENSITY_TIME)) ** f32(min(missed, 64))
+        kept = np.exp(f32(-min(missed, 64)) * interval / f32(DENSITY_TIME))
         for base in range(patch * PATCH, (patch + 1) * PATCH, WIDTH):
             store(crowding.density, base, load(crowding.density, base) * kept)
     dense = False
@@ -104,12 +120,12 @@ def survey_patch(w: World, patch: int, step: int) -> None:
                     people += weight_of(w, patch, x, y, j)
                     if base == patch * PATCH and step > 0:
                         grade(w, patch, j, step)
-        density = load(crowding.density, base)
-        density += weight * (people * load(probes.per_area, base) - density)
+        before = load(crowding.density, base)
+        density = before + weight * (people * load(probes.per_area, base) - before)
         store(crowding.density, base, select(density > 1e-6, density, 0))
         store(crowding.peak, base, fmax(load(crowding.peak, base), density))
-        if any_of(density > CONGESTED_DENSITY):
-            added = select(density > CONGESTED_DENSITY, interval if step > 0 else f32(0), 0)
+        if step > 0 and any_of(fmax(before, density) > CONGESTED_DENSITY):
+            added = interval * share_congested(before, density)
             store(crowding.congested_time, base, load(crowding.congested_time, base) + added)
-            dense = True
+        dense |= any_of(density > CONGESTED_DENSITY)
     crowding.looked[patch], crowding.dense[patch] = step, dense

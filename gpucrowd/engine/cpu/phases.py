@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from gpucrowd.engine import schedule
-from gpucrowd.engine.constants import COUNTS
+from gpucrowd.engine.constants import COUNTS, DENSITY_SURVEYS
 from gpucrowd.engine.cpu import (
     choice,
     company,
@@ -28,6 +28,8 @@ from gpucrowd.engine.cpu.step import step_slots
 from gpucrowd.jit import i64, inline
 
 BLOCK = 64  # slots; a multiple of WIDTH, and of a cache line
+
+_PATCHES = 64  # that a thread takes at a time, as a crowd may be all in one part of the plan
 
 
 @inline
@@ -62,8 +64,10 @@ def survey_all(world: int, step: int, piece: int, pieces: int) -> None:
     w = struct_at(CpuWorld, world)
     for i in share(w.sorting.slots[0], piece, pieces):
         survey.survey_slot(w, i, step)
-    for patch in share(w.probes.total, piece, pieces):
-        crowding.survey_patch(w, patch, step)
+    if step % (DENSITY_SURVEYS * w.schedule.survey) == 0:
+        for first in range(piece * _PATCHES, w.probes.total, pieces * _PATCHES):
+            for patch in range(first, min(first + _PATCHES, w.probes.total)):
+                crowding.survey_patch(w, patch, step)
 
 
 def serve(world: int, step: int, piece: int, pieces: int) -> None:
