@@ -108,6 +108,17 @@ def test_a_checkpoint_goes_on_from_its_moment_to_the_end(folder, tmp_path):
     assert_same_table(tmp_path / "now.csv", folder / "stopped-frames.csv")
 
 
+def test_a_run_begun_before_doors_were_counted_gives_no_partial_counts(tmp_path):
+    folder = shutil.copytree(Path(__file__).parent / "0.2.0", tmp_path / "stored")
+    before = gpucrowd.report(folder / "stopped.h5")
+    result = gpucrowd.resume(folder / "stopped.h5", gpucrowd.load_scene(folder / "scene.toml"))
+    figures = gpucrowd.report(folder / "stopped.h5")
+    assert any("counted nobody at doors" in notice for notice in result.setup.notices)
+    assert [figures[key] for key in ("door_flows", "stair_flows", "bottleneck")] == [None] * 3
+    assert {level["cleared_at"] for level in figures["levels"].values()} == {None}
+    assert figures["peak_density"] >= before["peak_density"] > 0
+
+
 def test_a_studys_journal_gives_the_same_rows(folder, tmp_path, monkeypatch):
     with contextlib.closing(sqlite3.connect(folder / "study" / "study.sqlite")) as base:
         [(key,)] = base.execute("SELECT key FROM variants")

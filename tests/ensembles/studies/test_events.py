@@ -7,10 +7,14 @@ import shutil
 import sqlite3
 from pathlib import Path
 
+from shapely import box
+
 import gpucrowd
 from gpucrowd.ensembles.studies import variants
 from gpucrowd.ensembles.studies.record import EARLIER_FACTS, record_of
 from gpucrowd.ensembles.studies.summary import rows_of, summarise
+from tests.engine.events import flight, place, storeys
+from tests.results.analysis.pages import Page
 from tests.results.recording import venue
 
 ROOM = {
@@ -83,3 +87,16 @@ def test_an_old_journal_is_given_every_key_of_a_new_one(tmp_path):
     with contextlib.closing(sqlite3.connect(stored)) as base:
         old = json.loads(base.execute("SELECT facts FROM runs").fetchone()[0])
     assert (EARLIER_FACTS | old).keys() == runs_of(None)[0].keys()
+
+
+def test_with_an_alarm_a_studys_levels_are_those_that_people_are_on_by_then(tmp_path):
+    crowd = {"level": "L0", "count": 4, "area": box(11, 0, 13, 6), "journey": ["bar"]}
+    places = [place("bar", box(1, 2, 4, 5), 500, level="L1")]
+    document = storeys(stairs=[flight()], places=places, crowds=[crowd])
+    scene = gpucrowd.build_scene(document | {"simulation": {"alarm_at": 50}})
+    study = gpucrowd.study(scene, tmp_path, runs=2, workers=1, backend="cpu")
+    times = [row["level_cleared_from_alarm:L1"] for row in study.rows]
+    level = study.summary()["variants"][0]["levels"]["L1"]
+    assert (level["started"], level["at_alarm"]) == (None, 4)
+    assert level["cleared_from_alarm"]["value"] == sum(times) / 2 > 0
+    assert f"L1 {sum(times) / 2:.1f}" in " ".join(Page(tmp_path / "report.html").text.split())

@@ -7,7 +7,7 @@ import pytest
 
 import gpucrowd
 from gpucrowd.ensembles.studies.journal import Journal
-from gpucrowd.ensembles.studies.record import Record
+from gpucrowd.ensembles.studies.record import Record, pooled
 from gpucrowd.ensembles.studies.task import Order
 from tests.results.analysis.results import cells
 
@@ -44,6 +44,18 @@ def test_maps_are_means_over_the_seeds_that_are_asked_for(journal):
     density, congested = journal.maps(ORDER, range(1, 3))
     assert (density.peak.tolist(), congested.tolist()) == ([2.25, 4], [0.5, 1])
     assert (density.size, density.floor.tolist(), density.y.tolist()) == (2, [0, 1], [2, 4])
+
+
+def test_a_large_plans_map_is_kept_in_larger_cells_with_the_worst_of_each():
+    random = np.random.default_rng(0)
+    floor, x, y = np.mgrid[:2, :250, :180].reshape(3, -1)[:, random.random(90_000) < 0.9]
+    fine = cells(*np.column_stack([floor, x / 2 - 7, y / 2, random.random((len(x), 2))]), size=0.5)
+    coarse, congested = pooled(fine, fine.peak > 0.9)
+    assert len(coarse.x) < 30_000 and coarse.size == 1
+    for k in random.integers(len(coarse.x), size=30):
+        apart = np.maximum(abs(fine.x - coarse.x[k]), abs(fine.y - coarse.y[k]))
+        worst = fine.peak[(fine.floor == coarse.floor[k]) & (apart < 0.5)].max()
+        assert (coarse.peak[k], congested[k]) == (worst, worst > 0.9)
 
 
 def test_foreign_cut_and_newer_files_are_refused_and_kept(journal, tmp_path):
