@@ -97,10 +97,11 @@ class Feed:
 def outcome_in_words(result: Result) -> str:
     if result.status != "finished" or result.evacuation_time is None:
         ending = _ENDINGS.get(result.status, "the run ended at")
-        return (
+        text = (
             f"No evacuation time: {ending} {result.time:,.1f} s, "
-            f"with {result.inside:,} of {result.placed:,} not yet out."
+            f"with {result.placed - result.evacuated:,} of {result.placed:,} not yet out."
         )
+        return f"{text} Of those, in refuges: {result.sheltered:,}." if result.sheltered else text
     if not result.placed:
         return "There is nobody in this scene."
     text = f"Evacuation time: {result.evacuation_time:,.1f} s"

@@ -15,6 +15,7 @@ from gpucrowd.rendering.look import Look, checked
 from gpucrowd.replay.assets import asset, viewer_script, viewer_style
 from gpucrowd.replay.blocks import position_step
 from gpucrowd.replay.feed import Feed
+from gpucrowd.results.analysis.caveats import caveats
 from gpucrowd.results.recording.files import PathLike, replacing
 from gpucrowd.results.recording.reader import Run, open_run
 from gpucrowd.version import __version__
@@ -143,6 +144,7 @@ def _head(
     page = pages.from_string(asset("page.html")).render(
         name=run.name,
         seed=run.setup.seed,
+        warnings=caveats(run.result().summary()),
         version=__version__,
         rate=rate,
         is_part=progress["start"] > 0 or progress["end"] < run.times[-1],

@@ -62,4 +62,7 @@ class Venue(Walk):
         points = [np.zeros(count, kind) for kind in ("i4", "f8", "f4", "i4", "f4")]
         trips = np.zeros(len(self.plan.lifts), "i4")
         events = Events(refuge, reached, none > 0, none, visits, *points, trips)
-        return dataclasses.replace(super().outcome(time), events=events)
+        passages = np.zeros(
+            sum(map(len, (self.plan.exits, self.plan.doors, self.plan.floors))), "i4"
+        )
+        return dataclasses.replace(super().outcome(time), events=events, passages=passages)

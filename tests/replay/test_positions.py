@@ -143,5 +143,9 @@ def test_riders_go_with_their_car_and_refuges_are_counted(replay):
         inside = "1 inside · 1 in refuges" if time > 2 else "2 inside · 0 in refuges"
         assert page.inner_text(".gc-counts") == f"0 out · {inside}"
     assert page.get_by_text("lobby: 1 of 4").is_visible()
+    assert page.inner_text("#outcome").endswith("2 of 2 not yet out. Of those, in refuges: 1.")
+    page.locator("#warnings summary").click()
+    assert page.get_by_text("1 person remains in a refuge").is_visible()
+    page.locator("#warnings summary").click()
     car = [(np.abs(picture(page, time) - palette.LIFT) < 12).all(axis=-1) for time in (0.5, 3.5)]
     assert np.nonzero(car[1])[0].mean() > np.nonzero(car[0])[0].mean() + 10

@@ -128,6 +128,8 @@ def test_levels_are_hidden_and_a_person_is_followed_with_their_companions(replay
     assert camera(page)["target"] == pytest.approx([*walk.start[0] + (0, 0.4), 1], abs=0.02)
     assert page.locator(".gc-mark:visible").count() == 2 and len(seen()) == 3
     assert page.inner_text(".gc-note") == "id 100: ground, 0.1 m/s; 1 of 1 companion inside"
+    page.evaluate("viewer.showLevels(['upper'])")
+    assert page.inner_text(".gc-note").startswith("id 100: ground (hidden under Levels), ")
 
 
 def test_colours_are_those_of_the_videos(replay, tmp_path):

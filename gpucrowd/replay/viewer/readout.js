@@ -48,7 +48,8 @@ class Readout {
     const remarks = [], [person, ...companions] = marked;
     if (marked.length) {
       const row = crowd.find(person), inside = companions.filter((each) => crowd.find(each) >= 0).length;
-      const walking = () => `${site.floors[crowd.floor[row]].name}, ${crowd.speed[row].toFixed(1)} m/s`;
+      const hidden = () => (site.chosen[crowd.host(row)] ? "" : " (hidden under Levels)");
+      const walking = () => `${site.floors[crowd.floor[row]].name}${hidden()}, ${crowd.speed[row].toFixed(1)} m/s`;
       const where = row < 0 ? "not in the building" : walking(), { length } = companions;
       const company = length ? `${inside} of ${length} companion${length > 1 ? "s" : ""} inside` : "alone";
       remarks.push(`id ${this.#scene.ids[person]}: ${where}; ${company}`);
