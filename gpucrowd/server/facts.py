@@ -42,7 +42,8 @@ def figures(result: Result) -> Message:
     for key, ends in {"evacuated": result.exit_time, "sheltered": result.shelter_time}.items():
         curve[key] = np.searchsorted(np.sort(ends), times.astype(np.float32), "right").tolist()
     summary = result.summary()
-    return {"summary": summary, "warnings": caveats(summary), "curve": curve}
+    to_come = int(np.isnan(result.entry_time).sum())
+    return {"summary": summary, "warnings": caveats(summary), "curve": curve, "to_come": to_come}
 
 
 def _recorded(folder: Path) -> Message:

@@ -75,6 +75,7 @@ class Jobs:
             facts: Message = {"id": key, "name": name, "status": "queued", "error": None}
             facts |= {"notices": [], "warnings": [], "levels": [], "group_sizes": None}
             facts |= {"summary": None, "curve": None, "seed": order.get("settings", {}).get("seed")}
+            facts |= {"to_come": None}
             facts |= {"submitted": datetime.now(UTC).isoformat(timespec="seconds")}
             self._jobs[key] = job = Job(folder, order | {"folder": str(folder)}, facts)
             return job

@@ -90,3 +90,14 @@ def test_an_event_shows_its_alarm_its_queues_and_who_remains_in_refuges(page, tm
         expect(page.locator("#figures")).to_contain_text(row)
     expect(page.locator("#queues tr")).to_have_count(3)
     expect(page.locator("#curve .sheltered, #curve .alarm")).to_have_count(2)
+
+
+def test_those_yet_to_come_from_a_source_are_not_called_inside(page, tmp_path):
+    scene = """
+geometry.walkable = [[0, 0], [10, 0], [10, 6], [0, 6]]
+exits = [{ shape = [[0, 2], [0, 4]] }]
+crowds = [{ count = 3 }]
+sources = [{ area = [[6, 1], [9, 1], [9, 5], [6, 5]], count = 7, rate = 1, starts_at = 2 }]
+"""
+    upload(page, {"late.toml": scene}, tmp_path)
+    expect(page.locator("#figures")).to_contain_text("0 of 10Still inside3Yet to come7")

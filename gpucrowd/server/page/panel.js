@@ -40,7 +40,7 @@ export function showPanel(job) {
   if (summary) showFigures(job);
 }
 
-function showFigures({ summary, status, group_sizes: sizes }) {
+function showFigures({ summary, status, group_sizes: sizes, to_come: coming }) {
   const toCome = BUSY.includes(status) || status === "ready";
   const final = (time) => (toCome ? "…" : time === null ? "none" : seconds(time));
   const alarm = () => [["Alarm at", seconds(summary.alarm_at)], ["From the alarm", final(summary.time_from_alarm)]];
@@ -48,7 +48,8 @@ function showFigures({ summary, status, group_sizes: sizes }) {
     [status === "failed" ? "Recorded" : "Simulated", seconds(summary.time)],
     ["Out", `${count(summary.evacuated)} of ${count(summary.placed)}`],
     ...(Object.keys(summary.refuges).length ? [["In refuges", count(summary.sheltered)]] : []),
-    ["Still inside", count(summary.inside)],
+    ["Still inside", count(summary.inside - coming)],
+    ...(coming ? [["Yet to come", count(coming)]] : []),
     ["Evacuation time", final(summary.evacuation_time)],
     ...(summary.alarm_at === null ? [] : alarm()),
     ["Back end, seed", `${summary.backend}, ${summary.seed}`],
