@@ -9,6 +9,7 @@ from gpucrowd.rendering import figures, palette
 from gpucrowd.rendering.cameras import Lens
 from gpucrowd.rendering.layers import Figures, Unlit
 from gpucrowd.rendering.playback import Moment, Playback
+from gpucrowd.rendering.solids import PERSON_HEIGHT
 
 # A person's height in pixels, from which on they are a coarse figure, and a fine one.
 COARSE_PIXELS = 13.0
@@ -33,7 +34,7 @@ class Crowd:
     def show(self, moment: Moment, feet: np.ndarray, colours: np.ndarray, lens: Lens) -> None:
         """`feet` is where the people of `moment` are drawn."""
         pixels, scale = lens.project(feet)
-        tall = figures.HEIGHT * scale
+        tall = PERSON_HEIGHT * scale
         seen = scale > 0
         for along, length in zip(pixels.T, lens.size, strict=True):
             seen &= (-tall < along) & (along < length + tall)

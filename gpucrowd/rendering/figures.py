@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 import pyvista as pv
 
-HEIGHT = 1.75  # m
+from gpucrowd.rendering.solids import PERSON_HEIGHT
+
 SHADOW_HEIGHT = 0.03  # the shader knows the shadow by it
 POSES = 7  # from the left leg fully back to fully forward; the middle one stands
 # The shader knows a wheelchair from its user by these: it lies behind x, and outside ± y.
@@ -67,7 +68,7 @@ def _merged(parts: list[pv.PolyData]) -> pv.PolyData:
 def _fine(swing: float) -> list[pv.PolyData]:
     trunk = [(0, 0, 0.86, 0.115, 0.18), (0.01, 0, 1.36, 0.135, 0.215), (0, 0, 1.46, 0.07, 0.16)]
     head = [(0.01, 0, 1.53, 0.075, 0.06), (0.02, 0, 1.62, 0.118, 0.1), (0.01, 0, 1.71, 0.095, 0.08)]
-    parts = [_tube(trunk, 8, top=1.49), _tube(head, 8, top=HEIGHT, bottom=1.45)]
+    parts = [_tube(trunk, 8, top=1.49), _tube(head, 8, top=PERSON_HEIGHT, bottom=1.45)]
     parts.append(_tube([(0.02, 0, SHADOW_HEIGHT, 0.25, 0.27)], 12, top=SHADOW_HEIGHT))
     for side in (1, -1):
         step, y = 0.33 * swing * side, 0.09 * side
@@ -90,7 +91,7 @@ def _coarse(swing: float) -> list[pv.PolyData]:
         _tube([(0, 0.09 * side, 0.9, 0.14, 0.13)], 3, bottom=-0.05, lean=0.33 * swing * side)
         for side in (1, -1)
     ]
-    return [_tube(trunk, 4, top=1.5), _tube(head, 4, top=HEIGHT + 0.02, bottom=1.44), *legs]
+    return [_tube(trunk, 4, top=1.5), _tube(head, 4, top=PERSON_HEIGHT + 0.02, bottom=1.44), *legs]
 
 
 def _tube(

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import shapely
 
-from gpucrowd.rendering import figures, palette
+from gpucrowd.rendering import palette
 from gpucrowd.rendering.building import exit_line
 from gpucrowd.rendering.cameras import Lens
 from gpucrowd.rendering.captions import ABOVE, Label
 from gpucrowd.rendering.palette import Rgb
-from gpucrowd.rendering.solids import MAT, PORTAL_HEIGHT, WALL_HEIGHT
+from gpucrowd.rendering.solids import MAT, PERSON_HEIGHT, PORTAL_HEIGHT, WALL_HEIGHT
 from gpucrowd.rendering.storeys import Arrangement, outline
 from gpucrowd.scene.areas import lines
 from gpucrowd.scene.messages import plain
@@ -29,7 +29,7 @@ class Labels:
     @staticmethod
     def person(lens: Lens, name: str, feet: np.ndarray) -> Iterator[Label]:
         """`feet` has one row, or none while they are not on the plan."""
-        for x, y in lens.project(feet + (figures.HEIGHT + 0.1) * _UP)[0]:
+        for x, y in lens.project(feet + (PERSON_HEIGHT + 0.1) * _UP)[0]:
             yield Label(name, (x, y), palette.INK)
 
     def storeys(self, lens: Lens) -> Iterator[Label]:

@@ -8,12 +8,12 @@ import numpy as np
 import shapely
 from shapely import Geometry
 
-from gpucrowd.rendering import figures, palette
+from gpucrowd.rendering import palette
 from gpucrowd.rendering.cameras import Lens
 from gpucrowd.rendering.captions import Label
 from gpucrowd.rendering.palette import Rgb
 from gpucrowd.rendering.shafts import shaft_of
-from gpucrowd.rendering.solids import PORTAL_HEIGHT, SLAB
+from gpucrowd.rendering.solids import PERSON_HEIGHT, PORTAL_HEIGHT, SLAB
 from gpucrowd.rendering.storeys import Arrangement
 from gpucrowd.scene.messages import plain
 
@@ -30,7 +30,7 @@ class _Sign(NamedTuple):
 class Signs:
     def __init__(self, arrangement: Arrangement) -> None:
         self._arrangement, plan = arrangement, arrangement.plan
-        sign, heads = self._sign, figures.HEIGHT
+        sign, heads = self._sign, PERSON_HEIGHT
         self._refuges = [sign(each.floor, each.area, heads) for each in plan.refuges]
         self._escalators = [
             (each, sign(number, each.area.centroid, heads))

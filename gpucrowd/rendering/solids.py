@@ -15,6 +15,7 @@ Lift = Callable[[np.ndarray], np.ndarray]  # from points (..., 2) on a floor to 
 WALL_HEIGHT = 1.1  # m: low enough to see people behind it
 WALL = 0.14  # m thick, outside the walkable area
 PORTAL_HEIGHT = 2.3
+PERSON_HEIGHT = 1.75
 MAT = 0.5  # m to each side of an exit
 SLAB = 0.25
 PAINT = 0.02  # m between the floor and what is painted on it

@@ -110,4 +110,4 @@ def outcome_in_words(result: Result) -> str:
         text += f", which is {when} the alarm"
     if result.sheltered:
         return f"{text}. Out: {result.evacuated:,}. Still in refuges: {result.sheltered:,}."
-    return f"{text}. Everyone is out."
+    return f"{text}. Everyone got out."

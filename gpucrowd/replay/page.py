@@ -144,6 +144,7 @@ def _head(
     page = pages.from_string(asset("page.html")).render(
         name=run.name,
         seed=run.setup.seed,
+        preset=run.setup.parameters["model"]["preset"],
         warnings=caveats(run.result().summary()),
         version=__version__,
         rate=rate,

@@ -84,6 +84,7 @@ class Walk:
         )  # fmt: skip
         alarm = {} if self.alarm_at is None else {"alarm_at": self.alarm_at}
         groups, parameters = Groups(self.group, self.person), {"simulation": {"fps": fps} | alarm}
+        parameters["model"] = {"preset": "measured"}
         setup = Setup(
             "Walk", "walk", {}, {}, parameters, self.plan, people, groups, 0, "cpu", (), {}
         )
