@@ -163,7 +163,9 @@ def test_a_tower_fills_the_frame(replay, window):
     left, top, right, bottom = extent(building)
     height, width = building.shape
     assert left > 0 and top > 0 and right < width and bottom < height
-    assert building.mean() > 0.3
+    assert max((right - left) / width, (bottom - top) / height) > 0.75
+    if width > 2 * height:  # one stack would leave most of it empty
+        assert building.mean() > 0.3
 
 
 def test_an_empty_building_is_shown(replay, tmp_path):
