@@ -46,6 +46,7 @@ def button(page, name):
 
 
 def press(page, name):
+    expect(button(page, name)).not_to_have_attribute("aria-busy", "true")  # or it ignores a click
     button(page, name).click()
 
 
