@@ -1,5 +1,6 @@
 import pytest
 
+from tests.browser import chromium
 from tests.server.served import NAMED, Server
 
 
@@ -30,3 +31,17 @@ def finished(_running):
     _running.until(job := _running.submit({"</script>.toml": NAMED}, seed=77))
     yield job
     _running.call("DELETE", job)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="module")
+def tab(browser, _running):
+    from tests.server.pages import opened  # it skips where Playwright is missing
+
+    with opened(browser, _running) as page:
+        yield page

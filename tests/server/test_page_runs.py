@@ -3,10 +3,8 @@
 import html
 import re
 
-import pytest
-
 import gpucrowd
-from tests.browser import chromium, visit
+from tests.browser import visit
 from tests.server.pages import (
     FINISHED,
     again,
@@ -15,21 +13,8 @@ from tests.server.pages import (
     downloaded_result,
     expect,
     figure,
-    opened,
 )
 from tests.server.served import BUSY, ENDLESS, FILES, NAME, Server
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture(scope="module")
-def tab(browser, _running):
-    with opened(browser, _running) as page:
-        yield page
 
 
 def test_a_double_click_on_start_does_not_cancel(tab, server):

@@ -8,24 +8,11 @@ from functools import partial
 import pytest
 
 from gpucrowd.resources import shipped
-from tests.browser import chromium
-from tests.server.pages import READY, again, drop, expect, figure, opened, pick, press
+from tests.server.pages import READY, again, drop, expect, figure, pick, press
 from tests.server.served import FILES, HALL, laid_out, save
 from tests.server.zips import zipped
 
 EDITED = FILES | {"people.csv": FILES["people.csv"] + "Gus,9,6\n"}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture(scope="module")
-def tab(browser, _running):
-    with opened(browser, _running) as page:
-        yield page
 
 
 @pytest.fixture

@@ -18,18 +18,6 @@ KEEP_THE_VIEWER = """() => {
 }"""
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture(scope="module")
-def tab(browser, _running):
-    with opened(browser, _running) as page:
-        yield page
-
-
 def choose(page, job):
     page.evaluate("(id) => { location.hash = id; }", job.removeprefix("/jobs/"))
 
