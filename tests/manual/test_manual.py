@@ -1,18 +1,9 @@
-"""The manual's examples run, and it says what there is.
-
-A page's blocks share one empty folder. A block with a comment that begins `# Needs` is not run: it
-tells the reader what it needs. A TOML block that begins `# NAME.toml` is saved under that name.
-"""
+"""The manual's examples run, and it says what there is."""
 
 import inspect
-import os
 import re
 import shlex
-import subprocess
-import sys
-import textwrap
 import tomllib
-from pathlib import Path
 
 import pytest
 import typer
@@ -21,50 +12,44 @@ import gpucrowd
 from gpucrowd.cli import app
 from gpucrowd.model import Model
 from gpucrowd.scene.spec import SceneSpec
-from tests.needs import need_gl, public, with_checkout
+from tests.manual.pages import (
+    FENCED,
+    NAMED,
+    PAGES,
+    ROOT,
+    blocks,
+    pages_with,
+    pictures,
+    run_commands,
+    run_python,
+)
+from tests.needs import need_gl, public
 
-ROOT = Path(__file__).parents[1]
-PAGES = {
-    path.relative_to(ROOT).as_posix(): path.read_text("utf-8")
-    for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-}
 API = PAGES["docs/api.md"]
 COMMANDS = typer.main.get_command(app).commands
-FENCED = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
-
-
-def blocks(page, language):
-    found = [
-        textwrap.dedent(code) for kind, code in FENCED.findall(PAGES[page]) if kind == language
-    ]
-    return [code for code in found if not re.search(r"^# Needs ", code, re.MULTILINE)]
-
-
-def pages_with(language):
-    return [page for page in PAGES if blocks(page, language)]
-
-
-def run_in(folder, page, *command):
-    for code in blocks(page, "toml"):
-        if named := re.match(r"# (\w+\.toml)\n", code):
-            (folder / named[1]).write_text(code, "utf-8")
-    subprocess.run(command, cwd=folder, env=os.environ | with_checkout(), check=True, timeout=900)
 
 
 @pytest.mark.parametrize("page", pages_with("python"))
 def test_python_blocks_run(page, tmp_path):
-    code = "\n".join(blocks(page, "python"))
-    if "render(" in code:
+    if any("render(" in code for code in blocks(page, "python")):
         need_gl()
-    run_in(tmp_path, page, sys.executable, "-c", code)
+    run_python(page, tmp_path)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", pages_with("sh"))
+def test_commands_run(page, tmp_path):
+    need_gl()
+    run_commands(page, tmp_path)
 
 
 @pytest.mark.parametrize("page", pages_with("toml"))
 def test_scenes_empty_and_parts_of_scenes_are_valid(page):
+    files = {name: content.encode() for name, content in NAMED.findall(PAGES[page])}
     for document in map(tomllib.loads, blocks(page, "toml")):
         if document.keys() & {"geometry", "levels"} and document.keys() & {"crowds", "sources"}:
-            result = gpucrowd.Simulation(gpucrowd.build_scene(document, {}), backend="cpu").run()
-            assert result.evacuated == result.placed > 0
+            result = gpucrowd.Simulation(gpucrowd.build_scene(document, files), backend="cpu").run()
+            assert result.evacuated + result.sheltered == result.placed > 0
         else:
             plan = {} if "levels" in document else {"geometry": {"walkable": "plan.wkt"}}
             SceneSpec.model_validate(plan | document)
@@ -72,8 +57,7 @@ def test_scenes_empty_and_parts_of_scenes_are_valid(page):
 
 def test_the_first_study_runs_and_writes_the_files_that_it_names(tmp_path):
     page = "docs/first-study.md"
-    script = f'gpucrowd() {{ {shlex.quote(sys.executable)} -m gpucrowd "$@"; }}'
-    run_in(tmp_path, page, "sh", "-ec", "\n".join([script, *blocks(page, "sh")]))
+    run_commands(page, tmp_path)
     named = re.findall(r"`([\w/]+\.(?:png|html|csv))`", PAGES[page])
     assert named and [name for name in named if not (tmp_path / name).is_file()] == []
 
@@ -102,6 +86,11 @@ def test_links_lead_somewhere(page):
         if not target.exists() or (anchor and anchor not in anchors(target.read_text("utf-8"))):
             broken.append(link)
     assert broken == []
+
+
+def test_every_picture_is_shown():
+    shown = {picture for page in PAGES for picture in pictures(page)}
+    assert set(ROOT.glob("docs/images/*")) == shown
 
 
 def test_the_api_page_lists_every_command_and_public_name():
