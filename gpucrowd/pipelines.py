@@ -16,8 +16,8 @@ from numba import types
 from numba.core import codegen, compiler, registry, typed_passes, untyped_passes
 from numba.core.compiler_machinery import LoweringPass, PassManager, register_pass
 
+from gpucrowd.interrupts import deferred_interrupt
 from gpucrowd.pointers import Value
-from gpucrowd.threads import deferred_interrupt
 
 _signatures: dict[tuple, Any] = {}
 

@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from time import monotonic
@@ -21,6 +21,7 @@ from gpucrowd.engine.schedule import step_at
 from gpucrowd.errors import GpucrowdError, InputError
 from gpucrowd.forecast import MOST_FORESEEN
 from gpucrowd.grouping import find_groups
+from gpucrowd.interrupts import deferred_interrupt
 from gpucrowd.navigation import Navigation
 from gpucrowd.people.durations import note_quick_services
 from gpucrowd.pockets import pockets_of
@@ -35,11 +36,12 @@ from gpucrowd.results.recording.tables import write_csv
 from gpucrowd.scene import Scene
 from gpucrowd.scene.load import restore_scene
 from gpucrowd.settings import with_settings
-from gpucrowd.threads import deferred_interrupt, in_threads
+from gpucrowd.threads import in_threads
+from gpucrowd.version import __version__
 
 Progress = Callable[["Simulation"], object]
 
-PROGRESS_SECONDS = 0.1  # of wall time between calls of `progress`, and looks at Ctrl-C
+PROGRESS_SECONDS = 0.1  # of wall time between calls of `progress`, and checks for Ctrl-C
 
 _UNCOUNTED = (
     "until {:,.1f} s an earlier release measured density in square cells, and counted nobody at "
@@ -144,7 +146,7 @@ class Simulation:
             return self._result("out of time")
         path = check_output(output, self.scene.files.values())
         with claimed(path):
-            if self._engine.steps:  # a record begins at 0, and the same steps give the same bits
+            if self._engine.steps:  # a record begins at time 0, so the steps are taken again
                 self._start(self.scene, self._setup, self._device, self._navigation)
             return self._record(path, last, progress, None)
 
@@ -168,7 +170,7 @@ class Simulation:
     def _advance(self, last: int, recorder: Recorder | None, progress: Progress | None) -> None:
         """Step in batches, between which the run can be recorded, shown and stopped."""
         engine, due = self._engine, 0.0
-        batch = 1 if self._device is None else last  # a GPU goes on until the host's next look
+        batch = 1 if self._device is None else last  # a GPU's engine limits its own batches
         with deferred_interrupt() as interrupt:
             while True:
                 if engine.steps >= last:
@@ -238,7 +240,7 @@ def resume(
     max_time: float | None = None,
     progress: Progress | None = None,
 ) -> Result:
-    """Go on with a recorded run, to the bits that it would have had if it had never stopped.
+    """Go on with a recorded run. It ends with the same numbers as if it had never stopped.
 
     `scene`, if given, must be the one that the run began with; its `max_time` may differ.
     """
@@ -259,10 +261,7 @@ def resume(
         if max_time is None and (run.status == "out of time" or not untouched):
             max_time = scene.simulation.max_time
         scene = with_settings(as_recorded(scene, setup), max_time=max_time)
-        notices = setup.notices
-        if (version := current_versions()["gpucrowd"]) != setup.versions["gpucrowd"]:
-            notices += (f"begun by gpucrowd {setup.versions['gpucrowd']}, resumed by {version}",)
-        notices = tuple(dict.fromkeys(notices))
+        notices = tuple(dict.fromkeys([*setup.notices, *_changes_on_resuming(setup, device)]))
         setup = dataclasses.replace(setup, parameters=parameters_of(scene), notices=notices)
 
         simulation = Simulation.__new__(Simulation)  # with the recorded people and groups
@@ -277,6 +276,18 @@ def resume(
                 simulation._setup = dataclasses.replace(setup, notices=simulation.notices)
         last = step_at(scene.simulation.max_time, simulation.dt)
         return simulation._record(path, last, progress, earlier)
+
+
+def _changes_on_resuming(setup: Setup, device: Device | None) -> Iterator[str]:
+    """A notice for each reason why the run may not end as it would have without the stop."""
+    first = setup.versions
+    if first["gpucrowd"] != __version__:
+        yield f"begun by gpucrowd {first['gpucrowd']}, resumed by {__version__}"
+    if device is not None and first.get("gpu", device.name) != device.name:
+        yield (
+            f"begun on {first['gpu']}, resumed on {device.name}: another model of card may round "
+            "differently, so the bits may differ from those of a run that was never stopped"
+        )
 
 
 class GroupTable(NamedTuple):

@@ -23,6 +23,7 @@ from gpucrowd.cli.study import study
 from gpucrowd.cli.verify import verify
 from gpucrowd.cli.view import view
 from gpucrowd.errors import GpucrowdError, InputError
+from gpucrowd.interrupts import sigterm_as_interrupt
 from gpucrowd.version import __version__
 
 app = typer.Typer(
@@ -55,7 +56,7 @@ def _show_version(asked: bool) -> None:
 
 
 @app.callback()
-def _frame(
+def _common_options(
     version: Annotated[
         bool,
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
@@ -64,14 +65,16 @@ def _frame(
     """Evacuation simulation for large crowds with companion groups.
 
     Exit status: 0 done; 1 this machine cannot do it; 2 bad input; 3 people are still inside;
-    130 interrupted.
+    130 interrupted by Ctrl-C or SIGTERM.
     """
 
 
 def main(arguments: list[str] | None = None) -> None:
-    atexit.register(gc.freeze)  # a last search for garbage among numba's objects takes a second
+    # This skips Python's garbage collection at exit, which takes a second with numba's objects.
+    atexit.register(gc.freeze)
     try:
-        app(arguments, prog_name="gpucrowd")
+        with sigterm_as_interrupt(then_terminate=False):
+            app(arguments, prog_name="gpucrowd")
     except GpucrowdError as error:
         say(f"error: {error}")
         sys.exit(2 if isinstance(error, InputError) else 1)

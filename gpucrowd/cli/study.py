@@ -121,5 +121,7 @@ def _table(summary: dict[str, Any]) -> str:
         for each in summary["variants"]
     ]
     used = [column for column in zip(*rows, strict=True) if any(column[1:])]
-    necks = [f"{e['title']}: {bottleneck(e)}" for e in summary["variants"] if e["bottlenecks"]]
-    return "\n".join([console.columns(list(zip(*used, strict=True))), *necks])
+    bottlenecks = [
+        f"{e['title']}: {bottleneck(e)}" for e in summary["variants"] if e["bottlenecks"]
+    ]
+    return "\n".join([console.columns(list(zip(*used, strict=True))), *bottlenecks])

@@ -10,6 +10,7 @@ from pathlib import Path
 import filelock
 
 from gpucrowd.errors import GpucrowdError, InputError
+from gpucrowd.interrupts import sigterm_as_interrupt
 
 PathLike = str | os.PathLike[str]
 
@@ -49,7 +50,10 @@ def make_folder(output: PathLike) -> Path:
 
 @contextlib.contextmanager
 def claimed(path: Path) -> Iterator[None]:
-    """Be the only writer of `path`. The claim ends with the process, however that ends."""
+    """Be the only writer of `path`. The claim ends with the process, however that ends.
+
+    SIGTERM lets the block clean up, as Ctrl-C does, before it ends the process.
+    """
     lock = filelock.FileLock(_beside(path, "lock"), timeout=0.5)
     try:
         with explained(path):
@@ -58,11 +62,12 @@ def claimed(path: Path) -> Iterator[None]:
         if isinstance(error.__cause__, filelock.Timeout):
             raise InputError(f"{path}: another run is writing this file") from None
         raise
-    try:
-        yield
-    finally:
-        _beside(path, "lock").unlink(missing_ok=True)
-        lock.release()
+    with sigterm_as_interrupt(then_terminate=True):
+        try:
+            yield
+        finally:
+            _beside(path, "lock").unlink(missing_ok=True)
+            lock.release()
 
 
 def is_claimed(path: Path) -> bool:
@@ -90,14 +95,14 @@ def drafted(path: Path) -> Iterator[Path]:
 
 
 def remove(path: Path) -> None:
-    """With any draft of it that a kill has left."""
+    """Delete a file, and any draft of it that a killed process has left."""
     path.unlink(missing_ok=True)
     _beside(path, "part").unlink(missing_ok=True)
 
 
 @contextlib.contextmanager
 def replacing(output: PathLike, inputs: Iterable[PathLike | bytes] = ()) -> Iterator[Path]:
-    """All of the above, for a file that is written in one go."""
+    """Check and claim `output`, and give a draft that replaces it if the block succeeds."""
     path = check_output(output, inputs)
     with claimed(path), drafted(path) as draft:
         yield draft

@@ -48,15 +48,20 @@ def at_step(step, action):
     recorder.Recorder.observe = observe_and_act
 
 
+def interrupt(folder, name, step, number):
+    pid = fork(folder, name, lambda: at_step(step, lambda _: signal.raise_signal(number)))
+    wait(folder, name, pid)
+
+
 def kill(folder, name, step, delay):
-    """From outside and after a delay, so that it falls anywhere: in a step, or in a write."""
+    """Kill a run from outside after a delay, so that the kill may fall in a step or a write."""
     reached, tell = os.pipe()
 
     def write_all_the_time(self):
         self._checkpoint()
         self._background.wait()
-        writer.PUBLISH_SECONDS = recorder.RESULTS_SECONDS = recorder.PATIENCE = 0
-        recorder.PARCEL_SECONDS = 0
+        writer.PUBLISH_SECONDS = recorder.RESULTS_SECONDS = recorder.COST_RATIO = 0
+        recorder.BATCH_SECONDS = 0
         recorder.CHECKPOINT_SECONDS = 0.01
         self._results_due, self._checkpoint_due = 0, time.monotonic() + 0.01
         os.write(tell, b"!")
@@ -81,10 +86,8 @@ def main(folder):
     limit = (folder / "whole.h5").stat().st_size
     full = fork(folder, "full", lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)))
     wait(folder, "full", full)
-    ctrl_c = fork(
-        folder, "ctrl-c", lambda: at_step(steps // 2, lambda _: signal.raise_signal(signal.SIGINT))
-    )
-    wait(folder, "ctrl-c", ctrl_c)
+    interrupt(folder, "ctrl-c", steps // 2, signal.SIGINT)
+    interrupt(folder, "sigterm", steps // 2, signal.SIGTERM)
 
     chance = random.Random(15)
     for number in range(20):
