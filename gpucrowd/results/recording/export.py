@@ -60,6 +60,9 @@ def export(
             with replacing(f"{output}.ids.csv", inputs) as names:
                 write_csv(names, [{"number": id_numbers(run.people.id), "id": run.people.id}])
             notices.append(f"this format needs numbers for ids: {output}.ids.csv gives their names")
+    if format == "jupedsim" and selection.start_time:
+        first = f"{selection.start_time:.10g} s"
+        notices.append(f"JuPedSim numbers frames from 0, so frame 0 is at {first} of the run")
     if format != "csv" and level is None and len(run.plan.floors) > 1:
         notices.append("all levels are laid on one plane: choose a level to measure densities")
     if format in ("pedpy", "jupedsim") and selection.area.geom_type != "Polygon":

@@ -75,24 +75,28 @@ def _write_txt(path: Path, selection: Selection) -> None:
 
 
 def _write_jupedsim(path: Path, selection: Selection) -> None:
+    """The frames are numbered from 0, wherever the selection starts, as JuPedSim expects."""
+    first = selection.frames.start // selection.frames.step
     numbers, wkt = id_numbers(selection.run.people.id), selection.area.wkt
     key = zlib.crc32(wkt.encode())
     bounds = dict(zip(("xmin", "ymin", "xmax", "ymax"), selection.area.bounds, strict=True))
-    metadata = {"version": 2, "fps": selection.fps, **bounds}
-    heading = np.zeros(len(numbers))  # whoever stands still keeps their last
+    metadata = {"version": 2, "fps": selection.fps, "start_time": selection.start_time, **bounds}
+    heading = np.zeros(len(numbers))  # a person who stands still keeps their last heading
     try:
         with contextlib.closing(sqlite3.connect(path)) as base:
             base.executescript(_JUPEDSIM_TABLES)
             base.executemany("INSERT INTO metadata VALUES (?, ?)", metadata.items())
             base.execute("INSERT INTO geometry VALUES (?, ?)", (key, wkt))
-            frames = ((index // selection.frames.step, key) for index in selection.frames)
+            frames = ((number, key) for number in range(len(selection.frames)))
             base.executemany("INSERT INTO frame_data VALUES (?, ?)", frames)
             for frame, state in selection.states():
                 moving = (state.vx != 0) | (state.vy != 0)
                 heading[state.person[moving]] = np.arctan2(state.vy, state.vx)[moving]
                 angle = heading[state.person]
                 columns = (numbers[state.person], state.x, state.y, np.cos(angle), np.sin(angle))
-                rows = zip(itertools.repeat(frame), *(column.tolist() for column in columns))
+                rows = zip(
+                    itertools.repeat(frame - first), *(column.tolist() for column in columns)
+                )
                 base.executemany("INSERT INTO trajectory_data VALUES (?, ?, ?, ?, ?, ?)", rows)
             base.commit()
     except sqlite3.OperationalError as error:

@@ -27,8 +27,12 @@ class Selection:
     frames: range
     floor: int | None
     area: shapely.Geometry  # what is walkable, in the user's coordinates
-    within: shapely.Geometry | None  # local, like `thresholds`
-    thresholds: shapely.Geometry
+    within: shapely.Geometry | None  # rows outside it are dropped; in local coordinates
+    thresholds: shapely.Geometry  # rows on these exit lines are dropped; in local coordinates
+
+    @property
+    def start_time(self) -> float:
+        return self.frames.start / self.run.fps
 
     def states(self) -> Iterator[tuple[int, State]]:
         """Each frame that holds anybody, with its number at `self.fps`."""
@@ -86,7 +90,7 @@ def select(
 
 
 def _sills(plan: Plan) -> list[shapely.Geometry]:
-    """They join each lift's car to its doors, as PedPy needs an area in one piece."""
+    """Strips that join each lift's car to its doors, as PedPy needs an area in one piece."""
     doors = [(plan.floors[plan.lifts[each.lift].floor].area, each.line) for each in plan.landings]
     return [car.union(line.buffer(_MARGIN, cap_style="flat")).convex_hull for car, line in doors]
 

@@ -1,3 +1,4 @@
+import contextlib
 import csv
 import dataclasses
 import resource
@@ -41,8 +42,9 @@ def test_pedpy_reads_a_window_and_a_stride_in_the_users_ids_and_coordinates(run,
     gpucrowd.export(run, tmp_path / "out", format, start=0.5, end=1.6, stride=2)
     loaded = load(format, tmp_path / "out")
     assert loaded.frame_rate == 2.5
+    first = 2 if format == "jupedsim" else 0
     expected = [
-        (id, frame, X - 40 + frame / 2.5, Y - 4 + person)
+        (id, frame - first, X - 40 + frame / 2.5, Y - 4 + person)
         for frame in (2, 3, 4)
         for person, id in enumerate((30, 10, 20))
         if frame / 2.5 < person + 1
@@ -81,11 +83,24 @@ def test_jupedsim_gets_its_metadata_and_headings(run, tmp_path):
     base = sqlite3.connect(tmp_path / "out.sqlite")
     metadata = {key: float(value) for key, value in base.execute("SELECT * FROM metadata")}
     bounds = {"xmin": X - 50, "xmax": X + 50, "ymin": Y - 5, "ymax": Y + 5}
-    assert metadata == {"version": 2, "fps": 5, **bounds}
+    assert metadata == {"version": 2, "fps": 5, "start_time": 0, **bounds}
     assert base.execute("SELECT DISTINCT ori_x, ori_y FROM trajectory_data").fetchall() == [(1, 0)]
     joined = "SELECT count(*) FROM frame_data JOIN geometry ON hash = geometry_hash"
     assert base.execute(joined).fetchone() == (16,)
     base.close()
+
+
+def test_jupedsim_reads_every_frame_of_a_window_that_starts_late(run, tmp_path):
+    notices = gpucrowd.export(run, tmp_path / "out.sqlite", start=0.7, end=2.5, stride=2)
+    # JuPedSim's Recording counts the rows of frame_data, and reads so many frames from number 0.
+    with contextlib.closing(sqlite3.connect(tmp_path / "out.sqlite")) as base:
+        numbers = [number for (number,) in base.execute("SELECT frame FROM frame_data")]
+        query = "SELECT pos_x FROM trajectory_data WHERE frame = ?"
+        frames = [base.execute(query, (k,)).fetchall() for k in range(len(numbers))]
+    assert numbers == list(range(5)) and [len(agents) for agents in frames] == [3, 2, 2, 1, 1]
+    x = [agents[0][0] for agents in frames]
+    assert x == pytest.approx(X - 40 + np.array([0.8, 1.2, 1.6, 2.0, 2.4]), abs=1e-4)
+    assert "frame 0 is at 0.8 s" in notices[0]
 
 
 def test_names_get_numbers_where_a_format_needs_them(tmp_path):
