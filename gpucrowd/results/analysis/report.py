@@ -18,6 +18,8 @@ def report(run: Result | Run | PathLike, output: PathLike | None = None) -> dict
     if not isinstance(run, Result | Run):
         with open_run(run) as opened:
             return report(opened, output)
+    if isinstance(run, Run):
+        run.check_frames()  # the figures need no frames, but a report vouches for its run file
     result, paths = (run.result(), [run.path]) if isinstance(run, Run) else (run, [])
     figures = measure(result)
     figures |= judge_run(figures, result.setup.parameters["limits"])

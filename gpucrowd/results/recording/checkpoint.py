@@ -3,6 +3,7 @@
 import hashlib
 import json
 import zipfile
+import zlib
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -33,23 +34,30 @@ def remove_checkpoint(run_path: Path) -> None:
 def write_checkpoint(run_path: Path, setup: Setup, checkpoint: Checkpoint) -> None:
     arrays: dict[str, Any] = {_ENGINE + key: array for key, array in checkpoint.engine.items()}
     with drafted(_path(run_path)) as draft, draft.open("wb") as file:
-        np.savez(file, version=VERSION, run=_identity(setup), frames=checkpoint.frames, **arrays)
+        head = {"version": VERSION, "arrays": len(arrays), "run": _identity(setup)}
+        np.savez(file, **head, frames=checkpoint.frames, **arrays)
 
 
 def read_checkpoint(run_path: Path, setup: Setup, fresh: Arrays) -> Checkpoint | None:
-    """None if there is none, or only one that another run left behind.
+    """The run's checkpoint. None if it has none, or only one that another run left behind.
 
-    `fresh` is what the engine that is to take it up saves at time 0.
+    `fresh` holds the arrays of the resuming engine at time 0, which the stored ones must fit.
     """
     path = _path(run_path)
     if not path.exists():
         return None
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
+            if stored.zip.testzip() is not None:  # it compares each array with its checksum
+                raise _damaged(path)
             check_version(path, int(stored["version"]), VERSION)
             if str(stored["run"]) != _identity(setup):
                 return None
             keys = [key for key in stored if key.startswith(_ENGINE)]
+            if len(keys) != stored.get(
+                "arrays", len(keys)
+            ):  # a zip's list of files has no checksum
+                raise _damaged(path)
             engine = {key.removeprefix(_ENGINE): stored[key] for key in keys}
             if int(stored["version"]) == 1:
                 engine = _from_version_1(engine, setup)
@@ -61,14 +69,26 @@ def read_checkpoint(run_path: Path, setup: Setup, fresh: Arrays) -> Checkpoint |
             return Checkpoint(int(stored["frames"]), engine)
     except InputError:
         raise
-    except (OSError, KeyError, ValueError, zipfile.BadZipFile) as error:
-        raise InputError(
-            f"{path}: the checkpoint is cut short or damaged; delete it to resume from the start"
-        ) from error
+    except (
+        OSError,
+        EOFError,
+        KeyError,
+        RuntimeError,
+        ValueError,
+        zipfile.BadZipFile,
+        zlib.error,
+    ) as error:
+        raise _damaged(path) from error
+
+
+def _damaged(path: Path) -> InputError:
+    return InputError(
+        f"{path}: the checkpoint is cut short or damaged; delete it to resume from the start"
+    )
 
 
 def _from_version_1(old: Arrays, setup: Setup) -> Arrays:
-    """It kept some fields on the host, and knew no ways. The engine finds those anew."""
+    """Version 1 had other names for some arrays, and no routes: the engine finds those anew."""
     steps, slots, left, stalled = old["progress"].tolist()
     status = np.zeros(CHANGED + 1, np.int32)
     progressed = round(old["last_progress"][0] / setup.parameters["simulation"]["dt"])

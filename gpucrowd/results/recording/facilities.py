@@ -11,14 +11,15 @@ from gpucrowd.scene.plan import Exit, Landing, Plan
 
 ByName = dict[str, dict[str, Any]]
 
-# m² that someone takes at least. Bodies in the model give way, so more of them can get in.
+# The least m² that one person needs in a refuge. The model's bodies can be pressed closer than
+# this, so a refuge can be overfull although everyone got in.
 WHEELCHAIR_SPACE, STANDING_SPACE = 0.76 * 1.22, 0.2
 
 
 def facility_figures(
     plan: Plan, outcome: Outcome, wheelchair: NDArray[np.bool_]
 ) -> dict[str, ByName]:
-    """Each kind is there, and is empty if the plan has none."""
+    """The figures for each kind of facility. A kind that the plan lacks gets an empty dict."""
     found: dict[str, ByName] = {"service": {}, "refuges": {}, "lifts": {}, "places": {}}
     first_floor = len(plan.exits) + len(plan.doors)
     riders = [] if outcome.passages is None else outcome.passages[first_floor:].tolist()

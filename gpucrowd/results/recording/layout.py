@@ -6,16 +6,14 @@ import numpy as np
 
 from gpucrowd.errors import InputError
 
-# Of a fixed length, like the JSON texts: HDF5 can loop for ever in a damaged heap of strings.
+# Every string in the file has a fixed length. HDF5 keeps those of variable length in a heap that
+# has no checksum, and can loop for ever in a damaged one.
 FORMAT = np.bytes_("gpucrowd run")
-VERSION = 4
+VERSION = 5
 
 # One row for each person in each frame. Velocities are stored in mm/s.
 ROW_TYPES = {"person": "<i4", "x": "<f4", "y": "<f4", "vx": "<i2", "vy": "<i2", "floor": "<i2"}
 MM_PER_M = np.float32(1000)
-
-# /progress says how much of the file is valid. It is written last, in one piece.
-PROGRESS = np.dtype([("frames", "<i8"), ("time", "<f8"), ("status", "S16")])
 
 PERSON_RESULTS = ("exit", "exit_time", "entry_time", "waiting_time", "separation", "line_time")
 LAST_SEEN = ("x", "y", "vx", "vy", "floor")

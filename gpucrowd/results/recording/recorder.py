@@ -19,27 +19,28 @@ from gpucrowd.results.recording.writer import RunWriter
 if TYPE_CHECKING:
     from gpucrowd.engine import Engine
 
-# Wall time between the chores. They wait longer where they would take over 1/50 of the run.
+# The wall time between writes of the results, and between checkpoints. An interval is stretched to
+# COST_RATIO times the duration of the last write, so that each takes at most 2% of the run.
 RESULTS_SECONDS = 2.0
 CHECKPOINT_SECONDS = 30.0
-PATIENCE = 50
+COST_RATIO = 50
 
-# Frames go to the writer's thread in parcels, as waking it costs more than a small frame does.
-# A parcel leaves when it reaches one of these limits.
-PARCEL_ROWS, PARCEL_FRAMES, PARCEL_SECONDS = 1 << 14, 16, 0.05
+# Frames go to the writer's thread in batches, as waking it costs more than a small frame does.
+# A batch is sent when it reaches one of these limits.
+BATCH_ROWS, BATCH_FRAMES, BATCH_SECONDS = 1 << 14, 16, 0.05
 BACKLOG_ROWS = 1 << 21  # the steps wait while about this many are still to be written
-MOST_PARCELS = 32
+MOST_BATCHES = 32
 
 
-class _Moment(NamedTuple):
+class _PendingFrames(NamedTuple):
     """The state after a step, and the frames that fall within that step."""
 
     wait: Callable[[], tuple[Frame, int] | None]  # see Engine.frame_later
-    agos: list[float]  # how long before the step's end each frame is
+    ages: list[float]  # how long before the step's end each frame is
 
 
 class Recorder:
-    """Its caller stops the engine at `next_step`, or earlier, and then calls `observe`.
+    """Records a run. The caller stops the engine at `next_step` or earlier, and calls `observe`.
 
     Only the caller's thread touches the engine, and only the background thread the open file.
     An error in writing is raised by the next `observe`, or by `finish`.
@@ -53,11 +54,11 @@ class Recorder:
         if not earlier:
             remove_checkpoint(path)
         self._taken = self._writer.frames
-        self._parcel: list[_Moment] = []
+        self._batch: list[_PendingFrames] = []
         rows = max(len(setup.people), 1)  # in a frame, at most
-        self._parcel_size = min(math.ceil(PARCEL_ROWS / rows), PARCEL_FRAMES)
-        self._background = Background(min(max(BACKLOG_ROWS // rows, 2), MOST_PARCELS))
-        self._parcel_due = monotonic() + PARCEL_SECONDS
+        self._batch_size = min(math.ceil(BATCH_ROWS / rows), BATCH_FRAMES)
+        self._background = Background(min(max(BACKLOG_ROWS // rows, 2), MOST_BATCHES))
+        self._batch_due = monotonic() + BATCH_SECONDS
         self._results_due = monotonic() + RESULTS_SECONDS
         self._checkpoint_due = monotonic() + CHECKPOINT_SECONDS
 
@@ -68,16 +69,16 @@ class Recorder:
     def observe(self) -> None:
         engine = self._engine
         self._background.check()
-        agos = []
+        ages = []
         while self.next_step <= engine.steps:
             ago = engine.time - self._taken / self._fps
-            agos.append(ago if ago > 1e-6 * engine.dt else 0.0)
+            ages.append(ago if ago > 1e-6 * engine.dt else 0.0)
             self._taken += 1
-        if agos:
-            self._parcel.append(_Moment(engine.frame_later(), agos))
+        if ages:
+            self._batch.append(_PendingFrames(engine.frame_later(), ages))
 
         now = monotonic()
-        if len(self._parcel) >= self._parcel_size or now >= self._parcel_due:
+        if len(self._batch) >= self._batch_size or now >= self._batch_due:
             self._send_frames()
         if engine.busy:
             return
@@ -87,7 +88,7 @@ class Recorder:
             self._checkpoint()
 
     def finish(self, result: Result) -> None:
-        """Returns once all is in the file."""
+        """Write the last frames and the results, and wait until they are in the file."""
         ended = result.status in ("finished", "stalled")
         if self._fps and result.status == "finished":
             self._send_frames()
@@ -107,15 +108,15 @@ class Recorder:
         self._writer.close()
 
     def _send_frames(self) -> None:
-        parcel, self._parcel = self._parcel, []
-        if parcel:
-            self._background.add(functools.partial(self._write_frames, parcel))
-        self._parcel_due = monotonic() + PARCEL_SECONDS
+        batch, self._batch = self._batch, []
+        if batch:
+            self._background.add(functools.partial(self._write_frames, batch))
+        self._batch_due = monotonic() + BATCH_SECONDS
 
-    def _write_frames(self, parcel: list[_Moment]) -> None:
-        for wait, agos in parcel:
+    def _write_frames(self, batch: list[_PendingFrames]) -> None:
+        for wait, ages in batch:
             if seen := wait():
-                for ago in agos:
+                for ago in ages:
                     self._writer.add(*seen, ago)
 
     def _write_last_frame(self, last: Frame, result: Result) -> None:
@@ -154,5 +155,5 @@ class Recorder:
 
 
 def _next_time(began: float, period: float) -> float:
-    """When a chore that has just ended is due again."""
-    return began + max(period, PATIENCE * (monotonic() - began))
+    """When a periodic write that has just ended is due again."""
+    return began + max(period, COST_RATIO * (monotonic() - began))

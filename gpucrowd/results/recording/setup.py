@@ -103,8 +103,7 @@ def write_setup(file: h5py.File, setup: Setup) -> None:
     for name, record in records.items():
         for key, column in vars(record).items():
             if isinstance(column, np.ndarray) and column.dtype.kind == "T":
-                text = column.astype(object)
-                file.create_dataset(f"{name}/{key}", data=text, dtype=h5py.string_dtype())
+                file[f"{name}/{key}"] = np.bytes_(json.dumps(column.tolist()))
             elif isinstance(column, np.ndarray):
                 file[f"{name}/{key}"] = column
 
@@ -137,11 +136,14 @@ def _read_people(file: h5py.File, plan: Plan) -> Population:
 
 
 def _columns(group: h5py.Group) -> dict[str, Any]:
-    columns = {key: group[key] for key in group}  # items() would give None for a damaged one
-    return {
-        key: column.asstr()[()].astype("T") if column.dtype.kind == "O" else column[()]
-        for key, column in columns.items()
-    }
+    return {key: _column(group[key]) for key in group}  # items() gives None for a damaged dataset
+
+
+def _column(dataset: h5py.Dataset) -> np.ndarray:
+    """Text is stored as a JSON list, and before version 5 as strings of variable length."""
+    if dataset.dtype.kind == "S":
+        return np.array(json.loads(dataset[()]), "T")
+    return dataset.asstr()[()].astype("T") if dataset.dtype.kind == "O" else dataset[()]
 
 
 def _plan_to_json(plan: Plan) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""People at one moment, as the user knows them."""
+"""Everyone's position at one moment, with the user's ids, coordinates and level names."""
 
 from dataclasses import dataclass
 
@@ -57,7 +57,7 @@ def part_of(frame: Frame, keep: NDArray[np.bool_]) -> Frame:
 
 
 def car_heights(frame: Frame, plan: Plan) -> NDArray[np.float32]:
-    """(lifts,). In a frame that gives none, each car stands at its discharge level."""
+    """The height of each lift's car. If the frame gives none, each is at its discharge level."""
     resting = [plan.floors[lift.floor].plane[0] for lift in plan.lifts]
     return np.array(frame.cars if len(frame.cars) else resting, np.float32)
 

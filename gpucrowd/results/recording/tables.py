@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 DECIMALS = 4
-_FORMULA = re.compile(r"(?![+-]\d+(\.\d+)?\Z)(\s*[=+\-@]|[\t\r])")  # a signed number is none
+_FORMULA = re.compile(r"(?![+-]\d+(\.\d+)?\Z)(\s*[=+\-@]|[\t\r])")  # but not a signed number
 _BLOCK = 1 << 16  # rows made into Python objects at a time
 
 

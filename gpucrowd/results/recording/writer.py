@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from gpucrowd.engine.outcome import Frame, Outcome
 from gpucrowd.results.recording import layout
+from gpucrowd.results.recording.checksums import Progress, checksum, checksum_table, frame_checksum
 from gpucrowd.results.recording.files import drafted, explained, make_room
 from gpucrowd.results.recording.reader import Run
 from gpucrowd.results.recording.result import Status
@@ -23,15 +24,16 @@ from gpucrowd.results.recording.state import car_heights
 
 PUBLISH_SECONDS = 0.5  # of wall time, at most, between a frame and its being readable
 BUFFER_ROWS = 1 << 19
-_LIBVER = ("v110", "v110")  # the oldest HDF5 with this mode
+_LIBVER = ("v110", "v110")  # the oldest HDF5 format with SWMR, and with checksums on its structure
 _CHUNK_ROWS = (1 << 11, 1 << 18)
 _ROW_BYTES = sum(np.dtype(kind).itemsize for kind in layout.ROW_TYPES.values())
 
 
 class RunWriter:
-    """Its caller holds the claim on `path`. A file there is replaced only by a valid one.
+    """Writes a run file. A file already at `path` is replaced only by a valid one.
 
-    `earlier` is a run and a number of its frames to begin with.
+    The caller must hold the claim on `path`. To resume a run, `earlier` gives its file and how many
+    of its frames to copy.
     """
 
     def __init__(
@@ -50,6 +52,8 @@ class RunWriter:
         self._ends: list[int] = []
         self._evacuated: list[int] = []
         self._cars: list[NDArray[np.float32]] = []
+        self._checksums: list[int] = []
+        self._evacuated_checksum = 0
         self._plan = setup.plan
         self.evacuated = -1  # at the last frame added
         self._time = outcome.time
@@ -62,23 +66,24 @@ class RunWriter:
             self._file.swmr_mode = True
             self._data = {key: self._file["frames"][key] for key in self._file["frames"]}
             self._progress = self._file["progress"]
-            self._tallies = {name: self._file[name] for name in results}
+            self._result_data = {name: self._file[name] for name in results}
+            self._result_checksums = self._file["checksums/results"]
             if earlier:
                 self._copy(*earlier)
             undo.pop_all()
 
     @property
     def frames(self) -> int:
-        """How many have been added."""
+        """The number of frames added, published or not."""
         return self._stored_frames + len(self._ends)
 
     def add(self, frame: Frame, evacuated: int, ago: float = 0.0) -> None:
-        """The next frame: `frame` as it was `ago` seconds earlier, within its last step."""
+        """Add the next frame: `frame` as it was `ago` seconds earlier, within its last step."""
         rows, at = self._rows, slice(self._filled, self._filled + len(frame.person))
         rows["person"][at] = frame.person
         rows["floor"][at] = frame.floor
         for key, place, velocity in (("x", frame.x, frame.vx), ("y", frame.y, frame.vy)):
-            target = rows[key][at]  # no temporary arrays: memory is what a frame's time goes on
+            target = rows[key][at]  # in place, as memory traffic is most of a frame's cost
             if ago:
                 np.subtract(place, np.multiply(velocity, np.float32(ago), out=target), out=target)
             else:
@@ -87,7 +92,7 @@ class RunWriter:
         self._added(at.stop, evacuated, car_heights(frame, self._plan))
 
     def publish(self) -> None:
-        """Make every frame added so far readable. A full disk gets the first few, and raises."""
+        """Make the frames added so far readable. On a full disk, store what fits and raise."""
         with explained(self._path):
             try:
                 self._store(len(self._ends))
@@ -97,21 +102,28 @@ class RunWriter:
                         self._store(len(self._ends) >> shift)
                         break
                 raise
-        self._filled, self._ends, self._evacuated, self._cars = 0, [], [], []
+        self._filled, self._ends, self._evacuated, self._cars, self._checksums = 0, [], [], [], []
         self._due = monotonic() + PUBLISH_SECONDS
 
     def update(self, outcome: Outcome, status: Status = "running") -> None:
         """Publish the results so far. They are overwritten in place, so they need no room."""
         with explained(self._path):
-            for name, values in self._results(outcome).items():
-                _overwrite(self._tallies[name], values)
+            results = self._results(outcome)
+            self._write_progress("running", rewriting=True)
+            for name, values in results.items():
+                _overwrite(self._result_data[name], values)
             self._file.flush()
             self._time = outcome.time
-            self._write_progress(status)
-            if status != "running":  # where the others were last seen depends on the wall clock
+            self._write_progress(status, rewriting=True)
+            # Where the leavers were last seen depends on when the updates came. Clearing it makes
+            # the final file the same for every run of one seed.
+            if status != "running":
                 for key, values in self._last_seen.items():
                     values[np.isfinite(outcome.exit_time)] = 0
-                    _overwrite(self._tallies[f"outcome/{key}"], values)
+                    _overwrite(self._result_data[f"outcome/{key}"], values)
+            _overwrite(self._result_checksums, checksum_table(results))
+            self._file.flush()
+            self._write_progress(status)
 
     def close(self) -> None:
         self._file.close()
@@ -122,13 +134,15 @@ class RunWriter:
         count, handle = self._ends[frames - 1], self._file.id.get_vfd_handle()
         # The file grows ahead of HDF5, so it is never shorter than its superblock says.
         lifts = len(self._plan.lifts)
-        growth = (count + self._chunk) * _ROW_BYTES + (12 + 4 * lifts) * frames
+        growth = (count + self._chunk) * _ROW_BYTES + (16 + 4 * lifts) * frames
         make_room(self._path, handle, self._file.id.get_filesize(), growth)
         for key, rows in self._rows.items():
             _append(self._data[key], self._stored_rows, rows[:count])
         ends = self._stored_rows + np.array(self._ends[:frames])
         _append(self._data["end"], self._stored_frames, ends)
-        _append(self._data["evacuated"], self._stored_frames, np.array(self._evacuated[:frames]))
+        evacuated = np.array(self._evacuated[:frames], "<i4")
+        _append(self._data["evacuated"], self._stored_frames, evacuated)
+        _append(self._data["checksum"], self._stored_frames, np.array(self._checksums[:frames]))
         if lifts:
             cars = np.concatenate(self._cars[:frames])
             _append(self._data["cars"], self._stored_frames * lifts, cars)
@@ -136,9 +150,12 @@ class RunWriter:
         os.ftruncate(handle, self._file.id.get_filesize())
         self._stored_rows += count
         self._stored_frames += frames
+        self._evacuated_checksum = checksum([evacuated], self._evacuated_checksum)
         self._write_progress("running")
 
     def _added(self, filled: int, evacuated: int, cars: NDArray[np.float32]) -> None:
+        columns = (rows[self._filled : filled] for rows in self._rows.values())
+        self._checksums.append(frame_checksum(self.frames, evacuated, [*columns, cars]))
         self._filled, self.evacuated = filled, evacuated
         self._ends.append(filled)
         self._evacuated.append(evacuated)
@@ -148,11 +165,11 @@ class RunWriter:
 
     def _copy(self, run: Run, frames: int) -> None:
         for index, evacuated in enumerate(run.evacuated[:frames]):
-            stored = run.stored_rows(index)
+            stored = run.stored_frame(index)
             filled = self._filled + len(stored["person"])
             for key, rows in self._rows.items():
                 rows[self._filled : filled] = stored[key]
-            self._added(filled, evacuated, run.stored_cars(index))
+            self._added(filled, evacuated, stored["cars"])
         self.publish()
 
     def _image(self, setup: Setup, outcome: Outcome, results: dict[str, np.ndarray]) -> bytes:
@@ -160,16 +177,18 @@ class RunWriter:
         with h5py.File.in_memory(libver=_LIBVER) as file:
             file.attrs.update(format=layout.FORMAT, version=layout.VERSION)
             write_setup(file, setup)
-            for name, values in results.items():
-                file[name] = values
             for key in layout.CELL_PLACES:
                 file[f"density/{key}"] = getattr(outcome.density, key)
             file["density"].attrs["size"] = outcome.density.size
             if outcome.density.radius is not None:
                 file["density"].attrs["radius"] = outcome.density.radius
                 file["density/area"] = outcome.density.area
+            file["checksums/setup"] = checksum_table(_datasets(file))
+            for name, values in results.items():
+                file[name] = values
+            file["checksums/results"] = checksum_table(results)
             growing = [(key, kind, self._chunk) for key, kind in layout.ROW_TYPES.items()]
-            growing += [("end", "<i8", 512), ("evacuated", "<i4", 512)]
+            growing += [("end", "<i8", 512), ("evacuated", "<i4", 512), ("checksum", "<u4", 512)]
             growing += [("cars", "<f4", 512)] if setup.plan.lifts else []
             for key, kind, chunk in growing:
                 file.create_dataset(
@@ -181,7 +200,7 @@ class RunWriter:
                     fill_time="never",
                 )
             file["frames"].attrs["fps"] = setup.fps
-            file["progress"] = np.array((0, outcome.time, "running"), layout.PROGRESS)
+            file["progress"] = Progress(0, outcome.time, b"running").record()
             file.flush()
             return file.id.get_file_image()
 
@@ -205,10 +224,18 @@ class RunWriter:
             },
         }
 
-    def _write_progress(self, status: Status) -> None:
-        progress = np.array((self._stored_frames, self._time, status), layout.PROGRESS)
-        _overwrite(self._progress, progress)
+    def _write_progress(self, status: Status, rewriting: bool = False) -> None:
+        progress = Progress(
+            self._stored_frames, self._time, status.encode(), rewriting, self._evacuated_checksum
+        )
+        _overwrite(self._progress, progress.record())
         self._progress.flush()
+
+
+def _datasets(file: h5py.File) -> dict[str, np.ndarray]:
+    names: list[str] = []
+    file.visit(names.append)
+    return {name: file[name][()] for name in names if isinstance(file[name], h5py.Dataset)}
 
 
 def _overwrite(dataset: h5py.Dataset, values: np.ndarray) -> None:

@@ -10,7 +10,7 @@ from gpucrowd.results.recording.background import Background
 from gpucrowd.results.recording.writer import RunWriter
 from tests.results.recording.rooms import contents, write_room
 
-PATIENCE = 120  # s, for what must happen at once
+COST_RATIO = 120  # s, for what must happen at once
 
 
 @pytest.fixture
@@ -29,7 +29,7 @@ def test_the_steps_go_on_while_a_frame_is_written_until_the_backlog_is_full(
     full, recorders, ahead = threading.Event(), [], []
 
     def add_late(self, *frame):
-        assert full.wait(PATIENCE)
+        assert full.wait(COST_RATIO)
         ahead.append(recorders[0]._taken - self.frames)
         add(self, *frame)
 
@@ -41,7 +41,7 @@ def test_the_steps_go_on_while_a_frame_is_written_until_the_backlog_is_full(
     monkeypatch.setattr(RunWriter, "add", add_late)
     monkeypatch.setattr(Background, "wait", tell_when_full)
     monkeypatch.setattr(recorder.Recorder, "observe", lambda r: (recorders.append(r), observe(r)))
-    for name, value in {"PARCEL_FRAMES": 1, "MOST_PARCELS": 4, "RESULTS_SECONDS": 1e9}.items():
+    for name, value in {"BATCH_FRAMES": 1, "MOST_BATCHES": 4, "RESULTS_SECONDS": 1e9}.items():
         monkeypatch.setattr(recorder, name, value)
     record("late.h5")
     assert ahead[0] == max(ahead) == 4 + 1 and len(ahead) == 11
@@ -65,7 +65,7 @@ def test_an_error_in_the_thread_reaches_the_caller_and_the_run_resumes(
 
 def test_no_job_is_done_after_one_that_failed():
     background, queued, done = Background(3), threading.Event(), []
-    background.add(lambda: (queued.wait(PATIENCE), 1 / 0))
+    background.add(lambda: (queued.wait(COST_RATIO), 1 / 0))
     background.add(lambda: done.append(True))
     queued.set()
     with pytest.raises(ZeroDivisionError):

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from gpucrowd.errors import InputError
+from gpucrowd.results.recording.checksums import Progress
 from gpucrowd.results.recording.reader import open_run
 from tests.results.recording import venue
 
@@ -61,7 +62,7 @@ def test_someone_on_the_way_to_a_refuge_is_inside():
 def test_shelter_that_is_ahead_of_the_published_time_is_held_back(path):
     venue.record(path)
     with h5py.File(path, "r+") as file:
-        file["progress"][()] = np.array((16, 3.0, "running"), file["progress"].dtype)
+        file["progress"][()] = Progress(16, 3.0, b"running", rewriting=1).record()
     with open_run(path) as run:
         result = run.result()
     assert (result.sheltered, result.evacuation_time) == (0, None)

@@ -61,7 +61,7 @@ def opens_and_resumes(folder, name):
     return run.frame_count
 
 
-def test_fault_15_after_sigkill_at_20_moments_frames_open_and_the_run_resumes(mishaps):
+def test_after_sigkill_at_20_moments_frames_open_and_the_run_resumes(mishaps):
     assert {path.read_text() for path in mishaps.glob("kill-*.status")} == {"-9"}
     assert len(list(mishaps.glob("kill-*.checkpoint"))) >= 10
     assert len({opens_and_resumes(mishaps, f"kill-{number}") for number in range(20)}) >= 10
@@ -69,14 +69,19 @@ def test_fault_15_after_sigkill_at_20_moments_frames_open_and_the_run_resumes(mi
 
 @pytest.mark.parametrize(
     ("name", "status", "message"),
-    [("ctrl-c", "130", "interrupted"), ("full", "1", "full.h5: cannot write: File too large")],
+    [
+        ("ctrl-c", "130", "interrupted"),
+        ("sigterm", "130", "interrupted"),
+        ("full", "1", "full.h5: cannot write: File too large"),
+    ],
 )
-def test_fault_15_ctrl_c_and_a_full_disk_leave_a_message_and_a_run_that_resumes(
+def test_ctrl_c_sigterm_and_a_full_disk_leave_a_message_and_a_run_that_resumes(
     mishaps, name, status, message
 ):
     said = (mishaps / f"{name}.err").read_text()
     assert (mishaps / f"{name}.status").read_text() == status
     assert message in said and "--resume" in said and "Traceback" not in said
+    assert (mishaps / f"{name}.h5.checkpoint").exists() or name == "full"
     assert opens_and_resumes(mishaps, name) > 50
 
 
@@ -94,6 +99,19 @@ def test_a_run_that_ran_out_of_time_goes_on_to_the_same_bits(scene, tmp_path, ba
     )
     assert 0.5 <= times[0] < 0.6
     assert contents(tmp_path / "run.h5") == contents(tmp_path / "whole.h5")
+
+
+def test_a_run_resumed_on_another_model_of_card_says_that_the_bits_may_differ(
+    scene, tmp_path, device, monkeypatch
+):
+    gpucrowd.Simulation(scene, backend=device).run(tmp_path / "run.h5", max_time=0.1)
+    assert gpucrowd.resume(tmp_path / "run.h5", backend=device, max_time=0.2).setup.notices == ()
+    first = device.name
+    monkeypatch.setattr(device, "name", "another card")
+    gpucrowd.resume(tmp_path / "run.h5", backend=device, max_time=0.3)
+    with gpucrowd.open_run(tmp_path / "run.h5") as run:
+        [notice] = run.notices
+    assert f"begun on {first}, resumed on another card" in notice and "may differ" in notice
 
 
 def test_a_callback_that_raises_stops_the_run_and_its_max_time_is_kept(scene, tmp_path):
@@ -149,6 +167,7 @@ def test_a_parameter_that_is_newer_than_the_run_takes_its_default(scene, stopped
         del setup["parameters"]["model"]["mass"]
         setup["versions"]["gpucrowd"] = "0.0.1"
         file["setup"] = json.dumps(setup)
+        file.attrs["version"] = 4  # the last without checksums
     assert gpucrowd.report(stopped, stopped.with_suffix(".html"))["status"] == "out of time"
     gpucrowd.resume(stopped, max_time=2)
     expected = gpucrowd.Simulation(scene, backend="cpu").run().exit_time
@@ -164,6 +183,7 @@ def test_a_checkpoint_of_another_engine_is_refused(stopped, change):
     checkpoint, before = Path(f"{stopped}.checkpoint"), stopped.read_bytes()
     with np.load(checkpoint) as stored:
         arrays = {key: array for key, array in (dict(stored) | change).items() if array is not None}
+    arrays["arrays"] = sum(key.startswith("engine/") for key in arrays)
     with checkpoint.open("wb") as file:
         np.savez(file, **arrays)
     with pytest.raises(gpucrowd.InputError, match="does not fit this gpucrowd; go on with"):

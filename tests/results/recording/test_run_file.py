@@ -9,6 +9,7 @@ import pytest
 import gpucrowd
 from gpucrowd.errors import InputError
 from gpucrowd.results.recording import writer as writing
+from gpucrowd.results.recording.checksums import Progress
 from gpucrowd.results.recording.files import claimed
 from gpucrowd.results.recording.reader import open_run
 from tests.results.recording import madeup
@@ -97,7 +98,7 @@ def test_another_process_follows_a_file_that_is_being_written(path):
 def test_results_that_are_ahead_of_the_published_time_are_held_back(path):
     madeup.record(path, madeup.setup(), 3.0)
     with h5py.File(path, "r+") as file:
-        file["progress"][()] = np.array((6, 1.0, "running"), file["progress"].dtype)
+        file["progress"][()] = Progress(6, 1.0, b"running", rewriting=1).record()
     with open_run(path) as run:
         result = run.result()
     assert (result.status, result.evacuated, result.evacuation_time) == ("interrupted", 1, None)
@@ -142,9 +143,10 @@ def test_a_file_that_lacks_a_part_is_refused(path, name):
 
 
 @pytest.mark.parametrize(("name", "value"), [("person", 3), ("floor", -1), ("end", 0)])
-def test_a_frame_that_cannot_be_is_refused(path, name, value):
+def test_an_impossible_frame_is_refused_in_a_file_without_checksums(path, name, value):
     madeup.record(path, madeup.setup(), 3.0)
     with h5py.File(path, "r+") as file:
+        file.attrs["version"] = 4
         file["frames"][name][2] = value
     with pytest.raises(InputError, match="damaged"):
         read_whole(path)
@@ -163,8 +165,8 @@ def test_foreign_and_newer_files_are_refused(path, tmp_path):
         open_run(path)
     madeup.record(path, madeup.setup(), 1.0)
     with h5py.File(path, "r+") as file:
-        file.attrs["version"] = 5
-    with pytest.raises(InputError, match="newer gpucrowd, in version 5"):
+        file.attrs["version"] = 6
+    with pytest.raises(InputError, match="newer gpucrowd, in version 6"):
         open_run(path)
 
 
