@@ -318,7 +318,7 @@ def validation():
     assert verified.passed and not verified.failed and verified.table()
     assert verified.summary()["cases"]["rimea1"]["rows"] == summary["cases"]["rimea1"]["rows"]
 
-    line = "bench -o bench --people 100 --density 1 --dt 0.02 --backend cpu --repeats 1 --json"
+    line = "bench -o bench --people 500 --density 1 --dt 0.02 --backend cpu --repeats 1 --json"
     has(command(line), "version machine cases agreement")
     has(os.listdir("bench"), "bench.txt bench.json bench.png")
 
