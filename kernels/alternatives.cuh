@@ -28,19 +28,19 @@ SUBROUTINE float time_of(const World& w, int i, int leg, int live) {
 
 // What the queue or the crowd there adds. A party does not wait for itself.
 INLINE float wait_of(const World& w, int i, int leg, float walk, int size) {
-    const Errands& errands = w.errands;
+    const Activity& activity = w.activity;
     const Journeys& journeys = w.journeys;
-    const int person = w.body.person[i], own = leg == errands.leg[person] ? size : 0;
+    const int person = w.body.person[i], own = leg == activity.leg[person] ? size : 0;
     const int point = w.goals.point[journeys.goal[leg]], area = journeys.area[leg];
     if (point >= 0) {
         int ahead = max(w.service.expected[point] - own, 0);
-        if (errands.doing[person] == QUEUING && errands.point[person] == point)
-            ahead = errands.rank[person];
+        if (activity.doing[person] == QUEUING && activity.point[person] == point)
+            ahead = activity.rank[person];
         return float(ahead) * w.points.mean[point];
     }
     float wait = time_of(w, i, leg, 1) - walk;
     if (0 <= area && area < journeys.places) {
-        const int others = max(errands.guests[COUNTS * area + GUESTS] - own, 0);
+        const int others = max(activity.guests[COUNTS * area + GUESTS] - own, 0);
         const float crowded = float(others) / float(journeys.capacity[area]);
         wait += crowded * fminf(journeys.stay[leg], LONGEST_STAY);
     }
@@ -49,7 +49,7 @@ INLINE float wait_of(const World& w, int i, int leg, float walk, int size) {
 
 // For a party of this size. Among legs that are about equally near, only their waits count.
 SUBROUTINE Verdict best_leg(const World& w, int i, int size) {
-    const int stage = w.errands.stage[w.body.person[i]], own = w.errands.leg[w.body.person[i]];
+    const int stage = w.activity.stage[w.body.person[i]], own = w.activity.leg[w.body.person[i]];
     const int end = w.journeys.end[stage];
     float nearest = INF;
     for (int leg = stage; leg < end; ++leg) nearest = fminf(nearest, time_of(w, i, leg, 0));
@@ -60,8 +60,8 @@ SUBROUTINE Verdict best_leg(const World& w, int i, int size) {
         const float walk = time_of(w, i, leg, 0);
         if (walk == INF) continue;
         const float wait = wait_of(w, i, leg, walk, size);
-        const float whim = WHIM * chance(~w.schedule.seed, leg, 0);
-        const float time = fmaxf(walk, nearest + FEW_STEPS) + wait + whim;
+        const float tie_break = TIE_BREAK * uniform(~w.schedule.seed, leg, 0);
+        const float time = fmaxf(walk, nearest + FREE_DETOUR) + wait + tie_break;
         if (time < least) best = leg, least = time;
         if (leg == own) own_time = time, own_wait = wait;
     }
@@ -69,18 +69,18 @@ SUBROUTINE Verdict best_leg(const World& w, int i, int size) {
 }
 
 INLINE void change_leg(const World& w, Party party, int i, int size, int step) {
-    const Errands& errands = w.errands;
-    const int stage = errands.stage[w.body.person[i]];
+    const Activity& activity = w.activity;
+    const int stage = activity.stage[w.body.person[i]];
     const auto [leg, gain, wait] = best_leg(w, i, size);
     if (leg < 0 || gain <= GAIN_SECONDS + GAIN_SHARE * wait) return;
-    errands.chosen[stage] = leg;
+    activity.chosen[stage] = leg;
     for (int member = party.begin; member < party.end; ++member) {
         const int j = slot_at(w, party, member);
         if (j < 0 || time_of(w, j, leg, 0) == INF) continue;
         const int person = w.body.person[j];
-        errands.doing[person] = WALKING, errands.leg[person] = leg, errands.switched[person] = 1;
-        errands.nearest[person] = FAR;
-        w.mind.resolved[person] = step + int(RECONSIDERING / w.model.dt);
+        activity.doing[person] = WALKING, activity.leg[person] = leg, activity.switched[person] = 1;
+        activity.nearest[person] = FAR;
+        w.agents.resolved[person] = step + int(LEG_RESOLVE_SECONDS / w.model.dt);
         set_target(w, j, goal_of(w, j, leg));
     }
     reroute(w, at_stage(party, stage), step);
@@ -88,12 +88,12 @@ INLINE void change_leg(const World& w, Party party, int i, int size, int step) {
 
 // From a queue that merely lies on the way, or at one of several exits.
 INLINE void change_route(const World& w, Party party, int i, int step) {
-    const Errands& errands = w.errands;
+    const Activity& activity = w.activity;
     const int person = w.body.person[i], table = own_table(w, i) | 1;
-    const int point = errands.point[person], target = w.body.target[i];
+    const int point = activity.point[person], target = w.body.target[i];
     Option held = weigh(w, i, table, w.body.way[i], target);
     const float behind =
-        float(w.service.expected[point] - errands.rank[person]) * w.points.mean[point];
+        float(w.service.expected[point] - activity.rank[person]) * w.points.mean[point];
     held.time -= behind;
     const Option best =
         best_option(w, i, table, wish_of(w, i) == QUICKEST ? QUICKEST : target, held);
@@ -103,8 +103,8 @@ INLINE void change_route(const World& w, Party party, int i, int step) {
     for (int member = party.begin; member < party.end; ++member) {
         const int j = slot_at(w, party, member);
         if (j < 0) continue;
-        errands.doing[w.body.person[j]] = WALKING, errands.switched[w.body.person[j]] = 1;
-        w.mind.resolved[w.body.person[j]] = step + int(RESOLVE_SECONDS / w.model.dt);
+        activity.doing[w.body.person[j]] = WALKING, activity.switched[w.body.person[j]] = 1;
+        w.agents.resolved[w.body.person[j]] = step + int(RESOLVE_SECONDS / w.model.dt);
         set_target(w, j, best.exit);
         w.body.way[j] = NO_WAY;  // so that they do not hold on to it
         choose_way(w, j, best.way, NO_WAY, step);
@@ -112,39 +112,39 @@ INLINE void change_route(const World& w, Party party, int i, int step) {
 }
 
 // While the whole party is still before a stage. Only the last in a queue leave it.
-INLINE void reconsider(const World& w, Party party, int step) {
-    const Errands& errands = w.errands;
+INLINE void reconsider_leg(const World& w, Party party, int step) {
+    const Activity& activity = w.activity;
     int i = -1, size = 0;
     bool at_the_tail = false;
     for (int member = party.begin; member < party.end; ++member) {
         const int j = slot_at(w, party, member);
         if (j < 0) continue;
         const int person = w.body.person[j], first = w.body.person[i < 0 ? j : i];
-        if (errands.doing[person] > NEARING || errands.stage[person] != errands.stage[first])
+        if (activity.doing[person] > NEARING || activity.stage[person] != activity.stage[first])
             return;
-        if (errands.checks[person] != errands.checks[first]) return;
+        if (activity.checks[person] != activity.checks[first]) return;
         size += 1, i = i < 0 ? j : i;
-        if (errands.doing[person] == QUEUING) {
+        if (activity.doing[person] == QUEUING) {
             at_the_tail |=
-                errands.rank[person] >= w.service.length[errands.point[person]] - QUEUE_TAIL;
-            if (errands.doing[first] != QUEUING || errands.rank[person] < errands.rank[first])
+                activity.rank[person] >= w.service.length[activity.point[person]] - QUEUE_TAIL;
+            if (activity.doing[first] != QUEUING || activity.rank[person] < activity.rank[first])
                 i = j;
         }
     }
     if (i < 0 || w.body.way[i] < 0 || float(step) * w.model.dt < w.body.delay[i]) return;
-    const int person = w.body.person[i], stage = errands.stage[person];
-    const bool queuing = errands.doing[person] == QUEUING;
+    const int person = w.body.person[i], stage = activity.stage[person];
+    const bool queuing = activity.doing[person] == QUEUING;
     const bool several = stage != OUTWARD && w.journeys.end[stage] > stage + 1;
-    const float turn = chance(~w.schedule.seed, person, step);
-    const bool resolved = errands.switched[person] && step < w.mind.resolved[person];
-    const bool looks = queuing ? at_the_tail && errands.rank[person] > 0 && turn < 0.5f
-                               : several && turn * REVIEW_TIME < w.tally.interval && !resolved;
+    const float draw = uniform(~w.schedule.seed, person, step);
+    const bool resolved = activity.switched[person] && step < w.agents.resolved[person];
+    const bool looks = queuing ? at_the_tail && activity.rank[person] > 0 && draw < 0.5f
+                               : several && draw * RECONSIDER_TIME < w.tally.interval && !resolved;
     if (!looks) return;
     for (int member = party.begin; member < party.end; ++member) {
         const int j = slot_at(w, party, member);
         if (j >= 0) keep_track(w, j, step);
     }
-    if (queuing && !(stage != OUTWARD && w.goals.point[w.body.target[i]] == errands.point[person]))
+    if (queuing && !(stage != OUTWARD && w.goals.point[w.body.target[i]] == activity.point[person]))
         change_route(w, party, i, step);
     else if (several)
         change_leg(w, party, i, size, step);

@@ -1,8 +1,8 @@
-// Who comes up to a service point, in a survey. The twin of gpucrowd/engine/cpu/approach.py.
+// Who comes up to a service point, in an update. The twin of gpucrowd/engine/cpu/approach.py.
 
 // Their way, or else the one that they expect next, if it belongs to a point; or -1.
 INLINE int served_way(const World& w, int i) {
-    const int way = w.body.way[i], then = w.mind.then[w.body.person[i]];
+    const int way = w.body.way[i], then = w.agents.then[w.body.person[i]];
     if (w.ways.point[way] >= 0) return way;
     return then >= 0 && w.ways.point[then] >= 0 ? then : -1;
 }
@@ -34,26 +34,26 @@ INLINE int side_of(const World& w, int i, int point) {
 
 // Counts a place's guest, or one who nears a point. True: they count in its queue alone.
 INLINE bool approach(const World& w, int i, int step) {
-    const Errands& errands = w.errands;
-    const int person = w.body.person[i], doing = errands.doing[person], leg = errands.leg[person];
+    const Activity& activity = w.activity;
+    const int person = w.body.person[i], doing = activity.doing[person], leg = activity.leg[person];
     const float time = float(step) * w.model.dt, to_way = fmaxf(w.body.remaining[i], 0);
     const bool under_way = time >= w.body.delay[i];
     const int area = leg >= 0 ? w.journeys.area[leg] : -1;
     if (0 <= area && area < w.journeys.places && (under_way || doing == STAYING)) {
-        atomicAdd(&errands.counted[COUNTS * area + GUESTS], 1);
-        atomicAdd(&errands.counted[COUNTS * area + STAYERS], int(doing == STAYING));
+        atomicAdd(&activity.counted[COUNTS * area + GUESTS], 1);
+        atomicAdd(&activity.counted[COUNTS * area + STAYERS], int(doing == STAYING));
     }
     if (doing == NEARING && w.body.free[i] == 0) w.body.slack[i] = 0;  // there may be room now
     if (doing > QUEUING) return false;
     const int way = w.body.way[i] >= 0 ? served_way(w, i) : -1;
     if (doing == QUEUING) {
-        const int own = errands.point[person];
+        const int own = activity.point[person];
         if (w.body.way[i] < 0 || (way >= 0 && w.ways.point[way] != own)) {
-            errands.doing[person] = WALKING;  // another point comes first
+            activity.doing[person] = WALKING;  // another point comes first
             return false;
         }
-        errands.distance[person] = distance_to(w, i, own, to_way);
-        errands.side[person] = side_of(w, i, own), w.body.slack[i] = 0;
+        activity.distance[person] = distance_to(w, i, own, to_way);
+        activity.side[person] = side_of(w, i, own), w.body.slack[i] = 0;
         w.traffic.standing[w.ways.region[w.body.way[i]]] = step;
         note_hindrance(w, i);
         return true;
@@ -61,17 +61,17 @@ INLINE bool approach(const World& w, int i, int step) {
     if (w.body.way[i] < 0 || !under_way) return false;
     const int point = way >= 0 ? w.ways.point[way] : w.goals.point[w.body.target[i]];
     if (point < 0) {
-        errands.switched[person] = 0;
+        activity.switched[person] = 0;
         return false;
     }
-    if (point == errands.passed[person] && time < errands.passed_at[person] + 1) return false;
+    if (point == activity.passed[person] && time < activity.passed_at[person] + 1) return false;
     const float distance = distance_to(w, i, point, to_way);
     const int side = side_of(w, i, point);
     const float reach = w.service.reach[2 * point + side] + JOINING;
-    if (distance < reach && errands.point[person] < 0) {
-        errands.distance[person] = distance, errands.side[person] = side;
-        errands.next[person] = atomicExch(&w.service.newcomer[point], person);
-    } else if (distance < reach + APPROACHING || errands.switched[person]) {
+    if (distance < reach && activity.point[person] < 0) {
+        activity.distance[person] = distance, activity.side[person] = side;
+        activity.next[person] = atomicExch(&w.service.newcomer[point], person);
+    } else if (distance < reach + APPROACHING || activity.switched[person]) {
         atomicAdd(&w.service.coming[point], 1);
     } else {  // if a door's front had a queue of its own, its back would look quicker
         return w.ways.point[w.body.way[i]] == point && w.points.gate[point] >= w.costs.exits;

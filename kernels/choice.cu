@@ -14,7 +14,7 @@ INLINE int slot_at(const World& w, Party party, int member) {
 // -1 for a member who has no say: one who is absent, at another stage, or not just walking.
 INLINE int slot_in(const World& w, Party party, int member) {
     const int i = slot_at(w, party, member);
-    if (i < 0 || !w.schedule.errands) return i;
+    if (i < 0 || !w.schedule.has_journeys) return i;
     return doing_of(w, i) == WALKING && (party.stage < 0 || party.stage == stage_of(w, i)) ? i : -1;
 }
 
@@ -74,8 +74,8 @@ INLINE void reroute(const World& w, Party party, int step) {
         const int i = slot_in(w, party, member);
         if (i < 0) continue;
         if (party.group >= 0) {
-            w.mind.followed[w.body.person[i]] = w.trails.choices[party.group] - 1;
-            w.trails.stirred[party.group] = 1;
+            w.agents.followed[w.body.person[i]] = w.history.choices[party.group] - 1;
+            w.history.stirred[party.group] = 1;
         }
         choose_way(w, i, w.body.way[i], NO_WAY, step);
     }
@@ -106,7 +106,7 @@ INLINE bool is_hemmed_in(const World& w, int i, int way) {
     const int group = w.people.group[w.body.person[i]];
     const int bend = path_to(w.mesh, w.ways, w.paths, way, w.body.triangle[i], x, y).bend;
     if (bend == ARRIVED) return false;
-    const auto [ex, ey, length] = leg(w, bend, x, y);
+    const auto [ex, ey, length] = first_stretch(w, bend, x, y);
     const int cell = cell_of(grid, w.body.floor[i], x, y);
     for (unsigned row = grid.row_start[cell]; row < grid.row_start[cell + 1]; ++row) {
         const int middle = grid.row_cell[row], end = w.sorting.start[(middle + 2) * BINS];
@@ -129,12 +129,12 @@ INLINE bool is_worth_a_squeeze(const World& w, Option held, Option other) {
 }
 
 // Adds a slot's way to its group's trail.
-INLINE void blaze(const World& w, int group, int i) {
-    const int choice = w.trails.choices[group];
-    w.trails.way[group * TRAIL + choice % TRAIL] = w.body.way[i];
-    w.trails.stage[group * TRAIL + choice % TRAIL] = stage_of(w, i);
-    w.trails.choices[group] = choice + 1, w.mind.followed[w.body.person[i]] = choice;
-    w.trails.stirred[group] = 1;
+INLINE void record_choice(const World& w, int group, int i) {
+    const int choice = w.history.choices[group];
+    w.history.way[group * HISTORY + choice % HISTORY] = w.body.way[i];
+    w.history.stage[group * HISTORY + choice % HISTORY] = stage_of(w, i);
+    w.history.choices[group] = choice + 1, w.agents.followed[w.body.person[i]] = choice;
+    w.history.stirred[group] = 1;
 }
 
 // On a journey, nothing but the present goal will do.
@@ -142,8 +142,8 @@ INLINE int wish_of(const World& w, int i) {
     return stage_of(w, i) == OUTWARD ? w.people.wish[w.body.person[i]] : w.body.target[i];
 }
 
-// Slot i weighs its way against the others, for its party. `turn` is at random below 1.
-SUBROUTINE void review(const World& w, Party party, int i, float turn, int step) {
+// Slot i weighs its way against the others, for its party. `draw` is at random below 1.
+SUBROUTINE void reconsider_way(const World& w, Party party, int i, float draw, int step) {
     const int person = w.body.person[i], way = w.body.way[i], target = w.body.target[i];
     const int wish = wish_of(w, i), table = own_table(w, i) | 1;
     if (way < 0 || w.body.free[i] == 0) return;
@@ -159,8 +159,8 @@ SUBROUTINE void review(const World& w, Party party, int i, float turn, int step)
     const int changed = w.progress.status[CHANGED];
     const bool news =
         wish == QUICKEST && changed > 0 && float(step - changed) * w.model.dt < NEWS_SECONDS;
-    const bool calm = delay < GAIN_SECONDS && turn * CALM_REVIEWS > 1 && !news;
-    if (!blocked && (step < w.mind.resolved[person] || calm)) return;
+    const bool calm = delay < GAIN_SECONDS && draw * CALM_FACTOR > 1 && !news;
+    if (!blocked && (step < w.agents.resolved[person] || calm)) return;
     for (int member = party.begin; member < party.end; ++member) {
         const int other = slot_in(w, party, member);
         if (other < 0) continue;
@@ -170,7 +170,7 @@ SUBROUTINE void review(const World& w, Party party, int i, float turn, int step)
     }
 
     const float pause = fminf(PAUSE_SHARE * delay, LONGEST_PAUSE);
-    w.mind.resolved[person] = max(w.mind.resolved[person], step + int(pause / w.model.dt));
+    w.agents.resolved[person] = max(w.agents.resolved[person], step + int(pause / w.model.dt));
     const Option held = weigh(w, i, table, way, target);
     const bool any_exit = wish == QUICKEST || (wish == NEAREST && blocked);
     const Option best = best_option(w, i, table, any_exit ? QUICKEST : target, held);
@@ -189,33 +189,33 @@ SUBROUTINE void review(const World& w, Party party, int i, float turn, int step)
         const int other = slot_in(w, party, member);
         if (other >= 0 && nearest_exit(w, other, best.exit).time < INF) {
             set_target(w, other, best.exit);
-            w.mind.resolved[w.body.person[other]] = step + int(RESOLVE_SECONDS / w.model.dt);
+            w.agents.resolved[w.body.person[other]] = step + int(RESOLVE_SECONDS / w.model.dt);
         }
     }
     if (best.exit != target) reroute(w, party, step);
     if (w.people.sees_queues[person]) {
         take(w, i, best, step);
-        if (party.group >= 0) blaze(w, party.group, i);
+        if (party.group >= 0) record_choice(w, party.group, i);
     }
 }
 
 // The first member to choose a way out of a region chooses for the others.
 INLINE void keep_together(const World& w, Party party, int step) {
-    w.trails.stirred[party.group] = 0;  // a choice below stirs it again, for those listed before
+    w.history.stirred[party.group] = 0;  // a choice below stirs it again, for those listed before
     for (int member = party.begin; member < party.end; ++member) {
         const int i = slot_in(w, party, member);
         if (i < 0 || w.body.way[i] < 0) continue;
-        const int person = w.body.person[i], choices = w.trails.choices[party.group];
-        if (w.mind.followed[person] < choices - 1) {
+        const int person = w.body.person[i], choices = w.history.choices[party.group];
+        if (w.agents.followed[person] < choices - 1) {
             keep_track(w, i, step);
             const Option own = weigh(w, i, own_table(w, i), w.body.way[i], w.body.target[i]);
             const Option theirs = own.way >= 0 ? following(w, i, own) : no_option();
             if (theirs.way != own.way) take(w, i, theirs, step);
         }
-        const int followed = w.mind.followed[person], way = w.body.way[i];
-        const bool known = followed >= max(choices - TRAIL, 0);
-        if (way >= 0 && !(known && w.trails.way[party.group * TRAIL + followed % TRAIL] == way))
-            blaze(w, party.group, i);
+        const int followed = w.agents.followed[person], way = w.body.way[i];
+        const bool known = followed >= max(choices - HISTORY, 0);
+        if (way >= 0 && !(known && w.history.way[party.group * HISTORY + followed % HISTORY] == way))
+            record_choice(w, party.group, i);
     }
 }
 
@@ -232,30 +232,30 @@ INLINE bool must_choose(const World& w, int i, int step) {
 INLINE void choose_alone(const World& w, int i, int step) {
     const int person = w.body.person[i];
     if (w.body.beyond[i] > 0 || w.people.group[person] >= 0 || doing_of(w, i) != WALKING) return;
-    const float turn = chance(w.schedule.seed, person, step) * REVIEW_TIME / w.tally.interval;
+    const float draw = uniform(w.schedule.seed, person, step) * RECONSIDER_TIME / w.tally.interval;
     if (must_choose(w, i, step))
         choose_exit(w, {-1, i, i + 1, -1}, step);
-    else if (turn < 1)
-        review(w, {-1, i, i + 1, -1}, i, turn, step);
+    else if (draw < 1)
+        reconsider_way(w, {-1, i, i + 1, -1}, i, draw, step);
 }
 
 INLINE void choose_together(const World& w, int group, int step) {
-    const int begin = w.company.member_start[group], end = w.company.member_start[group + 1];
-    const int first = w.company.member[begin];
+    const int begin = w.groups.member_start[group], end = w.groups.member_start[group + 1];
+    const int first = w.groups.member[begin];
     if (w.people.group[first] < 0) return;  // no route serves them all
     const Party party = {group, begin, end, -1};
-    const bool stirred = w.trails.stirred[group] || w.progress.status[CHANGED] == step;
+    const bool stirred = w.history.stirred[group] || w.progress.status[CHANGED] == step;
     bool anew = false;
     for (int member = begin; member < end && stirred; ++member) {
         const int i = slot_in(w, party, member);
         anew |= i >= 0 && must_choose(w, i, step);
     }
-    const float turn = chance(w.schedule.seed, first, step) * REVIEW_TIME / w.tally.interval;
+    const float draw = uniform(w.schedule.seed, first, step) * RECONSIDER_TIME / w.tally.interval;
     if (anew) {
         choose_exit(w, at_stage(party, OUTWARD), step);
-    } else if (turn < 1) {
-        const int i = slot_in(w, party, begin + step / w.schedule.survey % (end - begin));
-        if (i >= 0) review(w, at_stage(party, stage_of(w, i)), i, turn, step);
+    } else if (draw < 1) {
+        const int i = slot_in(w, party, begin + step / w.schedule.update % (end - begin));
+        if (i >= 0) reconsider_way(w, at_stage(party, stage_of(w, i)), i, draw, step);
     }
-    if (w.trails.stirred[group]) keep_together(w, party, step);
+    if (w.history.stirred[group]) keep_together(w, party, step);
 }

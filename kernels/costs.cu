@@ -3,19 +3,19 @@
 // Costs are lowered from infinity until none changes (Bellman and Ford). The result does not depend
 // on the order, so each back end takes its own: here, a block of threads sweeps each column.
 
-// Every table is made anew when a gate has changed, and those that see people at a review.
+// Every table is made anew when a gate has changed, and those that see people at a cycle.
 INLINE bool is_stale(const World& w, int table, int step) {
     const bool live = table % 2 == 1 || w.kinds.shortest[table / 2];
-    const bool reviewed = live && step % w.schedule.review == 0;
-    return reviewed || w.progress.status[CHANGED] == step;
+    const bool due = live && step % w.schedule.cycle == 0;
+    return due || w.progress.status[CHANGED] == step;
 }
 
-// With many goals, the blocks of those past the exits take turns at the reviews.
-INLINE bool is_its_turn(const World& w, int goal, int step) {
+// With many goals, the blocks of those past the exits take turns at the cycles.
+INLINE bool is_block_due(const World& w, int goal, int step) {
     const int block = goal / EXIT_BLOCK;
     const bool always =
-        block * EXIT_BLOCK < w.costs.exits || w.goals.total <= GOAL_TURNS * EXIT_BLOCK;
-    const bool in_turn = (block + step / w.schedule.review) % GOAL_TURNS == 0;
+        block * EXIT_BLOCK < w.costs.exits || w.goals.total <= GOAL_ROTATION * EXIT_BLOCK;
+    const bool in_turn = (block + step / w.schedule.cycle) % GOAL_ROTATION == 0;
     return always || in_turn || w.progress.status[CHANGED] == step;
 }
 
@@ -28,7 +28,7 @@ INLINE float* onward_of(const World& w, int table, int row) {
     return w.costs.onward + (1ll * table * w.ways.inner + row) * w.costs.stride;
 }
 
-extern "C" __global__ void time_links(const Run* __restrict__ runs, const Moment at) {
+extern "C" __global__ void time_links(const GpuRun* __restrict__ runs, const Moment at) {
     if (is_idle(at)) return;
     const auto [w, way, step] = task_of(runs, at);
     const Ways& ways = w.ways;
@@ -46,13 +46,13 @@ extern "C" __global__ void time_links(const Run* __restrict__ runs, const Moment
 // A thread may read a cost that another is lowering. Either value is the time of some route, and
 // the last sweep, which changes nothing, reads only final ones.
 extern "C" __global__ void __launch_bounds__(SWEEP_THREADS, 4) spread_costs(
-    const Run* __restrict__ runs, const Moment at
+    const GpuRun* __restrict__ runs, const Moment at
 ) {
     if (is_idle(at)) return;
     const auto [w, thread, step] = task_of(runs, at);
     const Ways& ways = w.ways;
     const int table = blockIdx.x / w.goals.total, goal = blockIdx.x % w.goals.total;
-    if (table >= 2 * w.kinds.total || !is_stale(w, table, step) || !is_its_turn(w, goal, step))
+    if (table >= 2 * w.kinds.total || !is_stale(w, table, step) || !is_block_due(w, goal, step))
         return;
     for (int row = threadIdx.x; row < ways.inner; row += blockDim.x)
         onward_of(w, table, row)[goal] = INF;
@@ -81,7 +81,7 @@ extern "C" __global__ void __launch_bounds__(SWEEP_THREADS, 4) spread_costs(
     }
 }
 
-extern "C" __global__ void find_best(const Run* __restrict__ runs, const Moment at) {
+extern "C" __global__ void find_best(const GpuRun* __restrict__ runs, const Moment at) {
     if (is_idle(at)) return;
     const auto [w, entry, step] = task_of(runs, at);
     if (entry >= 2 * w.kinds.total * w.ways.inner) return;

@@ -57,7 +57,7 @@ INLINE void follow_enclosure(const World& w, int i, int step) {
 
 INLINE void count_exit(const World& w, int i, int steps) {
     const int person = w.body.person[i], level = w.body.floor[i], way = w.body.way[i];
-    if (way >= 0 && w.ways.exit[way] >= 0) {  // they may have passed a gap since the last survey
+    if (way >= 0 && w.ways.exit[way] >= 0) {  // they may have passed a gap since the last update
         const int goal = w.openings.enclosure_of_way[way];
         count_sole_gaps(w, person, goal, goal, steps);
     }
@@ -80,7 +80,7 @@ INLINE void count_door(const World& w, int i, int s, int steps) {
 }
 
 // Of someone about to change floors. A flight or a lift counts those who leave its far end.
-INLINE void count_climb(const World& w, int i, int onto, int steps) {
+INLINE void count_floor_change(const World& w, int i, int onto, int steps) {
     const int person = w.body.person[i], floor = w.body.floor[i], levels = w.openings.levels;
     const int level = w.crossings.came_from[person];
     leave_floor(w, person, floor, steps);
@@ -100,7 +100,7 @@ INLINE void count_waiting(const World& w, int i) {
     const int person = w.body.person[i], own = w.crossings.enclosure[person];
     int way = w.body.way[i];
     if (way < 0) return;
-    if (openings.of_way[way] < 0 && w.mind.then[person] >= 0) way = w.mind.then[person];
+    if (openings.of_way[way] < 0 && w.agents.then[person] >= 0) way = w.agents.then[person];
     int opening = openings.of_way[way];
     if (own >= 0 && own != openings.enclosure_of_way[way])
         opening = openings.sole_gap[max(own, toward(w, own, openings.enclosure_of_way[way]))];
@@ -111,8 +111,8 @@ INLINE void count_waiting(const World& w, int i) {
 INLINE void time_flow(const World& w, int at, int step) {
     const Queues& queues = w.queues;
     const float passed = float(queues.passed[at] - queues.earlier[at]);
-    queues.peak_flow[at] = fmaxf(queues.peak_flow[at], passed / (PEAK_SURVEYS * w.tally.interval));
-    if (step % (PEAK_SURVEYS / 2 * w.schedule.survey) == 0)
+    queues.peak_flow[at] = fmaxf(queues.peak_flow[at], passed / (PEAK_UPDATES * w.tally.interval));
+    if (step % (PEAK_UPDATES / 2 * w.schedule.update) == 0)
         queues.earlier[at] = queues.lately[at], queues.lately[at] = queues.passed[at];
 }
 

@@ -50,7 +50,7 @@ INLINE void grade(const World& w, int patch, int j, int step) {
     int at = 0;
     for (int bound = bounds; bound < bounds + GRADES - 1; ++bound)
         at += density > probes.bound[bound];
-    w.crowding.seen[(2 * patch + queuing) * GRADES + at] += DENSITY_SURVEYS * w.schedule.survey;
+    w.crowding.seen[(2 * patch + queuing) * GRADES + at] += DENSITY_UPDATES * w.schedule.update;
 }
 
 // Of the time between two measurements, in which density is taken to change evenly.
@@ -61,13 +61,13 @@ INLINE float share_congested(float before, float after) {
 }
 
 // A patch with nobody near is left alone, and fades all at once when someone comes.
-INLINE void survey_patch(const World& w, int patch, int step) {
+INLINE void measure_patch(const World& w, int patch, int step) {
     const Probes& probes = w.probes;
     const Crowding& crowding = w.crowding;
     if (!crowding.dense[patch] && is_deserted(w, patch)) return;
-    const float interval = DENSITY_SURVEYS * w.tally.interval;
+    const float interval = DENSITY_UPDATES * w.tally.interval;
     const float weight = step > 0 ? 1 - expf(-interval / DENSITY_TIME) : 1;
-    const int missed = (step - crowding.looked[patch]) / (DENSITY_SURVEYS * w.schedule.survey) - 1;
+    const int missed = (step - crowding.looked[patch]) / (DENSITY_UPDATES * w.schedule.update) - 1;
     if (missed > 0) {
         const float kept = expf(float(-min(missed, 64)) * interval / DENSITY_TIME);
         for (int k = 0; k < PATCH; ++k) crowding.density[patch * PATCH + k] *= kept;

@@ -14,7 +14,7 @@ INLINE bool overlaps(const World& w, int person, float x, float y, float radius)
 }
 
 // Lists a candidate in their cell, if they are due and nobody on the plan is in their way.
-extern "C" __global__ void offer(const Run* __restrict__ runs, const Moment at) {
+extern "C" __global__ void offer(const GpuRun* __restrict__ runs, const Moment at) {
     if (is_idle(at)) return;
     const auto [w, candidate, step] = task_of(runs, at);
     const Grid& grid = w.grid;
@@ -53,7 +53,7 @@ INLINE bool is_first(const World& w, int person) {
     return true;
 }
 
-extern "C" __global__ void enter(const Run* __restrict__ runs, const Moment at) {
+extern "C" __global__ void enter(const GpuRun* __restrict__ runs, const Moment at) {
     if (is_idle(at)) return;
     const auto [w, candidate, step] = task_of(runs, at);
     if (candidate >= w.sources.candidates) return;
@@ -65,11 +65,11 @@ extern "C" __global__ void enter(const Run* __restrict__ runs, const Moment at) 
         return;
     }
     w.tally.entry_time[person] = float(step) * w.model.dt;
-    if (w.people.group[person] >= 0) w.trails.stirred[w.people.group[person]] = 1;
+    if (w.people.group[person] >= 0) w.history.stirred[w.people.group[person]] = 1;
 }
 
 // Gives the places of those who have entered to the next in line, and empties the lists.
-extern "C" __global__ void refill(const Run* __restrict__ runs, const Moment at) {
+extern "C" __global__ void refill(const GpuRun* __restrict__ runs, const Moment at) {
     if (is_idle(at)) return;
     const auto [w, source, step] = task_of(runs, at);
     const Sources& sources = w.sources;
@@ -89,7 +89,7 @@ extern "C" __global__ void refill(const Run* __restrict__ runs, const Moment at)
 
 // A run stalls when nobody has left or got on for long enough, with nothing still to come.
 // Then, or once everyone is safe, its clock stops, and all later launches pass it by.
-extern "C" __global__ void conclude(const Run* __restrict__ runs, const Moment at) {
+extern "C" __global__ void conclude(const GpuRun* __restrict__ runs, const Moment at) {
     if (is_idle(at)) return;
     const auto [w, only_thread, step] = task_of(runs, at);
     int* status = w.progress.status;

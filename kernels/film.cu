@@ -1,6 +1,6 @@
 // Keeps frames on the device, for a run in a batch. On the CPU the host takes them between steps.
 
-extern "C" __global__ void film(const Run* __restrict__ runs, const Moment at) {
+extern "C" __global__ void film(const GpuRun* __restrict__ runs, const Moment at) {
     if (is_idle(at)) return;
     const auto [w, i, step] = task_of(runs, at);
     const Film& film = run_of(runs, at).film;

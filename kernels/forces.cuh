@@ -51,12 +51,12 @@ INLINE float squeezed(
 
 // The bias b: to the right of an oncomer, and behind someone who crosses.
 INLINE float passing_side(const Parameters& p, float against, float leftward) {
-    return p.keep_right * against + BEHIND_THEM * leftward * (1 - against);
+    return p.keep_right * against + PASS_BEHIND * leftward * (1 - against);
 }
 
 // People count on a crosser to move on, and on an oncomer to step aside.
-INLINE float emboldened(const Parameters& p, float way, float across, float against) {
-    return fmaxf(way * (1 + BOLDNESS * across), p.passing_speed * p.time_gap * against * against);
+INLINE float passing_headway(const Parameters& p, float way, float across, float against) {
+    return fmaxf(way * (1 + CROSSER_HEADWAY * across), p.passing_speed * p.time_gap * against * against);
 }
 
 // Whether the other is further along the sum e of both directions. Of two, only one leads.
@@ -71,8 +71,8 @@ INLINE float headway(const Parameters& p, float gap, float aside, float lane) {
 
 // The urge to pass someone on the left (+) or on the right (−).
 INLINE float dodge(const Parameters& p, float way, float aside) {
-    const float look = 1 / (p.range - 0.35f);
-    return fmaxf(1 - way * look, 0) * sat(-10 * aside);
+    const float per_reach = 1 / (p.range - 0.35f);
+    return fmaxf(1 - way * per_reach, 0) * sat(-10 * aside);
 }
 
 // q, from a neighbour's squared distance. Its sum is the `crowding`.
@@ -105,7 +105,7 @@ INLINE float walking_speed(const Parameters& p, float free, float way, float fac
 }
 
 // The share of the repulsion that is left. The impatient close up where paths converge.
-INLINE float reserve(const Parameters& p, float impatience, float converging, float crowding) {
+INLINE float repulsion_share(const Parameters& p, float impatience, float converging, float crowding) {
     return 1 - p.closing_up * impatience * clamp(converging / (CONVERGING * (1 + crowding)) - 1);
 }
 

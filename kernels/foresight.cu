@@ -31,7 +31,7 @@ INLINE bool is_off_course(const World& w, int i, int j) {
 }
 
 // Whether someone has room to veer, and may have anybody to look out for.
-INLINE bool is_wary(const World& w, int i, int step) {
+INLINE bool must_look_ahead(const World& w, int i, int step) {
     const int way = w.body.way[i];
     if (way < 0 || w.body.beyond[i] > 0 || w.body.free[i] == 0 || w.model.foresight == 0)
         return false;
@@ -82,7 +82,7 @@ INLINE float urge_to_avoid(
 }
 
 // Adds j to the outlook, if they are in view and of the kind that `own` asks for.
-INLINE void behold(const World& w, Outlook& outlook, int i, int j, bool own, int step) {
+INLINE void add_to_outlook(const World& w, Outlook& outlook, int i, int j, bool own, int step) {
     const Motion& now = w.now;
     const float dx = now.x[j] - now.x[i], dy = now.y[j] - now.y[i], ex = now.ex[i], ey = now.ey[i];
     const float ahead = dx * ex + dy * ey, aside = dy * ex - dx * ey, square = dx * dx + dy * dy;
@@ -113,15 +113,15 @@ INLINE void look_ahead(const World& w, int i, int step) {
     const Parameters& p = w.model;
     const Window window = window_of(w, i);
     Outlook outlook;
-    for (int own = 0; own < (outlook.against > ONESELF ? 2 : 1); ++own) {
+    for (int own = 0; own < (outlook.against > OWN_WEIGHT ? 2 : 1); ++own) {
         for (int row = window.bottom; row <= window.top; ++row) {
             const auto [begin, end] = slots_in(w, w.body.floor[i], window, row);
-            for (int j = begin; j < end; ++j) behold(w, outlook, i, j, own, step);
+            for (int j = begin; j < end; ++j) add_to_outlook(w, outlook, i, j, own, step);
         }
     }
     const float leftward = outlook.leftward / (1 + 0.5f * fabsf(outlook.leftward));
     const float veer = p.veering * outlook.avoiding - p.cutting_behind * leftward;
     w.body.veer[i] = WIDEST_VEER * sat(veer / WIDEST_VEER);
-    const float against = outlook.against, along = outlook.along + ONESELF;
+    const float against = outlook.against, along = outlook.along + OWN_WEIGHT;
     w.body.haste[i] += p.insistence * fmaxf(against - along, 0) / (against + along);
 }

@@ -13,12 +13,12 @@ INLINE bool will_open(const Gates& gates, int gate, int step) {
 INLINE bool admits(const World& w, int gate, int person, int step) {
     if (is_shut(w.gates, gate, step)) return false;
     if (w.gates.point[gate] >= 0) {
-        const Errands& errands = w.errands;
-        return errands.doing[person] == QUEUING && errands.point[person] == w.gates.point[gate] &&
-               float(step) * w.model.dt >= errands.due[person];
+        const Activity& activity = w.activity;
+        return activity.doing[person] == QUEUING && activity.point[person] == w.gates.point[gate] &&
+               float(step) * w.model.dt >= activity.due[person];
     }
     if (w.gates.allowance[gate] == 0) return true;
-    return w.mind.permit[person] == gate && step < w.mind.permit_ends[person];
+    return w.agents.permit[person] == gate && step < w.agents.permit_ends[person];
 }
 
 // Lists someone who stands at a gate with a max_flow, or is about to reach it, for `meter`.
@@ -30,7 +30,7 @@ INLINE void wait_at(const World& w, int gate, int i, int step) {
 }
 
 INLINE long long turn_of(const World& w, int person) {
-    return (long long)w.mind.ticket[person] << 32 | person;
+    return (long long)w.agents.ticket[person] << 32 | person;
 }
 
 // A gate earns credit at its max_flow, and each whole unit admits the next in turn.
@@ -56,7 +56,7 @@ INLINE void meter_gate(const World& w, int gate, int step) {
             if (last < turn && (chosen < 0 || turn < turn_of(w, chosen))) chosen = person;
         }
         if (chosen < 0) return;
-        w.mind.permit[chosen] = gate, w.mind.permit_ends[chosen] = step + w.schedule.sort;
+        w.agents.permit[chosen] = gate, w.agents.permit_ends[chosen] = step + w.schedule.sort;
         last = turn_of(w, chosen);
     }
 }

@@ -18,8 +18,8 @@ INLINE bool is_idle(const Moment& at) {
     return clock[CLOCK_PATTERN] != at.pattern || clock[CLOCK_STEP] + at.during >= clock[CLOCK_LAST];
 }
 
-INLINE const Run& run_of(const Run* runs, const Moment& at) {
-    return runs[TURNS * blockIdx.y + at.turn];
+INLINE const GpuRun& run_of(const GpuRun* runs, const Moment& at) {
+    return runs[VIEWS * blockIdx.y + at.view];
 }
 
 struct Task {
@@ -27,7 +27,7 @@ struct Task {
     int index, step;
 };
 
-INLINE Task task_of(const Run* runs, const Moment& at) {
+INLINE Task task_of(const GpuRun* runs, const Moment& at) {
     return {run_of(runs, at).world, thread_index(), clock_of(at)[CLOCK_STEP] + at.since};
 }
 

@@ -1,7 +1,7 @@
-// A lift's car, in a survey: it fetches those who have waited longest to its discharge level.
+// A lift's car, in an update: it fetches those who have waited longest to its discharge level.
 // The twin of gpucrowd/engine/cpu/lifts.py.
 //
-// Its clock keeps exact times, and people pass its doors at the first survey after theirs. One
+// Its clock keeps exact times, and people pass its doors at the first update after theirs. One
 // thread moves all cars of a run, as two may let people out side by side.
 
 // To a point for BOARDING, or back from it.
@@ -19,8 +19,8 @@ INLINE void answer_a_call(const World& w, int lift, float time) {
     float since = time;
     for (int point = w.lifts.point_start[lift]; point < w.lifts.point_start[lift + 1]; ++point) {
         const int first = w.service.first[point];
-        if (first >= 0 && w.errands.ready[first] <= since)
-            called = point, since = w.errands.ready[first];
+        if (first >= 0 && w.activity.ready[first] <= since)
+            called = point, since = w.activity.ready[first];
     }
     if (called >= 0) {
         const float departs = fmaxf(fmaxf(w.cars.clock[lift], since), time - w.tally.interval);
@@ -39,15 +39,15 @@ INLINE void put(const World& w, int i, int floor, int lift, float depth, float a
 
 // Companions in the queue wait for a car that holds them all, if an empty one would.
 INLINE bool has_room_for(const World& w, int lift, int person) {
-    const Errands& errands = w.errands;
+    const Activity& activity = w.activity;
     const int load = w.cars.load[lift], capacity = w.lifts.capacity[lift];
     const int group = w.people.group[person], last = w.cars.first[lift];
     int places = 0;
     if (group >= 0 && last >= 0 && w.people.group[last] != group) {
-        const int end = w.company.member_start[group + 1];
-        for (int member = w.company.member_start[group]; member < end; ++member) {
-            const int other = w.company.member[member];
-            if (errands.doing[other] == QUEUING && errands.point[other] == errands.point[person])
+        const int end = w.groups.member_start[group + 1];
+        for (int member = w.groups.member_start[group]; member < end; ++member) {
+            const int other = w.groups.member[member];
+            if (activity.doing[other] == QUEUING && activity.point[other] == activity.point[person])
                 places += places_of(w, lift, other);
         }
     }
@@ -65,7 +65,7 @@ INLINE bool is_at_the_door(const World& w, int point, int i) {
 }
 
 INLINE void board(const World& w, int lift, int step) {
-    const Errands& errands = w.errands;
+    const Activity& activity = w.activity;
     const Cars& cars = w.cars;
     const Lifts& lifts = w.lifts;
     const int point = cars.point[lift], load = cars.load[lift], person = w.service.first[point];
@@ -73,28 +73,28 @@ INLINE void board(const World& w, int lift, int step) {
     const bool held = time < clock + lifts.boarding_time[lift] + LONGEST_HOLD;
     const bool expected = person >= 0 && held && has_room_for(w, lift, person);
     if (!expected ||
-        (load > 0 && errands.distance[person] > HOLDING * w.people.speed[person] + 1)) {
+        (load > 0 && activity.distance[person] > HOLDING * w.people.speed[person] + 1)) {
         const float departs = fmaxf(clock, time - w.tally.interval) + lifts.door_time[lift];
         set_off(w, lift, point, ALIGHTING, departs);
         return;
     }
-    const int i = w.mind.slot[person];
+    const int i = w.agents.slot[person];
     const float due = clock + lifts.boarding_time[lift];
     if (time < due || !is_at_the_door(w, point, i)) return;
-    errands.lasts[person] = lifts.boarding_time[lift];
+    activity.lasts[person] = lifts.boarding_time[lift];
     count_served(w, person, step);
-    w.service.first[point] = errands.next[person], errands.point[person] = -1;
-    errands.doing[person] = RIDING, errands.next[person] = cars.first[lift];
+    w.service.first[point] = activity.next[person], activity.point[person] = -1;
+    activity.doing[person] = RIDING, activity.next[person] = cars.first[lift];
     cars.first[lift] = person, cars.load[lift] += places_of(w, lift, person);
     cars.clock[lift] = fmaxf(due, time - SERVICE_LAG);
     w.tally.entered[lifts.car[lift]] += 1;
 
     const int abreast = int(4 * lifts.side[lift]) + 1;  // the car fills from its back, 0.5 m apart
     const float depth = fmaxf(lifts.back[lift] - 0.5f * float(load / abreast), lifts.front[lift]);
-    count_climb(w, i, lifts.car[lift], step);
+    count_floor_change(w, i, lifts.car[lift], step);
     put(w, i, lifts.car[lift], lift, -depth, 0.5f * float(load % abreast) - lifts.side[lift]);
     halt(w, i, FAR);
-    w.body.way[i] = NO_WAY, w.mind.home_until[person] = 0;
+    w.body.way[i] = NO_WAY, w.agents.home_until[person] = 0;
 }
 
 // Whether someone can step out here. Those who stand about will make room.
@@ -123,17 +123,17 @@ INLINE void alight(const World& w, int lift, int step) {
     const float time = float(step) * w.model.dt;
     const float due = cars.clock[lift] + lifts.alighting_time[lift];
     if (person >= 0 && time >= due) {
-        const int i = w.mind.slot[person];
+        const int i = w.agents.slot[person];
         const float radius = w.people.radius[person], speed = w.body.speed[i];
         float aside = fminf(fmaxf(lifts.half[lift] - radius, 0), 0.25f);
         aside = is_free(w, lift, radius, aside, radius) ? aside : -aside;
         if (!is_free(w, lift, radius, aside, radius)) return;
-        count_climb(w, i, lifts.floor[lift], step);
+        count_floor_change(w, i, lifts.floor[lift], step);
         put(w, i, lifts.floor[lift], lift, radius, aside);
         w.now.vx[i] = speed * lifts.nx[lift], w.now.vy[i] = speed * lifts.ny[lift];
         w.body.way[i] = UNDECIDED, w.body.delay[i] = time;
-        w.errands.doing[person] = PAST, w.errands.passed_at[person] = time;
-        cars.first[lift] = w.errands.next[person];
+        w.activity.doing[person] = PAST, w.activity.passed_at[person] = time;
+        cars.first[lift] = w.activity.next[person];
         cars.clock[lift] = fmaxf(due, time - SERVICE_LAG);
         w.progress.status[PROGRESSED] = step;
     }
@@ -143,7 +143,7 @@ INLINE void alight(const World& w, int lift, int step) {
     }
 }
 
-INLINE void shuttle(const World& w, int lift, int step) {
+INLINE void move_car(const World& w, int lift, int step) {
     const float time = float(step) * w.model.dt;
     if (time < w.cars.clock[lift])
         w.progress.status[PROGRESSED] = step;

@@ -67,7 +67,7 @@ SUBROUTINE Option best_option(const World& w, int i, int table, int exit, Option
 }
 
 // Times are at WALKING_SPEED. This is the share by which a slower party's walk takes longer.
-INLINE float reluctance(const World& w, int i) {
+INLINE float extra_walk_share(const World& w, int i) {
     return fmaxf(WALKING_SPEED / w.people.slowest[w.body.person[i]] - 1, 0);
 }
 
@@ -90,7 +90,7 @@ INLINE bool is_border(const World& w, int way) {
 }
 
 // A way is timed by its middle. On a zone's border, crossing elsewhere differs by this much.
-INLINE float doubt_of(const World& w, int way) {
+INLINE float timing_error(const World& w, int way) {
     if (!is_border(w, way)) return 0;
     const int here = w.ways.region[way], there = w.mesh.region[w.ways.beyond[way]];
     return w.ways.half[way] * (w.regions.slowness[here] + w.regions.slowness[there]);
@@ -98,11 +98,11 @@ INLINE float doubt_of(const World& w, int way) {
 
 // Whether to give up one option for another. If `firm`, the gain must be clear.
 INLINE bool is_worth_it(const World& w, int i, int table, Option held, Option other, bool firm) {
-    float margin = doubt_of(w, held.way) + doubt_of(w, other.way);
+    float margin = timing_error(w, held.way) + timing_error(w, other.way);
     if (table % 2 == 0) return other.time + margin < held.time;
     float detour = detour_of(w, table, held, other);
     detour = detour < SHUT_DOOR ? fmaxf(detour, 0) : 0;
-    margin += detour * reluctance(w, i);
+    margin += detour * extra_walk_share(w, i);
     if (firm) {
         const float wait = time_to(w, held.way, held.distance, true);
         margin += GAIN_SECONDS + GAIN_SHARE * fminf(wait + detour, SHUT_DOOR);
@@ -120,10 +120,10 @@ INLINE bool is_final(const World& w, int table, int way, int goal) {
 SUBROUTINE void take(const World& w, int i, Option option, int step) {
     const int person = w.body.person[i], way = option.way, table = own_table(w, i);
     if (way != w.body.way[i]) {
-        w.mind.mark[person] += option.distance - w.body.remaining[i];
+        w.agents.mark[person] += option.distance - w.body.remaining[i];
         if (way < 0 || w.body.way[i] < 0 || w.ways.gate[way] != w.ways.gate[w.body.way[i]])
-            w.mind.ticket[person] = step;
-        if (w.people.group[person] >= 0) w.trails.stirred[w.people.group[person]] = 1;
+            w.agents.ticket[person] = step;
+        if (w.people.group[person] >= 0) w.history.stirred[w.people.group[person]] = 1;
     }
     w.body.way[i] = way, w.body.remaining[i] = option.distance, w.body.slack[i] = 0;
     int then = NO_WAY;
@@ -136,12 +136,12 @@ SUBROUTINE void take(const World& w, int i, Option option, int step) {
             time += time_beyond(w, table, other, option.exit);
             if (table % 2 && time < least) {
                 const float beyond = time_beyond(w, table - 1, other, option.exit);
-                time += reluctance(w, i) * fminf(w.costs.hop[2 * link] + beyond, SHUT_DOOR);
+                time += extra_walk_share(w, i) * fminf(w.costs.hop[2 * link] + beyond, SHUT_DOOR);
             }
             if (time < least) then = other, least = time;
         }
     }
-    w.mind.then[person] = then;
+    w.agents.then[person] = then;
 }
 
 // The way that a companion has since chosen out of this region, unless it is far slower.
@@ -150,31 +150,31 @@ INLINE Option following(const World& w, int i, Option own) {
     const int person = w.body.person[i], region = w.mesh.region[w.body.triangle[i]];
     const int group = w.people.group[person];
     if (group < 0 || (own.way >= 0 && is_border(w, own.way))) return own;
-    const int choices = w.trails.choices[group];
-    const int oldest = max(w.mind.followed[person] + 1, choices - TRAIL);
+    const int choices = w.history.choices[group];
+    const int oldest = max(w.agents.followed[person] + 1, choices - HISTORY);
     for (int choice = choices - 1; choice >= oldest; --choice) {
-        const int way = w.trails.way[group * TRAIL + choice % TRAIL];
-        const bool alike = w.trails.stage[group * TRAIL + choice % TRAIL] == stage_of(w, i);
+        const int way = w.history.way[group * HISTORY + choice % HISTORY];
+        const bool alike = w.history.stage[group * HISTORY + choice % HISTORY] == stage_of(w, i);
         if (!alike || w.ways.region[way] != region || is_border(w, way)) continue;
         const Option theirs = way == own.way ? own : weigh(w, i, own_table(w, i), way, own.exit);
-        if (theirs.time > own.time + LOYALTY) return own;
-        w.mind.followed[person] = choice;
+        if (theirs.time > own.time + FOLLOW_LIMIT) return own;
+        w.agents.followed[person] = choice;
         return theirs;
     }
     return own;
 }
 
 // Takes the next way to their spot, if they have come into its section.
-INLINE bool draws_near(const World& w, int i, int step) {
+INLINE bool enter_section(const World& w, int i, int step) {
     const int person = w.body.person[i], part = part_of(w, i);
-    int& doing = w.errands.doing[person];
+    int& doing = w.activity.doing[person];
     if (part < 0 || (doing != WALKING && doing != NEARING)) return false;
     const int way = way_inward(w, i, part), triangle = w.body.triangle[i];
     doing = way < 0 ? WALKING : NEARING;
     if (way >= 0) {
         const Path path = path_to(w.mesh, w.ways, w.paths, way, triangle, w.now.x[i], w.now.y[i]);
         take(w, i, {0, way, w.body.target[i], path.length}, step);
-        w.mind.then[person] = NO_WAY;
+        w.agents.then[person] = NO_WAY;
     }
     return way >= 0;
 }
@@ -183,7 +183,7 @@ INLINE bool draws_near(const World& w, int i, int step) {
 // When a gate changes many look at once, so then they leave their way only for a shorter,
 // and for one with a queue only if the gain is clear.
 SUBROUTINE void choose_way(const World& w, int i, int expected, int turning_back, int step) {
-    if (w.schedule.errands && draws_near(w, i, step)) return;
+    if (w.schedule.has_journeys && enter_section(w, i, step)) return;
     const bool queuing = doing_of(w, i) == QUEUING;
     const int table = own_table(w, i);
     const int target = queuing ? queue_goal(w, w.body.person[i]) : w.body.target[i];

@@ -68,7 +68,7 @@ INLINE void join_queue(const World& w, int i, int step) {
     }
     lower(traffic.held_up, way, distance);
     const bool in_file = w.now.impatience[i] > AT_A_STANDSTILL && w.ways.clear[way] < SINGLE_FILE;
-    if ((in_file || step < w.progress.last_event || w.schedule.errands) &&
+    if ((in_file || step < w.progress.last_event || w.schedule.has_journeys) &&
         is_stuck(w, i, time, in_file))
         lower(traffic.stuck, way, distance);
 }
@@ -106,7 +106,7 @@ INLINE float toll_of(const World& w, int way, int step) {
     const int floor = ways.escalator[way];
     if (floor < 0) return ways.toll[way];
     if (!is_running(w, floor, step)) {
-        if (is_running(w, floor, max(step - w.schedule.survey, 0)))
+        if (is_running(w, floor, max(step - w.schedule.update, 0)))
             w.progress.status[CHANGED] = w.costs.news[ways.region[way]] = step;
         return ways.toll[way];
     }
@@ -124,7 +124,7 @@ INLINE void assess(const World& w, int way, int step) {
     const float flow = learn_flow(w, way, shut), blocked = learn_blocking(w, way, step);
     if (ways.escalator[way] >= 0) {
         const float earned = ways.capacity[way] * w.tally.interval - float(traffic.passed[way]);
-        traffic.credit[way] = fminf(fmaxf(traffic.credit[way] + earned, -3 * BELT_CREDIT), 1);
+        traffic.credit[way] = fminf(fmaxf(traffic.credit[way] + earned, -3 * ESCALATOR_CREDIT), 1);
     }
     traffic.flow[way] = flow, traffic.blocked[way] = blocked, traffic.passed[way] = 0;
     traffic.walking[way] = traffic.held_up[way] = traffic.stuck[way] = int(FAR);
@@ -133,7 +133,7 @@ INLINE void assess(const World& w, int way, int step) {
     const float weight = ways.clear[way] < SINGLE_FILE ? SINGLE_FILE_WEIGHT : ONCOMING_WEIGHT;
     const float against = weight * float(traffic.oncoming[way]) / ways.capacity[way];
     traffic.oncoming[way] = 0;
-    if (gate >= 0 && shut != is_shut(gates, gate, max(step - w.schedule.survey, 0)))
+    if (gate >= 0 && shut != is_shut(gates, gate, max(step - w.schedule.update, 0)))
         w.progress.status[CHANGED] = w.costs.news[ways.region[way]] = step;
     if (shut && !will_open(gates, gate, step)) {
         toll = live_toll = INF;

@@ -27,7 +27,7 @@ INLINE Sums block_sums(int value) {
 
 // For every tile but the last, which alone can be short.
 extern "C" __global__ void __launch_bounds__(SCAN_THREADS) sum_tiles(
-    const Run* __restrict__ runs, const Moment at
+    const GpuRun* __restrict__ runs, const Moment at
 ) {
     if (is_idle(at)) return;
     const auto& [w, counts, film] = run_of(runs, at);
@@ -40,7 +40,7 @@ extern "C" __global__ void __launch_bounds__(SCAN_THREADS) sum_tiles(
 
 // Sets `start` and `slots`, and clears the counts for the next sort.
 extern "C" __global__ void __launch_bounds__(SCAN_THREADS) scan_tiles(
-    const Run* __restrict__ runs, const Moment at
+    const GpuRun* __restrict__ runs, const Moment at
 ) {
     if (is_idle(at)) return;
     const auto& [w, counts, film] = run_of(runs, at);

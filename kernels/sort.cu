@@ -4,7 +4,7 @@
 // Threads reach a bin's counter in any order, so here `place` holds only a slot's turn at that
 // counter, and `origin` each bin's old slots by turn. `place_of` then ranks them by old slot.
 
-extern "C" __global__ void find_bins(const Run* __restrict__ runs, const Moment at) {
+extern "C" __global__ void find_bins(const GpuRun* __restrict__ runs, const Moment at) {
     if (is_idle(at)) return;
     const auto& [w, counts, film] = run_of(runs, at);
     const int i = thread_index();
@@ -21,7 +21,7 @@ extern "C" __global__ void find_bins(const Run* __restrict__ runs, const Moment 
 // After the scan, `slots` is the new count.
 INLINE int old_slots(const Sorting& sorting) { return sorting.start[sorting.bins + 1]; }
 
-extern "C" __global__ void list_bins(const Run* __restrict__ runs, const Moment at) {
+extern "C" __global__ void list_bins(const GpuRun* __restrict__ runs, const Moment at) {
     if (is_idle(at)) return;
     const Sorting& sorting = run_of(runs, at).world.sorting;
     const int j = thread_index();
@@ -40,7 +40,7 @@ INLINE int place_of(const Sorting& sorting, int j) {
 }
 
 // Fills `next` and `spare`. Whoever heeded someone who is dropped now heeds nobody.
-extern "C" __global__ void reorder(const Run* __restrict__ runs, const Moment at) {
+extern "C" __global__ void reorder(const GpuRun* __restrict__ runs, const Moment at) {
     if (is_idle(at)) return;
     const World& w = run_of(runs, at).world;
     const int j = thread_index();

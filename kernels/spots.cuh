@@ -38,25 +38,25 @@ INLINE void walk_to(const World& w, int i, float ex, float ey, float length, int
     body.free[i] = fminf(free, 0.4f + 1.5f * length), body.slack[i] = slack;
 }
 
-// Until the next survey has them look again.
+// Until the next update has them look again.
 INLINE void stand_at(const World& w, int i, float x, float y, float yielding, int step) {
-    const Mind& mind = w.mind;
+    const Agents& agents = w.agents;
     const int person = w.body.person[i];
     w.next.ex[i] = w.next.ey[i] = w.body.free[i] = 0;
-    w.body.slack[i] = LEAST_SLACK, mind.yielding[person] = yielding;
-    mind.home_x[person] = x, mind.home_y[person] = y;
-    mind.home_until[person] = float(step) * w.model.dt + 2 * w.tally.interval;
+    w.body.slack[i] = LEAST_SLACK, agents.yielding[person] = yielding;
+    agents.home_x[person] = x, agents.home_y[person] = y;
+    agents.home_until[person] = float(step) * w.model.dt + 2 * w.tally.interval;
 }
 
 // Those with no spot on the line, or none in view, wait where they are once they are near.
 INLINE bool keep_in_line(const World& w, int i, Path path, int step) {
-    const Errands& errands = w.errands;
+    const Activity& activity = w.activity;
     const Points& points = w.points;
-    const int person = w.body.person[i], point = errands.point[person];
-    const float x = w.now.x[i], y = w.now.y[i], along = errands.along[person];
+    const int person = w.body.person[i], point = activity.point[person];
+    const float x = w.now.x[i], y = w.now.y[i], along = activity.along[person];
     if (along == 0) return false;
     float share = along / QUEUE_PITCH;
-    const int line = 2 * point + errands.side[person], at = points.line_start[line] + int(share);
+    const int line = 2 * point + activity.side[person], at = points.line_start[line] + int(share);
     const bool stands = w.now.ex[i] == 0 && w.now.ey[i] == 0;
     if (at + 1 < points.line_start[line + 1] && points.floor[point] == w.body.floor[i]) {
         share -= float(int(share));
@@ -73,7 +73,7 @@ INLINE bool keep_in_line(const World& w, int i, Path path, int step) {
         }
     }
     const float breadth = w.regions.breadth[w.ways.region[w.body.way[i]]];
-    const float near = holding_distance(errands.rank[person], along, breadth) + stands * IN_LINE;
+    const float near = holding_distance(activity.rank[person], along, breadth) + stands * IN_LINE;
     if (distance_to(w, i, point, path.length) > near) return false;
     stand_at(w, i, x, y, 1, step);
     return true;
@@ -81,25 +81,25 @@ INLINE bool keep_in_line(const World& w, int i, Path path, int step) {
 
 // Those who wait for room in a full place stand about it, and do not press in.
 INLINE bool is_kept_out(const World& w, int i, Path path) {
-    const int area = w.journeys.area[w.errands.leg[w.body.person[i]]];
+    const int area = w.journeys.area[w.activity.leg[w.body.person[i]]];
     if (area >= w.journeys.places || w.body.way[i] != part_of(w, i)) return false;
-    const int waiting = w.errands.guests[COUNTS * area + GUESTS] - w.journeys.capacity[area];
-    const bool full = w.errands.guests[COUNTS * area + STAYERS] >= w.journeys.capacity[area];
+    const int waiting = w.activity.guests[COUNTS * area + GUESTS] - w.journeys.capacity[area];
+    const bool full = w.activity.guests[COUNTS * area + STAYERS] >= w.journeys.capacity[area];
     return full && QUEUE_GAP < path.length && path.length < 0.5f * sqrtf(float(max(waiting, 4)));
 }
 
 // Gives a heading, or none, to whoever does not follow the path to their way just now.
 SUBROUTINE bool divert(const World& w, int i, Path path, int step) {
-    const int person = w.body.person[i], part = part_of(w, i), leg = w.errands.leg[person];
+    const int person = w.body.person[i], part = part_of(w, i), leg = w.activity.leg[person];
     const float x = w.now.x[i], y = w.now.y[i];
     const bool to_part = w.ways.area[w.body.way[i]] >= 0;
     bool within = to_part && path.bend == ARRIVED;
     w.body.remaining[i] = path.length;
-    if (w.errands.doing[person] == QUEUING) return keep_in_line(w, i, path, step);
+    if (w.activity.doing[person] == QUEUING) return keep_in_line(w, i, path, step);
     if (part < 0) {
         const bool touches = to_part && path.length < w.body.radius[i];
         within |= touches && w.body.strain[i] > 0;  // they can get no further
-        if (within) w.errands.doing[person] = THROUGH;  // a waypoint
+        if (within) w.activity.doing[person] = THROUGH;  // a waypoint
         return within;
     }
     const float dx = w.journeys.x[leg] - x, dy = w.journeys.y[leg] - y;
@@ -109,7 +109,7 @@ SUBROUTINE bool divert(const World& w, int i, Path path, int step) {
     // The nearest point of their part may lie in a corner that is too tight for them. So at a
     // standstill they try the straight line and the path by turns.
     const bool cornered =
-        w.body.way[i] == part && w.body.strain[i] > CORNERED && step / w.schedule.review % 4 < 2;
+        w.body.way[i] == part && w.body.strain[i] > CORNERED && step / w.schedule.cycle % 4 < 2;
     if (is_kept_out(w, i, path) || (within && length < 0.5f * AT_THE_SPOT))
         stand_at(w, i, x, y, 1, step);
     else if (within || cornered ||

@@ -17,12 +17,12 @@ INLINE float2 standing_velocity(
 ) {
     float scale = w.model.making_room / fmaxf(sqrtf(urge_x * urge_x + urge_y * urge_y), 1);
     const int person = w.body.person[i];
-    if (float(step) * w.model.dt >= w.mind.home_until[person])
+    if (float(step) * w.model.dt >= w.agents.home_until[person])
         return {scale * urge_x, scale * urge_y};
-    scale *= w.mind.yielding[person];
-    const float dx = w.mind.home_x[person] - w.now.x[i], dy = w.mind.home_y[person] - w.now.y[i];
+    scale *= w.agents.yielding[person];
+    const float dx = w.agents.home_x[person] - w.now.x[i], dy = w.agents.home_y[person] - w.now.y[i];
     const float away = sqrtf(dx * dx + dy * dy);
-    const float beset = clamp(4 * walkers), excess = fmaxf(away - AT_HOME - LEASH * beset, 0);
-    const float homing = HOMING_SPEED * fminf(2 * excess, 1 + FIRMNESS * beset) / (away + TINY);
+    const float beset = clamp(4 * walkers), excess = fmaxf(away - AT_HOME - HOME_DRIFT * beset, 0);
+    const float homing = HOMING_SPEED * fminf(2 * excess, 1 + HOMING_BOOST * beset) / (away + TINY);
     return {scale * urge_x + homing * dx, scale * urge_y + homing * dy};
 }

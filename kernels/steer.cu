@@ -37,7 +37,7 @@ SUBROUTINE void keep_track(const World& w, int i, int step) {
     }
     if (passed) atomicAdd(&w.traffic.passed[way], 1);
     if (passed || (moved && beyond >= 0 && w.mesh.region[beyond] == region)) {
-        choose_way(w, i, w.mind.then[w.body.person[i]], ways.back[way], step);
+        choose_way(w, i, w.agents.then[w.body.person[i]], ways.back[way], step);
     } else if (moved) {
         int own = same_floor && depth_in(w.mesh, before, x, y) > -OVERSTEP ? before : -1;
         if (same_floor && w.regions.pace[region] != w.regions.pace[ways.region[way]])
@@ -57,7 +57,7 @@ INLINE Direction unit(float dx, float dy) {
 }
 
 // The direction and the length of a path's first straight stretch.
-INLINE Direction leg(const World& w, int bend, float x, float y) {
+INLINE Direction first_stretch(const World& w, int bend, float x, float y) {
     const Mesh& mesh = w.mesh;
     const int corner = w.paths.corner[bend];
     const float dx = mesh.x[corner] - x, dy = mesh.y[corner] - y;
@@ -75,7 +75,7 @@ INLINE Direction slant(const World& w, int way, int then, float x, float y) {
     const float foot_x = ways.x[way] + foot * ny, foot_y = ways.y[way] - foot * nx;
     const int bend = path_to(w.mesh, ways, w.paths, then, ways.beyond[way], foot_x, foot_y).bend;
     if (bend != ARRIVED) {
-        const auto [dx, dy, length] = leg(w, bend, foot_x, foot_y);
+        const auto [dx, dy, length] = first_stretch(w, bend, foot_x, foot_y);
         const float depth = fmaxf(length * (dx * nx + dy * ny), 0.1f);
         const float to_side = foot + length * (dx * ny - dy * nx);
         foot = fminf(fmaxf(aside + (to_side - aside) * ahead / (ahead + depth), -half), half);
@@ -92,11 +92,11 @@ INLINE void swing(
     const Mesh& mesh = w.mesh;
     const int corner = w.paths.corner[node];
     const auto [cx, cy, distance] = unit(mesh.x[corner] - x, mesh.y[corner] - y);
-    const float across = fabsf(dx * mesh.neck_y[corner] - dy * mesh.neck_x[corner]);
-    const float berth = fminf(mesh.berth[corner], 1 / (across + TINY)), aside = dx * cy - dy * cx;
-    const float tangent = fminf(berth / distance, 1) - (on_left ? aside : -aside);
+    const float across = fabsf(dx * mesh.bottleneck_y[corner] - dy * mesh.bottleneck_x[corner]);
+    const float clearance = fminf(mesh.clearance[corner], 1 / (across + TINY)), aside = dx * cy - dy * cx;
+    const float tangent = fminf(clearance / distance, 1) - (on_left ? aside : -aside);
     float turn = dx * cx + dy * cy > 0 ? fmaxf(tangent, 0) : 0;
-    turn += SHYING * fabsf(aside) * fmaxf(1 - distance / (SHYING_REACH * berth + TINY), 0);
+    turn += CORNER_TURN * fabsf(aside) * fmaxf(1 - distance / (CORNER_TURN_REACH * clearance + TINY), 0);
     turn = distance < reach ? turn : 0;
     if (on_left) {
         so_far.to_right = fmaxf(so_far.to_right, turn);
@@ -107,7 +107,7 @@ INLINE void swing(
     }
 }
 
-INLINE float yielding(float own_at, float other_at, float other_turn) {
+INLINE float corner_weight(float own_at, float other_at, float other_turn) {
     return 1 - fmaxf(1 - other_at / own_at, 0) * fminf(3 * other_turn, 1);
 }
 
@@ -116,11 +116,11 @@ INLINE Direction heading(const World& w, int i, Path path, int step) {
     const Paths& paths = w.paths;
     const float x = w.now.x[i], y = w.now.y[i];
     const int way = w.body.way[i], bend = path.bend, gate = w.ways.gate[way];
-    Direction straight = leg(w, bend, x, y);
+    Direction straight = first_stretch(w, bend, x, y);
     const float nearest = straight.length;
     const float narrow = fminf(BROAD_WAY, w.ways.clear[way] / OBSTRUCTED);
     if (w.ways.exit[way] < 0 && w.ways.point[way] < 0 && 2 * w.ways.half[way] > narrow) {
-        const int then = w.mind.then[w.body.person[i]];
+        const int then = w.agents.then[w.body.person[i]];
         const bool free =
             gate < 0 || (w.gates.allowance[gate] == 0 && !is_shut(w.gates, gate, step));
         if (then >= 0 && free && is_in_view(w.ways, paths, way, bend, x, y))
@@ -146,19 +146,19 @@ INLINE Direction heading(const World& w, int i, Path path, int step) {
     }
     const auto [to_left, right_at, to_right, left_at] = swings;
     // Where both sides press, the further corner gives way to the nearer.
-    float sine = to_left * yielding(right_at, left_at, to_right);
-    sine -= to_right * yielding(left_at, right_at, to_left);
+    float sine = to_left * corner_weight(right_at, left_at, to_right);
+    sine -= to_right * corner_weight(left_at, right_at, to_left);
     sine = fminf(fmaxf(sine, -WIDEST_SWING), WIDEST_SWING);
     const float cosine = sqrtf(1 - sine * sine);
     const float length = fminf(nearest, fminf(left_at, right_at));
     return {dx * cosine - dy * sine, dy * cosine + dx * sine, length};
 }
 
-// The direction through the neck at a path's first corner if that is near, or else to it.
+// The direction through the bottleneck at a path's first corner if that is near, or else to it.
 INLINE float2 course(const World& w, int bend, float x, float y) {
     const int corner = w.paths.corner[bend];
-    const auto [dx, dy, length] = leg(w, bend, x, y);
-    const auto [nx, ny, size] = unit(-w.mesh.neck_y[corner], w.mesh.neck_x[corner]);
+    const auto [dx, dy, length] = first_stretch(w, bend, x, y);
+    const auto [nx, ny, size] = unit(-w.mesh.bottleneck_y[corner], w.mesh.bottleneck_x[corner]);
     if (w.paths.parent[bend] < 0 || length > GAP_REACH || size < 2 / WIDEST_GAP) return {dx, dy};
     return nx * dx + ny * dy > 0 ? float2{nx, ny} : float2{-nx, -ny};
 }
@@ -177,7 +177,7 @@ INLINE bool is_adrift(const World& w, int i) {
 }
 
 INLINE void aim(const World& w, int i, int step) {
-    if (doing_of(w, i) >= PAST) return;  // they walk straight on until the next survey
+    if (doing_of(w, i) >= PAST) return;  // they walk straight on until the next update
     keep_track(w, i, step);
     const Body& body = w.body;
     const float x = w.now.x[i], y = w.now.y[i];
@@ -191,7 +191,7 @@ INLINE void aim(const World& w, int i, int step) {
         if (again || (path.length < body.remaining[i] + ASTRAY && !is_adrift(w, i))) break;
         choose_way(w, i, NO_WAY, NO_WAY, step);
     }
-    if (w.schedule.errands && divert(w, i, path, step)) return;
+    if (w.schedule.has_journeys && divert(w, i, path, step)) return;
     if (path.bend == ARRIVED) {
         body.remaining[i] = -1, body.free[i] = 0;
         return;
@@ -213,7 +213,7 @@ INLINE void aim(const World& w, int i, int step) {
             body.slack[i] = fminf(body.slack[i], ZONE_SLACK);
     }
     if (gate >= 0 && w.gates.allowance[gate] > 0 && !is_at_head(w.ways, way, path, x, y))
-        w.mind.ticket[body.person[i]] = step;
+        w.agents.ticket[body.person[i]] = step;
 }
 
 // Writes the heading to `next`. It is found anew only once its slack has been walked off.

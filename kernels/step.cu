@@ -6,7 +6,7 @@
 // What the passes hand on, in registers. It starts as that of someone who has left.
 struct Work {
     int cell = -1, strip = 0;
-    unsigned long long screens = 0;
+    unsigned long long occluders = 0;
     float nearest = 0;  // the distance to a segment; -1: inside the exit's area
     float wall = FAR;
     float free = 0;  // the free speed here; 0 while they stand
@@ -31,7 +31,7 @@ INLINE void orient(const World& w, Work& work, int i, int step) {
     const Parameters& p = w.model;
     const float x = w.now.x[i], y = w.now.y[i], free = w.body.free[i];
     const auto [cell, u, v] = locate(w.grid, w.body.floor[i], x, y);
-    const Surroundings walls = feel_walls(w, i, cell, step);
+    const Surroundings walls = sum_walls(w, i, cell, step);
     const float nearest = w.body.remaining[i] < 0 ? -1 : walls.nearest;
     const bool stepped = w.terrain.stepped[w.body.floor[i]];
     float fx = walls.hard_x, fy = walls.hard_y;
@@ -41,7 +41,7 @@ INLINE void orient(const World& w, Work& work, int i, int step) {
         const float shy = stepped ? 1 - p.handrail : 1;
         fx += shy * (walls.soft_x - braking * ex), fy += shy * (walls.soft_y - braking * ey);
     }
-    work.cell = cell, work.strip = int(u * float(BINS)), work.screens = walls.screens;
+    work.cell = cell, work.strip = int(u * float(BINS)), work.occluders = walls.occluders;
     work.nearest = nearest, work.wall = walls.wall, work.free = free;
     work.fx = fx, work.fy = fy, work.added = walls.added;
     const float sine = w.body.veer[i], cosine = sqrtf(1 - sine * sine);
@@ -55,12 +55,12 @@ INLINE bool is_bound_elsewhere(const World& w, int i, int j) {
     return w.body.target[j] != w.body.target[i] || is_parting(w, way, theirs);
 }
 
-// Whether one of the screens that `feel_walls` found hides a neighbour.
-INLINE bool screened(
+// Whether one of the screens that `sum_walls` found hides a neighbour.
+INLINE bool is_occluded(
     const World& w, const Work& work, float x, float y, float dx, float dy, int step
 ) {
-    for (unsigned long long screens = work.screens; screens; screens &= screens - 1) {
-        unsigned entry = w.grid.segment_start[work.cell] + __ffsll(screens) - 1;
+    for (unsigned long long occluders = work.occluders; occluders; occluders &= occluders - 1) {
+        unsigned entry = w.grid.segment_start[work.cell] + __ffsll(occluders) - 1;
         for (; entry < w.grid.segment_start[work.cell + 1]; entry += 64) {
             const unsigned s = w.grid.segment[entry];
             if (hides(w.segments, s, x, y, dx, dy) && is_opaque(w, s, step) &&
@@ -72,7 +72,7 @@ INLINE bool screened(
 }
 
 // The sums over everyone in range and in sight.
-INLINE void meet(const World& w, Work& work, int i, int step) {
+INLINE void sum_neighbours(const World& w, Work& work, int i, int step) {
     const Parameters& p = w.model;
     const Grid& grid = w.grid;
     const Motion& now = w.now;
@@ -95,7 +95,7 @@ INLINE void meet(const World& w, Work& work, int i, int step) {
             const float square = dx * dx + dy * dy;
             if (!(square > 0 && square < p.range * p.range)) continue;
             if (seam >= 0 && !shows(w.segments, seam, x, y, dx, dy)) continue;
-            if (screened(w, work, x, y, dx, dy, step)) continue;
+            if (is_occluded(w, work, x, y, dx, dy, step)) continue;
 
             const float distance = sqrtf(square);
             const float inverse = 1 / distance;
@@ -143,10 +143,10 @@ INLINE void meet(const World& w, Work& work, int i, int step) {
 
             const float lane = lane_width * radii;
             const float their_way = heeded && ahead > 0 ? headway(p, gap, aside, lane) : FAR;
-            work.way = fminf(work.way, emboldened(p, their_way * per_gap, across, against));
+            work.way = fminf(work.way, passing_headway(p, their_way * per_gap, across, against));
             work.urge += (1 + across) * dodge(p, their_way, aside + bias);
             work.crowding += near, work.converging -= near * leftward * aside;
-            if (w.company.groups > 0) work.lagging += near * w.body.lag[j];
+            if (w.groups.total > 0) work.lagging += near * w.body.lag[j];
             const float thick = near * inverse * (1 - LANE_SHARE * against);
             work.front += thick * ahead, work.flank += thick * aside;
         }
@@ -192,7 +192,7 @@ INLINE float2 integrate(const World& w, const Work& work, int i) {
     forward = forward * rate + tug * ahead * (ahead < 0 ? willing : 1);
     forward = fminf(forward, p.hurry * free * rate);
     left = left * rate + tug * aside;
-    const float kept = reserve(p, impatience, work.converging, work.crowding);
+    const float kept = repulsion_share(p, impatience, work.converging, work.crowding);
     const float push_x = kept * work.push_x, push_y = kept * work.push_y;
     const float onward = work.poise * fmaxf(push_x * ex + push_y * ey, 0);
     const float fx = work.fx + push_x - onward * ex, fy = work.fy + push_y - onward * ey;
@@ -210,7 +210,7 @@ INLINE float2 integrate(const World& w, const Work& work, int i) {
 INLINE void step_slot(const World& w, int i, int step) {
     Work work;
     orient(w, work, i, step);
-    if (work.cell >= 0) meet(w, work, i, step);
+    if (work.cell >= 0) sum_neighbours(w, work, i, step);
     const auto [vx, vy] = integrate(w, work, i);
     const float reach = (fabsf(vx) + fabsf(vy)) * w.model.dt;
     const bool carried = w.terrain.escalators > 0 && carry(w, i, work.way, step);

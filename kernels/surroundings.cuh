@@ -6,7 +6,7 @@ struct Surroundings {
     float added;                 // see added_mass
     float wall;                  // the distance to the nearest wall
     float nearest;               // the distance to the nearest segment of any kind
-    unsigned long long screens;  // bit k % 64 is set if the cell's segment k may hide a neighbour
+    unsigned long long occluders;  // bit k % 64 is set if the cell's segment k may hide a neighbour
 };
 
 // One's own exit does not repel while it is open. Another's exit in a wall does.
@@ -27,13 +27,13 @@ INLINE bool faces(const Segments& segments, unsigned s, float along, float side)
     return along * cosine - side * sine > 0 && (side > 0 || along * sine + side * cosine > 0);
 }
 
-INLINE Surroundings feel_walls(const World& w, int i, int cell, int step) {
+INLINE Surroundings sum_walls(const World& w, int i, int cell, int step) {
     const Parameters& p = w.model;
     const Segments& segments = w.segments;
     const unsigned start = w.grid.segment_start[cell], end = w.grid.segment_start[cell + 1];
     const float x = w.now.x[i], y = w.now.y[i];
     float soft_x = 0, soft_y = 0, hard_x = 0, hard_y = 0, added = 0, wall = FAR, nearest = FAR;
-    unsigned long long screens = 0;
+    unsigned long long occluders = 0;
     for (unsigned entry = start; entry < end; ++entry) {
         const unsigned s = w.grid.segment[entry];
         const auto [along, side] = along_and_side(segments, s, x, y);
@@ -41,7 +41,7 @@ INLINE Surroundings feel_walls(const World& w, int i, int cell, int step) {
         const auto [distance, nx, ny] = offset_from(segments, s, along, side);
         if (distance >= p.range) continue;
         nearest = fminf(nearest, distance);
-        if (side > 0 && is_opaque(w, s, step)) screens |= 1ull << ((entry - start) & 63);
+        if (side > 0 && is_opaque(w, s, step)) occluders |= 1ull << ((entry - start) & 63);
         if (!(faces(segments, s, along, side) && repels(w, s, w.body.target[i], step))) continue;
         wall = fminf(wall, distance);
         const float overlap = w.body.radius[i] - distance;
@@ -55,5 +55,5 @@ INLINE Surroundings feel_walls(const World& w, int i, int cell, int step) {
             added += added_mass(p, overlap, push / p.wall_repulsion_length);
         }
     }
-    return {soft_x, soft_y, hard_x, hard_y, added, wall, nearest, screens};
+    return {soft_x, soft_y, hard_x, hard_y, added, wall, nearest, occluders};
 }

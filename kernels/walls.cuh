@@ -55,7 +55,7 @@ INLINE float2 slide(const World& w, int i, int cell, int step, float mx, float m
     const float x = w.now.x[i], y = w.now.y[i];
     float scale = 1;
     // It differs a little by person, or a corner would bring two of them onto one point.
-    const float clearance = CLEARANCE * (1 + 0.1f * chance(0, w.body.person[i], 0));
+    const float clearance = CLEARANCE * (1 + 0.1f * uniform(0, w.body.person[i], 0));
     for (int shortening = 0; shortening < 2; ++shortening) {
         for (unsigned entry = start; entry < end; ++entry) {
             const unsigned s = w.grid.segment[entry];
@@ -124,7 +124,7 @@ INLINE void leave(const World& w, int i, int cell, int step) {
     if (w.body.way[i] >= 0) atomicAdd(&w.traffic.passed[w.body.way[i]], 1);
     w.tally.exit_time[w.body.person[i]] = time;
     count_exit(w, i, step + 1);
-    if (w.schedule.errands) pass_gate(w, i, w.body.target[i], step);
+    if (w.schedule.has_journeys) pass_gate(w, i, w.body.target[i], step);
     w.body.beyond[i] = ex != 0 || ey != 0 ? 1e-6f : FAR;
     for (unsigned entry = start; entry < end; ++entry) {
         const unsigned s = w.grid.segment[entry];  // a line drawn on the exit counts its people
@@ -167,7 +167,7 @@ INLINE void move(const World& w, int i, int cell, int step, bool arrived) {
         } else if (crossed && kind == DOOR && side >= 0) {
             atomicAdd(&w.gates.passed[ref], 1);
             count_door(w, i, s, step + 1);
-            if (w.schedule.errands) pass_gate(w, i, ref, step);
+            if (w.schedule.has_journeys) pass_gate(w, i, ref, step);
         } else if (crossed && kind == LINE) {
             mark_line(w, i, ref, time + dt * fmaxf(side, 0) / (side - to_side));
         }
@@ -182,7 +182,7 @@ INLINE void move(const World& w, int i, int cell, int step, bool arrived) {
         to_x = x, to_y = y, mx = my = 0, floor = w.body.floor[i];
     if (floor != w.body.floor[i]) {
         mark_lines_beyond(w, i, floor, to_x, to_y, step);
-        count_climb(w, i, floor, step + 1);
+        count_floor_change(w, i, floor, step + 1);
         w.body.slack[i] = 0;
         const int way = w.body.way[i];
         if (w.terrain.escalators > 0) count_ride(w, i, floor, mx, my);

@@ -9,13 +9,13 @@ from numpy import int32 as i32
 from numpy.typing import NDArray
 
 from gpucrowd.engine import state
-from gpucrowd.engine.constants import EXIT_BLOCK, OUTWARD, PADDING, SHELTERED, TRAIL
-from gpucrowd.engine.itineraries import empty_queues, plan_errands, waiting_cars
+from gpucrowd.engine.constants import EXIT_BLOCK, HISTORY, OUTWARD, PADDING, SHELTERED
+from gpucrowd.engine.itineraries import empty_queues, plan_journeys, waiting_cars
 from gpucrowd.engine.measure_state import blank_measures
 from gpucrowd.engine.parties import Parties, form_parties
 from gpucrowd.engine.schedule import NEVER, find_schedule, step_at
 from gpucrowd.engine.start import refuse_trapped, starting_points
-from gpucrowd.engine.state import Body, Company, Motion, People, Schedule, Sources, Tally, World
+from gpucrowd.engine.state import Body, Membership, Motion, People, Schedule, Sources, Tally, World
 from gpucrowd.grouping.groups import Groups
 from gpucrowd.limits import MAX_COSTS, MAX_LINE_RECORDS, check_limit
 from gpucrowd.navigation import Navigation
@@ -43,14 +43,14 @@ def assemble(
     parties = form_parties(scene, people, groups.group, navigation, triangle)
     refuse_trapped(scene, people, parties)
 
-    schedule, company = find_schedule(scene, people, seed), _company(people, groups)
-    fixed = _people(scene, people, groups, company, parties, x, y)
+    schedule, membership = find_schedule(scene, people, seed), _membership(people, groups)
+    fixed = _people(scene, people, groups, membership, parties, x, y)
     gates = _gates(scene, schedule, navigation)
     sources = line_up(scene, people, np.zeros(n, np.bool_))
-    goals, journeys, errands = plan_errands(scene, people, groups.group, parties, schedule, seed)
+    goals, journeys, activity = plan_journeys(scene, people, groups.group, parties, schedule, seed)
     costs = _costs(scene, navigation, 2 * int(parties.kinds.total), int(goals.total))
-    trails = {"way": np.zeros(TRAIL * company.groups, i32)}
-    trails["stage"] = np.full_like(trails["way"], OUTWARD)
+    history = {"way": np.zeros(HISTORY * membership.total, i32)}
+    history["stage"] = np.full_like(history["way"], OUTWARD)
     home = {"home_x": x.copy(), "home_y": y.copy(), "home_until": fixed.delay.copy()}
     present, capacity = np.flatnonzero(people.arrival < 0), n + int(sources.candidates) + PADDING
     slot, tally = np.full(n, -1, i32), _tally(scene, n, schedule)
@@ -62,7 +62,7 @@ def assemble(
     seen = {name: np.full(navigation.regions.total, -1, i32) for name in _BY_REGION}
     alarm = step_at(scene.simulation.alarm_at or 0, scene.simulation.dt)
     crowding, crossings, queues = blank_measures(
-        navigation, people.floor, alarm, bool(schedule.errands)
+        navigation, people.floor, alarm, bool(schedule.has_journeys)
     )
     return World(
         **{name: getattr(navigation, name) for name in SHARED},
@@ -70,16 +70,16 @@ def assemble(
         schedule=schedule,
         people=fixed,
         kinds=parties.kinds,
-        company=company,
+        groups=membership,
         goals=goals,
         journeys=journeys,
         gates=gates,
         sources=sources,
         traffic=filled(state.Traffic, ways.total, flow=ways.capacity.copy(), **seen, **bins),
         costs=costs,
-        trails=filled(state.Trails, company.groups, **trails),
-        mind=filled(state.Mind, n, slot=slot, **home),
-        errands=errands,
+        history=filled(state.History, membership.total, **history),
+        agents=filled(state.Agents, n, slot=slot, **home),
+        activity=activity,
         service=empty_queues(scene.plan),
         cars=waiting_cars(navigation.lifts),
         tally=tally,
@@ -123,18 +123,18 @@ def _people(
     scene: Scene,
     people: Population,
     groups: Groups,
-    company: Company,
+    membership: Membership,
     parties: Parties,
     x: NDArray,
     y: NDArray,
 ) -> People:
     latest = np.zeros(groups.group.max(initial=-1) + 1, f32)  # a group sets off together
     # Whoever comes along on another's journey does not wait for the alarm to begin it.
-    drawn_in = parties.aims.journey != parties.prospector.of_crowd[people.crowd]
+    drawn_in = parties.aims.journey != parties.access_cache.of_crowd[people.crowd]
     delay = np.where(drawn_in & np.isfinite(people.response), 0, people.delay)
     np.maximum.at(latest, groups.group, np.maximum(delay, people.arrival))
     group = np.full(len(people), -1, i32)
-    group[company.member] = np.arange(company.groups).repeat(np.diff(company.member_start))
+    group[membership.member] = np.arange(membership.total).repeat(np.diff(membership.member_start))
     due = np.ceil((people.arrival.astype(float) - 1e-6) / scene.simulation.dt).clip(0, NEVER)
     values = vars(people) | parties._asdict() | {"person": np.arange(len(people)), "due": due}
     values |= {"x": x, "y": y, "delay": latest[groups.group]}
@@ -196,7 +196,7 @@ def _progress(scene: Scene, fixed: People, people: Population) -> state.Progress
     return state.Progress(i32(step_at(last_event, dt)), i32(step_at(patience, dt)), status)
 
 
-def _company(people: Population, groups: Groups) -> Company:
+def _membership(people: Population, groups: Groups) -> Membership:
     group, ties = groups.group, people.relations
     sizes = np.bincount(group)
     member = np.flatnonzero(sizes[group] > 1)
@@ -210,7 +210,7 @@ def _company(people: Population, groups: Groups) -> Company:
     strength = np.tile(ties.strength[within], 2)
     strongest = np.full(len(member), NO_PULL, f32)
     np.maximum.at(strongest, owner, strength)
-    return Company(
+    return Membership(
         i32((sizes > 1).sum()),
         _starts(sizes[sizes > 1]),
         member.astype(i32),
@@ -232,7 +232,7 @@ def _tally(scene: Scene, n: int, schedule: Schedule) -> Tally:
         Tally,
         n,
         people=i32(n),
-        interval=f32(int(schedule.survey) * scene.simulation.dt),
+        interval=f32(int(schedule.update) * scene.simulation.dt),
         line_time=np.full(records, np.nan, f32),
         entered=np.zeros(len(scene.plan.floors), i32),
     )

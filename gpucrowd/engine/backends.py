@@ -14,12 +14,12 @@ class Stepper(Protocol):
     """Holds a world in its own memory, whose arrays only `read` and `write` may touch."""
 
     # It may be asked for steps up to the next multiple of this without a look at the run's status.
-    # Where that is more than a survey, it stops by itself once the run has ended.
-    unwatched: int
+    # Where that is more than an update, it stops by itself once the run has ended.
+    poll_steps: int
 
     @property
     def worlds(self) -> tuple[World, ...]:
-        """As `turns` gives them."""
+        """As `buffer_views` gives them."""
 
     def launch(self, launches: list[Launch], step: int, slots: int) -> None:
         """Run these phases, which take no step, before the step of this number.

@@ -22,25 +22,25 @@ HEAD_ON = f32(-0.5)
 OFF_COURSE = f32(0.75)  # likewise, between two values of Body.course
 GAP_REACH = f32(6)  # m from a jamb, within which those who make for one gap are one stream...
 WIDEST_GAP = f32(3.2)  # ...if it is no wider than this, m
-BOLDNESS = f32(0.7)  # the share by which the headway to a crosser counts as longer
-BEHIND_THEM = f32(0.5)  # m: the bias toward passing behind a crosser
+CROSSER_HEADWAY = f32(0.7)  # the share by which the headway to a crosser counts as longer
+PASS_BEHIND = f32(0.5)  # m: the bias toward passing behind a crosser
 LANE_SHARE = f32(0.8)  # so much of an oncomer is not felt as crowding, and of the spreading is lost
 TURNED, TURNED_IMPATIENT = f32(0.15), f32(0.2)  # shares of `squeeze`: always, and more if impatient
 STANDSTILL, STRAIN_TIME = f32(0.05), f32(10)  # m/s, and the s in which strain builds below it
 COURSE_WIDTH, STREAM_WIDTH = f32(0.5), f32(1.7)  # m to each side, when looking ahead
 WIDEST_VEER = f32(0.54)  # a sine
-ONESELF = f32(0.3)  # what one counts for in one's own stream, beside 1 for someone just ahead
+OWN_WEIGHT = f32(0.3)  # what one counts for in one's own stream, beside 1 for someone just ahead
 ROOM_TO_VEER = f32(0.8)  # m of Regions.breadth
 
 # Standing.
 CLEAR_PATH = f32(0.9)  # m to each side of a walker's line, which those who stand step out of
-AT_HOME, LEASH = f32(0.3), f32(0.5)  # m from their place that they accept; more among walkers
+AT_HOME, HOME_DRIFT = f32(0.3), f32(0.5)  # m from their place that they accept; more among walkers
 HOMING_SPEED = f32(0.4)  # m/s
-FIRMNESS = f32(7)  # among walkers, they strive back up to this many times harder besides
+HOMING_BOOST = f32(7)  # among walkers, they strive back up to this many times harder besides
 
 # Groups.
 CENTRE_MARGIN = f32(0.05)  # a later member is the centre only if this much nearer to the centroid
-RING = f32(3)  # so many members fit round the centre at the comfort distance of a pair
+RING_MEMBERS = f32(3)  # so many members fit round the centre at the comfort distance of a pair
 FILE_LENGTH = f32(0.6)  # m by which each further member lengthens a group on the move
 REJOINED = f32(1.5)  # m of lead over the last member, at which a wait ends
 WAITING_BREADTH = f32(1.5)  # m of Regions.breadth; nobody waits in a narrower place...
@@ -48,13 +48,13 @@ WAITING_CLEARANCE = f32(0.7)  # ...or stops nearer than this to a wall or their 
 WAITING_DENSITY, CROWDED_OUT = f32(2), f32(3.5)  # ...or in a thicker crowd; the second ends a wait
 
 # What is measured.
-DENSITY_SURVEYS = 2  # density is measured at every second survey
+DENSITY_UPDATES = 2  # density is measured at every second update
 DENSITY_TIME = 2.0  # density is smoothed over this time
 JOINT = f32(1e-3)  # m at each end of a wall, so that no probe sees anybody through a corner
 GRADES = 6  # Fruin's levels of service, A to F
 STREAMS, EXACT_RANKS = 2, 256  # see Crossings
 LEAST_QUEUE = 3  # people who wait at once; fewer make no standing queue
-PEAK_SURVEYS = 60  # a gap's peak flow is that of so many surveys, which last about 30 s
+PEAK_UPDATES = 60  # a gap's peak flow is that of so many updates, which last about 30 s
 WAITING_SPEED = 0.3  # slower than this, and than half one's free speed, is waiting
 CONGESTED_DENSITY = 4.0  # people/m²
 PROGRESS = f32(0.5)  # m further on than ever before, less in a slow zone: the run has not stalled
@@ -63,7 +63,7 @@ SLOTS, LEFT, STALLED, PROGRESSED, CHANGED, SHELTERED = range(6)  # the entries o
 # Steering.
 NO_WAY, UNDECIDED = -1, -2  # in place of a way: none leads out; none has been looked for
 WIDEST_SWING = f32(0.85)  # the sine of the greatest turn that people make to clear a corner
-SHYING, SHYING_REACH = (
+CORNER_TURN, CORNER_TURN_REACH = (
     f32(0.25),
     f32(1.4),
 )  # they turn this much more beside it, within these berths
@@ -100,20 +100,22 @@ IMPASSE = f32(60)  # s; someone who has not turned back at this cost has no othe
 BLOCKED_GROWTH = f32(0.5)  # 1/s: how fast the cost of a blocked way grows
 
 # Choice.
-REVIEW_TIME = f32(3)  # s between one party's looks at the other ways, on average
-CALM_REVIEWS = f32(16)  # with no queue on their route, people look this many times less often
+RECONSIDER_TIME = f32(3)  # s between one party's looks at the other ways, on average
+CALM_FACTOR = f32(16)  # with no queue on their route, people look this many times less often
 NEWS_SECONDS = f32(10)  # but not for this long after a gate has changed, if any exit will do
 PAUSE_SHARE, LONGEST_PAUSE = f32(0.1), f32(10)  # of the expected delay, and s, until the next look
 GAIN_SECONDS, GAIN_SHARE = f32(2), f32(0.1)  # a switch must save both together
 RESOLVE_SECONDS = f32(20)  # people stand by a switch for this long
 SQUEEZE_GAIN, SQUEEZE_BREADTH = f32(15), f32(1.5)  # s, and m of Regions.breadth
-LOYALTY = f32(30)  # s; people take a way that is this much slower to follow a companion
-TRAIL = 8  # how many of its last choices a group remembers
+FOLLOW_LIMIT = f32(30)  # s; people take a way that is this much slower to follow a companion
+HISTORY = 8  # how many of its last choices a group remembers
 CANDIDATES = 8  # a group chooses among the nearest exits of this many members
 EXIT_BLOCK = (
     16  # a table of costs has its exits in blocks of this many, a multiple of the SIMD width
 )
-GOAL_TURNS = 5  # with more blocks than this, those of other goals are each made anew so much rarer
+GOAL_ROTATION = (
+    5  # with more blocks than this, those of other goals are each made anew so much rarer
+)
 
 # Gates.
 GATE_LAG = f32(0.25)  # s that someone may take over a gate without lowering its flow
@@ -123,14 +125,14 @@ GATE_PATIENCE = f32(1)  # s after which the next in turn may pass someone who do
 OUTWARD = 1 << 30  # in place of a stage: none is left, and the goal is an exit
 # What someone is doing. Only those who are WALKING choose their own ways.
 WALKING, QUEUING, NEARING = range(3)  # the last: on the last stretch to their spot
-PAST, THROUGH = 3, 4  # until the next survey: just past a service point, or through with a stage
+PAST, THROUGH = 3, 4  # until the next update: just past a service point, or through with a stage
 STAYING, RIDING, IN_REFUGE = range(5, 8)
 # The counts of a place: who is bound for it or in it, who stays there, how many ask for room, and
 # the first of those, as their number less OUTWARD.
 COUNTS = 4
 GUESTS, STAYERS, ASKING, FIRST_ASKING = range(COUNTS)
-FEW_STEPS = f32(3)  # s of walk, beyond the nearest alternative, that people do not count
-WHIM = f32(0.5)  # s; they rank like alternatives at random, within this
+FREE_DETOUR = f32(3)  # s of walk, beyond the nearest alternative, that people do not count
+TIE_BREAK = f32(0.5)  # s; they rank like alternatives at random, within this
 IN_VIEW = f32(25)  # m within which people walk straight to a spot that they can see
 AT_THE_SPOT = f32(0.25)  # m
 CORNERED = f32(0.2)  # of Body.strain
@@ -142,12 +144,12 @@ LINGERING = f32(30)  # s for which a group's stay is drawn out for those who cam
 CLEARING = f32(2.5)  # s that people walk on from a check before they wait for companions
 FOLLOWING = f32(3)  # m; a companion who is no further behind is not waited for
 LONGEST_STAY = f32(120)  # s; a crowded place is shunned no more for a longer stay
-RECONSIDERING = f32(10)  # s for which people stand by a change of alternative
+LEG_RESOLVE_SECONDS = f32(10)  # s for which people stand by a change of alternative
 
 # Service points.
 JOINING = f32(2.5)  # m from the end of a queue, at which people take their turn in it
 APPROACHING = f32(8)  # m further back, from where they count toward its wait
-MOST_JOINING = 32  # in one survey
+MOST_JOINING = 32  # in one update
 QUEUE_GAP = f32(0.3)  # m between two bodies in line
 IN_LINE = f32(0.2)  # m from their spot that they accept...
 KEEPING_PLACE = f32(0.25)  # ...and the share of making room that is left to them there
@@ -164,5 +166,5 @@ IDLE, BOARDING, ALIGHTING = range(3)  # what a car is doing, or is on its way to
 AT_THE_DOOR = f32(0.7)  # m of gap from which people step into a car
 HOLDING, LONGEST_HOLD = f32(3), f32(20)  # s: the doors stay open for someone this near; at most
 BOARDING_REACH = f32(1)  # m before an escalator, from where people keep the BOARDING_GAP
-BELT_CREDIT = f32(3)  # they come to a halt there once so many have boarded beyond its capacity
+ESCALATOR_CREDIT = f32(3)  # they come to a halt there once so many have boarded beyond its capacity
 RIDING_GAP = f32(0.1)  # m; with less headway riders step back, or a jam would be crushed

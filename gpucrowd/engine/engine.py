@@ -20,7 +20,7 @@ from gpucrowd.engine.readings import (
     outcome_arrays,
     outcome_of,
 )
-from gpucrowd.engine.schedule import opening, orientation, turn_at
+from gpucrowd.engine.schedule import first_entry, route_launches, view_at
 from gpucrowd.engine.state import World
 from gpucrowd.grouping.groups import Groups
 from gpucrowd.navigation import Navigation
@@ -31,7 +31,7 @@ from gpucrowd.scene import Scene
 class Engine:
     """The result depends on the number of steps taken, never on how they were asked for.
 
-    A run ends only as a survey's period does, so `done` turns true up to half a second late.
+    A run ends only as an update's period does, so `done` turns true up to half a second late.
     """
 
     def __init__(
@@ -49,8 +49,8 @@ class Engine:
         self.schedule, self._fixed = world.schedule, world.people
         self._stepper: Stepper = make_stepper(world, device)
         self._slots = int(world.sorting.slots[0])  # at most so many are in use
-        self._stepper.launch(orientation(self.schedule, 0) + opening(world), 0, self._slots)
-        self._look()
+        self._stepper.launch(route_launches(self.schedule, 0) + first_entry(world), 0, self._slots)
+        self._poll()
 
     @property
     def time(self) -> float:
@@ -58,26 +58,26 @@ class Engine:
 
     @property
     def evacuated(self) -> int:
-        if self._looked != self.steps:
-            self._look()
+        if self._polled != self.steps:
+            self._poll()
         return int(self._status[LEFT])
 
     @property
     def sheltered(self) -> int:
-        if self._looked != self.steps:
-            self._look()
+        if self._polled != self.steps:
+            self._poll()
         return int(self._status[SHELTERED])
 
     @property
     def done(self) -> bool:
         safe = self._status[LEFT] + self._status[SHELTERED]
         ended = safe == len(self._people) or self._status[STALLED]
-        return bool(ended) and self._looked % int(self.schedule.survey) == 0
+        return bool(ended) and self._polled % int(self.schedule.update) == 0
 
     @property
     def busy(self) -> bool:
         """Whether asking for any result would wait for a GPU."""
-        return self._stepper.unwatched > int(self.schedule.survey) and self._looked != self.steps
+        return self._stepper.poll_steps > int(self.schedule.update) and self._polled != self.steps
 
     def advance(self, steps: int) -> None:
         """Take this many steps, or fewer if the run is done before."""
@@ -92,20 +92,20 @@ class Engine:
         A GPU may end the run among them unseen. Until that look or `settle`, `steps` and `time`
         then say what was asked for, and `done` is false.
         """
-        period, survey = self._stepper.unwatched, int(self.schedule.survey)
+        period, update = self._stepper.poll_steps, int(self.schedule.update)
         steps = min(steps, period - self.steps % period)
         self._stepper.advance(self.steps, steps, self._slots)
-        surveys = (self.steps % survey + steps) // survey
-        self._slots += surveys * int(self._world.sources.candidates)
+        updates = (self.steps % update + steps) // update
+        self._slots += updates * int(self._world.sources.candidates)
         self.steps += steps
         if self.steps % period == 0:
-            self._look()
+            self._poll()
 
     def settle(self) -> None:
         """Makes `steps`, `time` and `done` exact."""
-        survey = int(self.schedule.survey)
-        if self.steps // survey != self._looked // survey:
-            self._look()
+        update = int(self.schedule.update)
+        if self.steps // update != self._polled // update:
+            self._poll()
 
     def frame(self) -> Frame:
         self.settle()
@@ -154,26 +154,29 @@ class Engine:
     def restore(self, saved: dict[str, NDArray]) -> None:
         """Takes up what `save` gave, here or in an earlier release."""
         self.steps, self._slots = int(saved["steps"]), int(saved["sorting.slots"][0])
-        oriented = np.array_equal(
+        same_navigation = np.array_equal(
             saved.get("navigation", ()), snapshot.fingerprint(self._navigation)
         )
-        if not oriented:
+        if not same_navigation:
             sources = line_up(self._scene, self._people, np.isfinite(saved["tally.entry_time"]))
-            saved = snapshot.disoriented(saved, sources)
+            saved = snapshot.without_routes(saved, sources)
             saved["progress.status"][CHANGED] = self.steps
-        arrays, saved = snapshot.changing(self._world), snapshot.remeasured(saved, self._navigation)
-        for name, values in snapshot.completed(saved, self._fixed).items():
+        arrays, saved = (
+            snapshot.changing(self._world),
+            snapshot.with_older_measures(saved, self._navigation),
+        )
+        for name, values in snapshot.with_slot_defaults(saved, self._fixed).items():
             if name in arrays:
                 self._stepper.write(arrays[name], values)
-        launches = [] if oriented else orientation(self.schedule, self.steps)
+        launches = [] if same_navigation else route_launches(self.schedule, self.steps)
         self._stepper.launch(launches, self.steps, self._slots)
-        self._look()
+        self._poll()
 
     @property
     def _world(self) -> World:
-        return self._stepper.worlds[turn_at(self.schedule, self.steps)]
+        return self._stepper.worlds[view_at(self.schedule, self.steps)]
 
-    def _look(self) -> None:
+    def _poll(self) -> None:
         wait = self._stepper.read_later([self._world.progress.status], self.steps)
         self.steps, (self._status,) = wait()
-        self._looked, self._slots = self.steps, int(self._status[SLOTS])
+        self._polled, self._slots = self.steps, int(self._status[SLOTS])

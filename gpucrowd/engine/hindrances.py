@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from gpucrowd.engine.access import ANY_EXIT, Access, Journey
 from gpucrowd.engine.parties import Parties
-from gpucrowd.engine.prospects import ANY_EXIT, Journey, Prospects
 from gpucrowd.navigation import Navigation
 from gpucrowd.people.population import Population
 from gpucrowd.scene.messages import listed, quoted
@@ -18,20 +18,20 @@ def hindrances(
     people: Population, parties: Parties, trapped: NDArray
 ) -> Iterator[tuple[NDArray, str]]:
     """The trapped, by cause. Those whom only walls or `avoid` shut in are left out."""
-    prospector, aims = parties.prospector, parties.aims
-    navigation, exits = prospector.navigation, prospector.usable_exit(aims.exit)
+    access_cache, aims = parties.access_cache, parties.aims
+    navigation, exits = access_cache.navigation, access_cache.usable_exit(aims.exit)
     causes: dict[str, list[NDArray]] = defaultdict(list)
-    trapped = trapped[prospector.triangle[trapped] >= 0]
-    columns = (aims.avoid, aims.gap, aims.journey, exits, prospector.room)
+    trapped = trapped[access_cache.triangle[trapped] >= 0]
+    columns = (aims.avoid, aims.gap, aims.journey, exits, access_cache.room)
     for rows in (trapped[each] for each in alike(*(column[trapped] for column in columns))):
         first = rows[0]
         cause = _cause(
             navigation,
-            prospector(aims, first),
-            prospector.avoided[aims.avoid[first]],
-            prospector.journeys[aims.journey[first]],
+            access_cache(aims, first),
+            access_cache.avoided[aims.avoid[first]],
+            access_cache.journeys[aims.journey[first]],
             exits[first],
-            prospector.room[first],
+            access_cache.room[first],
             2 * float(people.radius[rows].max()),
         )
         if cause:
@@ -42,38 +42,38 @@ def hindrances(
 
 def _cause(
     navigation: Navigation,
-    prospects: Prospects,
+    access: Access,
     avoided: NDArray[np.bool_],
     journey: Journey,
     exit: int,
     room: int,
     width: float,
 ) -> str | None:
-    plan, anywhere = navigation.plan, np.ones(prospects.reach.rooms, np.bool_)
+    plan, anywhere = navigation.plan, np.ones(access.reach.rooms, np.bool_)
     floor = plan.floors[navigation.passages.floor[room]]
-    if prospects.width and floor.stepped:
+    if access.width and floor.stepped:
         return f"a wheelchair cannot stand on the steps of {quoted(floor.name)}"
     names = [quoted(each.name) for each in plan.doors] + [quoted(p.name) for p in plan.places]
     stages = [
         "any of " * (len(stage) > 1) + listed([names[k] for k in stage], 3) for stage in journey
     ]
     failed = (
-        k for k in range(len(journey)) if not prospects.starts(journey[: k + 1], anywhere)[0][room]
+        k for k in range(len(journey)) if not access.starts(journey[: k + 1], anywhere)[0][room]
     )
     stage = next(failed, len(journey))
 
-    def can_go(other: Prospects) -> bool:
+    def can_go(other: Access) -> bool:
         last = other.ending(exit) if stage == len(journey) else anywhere
         return bool(other.starts(journey[: stage + 1], last)[0][room])
 
     goal = "an exit" if exit == ANY_EXIT else f"their exit {quoted(plan.exits[exit].name)}"
-    goal += " or a refuge" if exit == ANY_EXIT and prospects.may_shelter else ""
+    goal += " or a refuge" if exit == ANY_EXIT and access.may_shelter else ""
     goal = f"{stages[stage]}, the next stage of their journey" if stage < len(journey) else goal
     fact = f"no way leads {f'from {stages[stage - 1]} ' if stage else ''}to {goal}"
-    if prospects.width and can_go(Prospects(navigation, avoided, 1e-6)):
+    if access.width and can_go(Access(navigation, avoided, 1e-6)):
         return f"{fact}, that is wide enough for a wheelchair of {width:.2f} m"
-    if can_go(Prospects(navigation, np.zeros_like(avoided), 0)):
-        if prospects.width:
+    if can_go(Access(navigation, np.zeros_like(avoided), 0)):
+        if access.width:
             remedy = "" if stage < len(journey) else "; add a ramp, a lift or a refuge"
             return f"{fact}, without steps or another way that they avoid{remedy}"
         return f"{fact}, but those that they avoid" if journey or plan.refuges else None

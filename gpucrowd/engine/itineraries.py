@@ -8,10 +8,10 @@ from numpy import float32 as f32
 from numpy import int32 as i32
 from numpy.typing import NDArray
 
+from gpucrowd.engine.access import A_REFUGE, ANY_EXIT, Stop
 from gpucrowd.engine.constants import CENTILES, COUNTS, OUTWARD
-from gpucrowd.engine.errand_state import Cars, Errands, Journeys, Service
+from gpucrowd.engine.journey_state import Activity, Cars, Journeys, Service
 from gpucrowd.engine.parties import Parties
-from gpucrowd.engine.prospects import A_REFUGE, ANY_EXIT, Stop
 from gpucrowd.engine.schedule import NEVER
 from gpucrowd.engine.spots import Guests, draw_spots
 from gpucrowd.engine.state import Schedule
@@ -28,19 +28,19 @@ from gpucrowd.structs import fields, filled
 _BY_LEG = Journeys._fields[Journeys._fields.index("end") :]
 
 
-def plan_errands(
+def plan_journeys(
     scene: Scene,
     people: Population,
     group: NDArray,
     parties: Parties,
     schedule: Schedule,
     seed: int,
-) -> tuple[Goals, Journeys, Errands]:
-    plan, prospector = scene.plan, parties.prospector
-    navigation, exits = prospector.navigation, len(plan.exits)
-    if not schedule.errands:
-        return navigation.goals, filled(Journeys, 0, places=i32(0)), filled(Errands, 0)
-    things = {k for journey in prospector.journeys for stage in journey for k in stage}
+) -> tuple[Goals, Journeys, Activity]:
+    plan, access_cache = scene.plan, parties.access_cache
+    navigation, exits = access_cache.navigation, len(plan.exits)
+    if not schedule.has_journeys:
+        return navigation.goals, filled(Journeys, 0, places=i32(0)), filled(Activity, 0)
+    things = {k for journey in access_cache.journeys for stage in journey for k in stage}
     doors = [exits + k for k in things if k < len(plan.doors)]
     goals, n = with_doors(navigation.goals, plan, navigation.ways, doors), len(people)
 
@@ -65,18 +65,18 @@ def plan_errands(
     by_place = {name: np.zeros(COUNTS * len(plan.places), i32) for name in ("counted", "guests")}
     by_place["visits"] = np.zeros(len(plan.places), i32)
     chosen = np.full(len(journeys.goal), -1, i32)
-    return goals, journeys, filled(Errands, n, stage=legs.first[leader], chosen=chosen, **by_place)
+    return goals, journeys, filled(Activity, n, stage=legs.first[leader], chosen=chosen, **by_place)
 
 
 def _had_a_way_out(parties: Parties) -> NDArray[np.uint8]:
-    aims, prospector, found = (
+    aims, access_cache, found = (
         parties.aims,
-        parties.prospector,
+        parties.access_cache,
         np.zeros(len(parties.kind), np.uint8),
     )
     bound = np.flatnonzero((parties.refuge >= 0) | parties.unsheltered)
     for rows in (bound[k] for k in alike(aims.avoid[bound], aims.gap[bound])):
-        found[rows] = prospector(aims, rows[0]).ending(ANY_EXIT)[prospector.room[rows]]
+        found[rows] = access_cache(aims, rows[0]).ending(ANY_EXIT)[access_cache.room[rows]]
     return found
 
 
@@ -105,23 +105,23 @@ class _Legs:
     def _classes(self) -> list[tuple[NDArray, list[list[Stop]]]]:
         """Parties that can go the same ways, and their stages. Thing -1 is a refuge they lack."""
         parties, found = self._parties, []
-        aims, prospector, refuge = parties.aims, parties.prospector, parties.refuge
+        aims, access_cache, refuge = parties.aims, parties.access_cache, parties.refuge
         bound = (aims.journey > 0) | (refuge >= 0) | parties.unsheltered
         leaders = np.flatnonzero(bound & (self._size > 0))
-        exit = np.where(parties.unsheltered, A_REFUGE, prospector.usable_exit(aims.exit))
+        exit = np.where(parties.unsheltered, A_REFUGE, access_cache.usable_exit(aims.exit))
         for same in (leaders[k] for k in alike(*(c[leaders] for c in (*aims[:3], exit, refuge)))):
             one, first_refuge = same[0], len(self._plan.doors) + len(self._plan.places)
-            prospects, journey = prospector(aims, one), prospector.journeys[aims.journey[one]]
-            last = prospects.ending(exit[one] if refuge[one] < 0 else A_REFUGE)
+            access, journey = access_cache(aims, one), access_cache.journeys[aims.journey[one]]
+            last = access.ending(exit[one] if refuge[one] < 0 else A_REFUGE)
             journey = [*journey, *[[first_refuge + refuge[one]]] * int(refuge[one] >= 0)]
-            for rows in (same[k] for k in alike(prospects.reach.wing[prospector.room[same]])):
-                stages = prospects.stops(journey, last, prospector.room[rows[0]])
+            for rows in (same[k] for k in alike(access.reach.component[access_cache.room[same]])):
+                stages = access.stops(journey, last, access_cache.room[rows[0]])
                 found.append((rows, stages + [[Stop(-1, last)]] * int(parties.unsheltered[one])))
         return found
 
     def _write(self, rows: NDArray, stages: list[list[Stop]], begin: int) -> None:
         plan, columns, parties = self._plan, self.columns, self._parties
-        navigation, doors = parties.prospector.navigation, len(plan.doors)
+        navigation, doors = parties.access_cache.navigation, len(plan.doors)
         legs = self.first[rows] = begin + sum(map(len, stages)) * np.arange(len(rows))
         for stage in stages:
             end = legs + len(stage)
@@ -142,7 +142,7 @@ class _Legs:
     def draw_stays(self, seed: int) -> None:
         """How long each party stays, and where."""
         plan, people, columns = self._plan, self._people, self.columns
-        navigation, areas = self._parties.prospector.navigation, plan.stay_areas
+        navigation, areas = self._parties.access_cache.navigation, plan.stay_areas
         columns["stay"][:], used = 0, defaultdict[int, int](int)
         for (area, rooms), parts in self._stays.items():
             used[area] += 1

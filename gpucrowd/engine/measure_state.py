@@ -48,7 +48,7 @@ class Crossings(NamedTuple):
     # By person:
     set_off_on: NDArray[np.int32]  # the level of their start or last stay; that atop a flight
     start_left: NDArray[np.int32]  # when they last left the floor of their start
-    alarm_floor: Annotated[NDArray[np.int32], -1]  # where the last survey up to the alarm saw them
+    alarm_floor: Annotated[NDArray[np.int32], -1]  # where the last update up to the alarm saw them
     alarm_left: NDArray[np.int32]  # when they last left that
     came_from: Annotated[NDArray[np.int32], -1]  # the last level that they left
     door: Annotated[NDArray[np.int32], -1]  # the segment by which they last passed one
@@ -59,7 +59,7 @@ class Queues(NamedTuple):
     """At each opening, with the gaps, in the evacuation. Arrays of shape (openings,)."""
 
     whole: NDArray[np.int32]  # (1,): as in `Crossings`
-    waiting: NDArray[np.int32]  # in the present survey
+    waiting: NDArray[np.int32]  # in the present update
     longest: NDArray[np.int32]
     longest_at: NDArray[np.int32]
     ended_at: NDArray[np.int32]  # when it last had LEAST_QUEUE people
@@ -67,7 +67,7 @@ class Queues(NamedTuple):
     waited: NDArray[np.float64]  # person-seconds
     # (openings · 2,): for each direction through a gap. See `Crossings` for the named openings.
     passed: NDArray[np.int32]
-    earlier: NDArray[np.int32]  # as `passed` stood at the last but one multiple of PEAK_SURVEYS / 2
+    earlier: NDArray[np.int32]  # as `passed` stood at the last but one multiple of PEAK_UPDATES / 2
     lately: NDArray[np.int32]  # and at the last
     peak_flow: NDArray[np.float32]
 

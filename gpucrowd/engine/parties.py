@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gpucrowd.engine.prospects import A_REFUGE, ANY_EXIT, Aims, Prospector
+from gpucrowd.engine.access import A_REFUGE, ANY_EXIT, AccessCache, Aims
 from gpucrowd.engine.refuges import book_refuges
 from gpucrowd.engine.state import Kinds
 from gpucrowd.navigation import Navigation
@@ -32,7 +32,7 @@ class Parties(NamedTuple):
     refuge: NDArray[np.int32]  # as in `Events`
     unsheltered: NDArray[np.bool_]
     aims: Aims
-    prospector: Prospector
+    access_cache: AccessCache
 
 
 def form_parties(
@@ -40,24 +40,24 @@ def form_parties(
 ) -> Parties:
     """A group takes the exit and the journey of any member, and avoids what any of them avoids."""
     avoided, avoid = _joint_lists(people, group, len(scene.plan.lifts))
-    prospector = Prospector(scene, navigation, avoided, triangle)
-    gap = np.searchsorted(prospector.gaps, 2 * people.radius - FIT) + 1
+    access_cache = AccessCache(scene, navigation, avoided, triangle)
+    gap = np.searchsorted(access_cache.gaps, 2 * people.radius - FIT) + 1
     own = Aims(
-        people.avoid, gap * people.wheelchair, prospector.of_crowd[people.crowd], people.exit
+        people.avoid, gap * people.wheelchair, access_cache.of_crowd[people.crowd], people.exit
     )
     assigned = _highest(group, people.exit)
     flexible = _highest(group, people.exit == QUICKEST)
     wish = np.where(assigned >= 0, assigned, np.where(flexible, QUICKEST, NEAREST))
     joint = Aims(avoid, _highest(group, own.gap), _highest(group, own.journey), wish)
 
-    fate = _fates(prospector, joint)
+    fate = _fates(access_cache, joint)
     together, refuge = _highest(group, fate) == LEAVES, np.full(len(people), -1, np.int32)
     if not together.all():
-        accompanied, fate = ~_highest(group, fate != SHELTERS), _fates(prospector, own)
+        accompanied, fate = ~_highest(group, fate != SHELTERS), _fates(access_cache, own)
         accompanied &= _highest(group, fate == SHELTERS)
         needy = (fate == SHELTERS) & ~together
         refuge, accompanied = book_refuges(
-            prospector, people, group, own, joint, needy, accompanied
+            access_cache, people, group, own, joint, needy, accompanied
         )
         together |= accompanied
     aims = Aims._make(np.where(together, *pair) for pair in zip(joint, own, strict=True))
@@ -86,7 +86,7 @@ def form_parties(
         refuge=refuge,
         unsheltered=~together & (fate == SHELTERS) & (refuge < 0),
         aims=aims,
-        prospector=prospector,
+        access_cache=access_cache,
     )
 
 
@@ -116,18 +116,16 @@ def _joint_lists(people: Population, group: NDArray, lifts: int) -> tuple[NDArra
     return np.concatenate([people.avoided, joint]), avoid
 
 
-def _fates(prospector: Prospector, aims: Aims) -> NDArray[np.int8]:
+def _fates(access_cache: AccessCache, aims: Aims) -> NDArray[np.int8]:
     """A refuge is for those who avoid something, and whom that leaves no way to any exit."""
-    fate, exits = np.full(len(aims.avoid), TRAPPED, np.int8), prospector.usable_exit(aims.exit)
+    fate, exits = np.full(len(aims.avoid), TRAPPED, np.int8), access_cache.usable_exit(aims.exit)
     for rows in alike(aims.avoid, aims.gap, aims.journey, exits):
-        prospects, room = prospector(aims, rows[0]), prospector.room[rows]
-        journey = prospector.journeys[aims.journey[rows[0]]]
-        leaves = prospects.starts(journey, prospects.ending(exits[rows[0]]))[0][room]
-        if not leaves.all() and prospects.may_shelter:
-            out, safe = (
-                prospects.starts(journey, prospects.ending(k)) for k in (ANY_EXIT, A_REFUGE)
-            )
+        access, room = access_cache(aims, rows[0]), access_cache.room[rows]
+        journey = access_cache.journeys[aims.journey[rows[0]]]
+        leaves = access.starts(journey, access.ending(exits[rows[0]]))[0][room]
+        if not leaves.all() and access.may_shelter:
+            out, safe = (access.starts(journey, access.ending(k)) for k in (ANY_EXIT, A_REFUGE))
             fate[rows[(safe[0] & ~out[0])[room]]] = SHELTERS
         fate[rows[leaves]] = LEAVES
-    fate[prospector.triangle < 0] = TRAPPED
+    fate[access_cache.triangle < 0] = TRAPPED
     return fate

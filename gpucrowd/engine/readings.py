@@ -20,7 +20,7 @@ from gpucrowd.scene.plan import Lift
 
 _BY_PERSON = ("exit", "exit_time", "entry_time", "waiting_time", "separation")
 _READ = (
-    *("progress.status", "gates.passed", "mind.waited"),
+    *("progress.status", "gates.passed", "agents.waited"),
     *(f"tally.{name}" for name in (*_BY_PERSON, "entered", "line_time")),
     *(f"crowding.{name}" for name in ("peak", "congested_time", "seen")),
     *(f"crossings.{name}" for name in ("whole", "passed", "last", "mark", "origin")),
@@ -89,16 +89,16 @@ def outcome_arrays(w: World, slots: int) -> list[Any]:
     return [
         *(attrgetter(name)(w) for name in _READ),
         *frame_arrays(w, slots),
-        *(_event_arrays(w) if w.schedule.errands else ()),
+        *(_event_arrays(w) if w.schedule.has_journeys else ()),
     ]
 
 
 def _event_arrays(w: World) -> list[Any]:
     """In the order of `Events`, but with the waits in ms."""
-    journeys, errands, service = w.journeys, w.errands, w.service
+    journeys, activity, service = w.journeys, w.activity, w.service
     return [
-        *(journeys.refuge, errands.shelter_time, journeys.unsheltered, errands.missed),
-        *(errands.visits, service.served, service.waited, service.longest_wait),
+        *(journeys.refuge, activity.shelter_time, journeys.unsheltered, activity.missed),
+        *(activity.visits, service.served, service.waited, service.longest_wait),
         *(service.longest, service.longest_at, w.cars.trips),
     ]
 
@@ -144,7 +144,7 @@ def _usage_of(read: dict[str, NDArray], dt: float, legend: Legend) -> Usage:
         times("start_left"),
         read["crossings.alarm_floor"],
         times("alarm_left"),
-        read["mind.waited"],
+        read["agents.waited"],
         service * dt,
     )
 

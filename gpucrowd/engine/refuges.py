@@ -7,14 +7,14 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
-from gpucrowd.engine.prospects import Aims, Prospector, Prospects
+from gpucrowd.engine.access import Access, AccessCache, Aims
 from gpucrowd.navigation import Navigation
 from gpucrowd.navigation.goals import link_ends
 from gpucrowd.people.population import Population
 from gpucrowd.sorting import alike
 
 # What a booking is worth, beside the walk. That counts for at most 1 in all.
-SHELTER_WORTH, COMPANY_WORTH = 1e4, 2.0
+SHELTER_WORTH, TOGETHER_WORTH = 1e4, 2.0
 MOST_NODES = 2000  # of the search for the best bookings. One that ends early gives valid ones too
 
 
@@ -27,7 +27,7 @@ class _Offers(NamedTuple):
 
 
 def book_refuges(
-    prospector: Prospector,
+    access_cache: AccessCache,
     people: Population,
     group: NDArray,
     own: Aims,
@@ -45,11 +45,11 @@ def book_refuges(
     sizes, needing = np.bincount(group), np.bincount(group, needy)
     led = np.flatnonzero(accompanied & needy & (sizes[group] > 1))
     led = led[np.unique(group[led], return_index=True)[1]]
-    alone = _offers(prospector, people, own, np.flatnonzero(needy))
-    offers = _Offers._make(map(np.append, alone, _offers(prospector, people, joint, led)))
+    alone = _offers(access_cache, people, own, np.flatnonzero(needy))
+    offers = _Offers._make(map(np.append, alone, _offers(access_cache, people, joint, led)))
     whole, of_group = np.arange(len(offers.person)) >= len(alone.person), group[offers.person]
     places = np.where(whole, sizes[of_group], 1)
-    worth = np.where(whole, SHELTER_WORTH * needing[of_group] + COMPANY_WORTH, SHELTER_WORTH)
+    worth = np.where(whole, SHELTER_WORTH * needing[of_group] + TOGETHER_WORTH, SHELTER_WORTH)
     worth -= offers.distance / (1 + offers.distance.max(initial=0)) / max(len(led), 1)
 
     # Each needy person takes at most one of the offers that are for them.
@@ -60,7 +60,7 @@ def book_refuges(
         (len(persons), len(people) + len(sizes)),
     )
     covers = holders[:, np.where(whole, len(people) + of_group, offers.person)].tocsr()
-    capacity = np.array([each.capacity for each in prospector.navigation.plan.refuges])
+    capacity = np.array([each.capacity for each in access_cache.navigation.plan.refuges])
     columns = np.arange(len(worth))
     fills = csr_array((places, (offers.refuge, columns)), (len(capacity), len(worth)))
     taken = _choose(worth, covers, fills, capacity)
@@ -88,16 +88,16 @@ def _choose(worth: NDArray, covers: csr_array, fills: csr_array, capacity: NDArr
     return np.zeros_like(taken) if found.x is None else found.x > 0.5
 
 
-def _offers(prospector: Prospector, people: Population, aims: Aims, persons: NDArray) -> _Offers:
+def _offers(access_cache: AccessCache, people: Population, aims: Aims, persons: NDArray) -> _Offers:
     """The walk counts from the start, or else from the last stage of a journey."""
-    navigation, found = prospector.navigation, [_Offers(persons[:0], persons[:0], np.empty(0))]
+    navigation, found = access_cache.navigation, [_Offers(persons[:0], persons[:0], np.empty(0))]
     ways, regions = navigation.ways, navigation.regions
     for rows in (persons[k] for k in alike(*(each[persons] for each in aims[:3]))):
-        prospects, journey = prospector(aims, rows[0]), prospector.journeys[aims.journey[rows[0]]]
-        region = navigation.mesh.region[prospector.triangle[rows]]
-        graph = _backwards(navigation, prospects)
+        access, journey = access_cache(aims, rows[0]), access_cache.journeys[aims.journey[rows[0]]]
+        region = navigation.mesh.region[access_cache.triangle[rows]]
+        graph = _backwards(navigation, access)
         for refuge in range(len(navigation.plan.refuges)):
-            can = prospects.starts(journey, prospects.sheltering(refuge))[0][prospector.room[rows]]
+            can = access.starts(journey, access.sheltering(refuge))[0][access_cache.room[rows]]
             if not can.any():
                 continue
             parts = np.flatnonzero(ways.area == len(navigation.plan.places) + refuge)
@@ -110,7 +110,7 @@ def _offers(prospector: Prospector, people: Population, aims: Aims, persons: NDA
                 )
                 distance[same] = (walk + onward[out]).min(axis=1)
             if journey:
-                distance[:] = _from_stage(navigation, prospects.ways_of(journey[-1]), onward)
+                distance[:] = _from_stage(navigation, access.ways_of(journey[-1]), onward)
             found.append(_Offers(rows[can], np.full(len(distance), refuge), distance))
     return _Offers._make(map(np.concatenate, zip(*found, strict=True)))
 
@@ -125,9 +125,9 @@ def _from_stage(navigation: Navigation, stage: NDArray[np.bool_], onward: NDArra
     return least
 
 
-def _backwards(navigation: Navigation, prospects: Prospects) -> csr_array:
+def _backwards(navigation: Navigation, access: Access) -> csr_array:
     """The links that these people can take, each from its end to its start."""
     ways = navigation.ways
     way, onward = link_ends(navigation.regions, ways, navigation.mesh.region[ways.beyond])
-    kept = (prospects.reach.usable & (ways.clear >= prospects.width))[way]
+    kept = (access.reach.usable & (ways.clear >= access.width))[way]
     return csr_array((ways.link[kept], (onward[kept], way[kept])), (ways.total, ways.total))

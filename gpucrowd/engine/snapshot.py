@@ -17,6 +17,9 @@ from gpucrowd.navigation.lattice import key_of
 
 Arrays = dict[str, NDArray]
 
+# The parts of `World` that checkpoints know by another name. The other names in this file, and
+# those that `Engine.save` gives, are the stored ones.
+_STORED_AS = {"agents": "mind", "history": "trails", "activity": "errands"}
 _BY_SLOT: dict[str, Any] = {"now": Motion, "body": Body}
 _CHANGING = World._fields[World._fields.index("gates") :]
 _LEFT_OUT = (  # scratch, or fixed
@@ -25,7 +28,7 @@ _LEFT_OUT = (  # scratch, or fixed
     *("gates.point", "service.law", "service.centiles"),
 )
 # These hold numbers of triangles and ways, or follow from them.
-_ORIENTATION = (
+_FROM_NAVIGATION = (
     *("traffic.", "costs.", "trails.", "sources.", "mind.then", "mind.followed", "mind.mark"),
     *("body.way", "body.triangle", "body.remaining", "body.slack"),
     *("queues.", "crossings.door", "crossings.enclosure"),
@@ -40,7 +43,7 @@ _ESSENTIAL = (
 def changing(world: World) -> dict[str, Any]:
     """The arrays that a run changes and reads again."""
     named = {
-        f"{part}.{name}": array
+        f"{_STORED_AS.get(part, part)}.{name}": array
         for part in _CHANGING
         for name, array in getattr(world, part)._asdict().items()
         if not isinstance(array, np.generic)
@@ -61,11 +64,11 @@ def fingerprint(navigation: Navigation) -> NDArray[np.uint32]:
 
 def fits(saved: Arrays, fresh: Arrays) -> bool:
     """Whether an engine that saves `fresh` at its start can take up `saved`."""
-    oriented = np.array_equal(saved.get("navigation", ()), fresh["navigation"])
+    same_navigation = np.array_equal(saved.get("navigation", ()), fresh["navigation"])
     return all(name in saved for name in _ESSENTIAL) and all(
         array.dtype == fresh[name].dtype and (is_by_slot(name) or _has_room(name, array, fresh))
         for name, array in saved.items()
-        if name in fresh and (oriented or not name.startswith(_ORIENTATION))
+        if name in fresh and (same_navigation or not name.startswith(_FROM_NAVIGATION))
     )
 
 
@@ -75,9 +78,11 @@ def _has_room(name: str, array: NDArray, fresh: Arrays) -> bool:
     return shorter or array.shape == fresh[name].shape
 
 
-def disoriented(saved: Arrays, sources: Sources) -> Arrays:
+def without_routes(saved: Arrays, sources: Sources) -> Arrays:
     """Without all that depends on the navigation, and ready for everyone to choose anew."""
-    kept = {name: each.copy() for name, each in saved.items() if not name.startswith(_ORIENTATION)}
+    kept = {
+        name: each.copy() for name, each in saved.items() if not name.startswith(_FROM_NAVIGATION)
+    }
     inside = np.flatnonzero(saved["body.beyond"] == 0)
     slot = np.full(len(saved["tally.exit"]), -1, np.int32)
     slot[saved["body.person"][inside]] = inside
@@ -88,7 +93,7 @@ def disoriented(saved: Arrays, sources: Sources) -> Arrays:
     }
 
 
-def remeasured(saved: Arrays, navigation: Navigation) -> Arrays:
+def with_older_measures(saved: Arrays, navigation: Navigation) -> Arrays:
     """Marks the counts that it lacks as incomplete, so that no figure is made from them.
 
     Earlier releases measured density in the grid's cells. Each probe goes on from its cell's.
@@ -105,7 +110,7 @@ def remeasured(saved: Arrays, navigation: Navigation) -> Arrays:
     return found | saved
 
 
-def completed(saved: Arrays, people: People) -> Arrays:
+def with_slot_defaults(saved: Arrays, people: People) -> Arrays:
     """With the fields of the slots that it lacks. The others are as the engine was built."""
     lacking = [
         (part, record)

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpucrowd.engine.constants import FAR, UNDECIDED
-from gpucrowd.engine.errand_state import Cars, Errands, Journeys, Service
+from gpucrowd.engine.journey_state import Activity, Cars, Journeys, Service
 from gpucrowd.engine.measure_state import Crossings, Crowding, Queues
 from gpucrowd.model import Model
 from gpucrowd.navigation.records import (
@@ -94,20 +94,20 @@ class People(NamedTuple):
     delay: NDArray[np.float32]  # when their group sets off
     due: NDArray[np.int32]  # the step from which a source lets them in
     # Members of a group agree in the rest.
-    group: NDArray[np.int32]  # of Company; -1: alone
+    group: NDArray[np.int32]  # of Membership; -1: alone
     slowest: NDArray[np.float32]  # the least speed
     wish: NDArray[np.int32]  # an exit, NEAREST or QUICKEST
     kind: NDArray[np.int32]  # of Kinds
     sees_queues: NDArray[np.int32]  # 1: their route is the quickest; 0: the shortest
 
 
-class Mind(NamedTuple):
+class Agents(NamedTuple):
     """What changes, but is read too seldom to be worth sorting, by person."""
 
-    slot: Annotated[NDArray[np.int32], -1]  # as of the last survey; -1: has yet to come
+    slot: Annotated[NDArray[np.int32], -1]  # as of the last update; -1: has yet to come
     then: Annotated[NDArray[np.int32], -1]  # the way that they expect to take after this one
     resolved: NDArray[np.int32]  # the step until which they stand by their last switch
-    followed: Annotated[NDArray[np.int32], -1]  # the last choice in Trails that they took
+    followed: Annotated[NDArray[np.int32], -1]  # the last choice in History that they took
     mark: NDArray[np.float32]  # the least Body.remaining so far, carried over from way to way
     waited: NDArray[np.float32]  # s that they have stood aside for their companions
     ticket: NDArray[np.int32]  # the step at which they came to the head of a gate's queue
@@ -130,10 +130,10 @@ class Kinds(NamedTuple):
     shortest: NDArray[np.uint8]  # they use the table without queues, which then counts blocked ways
 
 
-class Company(NamedTuple):
+class Membership(NamedTuple):
     """The groups of two or more."""
 
-    groups: np.int32
+    total: np.int32
     member_start: NDArray[np.int32]  # (groups + 1,) into `member`
     member: NDArray[np.int32]  # persons
     strongest: NDArray[np.float32]  # by member: the strongest tie within the group
@@ -142,19 +142,19 @@ class Company(NamedTuple):
     strength: NDArray[np.float32]
 
 
-class Trails(NamedTuple):
+class History(NamedTuple):
     """The ways that each group has chosen, for its members to follow. Arrays of shape (groups,)."""
 
     choices: NDArray[np.int32]  # how many so far
-    stirred: NDArray[np.int32]  # 1: a member has taken a new way since the last survey
-    way: NDArray[np.int32]  # (groups · TRAIL,): choice c stands at c % TRAIL
+    stirred: NDArray[np.int32]  # 1: a member has taken a new way since the last update
+    way: NDArray[np.int32]  # (groups · HISTORY,): choice c stands at c % HISTORY
     stage: NDArray[np.int32]  # likewise: the stage of the journey for which it was made
 
 
 class Traffic(NamedTuple):
     """The queues, by way."""
 
-    passed: NDArray[np.int32]  # since the last survey
+    passed: NDArray[np.int32]  # since the last update
     oncoming: NDArray[np.int32]  # how many are about to pass it the other way
     flow: NDArray[np.float32]  # the people/s that it passes when there is a queue
     blocked: NDArray[np.float32]  # s: what it costs that someone stands in it
@@ -163,7 +163,7 @@ class Traffic(NamedTuple):
     walking: Annotated[NDArray[np.int32], FAR]
     held_up: Annotated[NDArray[np.int32], FAR]
     stuck: Annotated[NDArray[np.int32], FAR]  # held up by someone who will not move
-    standing: Annotated[NDArray[np.int32], -1]  # by region: the last survey that saw such a person
+    standing: Annotated[NDArray[np.int32], -1]  # by region: the last update that saw such a person
     used: Annotated[NDArray[np.int32], -1]  # likewise, that saw someone make for a way of it
     mixed: Annotated[NDArray[np.int32], -1]  # and for two of them, or for one from both sides
     # By bin of distance from a way:
@@ -182,7 +182,7 @@ class Costs(NamedTuple):
     onward: NDArray[np.float32]  # (tables · inner ways · stride,): from beyond a way to each goal
     best: NDArray[np.int32]  # (tables · inner ways,): the exit for which that is least
     least: NDArray[np.float32]  # (tables · inner ways,): the time to that exit
-    news: NDArray[np.int32]  # by region: the last survey that changed a way's gate or least walk
+    news: NDArray[np.int32]  # by region: the last update that changed a way's gate or least walk
 
 
 class Gates(NamedTuple):
@@ -214,7 +214,7 @@ class Tally(NamedTuple):
     """The results, by person unless noted. See engine.outcome.Outcome."""
 
     people: np.int32
-    interval: np.float32  # between surveys
+    interval: np.float32  # between updates
     exit: Annotated[NDArray[np.int32], -1]
     exit_time: Annotated[NDArray[np.float32], np.nan]
     entry_time: Annotated[NDArray[np.float32], np.nan]
@@ -230,7 +230,7 @@ class Progress(NamedTuple):
     last_event: np.int32  # of the delays, the arrivals and the gates' schedules
     patience: np.int32
     # The SLOTS in use, how many have LEFT, whether the run has STALLED, when someone last
-    # PROGRESSED, the last survey at which a gate had CHANGED, and how many are SHELTERED.
+    # PROGRESSED, the last update at which a gate had CHANGED, and how many are SHELTERED.
     status: NDArray[np.int32]
 
 
@@ -238,13 +238,11 @@ class Schedule(NamedTuple):
     """Periods in steps, each a multiple of the one before. See engine.schedule."""
 
     sort: np.int32
-    survey: np.int32
-    review: np.int32  # of the costs and of everyone's progress
+    update: np.int32
+    cycle: np.int32  # of the costs and of everyone's progress
     notice: np.int32  # how many steps ahead people see a segment coming
     seed: np.uint32
-    errands: (
-        np.int32
-    )  # 1: there are journeys, refuges or service points. Else their arrays are empty
+    has_journeys: np.int32
 
 
 class Sorting(NamedTuple):
@@ -285,7 +283,7 @@ class World(NamedTuple):
     schedule: Schedule
     people: People
     kinds: Kinds
-    company: Company
+    groups: Membership
     goals: Goals
     journeys: Journeys
     # What changes.
@@ -293,9 +291,9 @@ class World(NamedTuple):
     sources: Sources
     traffic: Traffic
     costs: Costs
-    trails: Trails
-    mind: Mind
-    errands: Errands
+    history: History
+    agents: Agents
+    activity: Activity
     service: Service
     cars: Cars
     tally: Tally
@@ -311,7 +309,7 @@ class World(NamedTuple):
     spare: Body
 
 
-def turns(world: World) -> tuple[World, ...]:
+def buffer_views(world: World) -> tuple[World, ...]:
     """The world with its copies in each order. A step flips bit 0 of the index, a sort both."""
     moved = world._replace(now=world.next, next=world.now)
     return world, moved, *(w._replace(body=w.spare, spare=w.body) for w in (world, moved))

@@ -1,6 +1,6 @@
 """The parts into which the *sole gaps* divide a plan.
 
-A sole gap is a neck that nothing leads round, such as a room's only doorway. It offers no choice,
+A sole gap is a bottleneck that nothing leads round, such as a room's only doorway. It offers no choice,
 so it is no way. But it is where the queue stands, so people are counted there. The enclosures
 and their sole gaps make a forest.
 """

@@ -1,4 +1,4 @@
-"""Covers the floors with triangles whose edges follow the walls, gates, seams, necks and zones."""
+"""Covers the floors with triangles whose edges follow the walls, gates, seams, bottlenecks and zones."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -8,9 +8,9 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from gpucrowd.navigation.berths import berths, clearances
+from gpucrowd.navigation.bottlenecks import bottlenecks_at_doors, find_bottlenecks
+from gpucrowd.navigation.clearances import corner_clearances, wall_clearances
 from gpucrowd.navigation.nearby import Nearby, distances
-from gpucrowd.navigation.necks import find_necks, necks_at_doors
 from gpucrowd.navigation.outline import TOLERANCE, Outline, edges_of, ends_of
 from gpucrowd.navigation.records import DOOR, EXIT, GAP, LIFT, LINE, OPENING, SEAM, WALL
 from gpucrowd.navigation.triangulation import triangulate
@@ -18,9 +18,12 @@ from gpucrowd.navigation.zones import slow_areas
 from gpucrowd.scene.plan import Exit, Floor, Place, Plan, Refuge, Zone
 from gpucrowd.threads import in_threads
 
-NECK, BORDER = LIFT + 1, LIFT + 2  # more kinds of line: a neck, and the border of a zone
+BOTTLENECK, BORDER = (
+    LIFT + 1,
+    LIFT + 2,
+)  # more kinds of line: a bottleneck, and the border of a zone
 OPEN = LIFT + 3  # an edge that follows no line
-WAY_KINDS = (DOOR, SEAM, LIFT, NECK, BORDER)
+WAY_KINDS = (DOOR, SEAM, LIFT, BOTTLENECK, BORDER)
 
 GRID = 1e-3  # m; corners are rounded to this
 WIDEST_WAY = 4.0  # m; a wider door, seam or border is several ways side by side
@@ -36,8 +39,8 @@ class Triangles(NamedTuple):
     point: NDArray[np.int64]  # a number for that place on its floor
     twin: NDArray[np.int64]  # the same edge in the triangle beyond; -1: the floor ends
     kind: NDArray[np.int64]  # of the line that it follows, the first in order of kinds
-    ref: NDArray[np.int64]  # as in `Segments`. A neck has a number of its own
-    berth: NDArray[np.float64]  # (edges, 3): with neck_x and neck_y
+    ref: NDArray[np.int64]  # as in `Segments`. A bottleneck has a number of its own
+    clearance: NDArray[np.float64]  # (edges, 3): with bottleneck_x and bottleneck_y
     room: NDArray[np.float64]  # the widest body that can stand on it; inf if that is not in doubt
     floor: NDArray[np.int64]  # (triangles,)
     pace: NDArray[np.float64]  # (triangles,)
@@ -104,7 +107,7 @@ def cover_floors(plan: Plan, outline: Outline, min_gap: float) -> Triangles:
             part._replace(
                 point=part.point + points,
                 twin=np.where(part.twin < 0, -1, part.twin + edges),
-                ref=np.where(part.kind == NECK, part.ref + edges, part.ref),
+                ref=np.where(part.kind == BOTTLENECK, part.ref + edges, part.ref),
                 exit_edges=part.exit_edges + np.array([edges, 0]),
                 exit_areas=part.exit_areas + np.array([edges // 3, 0]),
                 stay_areas=part.stay_areas + np.array([edges // 3, 0]),
@@ -152,21 +155,25 @@ def _cuts(outline: Outline, floor: int, slow: dict, min_gap: float) -> _Lines:
     openings = ends[kind == OPENING].reshape(-1, 4) @ np.sqrt([2, 3, 5, 7])
     exits &= ~np.isin(ends.reshape(-1, 4) @ np.sqrt([2, 3, 5, 7]), openings)
 
-    necks = find_necks(outline.areas[floor], outline.rings[floor], outline.rims[floor], min_gap)
+    bottlenecks = find_bottlenecks(
+        outline.areas[floor], outline.rings[floor], outline.rims[floor], min_gap
+    )
     tree = shapely.STRtree(shapely.linestrings(ends[doors]))
-    neck, door = tree.query(shapely.linestrings(necks), "dwithin", 2 * GRID)
-    narrower = _lengths(necks)[neck] < np.minimum(_lengths(ends[doors])[door] - 0.02, WIDEST_BODY)
-    necks = np.delete(necks, neck[~narrower], axis=0)  # the door stands for these
+    bottleneck, door = tree.query(shapely.linestrings(bottlenecks), "dwithin", 2 * GRID)
+    narrower = _lengths(bottlenecks)[bottleneck] < np.minimum(
+        _lengths(ends[doors])[door] - 0.02, WIDEST_BODY
+    )
+    bottlenecks = np.delete(bottlenecks, bottleneck[~narrower], axis=0)  # the door stands for these
     if doors.any():
-        at_doors = necks_at_doors(outline.areas[floor], outline.rings[floor], ends[doors])
-        necks = np.concatenate([necks, at_doors])
+        at_doors = bottlenecks_at_doors(outline.areas[floor], outline.rings[floor], ends[doors])
+        bottlenecks = np.concatenate([bottlenecks, at_doors])
     borders = [_lines(edges_of(area.boundary), BORDER, 0) for area in slow.values()]
     doorways = _lines(_overshot(ends[doors], 3 * TOLERANCE), DOOR, ref[doors])
     return _joined(
         [
             _lines(_overshot(ends[gaps], 3 * GRID), GAP, 0),
             _lines(ends[exits], EXIT, ref[exits]),
-            _lines(_overshot(necks, 3 * GRID), NECK, np.arange(len(necks))),
+            _lines(_overshot(bottlenecks, 3 * GRID), BOTTLENECK, np.arange(len(bottlenecks))),
             _in_pieces(_joined([doorways, *borders])),
         ]
     )
@@ -247,12 +254,16 @@ def _cover(plan: Plan, outline: Outline, floor: int, lines: _Lines, slow: dict) 
     order = order[np.argsort(-lines.kind[line[order]], kind="stable")]  # the last one stands
     kind[edge[order]], ref[edge[order]] = lines.kind[line[order]], lines.ref[line[order]]
 
-    narrow = lines.ends[np.isin(lines.kind, (NECK, DOOR))]
+    narrow = lines.ends[np.isin(lines.kind, (BOTTLENECK, DOOR))]
     room, doubtful = np.full(len(twin), np.inf), np.isin(kind[fixed], (OPENING, DOOR, SEAM, BORDER))
-    # A whole neck is its own room. A piece that another line cuts off may lie close to a wall.
-    doubtful |= (kind[fixed] == NECK) & (bool(slow) | (np.hypot(*(end - start).T) < SHORT_PIECE))
+    # A whole bottleneck is its own room. A piece that another line cuts off may lie close to a wall.
+    doubtful |= (kind[fixed] == BOTTLENECK) & (
+        bool(slow) | (np.hypot(*(end - start).T) < SHORT_PIECE)
+    )
     edges = fixed[doubtful]
-    room[edges] = 2 * clearances(outline, floor, start[doubtful], end[doubtful], twin[edges] < 0)
+    room[edges] = 2 * wall_clearances(
+        outline, floor, start[doubtful], end[doubtful], twin[edges] < 0
+    )
 
     def covered_by(things: Iterable[Exit | Place | Refuge]) -> NDArray[np.int64]:
         pairs = [np.empty((0, 2), np.int64)]
@@ -268,7 +279,7 @@ def _cover(plan: Plan, outline: Outline, floor: int, lines: _Lines, slow: dict) 
         twin=twin,
         kind=kind,
         ref=ref,
-        berth=berths(outline, floor, narrow, whole * GRID)[point],
+        clearance=corner_clearances(outline, floor, narrow, whole * GRID)[point],
         room=room,
         floor=np.full(len(twin) // 3, floor),
         pace=pace[face[inside]],

@@ -187,7 +187,7 @@ def _terrain(plan: Plan) -> Terrain:
 
 def _mesh(mesh: Triangles, region: NDArray, start: NDArray, listed: NDArray) -> Mesh:
     along = mesh.place[mesh.end] - mesh.place
-    floats = (*mesh.place.T, *(along.T / np.hypot(*along.T)), *mesh.berth.T)
+    floats = (*mesh.place.T, *(along.T / np.hypot(*along.T)), *mesh.clearance.T)
     return Mesh._make(
         [np.ascontiguousarray(each, np.float32) for each in floats]
         + [each.astype(np.int32) for each in (region, start, listed)]

@@ -14,12 +14,12 @@ from scipy.spatial import KDTree
 
 from gpucrowd.navigation.enclosures import enclose
 from gpucrowd.navigation.goals import link_ends
-from gpucrowd.navigation.mesh import NECK, Triangles
+from gpucrowd.navigation.mesh import BOTTLENECK, Triangles
 from gpucrowd.navigation.paths import Seeds
 from gpucrowd.navigation.records import Openings, Regions, Ways
 from gpucrowd.scene.plan import Plan
 
-DOORWAY = 1.0  # m; a neck so near a named opening, and about as wide, is a part of it
+DOORWAY = 1.0  # m; a bottleneck so near a named opening, and about as wide, is a part of it
 _ABOUT = 0.85
 
 
@@ -57,15 +57,17 @@ def list_openings(
     sole[edges] = (distance >= DOORWAY) | (length[edges] < _ABOUT * width[own[nearest]])
     enclosures = enclose(mesh, across, sole, seeds)
 
-    is_neck = (ways.exit < 0) & (mesh.kind[seeds.edge[seeds.start[:-1]] * (ways.exit < 0)] == NECK)
+    is_bottleneck = (ways.exit < 0) & (
+        mesh.kind[seeds.edge[seeds.start[:-1]] * (ways.exit < 0)] == BOTTLENECK
+    )
     start, end = link_ends(regions, ways, region_of[ways.beyond])
-    beside = is_neck[start] & (of_way[start] < 0) & (of_way[end] >= 0) & (ways.link < DOORWAY)
+    beside = is_bottleneck[start] & (of_way[start] < 0) & (of_way[end] >= 0) & (ways.link < DOORWAY)
     beside &= ways.clear[start] >= _ABOUT * width[end]
     of_way[start[beside]] = of_way[end[beside]]
     back = np.where(ways.back >= 0, ways.back, np.arange(ways.total))
-    of_way = np.where(is_neck & (of_way < 0), of_way[back], of_way)
+    of_way = np.where(is_bottleneck & (of_way < 0), of_way[back], of_way)
 
-    unnamed = np.flatnonzero(is_neck & (of_way < 0))
+    unnamed = np.flatnonzero(is_bottleneck & (of_way < 0))
     first, gap = np.unique(np.minimum(unnamed, back[unnamed]), return_inverse=True)
     of_way[unnamed] = named + gap
     of_ways = floor[first], ways.x[first], ways.y[first], np.minimum(ways.clear, width + 1)[first]

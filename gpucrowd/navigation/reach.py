@@ -30,9 +30,11 @@ class Passages(NamedTuple):
     clear: NDArray[np.float32]
 
 
-def find_passages(mesh: Triangles, necks: NDArray[np.bool_], ways: Ways, seeds: Seeds) -> Passages:
-    """`necks` are the edges of the narrow places that are no ways."""
-    room = faces(mesh.twin, (mesh.kind == OPEN) & ~necks)
+def find_passages(
+    mesh: Triangles, bottlenecks: NDArray[np.bool_], ways: Ways, seeds: Seeds
+) -> Passages:
+    """`bottlenecks` are the edges of the narrow places that are no ways."""
+    room = faces(mesh.twin, (mesh.kind == OPEN) & ~bottlenecks)
     floor = np.zeros(room.max(initial=-1) + 1, np.int32)
     floor[room] = mesh.floor
     way = np.arange(ways.total).repeat(np.diff(seeds.start))
@@ -40,7 +42,7 @@ def find_passages(mesh: Triangles, necks: NDArray[np.bool_], ways: Ways, seeds: 
     way, seed = way[within], seeds.edge[within]
     start = room[np.where(seed < 0, -1 - seed, seed // 3)]
     end = np.where(ways.exit[way] < 0, room[ways.beyond[way]], start)
-    edge = np.flatnonzero(necks)
+    edge = np.flatnonzero(bottlenecks)
     width = np.hypot(*(mesh.place[mesh.end[edge]] - mesh.place[edge]).T)
     return Passages(
         room,
@@ -98,7 +100,7 @@ class Reach:
         return self._flood(self._steps, np.flatnonzero(rooms))
 
     @cached_property
-    def wing(self) -> NDArray[np.int32]:
+    def component(self) -> NDArray[np.int32]:
         """A label for each room. Rooms share it if each can be reached from the other."""
         graph = csr_array((np.ones(len(self._steps[0])), self._steps), (self.rooms,) * 2)
         return connected_components(graph, connection="strong")[1]

@@ -106,10 +106,10 @@ class Mesh(NamedTuple):
     y: NDArray[np.float32]
     ux: NDArray[np.float32]  # the edge's direction
     uy: NDArray[np.float32]
-    berth: NDArray[np.float32]  # how far from the corner people try to stay as they round it
-    # The narrowest neck at the corner, as a vector of length 1 / the berth that it leaves room for.
-    neck_x: NDArray[np.float32]
-    neck_y: NDArray[np.float32]
+    clearance: NDArray[np.float32]  # how far from the corner people try to stay as they round it
+    # The narrowest bottleneck at the corner, as a vector of length 1 / the berth that it leaves room for.
+    bottleneck_x: NDArray[np.float32]
+    bottleneck_y: NDArray[np.float32]
     region: NDArray[np.int32]  # (triangles,)
     triangle_start: NDArray[np.int32]  # (cells + 1,) into `triangle`
     triangle: NDArray[np.int32]  # the triangles that touch each cell of the grid
@@ -129,7 +129,7 @@ class Regions(NamedTuple):
 class Ways(NamedTuple):
     """The ways out of the regions, each in one direction. Arrays of shape (ways,), unless noted.
 
-    An *inner* way is one edge of the mesh: a door, a neck, the end of a flight, a zone's border or
+    An *inner* way is one edge of the mesh: a door, a bottleneck, the end of a flight, a zone's border or
     a lift's door. The others are the pieces of the exits, and the parts of the places and refuges.
     """
 

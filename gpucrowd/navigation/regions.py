@@ -7,17 +7,25 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import breadth_first_order
 
-from gpucrowd.navigation.mesh import BORDER, NECK, OPEN, WAY_KINDS, Triangles, components, faces
+from gpucrowd.navigation.mesh import (
+    BORDER,
+    BOTTLENECK,
+    OPEN,
+    WAY_KINDS,
+    Triangles,
+    components,
+    faces,
+)
 from gpucrowd.navigation.records import LIFT
 
-DOORWAY = 1.5  # m; two necks in a row that are nearer than this, or than their width, are one
+DOORWAY = 1.5  # m; two bottlenecks in a row that are nearer than this, or than their width, are one
 # The paths of a region take its triangles times its ways. A region past both of these is halved.
 LARGEST_REGION, FEWEST_TRIANGLES = 500_000, 512
 
 
 class Division(NamedTuple):
-    kind: NDArray[np.int64]  # by edge, with OPEN for a neck that needs no way
-    sole: NDArray[np.bool_]  # by edge: it is such a neck because nothing leads round it
+    kind: NDArray[np.int64]  # by edge, with OPEN for a bottleneck that needs no way
+    sole: NDArray[np.bool_]  # by edge: it is such a bottleneck because nothing leads round it
     region: NDArray[np.int32]  # by triangle
 
 
@@ -25,7 +33,8 @@ def divide(mesh: Triangles, across: NDArray) -> Division:
     """`across` is, for each edge, the triangle that people reach by crossing it, or -1."""
     kind = mesh.kind.copy()
     sole, wider = (
-        np.isin(mesh.ref, each) & (kind == NECK) for each in _needless_necks(mesh, across)
+        np.isin(mesh.ref, each) & (kind == BOTTLENECK)
+        for each in _needless_bottlenecks(mesh, across)
     )
     kind[sole | wider] = OPEN
     while True:
@@ -36,7 +45,7 @@ def divide(mesh: Triangles, across: NDArray) -> Division:
         kind[cut] = BORDER
 
 
-def _needless_necks(mesh: Triangles, across: NDArray) -> list[NDArray[np.int64]]:
+def _needless_bottlenecks(mesh: Triangles, across: NDArray) -> list[NDArray[np.int64]]:
     """Those that offer no choice, as nothing leads round them, and the wider face of a doorway."""
     face = faces(mesh.twin, mesh.kind == OPEN)
     edges = np.flatnonzero(np.isin(mesh.kind, WAY_KINDS) & (across >= 0))
@@ -54,14 +63,15 @@ def _needless_necks(mesh: Triangles, across: NDArray) -> list[NDArray[np.int64]]
     apart = np.linalg.norm(np.diff(start + end, axis=1)[:, 0], axis=1) / 2
     area, widest = np.bincount(face, mesh.area)[plain], width.max(axis=1)
     doorway = (apart < np.maximum(widest, DOORWAY)) & (area <= 1.5 * widest * apart)
-    # Of two equals a door or a seam stays, or else the neck with the lower number.
-    rank = np.rint(width * 100) + np.where(mesh.kind[pairs] == NECK, 2, 0)
+    # Of two equals a door or a seam stays, or else the bottleneck with the lower number.
+    rank = np.rint(width * 100) + np.where(mesh.kind[pairs] == BOTTLENECK, 2, 0)
     rank += np.where(mesh.kind[pairs] == BORDER, np.inf, mesh.ref[pairs] / (len(across) + 1e4))
     wider = pairs[np.arange(len(pairs)), rank.argmax(axis=1)][doorway]
-    numbers, pieces = np.unique(mesh.ref[mesh.kind == NECK], return_counts=True)
-    whole = numbers[pieces == 2]  # a neck that a line crosses stays
+    numbers, pieces = np.unique(mesh.ref[mesh.kind == BOTTLENECK], return_counts=True)
+    whole = numbers[pieces == 2]  # a bottleneck that a line crosses stays
     return [
-        np.intersect1d(mesh.ref[each[mesh.kind[each] == NECK]], whole) for each in (bridges, wider)
+        np.intersect1d(mesh.ref[each[mesh.kind[each] == BOTTLENECK]], whole)
+        for each in (bridges, wider)
     ]
 
 

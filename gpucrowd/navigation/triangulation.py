@@ -81,11 +81,11 @@ def _turn(mesh: Triangulation, a: int, b: int, c: int) -> int:
 @subroutine
 def _locate(mesh: Triangulation, point: int, edge: int) -> int:
     """A half-edge of the triangle that holds the point. Varying the turns rules out a loop."""
-    tried, chance = 0, 1
+    tried, random = 0, 1
     while tried < 3:
         if _turn(mesh, mesh.corner[edge], mesh.corner[_next(edge)], point) < 0:
-            edge, tried, chance = mesh.twin[edge], 0, chance * 48271 % 2147483647
-        edge, tried = _next(edge) if chance & 64 else _previous(edge), tried + 1
+            edge, tried, random = mesh.twin[edge], 0, random * 48271 % 2147483647
+        edge, tried = _next(edge) if random & 64 else _previous(edge), tried + 1
     return edge
 
 

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
-from gpucrowd.navigation.mesh import BORDER, GRID, NECK, WAY_KINDS, Triangles, components
+from gpucrowd.navigation.goals import link_ends
+from gpucrowd.navigation.mesh import BORDER, BOTTLENECK, GRID, WAY_KINDS, Triangles, components
 from gpucrowd.navigation.parts import Parts
 from gpucrowd.navigation.paths import Seeds
 from gpucrowd.navigation.records import (
@@ -149,7 +150,7 @@ def _openings(mesh: Triangles, length: NDArray) -> tuple[NDArray, NDArray]:
     walled = np.zeros(mesh.point.max(initial=0) + 1, np.bool_)
     end, solid = mesh.point[mesh.end], np.isin(mesh.kind, (WALL, GAP))
     walled[mesh.point[solid]] = walled[end[solid]] = True
-    edges = np.flatnonzero(np.isin(mesh.kind, (OPENING, DOOR, SEAM, LIFT, NECK)))
+    edges = np.flatnonzero(np.isin(mesh.kind, (OPENING, DOOR, SEAM, LIFT, BOTTLENECK)))
     edge, point = np.tile(edges, 2), np.concatenate([mesh.point[edges], end[edges]])
     edge, point = edge[~walled[point]], point[~walled[point]]
     keys = np.stack([point, mesh.kind[edge], mesh.ref[edge]])
@@ -255,10 +256,7 @@ def with_tables(ways: Ways, regions: Regions, region_of: NDArray, longest: NDArr
 
 def with_rows(ways: Ways, regions: Regions, region_of: NDArray) -> Ways:
     """The inner ways numbered from the exits outward, in which order costs spread fastest."""
-    way = np.arange(ways.total).repeat(np.diff(ways.link_start))
-    onward = (
-        regions.way_start[region_of[ways.beyond[way]]] + np.arange(len(way)) - ways.link_start[way]
-    )
+    way, onward = link_ends(regions, ways, region_of[ways.beyond])
     graph = csr_array((ways.link, (onward, way)), (ways.total, ways.total))
     distance = dijkstra(
         graph, indices=np.flatnonzero((ways.exit >= 0) & (ways.area < 0)), min_only=True

@@ -200,6 +200,6 @@ def test_no_frame_is_recorded_after_an_end_that_the_host_saw_late(
 
     late = record("late.h5")
     assert round(late.time / 0.1) % schedule.unwatched(packed(name, 0)[1])
-    monkeypatch.setattr(schedule, "unwatched", lambda world: int(world.schedule.survey))
+    monkeypatch.setattr(schedule, "poll_steps", lambda world: int(world.schedule.update))
     assert record("prompt.h5").time == late.time
     assert contents(tmp_path / "late.h5") == contents(tmp_path / "prompt.h5")

@@ -315,7 +315,7 @@ class Person:
 
 
 def step(model, dt, area, exits, crowd):
-    """With a survey. `exits` are open lines on the boundary, with the area on their left."""
+    """With an update. `exits` are open lines on the boundary, with the area on their left."""
     sees, tau = sight(area, crowd.place), model.relaxation_time
     roles, walls = find_roles(model, crowd, sees), walls_of(area, exits)
     velocity, impatience = np.zeros_like(crowd.velocity), np.zeros_like(crowd.impatience)

@@ -38,7 +38,7 @@ def test_fault_2_a_queue_behind_a_thin_wall_does_not_touch_a_walker(backend, pre
         return track.x[:, 0], track.y[:, 0]
 
     spots = lattice(np.arange(6, 11.9, 0.4), [1.15, 1.55, 1.95])
-    queue = at(*spots, first_id=2, radius=0.19, speed=1.3)  # the top speed sets the surveys' steps
+    queue = at(*spots, first_id=2, radius=0.19, speed=1.3)  # the top speed sets the updates' steps
     alone = walk()
     assert alone[0][-1] > 9
     np.testing.assert_allclose(walk(queue), alone, atol=1e-5)

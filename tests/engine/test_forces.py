@@ -179,7 +179,7 @@ def ways_of(way, navigation):
 
 
 def engine_step(scene, crowd, backend):
-    """A step with a survey, a second after the start. The crowd gains what the routes decide."""
+    """A step with an update, a second after the start. The crowd gains what the routes decide."""
     model = scene.model
     navigation = navigation_for(model.range, model.radius_min, crowd.pace, crowd.stepped)
     simulation = gpucrowd.Simulation(scene, backend=backend, site=navigation)
@@ -191,19 +191,19 @@ def engine_step(scene, crowd, backend):
     state["now.impatience"], state["body.strain"] = crowd.impatience[person], crowd.strain[person]
     state["body.course_x"], state["body.course_y"] = reference.points(crowd.course_before[person]).T
     state["body.free"] = (crowd.speed * crowd.started)[person]
-    state["steps"] = 2 * engine.schedule.survey
+    state["steps"] = 2 * engine.schedule.update
     state["mind.resolved"][:] = 1_000_000  # so that nobody changes their way
     state["progress.status"][CHANGED] = -1
     engine.restore(state)
     home = crowd.home - complex(*scene.plan.origin)
-    engine._stepper.write(engine._world.mind.home_x, home.real)
-    engine._stepper.write(engine._world.mind.home_y, home.imag)
+    engine._stepper.write(engine._world.agents.home_x, home.real)
+    engine._stepper.write(engine._world.agents.home_y, home.imag)
     (way,) = by_person(simulation, "way")
     simulation.step(1)
     found, route = observe(simulation)
     way_after, lag = by_person(simulation, "way", "lag")
     np.testing.assert_array_equal(way_after, way)
-    strain = reference.strain_after(crowd, engine.schedule.survey * simulation.dt)
+    strain = reference.strain_after(crowd, engine.schedule.update * simulation.dt)
     crowd = crowd._replace(route=route, course=course_of(simulation), lag=lag, strain=strain)
     return found, crowd._replace(ways=ways_of(way, navigation))
 

@@ -15,7 +15,7 @@ from gpucrowd.engine.cpu.stepper import CpuStepper
 from gpucrowd.engine.cuda import module as cuda
 from gpucrowd.engine.cuda import rows
 from gpucrowd.engine.cuda.stepper import CudaStepper
-from gpucrowd.engine.schedule import turn_at
+from gpucrowd.engine.schedule import view_at
 from gpucrowd.engine.snapshot import changing, is_by_slot
 from gpucrowd.errors import GpucrowdError
 from gpucrowd.grouping import find_groups
@@ -169,7 +169,7 @@ class Lockstep(CpuStepper):
         self.floors, self.held = set(), set()
 
     def pairs(self, step):
-        worlds = [each.worlds[turn_at(self.worlds[0].schedule, step)] for each in (self, self.twin)]
+        worlds = [each.worlds[view_at(self.worlds[0].schedule, step)] for each in (self, self.twin)]
         ours, theirs = (
             changing(w) | {"first": w.scratch.first_waiting, "next": w.scratch.next_waiting}
             for w in worlds
@@ -177,7 +177,7 @@ class Lockstep(CpuStepper):
         return [(name, ours[name], theirs[name]) for name in ours]
 
     def compare(self, step):
-        world = self.worlds[turn_at(self.worlds[0].schedule, step)]
+        world = self.worlds[view_at(self.worlds[0].schedule, step)]
         live = world.sorting.slots[0]
         for name, ours, theirs in self.pairs(step)[:-2]:  # a gate's list may be in any order
             count = live if is_by_slot(name) else None
@@ -329,9 +329,9 @@ def test_splitting_the_steps_changes_no_bit_and_keeps_few_graphs(device, monkeyp
     assert len(split._stepper._rows._graphs) == 8
 
 
-def test_one_call_may_span_surveys_and_neither_waits_nor_records_twice(device, monkeypatch):
+def test_one_call_may_span_updates_and_neither_waits_nor_records_twice(device, monkeypatch):
     whole, engine = start("room", device), start("room", device)
-    whole.advance(12 * int(whole.schedule.survey) + 3)
+    whole.advance(12 * int(whole.schedule.update) + 3)
     with monkeypatch.context() as patch:
         for waits in ("synchronize", "download", "empty"):
             patch.delattr(type(device), waits)
@@ -340,7 +340,7 @@ def test_one_call_may_span_surveys_and_neither_waits_nor_records_twice(device, m
     engine.settle()
     for ours, theirs in zip(engine.frame(), whole.frame(), strict=True):
         np.testing.assert_array_equal(ours, theirs)
-    assert len(engine._stepper._rows._graphs) == 2  # a review, and the rest
+    assert len(engine._stepper._rows._graphs) == 2  # a cycle, and the rest
 
 
 @pytest.mark.parametrize("cut", [1, 40, 93, 146])

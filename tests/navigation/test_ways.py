@@ -67,7 +67,7 @@ def test_a_doorway_is_a_way_if_another_exit_offers_a_choice():
     assert navigation.ways.clear[out] == pytest.approx([1, 2], abs=0.003)
 
 
-def test_a_door_in_a_doorway_stands_for_its_neck():
+def test_a_door_in_a_doorway_stands_for_its_bottleneck():
     navigation = partitioned(
         (1, 2), (6, 8), doors=[{"shape": [(6.1, 1), (6.1, 2)], "max_flow": 0.4}]
     )
@@ -84,7 +84,7 @@ def test_the_bays_between_the_pillars_of_a_hall_are_no_ways(seed):
 
 
 @pytest.mark.parametrize(
-    ("side", "lane", "is_neck"),
+    ("side", "lane", "is_bottleneck"),
     [
         (0.5, 2.9, True),
         (0.5, 3.1, False),
@@ -94,19 +94,21 @@ def test_the_bays_between_the_pillars_of_a_hall_are_no_ways(seed):
         (5, 10.1, False),
     ],
 )
-def test_a_neck_is_up_to_three_times_as_wide_as_its_obstacle_within_3_and_10_m(side, lane, is_neck):
+def test_a_bottleneck_is_up_to_three_times_as_wide_as_its_obstacle_within_3_and_10_m(
+    side, lane, is_bottleneck
+):
     block = box(15, lane, 15 + side, lane + side)  # its size is its diagonal
     navigation = navigation_of(box(0, 0, 40, 2 * lane + side), DOOR, obstacles=[block])
     clear = navigation.ways.clear[navigation.ways.exit < 0]
-    assert clear == pytest.approx([lane] * 4 * is_neck, abs=0.003)
+    assert clear == pytest.approx([lane] * 4 * is_bottleneck, abs=0.003)
 
 
 @settings(max_examples=15)
 @given(st.integers(0, 10_000))
-def test_a_neck_runs_from_wall_to_wall_and_a_disc_of_its_clear_width_fits_on_it(seed):
+def test_a_bottleneck_runs_from_wall_to_wall_and_a_disc_of_its_clear_width_fits_on_it(seed):
     navigation = cluttered(seed)
     ways, walls = navigation.ways, area_of(navigation).boundary - shapely.LineString(DOOR)
-    # Two necks that cross are ways in pieces, each with the clear width of its whole neck.
+    # Two bottlenecks that cross are ways in pieces, each with the clear width of its whole bottleneck.
     whole = (ways.exit < 0) & (ways.clear < 2 * ways.half + 0.003)
     ends = shapely.points(shapely.get_coordinates(lines_of(navigation)[whole]))
     assume(whole.any())

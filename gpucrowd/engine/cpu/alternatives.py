@@ -11,27 +11,27 @@ from numpy import float32 as f32
 from gpucrowd.engine.constants import (
     COUNTS,
     FAR,
-    FEW_STEPS,
+    FREE_DETOUR,
     GAIN_SECONDS,
     GAIN_SHARE,
     GUESTS,
+    LEG_RESOLVE_SECONDS,
     LONGEST_STAY,
     NEARING,
     NO_WAY,
     OUTWARD,
     QUEUE_TAIL,
     QUEUING,
-    RECONSIDERING,
+    RECONSIDER_TIME,
     RESOLVE_SECONDS,
-    REVIEW_TIME,
+    TIE_BREAK,
     WALKING,
-    WHIM,
 )
-from gpucrowd.engine.cpu.chance import chance
+from gpucrowd.engine.cpu.activity import is_door, way_inward
 from gpucrowd.engine.cpu.choice import Party, at_stage, reroute, set_target, slot_at, wish_of
-from gpucrowd.engine.cpu.errands import is_door, way_inward
-from gpucrowd.engine.cpu.lanes import fmax, fmin, sqrt
 from gpucrowd.engine.cpu.options import Option, best_option, choose_way, no_option, own_table, weigh
+from gpucrowd.engine.cpu.rng import uniform
+from gpucrowd.engine.cpu.simd import fmax, fmin, sqrt
 from gpucrowd.engine.cpu.steer import keep_track
 from gpucrowd.engine.state import World
 from gpucrowd.jit import i64, inline, subroutine
@@ -70,17 +70,17 @@ def time_of(w: World, i: int, leg: int, live: int) -> f32:
 @inline
 def wait_of(w: World, i: int, leg: int, walk: f32, size: int) -> f32:
     """What the queue or the crowd there adds. A party does not wait for itself."""
-    errands, journeys, person = w.errands, w.journeys, w.body.person[i]
+    activity, journeys, person = w.activity, w.journeys, w.body.person[i]
     point, area = w.goals.point[journeys.goal[leg]], journeys.area[leg]
-    own = size if leg == errands.leg[person] else 0
+    own = size if leg == activity.leg[person] else 0
     if point >= 0:
         ahead = max(w.service.expected[point] - own, 0)
-        if errands.doing[person] == QUEUING and errands.point[person] == point:
-            ahead = errands.rank[person]
+        if activity.doing[person] == QUEUING and activity.point[person] == point:
+            ahead = activity.rank[person]
         return f32(ahead) * w.points.mean[point]
     wait = time_of(w, i, leg, i64(1)) - walk
     if 0 <= area < journeys.places:
-        others = max(errands.guests[COUNTS * area + GUESTS] - own, 0)
+        others = max(activity.guests[COUNTS * area + GUESTS] - own, 0)
         crowded = f32(others) / f32(journeys.capacity[area])
         wait += crowded * fmin(journeys.stay[leg], LONGEST_STAY)
     return wait
@@ -89,7 +89,7 @@ def wait_of(w: World, i: int, leg: int, walk: f32, size: int) -> f32:
 @subroutine
 def best_leg(w: World, i: int, size: int) -> Verdict:
     """For a party of this size. Among legs that are about equally near, only their waits count."""
-    stage, own = i64(w.errands.stage[w.body.person[i]]), w.errands.leg[w.body.person[i]]
+    stage, own = i64(w.activity.stage[w.body.person[i]]), w.activity.leg[w.body.person[i]]
     end, nearest = i64(w.journeys.end[stage]), f32(np.inf)
     for leg in range(stage, end):
         nearest = fmin(nearest, time_of(w, i, leg, i64(0)))
@@ -100,7 +100,11 @@ def best_leg(w: World, i: int, size: int) -> Verdict:
         walk = time_of(w, i, leg, i64(0))
         if walk < np.inf:
             wait = wait_of(w, i, leg, walk, size)
-            time = fmax(walk, nearest + FEW_STEPS) + wait + WHIM * chance(~w.schedule.seed, leg, 0)
+            time = (
+                fmax(walk, nearest + FREE_DETOUR)
+                + wait
+                + TIE_BREAK * uniform(~w.schedule.seed, leg, 0)
+            )
             best, least = (leg, time) if time < least else (best, least)
             own_time, own_wait = (time, wait) if leg == own else (own_time, own_wait)
     return Verdict(best, own_time - least, own_wait)
@@ -108,18 +112,22 @@ def best_leg(w: World, i: int, size: int) -> Verdict:
 
 @inline
 def change_leg(w: World, party: Party, i: int, size: int, step: int) -> None:
-    errands, stage = w.errands, w.errands.stage[w.body.person[i]]
+    activity, stage = w.activity, w.activity.stage[w.body.person[i]]
     leg, gain, wait = best_leg(w, i, size)
     if leg < 0 or gain <= GAIN_SECONDS + GAIN_SHARE * wait:
         return
-    errands.chosen[stage] = leg
+    activity.chosen[stage] = leg
     for member in range(party.begin, party.end):
         j = slot_at(w, party, member)
         if j >= 0 and time_of(w, j, leg, i64(0)) < np.inf:
             person = w.body.person[j]
-            errands.doing[person], errands.leg[person], errands.switched[person] = WALKING, leg, 1
-            errands.nearest[person] = FAR
-            w.mind.resolved[person] = step + np.int32(RECONSIDERING / w.model.dt)
+            activity.doing[person], activity.leg[person], activity.switched[person] = (
+                WALKING,
+                leg,
+                1,
+            )
+            activity.nearest[person] = FAR
+            w.agents.resolved[person] = step + np.int32(LEG_RESOLVE_SECONDS / w.model.dt)
             set_target(w, j, goal_of(w, j, leg))
     reroute(w, at_stage(party, stage), step)
 
@@ -127,14 +135,14 @@ def change_leg(w: World, party: Party, i: int, size: int, step: int) -> None:
 @inline
 def change_route(w: World, party: Party, i: int, step: int) -> None:
     """From a queue that merely lies on the way, or at one of several exits."""
-    errands, person, table = w.errands, w.body.person[i], own_table(w, i) | 1
+    activity, person, table = w.activity, w.body.person[i], own_table(w, i) | 1
     point, target, any_exit = (
-        errands.point[person],
+        activity.point[person],
         i64(w.body.target[i]),
         wish_of(w, i) == QUICKEST,
     )
     held = weigh(w, i, table, i64(w.body.way[i]), target)
-    behind = f32(w.service.expected[point] - errands.rank[person]) * w.points.mean[point]
+    behind = f32(w.service.expected[point] - activity.rank[person]) * w.points.mean[point]
     held = Option(held.time - behind, held.way, held.exit, held.distance)
     best = best_option(w, i, table, i64(QUICKEST) if any_exit else target, held)
     margin = GAIN_SECONDS + GAIN_SHARE * (w.service.wait[point] - behind)
@@ -143,44 +151,44 @@ def change_route(w: World, party: Party, i: int, step: int) -> None:
     for member in range(party.begin, party.end):
         j = slot_at(w, party, member)
         if j >= 0:
-            errands.doing[w.body.person[j]], errands.switched[w.body.person[j]] = WALKING, 1
-            w.mind.resolved[w.body.person[j]] = step + np.int32(RESOLVE_SECONDS / w.model.dt)
+            activity.doing[w.body.person[j]], activity.switched[w.body.person[j]] = WALKING, 1
+            w.agents.resolved[w.body.person[j]] = step + np.int32(RESOLVE_SECONDS / w.model.dt)
             set_target(w, j, best.exit)
             w.body.way[j] = NO_WAY  # so that they do not hold on to it
             choose_way(w, j, best.way, i64(NO_WAY), step)
 
 
 @inline
-def reconsider(w: World, party: Party, step: int) -> None:
+def reconsider_leg(w: World, party: Party, step: int) -> None:
     """While the whole party is still before a stage. Only the last in a queue leave it."""
-    errands, i, size, at_the_tail = w.errands, i64(-1), 0, False
+    activity, i, size, at_the_tail = w.activity, i64(-1), 0, False
     for member in range(party.begin, party.end):
         j = slot_at(w, party, member)
         if j < 0:
             continue
         person, first = w.body.person[j], w.body.person[j if i < 0 else i]
-        if errands.doing[person] > NEARING or errands.stage[person] != errands.stage[first]:
+        if activity.doing[person] > NEARING or activity.stage[person] != activity.stage[first]:
             return
-        if errands.checks[person] != errands.checks[first]:
+        if activity.checks[person] != activity.checks[first]:
             return
         size, i = size + 1, j if i < 0 else i
-        if errands.doing[person] == QUEUING:
+        if activity.doing[person] == QUEUING:
             at_the_tail |= (
-                errands.rank[person] >= w.service.length[errands.point[person]] - QUEUE_TAIL
+                activity.rank[person] >= w.service.length[activity.point[person]] - QUEUE_TAIL
             )
-            if errands.doing[first] != QUEUING or errands.rank[person] < errands.rank[first]:
+            if activity.doing[first] != QUEUING or activity.rank[person] < activity.rank[first]:
                 i = j
     if i < 0 or w.body.way[i] < 0 or f32(step) * w.model.dt < w.body.delay[i]:
         return
     person = w.body.person[i]
-    stage, queuing = errands.stage[person], errands.doing[person] == QUEUING
+    stage, queuing = activity.stage[person], activity.doing[person] == QUEUING
     several = stage != OUTWARD and w.journeys.end[stage] > stage + 1
-    turn = chance(~w.schedule.seed, person, step)
+    draw = uniform(~w.schedule.seed, person, step)
     if queuing:
-        looks = at_the_tail and errands.rank[person] > 0 and turn < 0.5
+        looks = at_the_tail and activity.rank[person] > 0 and draw < 0.5
     else:
-        looks = several and turn * REVIEW_TIME < w.tally.interval
-        looks &= not (errands.switched[person] and step < w.mind.resolved[person])
+        looks = several and draw * RECONSIDER_TIME < w.tally.interval
+        looks &= not (activity.switched[person] and step < w.agents.resolved[person])
     if not looks:
         return
     for member in range(party.begin, party.end):
@@ -188,7 +196,7 @@ def reconsider(w: World, party: Party, step: int) -> None:
         if j >= 0:
             keep_track(w, j, step)
     if queuing and not (
-        stage != OUTWARD and w.goals.point[w.body.target[i]] == errands.point[person]
+        stage != OUTWARD and w.goals.point[w.body.target[i]] == activity.point[person]
     ):
         change_route(w, party, i, step)
     elif several:

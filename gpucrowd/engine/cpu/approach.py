@@ -1,4 +1,4 @@
-"""Who comes up to a service point, in a survey. The twin of kernels/approach.cuh."""
+"""Who comes up to a service point, in an update. The twin of kernels/approach.cuh."""
 
 from numpy import float32 as f32
 
@@ -15,10 +15,10 @@ from gpucrowd.engine.constants import (
     STAYING,
     WALKING,
 )
+from gpucrowd.engine.cpu.activity import is_door, note_hindrance
 from gpucrowd.engine.cpu.costs import time_beyond, ways_beyond
-from gpucrowd.engine.cpu.errands import is_door, note_hindrance
-from gpucrowd.engine.cpu.lanes import fmax, fmin
 from gpucrowd.engine.cpu.memory import atomic_add, atomic_exchange
+from gpucrowd.engine.cpu.simd import fmax, fmin
 from gpucrowd.engine.state import World
 from gpucrowd.jit import i64, inline
 from gpucrowd.navigation.records import WALKING_SPEED
@@ -27,7 +27,7 @@ from gpucrowd.navigation.records import WALKING_SPEED
 @inline
 def served_way(w: World, i: int) -> int:
     """Their way, or else the one that they expect next, if it belongs to a point; or -1."""
-    way, then = i64(w.body.way[i]), i64(w.mind.then[w.body.person[i]])
+    way, then = i64(w.body.way[i]), i64(w.agents.then[w.body.person[i]])
     if w.ways.point[way] >= 0:
         return way
     return then if then >= 0 and w.ways.point[then] >= 0 else i64(-1)
@@ -64,24 +64,24 @@ def side_of(w: World, i: int, point: int) -> int:
 @inline
 def approach(w: World, i: int, step: int) -> bool:
     """Counts a place's guest, or one who nears a point. True: they count in its queue alone."""
-    errands, person, time = w.errands, w.body.person[i], f32(step) * w.model.dt
-    doing, leg, under_way = errands.doing[person], errands.leg[person], time >= w.body.delay[i]
+    activity, person, time = w.activity, w.body.person[i], f32(step) * w.model.dt
+    doing, leg, under_way = activity.doing[person], activity.leg[person], time >= w.body.delay[i]
     area = w.journeys.area[leg] if leg >= 0 else -1
     if 0 <= area < w.journeys.places and (under_way or doing == STAYING):
-        atomic_add(errands.counted, COUNTS * area + GUESTS, 1)
-        atomic_add(errands.counted, COUNTS * area + STAYERS, doing == STAYING)
+        atomic_add(activity.counted, COUNTS * area + GUESTS, 1)
+        atomic_add(activity.counted, COUNTS * area + STAYERS, doing == STAYING)
     if doing == NEARING and w.body.free[i] == 0:
         w.body.slack[i] = 0  # there may be room for them now
     if doing > QUEUING:
         return False
     way = served_way(w, i) if w.body.way[i] >= 0 else i64(-1)
     if doing == QUEUING:
-        own = i64(errands.point[person])
+        own = i64(activity.point[person])
         if w.body.way[i] < 0 or (way >= 0 and w.ways.point[way] != own):
-            errands.doing[person] = WALKING  # another point comes first
+            activity.doing[person] = WALKING  # another point comes first
             return False
-        errands.distance[person] = distance_to(w, i, own, fmax(w.body.remaining[i], 0))
-        errands.side[person], w.body.slack[i] = side_of(w, i, own), 0
+        activity.distance[person] = distance_to(w, i, own, fmax(w.body.remaining[i], 0))
+        activity.side[person], w.body.slack[i] = side_of(w, i, own), 0
         w.traffic.standing[w.ways.region[w.body.way[i]]] = step
         note_hindrance(w, i)
         return True
@@ -89,16 +89,16 @@ def approach(w: World, i: int, step: int) -> bool:
         return False
     point = i64(w.ways.point[way] if way >= 0 else w.goals.point[w.body.target[i]])
     if point < 0:
-        errands.switched[person] = 0
+        activity.switched[person] = 0
         return False
-    if point == errands.passed[person] and time < errands.passed_at[person] + 1:
+    if point == activity.passed[person] and time < activity.passed_at[person] + 1:
         return False
     distance, side = distance_to(w, i, point, fmax(w.body.remaining[i], 0)), side_of(w, i, point)
     reach = w.service.reach[2 * point + side] + JOINING
-    if distance < reach and errands.point[person] < 0:
-        errands.distance[person], errands.side[person] = distance, side
-        errands.next[person] = atomic_exchange(w.service.newcomer, point, person)
-    elif distance < reach + APPROACHING or errands.switched[person]:
+    if distance < reach and activity.point[person] < 0:
+        activity.distance[person], activity.side[person] = distance, side
+        activity.next[person] = atomic_exchange(w.service.newcomer, point, person)
+    elif distance < reach + APPROACHING or activity.switched[person]:
         atomic_add(w.service.coming, point, 1)
     else:  # if a door's front had a queue of its own, its back would look quicker
         return w.ways.point[w.body.way[i]] == point and w.points.gate[point] >= w.costs.exits

@@ -9,29 +9,27 @@ import numpy as np
 from numpy import float32 as f32
 
 from gpucrowd.engine.constants import (
-    CALM_REVIEWS,
+    CALM_FACTOR,
     CANDIDATES,
     CHANGED,
     GAIN_SECONDS,
     HEAD_ON,
+    HISTORY,
     LONGEST_PAUSE,
     NEWS_SECONDS,
     NO_WAY,
     OUTWARD,
     PAUSE_SHARE,
+    RECONSIDER_TIME,
     RESOLVE_SECONDS,
-    REVIEW_TIME,
     SQUEEZE_BREADTH,
     SQUEEZE_GAIN,
-    TRAIL,
     UNDECIDED,
     WALKING,
 )
-from gpucrowd.engine.cpu.chance import chance
-from gpucrowd.engine.cpu.company import slot_of
+from gpucrowd.engine.cpu.activity import doing_of, stage_of
 from gpucrowd.engine.cpu.costs import exit_by
-from gpucrowd.engine.cpu.errands import doing_of, stage_of
-from gpucrowd.engine.cpu.lanes import fmin
+from gpucrowd.engine.cpu.groups import slot_of
 from gpucrowd.engine.cpu.options import (
     Option,
     best_option,
@@ -44,7 +42,9 @@ from gpucrowd.engine.cpu.options import (
     time_by,
     weigh,
 )
-from gpucrowd.engine.cpu.steer import keep_track, leg
+from gpucrowd.engine.cpu.rng import uniform
+from gpucrowd.engine.cpu.simd import fmin
+from gpucrowd.engine.cpu.steer import first_stretch, keep_track
 from gpucrowd.engine.state import World
 from gpucrowd.jit import i64, inline, subroutine
 from gpucrowd.navigation.lookup import cell_of, path_to
@@ -68,7 +68,7 @@ def slot_at(w: World, party: Party, member: int) -> int:
 def slot_in(w: World, party: Party, member: int) -> int:
     """-1 for a member who has no say: one who is absent, at another stage, or not just walking."""
     i = slot_at(w, party, member)
-    if i < 0 or not w.schedule.errands:
+    if i < 0 or not w.schedule.has_journeys:
         return i
     takes_part = doing_of(w, i) == WALKING and party.stage in (-1, stage_of(w, i))
     return i if takes_part else i64(-1)
@@ -97,33 +97,35 @@ def choose_alone(w: World, i: int, step: int) -> None:
     if w.body.beyond[i] > 0 or doing_of(w, i) != WALKING:
         return
     person, anew = w.body.person[i], must_choose(w, i, step)
-    turn = chance(w.schedule.seed, person, step) * REVIEW_TIME / w.tally.interval
-    if (anew or turn < 1) and w.people.group[person] < 0:
+    draw = uniform(w.schedule.seed, person, step) * RECONSIDER_TIME / w.tally.interval
+    if (anew or draw < 1) and w.people.group[person] < 0:
         party = Party(i64(-1), i64(i), i64(i + 1), i64(-1))
         if anew:
             choose_exit(w, party, step)
         else:
-            review(w, party, i64(i), turn, step)
+            reconsider_way(w, party, i64(i), draw, step)
 
 
 @inline
 def choose_together(w: World, group: int, step: int) -> None:
-    begin, end = i64(w.company.member_start[group]), i64(w.company.member_start[group + 1])
-    if w.people.group[w.company.member[begin]] < 0:
+    begin, end = i64(w.groups.member_start[group]), i64(w.groups.member_start[group + 1])
+    if w.people.group[w.groups.member[begin]] < 0:
         return  # no route serves them all
     party, anew = Party(i64(group), begin, end, i64(-1)), False
-    stirred = w.trails.stirred[group] or w.progress.status[CHANGED] == step
+    stirred = w.history.stirred[group] or w.progress.status[CHANGED] == step
     for member in range(begin, end if stirred else begin):
         i = slot_in(w, party, member)
         anew |= i >= 0 and must_choose(w, i, step)
-    turn = chance(w.schedule.seed, w.company.member[begin], step) * REVIEW_TIME / w.tally.interval
+    draw = (
+        uniform(w.schedule.seed, w.groups.member[begin], step) * RECONSIDER_TIME / w.tally.interval
+    )
     if anew:
         choose_exit(w, at_stage(party, OUTWARD), step)
-    elif turn < 1:
-        i = slot_in(w, party, begin + step // w.schedule.survey % (end - begin))
+    elif draw < 1:
+        i = slot_in(w, party, begin + step // w.schedule.update % (end - begin))
         if i >= 0:
-            review(w, at_stage(party, stage_of(w, i)), i, turn, step)
-    if w.trails.stirred[group]:
+            reconsider_way(w, at_stage(party, stage_of(w, i)), i, draw, step)
+    if w.history.stirred[group]:
         keep_together(w, party, step)
 
 
@@ -205,8 +207,8 @@ def reroute(w: World, party: Party, step: int) -> None:
         i = slot_in(w, party, member)
         if i >= 0:
             if party.group >= 0:
-                w.mind.followed[w.body.person[i]] = w.trails.choices[party.group] - 1
-                w.trails.stirred[party.group] = 1
+                w.agents.followed[w.body.person[i]] = w.history.choices[party.group] - 1
+                w.history.stirred[party.group] = 1
             choose_way(w, i, i64(w.body.way[i]), i64(NO_WAY), step)
 
 
@@ -220,7 +222,7 @@ def is_hemmed_in(w: World, i: int, way: int) -> bool:
     bend = path_to(w.mesh, w.ways, w.paths, way, w.body.triangle[i], x, y).bend
     if bend == ARRIVED:
         return False
-    ex, ey, _ = leg(w, bend, x, y)
+    ex, ey, _ = first_stretch(w, bend, x, y)
     cell = cell_of(grid, w.body.floor[i], x, y)
     for row in range(grid.row_start[cell], grid.row_start[cell + 1]):
         middle = i64(grid.row_cell[row])
@@ -250,8 +252,8 @@ def wish_of(w: World, i: int) -> int:
 
 
 @subroutine
-def review(w: World, party: Party, i: int, turn: f32, step: int) -> None:
-    """Slot i weighs its way against the others, for its party. `turn` is at random below 1."""
+def reconsider_way(w: World, party: Party, i: int, draw: f32, step: int) -> None:
+    """Slot i weighs its way against the others, for its party. `draw` is at random below 1."""
     person, way, target = w.body.person[i], i64(w.body.way[i]), i64(w.body.target[i])
     wish, table = wish_of(w, i), own_table(w, i) | 1
     if way < 0 or w.body.free[i] == 0:
@@ -266,8 +268,8 @@ def review(w: World, party: Party, i: int, turn: f32, step: int) -> None:
     delay = abs(delay - time_by(w, table - 1, way, target, distance, False))
     changed = w.progress.status[CHANGED]
     news = wish == QUICKEST and changed > 0 and f32(step - changed) * w.model.dt < NEWS_SECONDS
-    calm = delay < GAIN_SECONDS and turn * CALM_REVIEWS > 1 and not news
-    if not blocked and (step < w.mind.resolved[person] or calm):
+    calm = delay < GAIN_SECONDS and draw * CALM_FACTOR > 1 and not news
+    if not blocked and (step < w.agents.resolved[person] or calm):
         return
     for member in range(party.begin, party.end):
         other = slot_in(w, party, member)
@@ -277,7 +279,7 @@ def review(w: World, party: Party, i: int, turn: f32, step: int) -> None:
                 return  # a companion has gone on ahead, or has yet to come this far
 
     pause = fmin(PAUSE_SHARE * delay, LONGEST_PAUSE)
-    w.mind.resolved[person] = max(w.mind.resolved[person], step + np.int32(pause / w.model.dt))
+    w.agents.resolved[person] = max(w.agents.resolved[person], step + np.int32(pause / w.model.dt))
     held = weigh(w, i, table, way, target)
     any_exit = wish == QUICKEST or (wish == NEAREST and blocked)
     best = best_option(w, i, table, i64(QUICKEST) if any_exit else target, held)
@@ -298,42 +300,44 @@ def review(w: World, party: Party, i: int, turn: f32, step: int) -> None:
         other = slot_in(w, party, member)
         if other >= 0 and nearest_exit(w, other, best.exit)[0] < np.inf:
             set_target(w, other, best.exit)
-            w.mind.resolved[w.body.person[other]] = step + np.int32(RESOLVE_SECONDS / w.model.dt)
+            w.agents.resolved[w.body.person[other]] = step + np.int32(RESOLVE_SECONDS / w.model.dt)
     if best.exit != target:
         reroute(w, party, step)
     if w.people.sees_queues[person]:
         take(w, i, best, step)
         if party.group >= 0:
-            blaze(w, party.group, i)
+            record_choice(w, party.group, i)
 
 
 @inline
-def blaze(w: World, group: int, i: int) -> None:
+def record_choice(w: World, group: int, i: int) -> None:
     """Adds a slot's way to its group's trail."""
-    choice = w.trails.choices[group]
-    w.trails.way[group * TRAIL + choice % TRAIL] = w.body.way[i]
-    w.trails.stage[group * TRAIL + choice % TRAIL] = stage_of(w, i)
-    w.trails.choices[group], w.mind.followed[w.body.person[i]] = choice + 1, choice
-    w.trails.stirred[group] = 1
+    choice = w.history.choices[group]
+    w.history.way[group * HISTORY + choice % HISTORY] = w.body.way[i]
+    w.history.stage[group * HISTORY + choice % HISTORY] = stage_of(w, i)
+    w.history.choices[group], w.agents.followed[w.body.person[i]] = choice + 1, choice
+    w.history.stirred[group] = 1
 
 
 @subroutine
 def keep_together(w: World, party: Party, step: int) -> None:
     """The first member to choose a way out of a region chooses for the others."""
-    w.trails.stirred[party.group] = 0  # a choice below stirs it again, for those listed before
+    w.history.stirred[party.group] = 0  # a choice below stirs it again, for those listed before
     for member in range(party.begin, party.end):
         i = slot_in(w, party, member)
         if i < 0 or w.body.way[i] < 0:
             continue
         person, way = w.body.person[i], i64(w.body.way[i])
-        followed, choices = w.mind.followed[person], w.trails.choices[party.group]
+        followed, choices = w.agents.followed[person], w.history.choices[party.group]
         if followed < choices - 1:
             keep_track(w, i, step)
             own = weigh(w, i, own_table(w, i), i64(w.body.way[i]), i64(w.body.target[i]))
             theirs = following(w, i, own) if own.way >= 0 else no_option()
             if theirs.way != own.way:
                 take(w, i, theirs, step)
-            followed, way = w.mind.followed[person], i64(w.body.way[i])
-        known = followed >= max(choices - TRAIL, 0)
-        if way >= 0 and not (known and w.trails.way[party.group * TRAIL + followed % TRAIL] == way):
-            blaze(w, party.group, i)
+            followed, way = w.agents.followed[person], i64(w.body.way[i])
+        known = followed >= max(choices - HISTORY, 0)
+        if way >= 0 and not (
+            known and w.history.way[party.group * HISTORY + followed % HISTORY] == way
+        ):
+            record_choice(w, party.group, i)

@@ -26,7 +26,7 @@ from gpucrowd.pipelines import announce
 Bundles = Sequence[Sequence[int]]
 
 _USES = (
-    *("engine/constants.py", "engine/schedule.py", "engine/state.py", "engine/errand_state.py"),
+    *("engine/constants.py", "engine/schedule.py", "engine/state.py", "engine/journey_state.py"),
     *("engine/measure_state.py", "model.py", "structs.py"),
     *("navigation/lookup.py", "navigation/records.py", "people/population.py"),
 )
@@ -35,8 +35,8 @@ _USES = (
 _BUNDLES = (
     (s.CHOOSE, s.STEER),
     (s.STEP,),
-    (s.ASSESS, s.LOOK),
-    (s.SURVEY, s.CONCLUDE),
+    (s.ASSESS, s.LOOK_AHEAD),
+    (s.OBSERVE, s.CONCLUDE),
     (s.TIME_LINKS, s.SPREAD_COSTS, s.FIND_BEST),
     (s.FIND_BINS, s.FIND_PLACES, s.REORDER),
 )

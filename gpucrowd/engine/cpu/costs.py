@@ -7,28 +7,28 @@ the order, so each back end takes its own: here, sweeps to and fro over WIDTH go
 import numpy as np
 from numpy import float32 as f32
 
-from gpucrowd.engine.constants import CHANGED, EXIT_BLOCK, GOAL_TURNS
-from gpucrowd.engine.cpu.lanes import WIDTH, any_of, first, fmin, load, select, spread, store
+from gpucrowd.engine.constants import CHANGED, EXIT_BLOCK, GOAL_ROTATION
 from gpucrowd.engine.cpu.packed import CpuWorld
 from gpucrowd.engine.cpu.queues import time_to
+from gpucrowd.engine.cpu.simd import WIDTH, any_of, broadcast, first, fmin, load, select, store
 from gpucrowd.engine.state import World
 from gpucrowd.jit import i64, inline
 
 
 @inline
 def is_stale(w: World, table: int, step: int) -> bool:
-    """Every table is made anew when a gate has changed, and those that see people at a review."""
+    """Every table is made anew when a gate has changed, and those that see people at a cycle."""
     live = table % 2 == 1 or w.kinds.shortest[table // 2] != 0
-    reviewed = live and step % w.schedule.review == 0
-    return reviewed or w.progress.status[CHANGED] == step
+    due = live and step % w.schedule.cycle == 0
+    return due or w.progress.status[CHANGED] == step
 
 
 @inline
-def is_its_turn(w: World, goal: int, step: int) -> bool:
-    """With many goals, the blocks of those past the exits take turns at the reviews."""
+def is_block_due(w: World, goal: int, step: int) -> bool:
+    """With many goals, the blocks of those past the exits take turns at the cycles."""
     block = goal // EXIT_BLOCK
-    always = block * EXIT_BLOCK < w.costs.exits or w.goals.total <= GOAL_TURNS * EXIT_BLOCK
-    in_turn = (block + step // w.schedule.review) % GOAL_TURNS == 0
+    always = block * EXIT_BLOCK < w.costs.exits or w.goals.total <= GOAL_ROTATION * EXIT_BLOCK
+    in_turn = (block + step // w.schedule.cycle) % GOAL_ROTATION == 0
     return bool(always or in_turn or w.progress.status[CHANGED] == step)
 
 
@@ -55,7 +55,7 @@ def spread_costs(w: CpuWorld, block: int) -> None:
     table, column = divmod(block * WIDTH, stride)
     origin, lowered = table * rows * stride + column, block * w.regions.total
     for row in range(rows):
-        store(costs.onward, origin + row * stride, spread(np.inf))
+        store(costs.onward, origin + row * stride, broadcast(np.inf))
     for goal in range(column, min(column + WIDTH, i64(w.goals.total))):
         for k in range(w.goals.final_start[goal], w.goals.final_start[goal + 1]):
             costs.onward[origin + w.goals.final[k] * stride + goal - column] = w.goals.final_cost[k]

@@ -5,9 +5,9 @@
 
 from numpy import float32 as f32
 
-from gpucrowd.engine.constants import EXACT_RANKS, LEAST_QUEUE, PEAK_SURVEYS, STREAMS, WAITING_SPEED
-from gpucrowd.engine.cpu.lanes import fmax, fmin
+from gpucrowd.engine.constants import EXACT_RANKS, LEAST_QUEUE, PEAK_UPDATES, STREAMS, WAITING_SPEED
 from gpucrowd.engine.cpu.memory import atomic_add
+from gpucrowd.engine.cpu.simd import fmax, fmin
 from gpucrowd.engine.state import World
 from gpucrowd.jit import i64, inline, subroutine
 
@@ -75,7 +75,7 @@ def follow_enclosure(w: World, i: int, step: int) -> None:
 @inline
 def count_exit(w: World, i: int, steps: int) -> None:
     person, level, way = i64(w.body.person[i]), i64(w.body.floor[i]), w.body.way[i]
-    if way >= 0 and w.ways.exit[way] >= 0:  # they may have passed a gap since the last survey
+    if way >= 0 and w.ways.exit[way] >= 0:  # they may have passed a gap since the last update
         goal = i64(w.openings.enclosure_of_way[way])
         count_sole_gaps(w, person, goal, goal, steps)
     count_crossing(w, person, i64(w.body.target[i]), level, steps)
@@ -98,7 +98,7 @@ def count_door(w: World, i: int, s: int, steps: int) -> None:
 
 
 @inline
-def count_climb(w: World, i: int, onto: int, steps: int) -> None:
+def count_floor_change(w: World, i: int, onto: int, steps: int) -> None:
     """Of someone about to change floors. A flight or a lift counts those who leave its far end."""
     person, floor, levels = i64(w.body.person[i]), i64(w.body.floor[i]), w.openings.levels
     level = i64(w.crossings.came_from[person])
@@ -120,8 +120,8 @@ def count_waiting(w: World, i: int) -> None:
     openings, way, person = w.openings, w.body.way[i], w.body.person[i]
     if way < 0:
         return
-    if openings.of_way[way] < 0 <= w.mind.then[person]:
-        way = w.mind.then[person]
+    if openings.of_way[way] < 0 <= w.agents.then[person]:
+        way = w.agents.then[person]
     opening, own = openings.of_way[way], i64(w.crossings.enclosure[person])
     if own >= 0 and own != openings.enclosure_of_way[way]:
         opening = openings.sole_gap[max(own, toward(w, own, i64(openings.enclosure_of_way[way])))]
@@ -133,9 +133,9 @@ def count_waiting(w: World, i: int) -> None:
 def time_flow(w: World, at: int, step: int) -> None:
     """Keeps the peak flow through a gap, in one direction."""
     queues = w.queues
-    flow = f32(queues.passed[at] - queues.earlier[at]) / (f32(PEAK_SURVEYS) * w.tally.interval)
+    flow = f32(queues.passed[at] - queues.earlier[at]) / (f32(PEAK_UPDATES) * w.tally.interval)
     queues.peak_flow[at] = fmax(queues.peak_flow[at], flow)
-    if step % (PEAK_SURVEYS // 2 * w.schedule.survey) == 0:
+    if step % (PEAK_UPDATES // 2 * w.schedule.update) == 0:
         queues.earlier[at], queues.lately[at] = queues.lately[at], queues.passed[at]
 
 

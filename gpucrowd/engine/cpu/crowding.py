@@ -8,22 +8,22 @@ from numpy import float32 as f32
 
 from gpucrowd.engine.constants import (
     CONGESTED_DENSITY,
-    DENSITY_SURVEYS,
     DENSITY_TIME,
+    DENSITY_UPDATES,
     GRADES,
     JOINT,
 )
-from gpucrowd.engine.cpu.belts import is_running
 from gpucrowd.engine.cpu.counting import is_waiting
-from gpucrowd.engine.cpu.lanes import (
+from gpucrowd.engine.cpu.escalators import is_running
+from gpucrowd.engine.cpu.simd import (
     WIDTH,
-    Lanes,
+    Vec,
     any_of,
+    broadcast,
     fabs,
     fmax,
     load,
     select,
-    spread,
     store,
 )
 from gpucrowd.engine.state import World
@@ -48,7 +48,7 @@ def is_deserted(w: World, patch: int) -> bool:
 
 
 @inline
-def weight_of(w: World, patch: int, x: Lanes, y: Lanes, j: int) -> Lanes:
+def weight_of(w: World, patch: int, x: Vec, y: Vec, j: int) -> Vec:
     """What the person in a slot counts for at these probes."""
     segments, dx, dy = w.segments, x - w.now.x[j], y - w.now.y[j]
     near = fmax(1 - (dx * dx + dy * dy) * f32(1 / DENSITY_RADIUS**2), 0)
@@ -84,23 +84,23 @@ def grade(w: World, patch: int, j: int, step: int) -> None:
     bounds, at = (GRADES - 1) * (FRUIN_QUEUE if queuing else probes.scale[patch]), 0
     for bound in range(bounds, bounds + GRADES - 1):
         at += density > probes.bound[bound]
-    w.crowding.seen[(2 * patch + queuing) * GRADES + at] += DENSITY_SURVEYS * w.schedule.survey
+    w.crowding.seen[(2 * patch + queuing) * GRADES + at] += DENSITY_UPDATES * w.schedule.update
 
 
 @inline
-def share_congested(before: Lanes, after: Lanes) -> Lanes:
+def share_congested(before: Vec, after: Vec) -> Vec:
     """Of the time between two measurements, in which density is taken to change evenly."""
     excess, change = fmax(fmax(before, after) - CONGESTED_DENSITY, 0), fabs(after - before)
     return select(excess > change, 1, excess / fmax(change, 1e-9))
 
 
 @inline
-def survey_patch(w: World, patch: int, step: int) -> None:
+def measure_patch(w: World, patch: int, step: int) -> None:
     """A patch with nobody near is left alone, and fades all at once when someone comes."""
-    probes, crowding, period = w.probes, w.crowding, DENSITY_SURVEYS * w.schedule.survey
+    probes, crowding, period = w.probes, w.crowding, DENSITY_UPDATES * w.schedule.update
     if not crowding.dense[patch] and is_deserted(w, patch):
         return
-    interval = f32(DENSITY_SURVEYS) * w.tally.interval
+    interval = f32(DENSITY_UPDATES) * w.tally.interval
     weight = f32(1) - np.exp(-interval / f32(DENSITY_TIME)) if step > 0 else f32(1)
     missed = (step - crowding.looked[patch]) // period - 1
     if missed > 0:
@@ -109,7 +109,7 @@ def survey_patch(w: World, patch: int, step: int) -> None:
             store(crowding.density, base, load(crowding.density, base) * kept)
     dense = False
     for base in range(patch * PATCH, (patch + 1) * PATCH, WIDTH):
-        x, y, people = load(probes.x, base), load(probes.y, base), spread(0)
+        x, y, people = load(probes.x, base), load(probes.y, base), broadcast(0)
         for row in range(probes.row_start[patch], probes.row_start[patch + 1]):
             first, end = (
                 w.sorting.start[probes.first_bin[row]],

@@ -72,7 +72,7 @@ def enter(w: World, candidate: int, step: int) -> None:
         return
     w.tally.entry_time[person] = f32(step) * w.model.dt
     if w.people.group[person] >= 0:
-        w.trails.stirred[w.people.group[person]] = 1
+        w.history.stirred[w.people.group[person]] = 1
 
 
 @inline

@@ -12,17 +12,20 @@ from gpucrowd.engine.constants import (
     COURSE_WIDTH,
     CROSSING,
     OFF_COURSE,
-    ONESELF,
+    OWN_WEIGHT,
     ROOM_TO_VEER,
     STREAM_WIDTH,
     TINY,
     WIDEST_VEER,
 )
 from gpucrowd.engine.cpu.forces import sat
-from gpucrowd.engine.cpu.lanes import (
+from gpucrowd.engine.cpu.memory import lowest_bit
+from gpucrowd.engine.cpu.packed import CpuWorld
+from gpucrowd.engine.cpu.sight import in_sight
+from gpucrowd.engine.cpu.simd import (
     WIDTH,
-    Lanes,
     Mask,
+    Vec,
     any_of,
     bits,
     fabs,
@@ -31,9 +34,6 @@ from gpucrowd.engine.cpu.lanes import (
     load,
     sqrt,
 )
-from gpucrowd.engine.cpu.memory import lowest_bit
-from gpucrowd.engine.cpu.packed import CpuWorld
-from gpucrowd.engine.cpu.sight import in_sight
 from gpucrowd.engine.state import Parameters
 from gpucrowd.jit import i64, inline
 from gpucrowd.navigation.lookup import cell_at, in_cells
@@ -59,13 +59,13 @@ class Outlook(NamedTuple):
 
 
 @inline
-def is_of_region(w: CpuWorld, way: int, theirs: Lanes) -> Mask:
+def is_of_region(w: CpuWorld, way: int, theirs: Vec) -> Mask:
     region = w.ways.region[way]
     return (theirs >= w.regions.way_start[region]) & (theirs < w.regions.way_start[region + 1])
 
 
 @inline
-def is_parting(w: CpuWorld, way: int, theirs: Lanes) -> Mask:
+def is_parting(w: CpuWorld, way: int, theirs: Vec) -> Mask:
     """Their way is another out of the same region, or the same one from its other side."""
     back = (theirs >= 0) & (theirs == w.ways.back[way])
     return back | (is_of_region(w, way, theirs) & (theirs != way))
@@ -79,7 +79,7 @@ def is_off_course(w: CpuWorld, i: int, j: int) -> Mask:
 
 
 @inline
-def is_wary(w: CpuWorld, i: int, step: int) -> bool:
+def must_look_ahead(w: CpuWorld, i: int, step: int) -> bool:
     """Whether someone has room to veer, and may have anybody to look out for."""
     way = w.body.way[i]
     if way < 0 or w.body.beyond[i] > 0 or w.body.free[i] == 0 or w.model.foresight == 0:
@@ -135,7 +135,7 @@ def urge_to_avoid(p: Parameters, ahead: f32, aside: f32, facing: f32, leftward: 
 
 
 @inline
-def behold(w: CpuWorld, so_far: Outlook, i: int, j: int, own: bool, step: int) -> Outlook:
+def add_to_outlook(w: CpuWorld, so_far: Outlook, i: int, j: int, own: bool, step: int) -> Outlook:
     now, (avoiding, crossers, against, along) = w.now, so_far
     dx, dy, ex, ey = now.x[j] - now.x[i], now.y[j] - now.y[i], now.ex[i], now.ey[i]
     distance, aside = sqrt(dx * dx + dy * dy), dy * ex - dx * ey
@@ -182,12 +182,12 @@ def look_ahead(w: CpuWorld, i: int, step: int) -> None:
                     )
                     found = bits(seen & ((walks & others) | (~walks & in_the_way)))
                 while found:
-                    outlook = behold(w, outlook, i, j + i64(lowest_bit(found)), own, step)
+                    outlook = add_to_outlook(w, outlook, i, j + i64(lowest_bit(found)), own, step)
                     found &= found - 1
-        if outlook.against <= ONESELF:
+        if outlook.against <= OWN_WEIGHT:
             break
     avoiding, leftward, against, along = outlook
     veer = p.veering * avoiding - p.cutting_behind * leftward / (f32(1) + f32(0.5) * fabs(leftward))
     w.body.veer[i] = WIDEST_VEER * sat(veer / WIDEST_VEER)
-    along += ONESELF
+    along += OWN_WEIGHT
     w.body.haste[i] += p.insistence * fmax(against - along, 0) / (against + along)

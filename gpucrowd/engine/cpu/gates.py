@@ -4,8 +4,8 @@ import numpy as np
 from numpy import float32 as f32
 
 from gpucrowd.engine.constants import GATE_LAG, GATE_PATIENCE, QUEUING
-from gpucrowd.engine.cpu.lanes import fmax, fmin
 from gpucrowd.engine.cpu.memory import atomic_exchange
+from gpucrowd.engine.cpu.simd import fmax, fmin
 from gpucrowd.engine.state import Gates, World
 from gpucrowd.jit import i64, inline, subroutine
 
@@ -27,12 +27,12 @@ def admits(w: World, gate: int, person: int, step: int) -> bool:
     if is_shut(w.gates, gate, step):
         return False
     if w.gates.point[gate] >= 0:
-        errands = w.errands
-        waits = errands.doing[person] == QUEUING and errands.point[person] == w.gates.point[gate]
-        return waits and f32(step) * w.model.dt >= errands.due[person]
+        activity = w.activity
+        waits = activity.doing[person] == QUEUING and activity.point[person] == w.gates.point[gate]
+        return waits and f32(step) * w.model.dt >= activity.due[person]
     if w.gates.allowance[gate] == 0:
         return True
-    return w.mind.permit[person] == gate and step < w.mind.permit_ends[person]
+    return w.agents.permit[person] == gate and step < w.agents.permit_ends[person]
 
 
 @inline
@@ -45,7 +45,7 @@ def wait_at(w: World, gate: int, i: int, step: int) -> None:
 
 @inline
 def turn_of(w: World, person: int) -> int:
-    return i64(w.mind.ticket[person]) << 32 | person
+    return i64(w.agents.ticket[person]) << 32 | person
 
 
 @subroutine
@@ -76,5 +76,5 @@ def meter(w: World, gate: int, step: int) -> None:
             person = w.scratch.next_waiting[person]
         if chosen < 0:
             return
-        w.mind.permit[chosen], w.mind.permit_ends[chosen] = gate, step + w.schedule.sort
+        w.agents.permit[chosen], w.agents.permit_ends[chosen] = gate, step + w.schedule.sort
         last = turn_of(w, chosen)

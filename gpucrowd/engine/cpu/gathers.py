@@ -7,7 +7,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from gpucrowd.engine.cpu.lanes import FLOAT, INT, LANES, MASK, WIDTH, Wide, shuffle, splat
+from gpucrowd.engine.cpu.simd import FLOAT, INT, MASK, VEC, WIDTH, Wide, shuffle, splat
 
 ROW = 8  # floats in a row of a table
 
@@ -83,7 +83,7 @@ def gather(_: Any, pointer: Any, indices: Any) -> Any:
     def emit(context: Any, b: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
         return _vector(b, [b.load(b.gep(values[0], [at])) for at in _each_index(b, values[1])])
 
-    return (LANES if pointer.dtype == types.float32 else _INDICES)(pointer, _INDICES), emit
+    return (VEC if pointer.dtype == types.float32 else _INDICES)(pointer, _INDICES), emit
 
 
 def _transposed(b: ir.IRBuilder, four: list[ir.Value]) -> list[ir.Value]:
@@ -114,7 +114,7 @@ def load_rows(_: Any, table: Any, indices: Any, first: Any) -> Any:
             four += parts
         return context.make_tuple(b, signature.return_type, _transposed(b, four))
 
-    return types.UniTuple(LANES, 4)(table, _INDICES, types.intp), emit
+    return types.UniTuple(VEC, 4)(table, _INDICES, types.intp), emit
 
 
 @intrinsic
@@ -129,4 +129,4 @@ def store_rows(_: Any, table: Any, row: Any, first: Any, columns: Any) -> Any:
                 part = shuffle(b, lanes, lanes, [*range(lane, lane + 4)])
                 b.store(part, _at(b, table, row.type((lane + k) * ROW), part.type), align=4)
 
-    return types.void(table, types.intp, types.intp, types.UniTuple(LANES, 4)), emit
+    return types.void(table, types.intp, types.intp, types.UniTuple(VEC, 4)), emit

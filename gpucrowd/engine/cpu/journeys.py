@@ -1,6 +1,6 @@
 """Takes a party, which is a group or someone alone, from stage to stage of its journey.
 
-The twin of kernels/journeys.cu. One thread does this for a whole party, in each survey.
+The twin of kernels/journeys.cu. One thread does this for a whole party, in each update.
 """
 
 from numpy import float32 as f32
@@ -36,14 +36,14 @@ from gpucrowd.engine.constants import (
     UNDECIDED,
     WALKING,
 )
-from gpucrowd.engine.cpu.alternatives import best_leg, goal_of, reconsider, time_of
+from gpucrowd.engine.cpu.activity import halt, note_hindrance, part_of
+from gpucrowd.engine.cpu.alternatives import best_leg, goal_of, reconsider_leg, time_of
 from gpucrowd.engine.cpu.choice import Party, set_target, slot_at
-from gpucrowd.engine.cpu.company import has_room
-from gpucrowd.engine.cpu.errands import halt, note_hindrance, part_of
 from gpucrowd.engine.cpu.gates import is_shut, will_open
-from gpucrowd.engine.cpu.lanes import fmax, fmin, sqrt
+from gpucrowd.engine.cpu.groups import has_room
 from gpucrowd.engine.cpu.memory import atomic_add, atomic_min
 from gpucrowd.engine.cpu.options import best_option, choose_way, no_option, own_table
+from gpucrowd.engine.cpu.simd import fmax, fmin, sqrt
 from gpucrowd.engine.cpu.steer import keep_track
 from gpucrowd.engine.state import World
 from gpucrowd.jit import i64, inline, subroutine
@@ -53,21 +53,21 @@ from gpucrowd.people.population import NEAREST
 
 @inline
 def walk_on(w: World, i: int) -> None:
-    """They choose their way afresh in this survey. A wait goes on, if it leads to another queue."""
+    """They choose their way afresh in this update. A wait goes on, if it leads to another queue."""
     person = w.body.person[i]
-    w.errands.switched[person] = w.errands.doing[person] == QUEUING
-    w.errands.doing[person], w.body.way[i], w.body.slack[i] = WALKING, UNDECIDED, 0
+    w.activity.switched[person] = w.activity.doing[person] == QUEUING
+    w.activity.doing[person], w.body.way[i], w.body.slack[i] = WALKING, UNDECIDED, 0
     if w.people.group[person] >= 0:
-        w.trails.stirred[w.people.group[person]] = 1
+        w.history.stirred[w.people.group[person]] = 1
 
 
 @inline
 def begin(w: World, i: int, stage: int, step: int) -> None:
-    errands, person = w.errands, w.body.person[i]
-    if errands.doing[person] == STAYING:
-        w.body.delay[i] = w.mind.home_until[person] = f32(step) * w.model.dt
-    errands.stage[person], errands.leg[person], w.body.target[i] = stage, -1, -1
-    errands.hindered[person], errands.nearest[person] = 0, FAR
+    activity, person = w.activity, w.body.person[i]
+    if activity.doing[person] == STAYING:
+        w.body.delay[i] = w.agents.home_until[person] = f32(step) * w.model.dt
+    activity.stage[person], activity.leg[person], w.body.target[i] = stage, -1, -1
+    activity.hindered[person], activity.nearest[person] = 0, FAR
     walk_on(w, i)
 
 
@@ -95,7 +95,7 @@ def touches_part(w: World, i: int, gap: f32) -> bool:
 def is_beside(w: World, i: int, distance: f32, companions: int) -> bool:
     """Whether someone who cannot get in is near enough. A wheelchair must be in its refuge."""
     journeys, person = w.journeys, w.body.person[i]
-    leg, remaining = w.errands.leg[person], w.body.remaining[i]
+    leg, remaining = w.activity.leg[person], w.body.remaining[i]
     touches = touches_part(w, i, f32(0))
     if journeys.area[leg] >= journeys.places:
         return touches and not journeys.wheelchair[person]
@@ -104,45 +104,45 @@ def is_beside(w: World, i: int, distance: f32, companions: int) -> bool:
 
 @inline
 def finds_room(w: World, person: int, place: int, step: int) -> bool:
-    """In a busy place people ask for room, and get it in the next survey if there is enough for
+    """In a busy place people ask for room, and get it in the next update if there is enough for
     all who asked. Or else the first of them does, if there is any.
     """
-    errands, at, capacity = w.errands, COUNTS * place, w.journeys.capacity[place]
-    if 0 < errands.guests[at + GUESTS] <= capacity:
+    activity, at, capacity = w.activity, COUNTS * place, w.journeys.capacity[place]
+    if 0 < activity.guests[at + GUESTS] <= capacity:
         return True
-    free = capacity - errands.guests[at + STAYERS]
-    first = errands.guests[at + FIRST_ASKING] == person - OUTWARD
-    asked = errands.asked[person] == step - w.schedule.survey
-    if asked and free >= (1 if first else max(errands.guests[at + ASKING], 1)):
+    free = capacity - activity.guests[at + STAYERS]
+    first = activity.guests[at + FIRST_ASKING] == person - OUTWARD
+    asked = activity.asked[person] == step - w.schedule.update
+    if asked and free >= (1 if first else max(activity.guests[at + ASKING], 1)):
         return True
-    errands.asked[person] = step
-    atomic_add(errands.counted, at + ASKING, 1)
-    atomic_min(errands.counted, at + FIRST_ASKING, person - OUTWARD)
+    activity.asked[person] = step
+    atomic_add(activity.counted, at + ASKING, 1)
+    atomic_min(activity.counted, at + FIRST_ASKING, person - OUTWARD)
     return False
 
 
 @inline
 def arrive(w: World, party: Party, i: int, step: int) -> None:
     """People stay at their spot, or as near to it as the crowd lets them."""
-    errands, journeys, person, time = (
-        w.errands,
+    activity, journeys, person, time = (
+        w.activity,
         w.journeys,
         w.body.person[i],
         f32(step) * w.model.dt,
     )
-    leg, x, y = errands.leg[person], w.now.x[i], w.now.y[i]
+    leg, x, y = activity.leg[person], w.now.x[i], w.now.y[i]
     distance, there = sqrt((journeys.x[leg] - x) ** 2 + (journeys.y[leg] - y) ** 2), 0
-    if distance < errands.nearest[person] - AT_THE_SPOT:
-        errands.nearest[person], w.progress.status[PROGRESSED] = distance, step
+    if distance < activity.nearest[person] - AT_THE_SPOT:
+        activity.nearest[person], w.progress.status[PROGRESSED] = distance, step
     for member in range(party.begin, party.end):
         j = slot_at(w, party, member)
-        if j >= 0 and errands.leg[w.body.person[j]] == leg:
-            there += errands.doing[w.body.person[j]] in (STAYING, IN_REFUGE)
+        if j >= 0 and activity.leg[w.body.person[j]] == leg:
+            there += activity.doing[w.body.person[j]] in (STAYING, IN_REFUGE)
     near = distance < AT_THE_SPOT + f32(0.4) * sqrt(f32(there))
     stuck = note_hindrance(w, i)
     if not (touches_part(w, i, AT_THE_SPOT) or distance < BESIDE):
-        errands.hindered[person] = 0  # a jam on the way there does not count
-    stuck &= errands.hindered[person] >= SETTLING * (f32(1) + fmin(distance, SETTLING_REACH))
+        activity.hindered[person] = 0  # a jam on the way there does not count
+    stuck &= activity.hindered[person] >= SETTLING * (f32(1) + fmin(distance, SETTLING_REACH))
     if not (near or stuck):
         return
     keep_track(w, i, step)
@@ -152,47 +152,47 @@ def arrive(w: World, party: Party, i: int, step: int) -> None:
     if in_a_place and not there and not finds_room(w, person, journeys.area[leg], step):
         return
     halt(w, i, FAR)
-    w.mind.home_x[person], w.mind.home_y[person] = x, y
-    w.mind.home_until[person], w.mind.yielding[person] = FAR, 1
+    w.agents.home_x[person], w.agents.home_y[person] = x, y
+    w.agents.home_until[person], w.agents.yielding[person] = FAR, 1
     if in_a_place:
-        errands.doing[person], errands.until[person] = STAYING, time + journeys.stay[leg]
-        atomic_add(errands.visits, journeys.area[leg], 1)
+        activity.doing[person], activity.until[person] = STAYING, time + journeys.stay[leg]
+        atomic_add(activity.visits, journeys.area[leg], 1)
     else:
-        errands.doing[person], errands.shelter_time[person] = IN_REFUGE, time
+        activity.doing[person], activity.shelter_time[person] = IN_REFUGE, time
         atomic_add(w.progress.status, SHELTERED, 1)
 
 
 @inline
 def has_stayed(w: World, party: Party, person: int, time: f32) -> bool:
     """A group leaves together, once its last has stayed as long."""
-    errands, stage = w.errands, w.errands.stage[person]
-    if not errands.until[person] <= time < errands.until[person] + LINGERING:
-        return time >= errands.until[person]
+    activity, stage = w.activity, w.activity.stage[person]
+    if not activity.until[person] <= time < activity.until[person] + LINGERING:
+        return time >= activity.until[person]
     for member in range(party.begin, party.end):
         j = slot_at(w, party, member)
         other = w.body.person[j] if j >= 0 else person
-        done = errands.doing[other] == STAYING and time >= errands.until[other]
-        if errands.stage[other] < stage or (errands.stage[other] == stage and not done):
+        done = activity.doing[other] == STAYING and time >= activity.until[other]
+        if activity.stage[other] < stage or (activity.stage[other] == stage and not done):
             return False
     return True
 
 
 @inline
-def is_let_down(w: World, i: int, step: int) -> bool:
+def is_gate_lost(w: World, i: int, step: int) -> bool:
     """Whether the gate that someone queues for has shut for good."""
-    gate = w.points.gate[w.errands.point[w.body.person[i]]]
+    gate = w.points.gate[w.activity.point[w.body.person[i]]]
     return gate >= 0 and is_shut(w.gates, gate, step) and not will_open(w.gates, gate, step)
 
 
 @inline
 def advance(w: World, party: Party, i: int, step: int) -> None:
-    errands, journeys, person = w.errands, w.journeys, w.body.person[i]
-    doing, leg = errands.doing[person], errands.leg[person]
+    activity, journeys, person = w.activity, w.journeys, w.body.person[i]
+    doing, leg = activity.doing[person], activity.leg[person]
     if doing == THROUGH and journeys.area[leg] >= 0:
-        atomic_add(errands.visits, journeys.area[leg], 1)
+        atomic_add(activity.visits, journeys.area[leg], 1)
     if doing >= RIDING:
         return
-    if step >= journeys.responds[person] and errands.stage[person] < journeys.last[person]:
+    if step >= journeys.responds[person] and activity.stage[person] < journeys.last[person]:
         begin(w, i, journeys.last[person], step)
     elif doing == STAYING:
         w.progress.status[PROGRESSED] = step
@@ -203,7 +203,7 @@ def advance(w: World, party: Party, i: int, step: int) -> None:
     elif (
         doing == PAST
         or w.body.way[i] == UNDECIDED
-        or (doing == QUEUING and is_let_down(w, i, step))
+        or (doing == QUEUING and is_gate_lost(w, i, step))
     ):
         walk_on(w, i)
     elif doing == NEARING and f32(step) * w.model.dt >= w.body.delay[i]:
@@ -213,39 +213,39 @@ def advance(w: World, party: Party, i: int, step: int) -> None:
 @subroutine
 def choose_leg(w: World, i: int, step: int) -> None:
     """The party's while it is open, or else the best. A stage that is lost for good is missed."""
-    errands, journeys, person = w.errands, w.journeys, w.body.person[i]
+    activity, journeys, person = w.activity, w.journeys, w.body.person[i]
     keep_track(w, i, step)
-    if step >= journeys.responds[person] and errands.leg[person] < 0:
+    if step >= journeys.responds[person] and activity.leg[person] < 0:
         # The refuge was booked for the end of their journey. From here there may be a way out.
         out = best_option(w, i, own_table(w, i) & ~1, i64(NEAREST), no_option())
         if out.time < SHUT_DOOR and journeys.had_a_way_out[person]:
             begin(w, i, OUTWARD, step)
-    while errands.stage[person] != OUTWARD:
-        stage = errands.stage[person]
-        leg = i64(errands.leg[person] if errands.leg[person] >= 0 else errands.chosen[stage])
+    while activity.stage[person] != OUTWARD:
+        stage = activity.stage[person]
+        leg = i64(activity.leg[person] if activity.leg[person] >= 0 else activity.chosen[stage])
         if leg < 0 or not time_of(w, i, leg, i64(0)) < SHUT_DOOR:
             leg = best_leg(w, i, 0).leg
         if leg >= 0:
-            errands.leg[person] = errands.chosen[stage] = leg
+            activity.leg[person] = activity.chosen[stage] = leg
             set_target(w, i, goal_of(w, i, leg))
             choose_way(w, i, i64(w.body.way[i]), i64(NO_WAY), step)
             return
         if stage == journeys.last[person]:  # no refuge is left to them
-            errands.leg[person], w.body.target[i], w.body.way[i] = -1, -1, NO_WAY
-            errands.doing[person], w.body.slack[i] = WALKING, 0
+            activity.leg[person], w.body.target[i], w.body.way[i] = -1, -1, NO_WAY
+            activity.doing[person], w.body.slack[i] = WALKING, 0
             return
-        errands.missed[person] += 1
+        activity.missed[person] += 1
         begin(w, i, journeys.following[stage], step)
 
 
 @inline
 def is_behind(w: World, j: int, i: int) -> bool:
     """Whether companion j has yet to pass the check or the stage that i has."""
-    errands, theirs, own = w.errands, w.body.person[j], w.body.person[i]
-    doing, earlier = errands.doing[theirs], errands.stage[theirs] < errands.stage[own]
+    activity, theirs, own = w.activity, w.body.person[j], w.body.person[i]
+    doing, earlier = activity.doing[theirs], activity.stage[theirs] < activity.stage[own]
     if doing in (QUEUING, RIDING):
-        point = errands.point[theirs] if doing == QUEUING else errands.passed[theirs]
-        return earlier or point == errands.passed[own]
+        point = activity.point[theirs] if doing == QUEUING else activity.passed[theirs]
+        return earlier or point == activity.passed[own]
     apart = (w.now.x[j] - w.now.x[i]) ** 2 + (w.now.y[j] - w.now.y[i]) ** 2 > FOLLOWING**2
     return earlier and (apart or w.body.floor[j] != w.body.floor[i])
 
@@ -254,31 +254,31 @@ def is_behind(w: World, j: int, i: int) -> bool:
 def wait_after_a_check(w: World, party: Party, i: int, step: int) -> None:
     """For as long as it takes, but a few steps on, and only where there is room."""
     person, time = w.body.person[i], f32(step) * w.model.dt
-    if w.errands.doing[person] not in (WALKING, NEARING) or w.body.way[i] < 0:
+    if w.activity.doing[person] not in (WALKING, NEARING) or w.body.way[i] < 0:
         return
     behind = False
     for member in range(party.begin, party.end):
         j = slot_at(w, party, member)
         behind |= j >= 0 and is_behind(w, j, i)
-    clear = time >= w.errands.passed_at[person] + CLEARING or w.body.remaining[i] < QUEUE_HEAD
+    clear = time >= w.activity.passed_at[person] + CLEARING or w.body.remaining[i] < QUEUE_HEAD
     if behind and clear and has_room(w, i, time < w.body.delay[i], step):
         halt(w, i, time + f32(1.5) * w.tally.interval)
 
 
 @subroutine
 def follow(w: World, party: Party, step: int) -> None:
-    errands, changed = w.errands, w.progress.status[CHANGED] == step
+    activity, changed = w.activity, w.progress.status[CHANGED] == step
     for member in range(party.begin, party.end):
         i = slot_at(w, party, member)
         if i >= 0:
             advance(w, party, i, step)
     for member in range(party.begin, party.end):
         i = slot_at(w, party, member)
-        if i >= 0 and errands.stage[w.body.person[i]] != OUTWARD:
-            walks = errands.doing[w.body.person[i]] in (WALKING, NEARING)
+        if i >= 0 and activity.stage[w.body.person[i]] != OUTWARD:
+            walks = activity.doing[w.body.person[i]] in (WALKING, NEARING)
             if walks and (changed or w.body.way[i] < 0):
                 choose_leg(w, i, step)
-    reconsider(w, party, step)
+    reconsider_leg(w, party, step)
     for member in range(party.begin, party.end if party.group >= 0 else party.begin):
         i = slot_at(w, party, member)
         if i >= 0:
@@ -293,6 +293,6 @@ def follow_alone(w: World, i: int, step: int) -> None:
 
 @inline
 def follow_together(w: World, group: int, step: int) -> None:
-    first, end = i64(w.company.member_start[group]), i64(w.company.member_start[group + 1])
-    if w.people.group[w.company.member[first]] >= 0:
+    first, end = i64(w.groups.member_start[group]), i64(w.groups.member_start[group + 1])
+    if w.people.group[w.groups.member[first]] >= 0:
         follow(w, Party(i64(group), first, end, i64(-1)), step)

@@ -1,7 +1,7 @@
-"""A lift's car, in a survey: it fetches those who have waited longest to its discharge level.
+"""A lift's car, in an update: it fetches those who have waited longest to its discharge level.
 
 The twin of kernels/lifts.cu. Its clock keeps exact times, and people pass its doors at the first
-survey after theirs. One thread moves all cars of a run, as two may let people out side by side.
+update after theirs. One thread moves all cars of a run, as two may let people out side by side.
 """
 
 import numpy as np
@@ -23,10 +23,10 @@ from gpucrowd.engine.constants import (
     SERVICE_LAG,
     UNDECIDED,
 )
-from gpucrowd.engine.cpu.counting import count_climb
-from gpucrowd.engine.cpu.errands import count_served, halt
-from gpucrowd.engine.cpu.lanes import fabs, fmax, fmin
+from gpucrowd.engine.cpu.activity import count_served, halt
+from gpucrowd.engine.cpu.counting import count_floor_change
 from gpucrowd.engine.cpu.service import places_of
+from gpucrowd.engine.cpu.simd import fabs, fmax, fmin
 from gpucrowd.engine.state import World
 from gpucrowd.jit import i64, inline
 from gpucrowd.navigation.lookup import cell_of
@@ -47,8 +47,8 @@ def answer_a_call(w: World, lift: int, time: f32) -> None:
     called, since = i64(-1), time
     for point in range(w.lifts.point_start[lift], w.lifts.point_start[lift + 1]):
         first = w.service.first[point]
-        if first >= 0 and w.errands.ready[first] <= since:
-            called, since = i64(point), w.errands.ready[first]
+        if first >= 0 and w.activity.ready[first] <= since:
+            called, since = i64(point), w.activity.ready[first]
     if called >= 0:
         departs = fmax(fmax(w.cars.clock[lift], since), time - w.tally.interval)
         set_off(w, lift, called, BOARDING, departs)
@@ -67,12 +67,12 @@ def put(w: World, i: int, floor: int, lift: int, depth: f32, aside: f32) -> None
 @inline
 def has_room_for(w: World, lift: int, person: int) -> bool:
     """Companions in the queue wait for a car that holds them all, if an empty one would."""
-    errands, load, capacity = w.errands, w.cars.load[lift], w.lifts.capacity[lift]
+    activity, load, capacity = w.activity, w.cars.load[lift], w.lifts.capacity[lift]
     group, last, places = w.people.group[person], w.cars.first[lift], i64(0)
     if group >= 0 and last >= 0 and w.people.group[last] != group:
-        for member in range(w.company.member_start[group], w.company.member_start[group + 1]):
-            other = w.company.member[member]
-            if errands.doing[other] == QUEUING and errands.point[other] == errands.point[person]:
+        for member in range(w.groups.member_start[group], w.groups.member_start[group + 1]):
+            other = w.groups.member[member]
+            if activity.doing[other] == QUEUING and activity.point[other] == activity.point[person]:
                 places += places_of(w, lift, other)
     return load + (places if 0 < places <= capacity else places_of(w, lift, person)) <= capacity
 
@@ -88,7 +88,7 @@ def is_at_the_door(w: World, point: int, i: int) -> bool:
 
 @inline
 def board(w: World, lift: int, step: int) -> None:
-    errands, cars, lifts, time = w.errands, w.cars, w.lifts, f32(step) * w.model.dt
+    activity, cars, lifts, time = w.activity, w.cars, w.lifts, f32(step) * w.model.dt
     point, clock, load = cars.point[lift], cars.clock[lift], cars.load[lift]
     person = w.service.first[point]
     expected = (
@@ -97,18 +97,22 @@ def board(w: World, lift: int, step: int) -> None:
         and has_room_for(w, lift, person)
     )
     if not expected or (
-        load > 0 and errands.distance[person] > HOLDING * w.people.speed[person] + 1
+        load > 0 and activity.distance[person] > HOLDING * w.people.speed[person] + 1
     ):
         departs = fmax(clock, time - w.tally.interval) + lifts.door_time[lift]
         set_off(w, lift, point, ALIGHTING, departs)
         return
-    i, due = w.mind.slot[person], clock + lifts.boarding_time[lift]
+    i, due = w.agents.slot[person], clock + lifts.boarding_time[lift]
     if time < due or not is_at_the_door(w, point, i):
         return
-    errands.lasts[person] = lifts.boarding_time[lift]
+    activity.lasts[person] = lifts.boarding_time[lift]
     count_served(w, person, step)
-    w.service.first[point], errands.point[person] = errands.next[person], -1
-    errands.doing[person], errands.next[person], cars.first[lift] = RIDING, cars.first[lift], person
+    w.service.first[point], activity.point[person] = activity.next[person], -1
+    activity.doing[person], activity.next[person], cars.first[lift] = (
+        RIDING,
+        cars.first[lift],
+        person,
+    )
     cars.load[lift] += places_of(w, lift, person)
     cars.clock[lift] = fmax(due, time - SERVICE_LAG)
     w.tally.entered[lifts.car[lift]] += 1
@@ -116,10 +120,10 @@ def board(w: World, lift: int, step: int) -> None:
     abreast = np.int32(f32(4) * lifts.side[lift]) + 1  # the car fills from its back, 0.5 m apart
     depth = fmax(lifts.back[lift] - f32(0.5) * f32(load // abreast), lifts.front[lift])
     aside = f32(0.5) * f32(load % abreast) - lifts.side[lift]
-    count_climb(w, i, lifts.car[lift], step)
+    count_floor_change(w, i, lifts.car[lift], step)
     put(w, i, lifts.car[lift], lift, -depth, aside)
     halt(w, i, FAR)
-    w.body.way[i], w.mind.home_until[person] = NO_WAY, 0
+    w.body.way[i], w.agents.home_until[person] = NO_WAY, 0
 
 
 @inline
@@ -144,20 +148,20 @@ def alight(w: World, lift: int, step: int) -> None:
     cars, lifts, time, person = w.cars, w.lifts, f32(step) * w.model.dt, w.cars.first[lift]
     due = cars.clock[lift] + lifts.alighting_time[lift]
     if person >= 0 and time >= due:
-        i, radius = w.mind.slot[person], w.people.radius[person]
+        i, radius = w.agents.slot[person], w.people.radius[person]
         aside = fmin(fmax(lifts.half[lift] - radius, 0), f32(0.25))
         aside = aside if is_free(w, lift, radius, aside, radius) else -aside
         if not is_free(w, lift, radius, aside, radius):
             return
-        count_climb(w, i, lifts.floor[lift], step)
+        count_floor_change(w, i, lifts.floor[lift], step)
         put(w, i, lifts.floor[lift], lift, radius, aside)
         w.now.vx[i], w.now.vy[i] = (
             w.body.speed[i] * lifts.nx[lift],
             w.body.speed[i] * lifts.ny[lift],
         )
         w.body.way[i], w.body.delay[i] = UNDECIDED, time
-        w.errands.doing[person], w.errands.passed_at[person] = PAST, time
-        cars.first[lift], cars.clock[lift] = w.errands.next[person], fmax(due, time - SERVICE_LAG)
+        w.activity.doing[person], w.activity.passed_at[person] = PAST, time
+        cars.first[lift], cars.clock[lift] = w.activity.next[person], fmax(due, time - SERVICE_LAG)
         w.progress.status[PROGRESSED] = step
     if cars.first[lift] < 0:
         cars.trips[lift] += cars.load[lift] > 0
@@ -166,7 +170,7 @@ def alight(w: World, lift: int, step: int) -> None:
 
 
 @inline
-def shuttle(w: World, lift: int, step: int) -> None:
+def move_car(w: World, lift: int, step: int) -> None:
     cars, time = w.cars, f32(step) * w.model.dt
     if time < cars.clock[lift]:
         w.progress.status[PROGRESSED] = step

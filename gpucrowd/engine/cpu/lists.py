@@ -12,9 +12,9 @@ from numpy import float32 as f32
 from numpy.typing import NDArray
 
 from gpucrowd.engine.cpu.gathers import append, column, load_rows
-from gpucrowd.engine.cpu.lanes import WIDTH, Mask, any_of, first, fmax, fmin, load, store
+from gpucrowd.engine.cpu.occlusion import hidden_in_clutter
 from gpucrowd.engine.cpu.packed import CpuWorld
-from gpucrowd.engine.cpu.screens import hidden_in_clutter
+from gpucrowd.engine.cpu.simd import WIDTH, Mask, any_of, first, fmax, fmin, load, store
 from gpucrowd.engine.cpu.walls import shows
 from gpucrowd.jit import i64, inline, subroutine
 from gpucrowd.navigation.lookup import along_and_side
@@ -111,7 +111,7 @@ def list_neighbours(
 ) -> int:
     """From each one's neighbour of number `skip` on. It gives the longest count, which may not fit.
 
-    Screens are left to the caller, unless the place is `cluttered`.
+    Occluders are left to the caller, unless the place is `cluttered`.
     """
     grid, most = w.grid, i64(0)
     for lane in range(WIDTH):

@@ -1,4 +1,4 @@
-"""The sums over the neighbours of WIDTH people. The twin of `meet` in kernels/step.cu."""
+"""The sums over the neighbours of WIDTH people. The twin of `sum_neighbours` in kernels/step.cu."""
 
 from typing import NamedTuple
 
@@ -9,21 +9,21 @@ from numpy.typing import NDArray
 from gpucrowd.engine.constants import CROSSING, FAR, HEAD_ON, LANE_SHARE, OFF_COURSE
 from gpucrowd.engine.cpu import forces
 from gpucrowd.engine.cpu.gathers import column, gather, load_rows
-from gpucrowd.engine.cpu.lanes import (
+from gpucrowd.engine.cpu.lists import LISTED, STRIDE, Lists, Places, list_neighbours
+from gpucrowd.engine.cpu.occlusion import MOST_OCCLUDERS, Occluders, hidden
+from gpucrowd.engine.cpu.packed import CpuWorld
+from gpucrowd.engine.cpu.simd import (
     WIDTH,
-    Lanes,
     Mask,
+    Vec,
     any_of,
+    broadcast,
     fmax,
     fmin,
     load,
     select,
-    spread,
     sqrt,
 )
-from gpucrowd.engine.cpu.lists import LISTED, STRIDE, Lists, Places, list_neighbours
-from gpucrowd.engine.cpu.packed import CpuWorld
-from gpucrowd.engine.cpu.screens import MOST_SCREENS, Screens, hidden
 from gpucrowd.engine.cpu.standing import out_of_the_way
 from gpucrowd.jit import i64, inline
 
@@ -43,25 +43,25 @@ class Walkers(NamedTuple):
 
 
 class Sums(NamedTuple):
-    fx: Lanes  # the contact force
-    fy: Lanes
-    added: Lanes  # see forces.added_mass
-    push_x: Lanes  # the repulsion
-    push_y: Lanes
-    way: Lanes  # the least headway
-    urge: Lanes
-    crowding: Lanes
-    front: Lanes  # Σ q x/d: how much of the crowding is ahead
-    flank: Lanes  # Σ q y/d: and to the left
-    converging: Lanes  # −Σ q y (eⱼ·l), over one's own stream
-    mixing: Lanes  # Σ q c, over the other streams
-    lagging: Lanes  # Σ q · Body.lag
-    yield_x: Lanes  # the urge of those who stand to step out of the way
-    yield_y: Lanes
+    fx: Vec  # the contact force
+    fy: Vec
+    added: Vec  # see forces.added_mass
+    push_x: Vec  # the repulsion
+    push_y: Vec
+    way: Vec  # the least headway
+    urge: Vec
+    crowding: Vec
+    front: Vec  # Σ q x/d: how much of the crowding is ahead
+    flank: Vec  # Σ q y/d: and to the left
+    converging: Vec  # −Σ q y (eⱼ·l), over one's own stream
+    mixing: Vec  # Σ q c, over the other streams
+    lagging: Vec  # Σ q · Body.lag
+    yield_x: Vec  # the urge of those who stand to step out of the way
+    yield_y: Vec
 
 
 @inline
-def is_bound_elsewhere(w: CpuWorld, own: Walkers, i: int, theirs: Lanes, target: Lanes) -> Mask:
+def is_bound_elsewhere(w: CpuWorld, own: Walkers, i: int, theirs: Vec, target: Vec) -> Mask:
     """Their way is another, and parts from one's own or leads to another exit."""
     way = load(w.body.way, i)
     of_region = (theirs >= load(own.first_way, 0)) & (theirs < load(own.end_way, 0))
@@ -71,29 +71,29 @@ def is_bound_elsewhere(w: CpuWorld, own: Walkers, i: int, theirs: Lanes, target:
 
 
 @inline
-def meet(
+def sum_neighbours(
     w: CpuWorld,
     places: Places,
     lists: Lists,
     own: Walkers,
-    screens: Screens,
-    screened: int,
+    occluders: Occluders,
+    occluder_count: int,
     i: int,
     step: int,
 ) -> Sums:
-    """Over everyone in range and in sight. `screened` is the number of screens."""
+    """Over everyone in range and in sight. `occluder_count` is the number of screens."""
     p, now, body = w.model, w.now, w.body
     x, y, ex, ey = load(now.x, i), load(now.y, i), load(w.next.ex, i), load(w.next.ey, i)
     hx, hy, stands = load(own.hx, 0), load(own.hy, 0), (ex == 0) & (ey == 0)
-    repelled = (load(body.free, i) > 0) | (stands & (spread(p.making_room) > 0))
+    repelled = (load(body.free, i) > 0) | (stands & (broadcast(p.making_room) > 0))
     # A zone weakens the drive, which repulsion must not outweigh for good.
     strength = p.repulsion * (1 - load(now.impatience, i) * (1 - load(own.pace, 0)))
     strength, stepped = select(repelled, strength, 0), load(own.stepped, 0)
     lane, per_gap = p.lane_width * (1 + stepped * p.stair_lane), 1 / (1 + stepped * p.stair_gap)
-    fx = fy = added = push_x = push_y = urge = crowding = front = flank = spread(0)
-    converging = mixing = lagging = yield_x = yield_y = spread(0)
-    way, radius, cluttered = spread(FAR), load(body.radius, i), screened >= MOST_SCREENS
-    skip, most, screened = i64(0), i64(LISTED + 1), i64(0) if cluttered else screened
+    fx = fy = added = push_x = push_y = urge = crowding = front = flank = broadcast(0)
+    converging = mixing = lagging = yield_x = yield_y = broadcast(0)
+    way, radius, cluttered = broadcast(FAR), load(body.radius, i), occluder_count >= MOST_OCCLUDERS
+    skip, most, occluder_count = i64(0), i64(LISTED + 1), i64(0) if cluttered else occluder_count
     while most > LISTED:
         most = list_neighbours(w, places, lists, i, skip, cluttered, step)
         skip += LISTED
@@ -102,7 +102,7 @@ def meet(
             their_x, their_y, their_ex, their_ey = load_rows(w.packed.slots, j, 0)
             their_radius, lag, their_way, their_target = load_rows(w.packed.slots, j, 4)
             dx, dy, radii = their_x - x, their_y - y, their_radius + radius
-            seen = (load(places.listed, 0) > k) & ~hidden(screens, screened, dx, dy)
+            seen = (load(places.listed, 0) > k) & ~hidden(occluders, occluder_count, dx, dy)
             square = select(seen, dx * dx + dy * dy, 1e4)
             distance = sqrt(square)
             inverse = select(seen, 1 / distance, 0)
@@ -110,7 +110,7 @@ def meet(
             near = forces.nearness(square)
             facing, leftward = their_ex * ex + their_ey * ey, their_ey * ex - their_ex * ey
             heeded = forces.leads(dx, dy, their_ex + ex, their_ey + ey)
-            bias, repelling, across, against = spread(1e-3), inverse, spread(0), spread(0)
+            bias, repelling, across, against = broadcast(1e-3), inverse, broadcast(0), broadcast(0)
             mixed = seen & (facing < CROSSING)
             if any_of(mixed):
                 walks = (their_ex != 0) | (their_ey != 0)
@@ -151,7 +151,7 @@ def meet(
 
             headway = forces.headway(p, gap, aside, lane * radii)
             headway = select(seen & heeded & (ahead > 0), headway, FAR)
-            way = fmin(way, forces.emboldened(p, headway * per_gap, across, against))
+            way = fmin(way, forces.passing_headway(p, headway * per_gap, across, against))
             urge += (1 + across) * forces.dodge(p, headway, aside + bias)
             crowding, converging = crowding + near, converging - near * leftward * aside
             lagging += near * lag

@@ -6,20 +6,20 @@ import numpy as np
 from numpy import float32 as f32
 
 from gpucrowd.engine.constants import (
+    FOLLOW_LIMIT,
     GAIN_SECONDS,
     GAIN_SHARE,
-    LOYALTY,
+    HISTORY,
     NEARING,
     NO_WAY,
     QUEUING,
     SHUT_DOOR,
-    TRAIL,
     WALKING,
 )
+from gpucrowd.engine.cpu.activity import doing_of, part_of, queue_goal, stage_of, way_inward
 from gpucrowd.engine.cpu.costs import exit_by, time_beyond, ways_beyond
-from gpucrowd.engine.cpu.errands import doing_of, part_of, queue_goal, stage_of, way_inward
-from gpucrowd.engine.cpu.lanes import fmax, fmin, sqrt
 from gpucrowd.engine.cpu.queues import time_to
+from gpucrowd.engine.cpu.simd import fmax, fmin, sqrt
 from gpucrowd.engine.state import World
 from gpucrowd.jit import i64, inline, subroutine
 from gpucrowd.navigation.lookup import path_to
@@ -103,7 +103,7 @@ def best_option(w: World, i: int, table: int, exit: int, best: Option) -> Option
 
 
 @inline
-def reluctance(w: World, i: int) -> f32:
+def extra_walk_share(w: World, i: int) -> f32:
     """Times are at WALKING_SPEED. This is the share by which a slower party's walk takes longer."""
     return fmax(f32(WALKING_SPEED) / w.people.slowest[w.body.person[i]] - f32(1), 0)
 
@@ -130,7 +130,7 @@ def is_border(w: World, way: int) -> bool:
 
 
 @inline
-def doubt_of(w: World, way: int) -> f32:
+def timing_error(w: World, way: int) -> f32:
     """A way is timed by its middle. On a zone's border, crossing elsewhere differs by this much."""
     if not is_border(w, way):
         return f32(0)
@@ -141,12 +141,12 @@ def doubt_of(w: World, way: int) -> f32:
 @inline
 def is_worth_it(w: World, i: int, table: int, held: Option, other: Option, firm: bool) -> bool:
     """Whether to give up one option for another. If `firm`, the gain must be clear."""
-    margin = doubt_of(w, held.way) + doubt_of(w, other.way)
+    margin = timing_error(w, held.way) + timing_error(w, other.way)
     if table % 2 == 0:
         return other.time + margin < held.time
     detour = detour_of(w, table, held, other)
     detour = fmax(detour, 0) if detour < SHUT_DOOR else f32(0)
-    margin += detour * reluctance(w, i)
+    margin += detour * extra_walk_share(w, i)
     if firm:
         wait = time_to(w, held.way, held.distance, True)
         margin += GAIN_SECONDS + GAIN_SHARE * fmin(wait + detour, SHUT_DOOR)
@@ -168,11 +168,11 @@ def take(w: World, i: int, option: Option, step: int) -> None:
     """Makes for an option's way, and looks one way further."""
     person, way, table = w.body.person[i], option.way, own_table(w, i)
     if way != w.body.way[i]:
-        w.mind.mark[person] += option.distance - w.body.remaining[i]
+        w.agents.mark[person] += option.distance - w.body.remaining[i]
         if way < 0 or w.body.way[i] < 0 or w.ways.gate[way] != w.ways.gate[w.body.way[i]]:
-            w.mind.ticket[person] = step
+            w.agents.ticket[person] = step
         if w.people.group[person] >= 0:
-            w.trails.stirred[w.people.group[person]] = 1
+            w.history.stirred[w.people.group[person]] = 1
     w.body.way[i], w.body.remaining[i], w.body.slack[i] = way, option.distance, 0
     then, least = NO_WAY, f32(np.inf)
     if way >= 0 and not is_final(w, table, way, option.exit):
@@ -182,10 +182,10 @@ def take(w: World, i: int, option: Option, step: int) -> None:
             time = w.costs.hop[2 * link + table % 2] + time_beyond(w, table, other, option.exit)
             if table % 2 and time < least:
                 walk = w.costs.hop[2 * link] + time_beyond(w, table - 1, other, option.exit)
-                time += reluctance(w, i) * fmin(walk, SHUT_DOOR)
+                time += extra_walk_share(w, i) * fmin(walk, SHUT_DOOR)
             if time < least:
                 then, least = other, time
-    w.mind.then[person] = then
+    w.agents.then[person] = then
 
 
 @subroutine
@@ -198,31 +198,31 @@ def following(w: World, i: int, own: Option) -> Option:
     group = w.people.group[person]
     if group < 0 or (own.way >= 0 and is_border(w, own.way)):
         return own
-    choices = w.trails.choices[group]
-    for choice in range(choices - 1, max(w.mind.followed[person], choices - TRAIL - 1), -1):
-        way = i64(w.trails.way[group * TRAIL + choice % TRAIL])
-        alike = w.trails.stage[group * TRAIL + choice % TRAIL] == stage_of(w, i)
+    choices = w.history.choices[group]
+    for choice in range(choices - 1, max(w.agents.followed[person], choices - HISTORY - 1), -1):
+        way = i64(w.history.way[group * HISTORY + choice % HISTORY])
+        alike = w.history.stage[group * HISTORY + choice % HISTORY] == stage_of(w, i)
         if alike and w.ways.region[way] == region and not is_border(w, way):
             theirs = own if way == own.way else weigh(w, i, own_table(w, i), way, own.exit)
-            if theirs.time > own.time + LOYALTY:
+            if theirs.time > own.time + FOLLOW_LIMIT:
                 return own
-            w.mind.followed[person] = choice
+            w.agents.followed[person] = choice
             return theirs
     return own
 
 
 @inline
-def draws_near(w: World, i: int, step: int) -> bool:
+def enter_section(w: World, i: int, step: int) -> bool:
     """Takes the next way to their spot, if they have come into its section."""
     person, part = w.body.person[i], part_of(w, i)
-    if part < 0 or w.errands.doing[person] not in (WALKING, NEARING):
+    if part < 0 or w.activity.doing[person] not in (WALKING, NEARING):
         return False
     way = way_inward(w, i, part)
-    w.errands.doing[person] = WALKING if way < 0 else NEARING
+    w.activity.doing[person] = WALKING if way < 0 else NEARING
     if way >= 0:
         path = path_to(w.mesh, w.ways, w.paths, way, w.body.triangle[i], w.now.x[i], w.now.y[i])
         take(w, i, Option(f32(0), way, i64(w.body.target[i]), path.length), step)
-        w.mind.then[person] = NO_WAY
+        w.agents.then[person] = NO_WAY
     return way >= 0
 
 
@@ -233,7 +233,7 @@ def choose_way(w: World, i: int, expected: int, turning_back: int, step: int) ->
     When a gate changes many look at once, so then they leave their way only for a shorter,
     and for one with a queue only if the gain is clear.
     """
-    if w.schedule.errands and draws_near(w, i, step):
+    if w.schedule.has_journeys and enter_section(w, i, step):
         return
     table, queuing = own_table(w, i), doing_of(w, i) == QUEUING
     target = queue_goal(w, w.body.person[i]) if queuing else i64(w.body.target[i])

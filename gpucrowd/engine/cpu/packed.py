@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpucrowd.engine.cpu.gathers import ROW, store_rows
-from gpucrowd.engine.cpu.lanes import WIDTH, load
+from gpucrowd.engine.cpu.simd import WIDTH, load
 from gpucrowd.engine.state import World
 from gpucrowd.jit import inline
+from gpucrowd.navigation.goals import link_ends
 from gpucrowd.navigation.records import GAP, LINE, SEAM, WALL, Segments
 
 # A segment's role. For a gate's, the step looks up the rest.
@@ -59,11 +60,10 @@ def with_copies(worlds: tuple[World, ...]) -> tuple[CpuWorld, ...]:
 
 def _links(w: World) -> Links:
     ways = w.ways
-    owner = np.arange(ways.total).repeat(np.diff(ways.link_start))
+    owner, way = link_ends(w.regions, ways, w.mesh.region[ways.beyond])
     link = np.flatnonzero(np.isfinite(ways.link))
     link = link[np.argsort(ways.row[owner[link]], kind="stable")]
-    owner, beyond = owner[link], w.mesh.region[ways.beyond[ways.of_row]]
-    way = w.regions.way_start[beyond[ways.row[owner]]] + link - ways.link_start[owner]
+    owner, way, beyond = owner[link], way[link], w.mesh.region[ways.beyond[ways.of_row]]
     start = np.searchsorted(ways.row[owner], np.arange(ways.inner + 1))
     row = np.where(ways.exit[way] < 0, ways.row[way], -1 - ways.exit[way])
     parts = (ways.region[ways.of_row], beyond, start, link, way, row)

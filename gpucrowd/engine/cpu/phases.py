@@ -3,27 +3,27 @@
 from collections.abc import Callable
 
 from gpucrowd.engine import schedule
-from gpucrowd.engine.constants import COUNTS, DENSITY_SURVEYS
+from gpucrowd.engine.constants import COUNTS, DENSITY_UPDATES
 from gpucrowd.engine.cpu import (
     choice,
-    company,
     costs,
     counting,
     crowding,
     entry,
     foresight,
     gates,
+    groups,
     journeys,
     lifts,
+    observe,
     queues,
     service,
     sort,
-    survey,
 )
-from gpucrowd.engine.cpu.ahead import steer_slots
-from gpucrowd.engine.cpu.lanes import WIDTH
 from gpucrowd.engine.cpu.memory import struct_at
 from gpucrowd.engine.cpu.packed import CpuWorld, pack_slots
+from gpucrowd.engine.cpu.prefetch import steer_slots
+from gpucrowd.engine.cpu.simd import WIDTH
 from gpucrowd.engine.cpu.step import step_slots
 from gpucrowd.jit import i64, inline
 
@@ -60,14 +60,14 @@ def reorder(world: int, step: int, piece: int, pieces: int) -> None:
     sort.reorder(w, begin, end)
 
 
-def survey_all(world: int, step: int, piece: int, pieces: int) -> None:
+def observe_all(world: int, step: int, piece: int, pieces: int) -> None:
     w = struct_at(CpuWorld, world)
     for i in share(w.sorting.slots[0], piece, pieces):
-        survey.survey_slot(w, i, step)
-    if step % (DENSITY_SURVEYS * w.schedule.survey) == 0:
+        observe.observe_slot(w, i, step)
+    if step % (DENSITY_UPDATES * w.schedule.update) == 0:
         for first in range(piece * _PATCHES, w.probes.total, pieces * _PATCHES):
             for patch in range(first, min(first + _PATCHES, w.probes.total)):
-                crowding.survey_patch(w, patch, step)
+                crowding.measure_patch(w, patch, step)
 
 
 def serve(world: int, step: int, piece: int, pieces: int) -> None:
@@ -75,20 +75,20 @@ def serve(world: int, step: int, piece: int, pieces: int) -> None:
     for point in range(piece, w.points.total, pieces):
         service.serve(w, point, step)
     for k in share(COUNTS * w.journeys.places, piece, pieces):
-        w.errands.guests[k], w.errands.counted[k] = w.errands.counted[k], 0
+        w.activity.guests[k], w.activity.counted[k] = w.activity.counted[k], 0
 
 
-def shuttle(world: int, step: int, piece: int, pieces: int) -> None:
+def move_cars(world: int, step: int, piece: int, pieces: int) -> None:
     w = struct_at(CpuWorld, world)
     for lift in range(w.lifts.total):
-        lifts.shuttle(w, lift, step)
+        lifts.move_car(w, lift, step)
 
 
 def follow(world: int, step: int, piece: int, pieces: int) -> None:
     w = struct_at(CpuWorld, world)
     for i in share(w.sorting.slots[0], piece, pieces):
         journeys.follow_alone(w, i, step)
-    for group in share(w.company.groups, piece, pieces):
+    for group in share(w.groups.total, piece, pieces):
         journeys.follow_together(w, group, step)
 
 
@@ -99,15 +99,15 @@ def assess(world: int, step: int, piece: int, pieces: int) -> None:
         queues.assess(w, way, step)
     for opening in share(w.openings.total, piece, pieces):
         counting.sum_up_queue(w, opening, step)
-    for group in share(w.company.groups, piece, pieces):
-        company.bond(w, group, step)
-        company.wait_for_the_last(w, group, step)
+    for group in share(w.groups.total, piece, pieces):
+        groups.assign_roles(w, group, step)
+        groups.wait_for_the_last(w, group, step)
 
 
-def look(world: int, step: int, piece: int, pieces: int) -> None:
+def look_ahead_all(world: int, step: int, piece: int, pieces: int) -> None:
     w = struct_at(CpuWorld, world)
     for i in share(w.sorting.slots[0], piece, pieces):
-        if foresight.is_wary(w, i, step):
+        if foresight.must_look_ahead(w, i, step):
             foresight.look_ahead(w, i, step)
 
 
@@ -124,7 +124,7 @@ def spread_costs(world: int, step: int, piece: int, pieces: int) -> None:
         if (
             column < w.goals.total
             and costs.is_stale(w, table, step)
-            and costs.is_its_turn(w, i64(column), step)
+            and costs.is_block_due(w, i64(column), step)
         ):
             costs.spread_costs(w, block)
 
@@ -140,7 +140,7 @@ def choose(world: int, step: int, piece: int, pieces: int) -> None:
     w = struct_at(CpuWorld, world)
     for i in share(w.sorting.slots[0], piece, pieces):
         choice.choose_alone(w, i, step)
-    for group in share(w.company.groups, piece, pieces):
+    for group in share(w.groups.total, piece, pieces):
         choice.choose_together(w, group, step)
 
 
@@ -189,9 +189,9 @@ FUNCTIONS: dict[int, Callable[[int, int, int, int], None]] = {
     schedule.FIND_BINS: find_bins,
     schedule.FIND_PLACES: find_places,
     schedule.REORDER: reorder,
-    schedule.SURVEY: survey_all,
+    schedule.OBSERVE: observe_all,
     schedule.ASSESS: assess,
-    schedule.LOOK: look,
+    schedule.LOOK_AHEAD: look_ahead_all,
     schedule.TIME_LINKS: time_links,
     schedule.SPREAD_COSTS: spread_costs,
     schedule.FIND_BEST: find_best,
@@ -204,10 +204,10 @@ FUNCTIONS: dict[int, Callable[[int, int, int, int], None]] = {
     schedule.REFILL: refill,
     schedule.CONCLUDE: conclude,
     schedule.SERVE: serve,
-    schedule.SHUTTLE: shuttle,
+    schedule.MOVE_CARS: move_cars,
     schedule.FOLLOW: follow,
 }
 # For each thread, where not as many as usual. With 0, one thread does it all.
 PIECES = {schedule.FIND_PLACES: 1} | dict.fromkeys(
-    (schedule.METER, schedule.REFILL, schedule.CONCLUDE, schedule.SHUTTLE), 0
+    (schedule.METER, schedule.REFILL, schedule.CONCLUDE, schedule.MOVE_CARS), 0
 )

@@ -5,9 +5,9 @@ from numpy import float32 as f32
 
 from gpucrowd.engine.constants import (
     AT_A_STANDSTILL,
-    BELT_CREDIT,
     BLOCKED_GROWTH,
     CHANGED,
+    ESCALATOR_CREDIT,
     FAR,
     FLOW_MEMORY,
     FLOW_SAMPLE,
@@ -26,10 +26,10 @@ from gpucrowd.engine.constants import (
     TOO_NARROW,
     WAIT_WEIGHT,
 )
-from gpucrowd.engine.cpu.belts import is_running
+from gpucrowd.engine.cpu.escalators import is_running
 from gpucrowd.engine.cpu.gates import is_shut, will_open
-from gpucrowd.engine.cpu.lanes import WIDTH, bits, first, fmax, fmin, load, sqrt
 from gpucrowd.engine.cpu.memory import atomic_add, atomic_exchange, atomic_min, lowest_bit
+from gpucrowd.engine.cpu.simd import WIDTH, bits, first, fmax, fmin, load, sqrt
 from gpucrowd.engine.state import World
 from gpucrowd.jit import inline
 from gpucrowd.navigation.lookup import cell_of
@@ -109,7 +109,7 @@ def join_queue(w: World, i: int, step: int) -> None:
         return
     lower(traffic.held_up, way, distance)
     in_file = w.now.impatience[i] > AT_A_STANDSTILL and w.ways.clear[way] < SINGLE_FILE
-    if (in_file or step < w.progress.last_event or w.schedule.errands) and is_stuck(
+    if (in_file or step < w.progress.last_event or w.schedule.has_journeys) and is_stuck(
         w, i, time, in_file
     ):
         lower(traffic.stuck, way, distance)
@@ -153,7 +153,7 @@ def toll_of(w: World, way: int, step: int) -> f32:
     if floor < 0:
         return ways.toll[way]
     if not is_running(w, floor, step):
-        if is_running(w, floor, max(step - w.schedule.survey, 0)):
+        if is_running(w, floor, max(step - w.schedule.update, 0)):
             w.progress.status[CHANGED] = w.costs.news[ways.region[way]] = step
         return ways.toll[way]
     if ways.nx[way] * terrain.belt_x[floor] + ways.ny[way] * terrain.belt_y[floor] >= 0:
@@ -169,7 +169,9 @@ def assess(w: World, way: int, step: int) -> None:
     flow, blocked = learn_flow(w, way, shut), learn_blocking(w, way, step)
     if ways.escalator[way] >= 0:
         earned = ways.capacity[way] * w.tally.interval - f32(traffic.passed[way])
-        traffic.credit[way] = fmin(fmax(traffic.credit[way] + earned, f32(-3) * BELT_CREDIT), 1)
+        traffic.credit[way] = fmin(
+            fmax(traffic.credit[way] + earned, f32(-3) * ESCALATOR_CREDIT), 1
+        )
     traffic.flow[way], traffic.blocked[way], traffic.passed[way] = flow, blocked, 0
     traffic.walking[way] = traffic.held_up[way] = traffic.stuck[way] = np.int32(FAR)
 
@@ -177,7 +179,7 @@ def assess(w: World, way: int, step: int) -> None:
     weight = SINGLE_FILE_WEIGHT if ways.clear[way] < SINGLE_FILE else ONCOMING_WEIGHT
     against = weight * f32(traffic.oncoming[way]) / ways.capacity[way]
     traffic.oncoming[way] = 0
-    if gate >= 0 and shut != is_shut(gates, gate, max(step - w.schedule.survey, 0)):
+    if gate >= 0 and shut != is_shut(gates, gate, max(step - w.schedule.update, 0)):
         w.progress.status[CHANGED] = w.costs.news[ways.region[way]] = step
     if shut and not will_open(gates, gate, step):
         toll = live_toll = f32(np.inf)

@@ -4,9 +4,9 @@ import numpy as np
 from numpy import float32 as f32
 
 from gpucrowd.engine.cpu.gathers import column, load_rows
-from gpucrowd.engine.cpu.lanes import WIDTH, Mask, bits, first
 from gpucrowd.engine.cpu.memory import lowest_bit
 from gpucrowd.engine.cpu.packed import CpuWorld
+from gpucrowd.engine.cpu.simd import WIDTH, Mask, bits, first
 from gpucrowd.engine.cpu.walls import is_opaque
 from gpucrowd.jit import i64, inline
 from gpucrowd.navigation.lookup import cell_of, crosses

@@ -6,8 +6,8 @@ from numpy import int32 as i32
 from numpy.typing import NDArray
 
 from gpucrowd.engine.constants import RUN_OUT
-from gpucrowd.engine.cpu.lanes import WIDTH, any_of, load
 from gpucrowd.engine.cpu.memory import gather_rows
+from gpucrowd.engine.cpu.simd import WIDTH, any_of, load
 from gpucrowd.engine.state import World
 from gpucrowd.jit import i64, inline
 from gpucrowd.navigation.lookup import locate

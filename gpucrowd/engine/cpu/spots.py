@@ -20,11 +20,11 @@ from gpucrowd.engine.constants import (
     TINY,
     ZONE_SLACK,
 )
+from gpucrowd.engine.cpu.activity import part_of
 from gpucrowd.engine.cpu.approach import distance_to
-from gpucrowd.engine.cpu.belts import free_speed
-from gpucrowd.engine.cpu.errands import part_of
-from gpucrowd.engine.cpu.lanes import fabs, fmax, fmin, sqrt
+from gpucrowd.engine.cpu.escalators import free_speed
 from gpucrowd.engine.cpu.service import holding_distance
+from gpucrowd.engine.cpu.simd import fabs, fmax, fmin, sqrt
 from gpucrowd.engine.cpu.walls import is_solid
 from gpucrowd.engine.state import World
 from gpucrowd.jit import inline, subroutine
@@ -70,22 +70,22 @@ def walk_to(w: World, i: int, ex: f32, ey: f32, length: f32, step: int) -> None:
 
 @inline
 def stand_at(w: World, i: int, x: f32, y: f32, yielding: f32, step: int) -> None:
-    """Until the next survey has them look again."""
-    mind, person = w.mind, w.body.person[i]
+    """Until the next update has them look again."""
+    agents, person = w.agents, w.body.person[i]
     w.next.ex[i] = w.next.ey[i] = w.body.free[i] = 0
-    w.body.slack[i], mind.yielding[person] = LEAST_SLACK, yielding
-    mind.home_x[person], mind.home_y[person] = x, y
-    mind.home_until[person] = f32(step) * w.model.dt + f32(2) * w.tally.interval
+    w.body.slack[i], agents.yielding[person] = LEAST_SLACK, yielding
+    agents.home_x[person], agents.home_y[person] = x, y
+    agents.home_until[person] = f32(step) * w.model.dt + f32(2) * w.tally.interval
 
 
 @inline
 def keep_in_line(w: World, i: int, path: Path, step: int) -> bool:
     """Those with no spot on the line, or none in view, wait where they are once they are near."""
-    errands, points, person, x, y = w.errands, w.points, w.body.person[i], w.now.x[i], w.now.y[i]
-    point, along = errands.point[person], errands.along[person]
+    activity, points, person, x, y = w.activity, w.points, w.body.person[i], w.now.x[i], w.now.y[i]
+    point, along = activity.point[person], activity.along[person]
     if along == 0:
         return False
-    line, share = 2 * point + errands.side[person], along / f32(QUEUE_PITCH)
+    line, share = 2 * point + activity.side[person], along / f32(QUEUE_PITCH)
     at, stands = points.line_start[line] + np.int32(share), w.now.ex[i] == 0 and w.now.ey[i] == 0
     if at + 1 < points.line_start[line + 1] and points.floor[point] == w.body.floor[i]:
         share -= f32(np.int32(share))
@@ -99,7 +99,7 @@ def keep_in_line(w: World, i: int, path: Path, step: int) -> bool:
             walk_to(w, i, (to_x - x) / length, (to_y - y) / length, length, step)
             return True
     breadth = w.regions.breadth[w.ways.region[w.body.way[i]]]
-    near = holding_distance(errands.rank[person], along, breadth) + (IN_LINE if stands else f32(0))
+    near = holding_distance(activity.rank[person], along, breadth) + (IN_LINE if stands else f32(0))
     if distance_to(w, i, point, path.length) > near:
         return False
     stand_at(w, i, x, y, f32(1), step)
@@ -109,11 +109,11 @@ def keep_in_line(w: World, i: int, path: Path, step: int) -> bool:
 @inline
 def is_kept_out(w: World, i: int, path: Path) -> bool:
     """Those who wait for room in a full place stand about it, and do not press in."""
-    area, way = w.journeys.area[w.errands.leg[w.body.person[i]]], w.body.way[i]
+    area, way = w.journeys.area[w.activity.leg[w.body.person[i]]], w.body.way[i]
     if area >= w.journeys.places or way != part_of(w, i):
         return False
-    waiting = w.errands.guests[COUNTS * area + GUESTS] - w.journeys.capacity[area]
-    full = w.errands.guests[COUNTS * area + STAYERS] >= w.journeys.capacity[area]
+    waiting = w.activity.guests[COUNTS * area + GUESTS] - w.journeys.capacity[area]
+    full = w.activity.guests[COUNTS * area + STAYERS] >= w.journeys.capacity[area]
     return bool(full and QUEUE_GAP < path.length < f32(0.5) * sqrt(f32(max(waiting, 4))))
 
 
@@ -123,22 +123,22 @@ def divert(w: World, i: int, path: Path, step: int) -> bool:
     person, x, y, part = w.body.person[i], w.now.x[i], w.now.y[i], part_of(w, i)
     within = path.bend == ARRIVED and w.ways.area[w.body.way[i]] >= 0
     w.body.remaining[i] = path.length
-    if w.errands.doing[person] == QUEUING:
+    if w.activity.doing[person] == QUEUING:
         return keep_in_line(w, i, path, step)
     if part < 0:
         touches = w.ways.area[w.body.way[i]] >= 0 and path.length < w.body.radius[i]
         within |= touches and w.body.strain[i] > 0  # they can get no further
         if within:
-            w.errands.doing[person] = THROUGH  # a waypoint
+            w.activity.doing[person] = THROUGH  # a waypoint
         return within
-    leg = w.errands.leg[person]
+    leg = w.activity.leg[person]
     dx, dy = w.journeys.x[leg] - x, w.journeys.y[leg] - y
     length = fmax(sqrt(dx * dx + dy * dy), TINY)
     in_view = length < IN_VIEW and w.regions.floor[w.ways.region[part]] == w.body.floor[i]
     # The nearest point of their part may lie in a corner that is too tight for them. So at a
     # standstill they try the straight line and the path by turns.
     cornered = w.body.way[i] == part and w.body.strain[i] > CORNERED
-    cornered &= step // w.schedule.review % 4 < 2
+    cornered &= step // w.schedule.cycle % 4 < 2
     if is_kept_out(w, i, path) or (within and length < f32(0.5) * AT_THE_SPOT):
         stand_at(w, i, x, y, f32(1), step)
     elif within or cornered or (in_view and is_clear(w, i, dx / length, dy / length, length, step)):

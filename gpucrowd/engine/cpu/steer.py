@@ -8,6 +8,8 @@ from gpucrowd.engine.constants import (
     ADRIFT,
     ASTRAY,
     BROAD_WAY,
+    CORNER_TURN,
+    CORNER_TURN_REACH,
     FAR,
     GAP_REACH,
     LEAST_SLACK,
@@ -18,8 +20,6 @@ from gpucrowd.engine.constants import (
     OVERSTEP,
     PAST,
     QUEUE_HEAD,
-    SHYING,
-    SHYING_REACH,
     SLACK_SHARE,
     TINY,
     WIDEST_GAP,
@@ -27,12 +27,12 @@ from gpucrowd.engine.constants import (
     ZONE_OVERSTEP,
     ZONE_SLACK,
 )
-from gpucrowd.engine.cpu.belts import free_speed
-from gpucrowd.engine.cpu.errands import doing_of
+from gpucrowd.engine.cpu.activity import doing_of
+from gpucrowd.engine.cpu.escalators import free_speed
 from gpucrowd.engine.cpu.gates import is_shut
-from gpucrowd.engine.cpu.lanes import Mask, fabs, fmax, fmin, load, sqrt, store
 from gpucrowd.engine.cpu.memory import atomic_add
 from gpucrowd.engine.cpu.options import choose_way, is_border
+from gpucrowd.engine.cpu.simd import Mask, fabs, fmax, fmin, load, sqrt, store
 from gpucrowd.engine.cpu.spots import divert
 from gpucrowd.engine.state import World
 from gpucrowd.jit import i64, inline, subroutine
@@ -92,7 +92,7 @@ def keep_track(w: World, i: int, step: int) -> None:
     if passed:
         atomic_add(w.traffic.passed, way, 1)
     if passed or (moved and beyond >= 0 and w.mesh.region[beyond] == region):
-        choose_way(w, i, i64(w.mind.then[w.body.person[i]]), i64(ways.back[way]), step)
+        choose_way(w, i, i64(w.agents.then[w.body.person[i]]), i64(ways.back[way]), step)
     elif moved:
         own = before if same_floor and depth_in(w.mesh, before, x, y) > -OVERSTEP else -1
         if same_floor and w.regions.pace[region] != w.regions.pace[ways.region[way]]:
@@ -112,7 +112,7 @@ def unit(dx: f32, dy: f32) -> tuple[f32, f32, f32]:
 
 
 @inline
-def leg(w: World, bend: int, x: f32, y: f32) -> tuple[f32, f32, f32]:
+def first_stretch(w: World, bend: int, x: f32, y: f32) -> tuple[f32, f32, f32]:
     """The direction and the length of a path's first straight stretch."""
     mesh, corner = w.mesh, w.paths.corner[bend]
     dx, dy = mesh.x[corner] - x, mesh.y[corner] - y
@@ -131,7 +131,7 @@ def slant(w: World, way: int, then: int, x: f32, y: f32) -> tuple[f32, f32, f32]
     foot_x, foot_y = ways.x[way] + foot * ny, ways.y[way] - foot * nx
     bend = path_to(w.mesh, ways, w.paths, then, ways.beyond[way], foot_x, foot_y).bend
     if bend != ARRIVED:
-        dx, dy, length = leg(w, bend, foot_x, foot_y)
+        dx, dy, length = first_stretch(w, bend, foot_x, foot_y)
         depth, to_side = (
             fmax(length * (dx * nx + dy * ny), f32(0.1)),
             foot + length * (dx * ny - dy * nx),
@@ -157,11 +157,15 @@ def swing(
     """Adds a corner within reach: one makes for the tangent to its berth, and shies from it."""
     mesh, corner = w.mesh, w.paths.corner[node]
     cx, cy, distance = unit(mesh.x[corner] - x, mesh.y[corner] - y)
-    across = fabs(dx * mesh.neck_y[corner] - dy * mesh.neck_x[corner])
-    berth, aside = fmin(mesh.berth[corner], f32(1) / (across + TINY)), dx * cy - dy * cx
-    tangent = fmin(berth / distance, 1) - (aside if on_left else -aside)
+    across = fabs(dx * mesh.bottleneck_y[corner] - dy * mesh.bottleneck_x[corner])
+    clearance, aside = fmin(mesh.clearance[corner], f32(1) / (across + TINY)), dx * cy - dy * cx
+    tangent = fmin(clearance / distance, 1) - (aside if on_left else -aside)
     turn = fmax(tangent, 0) if dx * cx + dy * cy > 0 else f32(0)
-    turn += SHYING * fabs(aside) * fmax(f32(1) - distance / (SHYING_REACH * berth + TINY), 0)
+    turn += (
+        CORNER_TURN
+        * fabs(aside)
+        * fmax(f32(1) - distance / (CORNER_TURN_REACH * clearance + TINY), 0)
+    )
     turn = turn if distance < reach else f32(0)
     to_left, right_at, to_right, left_at = so_far
     if on_left:
@@ -170,7 +174,7 @@ def swing(
 
 
 @inline
-def yielding(own_at: f32, other_at: f32, other_turn: f32) -> f32:
+def corner_weight(own_at: f32, other_at: f32, other_turn: f32) -> f32:
     return f32(1) - fmax(f32(1) - other_at / own_at, 0) * fmin(f32(3) * other_turn, 1)
 
 
@@ -178,11 +182,11 @@ def yielding(own_at: f32, other_at: f32, other_turn: f32) -> f32:
 def heading(w: World, i: int, path: Path, step: int) -> tuple[f32, f32, f32]:
     """Along the path, but clear of the corners that it passes. And the distance to the nearest."""
     paths, x, y, way, bend = w.paths, w.now.x[i], w.now.y[i], w.body.way[i], path.bend
-    dx, dy, reach = leg(w, bend, x, y)
+    dx, dy, reach = first_stretch(w, bend, x, y)
     gate, nearest = w.ways.gate[way], reach
     narrow = fmin(BROAD_WAY, w.ways.clear[way] / OBSTRUCTED)
     if w.ways.exit[way] < 0 and w.ways.point[way] < 0 and f32(2) * w.ways.half[way] > narrow:
-        then = w.mind.then[w.body.person[i]]
+        then = w.agents.then[w.body.person[i]]
         free = gate < 0 or (w.gates.allowance[gate] == 0 and not is_shut(w.gates, gate, step))
         if then >= 0 and free and is_in_view(w.ways, paths, way, bend, x, y):
             dx, dy, reach = slant(w, way, then, x, y)
@@ -202,7 +206,7 @@ def heading(w: World, i: int, path: Path, step: int) -> tuple[f32, f32, f32]:
     to_left, right_at, to_right, left_at = swings
     nearest = fmin(nearest, fmin(left_at, right_at))
     # Where both sides press, the further corner gives way to the nearer.
-    sine = to_left * yielding(right_at, left_at, to_right) - to_right * yielding(
+    sine = to_left * corner_weight(right_at, left_at, to_right) - to_right * corner_weight(
         left_at, right_at, to_left
     )
     sine = fmin(fmax(sine, -WIDEST_SWING), WIDEST_SWING)
@@ -212,9 +216,9 @@ def heading(w: World, i: int, path: Path, step: int) -> tuple[f32, f32, f32]:
 
 @inline
 def course(w: World, bend: int, x: f32, y: f32) -> tuple[f32, f32]:
-    """The direction through the neck at a path's first corner if that is near, or else to it."""
-    corner, (dx, dy, length) = w.paths.corner[bend], leg(w, bend, x, y)
-    nx, ny, size = unit(-w.mesh.neck_y[corner], w.mesh.neck_x[corner])
+    """The direction through the bottleneck at a path's first corner if that is near, or else to it."""
+    corner, (dx, dy, length) = w.paths.corner[bend], first_stretch(w, bend, x, y)
+    nx, ny, size = unit(-w.mesh.bottleneck_y[corner], w.mesh.bottleneck_x[corner])
     if w.paths.parent[bend] < 0 or length > GAP_REACH or size < f32(2) / WIDEST_GAP:
         return dx, dy
     return (nx, ny) if nx * dx + ny * dy > 0 else (-nx, -ny)
@@ -240,7 +244,7 @@ def is_adrift(w: World, i: int) -> bool:
 @subroutine
 def aim(w: World, i: int, step: int) -> None:
     if doing_of(w, i) >= PAST:
-        return  # they walk straight on until the next survey
+        return  # they walk straight on until the next update
     keep_track(w, i, step)
     body, x, y = w.body, w.now.x[i], w.now.y[i]
     path = Path(f32(0), i64(0), i64(0))
@@ -252,7 +256,7 @@ def aim(w: World, i: int, step: int) -> None:
         if again or (path.length < body.remaining[i] + ASTRAY and not is_adrift(w, i)):
             break
         choose_way(w, i, i64(NO_WAY), i64(NO_WAY), step)
-    if w.schedule.errands and divert(w, i, path, step):
+    if w.schedule.has_journeys and divert(w, i, path, step):
         return
     if path.bend == ARRIVED:
         body.remaining[i], body.free[i] = -1, 0
@@ -272,4 +276,4 @@ def aim(w: World, i: int, step: int) -> None:
             body.slack[i] = fmin(body.slack[i], ZONE_SLACK)
     gate = w.ways.gate[way]
     if gate >= 0 and w.gates.allowance[gate] > 0 and not is_at_head(w.ways, way, path, x, y):
-        w.mind.ticket[body.person[i]] = step
+        w.agents.ticket[body.person[i]] = step

@@ -5,10 +5,15 @@ from numpy import float32 as f32
 
 from gpucrowd.engine.constants import AT_EXIT, TINY
 from gpucrowd.engine.cpu import forces
-from gpucrowd.engine.cpu.belts import carry
-from gpucrowd.engine.cpu.lanes import (
+from gpucrowd.engine.cpu.escalators import carry
+from gpucrowd.engine.cpu.lists import LIST_PLACES, LISTED, Lists, Nearby, Places, clear
+from gpucrowd.engine.cpu.memory import lowest_bit, on_stack
+from gpucrowd.engine.cpu.neighbours import Sums, Walkers, sum_neighbours
+from gpucrowd.engine.cpu.occlusion import OCCLUDER_PLACES, Occluders
+from gpucrowd.engine.cpu.packed import CpuWorld
+from gpucrowd.engine.cpu.simd import (
     WIDTH,
-    Lanes,
+    Vec,
     any_of,
     bits,
     fabs,
@@ -20,13 +25,8 @@ from gpucrowd.engine.cpu.lanes import (
     sqrt,
     store,
 )
-from gpucrowd.engine.cpu.lists import LIST_PLACES, LISTED, Lists, Nearby, Places, clear
-from gpucrowd.engine.cpu.memory import lowest_bit, on_stack
-from gpucrowd.engine.cpu.neighbours import Sums, Walkers, meet
-from gpucrowd.engine.cpu.packed import CpuWorld
-from gpucrowd.engine.cpu.screens import SCREEN_PLACES, Screens
 from gpucrowd.engine.cpu.standing import standing_velocity
-from gpucrowd.engine.cpu.surroundings import Surroundings, feel_walls
+from gpucrowd.engine.cpu.surroundings import Surroundings, sum_walls
 from gpucrowd.engine.cpu.walls import move
 from gpucrowd.jit import inline
 from gpucrowd.navigation.lookup import locate, pace_at
@@ -37,12 +37,12 @@ from gpucrowd.navigation.records import BINS
 def step_slots(w: CpuWorld, begin: int, end: int, step: int) -> None:
     places, own = on_stack(Places, WIDTH), on_stack(Walkers, WIDTH)
     lists, near = on_stack(Lists, LIST_PLACES), on_stack(Nearby, LISTED)
-    screens = on_stack(Screens, SCREEN_PLACES)
+    occluders = on_stack(Occluders, OCCLUDER_PLACES)
     clear(lists, near)
     for i in range(begin, end, WIDTH):
         orient(w, places, own, i, end)
-        walls = feel_walls(w, places, lists, near, screens, i, step)
-        sums = meet(w, places, lists, own, screens, walls.screens, i, step)
+        walls = sum_walls(w, places, lists, near, occluders, i, step)
+        sums = sum_neighbours(w, places, lists, own, occluders, walls.occluders, i, step)
         vx, vy = integrate(w, places, own, walls, sums, i, step)
         reach = (fabs(vx) + fabs(vy)) * w.model.dt * f32(w.schedule.notice) + AT_EXIT
         special = (walls.nearest < reach) | (load(w.body.remaining, i) < 0)
@@ -86,7 +86,7 @@ def orient(w: CpuWorld, places: Places, own: Walkers, base: int, end: int) -> No
 
 
 @inline
-def wall_force(w: CpuWorld, own: Walkers, walls: Surroundings, i: int) -> tuple[Lanes, Lanes]:
+def wall_force(w: CpuWorld, own: Walkers, walls: Surroundings, i: int) -> tuple[Vec, Vec]:
     """Walkers are steered by the walls' repulsion, and less so on steps."""
     p, ex, ey = w.model, load(w.next.ex, i), load(w.next.ey, i)
     braking = p.wall_steering * fmin(walls.soft_x * ex + walls.soft_y * ey, 0)
@@ -100,7 +100,7 @@ def wall_force(w: CpuWorld, own: Walkers, walls: Surroundings, i: int) -> tuple[
 @inline
 def integrate(
     w: CpuWorld, places: Places, own: Walkers, walls: Surroundings, sums: Sums, i: int, step: int
-) -> tuple[Lanes, Lanes]:
+) -> tuple[Vec, Vec]:
     """Drive, group force and the new velocity, which it also returns."""
     p, now, inside = w.model, w.now, load(places.cell, 0) >= 0
     fx, fy = wall_force(w, own, walls, i)
@@ -140,8 +140,8 @@ def integrate(
     forward = forward * rate + tug * ahead * select(ahead < 0, willing, 1)
     forward = fmin(forward, p.hurry * free * rate)
     left = left * rate + tug * aside
-    reserve = forces.reserve(p, impatience, sums.converging, crowding)
-    push_x, push_y = reserve * sums.push_x, reserve * sums.push_y
+    kept = forces.repulsion_share(p, impatience, sums.converging, crowding)
+    push_x, push_y = kept * sums.push_x, kept * sums.push_y
     onward = poise * fmax(push_x * ex + push_y * ey, 0)
     fx, fy = fx + push_x - onward * ex, fy + push_y - onward * ey
     ax = forward * ex - left * ey - vx * rate + fx * per_mass

@@ -13,7 +13,7 @@ from gpucrowd.engine.cpu.compiling import address_of, compile_common
 from gpucrowd.engine.cpu.memory import call, count_up
 from gpucrowd.engine.cpu.packed import with_copies
 from gpucrowd.engine.cpu.phases import PIECES
-from gpucrowd.engine.state import Body, Motion, World, turns
+from gpucrowd.engine.state import Body, Motion, World, buffer_views
 from gpucrowd.jit import jit
 from gpucrowd.pointers import as_structs
 
@@ -32,8 +32,8 @@ class CpuStepper:
             for name, record in world._asdict().items()
             if isinstance(record, Motion | Body)
         }
-        self.worlds = turns(world._replace(**slots))
-        self.unwatched = int(world.schedule.survey)
+        self.worlds = buffer_views(world._replace(**slots))
+        self.poll_steps = int(world.schedule.update)
         self._with_copies = with_copies(self.worlds)
         self._structs = as_structs(self._with_copies)
         self._batches: dict[tuple[int, ...], NDArray] = {}
@@ -46,16 +46,16 @@ class CpuStepper:
 
     def advance(self, step: int, steps: int, slots: int) -> None:
         periods = self.worlds[0].schedule
-        key = (schedule.turn_at(periods, step), step % int(periods.survey), steps)
+        key = (schedule.view_at(periods, step), step % int(periods.update), steps)
         if key not in self._batches:
-            self._batches[key] = self._calls(schedule.batch(self.worlds[0], step, steps))
+            self._batches[key] = self._calls(schedule.step_launches(self.worlds[0], step, steps))
         self._run(self._batches[key], step, slots)
 
     def _calls(self, launches: list[schedule.Launch]) -> NDArray[np.int64]:
         """For each: the addresses of its function and world, its step, and its `PIECES` or -1."""
         rows = [
-            (address_of(phase), self._structs[turn].ctypes.data, since, PIECES.get(phase, -1))
-            for phase, turn, since in launches
+            (address_of(phase), self._structs[view].ctypes.data, since, PIECES.get(phase, -1))
+            for phase, view, since in launches
         ]
         return np.array(rows, np.int64).reshape(-1, 4)
 

@@ -9,36 +9,36 @@ from gpucrowd.engine.constants import FAR
 from gpucrowd.engine.cpu.forces import added_mass, contact, cushion, repulsion
 from gpucrowd.engine.cpu.gates import is_shut
 from gpucrowd.engine.cpu.gathers import column, gather, load_rows
-from gpucrowd.engine.cpu.lanes import (
+from gpucrowd.engine.cpu.lists import LISTED, STRIDE, Lists, Nearby, Places, list_segments
+from gpucrowd.engine.cpu.memory import on_stack
+from gpucrowd.engine.cpu.occlusion import MOST_OCCLUDERS, Occluders, as_seen, put
+from gpucrowd.engine.cpu.packed import GATE, OPEN_ENDED, PASSIVE, CpuWorld
+from gpucrowd.engine.cpu.simd import (
     WIDTH,
-    Lanes,
     Mask,
+    Vec,
     any_of,
+    broadcast,
     fmax,
     fmin,
     load,
     select,
-    spread,
     sqrt,
 )
-from gpucrowd.engine.cpu.lists import LISTED, STRIDE, Lists, Nearby, Places, list_segments
-from gpucrowd.engine.cpu.memory import on_stack
-from gpucrowd.engine.cpu.packed import GATE, OPEN_ENDED, PASSIVE, CpuWorld
-from gpucrowd.engine.cpu.screens import MOST_SCREENS, Screens, as_seen, put
 from gpucrowd.engine.cpu.walls import is_opaque
 from gpucrowd.jit import i64, inline, subroutine
 from gpucrowd.navigation.records import EXIT, OPENING
 
 
 class Surroundings(NamedTuple):
-    soft_x: Lanes  # the walls' repulsion
-    soft_y: Lanes
-    hard_x: Lanes  # their contact force
-    hard_y: Lanes
-    added: Lanes  # see forces.added_mass
-    wall: Lanes  # the distance to the nearest wall
-    nearest: Lanes  # the distance to the nearest segment of any kind
-    screens: int  # how many were found. Those past MOST_SCREENS are not listed
+    soft_x: Vec  # the walls' repulsion
+    soft_y: Vec
+    hard_x: Vec  # their contact force
+    hard_y: Vec
+    added: Vec  # see forces.added_mass
+    wall: Vec  # the distance to the nearest wall
+    nearest: Vec  # the distance to the nearest segment of any kind
+    occluders: int  # how many were found. Those past MOST_OCCLUDERS are not listed
 
 
 class Flags(NamedTuple):
@@ -57,7 +57,7 @@ def repels(w: CpuWorld, s: int, target: int, step: int) -> bool:
 
 
 @subroutine
-def look_up(w: CpuWorld, lists: Lists, base: int, k: int, step: int) -> tuple[Mask, Mask, Mask]:
+def gate_flags(w: CpuWorld, lists: Lists, base: int, k: int, step: int) -> tuple[Mask, Mask, Mask]:
     """The `Flags` of each list's segment k, where some belong to gates."""
     flags = on_stack(Flags, WIDTH)
     for lane in range(WIDTH):
@@ -68,25 +68,25 @@ def look_up(w: CpuWorld, lists: Lists, base: int, k: int, step: int) -> tuple[Ma
 
 
 @inline
-def faces(along: Lanes, side: Lanes, beside: Mask, cosine: Lanes, sine: Lanes) -> Mask:
+def faces(along: Vec, side: Vec, beside: Mask, cosine: Vec, sine: Vec) -> Mask:
     """Whether the distance to the walls has a local minimum here, so that a corner pushes once."""
     corner = (along < 0) & (along * cosine - side * sine > 0)
     return ((side > 0) & (beside | corner)) | (corner & (along * sine + side * cosine > 0))
 
 
 @inline
-def feel_walls(
+def sum_walls(
     w: CpuWorld,
     places: Places,
     lists: Lists,
     near: Nearby,
-    screens: Screens,
+    occluders: Occluders,
     i: int,
     step: int,
 ) -> Surroundings:
     p, x, y, radius = w.model, load(w.now.x, i), load(w.now.y, i), load(w.body.radius, i)
-    soft_x = soft_y = hard_x = hard_y = added = spread(0)
-    wall = nearest = spread(FAR)
+    soft_x = soft_y = hard_x = hard_y = added = broadcast(0)
+    wall = nearest = broadcast(FAR)
     found, skip, more = i64(0), i64(0), any_of(load(places.segments, 0) > 0)
     while more:
         most, more = list_segments(w, places, lists, near, i, skip)
@@ -102,11 +102,11 @@ def feel_walls(
             nearest = fmin(nearest, select(felt, distance, FAR))
             opaque, repelling, open_end = role > PASSIVE, role > PASSIVE, role == OPEN_ENDED
             if any_of(felt & (role == GATE)):
-                opaque, repelling, open_end = look_up(w, lists, i, k, step)
+                opaque, repelling, open_end = gate_flags(w, lists, i, k, step)
             hiding = felt & opaque & (side > 0)
-            screen = as_seen(p, along, side, ux, uy, length)
-            put(screens, min(found, MOST_SCREENS - 1), hiding, screen)
-            found += found >= MOST_SCREENS - 1 or any_of(hiding)
+            occluder = as_seen(p, along, side, ux, uy, length)
+            put(occluders, min(found, MOST_OCCLUDERS - 1), hiding, occluder)
+            found += found >= MOST_OCCLUDERS - 1 or any_of(hiding)
 
             beside = (along >= 0) & (open_end | (along <= length))
             felt = felt & repelling & faces(along, side, beside, cosine, sine)

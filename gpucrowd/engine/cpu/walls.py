@@ -7,13 +7,13 @@ import numpy as np
 from numpy import float32 as f32
 
 from gpucrowd.engine.constants import AT_EXIT, FAR, LEFT, PROGRESSED
-from gpucrowd.engine.cpu.belts import count_ride, is_running
-from gpucrowd.engine.cpu.chance import chance
-from gpucrowd.engine.cpu.counting import count_climb, count_door, count_exit
-from gpucrowd.engine.cpu.errands import pass_gate
+from gpucrowd.engine.cpu.activity import pass_gate
+from gpucrowd.engine.cpu.counting import count_door, count_exit, count_floor_change
+from gpucrowd.engine.cpu.escalators import count_ride, is_running
 from gpucrowd.engine.cpu.gates import admits, is_shut, wait_at
-from gpucrowd.engine.cpu.lanes import Lanes, Mask, fmax, fmin
 from gpucrowd.engine.cpu.memory import atomic_add
+from gpucrowd.engine.cpu.rng import uniform
+from gpucrowd.engine.cpu.simd import Mask, Vec, fmax, fmin
 from gpucrowd.engine.state import World
 from gpucrowd.jit import inline
 from gpucrowd.navigation.lookup import along_and_side, cell_of, crosses, offset_from
@@ -57,7 +57,7 @@ def is_solid(w: World, s: int, i: int, step: int) -> bool:
 
 
 @inline
-def shows(segments: Segments, seam: int, x: f32, y: f32, dx: Lanes, dy: Lanes) -> Mask:
+def shows(segments: Segments, seam: int, x: f32, y: f32, dx: Vec, dy: Vec) -> Mask:
     """Whether people of another floor are seen through the seam, or have only just crossed it."""
     along, side = along_and_side(segments, seam, x, y)
     ux, uy = segments.ux[seam], segments.uy[seam]
@@ -76,7 +76,7 @@ def slide(w: World, i: int, cell: int, step: int, mx: f32, my: f32) -> tuple[f32
     """
     x, y, scale = w.now.x[i], w.now.y[i], f32(1)
     # It differs a little by person, or a corner would bring two of them onto one point.
-    clearance = f32(CLEARANCE) * (f32(1) + f32(0.1) * chance(0, w.body.person[i], 0))
+    clearance = f32(CLEARANCE) * (f32(1) + f32(0.1) * uniform(0, w.body.person[i], 0))
     for shortening in (False, True):
         for entry in range(w.grid.segment_start[cell], w.grid.segment_start[cell + 1]):
             s = w.grid.segment[entry]
@@ -144,7 +144,7 @@ def leave(w: World, i: int, cell: int, step: int) -> None:
         atomic_add(w.traffic.passed, w.body.way[i], 1)
     w.tally.exit_time[w.body.person[i]] = time
     count_exit(w, i, step + 1)
-    if w.schedule.errands:
+    if w.schedule.has_journeys:
         pass_gate(w, i, w.body.target[i], step)
     w.body.beyond[i] = f32(1e-6) if ex != 0 or ey != 0 else FAR
     for entry in range(w.grid.segment_start[cell], w.grid.segment_start[cell + 1]):
@@ -185,7 +185,7 @@ def move(w: World, i: int, cell: int, step: int, arrived: bool) -> None:
         elif crossed and kind == DOOR and side >= 0:
             atomic_add(w.gates.passed, ref, 1)
             count_door(w, i, s, step + 1)
-            if w.schedule.errands:
+            if w.schedule.has_journeys:
                 pass_gate(w, i, ref, step)
         elif crossed and kind == LINE:
             mark_line(w, i, ref, time + dt * fmax(side, 0) / (side - to_side))
@@ -198,7 +198,7 @@ def move(w: World, i: int, cell: int, step: int, arrived: bool) -> None:
         to_x, to_y, mx, my, floor = x, y, f32(0), f32(0), w.body.floor[i]
     if floor != w.body.floor[i]:
         mark_lines_beyond(w, i, floor, to_x, to_y, step)
-        count_climb(w, i, floor, step + 1)
+        count_floor_change(w, i, floor, step + 1)
         w.body.slack[i], way = 0, w.body.way[i]
         if w.terrain.escalators > 0:
             count_ride(w, i, floor, mx, my)

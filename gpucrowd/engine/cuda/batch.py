@@ -12,10 +12,10 @@ from gpucrowd.cuda.device import Device, Download
 from gpucrowd.engine import schedule
 from gpucrowd.engine.cuda.film import film_arrays
 from gpucrowd.engine.cuda.memory import Parcel, Routes, refusal, size_of, unpack
-from gpucrowd.engine.cuda.module import CLOCK_LAST, CLOCK_SLOTS, CLOCK_STEP, Run
+from gpucrowd.engine.cuda.module import CLOCK_LAST, CLOCK_SLOTS, CLOCK_STEP, GpuRun
 from gpucrowd.engine.cuda.rows import Extent, Rows, extent_of
 from gpucrowd.engine.readings import Reading, outcome_arrays
-from gpucrowd.engine.state import turns
+from gpucrowd.engine.state import buffer_views
 
 Tag = TypeVar("Tag")
 
@@ -28,7 +28,7 @@ SPARE_SHARE = 1 / 8  # of the free memory is left for graphs, downloads and othe
 
 class _Seat(NamedTuple, Generic[Tag]):
     tag: Tag
-    run: Run
+    run: GpuRun
     routes: str
 
 
@@ -46,7 +46,7 @@ class Batch(Generic[Tag]):
         self._blocks: dict[int, Buffer] = {}
         self._outgrown: list[Buffer] = []
         self._seats: dict[int, _Seat[Tag]] = {}
-        self._look: tuple[Download, NDArray] | None = None  # and the rows that it is good for
+        self._poll: tuple[Download, NDArray] | None = None  # and the rows that it is good for
         # By row:
         self._pattern = np.full(MAX_ROWS, -1)  # -1: empty
         self._extent = np.zeros((MAX_ROWS, len(Extent._fields)), np.int64)
@@ -69,18 +69,18 @@ class Batch(Generic[Tag]):
         world, extent = run.world, extent_of(run)
         self._rows.seat(row, run)
         self._rows.set_clock(row, world, 0, parcel.last)
-        opening = schedule.orientation(world.schedule, 0) + schedule.opening(world)
-        self._rows.launch(row, world, opening, extent)
+        launches = schedule.route_launches(world.schedule, 0) + schedule.first_entry(world)
+        self._rows.launch(row, world, launches, extent)
 
         self._seats[row] = _Seat(tag, run, routes.key)
         self._pattern[row], self._extent[row] = self._rows.pattern_of(world), extent
         self._people[row], self._slots[row] = parcel.people, len(world.body.person)
-        surveys = schedule.unwatched(world) // int(world.schedule.survey)
-        self._influx[row] = surveys * int(world.sources.candidates)
+        updates = schedule.poll_steps(world) // int(world.schedule.update)
+        self._influx[row] = updates * int(world.sources.candidates)
         return True
 
     def advance(self) -> list[tuple[Tag, Callable[[], Reading]]]:
-        """Queues `schedule.unwatched` steps of each run, and then waits for the call before.
+        """Queues `schedule.poll_steps` steps of each run, and then waits for the call before.
 
         So the GPU never waits for the host. It returns the runs that had ended by then, each with
         a function that any thread may call.
@@ -92,10 +92,10 @@ class Batch(Generic[Tag]):
             extent = Extent._make(self._extent[rows].max(axis=0).tolist())
             extent = extent.narrowed(int(self._slots[rows].max()))
             count = min(1 << int(rows[-1]).bit_length(), MAX_ROWS)  # rounded, so graphs are few
-            review = int(world.schedule.review)
-            for _ in range(schedule.unwatched(world) // review):
-                self._rows.advance(count, world, 0, review, extent)
-        earlier, self._look = self._look, (self._device.download_later(self._rows.clocks), taken)
+            cycle = int(world.schedule.cycle)
+            for _ in range(schedule.poll_steps(world) // cycle):
+                self._rows.advance(count, world, 0, cycle, extent)
+        earlier, self._poll = self._poll, (self._device.download_later(self._rows.clocks), taken)
         if earlier is None:
             return []
         (clocks,), seen = earlier[0].wait(), earlier[1]
@@ -107,7 +107,7 @@ class Batch(Generic[Tag]):
     def _collect(self, row: int, clock: NDArray) -> tuple[Tag, Callable[[], Reading]]:
         (tag, run, _), steps = self._seats.pop(row), int(clock[CLOCK_STEP])
         self._pattern[row], self._people[row] = -1, 0
-        world = turns(run.world)[schedule.turn_at(run.world.schedule, steps)]
+        world = buffer_views(run.world)[schedule.view_at(run.world.schedule, steps)]
         arrays = outcome_arrays(world, int(clock[CLOCK_SLOTS]))
         film = film_arrays(run.film, steps, int(world.tally.people))
         download = self._device.download_later(*arrays, *film)

@@ -10,7 +10,7 @@ from gpucrowd.cuda.arguments import Buffer, aligned
 from gpucrowd.cuda.device import Device
 from gpucrowd.engine.assembly import SHARED
 from gpucrowd.engine.cuda.film import Film, blank_film
-from gpucrowd.engine.cuda.module import TILE, Counts, Run
+from gpucrowd.engine.cuda.module import TILE, Counts, GpuRun
 from gpucrowd.engine.state import World
 from gpucrowd.errors import GpucrowdError
 from gpucrowd.navigation import Navigation
@@ -37,10 +37,10 @@ class Parcel(NamedTuple):
     parts: list[list[Any]]  # of each record: its scalars, and each array's offset and length
 
 
-def run_of(world: World, filmed: range = range(0)) -> Run:
+def run_of(world: World, filmed: range = range(0)) -> GpuRun:
     bins = len(world.sorting.start)
     counts = Counts(np.zeros(bins, np.int32), np.zeros(-(-bins // TILE), np.int32))
-    return Run(world, counts, blank_film(filmed, int(world.tally.people)))
+    return GpuRun(world, counts, blank_film(filmed, int(world.tally.people)))
 
 
 def routes_of(navigation: Navigation) -> Routes:
@@ -74,7 +74,7 @@ def pack(world: World, routes: Routes, last: int, filmed: range = range(0)) -> P
     return Parcel(routes.key, int(world.tally.people), last, size, block, parts)
 
 
-def unpack(parcel: Parcel, shared: tuple[tuple, ...], block: Buffer, device: Device) -> Run:
+def unpack(parcel: Parcel, shared: tuple[tuple, ...], block: Buffer, device: Device) -> GpuRun:
     """Queues the copy into `block`. `shared` is the device's copy of the routes' parts."""
     device.write_later(block[: len(parcel.content)], parcel.content)
     device.clear(block[len(parcel.content) : parcel.size])
@@ -85,7 +85,7 @@ def unpack(parcel: Parcel, shared: tuple[tuple, ...], block: Buffer, device: Dev
         )
         for record, part in zip(_OWN, parcel.parts, strict=True)
     )
-    return Run(World._make([*shared, *own]), counts, film)
+    return GpuRun(World._make([*shared, *own]), counts, film)
 
 
 def size_of(value: Any) -> int:

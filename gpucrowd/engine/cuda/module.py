@@ -18,10 +18,10 @@ THREADS = 128
 SWEEP_THREADS = 256
 SCAN_THREADS = 256
 TILE = 15 * SCAN_THREADS  # bins that one block scans
-TURNS = 4  # see state.turns
+VIEWS = 4  # see state.turns
 
 # A run's clock holds its next step, the step before which it stops, the number of its schedule's
-# pattern, and the slots that were in use as its last survey's period ended.
+# pattern, and the slots that were in use as its last update's period ended.
 CLOCK = 4
 CLOCK_STEP, CLOCK_LAST, CLOCK_PATTERN, CLOCK_SLOTS = range(CLOCK)
 
@@ -33,7 +33,7 @@ class Counts(NamedTuple):
     tile: NDArray[np.int32]
 
 
-class Run(NamedTuple):
+class GpuRun(NamedTuple):
     """All the memory of one run, in one of its turns."""
 
     world: World
@@ -46,7 +46,7 @@ class Moment(NamedTuple):
 
     clocks: NDArray[np.int32]  # (rows, CLOCK)
     pattern: np.int32
-    turn: np.int32
+    view: np.int32
     since: np.int32  # the step that the kernel is told
     during: np.int32  # the step that the launch is part of, which for some is the one before
 
@@ -54,15 +54,15 @@ class Moment(NamedTuple):
 _PARTS = dict.fromkeys(field.type for field in fields(World))
 SOURCE = Source(
     (
-        *("launch.cu", "lookup.cuh", "chance.cuh", "forces.cuh", "errands.cuh", "belts.cuh"),
+        *("launch.cu", "lookup.cuh", "rng.cuh", "forces.cuh", "activity.cuh", "escalators.cuh"),
         *("counting.cuh", "crowding.cuh"),
         *("gates.cu", "walls.cuh", "surroundings.cuh", "scan.cu", "sort.cu", "queues.cuh"),
-        *("costs.cu", "approach.cuh", "survey.cu", "service.cu", "lifts.cu", "options.cuh"),
-        *("sight.cuh", "company.cu", "foresight.cu", "spots.cuh", "steer.cu", "choice.cu"),
+        *("costs.cu", "approach.cuh", "observe.cu", "service.cu", "lifts.cu", "options.cuh"),
+        *("sight.cuh", "groups.cu", "foresight.cu", "spots.cuh", "steer.cu", "choice.cu"),
         *("alternatives.cuh", "journeys.cu", "entry.cu", "standing.cuh", "step.cu", "film.cu"),
         "phases.cu",
     ),
-    records=(*_PARTS, World, Counts, Film, Run, Moment),
+    records=(*_PARTS, World, Counts, Film, GpuRun, Moment),
     constants={
         name: value
         for module in (records, constants)
@@ -71,7 +71,7 @@ SOURCE = Source(
     }
     | {"NEAREST": NEAREST, "QUICKEST": QUICKEST, "PI": math.pi, "LOG2_E": math.log2(math.e)}
     | {"THREADS": THREADS, "SWEEP_THREADS": SWEEP_THREADS}
-    | {"SCAN_THREADS": SCAN_THREADS, "TILE": TILE, "TURNS": TURNS}
+    | {"SCAN_THREADS": SCAN_THREADS, "TILE": TILE, "VIEWS": VIEWS}
     | {name: value for name, value in dict(globals()).items() if name.startswith("CLOCK")},
     copies=((Motion, Motion), (Body, Body), (Motion, People), (Body, People)),
 )

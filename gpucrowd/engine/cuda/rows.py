@@ -22,11 +22,11 @@ from gpucrowd.engine.cuda.module import (
     SOURCE,
     SWEEP_THREADS,
     THREADS,
-    TURNS,
+    VIEWS,
+    GpuRun,
     Moment,
-    Run,
 )
-from gpucrowd.engine.state import World, turns
+from gpucrowd.engine.state import World, buffer_views
 
 MAX_GRAPHS = 256
 
@@ -55,14 +55,14 @@ class Extent(NamedTuple):
         return self._replace(slots=blocks)
 
 
-def extent_of(run: Run) -> Extent:
+def extent_of(run: GpuRun) -> Extent:
     """Rounded up by at most an eighth, so that other seeds can use the same graphs."""
     w, tables = run.world, 2 * int(run.world.kinds.total)
     threads = (
-        *(len(w.body.person), w.probes.total, w.company.groups),
+        *(len(w.body.person), w.probes.total, w.groups.total),
         max(int(w.ways.total), int(w.openings.total)),
         *(tables * int(w.ways.inner), w.gates.total, w.sources.candidates, w.sources.total),
-        max(int(w.points.total), len(w.errands.guests)),
+        max(int(w.points.total), len(w.activity.guests)),
     )
     blocks = [-(-int(count) // THREADS) for count in threads]
     blocks += [len(run.counts.tile), tables * int(w.goals.total) if w.ways.inner else 0]
@@ -76,19 +76,19 @@ class Rows:
 
     def __init__(self, device: Device, count: int) -> None:
         self._device, self._kernels = device, device.compile(SOURCE)
-        self._runs = device.zeros(TURNS * count, struct_type(Run))
+        self._runs = device.zeros(VIEWS * count, struct_type(GpuRun))
         self.clocks = device.zeros((count, CLOCK), np.int32)  # zeros: the row is idle
         self._patterns: dict[tuple[int, ...], int] = {}
         self._graphs: OrderedDict[tuple, Graph] = OrderedDict()
 
-    def seat(self, row: int, run: Run) -> None:
+    def seat(self, row: int, run: GpuRun) -> None:
         """`run` holds buffers in the place of its arrays."""
-        structs = np.repeat(as_struct(run), TURNS)
+        structs = np.repeat(as_struct(run), VIEWS)
         parts = structs["world"][0].copy()
-        for turn, names in enumerate(_ORDERS):
+        for view, names in enumerate(_ORDERS):
             for name, origin in names:
-                structs["world"][name][turn] = parts[origin]
-        self._device.write_later(self._runs[TURNS * row : TURNS * (row + 1)], structs)
+                structs["world"][name][view] = parts[origin]
+        self._device.write_later(self._runs[VIEWS * row : VIEWS * (row + 1)], structs)
 
     def set_clock(self, row: int, world: World, step: int, last: int) -> None:
         """The row's next step is number `step`, and it stops before number `last`."""
@@ -105,24 +105,24 @@ class Rows:
         self, row: int, world: World, launches: list[schedule.Launch], extent: Extent
     ) -> None:
         """Phases that take no step, for one row."""
-        runs, clocks = self._runs[TURNS * row :], self.clocks[row:]
-        for phase, turn, since in launches:
-            at = _moment(clocks, self.pattern_of(world), turn, since, -1)
+        runs, clocks = self._runs[VIEWS * row :], self.clocks[row:]
+        for phase, view, since in launches:
+            at = _moment(clocks, self.pattern_of(world), view, since, -1)
             self._queue(phase, runs, at, extent, 1)
 
     def advance(self, rows: int, world: World, step: int, steps: int, extent: Extent) -> None:
         """Takes steps in those of the first rows that have the pattern of `world`, as one graph.
 
-        Their clocks must show `step`, or differ from it by whole reviews.
+        Their clocks must show `step`, or differ from it by whole cycles.
         """
         periods, pattern, graphs = world.schedule, self.pattern_of(world), self._graphs
-        start = (schedule.turn_at(periods, step), step % int(periods.survey))
+        start = (schedule.view_at(periods, step), step % int(periods.update))
         key = (pattern, start, steps, rows, extent)
 
         def take_steps() -> None:
-            for phase, turn, since in schedule.batch(world, step, steps):
+            for phase, view, since in schedule.step_launches(world, step, steps):
                 during = since - (phase in schedule.AFTER_A_STEP)
-                at = _moment(self.clocks, pattern, turn, since, during)
+                at = _moment(self.clocks, pattern, view, since, during)
                 self._queue(phase, self._runs, at, extent, rows)
             at = _moment(self.clocks, pattern, 0, steps, 0)
             self._device.launch(self._kernels["tick"], 1, 1, at, rows=rows)
@@ -141,8 +141,8 @@ class Rows:
 
 # For each turn, the parts of the world that take another's place, and which.
 _ORDERS = [
-    [pair for pair in zip(World._fields, turn, strict=True) if pair[0] != pair[1]]
-    for turn in turns(World._make(World._fields))
+    [pair for pair in zip(World._fields, view, strict=True) if pair[0] != pair[1]]
+    for view in buffer_views(World._make(World._fields))
 ]
 
 
@@ -162,15 +162,15 @@ def _kernels(extent: Extent) -> dict[int, list[tuple[str, int, int]]]:
             ("list_bins", slots, THREADS),
         ],
         schedule.REORDER: [("reorder", slots, THREADS)],
-        schedule.SURVEY: [
-            ("survey_all", slots, THREADS),
-            ("survey_density", extent.patches, THREADS),
+        schedule.OBSERVE: [
+            ("observe_all", slots, THREADS),
+            ("measure_density", extent.patches, THREADS),
         ],
         schedule.SERVE: [("serve_all", extent.points, THREADS)],
-        schedule.SHUTTLE: [("shuttle_all", 1, 1)],
+        schedule.MOVE_CARS: [("move_cars", 1, 1)],
         schedule.FOLLOW: [("follow_all", extent.groups + slots, THREADS)],
         schedule.ASSESS: [("assess_all", max(extent.groups, extent.ways), THREADS)],
-        schedule.LOOK: [("look", slots, THREADS)],
+        schedule.LOOK_AHEAD: [("look_ahead_all", slots, THREADS)],
         schedule.TIME_LINKS: [("time_links", extent.ways, THREADS)],
         schedule.SPREAD_COSTS: [("spread_costs", extent.columns, SWEEP_THREADS)],
         schedule.FIND_BEST: [("find_best", extent.costs, THREADS)],

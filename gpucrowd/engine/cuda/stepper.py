@@ -11,7 +11,7 @@ from gpucrowd.engine import schedule
 from gpucrowd.engine.cuda.memory import refusal, run_of, size_of
 from gpucrowd.engine.cuda.module import CLOCK_STEP
 from gpucrowd.engine.cuda.rows import Rows, extent_of
-from gpucrowd.engine.state import World, turns
+from gpucrowd.engine.state import World, buffer_views
 
 
 class CudaStepper:
@@ -23,8 +23,8 @@ class CudaStepper:
             )
         self._rows, self._run = Rows(device, 1), device.upload_record(run)
         self._rows.seat(0, self._run)
-        self.worlds, self._extent = turns(self._run.world), extent_of(run)
-        self.unwatched = schedule.unwatched(world)
+        self.worlds, self._extent = buffer_views(self._run.world), extent_of(run)
+        self.poll_steps = schedule.poll_steps(world)
         self._step = -1  # what the clock will show once the queued work is done, unless it stops
 
     def launch(self, launches: list[schedule.Launch], step: int, slots: int) -> None:
@@ -35,13 +35,13 @@ class CudaStepper:
         if step != self._step:
             self._set_clock(step)
         world, last = self.worlds[0], step + steps
-        survey, review = int(world.schedule.survey), int(world.schedule.review)
+        update, cycle = int(world.schedule.update), int(world.schedule.cycle)
         while self._step < last:
-            batch = min(last - self._step, survey - self._step % survey)
-            if self._step % review == 0 and last - self._step >= review:
-                batch = review
-            # The sources' candidates may enter as each survey's period ends.
-            slots += int(world.sources.candidates) * ((self._step % survey + batch) // survey)
+            batch = min(last - self._step, update - self._step % update)
+            if self._step % cycle == 0 and last - self._step >= cycle:
+                batch = cycle
+            # The sources' candidates may enter as each update's period ends.
+            slots += int(world.sources.candidates) * ((self._step % update + batch) // update)
             self._rows.advance(1, world, self._step, batch, self._extent.narrowed(slots))
             self._step += batch
 

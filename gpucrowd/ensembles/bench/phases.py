@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from gpucrowd.cuda.device import Device
 from gpucrowd.engine.assembly import assemble
 from gpucrowd.engine.backends import make_stepper
-from gpucrowd.engine.schedule import SURVEYS_IN_A_REVIEW
+from gpucrowd.engine.schedule import UPDATES_IN_A_CYCLE
 from gpucrowd.engine.snapshot import changing
 from gpucrowd.ensembles.bench.timing import Spread, sample, spread, timed
 from gpucrowd.grouping import Groups
@@ -23,8 +23,8 @@ from gpucrowd.people import Population
 from gpucrowd.scene import Scene
 from gpucrowd.settings import with_settings
 
-SORT, SURVEY = 2, 4  # periods in steps, so short that four steps hold one of every kind
-REVIEW = SURVEYS_IN_A_REVIEW * SURVEY
+SORT, UPDATE = 2, 4  # periods in steps, so short that four steps hold one of every kind
+CYCLE = UPDATES_IN_A_CYCLE * UPDATE
 
 
 def time_phases(
@@ -41,26 +41,26 @@ def time_phases(
     halved = with_settings(scene, dt=max(scene.simulation.dt / 2, 1e-4))
     world = assemble(halved, people, groups, navigation, scene.simulation.seed)
     schedule = world.schedule._replace(
-        sort=np.int32(SORT), survey=np.int32(SURVEY), review=np.int32(REVIEW)
+        sort=np.int32(SORT), update=np.int32(UPDATE), cycle=np.int32(CYCLE)
     )
     stepper = make_stepper(world._replace(schedule=schedule), device)
     arrays, slots = changing(stepper.worlds[0]), int(state["sorting.slots"][0])
-    first = REVIEW * math.ceil(state["steps"] / REVIEW)  # at which the first turn is current
+    first = CYCLE * math.ceil(state["steps"] / CYCLE)  # at which the first turn is current
 
     def take(step: int, steps: int) -> None:
         stepper.advance(step, steps, slots)
         stepper.read(arrays["sorting.slots"])
 
-    def cycle() -> NDArray:
+    def time_a_cycle() -> NDArray:
         """From the same crowd each time. The first four steps bring it into the caches."""
         for name, array in arrays.items():
             stepper.write(array, state[name])
-        take(first, SURVEY)
-        steps = range(first + SURVEY, first + SURVEY + REVIEW)
-        seconds = np.reshape([timed(take, step, 1)[1] for step in steps], (-1, SURVEY))
-        surveyed, plain, sorted_, _ = seconds.mean(axis=0)
-        return np.diff([timed(take, steps.stop, 0)[1], plain, sorted_, surveyed])
+        take(first, UPDATE)
+        steps = range(first + UPDATE, first + UPDATE + CYCLE)
+        seconds = np.reshape([timed(take, step, 1)[1] for step in steps], (-1, UPDATE))
+        updated, plain, sorted_, _ = seconds.mean(axis=0)
+        return np.diff([timed(take, steps.stop, 0)[1], plain, sorted_, updated])
 
-    cycle()
-    step, sort, survey = np.transpose(sample(cycle, repeats))
-    return {"step": spread(step), "sort": spread(sort), "survey": spread(survey)}
+    time_a_cycle()
+    step, sort, update = np.transpose(sample(time_a_cycle, repeats))
+    return {"step": spread(step), "sort": spread(sort), "survey": spread(update)}

@@ -10,7 +10,7 @@ from gpucrowd.navigation import Navigation
 from gpucrowd.people import Population
 from gpucrowd.scene import Scene
 
-SURVEYS_TO_SET_OFF = 2  # about a second, in which people come up to their speed
+UPDATES_TO_SET_OFF = 2  # about a second, in which people come up to their speed
 
 
 class Stretch:
@@ -28,9 +28,9 @@ class Stretch:
             Engine, scene, people, groups, scene.simulation.seed, device, navigation
         )
         schedule = self.engine.schedule
-        self.steps = int(schedule.review)
-        self.steps_between = {"sort": int(schedule.sort), "survey": int(schedule.survey)}
-        self.engine.advance(SURVEYS_TO_SET_OFF * int(schedule.survey))
+        self.steps = int(schedule.cycle)
+        self.steps_between = {"sort": int(schedule.sort), "survey": int(schedule.update)}
+        self.engine.advance(UPDATES_TO_SET_OFF * int(schedule.update))
         self.start, self.first = self.engine.save(), self.engine.frame()
         self.engine.advance(self.steps)  # the warm-up, which on CUDA records the graphs
         self.last = self.engine.frame()

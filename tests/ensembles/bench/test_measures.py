@@ -70,8 +70,8 @@ def test_the_phases_are_told_apart(monkeypatch, dt):
         def advance(first, steps, slots):
             stepper.advance(first, steps, slots)
             for step in range(first, first + steps):
-                clock[0] += 100 + 20 * (step % every.sort == 0) + 3 * (step % every.survey == 0)
-                clock[0] += 8 * (step % every.review == 0)
+                clock[0] += 100 + 20 * (step % every.sort == 0) + 3 * (step % every.update == 0)
+                clock[0] += 8 * (step % every.cycle == 0)
             moved.append(np.count_nonzero(stepper.worlds[0].now.vx))
 
         def read(array):

@@ -1,26 +1,26 @@
 // Groups, twice a second: who heeds whom, and who waits.
-// The twin of gpucrowd/engine/cpu/company.py.
+// The twin of gpucrowd/engine/cpu/groups.py.
 
 // -1 for someone who has left, or has yet to come.
 INLINE int slot_of(const World& w, int member) {
-    const int person = w.company.member[member];
-    return isnan(w.tally.exit_time[person]) ? w.mind.slot[person] : -1;
+    const int person = w.groups.member[member];
+    return isnan(w.tally.exit_time[person]) ? w.agents.slot[person] : -1;
 }
 
 // λ to that person, or else the member's strongest tie in the group.
 INLINE float tie_to(const World& w, int member, int person) {
-    const Company& company = w.company;
-    for (int entry = company.tie_start[member]; entry < company.tie_start[member + 1]; ++entry)
-        if (company.tie[entry] == person) return company.strength[entry];
-    return company.strongest[member];
+    const Membership& groups = w.groups;
+    for (int entry = groups.tie_start[member]; entry < groups.tie_start[member + 1]; ++entry)
+        if (groups.tie[entry] == person) return groups.strength[entry];
+    return groups.strongest[member];
 }
 
 // Members heed the centre, unless they are lost. The centre heeds the furthest of them.
-INLINE void bond(const World& w, int group, int step) {
+INLINE void assign_roles(const World& w, int group, int step) {
     const Parameters& p = w.model;
     const float *x = w.now.x, *y = w.now.y;
     const Body& body = w.body;
-    const int begin = w.company.member_start[group], end = w.company.member_start[group + 1];
+    const int begin = w.groups.member_start[group], end = w.groups.member_start[group + 1];
     int anchor = -1, size = 0;
     float sum_x = 0, sum_y = 0;
     for (int member = begin; member < end; ++member) {
@@ -44,7 +44,7 @@ INLINE void bond(const World& w, int group, int step) {
         }
     }
 
-    const float comfort = p.comfort_distance * sqrtf(fmaxf(float(size) - RING, 1));
+    const float comfort = p.comfort_distance * sqrtf(fmaxf(float(size) - RING_MEMBERS, 1));
     float furthest = 0;
     body.pull[centre] = 0, body.comfort[centre] = comfort;
     for (int member = begin; member < end; ++member) {
@@ -56,7 +56,7 @@ INLINE void bond(const World& w, int group, int step) {
         w.tally.separation[person] = fmaxf(w.tally.separation[person], distance);
         if (float(step) * p.dt < fmaxf(body.delay[i], body.delay[centre]))
             continue;  // one of them stands, and the other reaches them by the route
-        if (!are_abreast(w, i, centre)) continue;
+        if (!are_at_same_stage(w, i, centre)) continue;
         const bool lost = 0 < p.lost_distance && p.lost_distance < distance;
         if (lost || !in_sight(w, i, centre, distance, step)) continue;
         body.focus[i] = centre, body.comfort[i] = comfort;
@@ -66,7 +66,7 @@ INLINE void bond(const World& w, int group, int step) {
 }
 
 // The metres to the goal, as WALKING_SPEED times the time without queues. INF: there is none.
-INLINE float to_go(const World& w, int i) {
+INLINE float distance_to_go(const World& w, int i) {
     const Ways& ways = w.ways;
     const int way = w.body.way[i], table = 2 * w.people.kind[w.body.person[i]];
     if (way < 0) return INF;
@@ -115,29 +115,29 @@ INLINE void wait_for_the_last(const World& w, int group, int step) {
     const Parameters& p = w.model;
     const Body& body = w.body;
     const float time = float(step) * p.dt, interval = w.tally.interval;
-    const int begin = w.company.member_start[group], end = w.company.member_start[group + 1];
-    if (w.people.group[w.company.member[begin]] < 0) return;  // no route serves them all
-    if (time < w.people.delay[w.company.member[begin]] + interval) return;
+    const int begin = w.groups.member_start[group], end = w.groups.member_start[group + 1];
+    if (w.people.group[w.groups.member[begin]] < 0) return;  // no route serves them all
+    if (time < w.people.delay[w.groups.member[begin]] + interval) return;
     int first = -1, last = -1, size = 0, seen = -1;
     float least = FAR, most = -1;
     bool gone = false, united = true;
     for (int member = begin; member < end; ++member) {
-        gone |= !isnan(w.tally.exit_time[w.company.member[member]]);
+        gone |= !isnan(w.tally.exit_time[w.groups.member[member]]);
         const int i = slot_of(w, member);
-        if (i >= 0 && !are_abreast(w, i, seen < 0 ? i : seen)) return;  // see wait_after_a_check
+        if (i >= 0 && !are_at_same_stage(w, i, seen < 0 ? i : seen)) return;  // see wait_after_a_check
         seen = max(seen, i);
-        const float far = i >= 0 ? to_go(w, i) : FAR;
+        const float far = i >= 0 ? distance_to_go(w, i) : FAR;
         if (far < FAR) size += 1, united &= first < 0 || body.target[i] == body.target[first];
         if (far < least) first = i, least = far;
         if (most < far && far < FAR) last = i, most = far;
     }
 
-    const float length = FILE_LENGTH * fmaxf(float(size - 1) - RING, 0);  // of a large group
+    const float length = FILE_LENGTH * fmaxf(float(size - 1) - RING_MEMBERS, 0);  // of a large group
     for (int member = begin; member < end; ++member) {
         const int i = slot_of(w, member);
         if (i < 0) continue;
         const bool waiting = time < body.delay[i];
-        const float far = to_go(w, i), tie = w.company.strongest[member];
+        const float far = distance_to_go(w, i), tie = w.groups.strongest[member];
         if (waiting) body.delay[i] = time;
         if (far >= FAR || !united) continue;
         if (p.belonging > 0) {
@@ -146,7 +146,7 @@ INLINE void wait_for_the_last(const World& w, int group, int step) {
         }
         const float parted = REJOINED + (p.parting_distance - REJOINED) * (2 - tie);
         const float lead = apart(w, i, last, most - far) - length;
-        float& waited = w.mind.waited[body.person[i]];
+        float& waited = w.agents.waited[body.person[i]];
         const bool willing = p.vision > 0 && waited + interval <= p.waiting_limit * tie;
         if (willing && lead > (waiting ? REJOINED : parted) && has_room(w, i, waiting, step)) {
             waited += interval;

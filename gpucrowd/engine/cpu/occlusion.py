@@ -1,4 +1,4 @@
-"""Which neighbours the walls hide, for the screens that `feel_walls` found. See kernels/step.cu.
+"""Which neighbours the walls hide, for the screens that `sum_walls` found. See kernels/step.cu.
 
 Between seat rows each neighbour is tried against several walls. So each wall's place, as seen by
 the one who looks, is worked out once for all their neighbours.
@@ -11,17 +11,17 @@ from numpy import float32 as f32
 from numpy.typing import NDArray
 
 from gpucrowd.engine.constants import FAR
-from gpucrowd.engine.cpu.lanes import (
+from gpucrowd.engine.cpu.simd import (
     WIDTH,
-    Lanes,
     Mask,
+    Vec,
+    broadcast,
     fabs,
     first,
     fmax,
     fmin,
     load,
     select,
-    spread,
     store,
 )
 from gpucrowd.engine.cpu.walls import is_opaque
@@ -30,12 +30,12 @@ from gpucrowd.jit import inline, subroutine
 from gpucrowd.navigation.lookup import along_and_side
 
 OVERHANG = f32(1e-3)  # m at each end of a screen, so that nobody is seen through a joint
-MOST_SCREENS = 32
-SCREEN_PLACES = MOST_SCREENS * WIDTH
+MOST_OCCLUDERS = 32
+OCCLUDER_PLACES = MOST_OCCLUDERS * WIDTH
 
 
-class Screens(NamedTuple):
-    """Up to MOST_SCREENS segments for each lane, as its person sees them.
+class Occluders(NamedTuple):
+    """Up to MOST_OCCLUDERS segments for each lane, as its person sees them.
 
     An offset d is hidden if d·fall exceeds both `side`, so that it lies behind the segment's line,
     and |d·run|, so that it lies between the rays past its ends.
@@ -50,36 +50,36 @@ class Screens(NamedTuple):
 
 @inline
 def as_seen(
-    p: Parameters, along: Lanes, side: Lanes, ux: Lanes, uy: Lanes, length: Lanes
-) -> tuple[Lanes, Lanes, Lanes, Lanes, Lanes]:
-    """The values of `Screens`, for the part of a segment that can hide anyone in range."""
+    p: Parameters, along: Vec, side: Vec, ux: Vec, uy: Vec, length: Vec
+) -> tuple[Vec, Vec, Vec, Vec, Vec]:
+    """The values of `Occluders`, for the part of a segment that can hide anyone in range."""
     back, forth = fmin(along + OVERHANG, p.range), fmin(length - along + OVERHANG, p.range)
     middle, half = f32(0.5) * (forth - back), f32(0.5) * (forth + back)
     return half * uy, -half * ux, ux * side - middle * uy, uy * side + middle * ux, half * side
 
 
 @inline
-def put(screens: Screens, k: int, hiding: Mask, values: tuple[Lanes, ...]) -> None:
-    store(screens.fall_x, k * WIDTH, values[0])
-    store(screens.fall_y, k * WIDTH, values[1])
-    store(screens.run_x, k * WIDTH, values[2])
-    store(screens.run_y, k * WIDTH, values[3])
-    store(screens.side, k * WIDTH, select(hiding, values[4], FAR))
+def put(occluders: Occluders, k: int, hiding: Mask, values: tuple[Vec, ...]) -> None:
+    store(occluders.fall_x, k * WIDTH, values[0])
+    store(occluders.fall_y, k * WIDTH, values[1])
+    store(occluders.run_x, k * WIDTH, values[2])
+    store(occluders.run_y, k * WIDTH, values[3])
+    store(occluders.side, k * WIDTH, select(hiding, values[4], FAR))
 
 
 @inline
-def hidden(screens: Screens, count: int, dx: Lanes, dy: Lanes) -> Mask:
+def hidden(occluders: Occluders, count: int, dx: Vec, dy: Vec) -> Mask:
     """Of one neighbour for each lane's person."""
-    deepest = spread(0)
+    deepest = broadcast(0)
     for at in range(0, count * WIDTH, WIDTH):
-        fall = dx * load(screens.fall_x, at) + dy * load(screens.fall_y, at)
-        run = dx * load(screens.run_x, at) + dy * load(screens.run_y, at)
-        deepest = fmax(deepest, fall - fmax(fabs(run), load(screens.side, at)))
+        fall = dx * load(occluders.fall_x, at) + dy * load(occluders.fall_y, at)
+        run = dx * load(occluders.run_x, at) + dy * load(occluders.run_y, at)
+        deepest = fmax(deepest, fall - fmax(fabs(run), load(occluders.side, at)))
     return deepest > 0
 
 
 @subroutine
-def hidden_in_clutter(w: World, cell: int, x: f32, y: f32, dx: Lanes, dy: Lanes, step: int) -> Mask:
+def hidden_in_clutter(w: World, cell: int, x: f32, y: f32, dx: Vec, dy: Vec, step: int) -> Mask:
     """Of WIDTH neighbours of one person, who has too many screens to list."""
     segments, found = w.segments, first(0)
     for entry in range(w.grid.segment_start[cell], w.grid.segment_start[cell + 1]):

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpucrowd.engine.cpu.gathers import append
-from gpucrowd.engine.cpu.lanes import WIDTH, first
 from gpucrowd.engine.cpu.memory import on_stack, prefetch
+from gpucrowd.engine.cpu.simd import WIDTH, first
 from gpucrowd.engine.cpu.steer import aim, is_due
 from gpucrowd.engine.state import World
 from gpucrowd.jit import inline
@@ -51,7 +51,7 @@ def fetch_paths(w: World, due: Due, count: int) -> None:
                 prefetch(array, 3 * triangle)
             known += 1
         person = w.body.person[due.slot[k]]
-        prefetch(w.mind.then, person)
+        prefetch(w.agents.then, person)
         prefetch(w.people.speed_down, person)
     for k in range(known):
         due.link[k] = max(paths.funnel_start[due.link[k] + 1] - 1, 0)
@@ -64,5 +64,5 @@ def fetch_paths(w: World, due: Due, count: int) -> None:
         prefetch(paths.distance, due.link[k])
     for k in range(known):
         if due.link[k] != ARRIVED:
-            for array in (mesh.x, mesh.y, mesh.berth, mesh.neck_x, mesh.neck_y):
+            for array in (mesh.x, mesh.y, mesh.clearance, mesh.bottleneck_x, mesh.bottleneck_y):
                 prefetch(array, paths.corner[due.link[k]])

@@ -17,11 +17,11 @@ ANY_EXIT, A_REFUGE = -1, -2  # in place of an exit
 class Aims(NamedTuple):
     """What decides where people can go. Arrays by person."""
 
-    avoid: NDArray[np.integer]  # a row of `Prospector.avoided`
+    avoid: NDArray[np.integer]  # a row of `AccessCache.avoided`
     gap: NDArray[
         np.integer
-    ]  # for a wheelchair, 1 plus how many of `Prospector.gaps` are too narrow
-    journey: NDArray[np.integer]  # of `Prospector.journeys`; 0 is none
+    ]  # for a wheelchair, 1 plus how many of `AccessCache.gaps` are too narrow
+    journey: NDArray[np.integer]  # of `AccessCache.journeys`; 0 is none
     exit: NDArray[np.int32]  # as in `Population`
 
 
@@ -32,7 +32,7 @@ class Stop(NamedTuple):
     rooms: NDArray[np.bool_]  # in which people may be after it
 
 
-class Prospects:
+class Access:
     """For people who avoid the same things. A `width` is that of a wheelchair, and else 0."""
 
     def __init__(self, navigation: Navigation, avoided: NDArray[np.bool_], width: float) -> None:
@@ -80,8 +80,8 @@ class Prospects:
         return gates | np.isin(self._ways.area, [each - doors for each in things if each >= doors])
 
 
-class Prospector:
-    """Makes each `Prospects` once. `triangle` is where each person starts, or -1."""
+class AccessCache:
+    """Makes each `Access` once. `triangle` is where each person starts, or -1."""
 
     def __init__(
         self, scene: Scene, navigation: Navigation, avoided: NDArray[np.bool_], triangle: NDArray
@@ -95,13 +95,13 @@ class Prospector:
         number = {journey: k for k, journey in enumerate(dict.fromkeys([(), *stated]))}
         self.journeys: list[Journey] = list(number)
         self.of_crowd = np.array([number[journey] for journey in stated], np.int32)
-        self._known: dict[tuple[int, int], Prospects] = {}
+        self._known: dict[tuple[int, int], Access] = {}
 
-    def __call__(self, aims: Aims, person: int) -> Prospects:
+    def __call__(self, aims: Aims, person: int) -> Access:
         key = avoid, gap = int(aims.avoid[person]), int(aims.gap[person])
         if key not in self._known:
             width = max(float(np.append(self.gaps, np.inf)[gap - 1]), 1e-6) if gap else 0.0
-            self._known[key] = Prospects(self.navigation, self.avoided[avoid], width)
+            self._known[key] = Access(self.navigation, self.avoided[avoid], width)
         return self._known[key]
 
     def usable_exit(self, wish: NDArray) -> NDArray[np.int32]:

@@ -1,6 +1,6 @@
-"""Explicit SIMD for numba: `Lanes` holds WIDTH float32 values, and `Mask` as many flags.
+"""Explicit SIMD for numba: `Vec` holds WIDTH float32 values, and `Mask` as many flags.
 
-Arithmetic and comparisons work as on numpy arrays, and every function here that takes Lanes also
+Arithmetic and comparisons work as on numpy arrays, and every function here that takes Vec also
 takes plain numbers, so a force law is written once for both. Only kernels can call them.
 """
 
@@ -34,8 +34,8 @@ class _WideModel(models.PrimitiveModel):
         super().__init__(manager, wide, ir.VectorType(wide.item, WIDTH))
 
 
-LANES, MASK = Wide(f"Lanes{WIDTH}", FLOAT), Wide(f"Mask{WIDTH}", ir.IntType(1))
-Lanes: TypeAlias = Any  # for annotations
+VEC, MASK = Wide(f"Vec{WIDTH}", FLOAT), Wide(f"Mask{WIDTH}", ir.IntType(1))
+Vec: TypeAlias = Any  # for annotations
 Mask: TypeAlias = Any
 
 
@@ -92,12 +92,12 @@ def _comparison(sign: str) -> Callable[..., ir.Value]:
 
 
 for _name, _emit in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
-    _operator(getattr(operator, _name), LANES, LANES, _arithmetic(_emit))
-    _operator(getattr(operator, "i" + _name), LANES, LANES, _arithmetic(_emit))
+    _operator(getattr(operator, _name), VEC, VEC, _arithmetic(_emit))
+    _operator(getattr(operator, "i" + _name), VEC, VEC, _arithmetic(_emit))
 _SIGNS = {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!="}
 for _name, _emit in _SIGNS.items():
-    _operator(getattr(operator, _name), MASK, LANES, _comparison(_emit))
-_operator(operator.neg, LANES, LANES, _arithmetic("fneg"))
+    _operator(getattr(operator, _name), MASK, VEC, _comparison(_emit))
+_operator(operator.neg, VEC, VEC, _arithmetic("fneg"))
 _operator(operator.and_, MASK, MASK, ir.IRBuilder.and_)
 _operator(operator.or_, MASK, MASK, ir.IRBuilder.or_)
 _operator(operator.invert, MASK, MASK, ir.IRBuilder.not_)
@@ -105,7 +105,7 @@ _operator(operator.invert, MASK, MASK, ir.IRBuilder.not_)
 
 def _each(emit: Callable[..., ir.Value], *kinds: Any) -> Any:
     """The signature and code of a function that acts on each lane, or on numbers."""
-    result = LANES if any(isinstance(kind, Wide) for kind in kinds) else types.float32
+    result = VEC if any(isinstance(kind, Wide) for kind in kinds) else types.float32
     return result(*kinds), lambda context, b, *call: emit(b, *_operands(context, b, *call))
 
 
@@ -165,9 +165,9 @@ def select(_: Any, mask: Any, chosen: Any, otherwise: Any) -> Any:
 
 
 @intrinsic
-def spread(_: Any, number: Any) -> Any:
+def broadcast(_: Any, number: Any) -> Any:
     """The number in every lane."""
-    return LANES(number), lambda context, b, *call: splat(b, *_operands(context, b, *call))
+    return VEC(number), lambda context, b, *call: splat(b, *_operands(context, b, *call))
 
 
 def _address(b: ir.IRBuilder, pointer: ir.Value, index: ir.Value, item: ir.Type) -> ir.Value:
@@ -183,7 +183,7 @@ def load(_: Any, pointer: Any, index: Any) -> Any:
         loaded = b.load(_address(b, values[0], values[1], item), align=4)
         return loaded if item == FLOAT else b.sitofp(loaded, _VECTOR)
 
-    return LANES(pointer, types.intp), emit
+    return VEC(pointer, types.intp), emit
 
 
 @intrinsic

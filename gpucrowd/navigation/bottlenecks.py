@@ -1,6 +1,6 @@
 """Finds the narrow places of a floor, where queues can form: doorways, corridors and lanes.
 
-A neck runs from a jutting corner or a jamb to the nearest point of a wall, where the free width has
+A bottleneck runs from a jutting corner or a jamb to the nearest point of a wall, where the free width has
 a local minimum: the circle on it holds no wall, and no more does one a little to either side.
 """
 
@@ -15,52 +15,61 @@ from gpucrowd.navigation.nearby import Nearby
 from gpucrowd.navigation.outline import bends, ends_of
 from gpucrowd.navigation.records import OPENING, WALL
 
-# A neck is up to three times as wide as the smaller obstacle beside it, within these bounds in
+# A bottleneck is up to three times as wide as the smaller obstacle beside it, within these bounds in
 # metres. So the bays between the pillars of a hall are none.
-_SIZES, _NECK_WIDTHS = 3, (3.0, 10.0)
-_SLIT, _BODY = 0.02, 1.0  # m; the widths of a neck at a jamb or a door, where only bodies matter
+_SIZES, _BOTTLENECK_WIDTHS = 3, (3.0, 10.0)
+_SLIT, _BODY = (
+    0.02,
+    1.0,
+)  # m; the widths of a bottleneck at a jamb or a door, where only bodies matter
 _CHUNK = 2048  # corners at a time, which bounds the list of the walls near them
 
 
-def find_necks(area: shapely.Geometry, rings: NDArray, rim: NDArray, min_gap: float) -> NDArray:
-    """The necks' ends, with shape (n, 2, 2). `rings` and `rim` are the floor's, from `Outline`."""
+def find_bottlenecks(
+    area: shapely.Geometry, rings: NDArray, rim: NDArray, min_gap: float
+) -> NDArray:
+    """The bottlenecks' ends, with shape (n, 2, 2). `rings` and `rim` are the floor's, from `Outline`."""
     walls = rim[rim["kind"] == WALL]
     corners = np.concatenate([rings[bends(rings) > 0], _jambs(walls)])
     jamb = corners["kind"] == OPENING  # where no gap is closed, however narrow
-    reach = np.where(jamb, _BODY, np.clip(_SIZES * corners["size"], *_NECK_WIDTHS))
-    necks, corner, wall, width = _narrowest(corners, reach, ends_of(walls))
+    reach = np.where(jamb, _BODY, np.clip(_SIZES * corners["size"], *_BOTTLENECK_WIDTHS))
+    bottlenecks, corner, wall, width = _narrowest(corners, reach, ends_of(walls))
     fits = width >= np.where(jamb, _SLIT, min_gap)[corner] - 1e-4
-    necks = necks[fits & (width <= np.clip(_SIZES * walls["size"][wall], *_NECK_WIDTHS) + 1e-4)]
-    if not len(necks):
-        return necks
+    bottlenecks = bottlenecks[
+        fits & (width <= np.clip(_SIZES * walls["size"][wall], *_BOTTLENECK_WIDTHS) + 1e-4)
+    ]
+    if not len(bottlenecks):
+        return bottlenecks
     openings = shapely.multilinestrings(ends_of(rim[rim["kind"] != WALL]))
     shapely.prepare(openings)
-    spanning = shapely.dwithin(openings, shapely.points(necks.mean(axis=1)), _SLIT)  # jamb to jamb
-    return _within(area, necks[~spanning])
+    spanning = shapely.dwithin(
+        openings, shapely.points(bottlenecks.mean(axis=1)), _SLIT
+    )  # jamb to jamb
+    return _within(area, bottlenecks[~spanning])
 
 
-def necks_at_doors(area: shapely.Geometry, rings: NDArray, doors: NDArray) -> NDArray:
+def bottlenecks_at_doors(area: shapely.Geometry, rings: NDArray, doors: NDArray) -> NDArray:
     """Between a door's line and a corner close before it, as a door can be shut or avoided."""
     corners = rings[bends(rings) > 0]
     near = shapely.STRtree(shapely.points(corners["a"])).query(
         shapely.linestrings(doors), "dwithin", _BODY
     )
     corners, lines = corners[np.unique(near[1])], np.concatenate([doors, ends_of(rings)])
-    necks, _, line, width = _narrowest(corners, np.full(len(corners), _BODY), lines)
-    return _within(area, necks[(line < len(doors)) & (width >= _SLIT)])
+    bottlenecks, _, line, width = _narrowest(corners, np.full(len(corners), _BODY), lines)
+    return _within(area, bottlenecks[(line < len(doors)) & (width >= _SLIT)])
 
 
 def _narrowest(corners: NDArray, reach: NDArray, walls: NDArray) -> tuple[NDArray, ...]:
-    """The necks within each corner's reach: their ends, corners, walls and widths."""
+    """The bottlenecks within each corner's reach: their ends, corners, walls and widths."""
     nearby = Nearby(walls)
     found = [(np.empty(0, np.int64), np.empty(0, np.int64), np.empty((0, 2)))]
     for first in range(0, len(corners), _CHUNK):
         chunk, side = corners[first : first + _CHUNK], reach[first : first + _CHUNK, None]
         corner, wall = nearby.in_squares(chunk["a"], side)
         start = np.searchsorted(corner, np.arange(len(chunk) + 1))
-        across, is_neck = np.empty((len(wall), 2)), np.zeros(len(wall), np.bool_)
-        _across(ends_of(chunk), chunk["previous"].copy(), walls, start, wall, across, is_neck)
-        pair = np.flatnonzero(is_neck)
+        across, is_bottleneck = np.empty((len(wall), 2)), np.zeros(len(wall), np.bool_)
+        _across(ends_of(chunk), chunk["previous"].copy(), walls, start, wall, across, is_bottleneck)
+        pair = np.flatnonzero(is_bottleneck)
         pair = pair[np.hypot(*across[pair].T) <= side[corner[pair], 0] + 1e-4]
         found.append((first + corner[pair], wall[pair], across[pair]))
     corner, wall, across = map(np.concatenate, zip(*found, strict=True))
@@ -68,12 +77,14 @@ def _narrowest(corners: NDArray, reach: NDArray, walls: NDArray) -> tuple[NDArra
     return ends, corner, wall, np.hypot(*across.T)
 
 
-def _within(area: shapely.Geometry, necks: NDArray) -> NDArray:
+def _within(area: shapely.Geometry, bottlenecks: NDArray) -> NDArray:
     """Those that cross the floor, each once."""
-    necks = necks[np.unique(necks.mean(axis=1).round(2), axis=0, return_index=True)[1]]
-    inner = shapely.linestrings([[0.99, 0.01], [0.01, 0.99]] @ necks)
+    bottlenecks = bottlenecks[
+        np.unique(bottlenecks.mean(axis=1).round(2), axis=0, return_index=True)[1]
+    ]
+    inner = shapely.linestrings([[0.99, 0.01], [0.01, 0.99]] @ bottlenecks)
     shapely.prepare(area)
-    return necks[shapely.contains_properly(area, inner)]
+    return bottlenecks[shapely.contains_properly(area, inner)]
 
 
 def _jambs(walls: NDArray) -> NDArray:
@@ -94,9 +105,9 @@ def _across(
     start: NDArray,
     near: NDArray,
     across: NDArray,
-    is_neck: NDArray,
+    is_bottleneck: NDArray,
 ) -> None:
-    """For each pair of a corner and a wall near it: the vector across, and whether it is a neck."""
+    """For each pair of a corner and a wall near it: the vector across, and whether it is a bottleneck."""
     for corner in range(len(corners)):
         x, y = corners[corner, 0, 0], corners[corner, 0, 1]
         ux, uy = corners[corner, 1, 0] - x, corners[corner, 1, 1] - y
@@ -122,14 +133,14 @@ def _across(
                     break
                 other = other + 1 if other + 1 < end else begin
             else:
-                is_neck[pair] = True
+                is_bottleneck[pair] = True
 
 
 @inline
 def _spoils(
     walls: NDArray, wall: int, x: float, y: float, dx: float, dy: float, width: float
 ) -> bool:
-    """Whether a wall reaches into the circle on a neck with this middle, or one beside that."""
+    """Whether a wall reaches into the circle on a bottleneck with this middle, or one beside that."""
     radius = 0.495 * width
     for aside in (0.0, -0.1, 0.1):
         px, py = _to_wall(walls, wall, x - aside * dy, y + aside * dx)

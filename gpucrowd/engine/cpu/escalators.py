@@ -1,4 +1,4 @@
-"""The pace on slopes, and how escalators carry people. The twin of kernels/belts.cuh."""
+"""The pace on slopes, and how escalators carry people. The twin of kernels/escalators.cuh."""
 
 from typing import NamedTuple
 
@@ -6,9 +6,9 @@ import numpy as np
 from numpy import float32 as f32
 from numpy.typing import NDArray
 
-from gpucrowd.engine.constants import BELT_CREDIT, BOARDING_REACH, RIDING_GAP
-from gpucrowd.engine.cpu.lanes import WIDTH, Lanes, fmax, fmin, sqrt, store
+from gpucrowd.engine.constants import BOARDING_REACH, ESCALATOR_CREDIT, RIDING_GAP
 from gpucrowd.engine.cpu.memory import atomic_add, on_stack
+from gpucrowd.engine.cpu.simd import WIDTH, Vec, fmax, fmin, sqrt, store
 from gpucrowd.engine.state import World
 from gpucrowd.jit import i64, inline
 from gpucrowd.navigation.records import BOARDING_GAP
@@ -45,13 +45,13 @@ def free_speed(w: World, i: int, ex: f32, ey: f32, step: int) -> f32:
 
 
 @inline
-def step_up(w: World, i: int, step: int) -> None:
+def close_up_to_board(w: World, i: int, step: int) -> None:
     """People step onto an escalator closer together than they walk, while it has room for them."""
     way = w.body.way[i]
     if way < 0 or w.ways.flight[way] < 0 or not is_running(w, w.ways.flight[way], step):
         return
     if w.body.remaining[i] < w.ways.half[way] + BOARDING_REACH:
-        room = fmax(f32(1) + w.traffic.credit[way] / BELT_CREDIT, 0)
+        room = fmax(f32(1) + w.traffic.credit[way] / ESCALATOR_CREDIT, 0)
         w.body.haste[i] = room * room * w.model.time_gap / f32(BOARDING_GAP) - f32(1)
 
 
@@ -60,13 +60,13 @@ def count_ride(w: World, i: int, floor: int, mx: f32, my: f32) -> None:
     """For a move onto another floor. An escalator counts those who leave it at its other end."""
     terrain, person, left = w.terrain, w.body.person[i], w.body.floor[i]
     along = terrain.belt_x[left] * mx + terrain.belt_y[left] * my
-    if along != 0 and along * w.mind.boarded[person] >= 0:
+    if along != 0 and along * w.agents.boarded[person] >= 0:
         atomic_add(w.tally.entered, left, 1)
-    w.mind.boarded[person] = terrain.belt_x[floor] * mx + terrain.belt_y[floor] * my
+    w.agents.boarded[person] = terrain.belt_x[floor] * mx + terrain.belt_y[floor] * my
 
 
 @inline
-def carry(w: World, base: int, end: int, headway: Lanes, step: int) -> int:
+def carry(w: World, base: int, end: int, headway: Vec, step: int) -> int:
     """Riders move with the belt, up to whoever stands in their way. It gives their lanes' bits."""
     headways, lanes, now, after = on_stack(Headways, WIDTH), i64(0), w.now, w.next
     store(headways.way, 0, headway)

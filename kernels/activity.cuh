@@ -1,24 +1,24 @@
-// What someone is about, on a journey or in a queue. The twin of gpucrowd/engine/cpu/errands.py.
+// What someone is about, on a journey or in a queue. The twin of gpucrowd/engine/cpu/activity.py.
 
 INLINE int doing_of(const World& w, int i) {
-    return w.schedule.errands ? w.errands.doing[w.body.person[i]] : WALKING;
+    return w.schedule.has_journeys ? w.activity.doing[w.body.person[i]] : WALKING;
 }
 
 INLINE int stage_of(const World& w, int i) {
-    return w.schedule.errands ? w.errands.stage[w.body.person[i]] : OUTWARD;
+    return w.schedule.has_journeys ? w.activity.stage[w.body.person[i]] : OUTWARD;
 }
 
 // A door has two goals in a row: to pass it from its side 0, and from its side 1.
 INLINE bool is_door(const World& w, int goal) { return w.goals.gate[goal] >= w.costs.exits; }
 
 INLINE int queue_goal(const World& w, int person) {
-    const int goal = w.points.goal[w.errands.point[person]];
-    return is_door(w, goal) ? goal + w.errands.side[person] : goal;
+    const int goal = w.points.goal[w.activity.point[person]];
+    return is_door(w, goal) ? goal + w.activity.side[person] : goal;
 }
 
 // The way that holds the spot for which someone is bound; or -1.
 INLINE int part_of(const World& w, int i) {
-    const int leg = w.errands.leg[w.body.person[i]];
+    const int leg = w.activity.leg[w.body.person[i]];
     return leg >= 0 ? w.journeys.part[leg] : -1;
 }
 
@@ -29,7 +29,7 @@ INLINE bool is_on_the_way(const World& w, int i) {
 }
 
 // Whether both are on their way, and at the same stage.
-INLINE bool are_abreast(const World& w, int i, int j) {
+INLINE bool are_at_same_stage(const World& w, int i, int j) {
     return is_on_the_way(w, i) && is_on_the_way(w, j) && stage_of(w, i) == stage_of(w, j);
 }
 
@@ -41,50 +41,50 @@ INLINE int way_inward(const World& w, int i, int part) {
     return way >= 0 ? way : NO_WAY;
 }
 
-// In a survey: they stand from now on.
+// In an update: they stand from now on.
 INLINE void halt(const World& w, int i, float until) {
     w.body.delay[i] = until;
     w.now.ex[i] = w.now.ey[i] = w.body.free[i] = w.body.slack[i] = w.body.lag[i] = 0;
 }
 
-// In a survey: counts how long they have been getting on badly, and says if they are now.
+// In an update: counts how long they have been getting on badly, and says if they are now.
 INLINE bool note_hindrance(const World& w, int i) {
     const float advance = w.now.vx[i] * w.now.ex[i] + w.now.vy[i] * w.now.ey[i];
     const bool slow = advance < HINDERED * w.body.free[i];
-    float& hindered = w.errands.hindered[w.body.person[i]];
+    float& hindered = w.activity.hindered[w.body.person[i]];
     hindered = fmaxf(hindered + (slow ? w.tally.interval : -w.tally.interval), 0);
     return slow;
 }
 
 // They pass the point of their queue in this step.
 INLINE void count_served(const World& w, int person, int step) {
-    const Errands& errands = w.errands;
-    const int point = errands.point[person];
+    const Activity& activity = w.activity;
+    const int point = activity.point[person];
     const float time = float(step) * w.model.dt;
-    const int waited = int(1000 * fmaxf(time - errands.since[person] - errands.lasts[person], 0));
+    const int waited = int(1000 * fmaxf(time - activity.since[person] - activity.lasts[person], 0));
     atomicAdd(&w.service.served[point], 1);
     atomicAdd(&w.service.waited[point], (unsigned long long)waited);
     atomicMax(&w.service.longest_wait[point], waited);
-    errands.passed[person] = point, errands.passed_at[person] = time, errands.since[person] = FAR;
-    errands.checks[person] += 1;
+    activity.passed[person] = point, activity.passed_at[person] = time, activity.since[person] = FAR;
+    activity.checks[person] += 1;
     w.progress.status[PROGRESSED] = step;
 }
 
 // Any door of the present stage ends it, even if they were making for another.
 SUBROUTINE void pass_gate(const World& w, int i, int gate, int step) {
     const Journeys& journeys = w.journeys;
-    const int person = w.body.person[i], last = w.errands.leg[person];
-    int& doing = w.errands.doing[person];
-    if (doing == QUEUING && w.errands.point[person] == w.gates.point[gate])
+    const int person = w.body.person[i], last = w.activity.leg[person];
+    int& doing = w.activity.doing[person];
+    if (doing == QUEUING && w.activity.point[person] == w.gates.point[gate])
         count_served(w, person, step), doing = PAST;
-    const bool through = doing == THROUGH;  // the stage before has ended since the last survey
-    const int stage = through ? journeys.following[last] : w.errands.stage[person];
+    const bool through = doing == THROUGH;  // the stage before has ended since the last update
+    const int stage = through ? journeys.following[last] : w.activity.stage[person];
     const int end = stage != OUTWARD && doing <= THROUGH ? journeys.end[stage] : stage;
     for (int leg = stage; leg < end; ++leg) {
         if (journeys.goal[leg] < 0 || w.goals.gate[journeys.goal[leg]] != gate) continue;
         if (through && w.goals.gate[journeys.goal[last]] == gate) return;  // only jostled back
         if (through && journeys.area[last] >= 0)
-            atomicAdd(&w.errands.visits[journeys.area[last]], 1);
-        doing = THROUGH, w.errands.leg[person] = leg, w.errands.stage[person] = stage;
+            atomicAdd(&w.activity.visits[journeys.area[last]], 1);
+        doing = THROUGH, w.activity.leg[person] = leg, w.activity.stage[person] = stage;
     }
 }

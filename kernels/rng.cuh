@@ -1,4 +1,4 @@
-// Random numbers without a state. The twin of gpucrowd/engine/cpu/chance.py.
+// Random numbers without a state. The twin of gpucrowd/engine/cpu/rng.py.
 
 // The finaliser of MurmurHash3.
 INLINE unsigned scramble(unsigned bits) {
@@ -8,6 +8,6 @@ INLINE unsigned scramble(unsigned bits) {
 }
 
 // A number from 0 to below 1. It depends on no slot, thread or other run.
-INLINE float chance(unsigned seed, unsigned person, unsigned step) {
+INLINE float uniform(unsigned seed, unsigned person, unsigned step) {
     return float(scramble(scramble(seed + person) + step) >> 8) * (1.0f / (1 << 24));
 }

@@ -35,7 +35,7 @@ class Journeys(NamedTuple):
     stay: NDArray[np.float32]
 
 
-class Errands(NamedTuple):
+class Activity(NamedTuple):
     """What each person is about. Arrays by person, unless noted."""
 
     doing: NDArray[np.int32]
@@ -44,14 +44,14 @@ class Errands(NamedTuple):
     until: NDArray[np.float32]  # the end of their stay
     nearest: Annotated[NDArray[np.float32], FAR]  # m: the least distance from their spot so far
     hindered: NDArray[np.float32]  # s, on the last stretch to their spot
-    asked: NDArray[np.int32]  # the last survey at which they asked for room in a busy place
+    asked: NDArray[np.int32]  # the last update at which they asked for room in a busy place
     shelter_time: Annotated[NDArray[np.float32], np.nan]
     missed: NDArray[np.int32]
     # In a queue:
     point: Annotated[NDArray[np.int32], -1]  # whose list they are in. It lags when they leave
     next: NDArray[np.int32]  # in that list, or in that of the newcomers or of a car's riders
     side: NDArray[np.int32]
-    distance: NDArray[np.float32]  # from the point, as of the last survey
+    distance: NDArray[np.float32]  # from the point, as of the last update
     rank: NDArray[np.int32]
     along: NDArray[np.float32]  # m along the line, where they are to stand
     ready: NDArray[np.float32]  # when they would have been at the point, but for the queue...
@@ -67,7 +67,7 @@ class Errands(NamedTuple):
     # By place:
     visits: NDArray[np.int32]
     counted: NDArray[np.int32]  # (places · COUNTS,): GUESTS and so on, since they were last taken
-    guests: NDArray[np.int32]  # the same, as they were taken in this survey
+    guests: NDArray[np.int32]  # the same, as they were taken in this update
 
 
 class Service(NamedTuple):
@@ -76,9 +76,9 @@ class Service(NamedTuple):
     law: NDArray[np.int32]  # where its times begin in `centiles`
     centiles: NDArray[np.float32]  # (laws · CENTILES,)
     first: Annotated[NDArray[np.int32], -1]  # a person
-    newcomer: Annotated[NDArray[np.int32], -1]  # a person. The list is empty between surveys
+    newcomer: Annotated[NDArray[np.int32], -1]  # a person. The list is empty between updates
     length: NDArray[np.int32]
-    coming: NDArray[np.int32]  # those who are about to join, so far in this survey
+    coming: NDArray[np.int32]  # those who are about to join, so far in this update
     expected: NDArray[np.int32]  # the length, with those
     wait: NDArray[np.float32]  # s that it promises
     free_at: NDArray[np.float32]  # when the last service ended

@@ -6,8 +6,8 @@ import numba
 import numpy as np
 import pytest
 
-from gpucrowd.engine.cpu import gathers, lanes
-from gpucrowd.engine.cpu.lanes import WIDTH, load, select, store
+from gpucrowd.engine.cpu import gathers, simd
+from gpucrowd.engine.cpu.simd import WIDTH, load, select, store
 
 
 @numba.extending.intrinsic
@@ -19,7 +19,7 @@ def pointer(_, array):
 
 
 def on_lanes(function):
-    """A function of two Lanes, applied to arrays WIDTH values at a time."""
+    """A function of two Vec, applied to arrays WIDTH values at a time."""
     function = numba.njit(function, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
     @numba.njit
@@ -72,27 +72,27 @@ def test_functions_of_lanes_and_of_numbers(pair):
         return lambda a, b: sqrt(fabs(fmin(a, b))) - fmax(a, 0.5)
 
     expected = formula(np)(*pair)
-    np.testing.assert_array_equal(on_lanes(formula(lanes))(*pair), expected)
-    np.testing.assert_array_equal(list(map(numba.njit(formula(lanes)), *pair)), expected)
+    np.testing.assert_array_equal(on_lanes(formula(simd))(*pair), expected)
+    np.testing.assert_array_equal(list(map(numba.njit(formula(simd)), *pair)), expected)
 
 
 def test_exp2_keeps_its_stated_error_and_range():
     x = np.linspace(-60, 50, 2**16, dtype=np.float32)
-    found = on_lanes(lambda a, _: lanes.exp2(a))(x, x)
+    found = on_lanes(lambda a, _: simd.exp2(a))(x, x)
     np.testing.assert_allclose(found, np.exp2(np.clip(x, -40, 30).astype(float)), rtol=3e-6)
-    one = numba.njit(lambda a: lanes.exp2(a))
+    one = numba.njit(lambda a: simd.exp2(a))
     np.testing.assert_array_equal(list(map(one, x[::999])), found[::999])
 
 
 def test_select_leaves_no_trace_of_a_nan_in_the_other_lane(pair):
     a, b = pair
-    found = on_lanes(lambda a, b: select(a > 0, lanes.sqrt(a), b))(a, b)
+    found = on_lanes(lambda a, b: select(a > 0, simd.sqrt(a), b))(a, b)
     np.testing.assert_array_equal(found, np.where(a > 0, np.sqrt(np.abs(a)), b))
 
 
 def test_whole_numbers_are_converted_on_loading():
     whole = np.arange(-3, WIDTH - 3, dtype=np.int32) * 1000
-    found = on_lanes(lambda a, _: a + lanes.spread(0.5))(whole, whole)
+    found = on_lanes(lambda a, _: a + simd.broadcast(0.5))(whole, whole)
     np.testing.assert_array_equal(found, whole + 0.5)
 
 
@@ -100,8 +100,8 @@ def test_first_marks_that_many_lanes():
     @numba.njit
     def marks(count):
         out = np.empty(WIDTH, np.float32)
-        store(pointer(out), 0, select(lanes.first(count), 1, 0))
-        return out, lanes.any_of(lanes.first(count))
+        store(pointer(out), 0, select(simd.first(count), 1, 0))
+        return out, simd.any_of(simd.first(count))
 
     for count in range(-1, WIDTH + 3):
         np.testing.assert_equal(marks(count), (np.arange(WIDTH) < count, count > 0))
@@ -111,7 +111,7 @@ def test_a_mask_as_bits_and_as_a_list():
     @numba.njit
     def listed(values):
         mask, out = load(pointer(values), 0) > 0, np.full(WIDTH + 4, -1, np.int32)
-        return lanes.bits(mask), gathers.append(pointer(out), 2, mask, 100), out
+        return simd.bits(mask), gathers.append(pointer(out), 2, mask, 100), out
 
     for chosen in [np.zeros(WIDTH), np.ones(WIDTH), *np.random.default_rng(0).random((40, WIDTH))]:
         (set_lanes,) = np.nonzero(chosen > 0.5)

@@ -1,4 +1,4 @@
-// The pace on slopes, and how escalators carry people. The twin of gpucrowd/engine/cpu/belts.py.
+// The pace on slopes, and how escalators carry people. The twin of gpucrowd/engine/cpu/escalators.py.
 
 INLINE bool is_running(const World& w, int floor, int step) {
     return float(step) * w.model.dt < w.terrain.stops_at[floor];
@@ -27,11 +27,11 @@ INLINE float free_speed(const World& w, int i, float ex, float ey, int step) {
 }
 
 // People step onto an escalator closer together than they walk, while it has room for them.
-INLINE void step_up(const World& w, int i, int step) {
+INLINE void close_up_to_board(const World& w, int i, int step) {
     const int way = w.body.way[i];
     if (way < 0 || w.ways.flight[way] < 0 || !is_running(w, w.ways.flight[way], step)) return;
     if (w.body.remaining[i] < w.ways.half[way] + BOARDING_REACH) {
-        const float room = fmaxf(1 + w.traffic.credit[way] / BELT_CREDIT, 0);
+        const float room = fmaxf(1 + w.traffic.credit[way] / ESCALATOR_CREDIT, 0);
         w.body.haste[i] = room * room * w.model.time_gap / BOARDING_GAP - 1;
     }
 }
@@ -41,8 +41,8 @@ INLINE void count_ride(const World& w, int i, int floor, float mx, float my) {
     const Terrain& terrain = w.terrain;
     const int person = w.body.person[i], left = w.body.floor[i];
     const float along = terrain.belt_x[left] * mx + terrain.belt_y[left] * my;
-    if (along != 0 && along * w.mind.boarded[person] >= 0) atomicAdd(&w.tally.entered[left], 1);
-    w.mind.boarded[person] = terrain.belt_x[floor] * mx + terrain.belt_y[floor] * my;
+    if (along != 0 && along * w.agents.boarded[person] >= 0) atomicAdd(&w.tally.entered[left], 1);
+    w.agents.boarded[person] = terrain.belt_x[floor] * mx + terrain.belt_y[floor] * my;
 }
 
 // Riders move with the belt, up to whoever stands in their way. It says if this is one.

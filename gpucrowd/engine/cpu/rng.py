@@ -1,4 +1,4 @@
-"""Random numbers without a state. The twin of kernels/chance.cuh."""
+"""Random numbers without a state. The twin of kernels/rng.cuh."""
 
 import numpy as np
 from numpy import float32 as f32
@@ -16,7 +16,7 @@ def scramble(bits: u32) -> u32:
 
 
 @inline
-def chance(seed: int, person: int, step: int) -> f32:
+def uniform(seed: int, person: int, step: int) -> f32:
     """A number from 0 to below 1. It depends on no slot, thread or other run."""
     bits = scramble(u32(scramble(u32(seed + person)) + np.int64(step)))
     return f32(bits >> u32(8)) * f32(2**-24)

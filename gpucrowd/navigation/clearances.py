@@ -8,37 +8,39 @@ from gpucrowd.navigation.nearby import Nearby
 from gpucrowd.navigation.outline import TOLERANCE, Outline, bends, ends_of
 from gpucrowd.navigation.records import GAP, WALL
 
-BERTH = 0.6  # m; how far people try to stay from a corner or a jamb that they round
+CORNER_CLEARANCE = 0.6  # m; how far people try to stay from a corner or a jamb that they round
 FULL_BEND = 0.3  # rad; a wall that bends less gets less berth, or a crowd would shun a curved wall
 ROOMY = 2.0  # m; a wall further than this from a point on the rim need not be found
 
 
-def berths(outline: Outline, floor: int, necks: NDArray, points: NDArray) -> NDArray:
-    """`Mesh.berth`, `neck_x` and `neck_y` for some points, with shape (points, 3).
+def corner_clearances(
+    outline: Outline, floor: int, bottlenecks: NDArray, points: NDArray
+) -> NDArray:
+    """`Mesh.clearance`, `bottleneck_x` and `bottleneck_y` for some points, with shape (points, 3).
 
-    A corner's narrowest neck limits its berth for those who pass through that, and any other neck
-    for everyone. Openings count as necks.
+    A corner's narrowest bottleneck limits its berth for those who pass through that, and any other bottleneck
+    for everyone. Openings count as bottlenecks.
     """
     rings, rim = outline.rings[floor], outline.rims[floor]
     walls, openings = rim[rim["kind"] == WALL], ends_of(rim[rim["kind"] != WALL])
     jambs = [walls["a"][~walls["previous"].any(axis=1)], walls["b"][walls["open_end"] != 0]]
     corners = np.concatenate([rings["a"], *jambs])
     share = np.pad(bends(rings) / FULL_BEND, (0, len(corners) - len(rings)), constant_values=1)
-    nearby, berth = Nearby(np.stack([points, points], axis=1)), np.zeros(len(points))
+    nearby, clearance = Nearby(np.stack([points, points], axis=1)), np.zeros(len(points))
     corner, point = nearby.within(corners, TOLERANCE / 2)
-    np.maximum.at(berth, point, BERTH * np.minimum(share[corner], 1))
+    np.maximum.at(clearance, point, CORNER_CLEARANCE * np.minimum(share[corner], 1))
 
-    necks = np.concatenate([necks, openings])
-    end, point = nearby.within(necks.reshape(-1, 2), 4 * TOLERANCE)
-    across = (necks[:, 1] - necks[:, 0])[end // 2] @ [1, 1j] / 2
+    bottlenecks = np.concatenate([bottlenecks, openings])
+    end, point = nearby.within(bottlenecks.reshape(-1, 2), 4 * TOLERANCE)
+    across = (bottlenecks[:, 1] - bottlenecks[:, 0])[end // 2] @ [1, 1j] / 2
     narrowest, order = np.zeros(len(points), complex), np.argsort(-np.abs(across), kind="stable")
     narrowest[point[order]] = 1 / across[order].conj()  # the last one stands
     other = np.abs(np.sin(np.angle(narrowest[point] / across))) > 0.5
-    np.minimum.at(berth, point[other], np.abs(across[other]))
-    return np.column_stack([berth, narrowest.real, narrowest.imag])
+    np.minimum.at(clearance, point[other], np.abs(across[other]))
+    return np.column_stack([clearance, narrowest.real, narrowest.imag])
 
 
-def clearances(
+def wall_clearances(
     outline: Outline, floor: int, start: NDArray, end: NDArray, on_rim: NDArray
 ) -> NDArray:
     """For each line, the greatest distance from the walls among some points along it.

@@ -1,4 +1,4 @@
-"""What someone is about, on a journey or in a queue. The twin of kernels/errands.cuh."""
+"""What someone is about, on a journey or in a queue. The twin of kernels/activity.cuh."""
 
 import numpy as np
 from numpy import float32 as f32
@@ -15,20 +15,20 @@ from gpucrowd.engine.constants import (
     THROUGH,
     WALKING,
 )
-from gpucrowd.engine.cpu.lanes import fmax
 from gpucrowd.engine.cpu.memory import atomic_add, atomic_max
+from gpucrowd.engine.cpu.simd import fmax
 from gpucrowd.engine.state import World
 from gpucrowd.jit import i64, inline
 
 
 @inline
 def doing_of(w: World, i: int) -> int:
-    return i64(w.errands.doing[w.body.person[i]]) if w.schedule.errands else i64(WALKING)
+    return i64(w.activity.doing[w.body.person[i]]) if w.schedule.has_journeys else i64(WALKING)
 
 
 @inline
 def stage_of(w: World, i: int) -> int:
-    return i64(w.errands.stage[w.body.person[i]]) if w.schedule.errands else i64(OUTWARD)
+    return i64(w.activity.stage[w.body.person[i]]) if w.schedule.has_journeys else i64(OUTWARD)
 
 
 @inline
@@ -39,14 +39,14 @@ def is_door(w: World, goal: int) -> bool:
 
 @inline
 def queue_goal(w: World, person: int) -> int:
-    goal = w.points.goal[w.errands.point[person]]
-    return i64(goal + w.errands.side[person] if is_door(w, goal) else goal)
+    goal = w.points.goal[w.activity.point[person]]
+    return i64(goal + w.activity.side[person] if is_door(w, goal) else goal)
 
 
 @inline
 def part_of(w: World, i: int) -> int:
     """The way that holds the spot for which someone is bound; or -1."""
-    leg = w.errands.leg[w.body.person[i]]
+    leg = w.activity.leg[w.body.person[i]]
     return i64(w.journeys.part[leg]) if leg >= 0 else i64(-1)
 
 
@@ -58,7 +58,7 @@ def is_on_the_way(w: World, i: int) -> bool:
 
 
 @inline
-def are_abreast(w: World, i: int, j: int) -> bool:
+def are_at_same_stage(w: World, i: int, j: int) -> bool:
     """Whether both are on their way, and at the same stage."""
     return is_on_the_way(w, i) and is_on_the_way(w, j) and stage_of(w, i) == stage_of(w, j)
 
@@ -74,18 +74,18 @@ def way_inward(w: World, i: int, part: int) -> int:
 
 @inline
 def halt(w: World, i: int, until: f32) -> None:
-    """In a survey: they stand from now on."""
+    """In an update: they stand from now on."""
     w.body.delay[i] = until
     w.now.ex[i] = w.now.ey[i] = w.body.free[i] = w.body.slack[i] = w.body.lag[i] = 0
 
 
 @inline
 def note_hindrance(w: World, i: int) -> bool:
-    """In a survey: counts how long they have been getting on badly, and says if they are now."""
+    """In an update: counts how long they have been getting on badly, and says if they are now."""
     person, interval = w.body.person[i], w.tally.interval
     slow = w.now.vx[i] * w.now.ex[i] + w.now.vy[i] * w.now.ey[i] < HINDERED * w.body.free[i]
-    w.errands.hindered[person] = fmax(
-        w.errands.hindered[person] + (interval if slow else -interval), 0
+    w.activity.hindered[person] = fmax(
+        w.activity.hindered[person] + (interval if slow else -interval), 0
     )
     return slow
 
@@ -93,14 +93,14 @@ def note_hindrance(w: World, i: int) -> bool:
 @inline
 def count_served(w: World, person: int, step: int) -> None:
     """They pass the point of their queue in this step."""
-    errands, service, point = w.errands, w.service, w.errands.point[person]
+    activity, service, point = w.activity, w.service, w.activity.point[person]
     time = f32(step) * w.model.dt
-    waited = np.int32(f32(1000) * fmax(time - errands.since[person] - errands.lasts[person], 0))
+    waited = np.int32(f32(1000) * fmax(time - activity.since[person] - activity.lasts[person], 0))
     atomic_add(service.served, point, 1)
     atomic_add(service.waited, point, waited)
     atomic_max(service.longest_wait, point, waited)
-    errands.passed[person], errands.passed_at[person], errands.since[person] = point, time, FAR
-    errands.checks[person] += 1
+    activity.passed[person], activity.passed_at[person], activity.since[person] = point, time, FAR
+    activity.checks[person] += 1
     w.progress.status[PROGRESSED] = step
 
 
@@ -108,12 +108,12 @@ def count_served(w: World, person: int, step: int) -> None:
 def pass_gate(w: World, i: int, gate: int, step: int) -> None:
     """Any door of the present stage ends it, even if they were making for another."""
     person, journeys = w.body.person[i], w.journeys
-    if w.errands.doing[person] == QUEUING and w.errands.point[person] == w.gates.point[gate]:
+    if w.activity.doing[person] == QUEUING and w.activity.point[person] == w.gates.point[gate]:
         count_served(w, person, step)
-        w.errands.doing[person] = PAST
-    doing, last = w.errands.doing[person], w.errands.leg[person]
-    # The stage before may have ended since the last survey.
-    stage = journeys.following[last] if doing == THROUGH else w.errands.stage[person]
+        w.activity.doing[person] = PAST
+    doing, last = w.activity.doing[person], w.activity.leg[person]
+    # The stage before may have ended since the last update.
+    stage = journeys.following[last] if doing == THROUGH else w.activity.stage[person]
     for leg in range(
         stage, journeys.end[stage] if stage != OUTWARD and doing <= THROUGH else stage
     ):
@@ -121,6 +121,6 @@ def pass_gate(w: World, i: int, gate: int, step: int) -> None:
             if doing == THROUGH and w.goals.gate[journeys.goal[last]] == gate:
                 return  # they were only jostled back over it
             if doing == THROUGH and journeys.area[last] >= 0:
-                atomic_add(w.errands.visits, journeys.area[last], 1)
-            w.errands.doing[person], w.errands.leg[person] = THROUGH, leg
-            w.errands.stage[person] = stage
+                atomic_add(w.activity.visits, journeys.area[last], 1)
+            w.activity.doing[person], w.activity.leg[person] = THROUGH, leg
+            w.activity.stage[person] = stage

@@ -1,4 +1,4 @@
-"""Groups, twice a second: who heeds whom, and who waits. The twin of kernels/company.cu."""
+"""Groups, twice a second: who heeds whom, and who waits. The twin of kernels/groups.cu."""
 
 import numpy as np
 from numpy import float32 as f32
@@ -9,16 +9,16 @@ from gpucrowd.engine.constants import (
     FAR,
     FILE_LENGTH,
     REJOINED,
-    RING,
+    RING_MEMBERS,
     WAITING_BREADTH,
     WAITING_CLEARANCE,
     WAITING_DENSITY,
 )
-from gpucrowd.engine.cpu.errands import are_abreast, halt
+from gpucrowd.engine.cpu.activity import are_at_same_stage, halt
 from gpucrowd.engine.cpu.forces import clamp, density, nearness
-from gpucrowd.engine.cpu.lanes import fmax, fmin, sqrt
 from gpucrowd.engine.cpu.packed import CpuWorld
 from gpucrowd.engine.cpu.sight import in_sight
+from gpucrowd.engine.cpu.simd import fmax, fmin, sqrt
 from gpucrowd.engine.cpu.walls import is_opaque
 from gpucrowd.jit import i64, inline
 from gpucrowd.navigation.lookup import along_and_side, cell_of, offset_from
@@ -28,25 +28,25 @@ from gpucrowd.navigation.records import BINS, WALKING_SPEED
 @inline
 def slot_of(w: CpuWorld, member: int) -> int:
     """-1 for someone who has left, or has yet to come."""
-    person = w.company.member[member]
-    return w.mind.slot[person] if np.isnan(w.tally.exit_time[person]) else -1
+    person = w.groups.member[member]
+    return w.agents.slot[person] if np.isnan(w.tally.exit_time[person]) else -1
 
 
 @inline
 def tie_to(w: CpuWorld, member: int, person: int) -> f32:
     """λ to that person, or else the member's strongest tie in the group."""
-    company = w.company
-    for entry in range(company.tie_start[member], company.tie_start[member + 1]):
-        if company.tie[entry] == person:
-            return company.strength[entry]
-    return company.strongest[member]
+    groups = w.groups
+    for entry in range(groups.tie_start[member], groups.tie_start[member + 1]):
+        if groups.tie[entry] == person:
+            return groups.strength[entry]
+    return groups.strongest[member]
 
 
 @inline
-def bond(w: CpuWorld, group: int, step: int) -> None:
+def assign_roles(w: CpuWorld, group: int, step: int) -> None:
     """Members heed the centre, unless they are lost. The centre heeds the furthest of them."""
     p, x, y, body = w.model, w.now.x, w.now.y, w.body
-    begin, end = w.company.member_start[group], w.company.member_start[group + 1]
+    begin, end = w.groups.member_start[group], w.groups.member_start[group + 1]
     anchor, size, sum_x, sum_y = -1, 0, f32(0), f32(0)
     for member in range(begin, end):
         i = slot_of(w, member)
@@ -65,7 +65,7 @@ def bond(w: CpuWorld, group: int, step: int) -> None:
             if distance < least - CENTRE_MARGIN:
                 centre, least = i, distance
 
-    comfort, furthest = p.comfort_distance * sqrt(fmax(f32(size) - RING, 1)), f32(0)
+    comfort, furthest = p.comfort_distance * sqrt(fmax(f32(size) - RING_MEMBERS, 1)), f32(0)
     body.pull[centre], body.comfort[centre] = 0, comfort
     for member in range(begin, end):
         i = slot_of(w, member)
@@ -75,7 +75,7 @@ def bond(w: CpuWorld, group: int, step: int) -> None:
         w.tally.separation[person] = fmax(w.tally.separation[person], distance)
         if f32(step) * p.dt < fmax(body.delay[i], body.delay[centre]):
             continue  # one of them stands, and the other reaches them by the route
-        if not are_abreast(w, i, centre):
+        if not are_at_same_stage(w, i, centre):
             continue
         if 0 < p.lost_distance < distance or not in_sight(w, i, centre, distance, step):
             continue
@@ -86,7 +86,7 @@ def bond(w: CpuWorld, group: int, step: int) -> None:
 
 
 @inline
-def to_go(w: CpuWorld, i: int) -> f32:
+def distance_to_go(w: CpuWorld, i: int) -> f32:
     """The metres to the goal: WALKING_SPEED times the time without queues. inf: there is none."""
     ways, way = w.ways, w.body.way[i]
     if way < 0:
@@ -136,20 +136,20 @@ def wait_for_the_last(w: CpuWorld, group: int, step: int) -> None:
     Those whom a shut door has sent to different exits would never meet, so they do neither.
     """
     p, body, time = w.model, w.body, f32(step) * w.model.dt
-    begin, end = w.company.member_start[group], w.company.member_start[group + 1]
-    if w.people.group[w.company.member[begin]] < 0:
+    begin, end = w.groups.member_start[group], w.groups.member_start[group + 1]
+    if w.people.group[w.groups.member[begin]] < 0:
         return  # no route serves them all
-    if time < w.people.delay[w.company.member[begin]] + w.tally.interval:
+    if time < w.people.delay[w.groups.member[begin]] + w.tally.interval:
         return
     first, least, last, most, gone = i64(-1), FAR, i64(-1), f32(-1), False
     size, united, seen = 0, True, i64(-1)
     for member in range(begin, end):
-        gone |= not np.isnan(w.tally.exit_time[w.company.member[member]])
+        gone |= not np.isnan(w.tally.exit_time[w.groups.member[member]])
         i = i64(slot_of(w, member))
-        if i >= 0 and not are_abreast(w, i, i if seen < 0 else seen):
+        if i >= 0 and not are_at_same_stage(w, i, i if seen < 0 else seen):
             return  # see journeys.wait_after_a_check
         seen = max(seen, i)
-        far = to_go(w, i) if i >= 0 else FAR
+        far = distance_to_go(w, i) if i >= 0 else FAR
         if far < FAR:
             size, united = size + 1, united and (first < 0 or body.target[i] == body.target[first])
         if far < least:
@@ -157,12 +157,12 @@ def wait_for_the_last(w: CpuWorld, group: int, step: int) -> None:
         if most < far < FAR:
             last, most = i, far
 
-    length = FILE_LENGTH * fmax(f32(size - 1) - RING, 0)  # of a large group
+    length = FILE_LENGTH * fmax(f32(size - 1) - RING_MEMBERS, 0)  # of a large group
     for member in range(begin, end):
         i = i64(slot_of(w, member))
         if i < 0:
             continue
-        waiting, far, tie = time < body.delay[i], to_go(w, i), w.company.strongest[member]
+        waiting, far, tie = time < body.delay[i], distance_to_go(w, i), w.groups.strongest[member]
         if waiting:
             body.delay[i] = time
         if far >= FAR or not united:
@@ -172,7 +172,9 @@ def wait_for_the_last(w: CpuWorld, group: int, step: int) -> None:
             body.lag[i] = tie * clamp(f32(2) * behind / REJOINED - f32(1))
         parted = REJOINED + (p.parting_distance - REJOINED) * (f32(2) - tie)
         person, lead = body.person[i], apart(w, i, last, most - far) - length
-        willing = p.vision > 0 and w.mind.waited[person] + w.tally.interval <= p.waiting_limit * tie
+        willing = (
+            p.vision > 0 and w.agents.waited[person] + w.tally.interval <= p.waiting_limit * tie
+        )
         if willing and lead > (REJOINED if waiting else parted) and has_room(w, i, waiting, step):
-            w.mind.waited[person] += w.tally.interval
+            w.agents.waited[person] += w.tally.interval
             halt(w, i, time + f32(1.5) * w.tally.interval)
