@@ -3,8 +3,8 @@
     python -m benchmarks.navigation -o benchmarks/results/navigation.json
 
 Run it from the checkout, on an idle machine. Each scene is built and run in a fresh process, after
-the kernels are loaded, and the memory is that process's peak. What is compared takes turns, and
-each ratio is taken within a round. The time step is the default.
+the kernels are loaded, and the memory is that process's peak. The scenes that are compared
+alternate, and each ratio is taken within one round. The time step is the default.
 """
 
 import argparse
@@ -53,7 +53,7 @@ def floor(length: int, width: int, exits: int, people: int, furnished: bool = Fa
 def rooms(events: int, people: int) -> Row:
     """20 × 10 rooms of 10 × 10 m, with a door in every inner wall and eight exits.
 
-    An event is a door that shuts or opens again. Each has a survey of its own.
+    An event is a door that shuts or opens again. Each falls in an update of its own.
     """
     columns, rows, side = 20, 10, 10
     walls = [
@@ -95,7 +95,10 @@ def backlog(count: int) -> Row:
 
 
 def measure(document: Document, duration: float) -> Row:
-    """For a fresh process. The set-up is all from the scene's document to its first step."""
+    """Measures one scene, in a fresh process.
+
+    The set-up lasts from its document to its first step.
+    """
     load_kernels(None)
     idle, content = peak_memory(), document()
     simulation, setup = timed(lambda: Simulation(build_scene(content), backend="cpu"))
@@ -116,7 +119,7 @@ def measure(document: Document, duration: float) -> Row:
 def compare(
     documents: dict[str, Document], duration: float, rounds: int, ratios: tuple[str, ...] = ()
 ) -> Row:
-    """Each scene's figures, and some of the last one's over those of the first."""
+    """Each scene's figures and, for the keys in `ratios`, the last scene's over the first's."""
     taken: dict[str, list[Row]] = {name: [] for name in documents}
     for _, (name, document) in itertools.product(range(rounds), documents.items()):
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:

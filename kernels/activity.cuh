@@ -1,4 +1,5 @@
-// What someone is about, on a journey or in a queue. The twin of gpucrowd/engine/cpu/activity.py.
+// Reads and changes what someone is doing on a journey or in a queue.
+// The twin of gpucrowd/engine/cpu/activity.py.
 
 INLINE int doing_of(const World& w, int i) {
     return w.schedule.has_journeys ? w.activity.doing[w.body.person[i]] : WALKING;
@@ -8,9 +9,10 @@ INLINE int stage_of(const World& w, int i) {
     return w.schedule.has_journeys ? w.activity.stage[w.body.person[i]] : OUTWARD;
 }
 
-// A door has two goals in a row: to pass it from its side 0, and from its side 1.
+// Whether a goal is a door. A door has two goals in a row: to pass it from side 0 and side 1.
 INLINE bool is_door(const World& w, int goal) { return w.goals.gate[goal] >= w.costs.exits; }
 
+// The goal of passing the service point at which someone queues, from their side.
 INLINE int queue_goal(const World& w, int person) {
     const int goal = w.points.goal[w.activity.point[person]];
     return is_door(w, goal) ? goal + w.activity.side[person] : goal;
@@ -22,7 +24,8 @@ INLINE int part_of(const World& w, int i) {
     return leg >= 0 ? w.journeys.part[leg] : -1;
 }
 
-// They walk, and the costs tell how far they have to go. Past a section's head they do not.
+// Whether slot i is walking, and the tables of costs tell how far they have to go. The tables do
+// not tell that beyond the head of a section: see navigation/goals.py.
 INLINE bool is_on_the_way(const World& w, int i) {
     const int doing = doing_of(w, i);
     return doing == WALKING || (doing == NEARING && w.ways.exit[part_of(w, i)] < w.goals.total);
@@ -33,7 +36,8 @@ INLINE bool are_at_same_stage(const World& w, int i, int j) {
     return is_on_the_way(w, i) && is_on_the_way(w, j) && stage_of(w, i) == stage_of(w, j);
 }
 
-// The next way to a part, from its region or one on the way there from its section's head.
+// Slot i's next way toward a part of a place; NO_WAY if they have not reached its section. It
+// follows `Goals.inlet` back from the part until it comes to their region.
 INLINE int way_inward(const World& w, int i, int part) {
     const int region = w.mesh.region[w.body.triangle[i]];
     int way = part;
@@ -41,13 +45,14 @@ INLINE int way_inward(const World& w, int i, int part) {
     return way >= 0 ? way : NO_WAY;
 }
 
-// In an update: they stand from now on.
+// Makes slot i stand until that time. It writes to `now`, so only an update may call it.
 INLINE void halt(const World& w, int i, float until) {
     w.body.delay[i] = until;
     w.now.ex[i] = w.now.ey[i] = w.body.free[i] = w.body.slack[i] = w.body.lag[i] = 0;
 }
 
-// In an update: counts how long they have been getting on badly, and says if they are now.
+// Counts `Activity.hindered` up while slot i advances slowly, and down otherwise. Returns whether
+// they advance slowly.
 INLINE bool note_hindrance(const World& w, int i) {
     const float advance = w.now.vx[i] * w.now.ex[i] + w.now.vy[i] * w.now.ey[i];
     const bool slow = advance < HINDERED * w.body.free[i];
@@ -56,7 +61,7 @@ INLINE bool note_hindrance(const World& w, int i) {
     return slow;
 }
 
-// They pass the point of their queue in this step.
+// Counts someone who passes the service point of their queue in this step, and their wait.
 INLINE void count_served(const World& w, int person, int step) {
     const Activity& activity = w.activity;
     const int point = activity.point[person];
@@ -65,12 +70,14 @@ INLINE void count_served(const World& w, int person, int step) {
     atomicAdd(&w.service.served[point], 1);
     atomicAdd(&w.service.waited[point], (unsigned long long)waited);
     atomicMax(&w.service.longest_wait[point], waited);
-    activity.passed[person] = point, activity.passed_at[person] = time, activity.since[person] = FAR;
+    activity.passed[person] = point, activity.passed_at[person] = time;
+    activity.since[person] = FAR;
     activity.checks[person] += 1;
     w.progress.status[PROGRESSED] = step;
 }
 
-// Any door of the present stage ends it, even if they were making for another.
+// Notes that slot i has passed a gate, which may end their service or their stage. Any door of the
+// present stage ends it, even if they were making for another.
 SUBROUTINE void pass_gate(const World& w, int i, int gate, int step) {
     const Journeys& journeys = w.journeys;
     const int person = w.body.person[i], last = w.activity.leg[person];

@@ -1,13 +1,14 @@
 // How a party picks among the legs of a stage, and when it changes to a shorter queue.
 // The twin of gpucrowd/engine/cpu/alternatives.py.
 
+// The outcome of comparing a stage's legs.
 struct Verdict {
     int leg;     // the best; -1: none can be reached
-    float gain;  // s that it saves over their own
-    float wait;  // at their own
+    float gain;  // s that it saves over the party's present leg
+    float wait;  // s of waiting at the present leg
 };
 
-// People pass a door from the side that is nearer, however long its queue.
+// The goal of a leg. A door is passed from the side that is nearer, however long its queue.
 SUBROUTINE int goal_of(const World& w, int i, int leg) {
     const int goal = w.journeys.goal[leg], table = own_table(w, i) & ~1;
     if (goal < 0 || !is_door(w, goal)) return goal;
@@ -26,7 +27,8 @@ SUBROUTINE float time_of(const World& w, int i, int leg, int live) {
     return best_option(w, i, (own_table(w, i) & ~1) | live, goal, no_option()).time;
 }
 
-// What the queue or the crowd there adds. A party does not wait for itself.
+// The seconds that the queue or the crowd at a leg's goal adds to the walk. `size` is that of the
+// party, which does not wait for itself.
 INLINE float wait_of(const World& w, int i, int leg, float walk, int size) {
     const Activity& activity = w.activity;
     const Journeys& journeys = w.journeys;
@@ -47,7 +49,8 @@ INLINE float wait_of(const World& w, int i, int leg, float walk, int size) {
     return wait;
 }
 
-// For a party of this size. Among legs that are about equally near, only their waits count.
+// The best leg of slot i's stage, for a party of this size. Among legs that are about equally near,
+// only their waits count.
 SUBROUTINE Verdict best_leg(const World& w, int i, int size) {
     const int stage = w.activity.stage[w.body.person[i]], own = w.activity.leg[w.body.person[i]];
     const int end = w.journeys.end[stage];
@@ -68,6 +71,7 @@ SUBROUTINE Verdict best_leg(const World& w, int i, int size) {
     return {best, own_time - least, own_wait};
 }
 
+// Moves the party to the best leg of its stage, if that saves enough time.
 INLINE void change_leg(const World& w, Party party, int i, int size, int step) {
     const Activity& activity = w.activity;
     const int stage = activity.stage[w.body.person[i]];
@@ -86,7 +90,8 @@ INLINE void change_leg(const World& w, Party party, int i, int size, int step) {
     reroute(w, at_stage(party, stage), step);
 }
 
-// From a queue that merely lies on the way, or at one of several exits.
+// Takes the party out of its queue and onto another way, if that saves enough time. This is for a
+// queue that is no stage of its journey: one that lies on the way, or at an exit.
 INLINE void change_route(const World& w, Party party, int i, int step) {
     const Activity& activity = w.activity;
     const int person = w.body.person[i], table = own_table(w, i) | 1;
@@ -111,7 +116,8 @@ INLINE void change_route(const World& w, Party party, int i, int step) {
     }
 }
 
-// While the whole party is still before a stage. Only the last in a queue leave it.
+// Now and then, lets a party look for a quicker leg or a shorter queue. All its members must still
+// be before the same stage and check. Only the last in a queue leave it.
 INLINE void reconsider_leg(const World& w, Party party, int step) {
     const Activity& activity = w.activity;
     int i = -1, size = 0;

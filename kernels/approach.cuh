@@ -1,13 +1,14 @@
-// Who comes up to a service point, in an update. The twin of gpucrowd/engine/cpu/approach.py.
+// Notes who is coming up to a service point or a place, in an update.
+// The twin of gpucrowd/engine/cpu/approach.py.
 
-// Their way, or else the one that they expect next, if it belongs to a point; or -1.
+// Slot i's way if it belongs to a service point, or else their next way if that does; or -1.
 INLINE int served_way(const World& w, int i) {
     const int way = w.body.way[i], then = w.agents.then[w.body.person[i]];
     if (w.ways.point[way] >= 0) return way;
     return then >= 0 && w.ways.point[then] >= 0 ? then : -1;
 }
 
-// The metres to a point, for someone who is so far from their way.
+// The metres to a service point, for someone who is `to_way` metres from their way; or FAR.
 INLINE float distance_to(const World& w, int i, int point, float to_way) {
     const Ways& ways = w.ways;
     const int way = w.body.way[i], served = served_way(w, i);
@@ -23,7 +24,7 @@ INLINE float distance_to(const World& w, int i, int point, float to_way) {
     return to_way + WALKING_SPEED * fmaxf(time - w.points.mean[point], 0);
 }
 
-// From which they will come to it.
+// The side, 0 or 1, from which slot i will come to a service point.
 INLINE int side_of(const World& w, int i, int point) {
     const Points& points = w.points;
     const int way = served_way(w, i);
@@ -32,7 +33,9 @@ INLINE int side_of(const World& w, int i, int point) {
     return dx * points.nx[point] + dy * points.ny[point] >= 0 ? 0 : 1;
 }
 
-// Counts a place's guest, or one who nears a point. True: they count in its queue alone.
+// Counts someone at the place or the service point that they make for. Whoever is near enough to a
+// point's queue is listed as its newcomer. Returns whether they must be left out of their way's
+// queue, as the point's own queue counts them.
 INLINE bool approach(const World& w, int i, int step) {
     const Activity& activity = w.activity;
     const int person = w.body.person[i], doing = activity.doing[person], leg = activity.leg[person];
@@ -43,7 +46,7 @@ INLINE bool approach(const World& w, int i, int step) {
         atomicAdd(&activity.counted[COUNTS * area + GUESTS], 1);
         atomicAdd(&activity.counted[COUNTS * area + STAYERS], int(doing == STAYING));
     }
-    if (doing == NEARING && w.body.free[i] == 0) w.body.slack[i] = 0;  // there may be room now
+    if (doing == NEARING && w.body.free[i] == 0) w.body.slack[i] = 0;  // there may be room by now
     if (doing > QUEUING) return false;
     const int way = w.body.way[i] >= 0 ? served_way(w, i) : -1;
     if (doing == QUEUING) {
@@ -73,7 +76,7 @@ INLINE bool approach(const World& w, int i, int step) {
         activity.next[person] = atomicExch(&w.service.newcomer[point], person);
     } else if (distance < reach + APPROACHING || activity.switched[person]) {
         atomicAdd(&w.service.coming[point], 1);
-    } else {  // if a door's front had a queue of its own, its back would look quicker
+    } else {  // in the way's queue too, they would make the door's far side look quicker
         return w.ways.point[w.body.way[i]] == point && w.points.gate[point] >= w.costs.exits;
     }
     return true;

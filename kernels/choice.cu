@@ -1,5 +1,6 @@
-// How a party, which is a group or someone alone, picks its exit and revises its way.
-// The twin of gpucrowd/engine/cpu/choice.py. One thread decides for a whole party.
+// Lets a party, which is a group or someone alone, pick its exit and reconsider its way.
+//
+// One thread decides for a whole party. The twin of gpucrowd/engine/cpu/choice.py.
 
 struct Party {
     int group;       // -1: someone alone
@@ -7,11 +8,13 @@ struct Party {
     int stage;       // of the members who choose together; -1: any
 };
 
+// The slot of one of a party's members, or -1 if they are not on the plan.
 INLINE int slot_at(const World& w, Party party, int member) {
     return party.group < 0 ? member : slot_of(w, member);
 }
 
-// -1 for a member who has no say: one who is absent, at another stage, or not just walking.
+// Like `slot_at`, but also -1 for a member who has no say in the party's choice. That is one who is
+// at another stage, or is doing anything but WALKING.
 INLINE int slot_in(const World& w, Party party, int member) {
     const int i = slot_at(w, party, member);
     if (i < 0 || !w.schedule.has_journeys) return i;
@@ -34,8 +37,9 @@ SUBROUTINE Option nearest_exit(const World& w, int i, int exit) {
     return best_option(w, i, table, exit, held);
 }
 
-// The assigned exit while it can be used, or else the nearest in sum; -1 if none serves all.
-// Those who seek the quickest count the way to their present exit as half.
+// The party's exit: the assigned one while it can be used, or else the nearest in sum. It is -1 if
+// no exit serves all members. Those who seek the quickest exit count the walk to their present one
+// as half.
 SUBROUTINE int common_exit(const World& w, Party party) {
     int first = party.begin;
     while (slot_in(w, party, first) < 0) ++first;
@@ -81,7 +85,8 @@ INLINE void reroute(const World& w, Party party, int step) {
     }
 }
 
-// On coming onto the plan, and when a gate that matters to them has opened or shut.
+// Gives a party an exit and its ways. This happens when it comes onto the plan, and when a gate
+// that matters to it has opened or shut.
 SUBROUTINE void choose_exit(const World& w, Party party, int step) {
     bool present = false;
     for (int member = party.begin; member < party.end; ++member) {
@@ -122,13 +127,13 @@ INLINE bool is_hemmed_in(const World& w, int i, int way) {
     return false;
 }
 
-// For a large gain people do work their way out through a queue, but not along a seat row.
+// Whether the gain is worth working one's way out through a queue. Nobody does in a seat row.
 INLINE bool is_worth_a_squeeze(const World& w, Option held, Option other) {
     const int region = w.ways.region[held.way];
     return held.time - other.time > SQUEEZE_GAIN && w.regions.breadth[region] > SQUEEZE_BREADTH;
 }
 
-// Adds a slot's way to its group's trail.
+// Adds slot i's way to their group's history, for the other members to follow.
 INLINE void record_choice(const World& w, int group, int i) {
     const int choice = w.history.choices[group];
     w.history.way[group * HISTORY + choice % HISTORY] = w.body.way[i];
@@ -137,12 +142,13 @@ INLINE void record_choice(const World& w, int group, int i) {
     w.history.stirred[group] = 1;
 }
 
-// On a journey, nothing but the present goal will do.
+// The exit that slot i asks for, NEAREST or QUICKEST. On a journey, it is their present goal.
 INLINE int wish_of(const World& w, int i) {
     return stage_of(w, i) == OUTWARD ? w.people.wish[w.body.person[i]] : w.body.target[i];
 }
 
-// Slot i weighs its way against the others, for its party. `draw` is at random below 1.
+// Slot i compares its way with the others, and switches its party if that is worth it. `draw` is a
+// random number below 1, which thins out the looks of those who have no queue ahead.
 SUBROUTINE void reconsider_way(const World& w, Party party, int i, float draw, int step) {
     const int person = w.body.person[i], way = w.body.way[i], target = w.body.target[i];
     const int wish = wish_of(w, i), table = own_table(w, i) | 1;
@@ -199,9 +205,10 @@ SUBROUTINE void reconsider_way(const World& w, Party party, int i, float draw, i
     }
 }
 
-// The first member to choose a way out of a region chooses for the others.
+// Makes members follow the ways that their companions chose, and records any new choices. So the
+// first member to choose a way out of a region chooses for the others.
 INLINE void keep_together(const World& w, Party party, int step) {
-    w.history.stirred[party.group] = 0;  // a choice below stirs it again, for those listed before
+    w.history.stirred[party.group] = 0;  // a new choice below sets it again, for earlier members
     for (int member = party.begin; member < party.end; ++member) {
         const int i = slot_in(w, party, member);
         if (i < 0 || w.body.way[i] < 0) continue;
@@ -214,7 +221,8 @@ INLINE void keep_together(const World& w, Party party, int step) {
         }
         const int followed = w.agents.followed[person], way = w.body.way[i];
         const bool known = followed >= max(choices - HISTORY, 0);
-        if (way >= 0 && !(known && w.history.way[party.group * HISTORY + followed % HISTORY] == way))
+        if (way >= 0 &&
+            !(known && w.history.way[party.group * HISTORY + followed % HISTORY] == way))
             record_choice(w, party.group, i);
     }
 }
@@ -229,6 +237,7 @@ INLINE bool must_choose(const World& w, int i, int step) {
     return exit_by(w, own_table(w, i) & ~1, way) != w.body.target[i];
 }
 
+// The update's choice for slot i, if they are in no group.
 INLINE void choose_alone(const World& w, int i, int step) {
     const int person = w.body.person[i];
     if (w.body.beyond[i] > 0 || w.people.group[person] >= 0 || doing_of(w, i) != WALKING) return;
@@ -239,6 +248,7 @@ INLINE void choose_alone(const World& w, int i, int step) {
         reconsider_way(w, {-1, i, i + 1, -1}, i, draw, step);
 }
 
+// The update's choice for a group. Its members take turns at reconsidering for it.
 INLINE void choose_together(const World& w, int group, int step) {
     const int begin = w.groups.member_start[group], end = w.groups.member_start[group + 1];
     const int first = w.groups.member[begin];

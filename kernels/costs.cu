@@ -3,14 +3,16 @@
 // Costs are lowered from infinity until none changes (Bellman and Ford). The result does not depend
 // on the order, so each back end takes its own: here, a block of threads sweeps each column.
 
-// Every table is made anew when a gate has changed, and those that see people at a cycle.
+// Whether a table must be made anew in this update. All must when a gate has changed. Those that
+// count queues or blocked ways must also at the start of each cycle.
 INLINE bool is_stale(const World& w, int table, int step) {
     const bool live = table % 2 == 1 || w.kinds.shortest[table / 2];
     const bool due = live && step % w.schedule.cycle == 0;
     return due || w.progress.status[CHANGED] == step;
 }
 
-// With many goals, the blocks of those past the exits take turns at the cycles.
+// Whether a goal's block of a stale table is renewed now. With many goals, the blocks that hold no
+// exit are renewed in rotation, one cycle after another.
 INLINE bool is_block_due(const World& w, int goal, int step) {
     const int block = goal / EXIT_BLOCK;
     const bool always =
@@ -19,7 +21,8 @@ INLINE bool is_block_due(const World& w, int goal, int step) {
     return always || in_turn || w.progress.status[CHANGED] == step;
 }
 
-// The first way of the region that an inner way leads into. Its links go to those in turn.
+// The first way of the region that an inner way leads into. The inner way's link number k leads to
+// that way plus k.
 INLINE int ways_beyond(const World& w, int way) {
     return w.regions.way_start[w.mesh.region[w.ways.beyond[way]]];
 }
@@ -28,6 +31,7 @@ INLINE float* onward_of(const World& w, int table, int row) {
     return w.costs.onward + (1ll * table * w.ways.inner + row) * w.costs.stride;
 }
 
+// Times each link from a way, without and with the queue at the link's end.
 extern "C" __global__ void time_links(const GpuRun* __restrict__ runs, const Moment at) {
     if (is_idle(at)) return;
     const auto [w, way, step] = task_of(runs, at);
@@ -81,6 +85,7 @@ extern "C" __global__ void __launch_bounds__(SWEEP_THREADS, 4) spread_costs(
     }
 }
 
+// Finds the quickest exit from beyond an inner way, and notes if the walk to it has changed.
 extern "C" __global__ void find_best(const GpuRun* __restrict__ runs, const Moment at) {
     if (is_idle(at)) return;
     const auto [w, entry, step] = task_of(runs, at);
@@ -96,7 +101,7 @@ extern "C" __global__ void find_best(const GpuRun* __restrict__ runs, const Mome
     w.costs.best[entry] = best, w.costs.least[entry] = onward[best];
 }
 
-// The exit that is reached soonest by a way; -1 by a part of a place.
+// The exit that is reached soonest by a way; -1 if the way is a part of a place.
 INLINE int exit_by(const World& w, int table, int way) {
     const int row = w.ways.row[way];
     return row < 0 ? w.ways.gate[way] : w.costs.best[table * w.ways.inner + row];

@@ -1,8 +1,11 @@
 // Counts who passes each opening, and who waits for it.
+//
+// `steps` is a time: the number of steps that have been taken by then. navigation/openings.py
+// defines the openings and gaps, and navigation/enclosures.py the enclosures and sole gaps.
 // The twin of gpucrowd/engine/cpu/counting.py.
-// `steps` is a time: the number of steps that have been taken by then.
 
-// From this level. All who cross in a step mark one time, so their order does not matter.
+// Counts someone who passes a named opening from this level. All who cross in one step record the
+// same time, so the order of the threads does not matter.
 INLINE void count_crossing(const World& w, int person, int opening, int level, int steps) {
     const Crossings& crossings = w.crossings;
     const int stream = STREAMS * opening + (crossings.set_off_on[person] != level);
@@ -25,13 +28,14 @@ INLINE void leave_floor(const World& w, int person, int floor, int steps) {
     if (floor == crossings.alarm_floor[person]) crossings.alarm_left[person] = steps;
 }
 
-// The next enclosure on the way from one to another.
+// The enclosure that comes after `own` on the way to `other`.
 INLINE int toward(const World& w, int own, int other) {
     while (other > own && w.openings.parent[other] != own) other = w.openings.parent[other];
     return other > own ? other : w.openings.parent[own];
 }
 
-// Those on the way to the enclosure `goal`. Whoever is jostled back does not count again.
+// Counts the sole gaps that someone has passed to get into the enclosure `reached`. Only gaps on
+// the way to the enclosure `goal` count, so whoever is jostled back is not counted again.
 INLINE void count_sole_gaps(const World& w, int person, int reached, int goal, int steps) {
     int own = w.crossings.enclosure[person];
     while (own >= 0 && own != reached && own != goal) {
@@ -65,7 +69,8 @@ INLINE void count_exit(const World& w, int i, int steps) {
     leave_floor(w, person, level, steps);
 }
 
-// Whoever is jostled back and forth counts once, and whoever means to go back counts again.
+// Counts someone who crosses segment s of a door. Whoever is jostled back and forth counts once,
+// and whoever means to go back counts again.
 INLINE void count_door(const World& w, int i, int s, int steps) {
     const Segments& segments = w.segments;
     const int person = w.body.person[i], way = w.body.way[i];
@@ -79,7 +84,8 @@ INLINE void count_door(const World& w, int i, int s, int steps) {
     count_crossing(w, person, door, w.body.floor[i], steps);
 }
 
-// Of someone about to change floors. A flight or a lift counts those who leave its far end.
+// Counts someone who is about to move onto another floor. A flight or a lift counts only those who
+// leave it at its far end.
 INLINE void count_floor_change(const World& w, int i, int onto, int steps) {
     const int person = w.body.person[i], floor = w.body.floor[i], levels = w.openings.levels;
     const int level = w.crossings.came_from[person];
@@ -94,7 +100,8 @@ INLINE bool is_waiting(const World& w, int i, int step) {
     return under_way && w.now.vx[i] * w.now.vx[i] + w.now.vy[i] * w.now.vy[i] < slow * slow;
 }
 
-// At the first sole gap before their way, or else at that. Some borders are no opening.
+// Counts someone who waits at the first sole gap before their way, or else at the way. If their way
+// is a zone's border that is no opening, their next way stands in for it.
 INLINE void count_waiting(const World& w, int i) {
     const Openings& openings = w.openings;
     const int person = w.body.person[i], own = w.crossings.enclosure[person];
@@ -107,7 +114,7 @@ INLINE void count_waiting(const World& w, int i) {
     if (opening >= 0) atomicAdd(&w.queues.waiting[opening], 1);
 }
 
-// Keeps the peak flow through a gap, in one direction.
+// Updates the peak flow through a gap in one direction. `at` is 2 · opening + direction.
 INLINE void time_flow(const World& w, int at, int step) {
     const Queues& queues = w.queues;
     const float passed = float(queues.passed[at] - queues.earlier[at]);
@@ -116,7 +123,8 @@ INLINE void time_flow(const World& w, int at, int step) {
         queues.earlier[at] = queues.lately[at], queues.lately[at] = queues.passed[at];
 }
 
-// Through a gap, which has at most one way in each direction.
+// Adds those who have passed a way to its gap's count, if it belongs to a gap. A gap has at most
+// one way in each direction, so this needs no atomics.
 INLINE void count_passed(const World& w, int way, int step) {
     const int opening = w.openings.of_way[way];
     if (opening < w.openings.named || opening >= w.openings.first_sole) return;
@@ -126,6 +134,7 @@ INLINE void count_passed(const World& w, int way, int step) {
     time_flow(w, at, step);
 }
 
+// Adds the number who wait at an opening in this update to its statistics, and resets it.
 INLINE void sum_up_queue(const World& w, int opening, int step) {
     if (opening >= w.openings.first_sole)
         for (int at = 2 * opening; at < 2 * opening + 2; ++at) time_flow(w, at, step);

@@ -1,4 +1,6 @@
-// The density at a patch's probes. The twin of gpucrowd/engine/cpu/crowding.py.
+// Measures the density at a patch's probes.
+//
+// navigation/probes.py defines density. The twin of gpucrowd/engine/cpu/crowding.py.
 
 INLINE bool is_deserted(const World& w, int patch) {
     const Probes& probes = w.probes;
@@ -8,7 +10,7 @@ INLINE bool is_deserted(const World& w, int patch) {
     return true;
 }
 
-// Adds what the person in a slot counts for at each probe.
+// Adds what the person in slot j counts for at each probe. It is 0 behind a wall.
 INLINE void add_weight(const World& w, int patch, int j, float (&people)[PATCH]) {
     const Segments& segments = w.segments;
     const float x = w.now.x[j], y = w.now.y[j];
@@ -34,8 +36,8 @@ INLINE void add_weight(const World& w, int patch, int j, float (&people)[PATCH])
     }
 }
 
-// Counts someone who is under way in this patch at their level of service.
-// Those who wait on a walkway or ride an escalator are in a queue.
+// Counts slot j at their level of service, if they are under way in this patch. Those who wait on a
+// walkway or ride an escalator are graded on the scale for queues.
 INLINE void grade(const World& w, int patch, int j, int step) {
     const Probes& probes = w.probes;
     const float u = (w.now.x[j] - probes.west[patch]) * probes.per_metre;
@@ -53,14 +55,15 @@ INLINE void grade(const World& w, int patch, int j, int step) {
     w.crowding.seen[(2 * patch + queuing) * GRADES + at] += DENSITY_UPDATES * w.schedule.update;
 }
 
-// Of the time between two measurements, in which density is taken to change evenly.
+// The congested share of the time between two measurements, if density changes linearly.
 INLINE float share_congested(float before, float after) {
     const float excess = fmaxf(fmaxf(before, after) - CONGESTED_DENSITY, 0);
     const float change = fabsf(after - before);
     return excess > change ? 1 : excess / fmaxf(change, 1e-9f);
 }
 
-// A patch with nobody near is left alone, and fades all at once when someone comes.
+// Updates the smoothed density, its peak and the congested time at a patch's probes. A patch with
+// nobody near is skipped, and the decay that it missed is applied when someone comes.
 INLINE void measure_patch(const World& w, int patch, int step) {
     const Probes& probes = w.probes;
     const Crowding& crowding = w.crowding;

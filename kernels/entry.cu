@@ -3,6 +3,7 @@
 //
 // Each candidate has a slot reserved after those in use. The next sort drops the ones left empty.
 
+// The grid cell in which a person of a source comes onto the plan.
 INLINE int spot_of(const World& w, int person) {
     return cell_of(w.grid, w.people.floor[person], w.people.x[person], w.people.y[person]);
 }
@@ -33,7 +34,7 @@ extern "C" __global__ void offer(const GpuRun* __restrict__ runs, const Moment a
     w.scratch.next_offered[candidate] = atomicExch(&w.scratch.first_offered[cell], candidate);
 }
 
-// Of two who are offered and would overlap, the one who was due later waits.
+// Whether a candidate may enter. Of two who would overlap, the one who was due later waits.
 INLINE bool is_first(const World& w, int person) {
     const People& people = w.people;
     const Grid& grid = w.grid;
@@ -53,6 +54,7 @@ INLINE bool is_first(const World& w, int person) {
     return true;
 }
 
+// Fills a candidate's reserved slot. If they may not enter yet, it is marked as left.
 extern "C" __global__ void enter(const GpuRun* __restrict__ runs, const Moment at) {
     if (is_idle(at)) return;
     const auto [w, candidate, step] = task_of(runs, at);
@@ -68,7 +70,7 @@ extern "C" __global__ void enter(const GpuRun* __restrict__ runs, const Moment a
     if (w.people.group[person] >= 0) w.history.stirred[w.people.group[person]] = 1;
 }
 
-// Gives the places of those who have entered to the next in line, and empties the lists.
+// Replaces the candidates who have entered with the next in line, and empties the lists.
 extern "C" __global__ void refill(const GpuRun* __restrict__ runs, const Moment at) {
     if (is_idle(at)) return;
     const auto [w, source, step] = task_of(runs, at);
@@ -87,8 +89,9 @@ extern "C" __global__ void refill(const GpuRun* __restrict__ runs, const Moment 
     if (source == 0) w.sorting.slots[0] += sources.candidates;
 }
 
-// A run stalls when nobody has left or got on for long enough, with nothing still to come.
-// Then, or once everyone is safe, its clock stops, and all later launches pass it by.
+// Updates the status that the host reads. A run has stalled when nobody has left or made progress
+// for long enough, and no event is still to come. Then, or once everyone is safe, its clock stops,
+// and all later launches skip it.
 extern "C" __global__ void conclude(const GpuRun* __restrict__ runs, const Moment at) {
     if (is_idle(at)) return;
     const auto [w, only_thread, step] = task_of(runs, at);

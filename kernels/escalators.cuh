@@ -1,10 +1,12 @@
-// The pace on slopes, and how escalators carry people. The twin of gpucrowd/engine/cpu/escalators.py.
+// The speed on slopes, and how escalators carry people.
+// The twin of gpucrowd/engine/cpu/escalators.py.
 
 INLINE bool is_running(const World& w, int floor, int step) {
     return float(step) * w.model.dt < w.terrain.stops_at[floor];
 }
 
-// Horizontally. On a slope it is the level speed across, and the climbing speed along.
+// Slot i's horizontal free speed in the direction e. On a slope it blends the level speed, across
+// the slope, with the climbing speed along it.
 INLINE float free_speed(const World& w, int i, float ex, float ey, int step) {
     const int floor = w.body.floor[i], person = w.body.person[i];
     const float level = w.body.speed[i];
@@ -26,7 +28,7 @@ INLINE float free_speed(const World& w, int i, float ex, float ey, int step) {
     return (level + share * (climbing - level)) / sqrtf(1 + grade * grade);
 }
 
-// People step onto an escalator closer together than they walk, while it has room for them.
+// Lets people step onto an escalator closer together than they walk, while it has room.
 INLINE void close_up_to_board(const World& w, int i, int step) {
     const int way = w.body.way[i];
     if (way < 0 || w.ways.flight[way] < 0 || !is_running(w, w.ways.flight[way], step)) return;
@@ -36,7 +38,7 @@ INLINE void close_up_to_board(const World& w, int i, int step) {
     }
 }
 
-// For a move onto another floor. An escalator counts those who leave it at its other end.
+// Counts a ride if slot i leaves an escalator's far end, and notes how they enter `floor`.
 INLINE void count_ride(const World& w, int i, int floor, float mx, float my) {
     const Terrain& terrain = w.terrain;
     const int person = w.body.person[i], left = w.body.floor[i];
@@ -45,7 +47,8 @@ INLINE void count_ride(const World& w, int i, int floor, float mx, float my) {
     w.agents.boarded[person] = terrain.belt_x[floor] * mx + terrain.belt_y[floor] * my;
 }
 
-// Riders move with the belt, up to whoever stands in their way. It says if this is one.
+// Moves an escalator's riders with its belt, up to whoever stands in their way. Returns whether
+// slot i is a rider.
 INLINE bool carry(const World& w, int i, float headway, int step) {
     const int floor = w.body.floor[i];
     if (w.body.beyond[i] > 0 || !is_running(w, floor, step)) return false;

@@ -36,12 +36,12 @@ INLINE float cushion(const Parameters& p, float approach) {
     return 0.5f * p.dt * p.body_stiffness * approach;
 }
 
-// c: how far someone who is bound elsewhere crosses one's path, from e·eⱼ.
+// c: how far someone of another stream crosses one's path, from `facing` = e·eⱼ.
 INLINE float crossing(float facing) {
     return clamp((CROSSING - facing) * (1 / (CROSSING - FULLY_CROSSING)));
 }
 
-// The room that two people need to pass. They turn sideways, and far at a standstill.
+// The sum of two radii, less what people gain by turning sideways. At a standstill they turn far.
 INLINE float squeezed(
     const Parameters& p, float radii, float across, float impatience, float strain
 ) {
@@ -54,12 +54,13 @@ INLINE float passing_side(const Parameters& p, float against, float leftward) {
     return p.keep_right * against + PASS_BEHIND * leftward * (1 - against);
 }
 
-// People count on a crosser to move on, and on an oncomer to step aside.
+// The headway as people judge it: they expect a crosser to move on, and an oncomer to yield.
 INLINE float passing_headway(const Parameters& p, float way, float across, float against) {
-    return fmaxf(way * (1 + CROSSER_HEADWAY * across), p.passing_speed * p.time_gap * against * against);
+    return fmaxf(way * (1 + CROSSER_HEADWAY * across),
+                 p.passing_speed * p.time_gap * against * against);
 }
 
-// Whether the other is further along the sum e of both directions. Of two, only one leads.
+// Whether a neighbour is further along e, the sum of both directions. Of two, only one leads.
 INLINE bool leads(float dx, float dy, float ex, float ey) {
     return dx * (ex + 1e-3f) + dy * (ey + 6e-4f) > 0;  // the skew breaks exact symmetry
 }
@@ -90,7 +91,7 @@ INLINE float elbow_room(const Parameters& p, float crowding) {
     return fmaxf(room, p.give_way_density > 0 ? 0 : 1);
 }
 
-// Those who are behind their companions press on, and the others round them hold back.
+// A factor on the speed. Those behind their companions press on, and the others hold back.
 INLINE float precedence(
     const Parameters& p, float lag, float lagging, float crowding, float poise
 ) {
@@ -104,12 +105,14 @@ INLINE float walking_speed(const Parameters& p, float free, float way, float fac
     return fminf(free, fmaxf(limit, p.time_gap > 0 ? 0 : 1e9f));
 }
 
-// The share of the repulsion that is left. The impatient close up where paths converge.
-INLINE float repulsion_share(const Parameters& p, float impatience, float converging, float crowding) {
+// K: the share of the repulsion that is left. The impatient close up where paths converge.
+INLINE float repulsion_share(
+    const Parameters& p, float impatience, float converging, float crowding
+) {
     return 1 - p.closing_up * impatience * clamp(converging / (CONVERGING * (1 + crowding)) - 1);
 }
 
-// Among other streams, people keep to their lane.
+// The rate of moving sideways to where the crowd is thinner. It is less among other streams.
 INLINE float spreading(const Parameters& p, float mixing) {
     return p.spreading * (1 - LANE_SHARE * fminf(mixing, 1));
 }
@@ -123,14 +126,14 @@ INLINE float sidestep(const Parameters& p, float free, float speed, float urge, 
     return p.sidestep * sat(urge) * fmaxf(speed, free * room);
 }
 
-// Along the route and to its left: never backwards, and never above the free speed.
+// u, along the heading and to its left: never backwards, and never above the free speed.
 INLINE float2 desired_velocity(float free, float forward, float left) {
     forward = fminf(fmaxf(forward, 0), free);
     const float scale = fminf(free / sqrtf(forward * forward + left * left + TINY), 1);
     return {forward * scale, left * scale};
 }
 
-// Within 7e-5 (Abramowitz and Stegun, 4.4.45).
+// The arc cosine, within 7e-5 (Abramowitz and Stegun, 4.4.45).
 INLINE float arccos(float x) {
     const float a = fminf(fabsf(x), 1);
     const float angle =
@@ -138,7 +141,7 @@ INLINE float arccos(float x) {
     return x < 0 ? PI - angle : angle;
 }
 
-// How far one holds back for a companion: not in a crush, nor in file along a wall.
+// W: how far one holds back for a companion. It is 0 in a crush, and in file along a wall.
 INLINE float willingness(
     const Parameters& p, float room, float impatience, float wall, float past_comfort
 ) {
@@ -173,7 +176,8 @@ INLINE float2 accelerate(
     return {settle(vx * scale), settle(vy * scale)};
 }
 
-// It tends to 1 below a tenth of the free speed, and to 0 above three tenths.
+// The impatience after a step. It tends to 1 below a tenth of the free speed, and to 0 above three
+// tenths.
 INLINE float lose_patience(const Parameters& p, float impatience, float progress, float free) {
     const float held_up = clamp((0.3f * free - progress) / (0.2f * free + TINY));
     const float rate = p.patience > 0 ? p.dt / fmaxf(p.patience, p.dt) : 0;

@@ -1,4 +1,4 @@
-// Looking ahead, twice a second, for other streams and for those who stand.
+// Lets people look ahead in each update, for other streams and for those who stand.
 // The twin of gpucrowd/engine/cpu/foresight.py.
 
 // The cells round the half disc ahead of someone, with both ends included.
@@ -14,17 +14,19 @@ struct Outlook {
     float along = 0;     // and how many are of one's own stream
 };
 
+// Whether the way `theirs` leads out of the same region as `way`.
 INLINE bool is_of_region(const World& w, int way, int theirs) {
     return theirs >= 0 && w.ways.region[theirs] == w.ways.region[way];
 }
 
-// Their way is another out of the same region, or the same one from its other side.
+// Whether `theirs` is another way out of the same region, or `way` from its other side.
 INLINE bool is_parting(const World& w, int way, int theirs) {
     if (theirs < 0 || theirs == way) return false;
     return theirs == w.ways.back[way] || is_of_region(w, way, theirs);
 }
 
-// Those who make for one gap are one stream, wherever they go after it.
+// Whether two people's courses differ enough for them to be of different streams. Those who make
+// for one gap have one course, wherever they go after it.
 INLINE bool is_off_course(const World& w, int i, int j) {
     const float *x = w.body.course_x, *y = w.body.course_y;
     return x[j] * x[i] + y[j] * y[i] < OFF_COURSE;
@@ -54,7 +56,7 @@ INLINE Window window_of(const World& w, int i) {
     };
 }
 
-// The cells of a row have consecutive numbers, so their slots are one range.
+// The slots in one row of a window. They are one range, as the row's cells are consecutive.
 INLINE int2 slots_in(const World& w, int floor, const Window& window, int row) {
     int begin = -1, end = -1;
     for (int column = window.left; column <= window.right; ++column) {
@@ -70,7 +72,7 @@ INLINE float bump(float x) {
     return height * height;
 }
 
-// To the left, for someone whom one would pass closely if both went on at one speed.
+// The urge to veer left, from someone whom one would pass closely if both went at one speed.
 INLINE float urge_to_avoid(
     const Parameters& p, float ahead, float aside, float facing, float leftward
 ) {
@@ -81,7 +83,8 @@ INLINE float urge_to_avoid(
     return -forward * bump(miss / COURSE_WIDTH) * sat(20 * (miss + p.keep_right));
 }
 
-// Adds j to the outlook, if they are in view and of the kind that `own` asks for.
+// Adds slot j to slot i's outlook, if they are in view and in sight. With `own` it takes only those
+// of i's stream, and without it only the others.
 INLINE void add_to_outlook(const World& w, Outlook& outlook, int i, int j, bool own, int step) {
     const Motion& now = w.now;
     const float dx = now.x[j] - now.x[i], dy = now.y[j] - now.y[i], ex = now.ex[i], ey = now.ey[i];
@@ -108,7 +111,8 @@ INLINE void add_to_outlook(const World& w, Outlook& outlook, int i, int j, bool 
     outlook.against += weight * fmaxf(-facing, 0);
 }
 
-// First at the others. Then, if oncomers may outnumber it, at one's own stream.
+// Sets slot i's veer and haste. A first pass sums over other streams and those who stand. A second
+// sums over their own stream, and is needed only if oncomers may outnumber that.
 INLINE void look_ahead(const World& w, int i, int step) {
     const Parameters& p = w.model;
     const Window window = window_of(w, i);

@@ -5,11 +5,12 @@ INLINE bool is_shut(const Gates& gates, int gate, int step) {
     return !(opens <= closes ? opens <= step && step < closes : step < closes || step >= opens);
 }
 
-// Of a gate that is shut.
+// Whether a gate that is shut will open later.
 INLINE bool will_open(const Gates& gates, int gate, int step) {
     return step < gates.opens[gate] && gates.opens[gate] != gates.closes[gate];
 }
 
+// Whether a gate lets someone pass now, by its schedule, its service and its max_flow.
 INLINE bool admits(const World& w, int gate, int person, int step) {
     if (is_shut(w.gates, gate, step)) return false;
     if (w.gates.point[gate] >= 0) {
@@ -29,12 +30,13 @@ INLINE void wait_at(const World& w, int gate, int i, int step) {
     }
 }
 
+// A key that sorts people by when they came to the head of a gate's queue, then by number.
 INLINE long long turn_of(const World& w, int person) {
     return (long long)w.agents.ticket[person] << 32 | person;
 }
 
-// A gate earns credit at its max_flow, and each whole unit admits the next in turn.
-// It saves up none while nobody waits, so people pass evenly.
+// Gives permits to pass a gate with a max_flow. The gate earns credit at that rate, and each whole
+// unit admits the next in turn. It saves up none while nobody waits, so people pass evenly.
 INLINE void meter_gate(const World& w, int gate, int step) {
     const Gates& gates = w.gates;
     if (gates.allowance[gate] == 0) return;

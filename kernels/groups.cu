@@ -1,13 +1,13 @@
-// Groups, twice a second: who heeds whom, and who waits.
+// Decides, in each update, whom the members of a group heed and who waits for the others.
 // The twin of gpucrowd/engine/cpu/groups.py.
 
-// -1 for someone who has left, or has yet to come.
+// The slot of an entry of `Membership.member`, or -1 if they have left or have yet to come.
 INLINE int slot_of(const World& w, int member) {
     const int person = w.groups.member[member];
     return isnan(w.tally.exit_time[person]) ? w.agents.slot[person] : -1;
 }
 
-// λ to that person, or else the member's strongest tie in the group.
+// λ, a member's tie to that person, or else their strongest tie in the group.
 INLINE float tie_to(const World& w, int member, int person) {
     const Membership& groups = w.groups;
     for (int entry = groups.tie_start[member]; entry < groups.tie_start[member + 1]; ++entry)
@@ -15,7 +15,8 @@ INLINE float tie_to(const World& w, int member, int person) {
     return groups.strongest[member];
 }
 
-// Members heed the centre, unless they are lost. The centre heeds the furthest of them.
+// Finds a group's centre, and whom each member heeds. Members heed the centre, unless they are
+// lost. The centre heeds the furthest of them.
 INLINE void assign_roles(const World& w, int group, int step) {
     const Parameters& p = w.model;
     const float *x = w.now.x, *y = w.now.y;
@@ -65,7 +66,7 @@ INLINE void assign_roles(const World& w, int group, int step) {
     }
 }
 
-// The metres to the goal, as WALKING_SPEED times the time without queues. INF: there is none.
+// The metres to slot i's goal, as WALKING_SPEED times the time without queues; or INF.
 INLINE float distance_to_go(const World& w, int i) {
     const Ways& ways = w.ways;
     const int way = w.body.way[i], table = 2 * w.people.kind[w.body.person[i]];
@@ -102,15 +103,16 @@ INLINE bool has_room(const World& w, int i, bool waiting, int step) {
     return density(crowding) < (waiting ? CROWDED_OUT : WAITING_DENSITY);
 }
 
-// Routes are timed through the ways' middles, so on one floor the straight line bounds this.
+// How far apart two members are, given the difference in their distances to go. Routes are timed
+// through the ways' middles, which can overstate that. So on one floor the straight line limits it.
 INLINE float apart(const World& w, int i, int j, float by_route) {
     if (w.body.floor[i] != w.body.floor[j]) return by_route;
     const float dx = w.now.x[i] - w.now.x[j], dy = w.now.y[i] - w.now.y[j];
     return fminf(by_route, sqrtf(dx * dx + dy * dy));
 }
 
-// Those who are far ahead stand aside where there is room, and those behind press on.
-// Those whom a shut door has sent to different exits would never meet, so they do neither.
+// Makes members who are far ahead wait where there is room, and those behind press on. Members whom
+// a shut door has sent to different exits would never meet, so they do neither.
 INLINE void wait_for_the_last(const World& w, int group, int step) {
     const Parameters& p = w.model;
     const Body& body = w.body;
@@ -124,7 +126,8 @@ INLINE void wait_for_the_last(const World& w, int group, int step) {
     for (int member = begin; member < end; ++member) {
         gone |= !isnan(w.tally.exit_time[w.groups.member[member]]);
         const int i = slot_of(w, member);
-        if (i >= 0 && !are_at_same_stage(w, i, seen < 0 ? i : seen)) return;  // see wait_after_a_check
+        if (i >= 0 && !are_at_same_stage(w, i, seen < 0 ? i : seen))
+            return;  // see wait_after_a_check
         seen = max(seen, i);
         const float far = i >= 0 ? distance_to_go(w, i) : FAR;
         if (far < FAR) size += 1, united &= first < 0 || body.target[i] == body.target[first];
@@ -132,7 +135,8 @@ INLINE void wait_for_the_last(const World& w, int group, int step) {
         if (most < far && far < FAR) last = i, most = far;
     }
 
-    const float length = FILE_LENGTH * fmaxf(float(size - 1) - RING_MEMBERS, 0);  // of a large group
+    // The length that a large group needs.
+    const float length = FILE_LENGTH * fmaxf(float(size - 1) - RING_MEMBERS, 0);
     for (int member = begin; member < end; ++member) {
         const int i = slot_of(w, member);
         if (i < 0) continue;

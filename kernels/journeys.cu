@@ -1,7 +1,10 @@
 // Takes a party, which is a group or someone alone, from stage to stage of its journey.
-// The twin of gpucrowd/engine/cpu/journeys.py. One thread does a whole party, in each update.
+//
+// One thread does this for a whole party, in each update.
+// The twin of gpucrowd/engine/cpu/journeys.py.
 
-// They choose their way afresh in this update. A wait goes on, if it leads to another queue.
+// Sets slot i WALKING, so that they choose their way afresh in this update. If they were queuing,
+// the time that they have waited carries over to their next queue.
 INLINE void walk_on(const World& w, int i) {
     const int person = w.body.person[i];
     w.activity.switched[person] = w.activity.doing[person] == QUEUING;
@@ -9,6 +12,7 @@ INLINE void walk_on(const World& w, int i) {
     if (w.people.group[person] >= 0) w.history.stirred[w.people.group[person]] = 1;
 }
 
+// Starts slot i on a stage. Its leg is chosen later in this update.
 INLINE void begin(const World& w, int i, int stage, int step) {
     const Activity& activity = w.activity;
     const int person = w.body.person[i];
@@ -19,7 +23,8 @@ INLINE void begin(const World& w, int i, int stage, int step) {
     walk_on(w, i);
 }
 
-// The parts of places come last among the ways of a region.
+// Whether slot i's triangle lies in a place or refuge. Only the last ways of their region are
+// searched, since the parts of places come last.
 INLINE bool is_within(const World& w, int i, int area) {
     const Paths& paths = w.paths;
     const int triangle = w.body.triangle[i], region = w.mesh.region[triangle];
@@ -32,11 +37,12 @@ INLINE bool is_within(const World& w, int i, int area) {
     return false;
 }
 
+// Whether slot i's body is within `gap` of the part that holds their spot.
 INLINE bool touches_part(const World& w, int i, float gap) {
     return w.body.way[i] == part_of(w, i) && w.body.remaining[i] < w.body.radius[i] + gap;
 }
 
-// Whether someone who cannot get in is near enough. A wheelchair must be in its refuge.
+// Whether someone who cannot get in is near enough to stay. A wheelchair must be in its refuge.
 INLINE bool is_beside(const World& w, int i, float distance, int companions) {
     const Journeys& journeys = w.journeys;
     const int person = w.body.person[i], leg = w.activity.leg[person];
@@ -46,8 +52,9 @@ INLINE bool is_beside(const World& w, int i, float distance, int companions) {
     return touches || (companions > 0 && fmaxf(distance, remaining) < BESIDE);
 }
 
-// In a busy place people ask for room, and get it in the next update if there is enough for all who
-// asked. Or else the first of them does, if there is any.
+// Whether someone may begin their stay in a place. In a busy place they first ask for room, and get
+// it in the next update if there is enough for all who asked. Otherwise only the first of them
+// does, if there is any.
 INLINE bool finds_room(const World& w, int person, int place, int step) {
     const Activity& activity = w.activity;
     const int at = COUNTS * place, capacity = w.journeys.capacity[place];
@@ -62,7 +69,7 @@ INLINE bool finds_room(const World& w, int person, int place, int step) {
     return false;
 }
 
-// People stay at their spot, or as near to it as the crowd lets them.
+// Begins slot i's stay once they are at their spot, or as near to it as the crowd lets them.
 INLINE void arrive(const World& w, Party party, int i, int step) {
     const Activity& activity = w.activity;
     const Journeys& journeys = w.journeys;
@@ -99,7 +106,8 @@ INLINE void arrive(const World& w, Party party, int i, int step) {
     }
 }
 
-// A group leaves together, once its last has stayed as long.
+// Whether someone's stay is over. A group leaves together, once its last member's is. Nobody waits
+// longer for that than LINGERING.
 INLINE bool has_stayed(const World& w, Party party, int person, float time) {
     const Activity& activity = w.activity;
     const int stage = activity.stage[person];
@@ -108,7 +116,8 @@ INLINE bool has_stayed(const World& w, Party party, int person, float time) {
     for (int member = party.begin; member < party.end; ++member) {
         const int j = slot_at(w, party, member), other = j >= 0 ? w.body.person[j] : person;
         const bool done = activity.doing[other] == STAYING && time >= activity.until[other];
-        if (activity.stage[other] < stage || (activity.stage[other] == stage && !done)) return false;
+        if (activity.stage[other] < stage || (activity.stage[other] == stage && !done))
+            return false;
     }
     return true;
 }
@@ -119,6 +128,7 @@ INLINE bool is_gate_lost(const World& w, int i, int step) {
     return gate >= 0 && is_shut(w.gates, gate, step) && !will_open(w.gates, gate, step);
 }
 
+// Moves slot i on in their journey: at the alarm, at the end of a stage, or on arriving.
 INLINE void advance(const World& w, Party party, int i, int step) {
     const Activity& activity = w.activity;
     const Journeys& journeys = w.journeys;
@@ -142,7 +152,8 @@ INLINE void advance(const World& w, Party party, int i, int step) {
     }
 }
 
-// The party's while it is open, or else the best. A stage that is lost for good is missed.
+// Gives slot i a leg: the one that their party chose while it is open, or else the best. A stage
+// with no leg left that can ever be reached is skipped, and counted as missed.
 SUBROUTINE void choose_leg(const World& w, int i, int step) {
     const Activity& activity = w.activity;
     const Journeys& journeys = w.journeys;
@@ -187,7 +198,8 @@ INLINE bool is_behind(const World& w, int j, int i) {
     return earlier && (apart || w.body.floor[j] != w.body.floor[i]);
 }
 
-// For as long as it takes, but a few steps on, and only where there is room.
+// Makes slot i wait for companions who have yet to pass a check or a stage. The wait has no limit,
+// but people first walk a few steps on, and stop only where there is room.
 INLINE void wait_after_a_check(const World& w, Party party, int i, int step) {
     const int person = w.body.person[i], doing = w.activity.doing[person];
     const float time = float(step) * w.model.dt;
@@ -203,6 +215,7 @@ INLINE void wait_after_a_check(const World& w, Party party, int i, int step) {
         halt(w, i, time + 1.5f * w.tally.interval);
 }
 
+// Takes a party through one update of its journey.
 SUBROUTINE void follow(const World& w, Party party, int step) {
     const bool changed = w.progress.status[CHANGED] == step;
     for (int member = party.begin; member < party.end; ++member) {

@@ -8,11 +8,11 @@
 
 INLINE int thread_index() { return blockIdx.x * blockDim.x + threadIdx.x; }
 
-// Each run has a row of blocks, a clock, and an entry in `runs` for each of its turns. A graph
+// Each run has a row of blocks, a clock, and an entry in `runs` for each of its views. A graph
 // freezes its kernels' arguments, so all that differs from run to run is found through these.
 INLINE int* clock_of(const Moment& at) { return at.clocks + CLOCK * blockIdx.y; }
 
-// The row is empty, or its run has ended, or it follows another schedule than this launch.
+// Whether this row sits the launch out: it is empty, its run has ended, or it has another pattern.
 INLINE bool is_idle(const Moment& at) {
     const int* clock = clock_of(at);
     return clock[CLOCK_PATTERN] != at.pattern || clock[CLOCK_STEP] + at.during >= clock[CLOCK_LAST];
@@ -31,7 +31,7 @@ INLINE Task task_of(const GpuRun* runs, const Moment& at) {
     return {run_of(runs, at).world, thread_index(), clock_of(at)[CLOCK_STEP] + at.since};
 }
 
-// Follows the launches of `at.since` steps, with one thread for each run.
+// Advances each run's clock after the launches of `at.since` steps, with one thread for each run.
 extern "C" __global__ void tick(const Moment at) {
     if (is_idle(at)) return;
     int* clock = clock_of(at);

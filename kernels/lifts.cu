@@ -1,10 +1,10 @@
-// A lift's car, in an update: it fetches those who have waited longest to its discharge level.
-// The twin of gpucrowd/engine/cpu/lifts.py.
+// Moves a lift's car in an update: it fetches those who have waited longest to its discharge level.
 //
-// Its clock keeps exact times, and people pass its doors at the first update after theirs. One
-// thread moves all cars of a run, as two may let people out side by side.
+// A car's clock keeps exact times, and people pass its doors at the first update after their time
+// has come. One thread moves all cars of a run, as two may let people out side by side.
+// The twin of gpucrowd/engine/cpu/lifts.py.
 
-// To a point for BOARDING, or back from it.
+// Sends a car to a landing's service point for BOARDING, or back from it for ALIGHTING.
 INLINE void set_off(const World& w, int lift, int point, int doing, float departs) {
     const Cars& cars = w.cars;
     const float home = w.lifts.height[lift], away = w.points.height[point];
@@ -14,6 +14,7 @@ INLINE void set_off(const World& w, int lift, int point, int doing, float depart
     cars.clock[lift] = departs + w.points.ride[point] + w.lifts.door_time[lift];
 }
 
+// Sends an idle car to the landing whose first in line has waited longest, if anybody waits.
 INLINE void answer_a_call(const World& w, int lift, float time) {
     int called = -1;
     float since = time;
@@ -28,7 +29,8 @@ INLINE void answer_a_call(const World& w, int lift, float time) {
     }
 }
 
-// So far before the discharge door, and to the side of its middle.
+// Moves slot i to `depth` metres before the discharge door, and `aside` from its middle. A negative
+// depth is inside the car.
 INLINE void put(const World& w, int i, int floor, int lift, float depth, float aside) {
     const float nx = w.lifts.nx[lift], ny = w.lifts.ny[lift];
     w.now.x[i] = w.lifts.x[lift] + depth * nx + aside * ny;
@@ -37,7 +39,8 @@ INLINE void put(const World& w, int i, int floor, int lift, float depth, float a
     w.now.vx[i] = w.now.vy[i] = w.now.impatience[i] = w.body.strain[i] = 0;
 }
 
-// Companions in the queue wait for a car that holds them all, if an empty one would.
+// Whether the car has room for someone, and for their companions in the queue. Companions wait for
+// a car that holds them all, if an empty one would.
 INLINE bool has_room_for(const World& w, int lift, int person) {
     const Activity& activity = w.activity;
     const int load = w.cars.load[lift], capacity = w.lifts.capacity[lift];
@@ -64,6 +67,7 @@ INLINE bool is_at_the_door(const World& w, int point, int i) {
     return near && w.body.floor[i] == points.floor[point];
 }
 
+// Takes in the first in line once they are at the door, or sets off if nobody more is due.
 INLINE void board(const World& w, int lift, int step) {
     const Activity& activity = w.activity;
     const Cars& cars = w.cars;
@@ -116,6 +120,7 @@ INLINE bool is_free(const World& w, int lift, float depth, float aside, float ra
     return true;
 }
 
+// Lets the next rider out once there is room before the door. An empty car becomes idle.
 INLINE void alight(const World& w, int lift, int step) {
     const Cars& cars = w.cars;
     const Lifts& lifts = w.lifts;

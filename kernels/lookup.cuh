@@ -17,7 +17,7 @@ INLINE float2 in_cells(const Grid& grid, float x, float y) {
     return {__fmul_rn(x - grid.x0, grid.per_metre), __fmul_rn(y - grid.y0, grid.per_metre)};
 }
 
-// A point's cell, and its place within that, from 0 to below 1.
+// A point's cell, and its two coordinates within that cell, each from 0 to below 1.
 INLINE Located locate(const Grid& grid, int floor, float x, float y) {
     const auto [u, v] = in_cells(grid, x, y);
     const unsigned column = unsigned(u), row = unsigned(v);
@@ -90,7 +90,8 @@ INLINE float squared_miss(const Mesh& mesh, int triangle, float x, float y) {
     return least;
 }
 
-// For a point outside a triangle's region, the nearest of that region `within`; or -1.
+// For a point outside a triangle's region, the nearest triangle of that region; or -1. It must be
+// nearer than `within`.
 INLINE int triangle_beside(const Mesh& mesh, int cell, int triangle, float x, float y,
                            float within) {
     int found = triangle;
@@ -144,14 +145,15 @@ INLINE float in_front(const Ways& ways, int way, float x, float y) {
     return (ways.x[way] - x) * ways.nx[way] + (ways.y[way] - y) * ways.ny[way];
 }
 
-// Whether an inner way lies straight ahead. Its root is followed by the nodes of its ends.
+// Whether a path that first bends at `bend` leads straight to its inner way. It does if that node
+// is the way's root or one of its two ends, which are the next two nodes.
 INLINE bool is_in_view(const Ways& ways, const Paths& paths, int way, int bend, float x, float y) {
     const int root = paths.parent[bend];
     return root < 0 ||
            (paths.parent[root] < 0 && bend <= root + 2 && in_front(ways, way, x, y) > 0);
 }
 
-// The length of the path from a point by its first bend, in the sense of `Paths.distance`.
+// The length of the path from a point through its first bend, measured as `Paths.distance`.
 INLINE float length_by(
     const Mesh& mesh, const Ways& ways, const Paths& paths, int way, int bend, float x, float y
 ) {
@@ -164,9 +166,10 @@ INLINE float length_by(
     return sqrtf(dx * dx + dy * dy) + rest;
 }
 
-// The distance to an inner way's middle if the path's only bend does not hide that; or INF.
-// `length_by` counts that bend, and so jumps where it appears. Paths round the two sides of an
-// obstacle are compared without the jump, or people would shuffle to and fro on its line.
+// The straight distance to an inner way's middle, unless the path's only bend hides it; or INF.
+// `length_by` counts that bend, and so jumps at the line where the bend appears. Paths round the
+// two sides of an obstacle are compared without the jump, or people would shuffle to and fro on
+// that line.
 INLINE float past_the_jamb(
     const Mesh& mesh, const Ways& ways, const Paths& paths, int way, int bend, float x, float y
 ) {

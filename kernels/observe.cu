@@ -1,6 +1,7 @@
-// What is looked at twice a second: waiting, strain and progress.
+// The first phase of an update: notes each person's waiting, strain and progress.
 // The twin of gpucrowd/engine/cpu/observe.py.
 
+// Counts slot i in the measures and queues, and resets what the later phases set anew.
 INLINE void observe_slot(const World& w, int i, int step) {
     w.body.focus[i] = i, w.body.veer[i] = w.body.haste[i] = w.body.lag[i] = 0;
     if (w.body.beyond[i] > 0) return;
@@ -20,7 +21,7 @@ INLINE void observe_slot(const World& w, int i, int step) {
     if (w.terrain.escalators > 0) close_up_to_board(w, i, step);
     const bool coming = (step + w.schedule.update) % w.schedule.cycle == 0;
     if (coming && step - w.progress.status[PROGRESSED] >= w.schedule.cycle)
-        w.body.slack[i] = 0;  // so that even the slowest find their distance anew for the cycle
+        w.body.slack[i] = 0;  // so that even the slowest have a fresh distance for the next check
     if (step % w.schedule.cycle == 0 && w.body.way[i] >= 0) {
         const float pace = w.regions.pace[w.ways.region[w.body.way[i]]];
         if (w.body.remaining[i] < w.agents.mark[person] - PROGRESS * pace)

@@ -1,26 +1,29 @@
-// The ways out of someone's region, and what each promises.
+// Compares the ways out of someone's region by the time that each promises.
 // The twin of gpucrowd/engine/cpu/options.py.
 
+// One way toward one goal.
 struct Option {
-    float time;  // until one is out; INF if the way does not lead there
-    int way, exit;  // or another goal
+    float time;  // until the goal is reached; INF if the way does not lead there
+    int way, exit;  // `exit` is the goal, which need not be an exit
     float distance;  // to the way
 };
 
 INLINE Option no_option() { return {INF, NO_WAY, -1, 0}; }
 
+// Slot i's table of costs. `& ~1` gives their kind's table without queues, and `| 1` that with.
 INLINE int own_table(const World& w, int i) {
     const int person = w.body.person[i];
     return 2 * w.people.kind[person] + w.people.sees_queues[person];
 }
 
+// The time to a goal for someone `distance` from a way. If `counted`, they are in its queue.
 INLINE float time_by(const World& w, int table, int way, int exit, float distance, bool counted) {
     const float walk = distance * w.regions.slowness[w.ways.region[way]];
     const float first = table % 2 ? time_to(w, way, distance, counted) : walk;
     return first + time_beyond(w, table, way, exit);
 }
 
-// One way to one exit. It is no option unless it leads out of the slot's region.
+// The option of one way to one goal. There is none unless the way leads out of slot i's region.
 SUBROUTINE Option weigh(const World& w, int i, int table, int way, int exit) {
     const int triangle = w.body.triangle[i];
     if (way < 0 || exit < 0 || w.ways.region[way] != w.mesh.region[triangle]) return no_option();
@@ -29,7 +32,7 @@ SUBROUTINE Option weigh(const World& w, int i, int table, int way, int exit) {
     return time < INF ? Option{time, way, exit, path.length} : no_option();
 }
 
-// A lower bound on an option's time, as the crow flies. Past `known` it need not be close.
+// A lower bound on an option's time, by the straight line. Above `known` it need not be tight.
 INLINE float at_least(const World& w, int i, int table, int way, int exit, float known) {
     const float beyond = time_beyond(w, table, way, exit);
     if (beyond >= known) return beyond;
@@ -66,7 +69,7 @@ SUBROUTINE Option best_option(const World& w, int i, int table, int exit, Option
     return best;
 }
 
-// Times are at WALKING_SPEED. This is the share by which a slower party's walk takes longer.
+// The share by which slot i's party takes longer for a walk than at WALKING_SPEED.
 INLINE float extra_walk_share(const World& w, int i) {
     return fmaxf(WALKING_SPEED / w.people.slowest[w.body.person[i]] - 1, 0);
 }
@@ -83,13 +86,14 @@ INLINE bool has_queue(const World& w, int table, Option option) {
     return option.time > walk + 0.5f * GAIN_SECONDS;
 }
 
-// Of a zone.
+// Whether a way crosses the border of a zone.
 INLINE bool is_border(const World& w, int way) {
     const int here = w.ways.region[way], beyond = w.ways.beyond[way];
     return beyond >= 0 && w.regions.pace[here] != w.regions.pace[w.mesh.region[beyond]];
 }
 
-// A way is timed by its middle. On a zone's border, crossing elsewhere differs by this much.
+// How many seconds a way's time may be off. A way is timed through its middle, and on a zone's
+// border the time depends on where one crosses.
 INLINE float timing_error(const World& w, int way) {
     if (!is_border(w, way)) return 0;
     const int here = w.ways.region[way], there = w.mesh.region[w.ways.beyond[way]];
@@ -110,13 +114,13 @@ INLINE bool is_worth_it(const World& w, int i, int table, Option held, Option ot
     return other.time + margin < held.time;
 }
 
-// Whether to pass an inner way is to reach the goal.
+// Whether passing an inner way completes the goal.
 INLINE bool is_final(const World& w, int table, int way, int goal) {
     if (goal < w.costs.exits || w.ways.row[way] < 0) return false;
     return onward_of(w, table, w.ways.row[way])[goal] == 0;
 }
 
-// Makes for an option's way, and looks one way further.
+// Makes an option's way slot i's own, and notes the way that they expect to take after it.
 SUBROUTINE void take(const World& w, int i, Option option, int step) {
     const int person = w.body.person[i], way = option.way, table = own_table(w, i);
     if (way != w.body.way[i]) {
@@ -144,8 +148,8 @@ SUBROUTINE void take(const World& w, int i, Option option, int step) {
     w.agents.then[person] = then;
 }
 
-// The way that a companion has since chosen out of this region, unless it is far slower.
-// Where to cross a zone's border is left to each, or whoever lags would fetch the others back.
+// The way that a companion has since chosen out of this region, unless `own` is far quicker. Each
+// member crosses a zone's border where they like, or one who lags would fetch the others back.
 INLINE Option following(const World& w, int i, Option own) {
     const int person = w.body.person[i], region = w.mesh.region[w.body.triangle[i]];
     const int group = w.people.group[person];
@@ -164,7 +168,8 @@ INLINE Option following(const World& w, int i, Option own) {
     return own;
 }
 
-// Takes the next way to their spot, if they have come into its section.
+// If slot i has reached the section that holds their spot, takes the next way toward that. Returns
+// whether they have.
 INLINE bool enter_section(const World& w, int i, int step) {
     const int person = w.body.person[i], part = part_of(w, i);
     int& doing = w.activity.doing[person];
@@ -179,9 +184,11 @@ INLINE bool enter_section(const World& w, int i, int step) {
     return way >= 0;
 }
 
-// A way to the slot's target or queue. The one `expected` is kept unless another is worth it.
-// When a gate changes many look at once, so then they leave their way only for a shorter,
-// and for one with a queue only if the gain is clear.
+// Gives slot i a way to their target, or to the service point at which they queue. They keep the
+// `expected` way unless another is worth it. Taking `turning_back`, the way that they have just
+// come by, needs a clear gain. When a gate changes, many choose at once and would all switch
+// together. So people then leave their own way only for a shorter one, and for one with a queue
+// only if the gain is clear.
 SUBROUTINE void choose_way(const World& w, int i, int expected, int turning_back, int step) {
     if (w.schedule.has_journeys && enter_section(w, i, step)) return;
     const bool queuing = doing_of(w, i) == QUEUING;

@@ -10,7 +10,8 @@ INLINE InBin bin_of(const World& w, int way, float distance) {
     return {first + whole, fminf(place - float(whole), 1)};
 }
 
-// When someone this far from a way would pass it. If `counted`, they are in its queue.
+// The seconds until someone this far from a way would pass it, with its queue. If `counted`, the
+// queue already includes them.
 INLINE float time_to(const World& w, int way, float distance, bool counted) {
     const float walk = distance * w.regions.slowness[w.ways.region[way]];
     const auto [at, share] = bin_of(w, way, distance);
@@ -18,19 +19,21 @@ INLINE float time_to(const World& w, int way, float distance, bool counted) {
     return walk + WAIT_WEIGHT * fmaxf(w.traffic.served_from[at] + share * others - walk, 0);
 }
 
+// Lowers a way's least distance, which is in cm so that an integer atomic can keep it.
 INLINE void lower(int* distances, int way, float distance) {
     const int centimetres = int(100 * distance);
     if (centimetres < distances[way]) atomicMin(&distances[way], centimetres);
 }
 
-// Of two who stand face to face, the one who has further to go turns back, if they can.
+// Whether slot i must turn back from slot j, when they stand face to face. The one who has further
+// to go does, unless they have no other way.
 INLINE bool must_yield(const World& w, int i, int j) {
     const bool facing = w.now.ex[i] * w.now.ex[j] + w.now.ey[i] * w.now.ey[j] < HEAD_ON;
     if (!facing || w.now.impatience[j] <= AT_A_STANDSTILL || w.body.way[j] < 0) return false;
     return w.body.remaining[j] < w.body.remaining[i] || w.traffic.blocked[w.body.way[j]] > IMPASSE;
 }
 
-// Behind someone who has not set off or, if `in_file`, against an oncomer.
+// Whether slot i is behind someone who stands or, if `in_file`, must yield to an oncomer.
 INLINE bool is_stuck(const World& w, int i, float time, bool in_file) {
     const Grid& grid = w.grid;
     const float x = w.now.x[i], y = w.now.y[i];
@@ -48,7 +51,7 @@ INLINE bool is_stuck(const World& w, int i, float time, bool in_file) {
     return false;
 }
 
-// Counts someone who has set off in the queue of their way.
+// Counts slot i in the queue of their way, or notes that they stand in its region.
 INLINE void join_queue(const World& w, int i, int step) {
     const Traffic& traffic = w.traffic;
     const int way = w.body.way[i];
@@ -73,7 +76,9 @@ INLINE void join_queue(const World& w, int i, int step) {
         lower(traffic.stuck, way, distance);
 }
 
-// With a queue at its head a way shows what it passes, which a jam beyond it may lower.
+// The new estimate of the people/s that a way passes. While it has a queue at its head, the
+// estimate follows what is seen to pass, which a jam beyond it may lower. Otherwise it returns to
+// the way's capacity.
 INLINE float learn_flow(const World& w, int way, bool shut) {
     const Traffic& traffic = w.traffic;
     const float interval = w.tally.interval, capacity = w.ways.capacity[way];
@@ -86,8 +91,8 @@ INLINE float learn_flow(const World& w, int way, bool shut) {
     return fmaxf(flow, LEAST_FLOW * capacity);
 }
 
-// A way costs ever more while its first in line is stuck and nobody passes.
-// That cost lasts for as long as someone stands on either side of it.
+// The new `Traffic.blocked` of a way. It grows while the first in line is stuck and nobody passes,
+// and it lasts for as long as someone stands in the region on either side.
 INLINE float learn_blocking(const World& w, int way, int step) {
     const Traffic& traffic = w.traffic;
     const float interval = w.tally.interval, blocked = traffic.blocked[way];
@@ -99,7 +104,8 @@ INLINE float learn_blocking(const World& w, int way, int step) {
     return beyond >= 0 && traffic.standing[w.mesh.region[beyond]] == step ? blocked : 0;
 }
 
-// What a service, a lift or an escalator costs without its queue.
+// What a way's service, lift or escalator costs without its queue. It also flags the change when an
+// escalator has just stopped.
 INLINE float toll_of(const World& w, int way, int step) {
     const Ways& ways = w.ways;
     const Terrain& terrain = w.terrain;
@@ -114,7 +120,8 @@ INLINE float toll_of(const World& w, int way, int step) {
     return terrain.stops_at[floor] < INF ? SHUT_DOOR : INF;
 }
 
-// From the counts at a way to the times at which its queue is served, and to its tolls.
+// Turns the counts at a way into the times at which its queue is served, and into its tolls. It
+// resets the counts for the next update.
 INLINE void assess(const World& w, int way, int step) {
     const Ways& ways = w.ways;
     const Traffic& traffic = w.traffic;

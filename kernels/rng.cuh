@@ -7,7 +7,8 @@ INLINE unsigned scramble(unsigned bits) {
     return bits ^ bits >> 16;
 }
 
-// A number from 0 to below 1. It depends on no slot, thread or other run.
+// A random number in [0, 1), hashed from its arguments. It depends on no slot, thread or other run,
+// so a seed always gives the same numbers.
 INLINE float uniform(unsigned seed, unsigned person, unsigned step) {
     return float(scramble(scramble(seed + person) + step) >> 8) * (1.0f / (1 << 24));
 }

@@ -1,15 +1,15 @@
-// The queue at a service point, in an update: who is in it, and when each may pass.
-// The twin of gpucrowd/engine/cpu/service.py.
+// Keeps the queue at a service point, in an update: who is in it, and when each may pass.
 //
-// A service begins as the one before ends, by the clock. So the steps that people take to move up
+// A service begins by the clock as the one before ends. So the steps that people take to move up
 // are part of it, as in the rates that are published for turnstiles.
+// The twin of gpucrowd/engine/cpu/service.py.
 
-// Makes someone the next in a queue after another, or its first if that is -1.
+// Puts someone after `before` in a queue, or first if that is -1.
 INLINE void link(const World& w, int point, int before, int person) {
     (before < 0 ? w.service.first[point] : w.activity.next[before]) = person;
 }
 
-// Drops those who have passed or gone elsewhere, and gives the last of the rest.
+// Drops from a queue those who have passed or gone elsewhere, and returns the last of the rest.
 // Whoever is stuck behind the next in turn, as in a narrow lane, changes turns with them.
 INLINE int drop_departed(const World& w, int point, float time) {
     const Activity& activity = w.activity;
@@ -39,7 +39,7 @@ INLINE bool is_nearer(const World& w, int person, int other) {
     return own < theirs || (own == theirs && person < other);
 }
 
-// If the first cannot get to the point when their time has come, whoever is nearest goes.
+// Lets the nearest go first, if the first in line is overdue and cannot get to the point.
 INLINE void let_nearest_go(const World& w, int point, float time) {
     const Activity& activity = w.activity;
     const int first = w.service.first[point];
@@ -56,7 +56,7 @@ INLINE void let_nearest_go(const World& w, int point, float time) {
     w.service.free_at[point] = fmaxf(w.service.free_at[point], time - activity.lasts[chosen]);
 }
 
-// Puts the nearest newcomers at the end of the queue, and gives how many others there are.
+// Appends the newcomers to a queue, nearest first, and returns how many are left over.
 INLINE int add_newcomers(const World& w, int point, int last, int step) {
     const Activity& activity = w.activity;
     const Service& service = w.service;
@@ -68,10 +68,12 @@ INLINE int add_newcomers(const World& w, int point, int last, int step) {
             before = person;
         }
         if (chosen < 0) break;
-        (before_it < 0 ? service.newcomer[point] : activity.next[before_it]) = activity.next[chosen];
+        (before_it < 0 ? service.newcomer[point] : activity.next[before_it]) =
+            activity.next[chosen];
         link(w, point, last, chosen);
         activity.next[chosen] = -1, last = chosen;
-        activity.doing[chosen] = QUEUING, activity.point[chosen] = point, activity.due[chosen] = FAR;
+        activity.doing[chosen] = QUEUING, activity.point[chosen] = point;
+        activity.due[chosen] = FAR;
         activity.ready[chosen] = time + activity.distance[chosen] / w.people.speed[chosen];
         const float earlier = activity.switched[chosen] ? activity.since[chosen] : FAR;
         activity.since[chosen] = fminf(activity.ready[chosen], earlier);
@@ -88,6 +90,7 @@ INLINE int add_newcomers(const World& w, int point, int last, int step) {
     return left;
 }
 
+// Sets when each person in a gate's queue may pass, one service after another.
 INLINE void time_the_gate(const World& w, int point, int step) {
     const Activity& activity = w.activity;
     const Service& service = w.service;
@@ -108,12 +111,14 @@ INLINE void time_the_gate(const World& w, int point, int step) {
     }
 }
 
+// The places that someone takes in a lift's car.
 INLINE int places_of(const World& w, int lift, int person) {
     const int places = w.journeys.wheelchair[person] ? w.lifts.wheelchair_places[lift] : 1;
     return min(places, w.lifts.capacity[lift]);
 }
 
-// Only those who will fit into a car that is coming have a time.
+// Sets when each person in a landing's queue may board. It is FAR unless a car is coming that has
+// room for them.
 INLINE void time_the_landing(const World& w, int point) {
     const int lift = w.points.lift[point];
     const bool coming = w.cars.doing[lift] == BOARDING && w.cars.point[lift] == point;
@@ -125,12 +130,12 @@ INLINE void time_the_landing(const World& w, int point) {
     }
 }
 
-// How near those come who wait off the line, at about 2 people/m².
+// How near to the point people come who wait off its line. They stand at about 2 people/m².
 INLINE float holding_distance(int rank, float along, float breadth) {
     return fminf(along, 0.8f + fmaxf(0.8f * sqrtf(float(rank)), 0.5f * float(rank) / breadth));
 }
 
-// Gives each their rank and their place on the line, and gives the length of the queue.
+// Sets each person's rank and their place on the line, and returns the length of the queue.
 INLINE int line_up(const World& w, int point, float time) {
     const Activity& activity = w.activity;
     const Service& service = w.service;
@@ -161,6 +166,7 @@ INLINE int line_up(const World& w, int point, float time) {
     return rank;
 }
 
+// Updates the queue at a service point.
 INLINE void serve(const World& w, int point, int step) {
     const Activity& activity = w.activity;
     const Service& service = w.service;

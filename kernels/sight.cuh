@@ -1,7 +1,8 @@
 // Whether one person sees another beyond the range of the forces.
 // The twin of gpucrowd/engine/cpu/sight.py.
 
-// Follows the line from i to j, over seams, in pieces within the range of the walls' lists.
+// Whether slot i sees slot j. It follows the line between them over seams, in pieces short enough
+// for one cell's list of walls to cover each.
 INLINE bool in_sight(const World& w, int i, int j, float distance, int step) {
     float x = w.now.x[i], y = w.now.y[i];
     int floor = w.body.floor[i];

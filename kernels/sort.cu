@@ -39,7 +39,8 @@ INLINE int place_of(const Sorting& sorting, int j) {
     return place;
 }
 
-// Fills `next` and `spare`. Whoever heeded someone who is dropped now heeds nobody.
+// Copies the slots to `next` and `spare` in their new order. Whoever heeded someone who is dropped
+// now heeds nobody.
 extern "C" __global__ void reorder(const GpuRun* __restrict__ runs, const Moment at) {
     if (is_idle(at)) return;
     const World& w = run_of(runs, at).world;

@@ -1,6 +1,7 @@
-// Walking straight to a spot, in a queue or in a place. The twin of gpucrowd/engine/cpu/spots.py.
+// Steers people straight to a *spot*: their place in a queue's line, or where they will stay.
+// The twin of gpucrowd/engine/cpu/spots.py.
 
-// Whether someone can walk so far on their floor, and brush no corner.
+// Whether slot i can walk `length` metres along e on their floor, and brush no corner.
 SUBROUTINE bool is_clear(const World& w, int i, float ex, float ey, float length, int step) {
     const Grid& grid = w.grid;
     const Segments& segments = w.segments;
@@ -24,7 +25,7 @@ SUBROUTINE bool is_clear(const World& w, int i, float ex, float ey, float length
     return true;
 }
 
-// They slow down as they get there.
+// Heads slot i along e, for a spot `length` metres away. They slow down as they get near.
 INLINE void walk_to(const World& w, int i, float ex, float ey, float length, int step) {
     const Body& body = w.body;
     const float x = w.now.x[i], y = w.now.y[i];
@@ -38,7 +39,7 @@ INLINE void walk_to(const World& w, int i, float ex, float ey, float length, int
     body.free[i] = fminf(free, 0.4f + 1.5f * length), body.slack[i] = slack;
 }
 
-// Until the next update has them look again.
+// Makes slot i stand, with their home at (x, y), until the next update has them steer again.
 INLINE void stand_at(const World& w, int i, float x, float y, float yielding, int step) {
     const Agents& agents = w.agents;
     const int person = w.body.person[i];
@@ -48,7 +49,8 @@ INLINE void stand_at(const World& w, int i, float x, float y, float yielding, in
     agents.home_until[person] = float(step) * w.model.dt + 2 * w.tally.interval;
 }
 
-// Those with no spot on the line, or none in view, wait where they are once they are near.
+// Steers someone who queues to their spot on the line. Returns false if they follow the path. Those
+// with no spot on the line, or none in view, wait where they are once they are near.
 INLINE bool keep_in_line(const World& w, int i, Path path, int step) {
     const Activity& activity = w.activity;
     const Points& points = w.points;
@@ -79,7 +81,7 @@ INLINE bool keep_in_line(const World& w, int i, Path path, int step) {
     return true;
 }
 
-// Those who wait for room in a full place stand about it, and do not press in.
+// Whether slot i must wait outside a full place. Such people stand about it, and do not press in.
 INLINE bool is_kept_out(const World& w, int i, Path path) {
     const int area = w.journeys.area[w.activity.leg[w.body.person[i]]];
     if (area >= w.journeys.places || w.body.way[i] != part_of(w, i)) return false;
@@ -88,7 +90,7 @@ INLINE bool is_kept_out(const World& w, int i, Path path) {
     return full && QUEUE_GAP < path.length && path.length < 0.5f * sqrtf(float(max(waiting, 4)));
 }
 
-// Gives a heading, or none, to whoever does not follow the path to their way just now.
+// Steers slot i if they queue or are near their spot. Returns false if they follow the path.
 SUBROUTINE bool divert(const World& w, int i, Path path, int step) {
     const int person = w.body.person[i], part = part_of(w, i), leg = w.activity.leg[person];
     const float x = w.now.x[i], y = w.now.y[i];

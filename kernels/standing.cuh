@@ -11,7 +11,8 @@ INLINE float2 out_of_the_way(
     return {-urge * ey, urge * ex};
 }
 
-// The desired velocity. Those who wait for companions have no place to return to.
+// The desired velocity of someone who stands: out of the walkers' way, and back to their home.
+// Those who wait for companions have no home to return to.
 INLINE float2 standing_velocity(
     const World& w, int i, float urge_x, float urge_y, float walkers, int step
 ) {
@@ -20,7 +21,8 @@ INLINE float2 standing_velocity(
     if (float(step) * w.model.dt >= w.agents.home_until[person])
         return {scale * urge_x, scale * urge_y};
     scale *= w.agents.yielding[person];
-    const float dx = w.agents.home_x[person] - w.now.x[i], dy = w.agents.home_y[person] - w.now.y[i];
+    const float dx = w.agents.home_x[person] - w.now.x[i];
+    const float dy = w.agents.home_y[person] - w.now.y[i];
     const float away = sqrtf(dx * dx + dy * dy);
     const float beset = clamp(4 * walkers), excess = fmaxf(away - AT_HOME - HOME_DRIFT * beset, 0);
     const float homing = HOMING_SPEED * fminf(2 * excess, 1 + HOMING_BOOST * beset) / (away + TINY);

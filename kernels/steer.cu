@@ -1,9 +1,9 @@
-// Each one's heading toward their way.
+// Finds each person's heading toward their way, and their free speed.
 // The twin of gpucrowd/engine/cpu/steer.py.
 
 struct Direction { float x, y, length; };
 
-// For the corners on each side: the sine of the turn they call for, and how near they are.
+// For each side, the sine of the turn that corners call for, and the nearest one's distance.
 struct Swings { float to_left = 0, right_at = FAR, to_right = 0, left_at = FAR; };
 
 // How far a point lies to the right of an inner way's middle.
@@ -11,7 +11,7 @@ INLINE float aside_of(const Ways& ways, int way, float x, float y) {
     return (x - ways.x[way]) * ways.ny[way] - (y - ways.y[way]) * ways.nx[way];
 }
 
-// Finds the slot's triangle, and a new way if they have passed theirs or left its region.
+// Finds slot i's triangle, and a new way if they have passed theirs or left its region.
 SUBROUTINE void keep_track(const World& w, int i, int step) {
     const Ways& ways = w.ways;
     const float x = w.now.x[i], y = w.now.y[i];
@@ -65,7 +65,8 @@ INLINE Direction first_stretch(const World& w, int bend, float x, float y) {
     return {mesh.uy[corner], -mesh.ux[corner], fabsf(dx * mesh.uy[corner] - dy * mesh.ux[corner])};
 }
 
-// The direction through a way in view, toward where the path to the next way first bends.
+// The direction in which to cross a way that is in view. It points toward the first bend of the
+// path to the next way, `then`.
 INLINE Direction slant(const World& w, int way, int then, float x, float y) {
     const Ways& ways = w.ways;
     const float half = ways.half[way], nx = ways.nx[way], ny = ways.ny[way];
@@ -84,7 +85,8 @@ INLINE Direction slant(const World& w, int way, int then, float x, float y) {
     return unit(ahead * nx + (foot - aside) * ny, ahead * ny - (foot - aside) * nx);
 }
 
-// Adds a corner within reach: one makes for the tangent to its berth, and shies from it.
+// Adds the turn that one corner calls for, if it is within `reach`. People head for the tangent to
+// the circle of the corner's clearance, and turn further away when they are close to it.
 INLINE void swing(
     const World& w, Swings& so_far, int node, float x, float y, float dx, float dy, bool on_left,
     float reach
@@ -93,10 +95,12 @@ INLINE void swing(
     const int corner = w.paths.corner[node];
     const auto [cx, cy, distance] = unit(mesh.x[corner] - x, mesh.y[corner] - y);
     const float across = fabsf(dx * mesh.bottleneck_y[corner] - dy * mesh.bottleneck_x[corner]);
-    const float clearance = fminf(mesh.clearance[corner], 1 / (across + TINY)), aside = dx * cy - dy * cx;
+    const float clearance = fminf(mesh.clearance[corner], 1 / (across + TINY));
+    const float aside = dx * cy - dy * cx;
     const float tangent = fminf(clearance / distance, 1) - (on_left ? aside : -aside);
     float turn = dx * cx + dy * cy > 0 ? fmaxf(tangent, 0) : 0;
-    turn += CORNER_TURN * fabsf(aside) * fmaxf(1 - distance / (CORNER_TURN_REACH * clearance + TINY), 0);
+    turn += CORNER_TURN * fabsf(aside) *
+            fmaxf(1 - distance / (CORNER_TURN_REACH * clearance + TINY), 0);
     turn = distance < reach ? turn : 0;
     if (on_left) {
         so_far.to_right = fmaxf(so_far.to_right, turn);
@@ -107,11 +111,12 @@ INLINE void swing(
     }
 }
 
+// The weight of one side's turn. It falls below 1 if a nearer corner presses from the other.
 INLINE float corner_weight(float own_at, float other_at, float other_turn) {
     return 1 - fmaxf(1 - other_at / own_at, 0) * fminf(3 * other_turn, 1);
 }
 
-// Along the path, but clear of the corners that it passes. Its length is that to the nearest.
+// The direction along the path but clear of its corners, and the nearest corner's distance.
 INLINE Direction heading(const World& w, int i, Path path, int step) {
     const Paths& paths = w.paths;
     const float x = w.now.x[i], y = w.now.y[i];
@@ -154,7 +159,8 @@ INLINE Direction heading(const World& w, int i, Path path, int step) {
     return {dx * cosine - dy * sine, dy * cosine + dx * sine, length};
 }
 
-// The direction through the bottleneck at a path's first corner if that is near, or else to it.
+// The direction through the bottleneck at a path's first corner, if that is near and narrow.
+// Otherwise it is the direction of the path.
 INLINE float2 course(const World& w, int bend, float x, float y) {
     const int corner = w.paths.corner[bend];
     const auto [dx, dy, length] = first_stretch(w, bend, x, y);
@@ -163,19 +169,22 @@ INLINE float2 course(const World& w, int bend, float x, float y) {
     return nx * dx + ny * dy > 0 ? float2{nx, ny} : float2{-nx, -ny};
 }
 
-// Of a way's queue. The path to an inner way is measured to its middle.
+// Whether someone is at the head of a way's queue. The path to an inner way is measured to its
+// middle, so half the way's width is allowed for.
 INLINE bool is_at_head(const Ways& ways, int way, Path path, float x, float y) {
     if (ways.exit[way] >= 0) return path.length <= QUEUE_HEAD;
     return path.length <= QUEUE_HEAD + ways.half[way] && in_front(ways, way, x, y) <= QUEUE_HEAD;
 }
 
-// Pushed or pulled off their heading for a zone's border. Another piece may now be best.
+// Whether someone who makes for a zone's border has been pushed or pulled off their heading.
+// Another piece of the border may then be the best.
 INLINE bool is_adrift(const World& w, int i) {
     const float vx = w.now.vx[i], vy = w.now.vy[i];
     if (w.zones.total == 0 || !is_border(w, w.body.way[i])) return false;
     return vx * w.now.ex[i] + vy * w.now.ey[i] < ADRIFT * sqrtf(vx * vx + vy * vy);
 }
 
+// Finds slot i's way, heading, free speed and slack anew.
 INLINE void aim(const World& w, int i, int step) {
     if (doing_of(w, i) >= PAST) return;  // they walk straight on until the next update
     keep_track(w, i, step);
@@ -216,8 +225,8 @@ INLINE void aim(const World& w, int i, int step) {
         w.agents.ticket[body.person[i]] = step;
 }
 
-// Writes the heading to `next`. It is found anew only once its slack has been walked off.
-// It is not part of `step`, whose threads read each other's ways.
+// Writes slot i's heading to `next`. It is found anew only once its slack has been walked off. This
+// is no part of the kernel `step`, whose threads read each other's ways.
 INLINE void steer_slot(const World& w, int i, int step) {
     w.next.ex[i] = w.now.ex[i], w.next.ey[i] = w.now.ey[i];
     w.body.slack[i] -= (fabsf(w.now.vx[i]) + fabsf(w.now.vy[i])) * w.model.dt;

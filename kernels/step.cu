@@ -3,7 +3,8 @@
 // A thread reads the others from `now` and writes itself to `next`. Threads meet only in
 // whole-number counts and in the gates' lists, so their order cannot change the result.
 
-// What the passes hand on, in registers. It starts as that of someone who has left.
+// What one slot's passes hand on to each other, in registers. The initial values are those of
+// someone who has left.
 struct Work {
     int cell = -1, strip = 0;
     unsigned long long occluders = 0;
@@ -21,7 +22,7 @@ struct Work {
     float poise = 0;             // `stair_poise` on steps, and else 0
 };
 
-// The walls' force, and the direction to walk in.
+// Finds slot i's cell, the walls' force on them and the direction to walk in.
 INLINE void orient(const World& w, Work& work, int i, int step) {
     const float ex = work.ex = w.next.ex[i], ey = work.ey = w.next.ey[i];
     if (w.body.beyond[i] > 0) {
@@ -48,14 +49,14 @@ INLINE void orient(const World& w, Work& work, int i, int step) {
     work.hx = ex * cosine - ey * sine, work.hy = ey * cosine + ex * sine;
 }
 
-// Their way is another, and parts from one's own or leads to another exit.
+// Whether a neighbour has another way, which parts from one's own or leads to another exit.
 INLINE bool is_bound_elsewhere(const World& w, int i, int j) {
     const int way = w.body.way[i], theirs = w.body.way[j];
     if (way < 0 || theirs < 0 || theirs == way) return false;
     return w.body.target[j] != w.body.target[i] || is_parting(w, way, theirs);
 }
 
-// Whether one of the screens that `sum_walls` found hides a neighbour.
+// Whether one of the occluders that `sum_walls` found hides a neighbour.
 INLINE bool is_occluded(
     const World& w, const Work& work, float x, float y, float dx, float dy, int step
 ) {
@@ -158,7 +159,7 @@ INLINE void sum_neighbours(const World& w, Work& work, int i, int step) {
     }
 }
 
-// Drive, group force and the new velocity, which it also returns.
+// Adds the drive and the group force, and writes the new motion to `next`. Returns the velocity.
 INLINE float2 integrate(const World& w, const Work& work, int i) {
     const Parameters& p = w.model;
     const Motion& now = w.now;

@@ -9,7 +9,8 @@ struct Surroundings {
     unsigned long long occluders;  // bit k % 64 is set if the cell's segment k may hide a neighbour
 };
 
-// One's own exit does not repel while it is open. Another's exit in a wall does.
+// Whether a segment repels someone whose goal is `target`. Their own exit does not while it is
+// open. Another's exit in a wall does.
 INLINE bool repels(const World& w, unsigned s, int target, int step) {
     const int kind = w.segments.kind[s], ref = w.segments.ref[s];
     if (kind == EXIT || (kind == OPENING && ref == target))
@@ -27,6 +28,7 @@ INLINE bool faces(const Segments& segments, unsigned s, float along, float side)
     return along * cosine - side * sine > 0 && (side > 0 || along * sine + side * cosine > 0);
 }
 
+// Sums the walls' forces, and finds the nearest segment and the occluders.
 INLINE Surroundings sum_walls(const World& w, int i, int cell, int step) {
     const Parameters& p = w.model;
     const Segments& segments = w.segments;

@@ -9,15 +9,17 @@ INLINE bool is_opaque(const World& w, unsigned s, int step) {
     return kind == WALL || kind == GAP;
 }
 
+// Whether slot i avoids a gate, or the floor numbered `thing` less the number of gates.
 INLINE bool avoids(const World& w, int i, int thing) {
     return w.kinds.avoided[w.people.kind[w.body.person[i]] * w.kinds.things + thing] != 0;
 }
 
+// Whether a segment stops slot i in this step.
 INLINE bool is_solid(const World& w, unsigned s, int i, int step) {
     const int kind = w.segments.kind[s], ref = w.segments.ref[s];
     if ((kind == DOOR || kind == SEAM) && avoids(w, i, kind == DOOR ? ref : w.gates.total + ref))
         return true;
-    if (kind == SEAM && is_running(w, ref, step))  // its belt may come toward them
+    if (kind == SEAM && is_running(w, ref, step))  // an escalator bars those who go against it
         return w.terrain.belt_y[ref] * w.segments.ux[s] > w.terrain.belt_x[ref] * w.segments.uy[s];
     if (kind == DOOR || (kind == EXIT && ref == w.body.target[i]))
         return !admits(w, ref, w.body.person[i], step);
@@ -54,7 +56,7 @@ INLINE float2 slide(const World& w, int i, int cell, int step, float mx, float m
     const unsigned start = w.grid.segment_start[cell], end = w.grid.segment_start[cell + 1];
     const float x = w.now.x[i], y = w.now.y[i];
     float scale = 1;
-    // It differs a little by person, or a corner would bring two of them onto one point.
+    // The clearance differs a little by person, or a corner would bring two onto one point.
     const float clearance = CLEARANCE * (1 + 0.1f * uniform(0, w.body.person[i], 0));
     for (int shortening = 0; shortening < 2; ++shortening) {
         for (unsigned entry = start; entry < end; ++entry) {
@@ -75,8 +77,8 @@ INLINE float2 slide(const World& w, int i, int cell, int step, float mx, float m
     return {mx * scale, my * scale};
 }
 
-// How much is made of a move that enters a floor after the share `entered` of its length.
-// A landing may be shallower than a step. The move then ends in the middle of it.
+// The share that is kept of a move that enters `floor` after the share `entered` of its length. A
+// landing may be shallower than a step is long. The move then ends in the middle of the landing.
 INLINE float share_kept(
     const World& w, int floor, float x, float y, float mx, float my, float entered
 ) {
@@ -100,7 +102,7 @@ INLINE void mark_line(const World& w, int i, int line, float time) {
     if (isnan(w.tally.line_time[at])) w.tally.line_time[at] = time;
 }
 
-// The lines of a floor that are crossed in the very move that enters it.
+// Records the measuring lines of a floor that are crossed in the very move that enters it.
 INLINE void mark_lines_beyond(const World& w, int i, int floor, float to_x, float to_y, int step) {
     const Segments& segments = w.segments;
     const float x = w.now.x[i], y = w.now.y[i];
@@ -114,6 +116,7 @@ INLINE void mark_lines_beyond(const World& w, int i, int floor, float to_x, floa
     }
 }
 
+// Records that slot i has left by their exit, and starts their walk beyond it.
 INLINE void leave(const World& w, int i, int cell, int step) {
     const float time = float(step + 1) * w.model.dt;
     const unsigned start = w.grid.segment_start[cell], end = w.grid.segment_start[cell + 1];
@@ -135,7 +138,8 @@ INLINE void leave(const World& w, int i, int cell, int step) {
     }
 }
 
-// The move of someone near a segment: held by walls, over seams and lines, and out.
+// Corrects the move of someone near a segment. Walls hold it back, and it may cross doors,
+// measuring lines, a seam or their exit. `arrived` says that they stand in their exit's area.
 INLINE void move(const World& w, int i, int cell, int step, bool arrived) {
     const Segments& segments = w.segments;
     const unsigned start = w.grid.segment_start[cell], end = w.grid.segment_start[cell + 1];

@@ -1,4 +1,8 @@
-"""Whether people can walk their journeys, and then reach an exit or a refuge."""
+"""Finds whether people can walk their journeys and then reach an exit or a refuge.
+
+Queues and times play no part in this. A *room* is as navigation/reach.py defines it, and a set of
+rooms is a boolean mask.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -15,25 +19,24 @@ ANY_EXIT, A_REFUGE = -1, -2  # in place of an exit
 
 
 class Aims(NamedTuple):
-    """What decides where people can go. Arrays by person."""
+    """All that decides where people can go. Arrays are by person."""
 
     avoid: NDArray[np.integer]  # a row of `AccessCache.avoided`
-    gap: NDArray[
-        np.integer
-    ]  # for a wheelchair, 1 plus how many of `AccessCache.gaps` are too narrow
-    journey: NDArray[np.integer]  # of `AccessCache.journeys`; 0 is none
+    # 0 on foot. For a wheelchair, 1 plus how many of `AccessCache.gaps` are too narrow for it.
+    gap: NDArray[np.integer]
+    journey: NDArray[np.integer]  # an index into `AccessCache.journeys`; 0: no journey
     exit: NDArray[np.int32]  # as in `Population`
 
 
 class Stop(NamedTuple):
     """An alternative of a stage that can be reached, and from which the journey can go on."""
 
-    thing: int  # as in `Crowd.journey`
-    rooms: NDArray[np.bool_]  # in which people may be after it
+    thing: int  # a door, a place or a refuge, numbered as in `Crowd.journey`
+    rooms: NDArray[np.bool_]  # the rooms in which people may be after it
 
 
 class Access:
-    """For people who avoid the same things. A `width` is that of a wheelchair, and else 0."""
+    """Where people can go who avoid the same things. `width` is a wheelchair's, or 0 on foot."""
 
     def __init__(self, navigation: Navigation, avoided: NDArray[np.bool_], width: float) -> None:
         self._plan, self._ways = plan, ways = navigation.plan, navigation.ways
@@ -53,14 +56,20 @@ class Access:
         return self._ends[exit]
 
     def starts(self, journey: Journey, last: NDArray[np.bool_]) -> list[NDArray[np.bool_]]:
-        """For each stage, the rooms from which the rest can be walked, to end in one of `last`."""
+        """For each stage, the rooms from which it and all later stages can be walked.
+
+        The walk must end in one of the rooms `last`, which are also the list's last item.
+        """
         found = [last]
         for stage in reversed(journey):
             found.insert(0, self.reach.before(self.ways_of(stage), found[0]))
         return found
 
     def stops(self, journey: Journey, last: NDArray[np.bool_], room: int) -> list[list[Stop]]:
-        """For someone who starts in this room. A stage that fails is empty, and ends the list."""
+        """The usable alternatives of each stage, for someone who starts in this room.
+
+        A stage that has none is empty, and ends the list.
+        """
         here, stages = self.reach.onward(np.arange(self.reach.rooms) == room), []
         for stage, then in zip(journey, self.starts(journey, last)[1:], strict=True):
             stops = (Stop(k, self.reach.beyond(self.ways_of([k]), here) & then) for k in stage)
@@ -75,13 +84,17 @@ class Access:
         return self.reach.before(self._ways.area == len(self._plan.places) + refuge)
 
     def ways_of(self, things: Sequence[int]) -> NDArray[np.bool_]:
+        """A mask of the ways that belong to these doors, places and refuges."""
         doors, exits = len(self._plan.doors), len(self._plan.exits)
         gates = np.isin(self._ways.gate, [exits + each for each in things if each < doors])
         return gates | np.isin(self._ways.area, [each - doors for each in things if each >= doors])
 
 
 class AccessCache:
-    """Makes each `Access` once. `triangle` is where each person starts, or -1."""
+    """Makes each `Access` once. Calling it with the aims and a person returns theirs.
+
+    `triangle` is where each person starts, or -1.
+    """
 
     def __init__(
         self, scene: Scene, navigation: Navigation, avoided: NDArray[np.bool_], triangle: NDArray
@@ -105,6 +118,6 @@ class AccessCache:
         return self._known[key]
 
     def usable_exit(self, wish: NDArray) -> NDArray[np.int32]:
-        """Those who are assigned an exit that never opens take any."""
+        """Each person's assigned exit, or ANY_EXIT if they have none or it never opens."""
         lost = [exit.opens_after(0) == np.inf for exit in self.navigation.plan.exits] + [True] * 2
         return np.where(np.array(lost)[wish], ANY_EXIT, wish).astype(np.int32)

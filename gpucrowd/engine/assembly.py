@@ -26,9 +26,9 @@ from gpucrowd.sorting import stable_order
 from gpucrowd.structs import defaults, fields, filled
 
 NO_PULL = 1e-9  # λ of a member without ties, since 0 marks the group's centre
-MOST_STANDING = 1024  # candidates of a source for the room in its area, besides those for its rate
+MOST_STANDING = 1024  # caps the candidates that a source has for its area; its rate adds more
 
-SHARED = World._fields[: World._fields.index("model")]
+SHARED = World._fields[: World._fields.index("model")]  # the same in all runs of a plan
 _BY_BIN = {"queued": i32, "served_from": f32, "served_for": f32}
 _BY_REGION = ("standing", "used", "mixed")
 
@@ -36,7 +36,7 @@ _BY_REGION = ("standing", "used", "mixed")
 def assemble(
     scene: Scene, people: Population, groups: Groups, navigation: Navigation, seed: int
 ) -> World:
-    """A world with everyone in their slots who is there from the start."""
+    """The world at step 0. Those who are on the plan from the start have their slots."""
     n, cells, ways = len(people), len(navigation.grid.on_floor), navigation.ways
     x, y = starting_points(people, navigation)
     triangle = navigation.triangles_at(people.floor, x, y)
@@ -103,7 +103,7 @@ def assemble(
 
 
 def first_values(record: type, people: People, persons: NDArray) -> dict[str, NDArray]:
-    """The fields of a slot's record for people who come onto the plan, as the kernels set them."""
+    """The starting values of `Motion` or `Body` for these people, as `enter` sets them."""
     return {
         name: getattr(people, name)[persons]
         if name in People._fields
@@ -143,7 +143,7 @@ def _people(
 
 
 def line_up(scene: Scene, people: Population, entered: NDArray[np.bool_]) -> Sources:
-    """Each source's candidates: enough to fill its area, and to keep up with its rate."""
+    """Picks each source's candidates: enough to fill its area, and to keep up with its rate."""
     ends = np.searchsorted(people.crowd, len(scene.crowds) + np.arange(len(scene.sources) + 1))
     lines, following = [np.empty(0, i32)], []
     for source, begin, end in zip(scene.sources, ends[:-1], ends[1:], strict=True):

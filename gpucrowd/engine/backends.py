@@ -13,31 +13,33 @@ from gpucrowd.engine.state import World
 class Stepper(Protocol):
     """Holds a world in its own memory, whose arrays only `read` and `write` may touch."""
 
-    # It may be asked for steps up to the next multiple of this without a look at the run's status.
-    # Where that is more than an update, it stops by itself once the run has ended.
+    # The engine may ask for steps up to the next multiple of this without reading the run's status.
+    # If that is longer than an update, the stepper stops by itself once the run has ended.
     poll_steps: int
 
     @property
     def worlds(self) -> tuple[World, ...]:
-        """As `buffer_views` gives them."""
+        """The world's four views. See `state.buffer_views`."""
 
     def launch(self, launches: list[Launch], step: int, slots: int) -> None:
-        """Run these phases, which take no step, before the step of this number.
+        """Runs phases that take no step, just before step number `step`.
 
-        The run goes on from there, even if it had stopped.
+        The run goes on from that step, even if it had stopped.
         """
 
     def advance(self, step: int, steps: int, slots: int) -> None:
-        """Take steps from number `step` on. At first, at most `slots` slots are in use."""
+        """Takes steps from number `step` on. At first, at most `slots` slots are in use."""
 
     def read(self, array: Any, count: int | None = None) -> NDArray: ...
 
     def read_later(
         self, arrays: Sequence[Any], step: int
     ) -> Callable[[], tuple[int, list[NDArray]]]:
-        """A function for any thread. It gives the run's next step, and the arrays as they are now.
+        """Starts to copy the arrays as they are now, and returns a function that waits for them.
 
-        That is `step`, which the run was asked to reach, unless it has stopped before.
+        Any thread may call that function. It returns the number of the run's next step, and the
+        copies. The number is `step`, which the run was asked to reach, unless the run has stopped
+        before.
         """
 
     def write(self, array: Any, values: NDArray, at: int = 0) -> None: ...

@@ -1,170 +1,182 @@
-"""The numbers that both back ends' kernels share. CUDA gets each as a `constexpr` of its name."""
+"""The numbers that both back ends' kernels share. CUDA gets each as a `constexpr` of its name.
+
+docs/model.md and docs/routes.md give the rules in which they stand.
+"""
 
 from numpy import float32 as f32
 
 from gpucrowd.navigation.records import CLEARANCE
 
-FAR = f32(1e9)  # m or s: none, or never
+FAR = f32(1e9)  # a distance or a time that stands for "none" or "never"
 TINY = f32(1e-9)  # keeps a division finite where a parameter of 0 switches a term off
 
 # Slots.
-PADDING = 16  # spare slots, so that a vector can be loaded from the last one
+PADDING = 16  # spare slots, so that a SIMD vector can be loaded from the last one in use
 
 # Walking.
-CROWD_RADIUS = f32(1.25)  # people sense how crowded it is this far round them
-AT_EXIT = f32(1.5 * CLEARANCE)  # one leaves on coming this near
-RUN_OUT = 0.9  # whoever has left walks on this far, in the way of those behind but not counted
+CROWD_RADIUS = f32(1.25)  # m within which people sense how crowded it is
+AT_EXIT = f32(1.5 * CLEARANCE)  # m; people leave on coming this near to their exit
+RUN_OUT = 0.9  # m that people walk on after leaving, uncounted but in the way of those behind
 CONVERGING = f32(0.1)  # m; people begin to close up at this convergence, and do fully at twice it
 
-# Meeting those who go elsewhere. Angles are given by the cosine between two headings.
-CROSSING, FULLY_CROSSING = f32(0.85), f32(-0.3)
+# Meeting other streams. The first four are cosines of the angle between two people's directions.
+CROSSING, FULLY_CROSSING = f32(0.85), f32(-0.3)  # from one to the other, c rises from 0 to 1
 HEAD_ON = f32(-0.5)
-OFF_COURSE = f32(0.75)  # likewise, between two values of Body.course
-GAP_REACH = f32(6)  # m from a jamb, within which those who make for one gap are one stream...
-WIDEST_GAP = f32(3.2)  # ...if it is no wider than this, m
+OFF_COURSE = f32(0.75)  # compares two people's Body.course_x and course_y
+# People who make for one gap are one stream within GAP_REACH of its jamb, up to WIDEST_GAP (m).
+GAP_REACH, WIDEST_GAP = f32(6), f32(3.2)
 CROSSER_HEADWAY = f32(0.7)  # the share by which the headway to a crosser counts as longer
 PASS_BEHIND = f32(0.5)  # m: the bias toward passing behind a crosser
-LANE_SHARE = f32(0.8)  # so much of an oncomer is not felt as crowding, and of the spreading is lost
-TURNED, TURNED_IMPATIENT = f32(0.15), f32(0.2)  # shares of `squeeze`: always, and more if impatient
-STANDSTILL, STRAIN_TIME = f32(0.05), f32(10)  # m/s, and the s in which strain builds below it
-COURSE_WIDTH, STREAM_WIDTH = f32(0.5), f32(1.7)  # m to each side, when looking ahead
-WIDEST_VEER = f32(0.54)  # a sine
-OWN_WEIGHT = f32(0.3)  # what one counts for in one's own stream, beside 1 for someone just ahead
-ROOM_TO_VEER = f32(0.8)  # m of Regions.breadth
+# Lanes form because an oncomer adds this share less to the crowding that people move away from,
+# and because people among other streams spread out by this share less.
+LANE_SHARE = f32(0.8)
+# People turn sideways to pass by the first share of `squeeze`, plus the second if impatient.
+TURNED, TURNED_IMPATIENT = f32(0.15), f32(0.2)
+STANDSTILL, STRAIN_TIME = f32(0.05), f32(10)  # strain builds below this m/s, fully in so many s
+# Looking ahead, people heed collision courses and crossing streams within so many m to each side.
+COURSE_WIDTH, STREAM_WIDTH = f32(0.5), f32(1.7)
+WIDEST_VEER = f32(0.54)  # the sine of the greatest angle by which people veer
+OWN_WEIGHT = f32(0.3)  # what people count for in their own stream; someone just ahead counts 1
+ROOM_TO_VEER = f32(0.8)  # m of Regions.breadth; in a narrower region nobody looks ahead
 
-# Standing.
+# Standing. Someone's *home* is the point to which they return after making room.
 CLEAR_PATH = f32(0.9)  # m to each side of a walker's line, which those who stand step out of
-AT_HOME, HOME_DRIFT = f32(0.3), f32(0.5)  # m from their place that they accept; more among walkers
-HOMING_SPEED = f32(0.4)  # m/s
-HOMING_BOOST = f32(7)  # among walkers, they strive back up to this many times harder besides
+AT_HOME, HOME_DRIFT = f32(0.3), f32(0.5)  # m from home that they accept, and m more among walkers
+HOMING_SPEED = f32(0.4)  # m/s at which they return
+HOMING_BOOST = f32(7)  # among walkers, up to this many times that speed is added
 
 # Groups.
-CENTRE_MARGIN = f32(0.05)  # a later member is the centre only if this much nearer to the centroid
+CENTRE_MARGIN = f32(0.05)  # m; a later member is the centre only if this much nearer the centroid
 RING_MEMBERS = f32(3)  # so many members fit round the centre at the comfort distance of a pair
 FILE_LENGTH = f32(0.6)  # m by which each further member lengthens a group on the move
 REJOINED = f32(1.5)  # m of lead over the last member, at which a wait ends
-WAITING_BREADTH = f32(1.5)  # m of Regions.breadth; nobody waits in a narrower place...
-WAITING_CLEARANCE = f32(0.7)  # ...or stops nearer than this to a wall or their way, m...
-WAITING_DENSITY, CROWDED_OUT = f32(2), f32(3.5)  # ...or in a thicker crowd; the second ends a wait
+WAITING_BREADTH = f32(1.5)  # m of Regions.breadth; nobody waits in a narrower region
+WAITING_CLEARANCE = f32(0.7)  # m; nobody stops to wait nearer than this to a wall or their way
+# People/m². Nobody stops to wait at the first density, and those who wait go on at the second.
+WAITING_DENSITY, CROWDED_OUT = f32(2), f32(3.5)
 
 # What is measured.
 DENSITY_UPDATES = 2  # density is measured at every second update
-DENSITY_TIME = 2.0  # density is smoothed over this time
-JOINT = f32(1e-3)  # m at each end of a wall, so that no probe sees anybody through a corner
+DENSITY_TIME = 2.0  # s over which density is smoothed
+JOINT = f32(1e-3)  # m added at each end of a wall, so that no probe sees anybody through a corner
 GRADES = 6  # Fruin's levels of service, A to F
-STREAMS, EXACT_RANKS = 2, 256  # see Crossings
+STREAMS, EXACT_RANKS = 2, 256  # see measure_state.Crossings
 LEAST_QUEUE = 3  # people who wait at once; fewer make no standing queue
-PEAK_UPDATES = 60  # a gap's peak flow is that of so many updates, which last about 30 s
-WAITING_SPEED = 0.3  # slower than this, and than half one's free speed, is waiting
+PEAK_UPDATES = 60  # a gap's peak flow is taken over so many updates, which last about 30 s
+WAITING_SPEED = 0.3  # m/s; people wait if slower than this and than half their level speed
 CONGESTED_DENSITY = 4.0  # people/m²
-PROGRESS = f32(0.5)  # m further on than ever before, less in a slow zone: the run has not stalled
+PROGRESS = f32(0.5)  # m, or less in a slow zone; a run has not stalled if someone gains this much
 SLOTS, LEFT, STALLED, PROGRESSED, CHANGED, SHELTERED = range(6)  # the entries of Progress.status
 
-# Steering.
+# Steering. A heading is kept until its *slack*, a distance, has been walked.
 NO_WAY, UNDECIDED = -1, -2  # in place of a way: none leads out; none has been looked for
 WIDEST_SWING = f32(0.85)  # the sine of the greatest turn that people make to clear a corner
-CORNER_TURN, CORNER_TURN_REACH = (
-    f32(0.25),
-    f32(1.4),
-)  # they turn this much more beside it, within these berths
-SLACK_SHARE = f32(0.15)  # a heading holds for this share of the distance to the nearest corner
-# It holds for at least this many metres, or seconds at the free speed, or this share if less.
+# Right beside a corner, the sine of the turn away from it is greater by CORNER_TURN. That fades
+# out at CORNER_TURN_REACH times the corner's clearance.
+CORNER_TURN, CORNER_TURN_REACH = f32(0.25), f32(1.4)
+SLACK_SHARE = f32(0.15)  # the slack is this share of the distance to the nearest corner
+# Its lower limit is the least of a length, a time at the free speed, and a share of that distance.
 LEAST_SLACK, LEAST_SLACK_TIME, MOST_SLACK_SHARE = f32(0.15), f32(0.12), f32(0.5)
 BROAD_WAY = f32(1.6)  # m; people cross a wider way at a slant, toward what comes after it
-OBSTRUCTED = f32(0.8)  # they do so too where a wall behind it leaves less than this share clear
-ZONE_SLACK = f32(0.05)  # m; in and round a zone, the pace is looked up this often
+OBSTRUCTED = f32(0.8)  # they do so too where a wall behind the way leaves less than this share
+ZONE_SLACK = f32(0.05)  # m; the greatest slack in and round a zone, where the speed changes
 OVERSTEP = f32(0.15)  # m; whoever is pushed less far out of their region keeps to their way
 ZONE_OVERSTEP = f32(0.5)  # m; the same over a zone's border, where no wall is in between
 ADRIFT = f32(0.7)  # the cosine between velocity and heading below which someone is carried off
 ASTRAY = f32(2)  # m; whoever finds their path this much longer was pushed across another way
 
-# What a way costs besides its walk and its queue, in seconds. Any route without these is cheaper.
-SHUT_DOOR = f32(3e3)  # it will open again
-SHUT_EXIT = f32(1e4)  # plus the wait, up to as much again
-TOO_NARROW = f32(2e4)  # plus as much again for each 0.1 m that the body is too wide
+# Penalties in a way's toll, in seconds. They are so large that any route without one is cheaper.
+SHUT_DOOR = f32(3e3)  # a door that is shut, but will open again
+SHUT_EXIT = f32(1e4)  # likewise an exit. The wait for it is added, up to as much again
+TOO_NARROW = f32(2e4)  # as much again is added for each 0.1 m that the body is too wide
 
 # Queues.
 HELD_UP = f32(0.5)  # of the free speed; whoever advances more slowly is held up
 QUEUE_HEAD = f32(1.5)  # m from a way; whoever is nearer is at the head of its queue
 ONCOMING = f32(10)  # m from a way; whoever is nearer hinders those who would pass it the other way
-ONCOMING_WEIGHT = f32(2)  # each of them costs as much as this many in the queue
-SINGLE_FILE = f32(0.8)  # m; in a narrower way, oncomers can hardly pass...
-SINGLE_FILE_WEIGHT = f32(12)  # ...so there each costs as much as this many
-AT_A_STANDSTILL = f32(0.98)  # the impatience of someone who has not got on for about 5 s
+ONCOMING_WEIGHT = f32(2)  # each such oncomer costs as much as this many people in the queue
+SINGLE_FILE = f32(0.8)  # m; in a narrower way, oncomers can hardly pass
+SINGLE_FILE_WEIGHT = f32(12)  # takes the place of ONCOMING_WEIGHT in such a way
+AT_A_STANDSTILL = f32(0.98)  # the impatience of someone who has not advanced for about 5 s
 FLOW_SAMPLE = f32(8)  # a way's flow is averaged over this many seconds, and as many people
 FLOW_MEMORY = f32(20)  # s in which the flow of a way without a queue returns to its capacity
-LEAST_FLOW = f32(0.05)  # of the capacity
-WAIT_WEIGHT = f32(0.95)  # of two ways that promise the same time, people take the shorter
+LEAST_FLOW = f32(0.05)  # the lowest estimate of a way's flow, as a share of its capacity
+WAIT_WEIGHT = f32(0.95)  # under 1, so that of two equally quick ways people take the shorter
 IN_THE_WAY = f32(0.6)  # m of gap within which someone who has not set off can block a walker
-IMPASSE = f32(60)  # s; someone who has not turned back at this cost has no other way
+IMPASSE = f32(60)  # s of Traffic.blocked; someone who has not turned back by then has no other way
 BLOCKED_GROWTH = f32(0.5)  # 1/s: how fast the cost of a blocked way grows
 
 # Choice.
 RECONSIDER_TIME = f32(3)  # s between one party's looks at the other ways, on average
 CALM_FACTOR = f32(16)  # with no queue on their route, people look this many times less often
-NEWS_SECONDS = f32(10)  # but not for this long after a gate has changed, if any exit will do
-PAUSE_SHARE, LONGEST_PAUSE = f32(0.1), f32(10)  # of the expected delay, and s, until the next look
-GAIN_SECONDS, GAIN_SHARE = f32(2), f32(0.1)  # a switch must save both together
+NEWS_SECONDS = f32(10)  # after a gate changes, in which seekers of the quickest exit are not calm
+# After a look, people pause for this share of their expected delay, up to so many seconds.
+PAUSE_SHARE, LONGEST_PAUSE = f32(0.1), f32(10)
+GAIN_SECONDS, GAIN_SHARE = f32(2), f32(0.1)  # a switch must save this, plus this share of the wait
 RESOLVE_SECONDS = f32(20)  # people stand by a switch for this long
-SQUEEZE_GAIN, SQUEEZE_BREADTH = f32(15), f32(1.5)  # s, and m of Regions.breadth
-FOLLOW_LIMIT = f32(30)  # s; people take a way that is this much slower to follow a companion
+# People work their way out through a queue to save so many s, above this Regions.breadth.
+SQUEEZE_GAIN, SQUEEZE_BREADTH = f32(15), f32(1.5)
+FOLLOW_LIMIT = f32(30)  # s; people take a way that is up to this much slower to follow a companion
 HISTORY = 8  # how many of its last choices a group remembers
 CANDIDATES = 8  # a group chooses among the nearest exits of this many members
-EXIT_BLOCK = (
-    16  # a table of costs has its exits in blocks of this many, a multiple of the SIMD width
-)
-GOAL_ROTATION = (
-    5  # with more blocks than this, those of other goals are each made anew so much rarer
-)
+EXIT_BLOCK = 16  # a table of costs has its goals in blocks of so many, a multiple of the SIMD width
+GOAL_ROTATION = 5  # with more blocks than this, one without exits is renewed once in so many cycles
 
-# Gates.
-GATE_LAG = f32(0.25)  # s that someone may take over a gate without lowering its flow
+# Gates with a max_flow.
+GATE_LAG = f32(0.25)  # s that someone may take to pass a gate without lowering its flow
 GATE_PATIENCE = f32(1)  # s after which the next in turn may pass someone who does not move
 
 # Journeys.
 OUTWARD = 1 << 30  # in place of a stage: none is left, and the goal is an exit
-# What someone is doing. Only those who are WALKING choose their own ways.
-WALKING, QUEUING, NEARING = range(3)  # the last: on the last stretch to their spot
-PAST, THROUGH = 3, 4  # until the next update: just past a service point, or through with a stage
-STAYING, RIDING, IN_REFUGE = range(5, 8)
-# The counts of a place: who is bound for it or in it, who stays there, how many ask for room, and
-# the first of those, as their number less OUTWARD.
+# The values of Activity.doing. The kernels rely on their order.
+WALKING = 0  # only these people choose their own ways
+QUEUING = 1  # at a service point
+NEARING = 2  # in the section of a place that holds their spot
+PAST = 3  # just past a service point, until the next update
+THROUGH = 4  # at the end of a stage, until the next update
+STAYING, RIDING, IN_REFUGE = range(5, 8)  # in a place, in a lift, in a refuge
+# The counts that are kept for each place.
 COUNTS = 4
-GUESTS, STAYERS, ASKING, FIRST_ASKING = range(COUNTS)
+GUESTS = 0  # people who are bound for it or in it
+STAYERS = 1  # people who stay there
+ASKING = 2  # people who ask for room in it
+FIRST_ASKING = 3  # the lowest person number among those, less OUTWARD so that it is below 0
 FREE_DETOUR = f32(3)  # s of walk, beyond the nearest alternative, that people do not count
-TIE_BREAK = f32(0.5)  # s; they rank like alternatives at random, within this
+TIE_BREAK = f32(0.5)  # s; up to this is added at random to each alternative's time
 IN_VIEW = f32(25)  # m within which people walk straight to a spot that they can see
-AT_THE_SPOT = f32(0.25)  # m
-CORNERED = f32(0.2)  # of Body.strain
-HINDERED = f32(0.3)  # of the free speed; whoever advances more slowly in a place is hindered
-# They stop short of their spot after this many s of that, plus as many for each metre to go...
-SETTLING, SETTLING_REACH = f32(2), f32(6)  # ...up to this many
+AT_THE_SPOT = f32(0.25)  # m within which someone has reached their spot
+CORNERED = f32(0.2)  # the Body.strain above which people also try the straight line to their spot
+HINDERED = f32(0.3)  # of the free speed; whoever advances more slowly is hindered
+# People stop short of their spot once they have been hindered for SETTLING seconds, plus as many
+# again for each metre still to go, up to SETTLING_REACH metres.
+SETTLING, SETTLING_REACH = f32(2), f32(6)
 BESIDE = f32(2.5)  # m from their spot, within which the companions of those who stay do so too
 LINGERING = f32(30)  # s for which a group's stay is drawn out for those who came later
 CLEARING = f32(2.5)  # s that people walk on from a check before they wait for companions
 FOLLOWING = f32(3)  # m; a companion who is no further behind is not waited for
-LONGEST_STAY = f32(120)  # s; a crowded place is shunned no more for a longer stay
-LEG_RESOLVE_SECONDS = f32(10)  # s for which people stand by a change of alternative
+LONGEST_STAY = f32(120)  # s; a longer stay adds no more to the wait expected at a crowded place
+LEG_RESOLVE_SECONDS = f32(10)  # people stand by a change of alternative for this long
 
 # Service points.
 JOINING = f32(2.5)  # m from the end of a queue, at which people take their turn in it
 APPROACHING = f32(8)  # m further back, from where they count toward its wait
-MOST_JOINING = 32  # in one update
+MOST_JOINING = 32  # people who can join one queue in one update
 QUEUE_GAP = f32(0.3)  # m between two bodies in line
-IN_LINE = f32(0.2)  # m from their spot that they accept...
-KEEPING_PLACE = f32(0.25)  # ...and the share of making room that is left to them there
-GIVING_WAY = f32(1.5)  # m that the first in line keeps while the other side is served
+IN_LINE = f32(0.2)  # m from their spot in line, within which people stand still
+KEEPING_PLACE = f32(0.25)  # the share of `making_room` that people keep while in line
+GIVING_WAY = f32(1.5)  # m that the first in line stands back while the other side is served
 OVERTAKEN = f32(3)  # s for which someone is hindered, before they lose their turn to one ahead
 MOVING_UP = f32(1)  # s before someone's turn ends, from which those behind step forward
 SERVICE_LAG = f32(1)  # s that someone may be late at a point without holding up those behind
-MOST_OVERDUE = 3  # so many can be free to pass at once
-QUEUE_TAIL = 2  # only the last so many look for a shorter queue
-CENTILES = 4096  # a law of service times is kept as so many values
+MOST_OVERDUE = 3  # so many people can be free to pass a point at once
+QUEUE_TAIL = 2  # only the last so many in a queue look for a shorter one
+CENTILES = 4096  # a distribution of service times is kept as so many quantiles
 
 # Lifts and escalators.
 IDLE, BOARDING, ALIGHTING = range(3)  # what a car is doing, or is on its way to do
 AT_THE_DOOR = f32(0.7)  # m of gap from which people step into a car
-HOLDING, LONGEST_HOLD = f32(3), f32(20)  # s: the doors stay open for someone this near; at most
+# A car's doors stay open for someone within HOLDING s of walk, but for LONGEST_HOLD s at most.
+HOLDING, LONGEST_HOLD = f32(3), f32(20)
 BOARDING_REACH = f32(1)  # m before an escalator, from where people keep the BOARDING_GAP
-ESCALATOR_CREDIT = f32(3)  # they come to a halt there once so many have boarded beyond its capacity
+ESCALATOR_CREDIT = f32(3)  # people halt there once so many have boarded beyond its capacity
 RIDING_GAP = f32(0.1)  # m; with less headway riders step back, or a jam would be crushed

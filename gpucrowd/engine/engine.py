@@ -1,4 +1,7 @@
-"""The run itself. The kernels decide everything, and the host reads only how far they are."""
+"""The `Engine`, which runs one simulation.
+
+The kernels decide everything, and the host only polls their status.
+"""
 
 from collections.abc import Callable
 
@@ -29,9 +32,10 @@ from gpucrowd.scene import Scene
 
 
 class Engine:
-    """The result depends on the number of steps taken, never on how they were asked for.
+    """One run on one back end.
 
-    A run ends only as an update's period does, so `done` turns true up to half a second late.
+    The result depends on the number of steps taken, never on how they were split among calls. A run
+    ends only just before an update, so `done` turns true up to half a second late.
     """
 
     def __init__(
@@ -48,7 +52,7 @@ class Engine:
         world = assemble(scene, people, groups, navigation, seed)
         self.schedule, self._fixed = world.schedule, world.people
         self._stepper: Stepper = make_stepper(world, device)
-        self._slots = int(world.sorting.slots[0])  # at most so many are in use
+        self._slots = int(world.sorting.slots[0])  # an upper bound on the slots in use
         self._stepper.launch(route_launches(self.schedule, 0) + first_entry(world), 0, self._slots)
         self._poll()
 
@@ -80,17 +84,17 @@ class Engine:
         return self._stepper.poll_steps > int(self.schedule.update) and self._polled != self.steps
 
     def advance(self, steps: int) -> None:
-        """Take this many steps, or fewer if the run is done before."""
+        """Takes this many steps, or fewer if the run is done before."""
         last = self.steps + steps
         while self.steps < last and not self.done:
             self.queue(last - self.steps)
         self.settle()
 
     def queue(self, steps: int) -> None:
-        """Begin these steps, or those up to the host's next look at the run if that is sooner.
+        """Starts these steps, or only those up to the next poll, without waiting for a GPU.
 
-        A GPU may end the run among them unseen. Until that look or `settle`, `steps` and `time`
-        then say what was asked for, and `done` is false.
+        A GPU may end the run among them unnoticed. Until the next poll or `settle`, `steps` and
+        `time` then say what was asked for, and `done` is false.
         """
         period, update = self._stepper.poll_steps, int(self.schedule.update)
         steps = min(steps, period - self.steps % period)
@@ -113,9 +117,10 @@ class Engine:
         return frame_of(wait()[1], self._scene.plan.lifts, self.time)
 
     def frame_later(self) -> Callable[[], tuple[Frame, int] | None]:
-        """Copies the present state while the engine goes on. Any thread may call the function.
+        """Starts to copy the present frame, and returns a function that waits for it.
 
-        It gives the frame and how many have left, or None if the run ended before this step.
+        Any thread may call that function while the engine goes on. It returns the frame and how
+        many have left, or None if the run ended before this step.
         """
         w, steps = self._world, self.steps
         wait = self._stepper.read_later([w.progress.status, *frame_arrays(w, self._slots)], steps)
@@ -133,13 +138,13 @@ class Engine:
         return self.outcome_later()()
 
     def outcome_later(self) -> Callable[[], Outcome]:
-        """Any thread may call the function."""
+        """Starts to copy the outcome, and returns a function that waits for it in any thread."""
         self.settle()
         wait = self._stepper.read_later(outcome_arrays(self._world, self._slots), self.steps)
         return lambda: outcome_of(Reading(*wait()), self.dt, legend_of(self._navigation))
 
     def save(self) -> dict[str, NDArray]:
-        """All that `restore` needs, in an engine that was built alike, to give the same bits."""
+        """The arrays with which `restore` gives the same bits, in an engine built alike."""
         self.settle()
         slots = int(self._stepper.read(self._world.sorting.slots)[0])
         return {
@@ -152,7 +157,7 @@ class Engine:
         }
 
     def restore(self, saved: dict[str, NDArray]) -> None:
-        """Takes up what `save` gave, here or in an earlier release."""
+        """Goes on from what `save` returned, in this release or an earlier one."""
         self.steps, self._slots = int(saved["steps"]), int(saved["sorting.slots"][0])
         same_navigation = np.array_equal(
             saved.get("navigation", ()), snapshot.fingerprint(self._navigation)
@@ -177,6 +182,7 @@ class Engine:
         return self._stepper.worlds[view_at(self.schedule, self.steps)]
 
     def _poll(self) -> None:
+        """Reads the run's status, and waits for the GPU if there is one."""
         wait = self._stepper.read_later([self._world.progress.status], self.steps)
         self.steps, (self._status,) = wait()
         self._polled, self._slots = self.steps, int(self._status[SLOTS])

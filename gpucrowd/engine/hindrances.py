@@ -1,4 +1,4 @@
-"""Says why someone is trapped, where a journey, a wheelchair or a conveyance bears on it."""
+"""Says why people are trapped, where a journey, a wheelchair, a lift or an escalator is why."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -17,7 +17,10 @@ from gpucrowd.sorting import alike
 def hindrances(
     people: Population, parties: Parties, trapped: NDArray
 ) -> Iterator[tuple[NDArray, str]]:
-    """The trapped, by cause. Those whom only walls or `avoid` shut in are left out."""
+    """Yields each cause with the people whom it traps, in the order of their first people.
+
+    Those whom only walls or `avoid` shut in are left out.
+    """
     access_cache, aims = parties.access_cache, parties.aims
     navigation, exits = access_cache.navigation, access_cache.usable_exit(aims.exit)
     causes: dict[str, list[NDArray]] = defaultdict(list)
@@ -49,6 +52,7 @@ def _cause(
     room: int,
     width: float,
 ) -> str | None:
+    """The cause for people who start in this room; None if it is only walls or `avoid`."""
     plan, anywhere = navigation.plan, np.ones(access.reach.rooms, np.bool_)
     floor = plan.floors[navigation.passages.floor[room]]
     if access.width and floor.stepped:

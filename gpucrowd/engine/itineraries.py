@@ -36,6 +36,7 @@ def plan_journeys(
     schedule: Schedule,
     seed: int,
 ) -> tuple[Goals, Journeys, Activity]:
+    """The goals with the journeys' doors added, every party's legs, and the starting activity."""
     plan, access_cache = scene.plan, parties.access_cache
     navigation, exits = access_cache.navigation, len(plan.exits)
     if not schedule.has_journeys:
@@ -69,6 +70,7 @@ def plan_journeys(
 
 
 def _had_a_way_out(parties: Parties) -> NDArray[np.uint8]:
+    """Marks those who need a refuge, but could reach an exit from where they start."""
     aims, access_cache, found = (
         parties.aims,
         parties.access_cache,
@@ -81,7 +83,11 @@ def _had_a_way_out(parties: Parties) -> NDArray[np.uint8]:
 
 
 class _Legs:
-    """`first` and `last` are stages, by the person who stands for each party."""
+    """Builds the columns of `Journeys` that are by leg.
+
+    `first` and `last` hold each party's first stage and its refuge's stage, at the index of the
+    party's leader. They are OUTWARD where there is none.
+    """
 
     def __init__(
         self, scene: Scene, people: Population, parties: Parties, goals: Goals, leader: NDArray
@@ -95,7 +101,7 @@ class _Legs:
         types = {field.name: field.type for field in fields(Journeys)}
         self.columns = {name: np.full(count, -1, types[name]) for name in _BY_LEG}
         self._owner = np.empty(count, np.int64)
-        # By area and the rooms of it that are open to them: the legs that end in a stay.
+        # The legs that end in a stay, by their area and the rooms that their parties can use.
         self._stays: dict[tuple[int, bytes], list[NDArray]] = defaultdict(list)
         begin = 0
         for rows, stages in classes:
@@ -103,7 +109,10 @@ class _Legs:
             begin += len(rows) * sum(map(len, stages))
 
     def _classes(self) -> list[tuple[NDArray, list[list[Stop]]]]:
-        """Parties that can go the same ways, and their stages. Thing -1 is a refuge they lack."""
+        """The leaders of the parties that can go the same ways, with their stages.
+
+        A stop whose `thing` is -1 stands for a refuge that they need and do not have.
+        """
         parties, found = self._parties, []
         aims, access_cache, refuge = parties.aims, parties.access_cache, parties.refuge
         bound = (aims.journey > 0) | (refuge >= 0) | parties.unsheltered
@@ -120,6 +129,7 @@ class _Legs:
         return found
 
     def _write(self, rows: NDArray, stages: list[list[Stop]], begin: int) -> None:
+        """Writes the legs of the parties led by `rows`, from leg number `begin` on."""
         plan, columns, parties = self._plan, self.columns, self._parties
         navigation, doors = parties.access_cache.navigation, len(plan.doors)
         legs = self.first[rows] = begin + sum(map(len, stages)) * np.arange(len(rows))
@@ -140,7 +150,7 @@ class _Legs:
                 legs = legs + 1
 
     def draw_stays(self, seed: int) -> None:
-        """How long each party stays, and where."""
+        """Draws how long each party stays, and at which spot."""
         plan, people, columns = self._plan, self._people, self.columns
         navigation, areas = self._parties.access_cache.navigation, plan.stay_areas
         columns["stay"][:], used = 0, defaultdict[int, int](int)

@@ -1,6 +1,7 @@
-"""What a run measures as it goes: densities, crossings and queues. See engine/state.py.
+"""Declares what a run measures as it goes: densities, crossings and queues.
 
-None of it acts on anybody. A time here is a number of steps.
+None of it acts on anybody. A time here is a number of steps, unless it is marked as seconds. The
+rules of engine/state.py hold here too.
 """
 
 from typing import Annotated, NamedTuple
@@ -13,16 +14,16 @@ from gpucrowd.navigation import Navigation
 from gpucrowd.navigation.records import PATCH
 from gpucrowd.structs import filled
 
-_CROSSINGS_EACH = 16  # of one opening by each person, on average, that there are marks for
+_CROSSINGS_EACH = 16  # with journeys, `mark` has room for each person to cross so often
 
 
 class Crowding(NamedTuple):
-    """Arrays of shape (probes,), unless noted."""
+    """The density at the probes of navigation/probes.py. Arrays are by probe, unless noted."""
 
-    density: NDArray[np.float32]  # as of the last time that its patch was looked at
+    density: NDArray[np.float32]  # as of the last time that its patch was measured
     peak: NDArray[np.float32]
-    congested_time: NDArray[np.float32]
-    looked: NDArray[np.int32]  # (patches,): that time
+    congested_time: NDArray[np.float32]  # s
+    looked: NDArray[np.int32]  # (patches,): when each was last measured
     dense: NDArray[np.uint8]  # (patches,): a probe of it was congested then
     # (patches · 2 · GRADES,): the steps that people have spent at each level of service, first on
     # the patch's own scale and then on that of queues.
@@ -37,29 +38,30 @@ class Crossings(NamedTuple):
     half as many for each doubling of the count. So no run can overflow it.
     """
 
-    marks: np.int32  # for each stream
-    alarm: np.int32  # the evacuation begins here
+    marks: np.int32  # how many times each stream can keep
+    alarm: np.int32  # the step at which the evacuation begins
     whole: NDArray[np.int32]  # (1,): 0 if an earlier release began the run, and counted nothing
     passed: NDArray[np.int32]  # (streams,)
-    last: NDArray[np.int32]
-    mark: NDArray[np.int32]  # (streams · marks,)
-    origin: NDArray[np.int32]  # (openings · levels,): in the evacuation, by where they set off
+    last: NDArray[np.int32]  # (streams,): the time of the last crossing
+    mark: NDArray[np.int32]  # (streams · marks,): the times of the crossings of `marked_ranks`
+    origin: NDArray[np.int32]  # (openings · levels,): crossings from the alarm on, by `set_off_on`
     level_left: NDArray[np.int32]  # (floors,): when someone last left it
     # By person:
-    set_off_on: NDArray[np.int32]  # the level of their start or last stay; that atop a flight
+    # The level of their start or last stay; for a flight, the level at its top.
+    set_off_on: NDArray[np.int32]
     start_left: NDArray[np.int32]  # when they last left the floor of their start
-    alarm_floor: Annotated[NDArray[np.int32], -1]  # where the last update up to the alarm saw them
-    alarm_left: NDArray[np.int32]  # when they last left that
+    alarm_floor: Annotated[NDArray[np.int32], -1]  # their floor at the last update up to the alarm
+    alarm_left: NDArray[np.int32]  # when they last left that floor
     came_from: Annotated[NDArray[np.int32], -1]  # the last level that they left
-    door: Annotated[NDArray[np.int32], -1]  # the segment by which they last passed one
-    enclosure: Annotated[NDArray[np.int32], -1]  # that they have reached
+    door: Annotated[NDArray[np.int32], -1]  # the segment by which they last passed a door
+    enclosure: Annotated[NDArray[np.int32], -1]  # the one that they have reached
 
 
 class Queues(NamedTuple):
-    """At each opening, with the gaps, in the evacuation. Arrays of shape (openings,)."""
+    """The queue at each opening, named or not, from the alarm on. Arrays are by opening."""
 
     whole: NDArray[np.int32]  # (1,): as in `Crossings`
-    waiting: NDArray[np.int32]  # in the present update
+    waiting: NDArray[np.int32]  # people counted so far in the present update
     longest: NDArray[np.int32]
     longest_at: NDArray[np.int32]
     ended_at: NDArray[np.int32]  # when it last had LEAST_QUEUE people
@@ -67,8 +69,9 @@ class Queues(NamedTuple):
     waited: NDArray[np.float64]  # person-seconds
     # (openings · 2,): for each direction through a gap. See `Crossings` for the named openings.
     passed: NDArray[np.int32]
-    earlier: NDArray[np.int32]  # as `passed` stood at the last but one multiple of PEAK_UPDATES / 2
-    lately: NDArray[np.int32]  # and at the last
+    # `passed` is noted every PEAK_UPDATES / 2 updates. This is the note before last.
+    earlier: NDArray[np.int32]
+    lately: NDArray[np.int32]  # the last such note
     peak_flow: NDArray[np.float32]
 
 
@@ -82,7 +85,7 @@ def marked_ranks(marks: int) -> NDArray[np.int64]:
 def blank_measures(
     navigation: Navigation, floor: NDArray, alarm: int, journeys: bool
 ) -> tuple[Crowding, Crossings, Queues]:
-    """For people who start on these floors."""
+    """The measures at the start of a run, for people who start on these floors."""
     patches, (total, named, _, levels, *_) = int(navigation.probes.total), navigation.openings
     by_patch = {"looked": np.zeros(patches, np.int32), "dense": np.zeros(patches, np.uint8)}
     seen = np.zeros(patches * 2 * GRADES, np.int32)

@@ -1,4 +1,4 @@
-"""What the engine hands out. Positions are local to the plan."""
+"""The records that the engine returns. Positions are local to the plan."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -49,7 +49,7 @@ class Events:
     missed: NDArray[np.int32]  # the stages of their journey that a shut door kept them from
     # By place: how many have reached it.
     visits: NDArray[np.int32]
-    # By each of Plan.service_points. A wait lacks the walk to the point, and the service itself.
+    # By each of Plan.service_points. A wait leaves out the walk to the point and the service.
     served: NDArray[np.int32]
     total_wait: NDArray[np.float64]  # of those who have been served
     longest_wait: NDArray[np.float32]  # also of those who have given up, or still wait
@@ -61,10 +61,10 @@ class Events:
 
 @dataclass(frozen=True)
 class DensityMap:
-    """The square cells that cover the floors. Arrays of shape (cells,).
+    """The density in square cells that cover the floors. Arrays are by cell.
 
-    Each has the density at a point in it: see navigation/probes.py. Run files before version 4
-    have that of the whole cell instead, and no `radius` or `area`.
+    A cell has the density at one point in it: see navigation/probes.py. Run files before version 4
+    have the density of the whole cell instead, and no `radius` or `area`.
     """
 
     size: float
@@ -131,7 +131,7 @@ class Outcome:
     # How often each exit, each door and each floor was taken, in that order. Levels have 0.
     # Files of release 0.1.0 lack it.
     passages: NDArray[np.int32] | None = None
-    events: Events | None = None  # None: the plan has none of those things
+    events: Events | None = None  # None: the scene has no journeys, service points or refuges
     # None: a release that did not measure them made the run, or a part of it.
     usage: Usage | None = None
     waits: Waits | None = None

@@ -1,4 +1,7 @@
-"""What each person may choose from. The members of a group agree on it, where they can."""
+"""Forms the *parties*: the groups that choose their route together, and those who go alone.
+
+It also settles each party's exit, what it avoids and its refuge, and sorts people into `Kinds`.
+"""
 
 from typing import NamedTuple
 
@@ -19,7 +22,7 @@ LEAVES, SHELTERS, TRAPPED = range(3)
 
 
 class Parties(NamedTuple):
-    """Arrays by person, as in `state.People`."""
+    """Arrays are by person. `state.People` explains those that it shares with this record."""
 
     together: NDArray[np.bool_]  # False: no route or refuge serves their whole group
     slowest: NDArray[np.float32]
@@ -38,7 +41,10 @@ class Parties(NamedTuple):
 def form_parties(
     scene: Scene, people: Population, group: NDArray, navigation: Navigation, triangle: NDArray
 ) -> Parties:
-    """A group takes the exit and the journey of any member, and avoids what any of them avoids."""
+    """Lets each group agree on its aims, and splits those that no route serves as a whole.
+
+    A group takes the exit and the journey of any member, and avoids what any of them avoids.
+    """
     avoided, avoid = _joint_lists(people, group, len(scene.plan.lifts))
     access_cache = AccessCache(scene, navigation, avoided, triangle)
     gap = np.searchsorted(access_cache.gaps, 2 * people.radius - FIT) + 1
@@ -99,9 +105,9 @@ def _highest(group: NDArray, values: NDArray) -> NDArray:
 
 
 def _joint_lists(people: Population, group: NDArray, lifts: int) -> tuple[NDArray, NDArray]:
-    """Like `Population.avoided` and `avoid`, with more rows for groups whose members differ.
+    """`Population.avoided` and `avoid`, with more rows for groups whose members differ.
 
-    Companions take the lifts that someone in a wheelchair takes. Those are the last columns.
+    Companions take the lifts that someone in a wheelchair takes. The lifts are the last columns.
     """
     mixed = _highest(group, people.avoid) != -_highest(group, -people.avoid)
     _, own = np.unique(group[mixed], return_inverse=True)
@@ -117,7 +123,10 @@ def _joint_lists(people: Population, group: NDArray, lifts: int) -> tuple[NDArra
 
 
 def _fates(access_cache: AccessCache, aims: Aims) -> NDArray[np.int8]:
-    """A refuge is for those who avoid something, and whom that leaves no way to any exit."""
+    """Whether each person LEAVES, SHELTERS or is TRAPPED.
+
+    A refuge is only for those who avoid something, and whom that leaves no way to any exit.
+    """
     fate, exits = np.full(len(aims.avoid), TRAPPED, np.int8), access_cache.usable_exit(aims.exit)
     for rows in alike(aims.avoid, aims.gap, aims.journey, exits):
         access, room = access_cache(aims, rows[0]), access_cache.room[rows]

@@ -1,4 +1,4 @@
-"""Which arrays of a world make a frame and an outcome, and how."""
+"""Lists the arrays of a world that make a frame or an outcome, and builds those from copies."""
 
 from collections.abc import Sequence
 from operator import attrgetter
@@ -32,7 +32,7 @@ _IN_A_FRAME = 11  # arrays
 
 
 class Reading(NamedTuple):
-    """Copies of `outcome_arrays`, after so many steps."""
+    """Copies of `outcome_arrays`, taken after `steps` steps."""
 
     steps: int
     arrays: list[NDArray]
@@ -57,13 +57,14 @@ def legend_of(navigation: Navigation) -> Legend:
 
 
 def frame_arrays(w: World, slots: int) -> list[Any]:
-    """At most `slots` are in use."""
+    """The arrays that a frame is made from, cut to the `slots` that may be in use."""
     columns = (w.body.beyond, w.body.person, w.now.x, w.now.y, w.now.vx, w.now.vy, w.body.floor)
     rides = w.cars.start, w.cars.end, w.cars.departs
     return [w.sorting.slots, *(each[:slots] for each in columns), *rides]
 
 
 def frame_of(arrays: list[NDArray], lifts: Sequence[Lift], time: float) -> Frame:
+    """The frame in copies of `frame_arrays`, without those who have left."""
     beyond, *columns = (each[: arrays[0][0]] for each in arrays[1:-3])
     inside, rides = beyond == 0, zip(lifts, *arrays[-3:], strict=True)
     cars = [car_height(lift, start, end, time - departs) for lift, start, end, departs in rides]
@@ -94,7 +95,7 @@ def outcome_arrays(w: World, slots: int) -> list[Any]:
 
 
 def _event_arrays(w: World) -> list[Any]:
-    """In the order of `Events`, but with the waits in ms."""
+    """The arrays for `Events`, in the order of its fields. The waits are in ms."""
     journeys, activity, service = w.journeys, w.activity, w.service
     return [
         *(journeys.refuge, activity.shelter_time, journeys.unsheltered, activity.missed),
@@ -123,7 +124,7 @@ def outcome_of(reading: Reading, dt: float, legend: Legend) -> Outcome:
 
 
 def _usage_of(read: dict[str, NDArray], dt: float, legend: Legend) -> Usage:
-    def times(name: str) -> NDArray[np.float32]:  # as the kernels work out an exit's
+    def times(name: str) -> NDArray[np.float32]:  # in float32, to match the exit times' bits
         steps = read[f"crossings.{name}"]
         return np.where(steps > 0, steps.astype(np.float32) * np.float32(dt), np.float32("nan"))
 

@@ -13,13 +13,14 @@ from gpucrowd.navigation.goals import link_ends
 from gpucrowd.people.population import Population
 from gpucrowd.sorting import alike
 
-# What a booking is worth, beside the walk. That counts for at most 1 in all.
+# A booking is worth the first for each person who needs it, and the second more if it keeps their
+# group together. The length of the walk takes off less than 1, so it only breaks ties.
 SHELTER_WORTH, TOGETHER_WORTH = 1e4, 2.0
-MOST_NODES = 2000  # of the search for the best bookings. One that ends early gives valid ones too
+MOST_NODES = 2000  # of the search for the best bookings. If it ends early, they are still valid
 
 
 class _Offers(NamedTuple):
-    """Each is a refuge that someone can reach, alone or with their whole group."""
+    """The possible bookings. Each is a refuge that someone can reach, alone or with their group."""
 
     person: NDArray[np.int64]
     refuge: NDArray[np.int64]
@@ -35,9 +36,11 @@ def book_refuges(
     needy: NDArray[np.bool_],
     accompanied: NDArray[np.bool_],
 ) -> tuple[NDArray[np.int32], NDArray[np.bool_]]:
-    """Each person's refuge or -1, and who of the `accompanied` has one with their whole group.
+    """Returns each person's refuge or -1, and whether their whole group is booked with them.
 
-    As many of the needy as possible get a place, then as many groups, by the shortest walks.
+    `needy` people have no way out. `accompanied` ones are in a group that could shelter together.
+    The bookings serve as many of the needy as possible, then keep as many groups whole, and then
+    have the shortest walks.
     """
     refuge, together = np.full(len(people), -1, np.int32), np.zeros(len(people), np.bool_)
     if not needy.any():
@@ -73,7 +76,11 @@ def book_refuges(
 
 
 def _choose(worth: NDArray, covers: csr_array, fills: csr_array, capacity: NDArray) -> NDArray:
-    """Everyone's best offer if there is room for that, or else the best by an integer program."""
+    """Which offers to take: everyone's best if there is room, or else by an integer program.
+
+    `covers` says which offers serve each needy person, and `fills` how many places each offer takes
+    in each refuge.
+    """
     person, offer = covers.nonzero()
     order = np.lexsort((-worth[offer], person))
     taken = np.zeros(len(worth), np.bool_)
@@ -89,7 +96,10 @@ def _choose(worth: NDArray, covers: csr_array, fills: csr_array, capacity: NDArr
 
 
 def _offers(access_cache: AccessCache, people: Population, aims: Aims, persons: NDArray) -> _Offers:
-    """The walk counts from the start, or else from the last stage of a journey."""
+    """The refuges that these people can reach.
+
+    The distance counts from their start, or from the last stage of their journey if they have one.
+    """
     navigation, found = access_cache.navigation, [_Offers(persons[:0], persons[:0], np.empty(0))]
     ways, regions = navigation.ways, navigation.regions
     for rows in (persons[k] for k in alike(*(each[persons] for each in aims[:3]))):
@@ -116,7 +126,7 @@ def _offers(access_cache: AccessCache, people: Population, aims: Aims, persons: 
 
 
 def _from_stage(navigation: Navigation, stage: NDArray[np.bool_], onward: NDArray) -> float:
-    """From the nearest of a stage's ways."""
+    """The distance to a refuge from the nearest way of a stage. `onward` has it for each way."""
     ways, least = navigation.ways, np.inf
     for way in np.flatnonzero(stage):
         out = slice(*navigation.regions.way_start[ways.region[way] :][:2])
@@ -126,7 +136,7 @@ def _from_stage(navigation: Navigation, stage: NDArray[np.bool_], onward: NDArra
 
 
 def _backwards(navigation: Navigation, access: Access) -> csr_array:
-    """The links that these people can take, each from its end to its start."""
+    """The graph of the links that these people can take, with each link reversed."""
     ways = navigation.ways
     way, onward = link_ends(navigation.regions, ways, navigation.mesh.region[ways.beyond])
     kept = (access.reach.usable & (ways.clear >= access.width))[way]

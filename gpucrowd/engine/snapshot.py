@@ -1,6 +1,8 @@
-"""What a checkpoint holds of a world, by names such as "body.floor".
+"""Says what a checkpoint holds of a world, and fits older checkpoints to this release.
 
-A field that a checkpoint lacks starts as it is declared. So a new field breaks no old checkpoint.
+Arrays are stored by names such as "body.floor". A field that a checkpoint lacks starts as it is
+declared. So a new field breaks no old checkpoint, but a renamed one would lose its values in
+silence.
 """
 
 import zlib
@@ -22,12 +24,12 @@ Arrays = dict[str, NDArray]
 _STORED_AS = {"agents": "mind", "history": "trails", "activity": "errands"}
 _BY_SLOT: dict[str, Any] = {"now": Motion, "body": Body}
 _CHANGING = World._fields[World._fields.index("gates") :]
-_LEFT_OUT = (  # scratch, or fixed
+_LEFT_OUT = (  # working memory, and what never changes
     *("next.", "spare.", "scratch.", "sorting.key", "sorting.origin", "sorting.place"),
     *("gates.opens", "gates.closes", "gates.allowance", "sources.candidate_start", "sources.end"),
     *("gates.point", "service.law", "service.centiles"),
 )
-# These hold numbers of triangles and ways, or follow from them.
+# These depend on how the triangles and ways are numbered, which another release may do otherwise.
 _FROM_NAVIGATION = (
     *("traffic.", "costs.", "trails.", "sources.", "mind.then", "mind.followed", "mind.mark"),
     *("body.way", "body.triangle", "body.remaining", "body.slack"),
@@ -41,7 +43,7 @@ _ESSENTIAL = (
 
 
 def changing(world: World) -> dict[str, Any]:
-    """The arrays that a run changes and reads again."""
+    """The arrays that a run changes and reads again, by their stored names."""
     named = {
         f"{_STORED_AS.get(part, part)}.{name}": array
         for part in _CHANGING
@@ -56,14 +58,14 @@ def is_by_slot(name: str) -> bool:
 
 
 def fingerprint(navigation: Navigation) -> NDArray[np.uint32]:
-    """It differs if the triangles or the ways are numbered otherwise, as in another release."""
+    """Checksums that differ if the triangles or the ways are numbered otherwise."""
     mesh, ways = navigation.mesh, navigation.ways
     parts = (mesh.x, mesh.y, mesh.region, ways.x, ways.y, ways.row, ways.bin_start)
     return np.array([zlib.crc32(each.tobytes()) for each in parts], np.uint32)
 
 
 def fits(saved: Arrays, fresh: Arrays) -> bool:
-    """Whether an engine that saves `fresh` at its start can take up `saved`."""
+    """Whether an engine can restore `saved`. `fresh` is what that engine saves at its start."""
     same_navigation = np.array_equal(saved.get("navigation", ()), fresh["navigation"])
     return all(name in saved for name in _ESSENTIAL) and all(
         array.dtype == fresh[name].dtype and (is_by_slot(name) or _has_room(name, array, fresh))
@@ -73,13 +75,13 @@ def fits(saved: Arrays, fresh: Arrays) -> bool:
 
 
 def _has_room(name: str, array: NDArray, fresh: Arrays) -> bool:
-    """Later releases add entries to the status."""
+    """Whether a saved array fits the engine's. An older release's status may be shorter."""
     shorter = name == "progress.status" and CHANGED < len(array) < len(fresh[name])
     return shorter or array.shape == fresh[name].shape
 
 
 def without_routes(saved: Arrays, sources: Sources) -> Arrays:
-    """Without all that depends on the navigation, and ready for everyone to choose anew."""
+    """Drops all that depends on the navigation, so that everyone chooses their way anew."""
     kept = {
         name: each.copy() for name, each in saved.items() if not name.startswith(_FROM_NAVIGATION)
     }
@@ -94,9 +96,10 @@ def without_routes(saved: Arrays, sources: Sources) -> Arrays:
 
 
 def with_older_measures(saved: Arrays, navigation: Navigation) -> Arrays:
-    """Marks the counts that it lacks as incomplete, so that no figure is made from them.
+    """Adds the measures that a checkpoint of an earlier release lacks.
 
-    Earlier releases measured density in the grid's cells. Each probe goes on from its cell's.
+    Missing counts are marked as incomplete, so that no figure is made from them. Earlier releases
+    measured density in the grid's cells, and each probe goes on from the values of its cell.
     """
     found: Arrays = {f"{part}.whole": np.zeros(1, np.int32) for part in ("crossings", "queues")}
     if "tally.peak" in saved:
@@ -111,7 +114,10 @@ def with_older_measures(saved: Arrays, navigation: Navigation) -> Arrays:
 
 
 def with_slot_defaults(saved: Arrays, people: People) -> Arrays:
-    """With the fields of the slots that it lacks. The others are as the engine was built."""
+    """Adds the starting values of the slots' fields that a checkpoint lacks.
+
+    Other missing arrays keep the values with which the engine was built.
+    """
     lacking = [
         (part, record)
         for part, record in _BY_SLOT.items()

@@ -10,17 +10,19 @@ from numpy.typing import NDArray
 from gpucrowd.navigation import Navigation
 from gpucrowd.scene.plan import Plan
 
-POINTS_EACH, FEWEST_POINTS = 8, 256  # that are drawn, for spots to be picked from
+# Random points to pick spots from: for each person, and at least.
+POINTS_EACH, FEWEST_POINTS = 8, 256
 DOORWAY = 0.5  # m on each side of a door or a flight's end
-BEYOND = 0.02  # m outside an edge, where there is floor unless the edge is a wall
+BEYOND = 0.02  # m outside an edge at which to test whether there is floor behind it
 MARGIN = 0.24  # m that a spot keeps from the area's edge, where the area is wide enough
 
 
 class Guests(NamedTuple):
-    """Arrays by party."""
+    """The parties that stay in one area. Arrays are by party."""
 
     size: NDArray[np.integer]
-    # Where all may be there at once, the first to come go furthest in. Elsewhere this is random.
+    # Those with a lower turn go further in. It is the time of arrival if all may be there at once,
+    # and random otherwise.
     turn: NDArray[np.floating]
     origin: tuple[float, float]  # where they come from
 
@@ -28,9 +30,10 @@ class Guests(NamedTuple):
 def draw_spots(
     navigation: Navigation, area: int, rooms: NDArray[np.bool_], guests: Guests, random: Generator
 ) -> tuple[NDArray, NDArray, NDArray]:
-    """Each party's part, x and y, within these rooms. Each block gets its share by area.
+    """Returns the part, x and y of each party's spot, within these rooms.
 
-    A block is what a region holds of one piece of the area, such as a row of seats.
+    A *block* is what one region holds of one piece of the area, such as a row of seats. Each block
+    gets its share of the people by its area.
     """
     ways, total = navigation.ways, int(guests.size.sum())
     part, xy = _points(navigation, area, rooms, max(POINTS_EACH * total, FEWEST_POINTS), random)
@@ -60,7 +63,10 @@ def draw_spots(
 
 
 def _mouths(navigation: Navigation, area: int, origin: tuple[float, float]) -> NDArray:
-    """By way: the point nearest to the origin at which a part can be entered, as at a row's end."""
+    """By way, the point nearest to the origin at which each part can be entered.
+
+    For a row of seats, that is one of its ends.
+    """
     (part, triangle), floor = _triangles(navigation, area), navigation.plan.stay_areas[area].floor
     corners = _corners(navigation, triangle)
     start, along = corners.reshape(-1, 2), (np.roll(corners, -1, axis=1) - corners).reshape(-1, 2)
@@ -74,7 +80,7 @@ def _mouths(navigation: Navigation, area: int, origin: tuple[float, float]) -> N
     nearest, own = (start + share.clip(0, 1) * along)[is_open], own[is_open]
     order = np.argsort(-np.hypot(*(nearest - origin).T), kind="stable")
     mouths = np.tile(np.array(origin, float), (int(navigation.ways.total), 1))
-    mouths[own[order]] = nearest[order]  # the last one stands
+    mouths[own[order]] = nearest[order]  # the nearest is written last
     return mouths
 
 
@@ -86,7 +92,7 @@ def _corners(navigation: Navigation, triangle: NDArray) -> NDArray[np.float64]:
 def _points(
     navigation: Navigation, area: int, rooms: NDArray, count: int, random: Generator
 ) -> tuple[NDArray, NDArray]:
-    """Evenly over the area's triangles, each with its part."""
+    """Random points, spread evenly over the area's triangles. Returns their parts and positions."""
     part, triangle = _triangles(navigation, area)
     kept = rooms[navigation.passages.room[triangle]]
     corners = _corners(navigation, triangle[kept])
@@ -100,7 +106,7 @@ def _points(
 
 
 def _clear_of_openings(plan: Plan, floor: int, xy: NDArray) -> NDArray[np.bool_]:
-    """Nobody means to stand in a doorway, unless the area has little else."""
+    """Which points lie outside the doorways. If few do, all count, as the area has little else."""
     lines = [each.line for each in plan.doors if each.floor == floor]
     lines += [each.line for each in plan.landings if each.floor == floor]
     lines += [each.edge for each in plan.seams if each.level == floor]
@@ -112,7 +118,7 @@ def _clear_of_openings(plan: Plan, floor: int, xy: NDArray) -> NDArray[np.bool_]
 
 
 def _triangles(navigation: Navigation, area: int) -> tuple[NDArray, NDArray]:
-    """The area's triangles in order, after the part of each."""
+    """The part of each of the area's triangles, and those triangles in ascending order."""
     seeds, ways = navigation.seeds, navigation.ways
     way = np.arange(ways.total).repeat(np.diff(seeds.start))
     own = np.flatnonzero((ways.area[way] == area) & (seeds.edge < 0))
@@ -123,6 +129,7 @@ def _triangles(navigation: Navigation, area: int) -> tuple[NDArray, NDArray]:
 def _off_the_edge(
     navigation: Navigation, area: int, part: NDArray, xy: NDArray
 ) -> tuple[NDArray, NDArray, NDArray]:
+    """Moves spots MARGIN in from the area's edge, unless that takes them into another room."""
     place = navigation.plan.stay_areas[area]
     cores = shapely.get_parts(place.area.buffer(-MARGIN, join_style="mitre"))
     points = shapely.points(xy)

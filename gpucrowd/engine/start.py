@@ -1,4 +1,4 @@
-"""Where people come onto the plan, and who would have no way off it."""
+"""Finds where people come onto the plan, and refuses a run in which someone has no way out."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,10 @@ _NAMED = 5
 
 
 def starting_points(people: Population, navigation: Navigation) -> tuple[NDArray, NDArray]:
-    """Off the walls, and a few millimetres apart where they coincide: a force needs a direction."""
+    """People's positions, moved off the walls and off one another.
+
+    Those who coincide are set a few millimetres apart, since a force needs a direction.
+    """
     x, y = navigation.off_the_walls(people.floor, people.x, people.y)
     spot = np.column_stack([x, y]).view(np.int64).ravel()
     if np.diff(np.sort(spot)).all():  # a plain sort is many times as fast as the one below
@@ -31,7 +34,7 @@ def starting_points(people: Population, navigation: Navigation) -> tuple[NDArray
 
 
 def refuse_trapped(scene: Scene, people: Population, parties: Parties) -> None:
-    """Names those who cannot walk their journey, or have no route to their exit or a refuge."""
+    """Raises an InputError that names those who cannot walk their journey or reach safety."""
     trapped = np.flatnonzero(parties.trapped)
     if not len(trapped):
         return

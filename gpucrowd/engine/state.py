@@ -1,10 +1,16 @@
-"""All that the kernels read and write. Both back ends see each record as a C struct.
+"""Declares the `World`: all that the kernels read and write.
 
-People on the plan stand in *slots*, sorted by cell. A *person* is an index into the Population.
+Both back ends see each record as a C struct.
+
+A *person* is an index into the Population. People who are on the plan also have a *slot*, an index
+into the arrays that are sorted by grid cell. In the kernels `w` is the world, `i` and `j` are
+slots, and `step` is the number of the present step. engine/schedule.py defines an *update* and a
+*cycle*, and navigation/records.py the *ways* and *goals*.
 
 A field of a slot or a person is declared here alone. It starts at 0, or at the value in its
 `Annotated`, or from the field of `People` that has its name. The sort, the entry from sources, the
-CUDA struct and the checkpoint follow from that.
+CUDA struct and the checkpoint follow from that. The names of the fields that change are keys in
+stored checkpoints, so they must not be renamed: see engine/snapshot.py.
 """
 
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
@@ -42,46 +48,49 @@ else:
 
 
 class Motion(NamedTuple):
-    """What neighbours see change. A step reads one copy and writes the other."""
+    """The fields of a slot that change in a step and that neighbours read.
+
+    A step reads the copy `World.now` and writes `World.next`.
+    """
 
     x: NDArray[np.float32]
     y: NDArray[np.float32]
     vx: NDArray[np.float32]
     vy: NDArray[np.float32]
-    ex: NDArray[np.float32]  # the heading; zero while they stand
+    ex: NDArray[np.float32]  # the unit heading; zero while they stand
     ey: NDArray[np.float32]
     impatience: NDArray[np.float32]  # from 0 to 1
 
 
 class Body(NamedTuple):
-    """The rest of a slot. A sort reads one copy and writes the other."""
+    """The other fields of a slot. A sort reads `World.body` and writes `World.spare`."""
 
     person: NDArray[np.int32]
     floor: NDArray[np.int32]
     target: Annotated[NDArray[np.int32], -1]  # the goal: see Goals
     focus: NDArray[np.int32]  # the slot of the companion to heed; one's own if there is none
     radius: NDArray[np.float32]
-    speed: NDArray[np.float32]
-    delay: NDArray[np.float32]  # they stand until then; it is put off to wait for companions
+    speed: NDArray[np.float32]  # the free speed on the level
+    delay: NDArray[np.float32]  # they stand until this time, which grows for each wait
     beyond: NDArray[np.float32]  # the distance walked since leaving; 0 while inside
-    pull: NDArray[np.float32]  # λ to the group's centre; 0 for the centre itself
-    comfort: NDArray[np.float32]  # no pull within this distance
+    pull: NDArray[np.float32]  # λ, the tie to the group's centre; 0 for the centre itself
+    comfort: NDArray[np.float32]  # the centre does not pull within this distance
     veer: NDArray[np.float32]  # the sine of the turn to the left of the route, to avoid others
     haste: NDArray[np.float32]  # the share by which they outdo the speed that the time gap allows
     lag: NDArray[np.float32]  # from 0 to 1: the tie to companions who are ahead, or have left
     strain: NDArray[np.float32]  # from 0 to 1: how long they have been at a standstill
-    way: Annotated[NDArray[np.int32], UNDECIDED]  # by which to leave the region
+    way: Annotated[NDArray[np.int32], UNDECIDED]  # by which they will leave their region
     # As of the moment when the heading was last found:
-    triangle: Annotated[NDArray[np.int32], -1]
+    triangle: Annotated[NDArray[np.int32], -1]  # of the mesh
     remaining: NDArray[np.float32]  # the distance to the way; -1 inside an exit's area
     free: NDArray[np.float32]  # the free speed here; 0 before setting off
     course_x: NDArray[np.float32]  # the direction through the gap just ahead, or else of the path
     course_y: NDArray[np.float32]
-    slack: NDArray[np.float32]  # how much further that heading holds
+    slack: NDArray[np.float32]  # how much further they walk before the heading is found anew
 
 
 class People(NamedTuple):
-    """What never changes, by person."""
+    """What never changes in a run, by person."""
 
     person: NDArray[np.int32]
     x: NDArray[np.float32]  # where they come onto the plan
@@ -93,47 +102,49 @@ class People(NamedTuple):
     speed_down: NDArray[np.float32]
     delay: NDArray[np.float32]  # when their group sets off
     due: NDArray[np.int32]  # the step from which a source lets them in
-    # Members of a group agree in the rest.
-    group: NDArray[np.int32]  # of Membership; -1: alone
-    slowest: NDArray[np.float32]  # the least speed
-    wish: NDArray[np.int32]  # an exit, NEAREST or QUICKEST
-    kind: NDArray[np.int32]  # of Kinds
+    # The members of a group have the same values in the fields below.
+    group: NDArray[np.int32]  # an index into Membership; -1: they choose their route alone
+    slowest: NDArray[np.float32]  # the least speed in their group
+    wish: NDArray[np.int32]  # the exit that they ask for, or NEAREST or QUICKEST
+    kind: NDArray[np.int32]  # an index into Kinds
     sees_queues: NDArray[np.int32]  # 1: their route is the quickest; 0: the shortest
 
 
 class Agents(NamedTuple):
-    """What changes, but is read too seldom to be worth sorting, by person."""
+    """What changes for each person, but is read too seldom to be worth sorting. By person."""
 
-    slot: Annotated[NDArray[np.int32], -1]  # as of the last update; -1: has yet to come
+    slot: Annotated[NDArray[np.int32], -1]  # as of the last update; -1: they have yet to come
     then: Annotated[NDArray[np.int32], -1]  # the way that they expect to take after this one
     resolved: NDArray[np.int32]  # the step until which they stand by their last switch
     followed: Annotated[NDArray[np.int32], -1]  # the last choice in History that they took
-    mark: NDArray[np.float32]  # the least Body.remaining so far, carried over from way to way
+    # The least Body.remaining so far, by which progress is judged. When they change their way, it
+    # is shifted by the difference in distance.
+    mark: NDArray[np.float32]
     waited: NDArray[np.float32]  # s that they have stood aside for their companions
     ticket: NDArray[np.int32]  # the step at which they came to the head of a gate's queue
-    permit: NDArray[np.int32]  # a gate with a max_flow that they may pass...
-    permit_ends: NDArray[np.int32]  # ...before this step
+    permit: NDArray[np.int32]  # a gate with a max_flow that they may pass
+    permit_ends: NDArray[np.int32]  # the step at which that permit expires
     boarded: NDArray[np.float32]  # above 0: they came onto their escalator with its belt
-    home_x: NDArray[np.float32]  # where they return to while they stand...
+    home_x: NDArray[np.float32]  # the point to which they return while they stand
     home_y: NDArray[np.float32]
-    home_until: NDArray[np.float32]  # ...before this time
-    yielding: Annotated[NDArray[np.float32], 1]  # how readily they then make room
+    home_until: NDArray[np.float32]  # the time from which they no longer return there
+    yielding: Annotated[NDArray[np.float32], 1]  # the factor on `making_room` until that time
 
 
 class Kinds(NamedTuple):
-    """People to whom the same ways are open."""
+    """Classes of people to whom the same ways are open. Each has its own tables of costs."""
 
     total: np.int32
-    things: np.int32  # gates, then floors
+    things: np.int32  # how many things can be avoided: the gates, then the floors
     avoided: NDArray[np.uint8]  # (kinds · things,)
     width: NDArray[np.float32]  # of the widest body
-    shortest: NDArray[np.uint8]  # they use the table without queues, which then counts blocked ways
+    shortest: NDArray[np.uint8]  # 1: they ignore queues, but still go round blocked ways
 
 
 class Membership(NamedTuple):
-    """The groups of two or more."""
+    """Who is in each group of two or more, and the ties between its members."""
 
-    total: np.int32
+    total: np.int32  # groups
     member_start: NDArray[np.int32]  # (groups + 1,) into `member`
     member: NDArray[np.int32]  # persons
     strongest: NDArray[np.float32]  # by member: the strongest tie within the group
@@ -143,29 +154,31 @@ class Membership(NamedTuple):
 
 
 class History(NamedTuple):
-    """The ways that each group has chosen, for its members to follow. Arrays of shape (groups,)."""
+    """The last ways that each group has chosen, for its members to follow. Arrays are by group."""
 
-    choices: NDArray[np.int32]  # how many so far
+    choices: NDArray[np.int32]  # how many choices it has made so far
     stirred: NDArray[np.int32]  # 1: a member has taken a new way since the last update
     way: NDArray[np.int32]  # (groups · HISTORY,): choice c stands at c % HISTORY
     stage: NDArray[np.int32]  # likewise: the stage of the journey for which it was made
 
 
 class Traffic(NamedTuple):
-    """The queues, by way."""
+    """The queue at each way. Arrays are by way, unless noted."""
 
-    passed: NDArray[np.int32]  # since the last update
+    passed: NDArray[np.int32]  # people, since the last update
     oncoming: NDArray[np.int32]  # how many are about to pass it the other way
     flow: NDArray[np.float32]  # the people/s that it passes when there is a queue
-    blocked: NDArray[np.float32]  # s: what it costs that someone stands in it
-    credit: NDArray[np.float32]  # onto an escalator: the people that its capacity has in hand
-    # The distance in cm of the nearest of those who make for it, and are:
+    blocked: NDArray[np.float32]  # s added to its cost because someone stands in it
+    credit: NDArray[np.float32]  # how many more people an escalator's capacity allows
+    # Of the people who make for it, the distance in cm of the nearest who is in each state:
     walking: Annotated[NDArray[np.int32], FAR]
     held_up: Annotated[NDArray[np.int32], FAR]
     stuck: Annotated[NDArray[np.int32], FAR]  # held up by someone who will not move
-    standing: Annotated[NDArray[np.int32], -1]  # by region: the last update that saw such a person
-    used: Annotated[NDArray[np.int32], -1]  # likewise, that saw someone make for a way of it
-    mixed: Annotated[NDArray[np.int32], -1]  # and for two of them, or for one from both sides
+    # By region, the step of the last update at which someone stood in it, at which someone made for
+    # a way out of it, and at which its people made for two ways or for one from both sides:
+    standing: Annotated[NDArray[np.int32], -1]
+    used: Annotated[NDArray[np.int32], -1]
+    mixed: Annotated[NDArray[np.int32], -1]
     # By bin of distance from a way:
     queued: NDArray[np.int32]  # those who make for it
     served_from: NDArray[np.float32]  # s until the first of them passes
@@ -173,7 +186,10 @@ class Traffic(NamedTuple):
 
 
 class Costs(NamedTuple):
-    """The seconds that routes take. Kind k has the tables 2k, without queues, and 2k + 1, with."""
+    """The seconds that routes take.
+
+    Kind k has two tables: 2k without queues, and 2k + 1 with them.
+    """
 
     exits: np.int32
     stride: np.int32  # the number of goals, rounded up to a whole EXIT_BLOCK
@@ -182,25 +198,31 @@ class Costs(NamedTuple):
     onward: NDArray[np.float32]  # (tables · inner ways · stride,): from beyond a way to each goal
     best: NDArray[np.int32]  # (tables · inner ways,): the exit for which that is least
     least: NDArray[np.float32]  # (tables · inner ways,): the time to that exit
-    news: NDArray[np.int32]  # by region: the last update that changed a way's gate or least walk
+    # By region: the step of the last update that opened or shut one of its ways, or changed the
+    # least walk from one to an exit.
+    news: NDArray[np.int32]
 
 
 class Gates(NamedTuple):
-    """The exits, then the doors."""
+    """The exits, followed by the doors. Arrays are by gate."""
 
     total: np.int32
     opens: NDArray[np.int32]  # a step, with the meaning of Gate.opens_at
     closes: NDArray[np.int32]
-    allowance: NDArray[np.float32]  # people for each sort; 0: no limit
+    allowance: NDArray[np.float32]  # people that its max_flow allows from sort to sort; 0: no limit
     credit: Annotated[NDArray[np.float32], 1]  # how many more people its max_flow allows
     passed: NDArray[np.int32]
-    charged: NDArray[np.int32]  # how many of those the credit has paid for
+    charged: NDArray[np.int32]  # how many of those have been taken off the credit
     unused: NDArray[np.float32]  # s for which someone has been free to pass, and has not
     point: NDArray[np.int32]  # its number among the service points, or -1
 
 
 class Sources(NamedTuple):
-    """Each source offers its first few people, its *candidates*, until their spots are free."""
+    """The people who have yet to come onto the plan.
+
+    The first few of each source are its *candidates*, who enter once they are due and their spots
+    are free.
+    """
 
     total: np.int32
     candidates: np.int32
@@ -214,7 +236,7 @@ class Tally(NamedTuple):
     """The results, by person unless noted. See engine.outcome.Outcome."""
 
     people: np.int32
-    interval: np.float32  # between updates
+    interval: np.float32  # s between updates
     exit: Annotated[NDArray[np.int32], -1]
     exit_time: Annotated[NDArray[np.float32], np.nan]
     entry_time: Annotated[NDArray[np.float32], np.nan]
@@ -227,25 +249,33 @@ class Tally(NamedTuple):
 class Progress(NamedTuple):
     """All that the host must read to go on with a run. Times are in steps."""
 
-    last_event: np.int32  # of the delays, the arrivals and the gates' schedules
-    patience: np.int32
+    last_event: np.int32  # when the last delay, arrival or change of a gate is due
+    patience: np.int32  # the run has stalled after so long without progress
     # The SLOTS in use, how many have LEFT, whether the run has STALLED, when someone last
     # PROGRESSED, the last update at which a gate had CHANGED, and how many are SHELTERED.
     status: NDArray[np.int32]
 
 
 class Schedule(NamedTuple):
-    """Periods in steps, each a multiple of the one before. See engine.schedule."""
+    """When the phases run.
+
+    The three periods are in steps, and each is a multiple of the one before. See
+    engine/schedule.py.
+    """
 
     sort: np.int32
     update: np.int32
-    cycle: np.int32  # of the costs and of everyone's progress
+    cycle: np.int32
     notice: np.int32  # how many steps ahead people see a segment coming
     seed: np.uint32
+    # 1: the scene has journeys, places, refuges or service points. With 0, the arrays of Journeys
+    # and Activity are empty.
     has_journeys: np.int32
 
 
 class Sorting(NamedTuple):
+    """The counting sort of the slots. A *bin* is one of the BINS strips of a grid cell."""
+
     bins: np.int32
     slots: NDArray[np.int32]  # (1,): how many are in use
     start: NDArray[np.int32]  # (bins + 2,): the first slot of each bin. Bin `bins` is the leavers'
@@ -255,16 +285,22 @@ class Sorting(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    """Linked lists, which -1 ends, and which are empty between steps. And the CPU's work list."""
+    """Working memory, which no checkpoint holds. The linked lists end with -1."""
 
-    first_waiting: NDArray[np.int32]  # by gate: a person
+    first_waiting: NDArray[np.int32]  # by gate: the first person listed by `wait_at`
     next_waiting: NDArray[np.int32]  # by person
     first_offered: NDArray[np.int32]  # by cell: a candidate
     next_offered: NDArray[np.int32]  # by candidate; -2: not offered
-    lowered: NDArray[np.int32]  # by block of a table and region: the last sweep that lowered a cost
+    # For the CPU alone, by block of a table and region: the last sweep that lowered a cost.
+    lowered: NDArray[np.int32]
 
 
 class World(NamedTuple):
+    """The whole state of one run.
+
+    The order of the three sections matters to `assembly.SHARED` and to the checkpoint.
+    """
+
     # What all runs of a plan share.
     grid: Grid
     segments: Segments
@@ -310,6 +346,12 @@ class World(NamedTuple):
 
 
 def buffer_views(world: World) -> tuple[World, ...]:
-    """The world with its copies in each order. A step flips bit 0 of the index, a sort both."""
+    """The four *views* of a world, which differ in the roles of its double buffers.
+
+    A step swaps `now` with `next`. A sort swaps those too, and `body` with `spare`. The arrays
+    never move; instead each kernel is given the view that is current. Bit 0 of a view's index says
+    that the motion is swapped and bit 1 that the bodies are, so a step flips bit 0 and a sort flips
+    both.
+    """
     moved = world._replace(now=world.next, next=world.now)
     return world, moved, *(w._replace(body=w.spare, spare=w.body) for w in (world, moved))

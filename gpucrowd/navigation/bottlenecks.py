@@ -1,7 +1,9 @@
 """Finds the narrow places of a floor, where queues can form: doorways, corridors and lanes.
 
-A bottleneck runs from a jutting corner or a jamb to the nearest point of a wall, where the free width has
-a local minimum: the circle on it holds no wall, and no more does one a little to either side.
+A *bottleneck* here is a line from a jutting corner or a jamb to the nearest point of a wall, where
+the free width has a local minimum. That is, no wall reaches into the circle that has the line as
+its diameter, or into that circle moved a little to either side. This is geometry alone: which of
+them holds up a run is for the report to say.
 """
 
 import math
@@ -15,20 +17,25 @@ from gpucrowd.navigation.nearby import Nearby
 from gpucrowd.navigation.outline import bends, ends_of
 from gpucrowd.navigation.records import OPENING, WALL
 
-# A bottleneck is up to three times as wide as the smaller obstacle beside it, within these bounds in
-# metres. So the bays between the pillars of a hall are none.
+# A bottleneck is up to _SIZES times as wide as the smaller obstacle beside it, but that limit is
+# held within these widths in metres. So the bays between the pillars of a hall are none.
 _SIZES, _BOTTLENECK_WIDTHS = 3, (3.0, 10.0)
+# m: the least and greatest width of a bottleneck at a jamb or a door, where all that matters is
+# whether a body fits.
 _SLIT, _BODY = (
     0.02,
     1.0,
-)  # m; the widths of a bottleneck at a jamb or a door, where only bodies matter
+)
 _CHUNK = 2048  # corners at a time, which bounds the list of the walls near them
 
 
 def find_bottlenecks(
     area: shapely.Geometry, rings: NDArray, rim: NDArray, min_gap: float
 ) -> NDArray:
-    """The bottlenecks' ends, with shape (n, 2, 2). `rings` and `rim` are the floor's, from `Outline`."""
+    """A floor's bottlenecks, as ends of shape (n, 2, 2).
+
+    `rings` and `rim` are from its `Outline`.
+    """
     walls = rim[rim["kind"] == WALL]
     corners = np.concatenate([rings[bends(rings) > 0], _jambs(walls)])
     jamb = corners["kind"] == OPENING  # where no gap is closed, however narrow
@@ -49,7 +56,10 @@ def find_bottlenecks(
 
 
 def bottlenecks_at_doors(area: shapely.Geometry, rings: NDArray, doors: NDArray) -> NDArray:
-    """Between a door's line and a corner close before it, as a door can be shut or avoided."""
+    """The bottlenecks between a door's line and a corner close before it.
+
+    The line counts as a wall here, because a door can be shut or avoided.
+    """
     corners = rings[bends(rings) > 0]
     near = shapely.STRtree(shapely.points(corners["a"])).query(
         shapely.linestrings(doors), "dwithin", _BODY
@@ -78,7 +88,7 @@ def _narrowest(corners: NDArray, reach: NDArray, walls: NDArray) -> tuple[NDArra
 
 
 def _within(area: shapely.Geometry, bottlenecks: NDArray) -> NDArray:
-    """Those that cross the floor, each once."""
+    """The bottlenecks that lie on the floor, without duplicates."""
     bottlenecks = bottlenecks[
         np.unique(bottlenecks.mean(axis=1).round(2), axis=0, return_index=True)[1]
     ]
@@ -107,7 +117,7 @@ def _across(
     across: NDArray,
     is_bottleneck: NDArray,
 ) -> None:
-    """For each pair of a corner and a wall near it: the vector across, and whether it is a bottleneck."""
+    """Fills in `across` and `is_bottleneck` for each pair of a corner and a wall near it."""
     for corner in range(len(corners)):
         x, y = corners[corner, 0, 0], corners[corner, 0, 1]
         ux, uy = corners[corner, 1, 0] - x, corners[corner, 1, 1] - y
@@ -123,7 +133,7 @@ def _across(
                 or dx * previous[corner, 0] + dy * previous[corner, 1] <= -0.02 * width
             ):
                 continue
-            other = blocker  # first the wall that spoilt the last one
+            other = blocker  # try first the wall that ruled out the last pair
             for _ in range(end - begin):
                 ox, oy = across[other, 0], across[other, 1]
                 # A wall that is further from the corner than this reaches none of the circles.
@@ -140,7 +150,7 @@ def _across(
 def _spoils(
     walls: NDArray, wall: int, x: float, y: float, dx: float, dy: float, width: float
 ) -> bool:
-    """Whether a wall reaches into the circle on a bottleneck with this middle, or one beside that."""
+    """Whether a wall reaches into the circle on a line with the middle (x, y), or one beside it."""
     radius = 0.495 * width
     for aside in (0.0, -0.1, 0.1):
         px, py = _to_wall(walls, wall, x - aside * dy, y + aside * dx)

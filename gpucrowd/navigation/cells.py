@@ -29,6 +29,7 @@ class Cells(NamedTuple):
 
 
 def lay_grid(outline: Outline, reach: float) -> tuple[Grid, Cells]:
+    """The grid for people who interact within `reach` metres, and its cells that touch a floor."""
     size = float(np.float32(reach + SKIN))
     # The odd fraction keeps the cells' edges off walls that are drawn at round coordinates.
     corner = shapely.total_bounds(outline.areas)[:2] - (_MARGIN + 0.0137) * size
@@ -82,7 +83,7 @@ def _is_wall_beyond(outline: Outline, segment: NDArray, seam: NDArray) -> NDArra
 
 
 def _index(keys: NDArray, floors: int) -> tuple[NDArray, NDArray, NDArray, NDArray, NDArray]:
-    """The two-level table from floor, column and row to a cell's number."""
+    """The two-level table from floor, column and row to a cell's number: five fields of `Grid`."""
     floor, column, row = split(keys)
     first = np.searchsorted(floor, np.arange(floors))
     span = [end.reduceat(v, first) for end in (np.minimum, np.maximum) for v in (column, row)]

@@ -1,4 +1,4 @@
-"""How much room people leave at corners, and how much they have between the walls."""
+"""Finds how much room people leave at corners, and how much they have between the walls."""
 
 import numpy as np
 import shapely
@@ -9,7 +9,8 @@ from gpucrowd.navigation.outline import TOLERANCE, Outline, bends, ends_of
 from gpucrowd.navigation.records import GAP, WALL
 
 CORNER_CLEARANCE = 0.6  # m; how far people try to stay from a corner or a jamb that they round
-FULL_BEND = 0.3  # rad; a wall that bends less gets less berth, or a crowd would shun a curved wall
+# Rad; a corner that bends less gets less clearance, or a crowd would shun curved walls.
+FULL_BEND = 0.3
 ROOMY = 2.0  # m; a wall further than this from a point on the rim need not be found
 
 
@@ -18,8 +19,9 @@ def corner_clearances(
 ) -> NDArray:
     """`Mesh.clearance`, `bottleneck_x` and `bottleneck_y` for some points, with shape (points, 3).
 
-    A corner's narrowest bottleneck limits its berth for those who pass through that, and any other bottleneck
-    for everyone. Openings count as bottlenecks.
+    A corner's clearance is at most half the width of a bottleneck that ends there. The narrowest
+    one limits it only for those who pass through that one, and any that lies across it for
+    everyone. Exits and the ends of flights count as bottlenecks.
     """
     rings, rim = outline.rings[floor], outline.rims[floor]
     walls, openings = rim[rim["kind"] == WALL], ends_of(rim[rim["kind"] != WALL])
@@ -34,7 +36,7 @@ def corner_clearances(
     end, point = nearby.within(bottlenecks.reshape(-1, 2), 4 * TOLERANCE)
     across = (bottlenecks[:, 1] - bottlenecks[:, 0])[end // 2] @ [1, 1j] / 2
     narrowest, order = np.zeros(len(points), complex), np.argsort(-np.abs(across), kind="stable")
-    narrowest[point[order]] = 1 / across[order].conj()  # the last one stands
+    narrowest[point[order]] = 1 / across[order].conj()  # the narrowest is written last
     other = np.abs(np.sin(np.angle(narrowest[point] / across))) > 0.5
     np.minimum.at(clearance, point[other], np.abs(across[other]))
     return np.column_stack([clearance, narrowest.real, narrowest.imag])
@@ -56,7 +58,7 @@ def wall_clearances(
     tree, found = shapely.STRtree(walls), np.full(len(points), np.inf)
 
     def measure(point: NDArray, wall: NDArray) -> NDArray:
-        """Enters the distances of these pairs, and gives the points whose wall is behind them."""
+        """Notes the distances of these pairs. Returns the points whose wall is behind the rim."""
         ends = shapely.get_coordinates(shapely.shortest_line(points[point], walls[wall]))
         to_wall = ends[1::2] - ends[::2]
         behind = (to_wall * inward[point % len(start)]).sum(axis=1) < -2 * TOLERANCE

@@ -1,8 +1,8 @@
-"""The parts into which the *sole gaps* divide a plan.
+"""Finds the *enclosures*: the parts into which the sole gaps divide a plan.
 
-A sole gap is a bottleneck that nothing leads round, such as a room's only doorway. It offers no choice,
-so it is no way. But it is where the queue stands, so people are counted there. The enclosures
-and their sole gaps make a forest.
+A *sole gap* is a bottleneck that nothing leads round, such as a room's only doorway. It offers no
+choice, so it is no way. But it is where the queue stands, so people are counted there. The
+enclosures are the nodes of a forest, and the sole gaps its edges.
 """
 
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from gpucrowd.navigation.regions import spanning_forest
 
 
 class Enclosures(NamedTuple):
-    """Each has a higher number than its parent."""
+    """The forest of enclosures. Each has a higher number than its parent."""
 
     of_triangle: NDArray[np.int32]
     of_way: NDArray[np.int32]
@@ -25,7 +25,10 @@ class Enclosures(NamedTuple):
 
 
 def enclose(mesh: Triangles, across: NDArray, sole: NDArray[np.bool_], seeds: Seeds) -> Enclosures:
-    """`across` and `sole` are by edge. A place or an exit's area lies in one enclosure."""
+    """Finds the enclosures. `across` and `sole` are by edge, as in navigation/regions.py.
+
+    All the ends of one way, such as a part of a place or an exit's area, are put in one enclosure.
+    """
     ends = np.where(seeds.edge >= 0, seeds.edge // 3, -1 - seeds.edge)
     first = ends[seeds.start[:-1]]
     joined = np.flatnonzero((across >= 0) & ~sole)

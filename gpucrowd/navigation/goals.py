@@ -1,9 +1,10 @@
-"""Gives a column of the costs to each door and each section of a place that people make for.
+"""Lists the goals: each exit, service point, door and section of a place that people make for.
 
-A waypoint is one section. Where people stay, each region's share of the place is one. But a stand
-has a region for each row of seats, which would be too many. So narrow regions hang in trees from
-the regions at which a crowd enters them, their *heads*. People are routed to the head, and follow
-the tree from there.
+Each goal has a column in the tables of costs. A waypoint is one *section*. Where people stay, each
+region's share of the place is one. But a stand has a region for each row of seats, which would be
+too many columns. So narrow regions are joined into trees, each rooted in a region at which a crowd
+enters them, its *head*. A tree is one section: people are routed to its head, and follow the tree
+from there.
 """
 
 from collections.abc import Collection
@@ -19,19 +20,23 @@ from gpucrowd.navigation.parts import are_waypoints
 from gpucrowd.navigation.records import Goals, Points, Regions, Ways
 from gpucrowd.scene.plan import Plan
 
-NARROW = 1.5  # m of Regions.breadth
+NARROW = 1.5  # m of Regions.breadth, below which a region can join a tree
 MOST_SECTIONS = 8  # a place with more narrow regions than this is reached by their heads
-TIGHT, TIGHT_COST = 0.4, 100.0  # m; a tree takes a narrower way only to save this many
+# m; a tree takes a way narrower than the first only to save the second.
+TIGHT, TIGHT_COST = 0.4, 100.0
 
 
-SIDE_ENTRY = 60.0  # s; people would rather walk so long than come to a head through a row of seats
+SIDE_ENTRY = 60.0  # s of penalty for coming to a head through a row of seats
 NO_GOAL = 1 << 30  # the `exit` of a part that is reached by a head
 
 
 def list_goals(
     plan: Plan, regions: Regions, ways: Ways, region_of: NDArray, points: Points
 ) -> tuple[Goals, Ways, NDArray[np.int32]]:
-    """With the ways, whose parts now name their goals, and the goal that leads to each part."""
+    """Returns the goals, the ways with each part's goal as its `exit`, and the goal for each part.
+
+    The last is by way, and differs from `exit` for the parts that are reached by a head.
+    """
     exits, beyond = len(plan.exits), np.where(ways.exit < 0, region_of[ways.beyond], -1)
     gate, point = list(range(exits)), np.full(exits, -1).tolist()
     finals: list[NDArray] = [np.empty(0, np.int32)] * exits
@@ -88,7 +93,7 @@ def list_goals(
 
 
 def with_doors(goals: Goals, plan: Plan, ways: Ways, gates: Collection[int]) -> Goals:
-    """With goals for each of these doors, by its number among the gates, that has none yet."""
+    """Adds two goals for each of these doors that has none yet. Doors go by their gate numbers."""
     new = np.setdiff1d(list(gates), goals.gate).astype(np.int32)
     finals = [ways.row[final] for gate in new for final in _from_each_side(plan, ways, gate)]
     new = new.repeat(2)
@@ -112,7 +117,10 @@ def _from_each_side(plan: Plan, ways: Ways, gate: int) -> tuple[NDArray, NDArray
 
 
 def link_ends(regions: Regions, ways: Ways, beyond: NDArray) -> tuple[NDArray, NDArray]:
-    """The way at which each link starts, and that at which it ends. `beyond` is a region by way."""
+    """For each link, the way at which it starts and the way at which it ends.
+
+    `beyond` is the region that each way leads into.
+    """
     way = np.arange(ways.total).repeat(np.diff(ways.link_start))
     return way, regions.way_start[beyond[way]] + np.arange(len(way)) - ways.link_start[way]
 
@@ -132,6 +140,6 @@ def _inlets(regions: Regions, ways: Ways, beyond: NDArray, plain: NDArray) -> ND
     distance = dijkstra(graph, indices=entrances, min_only=True)
     order = np.flatnonzero(plain & (distance < np.inf))
     order = order[np.argsort(-distance[order], kind="stable")]
-    inlet[beyond[order]] = order  # the last one stands
+    inlet[beyond[order]] = order  # the nearest is written last
     inlet[beyond[entrances]] = -1
     return inlet

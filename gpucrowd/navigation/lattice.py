@@ -1,4 +1,4 @@
-"""Which square cells a line passes near, and which an area covers. Both go row by row.
+"""Finds which square cells a line passes near, and which an area covers.
 
 A cell's key is floor · FLOOR + row · ROW + column, so the cells of a row have consecutive keys.
 """
@@ -63,7 +63,7 @@ def runs(start: NDArray, stop: NDArray) -> tuple[NDArray[np.int64], NDArray[np.i
 
 
 def split(keys: NDArray) -> tuple[NDArray, NDArray, NDArray]:
-    """Floors, columns and rows."""
+    """The floors, columns and rows of these keys."""
     return keys // FLOOR, keys & ROW - 1, (keys & FLOOR - 1) // ROW
 
 

@@ -15,14 +15,17 @@ _FROM_THE_WALLS = 0.25  # m that riders keep
 
 
 def ride_time(lift: Lift, height: float) -> float:
-    """From rest to rest. A short ride ends before the car has reached its speed."""
+    """The seconds that a car takes for this height, from rest to rest.
+
+    A short ride ends before the car has reached its speed.
+    """
     if abs(height) < lift.speed**2 / lift.acceleration:
         return 2 * (abs(height) / lift.acceleration) ** 0.5
     return abs(height) / lift.speed + lift.speed / lift.acceleration
 
 
 def car_height(lift: Lift, start: float, end: float, since: float) -> float:
-    """So many seconds after it has set off from the height `start`."""
+    """A car's height, `since` seconds after it has set off from the height `start` for `end`."""
     lasts = ride_time(lift, end - start)
     since, speeding = min(max(since, 0), lasts), min(lift.speed / lift.acceleration, lasts / 2)
     gaining, braking = min(since, speeding), max(since - (lasts - speeding), 0)

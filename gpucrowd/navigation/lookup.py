@@ -23,7 +23,7 @@ def in_cells(grid: Grid, x: f32, y: f32) -> tuple[f32, f32]:
 
 @inline
 def locate(grid: Grid, floor: int, x: f32, y: f32) -> tuple[int, f32, f32]:
-    """A point's cell, and its place within that, from 0 to below 1."""
+    """A point's cell, and its two coordinates within that cell, each from 0 to below 1."""
     u, v = in_cells(grid, x, y)
     column, row = np.uint32(u), np.uint32(v)
     return cell_at(grid, floor, column, row), u - f32(column), v - f32(row)
@@ -102,7 +102,10 @@ def squared_miss(mesh: Mesh, triangle: int, x: f32, y: f32) -> f32:
 
 @inline
 def triangle_beside(mesh: Mesh, cell: int, triangle: int, x: f32, y: f32, within: f32) -> int:
-    """For a point outside a triangle's region, the nearest of that region `within`; or -1."""
+    """For a point outside a triangle's region, the nearest triangle of that region; or -1.
+
+    It must be nearer than `within`.
+    """
     found, least = triangle, squared_miss(mesh, triangle, x, y)
     for entry in range(mesh.triangle_start[cell], mesh.triangle_start[cell + 1]):
         other = mesh.triangle[entry]
@@ -157,7 +160,10 @@ def in_front(ways: Ways, way: int, x: f32, y: f32) -> f32:
 
 @inline
 def is_in_view(ways: Ways, paths: Paths, way: int, bend: int, x: f32, y: f32) -> bool:
-    """Whether an inner way lies straight ahead. Its root is followed by the nodes of its ends."""
+    """Whether a path that first bends at `bend` leads straight to its inner way.
+
+    It does if that node is the way's root or one of its two ends, which are the next two nodes.
+    """
     root = paths.parent[bend]
     return root < 0 or (
         paths.parent[root] < 0 and bend <= root + 2 and in_front(ways, way, x, y) > 0
@@ -166,7 +172,7 @@ def is_in_view(ways: Ways, paths: Paths, way: int, bend: int, x: f32, y: f32) ->
 
 @inline
 def length_by(mesh: Mesh, ways: Ways, paths: Paths, way: int, bend: int, x: f32, y: f32) -> f32:
-    """The length of the path from a point by its first bend, in the sense of `Paths.distance`."""
+    """The length of the path from a point through its first bend, measured as `Paths.distance`."""
     corner = paths.corner[bend]
     dx, dy, rest = x - mesh.x[corner], y - mesh.y[corner], paths.distance[bend]
     if ways.exit[way] < 0 and is_in_view(ways, paths, way, bend, x, y):
@@ -178,10 +184,11 @@ def length_by(mesh: Mesh, ways: Ways, paths: Paths, way: int, bend: int, x: f32,
 
 @inline
 def past_the_jamb(mesh: Mesh, ways: Ways, paths: Paths, way: int, bend: int, x: f32, y: f32) -> f32:
-    """The distance to an inner way's middle if the path's only bend does not hide that; or inf.
+    """The straight distance to an inner way's middle, unless the path's only bend hides it; or inf.
 
-    `length_by` counts that bend, and so jumps where it appears. Paths round the two sides of an
-    obstacle are compared without the jump, or people would shuffle to and fro on its line.
+    `length_by` counts that bend, and so jumps at the line where the bend appears. Paths round the
+    two sides of an obstacle are compared without the jump, or people would shuffle to and fro on
+    that line.
     """
     last, corner = paths.parent[bend], paths.corner[bend]
     if ways.exit[way] >= 0 or last < 0 or not is_in_view(ways, paths, way, last, x, y):

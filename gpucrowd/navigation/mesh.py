@@ -1,4 +1,4 @@
-"""Covers the floors with triangles whose edges follow the walls, gates, seams, bottlenecks and zones."""
+"""Covers the floors with triangles that follow the walls, gates, seams, bottlenecks and zones."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -18,10 +18,11 @@ from gpucrowd.navigation.zones import slow_areas
 from gpucrowd.scene.plan import Exit, Floor, Place, Plan, Refuge, Zone
 from gpucrowd.threads import in_threads
 
+# More kinds of line: a bottleneck, and a zone's border.
 BOTTLENECK, BORDER = (
     LIFT + 1,
     LIFT + 2,
-)  # more kinds of line: a bottleneck, and the border of a zone
+)
 OPEN = LIFT + 3  # an edge that follows no line
 WAY_KINDS = (DOOR, SEAM, LIFT, BOTTLENECK, BORDER)
 
@@ -33,15 +34,17 @@ SHORT_PIECE = 0.3  # m
 
 
 class Triangles(NamedTuple):
-    """Arrays of shape (3 · triangles,), by edge as in `Mesh`, unless noted."""
+    """The mesh while it is being built. Arrays are by edge, numbered as in `Mesh`, unless noted."""
 
     place: NDArray[np.floating]  # (edges, 2): where it starts
     point: NDArray[np.int64]  # a number for that place on its floor
     twin: NDArray[np.int64]  # the same edge in the triangle beyond; -1: the floor ends
-    kind: NDArray[np.int64]  # of the line that it follows, the first in order of kinds
-    ref: NDArray[np.int64]  # as in `Segments`. A bottleneck has a number of its own
-    clearance: NDArray[np.float64]  # (edges, 3): with bottleneck_x and bottleneck_y
-    room: NDArray[np.float64]  # the widest body that can stand on it; inf if that is not in doubt
+    kind: NDArray[np.int64]  # of the line that it follows; of several, the lowest
+    ref: NDArray[np.int64]  # as in `Segments`. Each bottleneck has a number of its own
+    # (edges, 3): `Mesh.clearance`, `bottleneck_x` and `bottleneck_y`.
+    clearance: NDArray[np.float64]
+    # The widest body that can stand on it; inf where that is not measured.
+    room: NDArray[np.float64]
     floor: NDArray[np.int64]  # (triangles,)
     pace: NDArray[np.float64]  # (triangles,)
     exit_edges: NDArray[np.int64]  # (n, 2): an edge, and an exit whose line or opening it follows
@@ -65,9 +68,10 @@ class _Lines(NamedTuple):
 
 
 def components(count: int, a: NDArray, b: NDArray) -> NDArray[np.int32]:
-    """A label for each of `count` things, which those joined by a pair (a, b) share.
+    """The connected components of `count` nodes with the edges (a, b), as a label for each node.
 
-    Labels rise with their first things. scipy's would cost a millisecond on the smallest floor.
+    Labels rise with their lowest nodes. scipy's function would cost a millisecond on the smallest
+    floor.
     """
     first = np.arange(count)
     while len(a):
@@ -130,12 +134,13 @@ def _lengths(ends: NDArray) -> NDArray[np.float64]:
 
 
 def _overshot(ends: NDArray, by: float) -> NDArray:
+    """The lines lengthened at both ends, so that they surely meet what they should touch."""
     along = (ends[:, 1] - ends[:, 0]) * (by / _lengths(ends))[:, None]
     return ends + np.stack([-along, along], axis=1)
 
 
 def _in_pieces(lines: _Lines) -> _Lines:
-    """Each line as equal pieces no longer than WIDEST_WAY."""
+    """Cuts each line into equal pieces no longer than WIDEST_WAY."""
     length = _lengths(lines.ends)
     widest = np.clip(length / 8, np.where(lines.kind == BORDER, BORDER_PIECE, np.inf), WIDEST_WAY)
     pieces = np.ceil(length / (widest + 0.05)).astype(np.int64)
@@ -150,7 +155,7 @@ def _cuts(outline: Outline, floor: int, slow: dict, min_gap: float) -> _Lines:
     """The lines that cross a floor. Those that must meet a wall overshoot it."""
     rows = np.flatnonzero(outline.floor == floor)
     ends, kind, ref = outline.ends[rows], outline.segments.kind[rows], outline.segments.ref[rows]
-    once = (ends[:, 1] - ends[:, 0]) @ [1, np.pi] > 0  # these stand both ways round
+    once = (ends[:, 1] - ends[:, 0]) @ [1, np.pi] > 0  # each is listed in both directions
     gaps, doors, exits = (once & (kind == each) for each in (GAP, DOOR, EXIT))
     openings = ends[kind == OPENING].reshape(-1, 4) @ np.sqrt([2, 3, 5, 7])
     exits &= ~np.isin(ends.reshape(-1, 4) @ np.sqrt([2, 3, 5, 7]), openings)
@@ -163,7 +168,9 @@ def _cuts(outline: Outline, floor: int, slow: dict, min_gap: float) -> _Lines:
     narrower = _lengths(bottlenecks)[bottleneck] < np.minimum(
         _lengths(ends[doors])[door] - 0.02, WIDEST_BODY
     )
-    bottlenecks = np.delete(bottlenecks, bottleneck[~narrower], axis=0)  # the door stands for these
+    bottlenecks = np.delete(
+        bottlenecks, bottleneck[~narrower], axis=0
+    )  # the door's own way replaces these
     if doors.any():
         at_doors = bottlenecks_at_doors(outline.areas[floor], outline.rings[floor], ends[doors])
         bottlenecks = np.concatenate([bottlenecks, at_doors])
@@ -180,9 +187,10 @@ def _cuts(outline: Outline, floor: int, slow: dict, min_gap: float) -> _Lines:
 
 
 def _around(area: shapely.Geometry, floor: Floor, cuts: _Lines) -> _Lines:
-    """The outline of a place or refuge, which makes no way.
+    """The outline of a place or refuge, as lines for the mesh to follow. They make no ways.
 
-    Where it follows a wall or another cut it is left out, or it would split that into slivers.
+    Where the outline follows a wall or another cut it is left out, or it would split that into
+    slivers.
     """
     ends = edges_of(area.simplify(GRID).boundary)
     others = shapely.STRtree(shapely.linestrings([*edges_of(floor.area.boundary), *cuts.ends]))
@@ -194,7 +202,11 @@ def _around(area: shapely.Geometry, floor: Floor, cuts: _Lines) -> _Lines:
 
 
 def _rim(rim: NDArray, cuts: list[NDArray]) -> _Lines:
-    """The boundary. A seam is broken where a line meets it on its far side, as on its own."""
+    """A floor's boundary, as lines.
+
+    A seam is also broken wherever a cut of the floor beyond meets it, so that both floors have the
+    same pieces.
+    """
     seams = []
     for seam in rim[rim["kind"] == SEAM]:
         along = seam["b"] - seam["a"]
@@ -217,6 +229,7 @@ def _areas(place: NDArray) -> NDArray[np.float64]:
 
 
 def _cover(plan: Plan, outline: Outline, floor: int, lines: _Lines, slow: dict) -> Triangles:
+    """Triangulates one floor along these lines, and labels each edge with the line it follows."""
     # Two sums for one corner differ in their last bits, and must not round to either side of a tie.
     strokes = lines.ends.round(7)
     noded = edges_of(shapely.union_all(shapely.linestrings(strokes), grid_size=GRID))
@@ -251,12 +264,12 @@ def _cover(plan: Plan, outline: Outline, floor: int, lines: _Lines, slow: dict) 
     exit_edges = np.stack([edge[leaves], lines.ref[line[leaves]]], axis=1)
     kind, ref = np.where(twin < 0, WALL, OPEN), np.zeros(len(twin), np.int64)
     order = np.flatnonzero(~np.isin(lines.kind[line], (EXIT, LINE)))
-    order = order[np.argsort(-lines.kind[line[order]], kind="stable")]  # the last one stands
+    order = order[np.argsort(-lines.kind[line[order]], kind="stable")]  # the lowest is written last
     kind[edge[order]], ref[edge[order]] = lines.kind[line[order]], lines.ref[line[order]]
 
     narrow = lines.ends[np.isin(lines.kind, (BOTTLENECK, DOOR))]
     room, doubtful = np.full(len(twin), np.inf), np.isin(kind[fixed], (OPENING, DOOR, SEAM, BORDER))
-    # A whole bottleneck is its own room. A piece that another line cuts off may lie close to a wall.
+    # A whole bottleneck has its own width of room. A piece of one may lie close to a wall.
     doubtful |= (kind[fixed] == BOTTLENECK) & (
         bool(slow) | (np.hypot(*(end - start).T) < SHORT_PIECE)
     )

@@ -47,7 +47,10 @@ STAIR_COST = 2.0  # people take about twice as long for a metre of stairs
 
 
 class Navigation:
-    """Depends on the plan and the model alone, and no run changes it. So runs can share it."""
+    """All that is worked out from the plan and the model alone.
+
+    No run changes it, so runs share it.
+    """
 
     def __init__(self, scene: Scene) -> None:
         self.plan = plan = scene.plan
@@ -118,7 +121,7 @@ class Navigation:
         return found
 
     def off_the_walls(self, floor: NDArray, x: NDArray, y: NDArray) -> tuple[NDArray, NDArray]:
-        """The points as float32, those that touch a wall moved out to CLEARANCE."""
+        """The points as float32. Those that touch a wall are moved out to CLEARANCE."""
         x, y = x.astype(np.float32), y.astype(np.float32)
         _push_out(ByAddress(self.grid), ByAddress(self.segments), floor, x, y)
         return x, y
@@ -142,6 +145,7 @@ class Navigation:
         return lifts.floor[lift], x[lift], y[lift]
 
     def _tolls(self, ways: Ways) -> NDArray[np.float32]:
+        """`Ways.toll`: the time of a service, a lift's ride, or a stopped escalator's climb."""
         points, lifts, toll = self.points, self.lifts, np.zeros(ways.total, np.float32)
         each, lift = points.mean.copy(), points.lift[points.lift >= 0]
         # One rider's time: the car comes and opens, shuts, goes back and opens again.
@@ -157,7 +161,10 @@ class Navigation:
 
 
 def _check_cover(scene: Scene, outline: Outline, mesh: Triangles) -> None:
-    """A hole in the mesh would send people round floor that is there, and nothing would show it."""
+    """Raises an error unless the triangles cover each floor.
+
+    A hole in the mesh would send people round floor that is there, and nothing would show it.
+    """
     covered = np.bincount(mesh.floor, mesh.area, len(outline.areas))
     missed = np.abs(covered - shapely.area(outline.areas)) > GRID * shapely.length(outline.areas)
     if missed.any():
@@ -215,9 +222,10 @@ def _reordered(mesh: Triangles, order: NDArray, number: NDArray) -> Triangles:
 
 
 def _slowness(plan: Plan, floor: Floor) -> float:
-    """The seconds that a metre takes. A flight is timed toward the exit nearest in height.
+    """The seconds that routes count for a metre of this floor.
 
-    An escalator takes no effort, so people count it as a walk on the level.
+    A flight is timed in the direction of the exit that is nearest in height. An escalator takes no
+    effort, so people count it as a walk on the level.
     """
     if floor.belt:
         return 1 / WALKING_SPEED

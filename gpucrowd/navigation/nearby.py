@@ -28,7 +28,7 @@ class Nearby:
 
 
 def distances(points: NDArray, ends: NDArray) -> NDArray[np.float64]:
-    """From each point to its own line."""
+    """The distance from each point to the line of the same index."""
     (x, y), (ax, ay), (bx, by) = points.T, ends[:, 0].T, ends[:, 1].T
     dx, dy = bx - ax, by - ay
     squared, along = dx * dx + dy * dy, (x - ax) * dx + (y - ay) * dy

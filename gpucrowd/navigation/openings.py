@@ -1,7 +1,7 @@
-"""The openings at which people are counted, and the one that each way belongs to.
+"""Lists the openings at which people are counted, and the one that each way belongs to.
 
 The *named* openings come first: the exits, the doors, the flights and the lifts' cars, in the
-plan's order. Then come the *gaps*, which are the narrow places that have no name: first those that
+plan's order. Then come the *gaps*, which are the bottlenecks that have no name: first those that
 are ways, and then the sole gaps of navigation/enclosures.py. The regions of slow zones come last.
 They are listed as gaps with no width, and only their queues are counted.
 """
@@ -20,11 +20,11 @@ from gpucrowd.navigation.records import Openings, Regions, Ways
 from gpucrowd.scene.plan import Plan
 
 DOORWAY = 1.0  # m; a bottleneck so near a named opening, and about as wide, is a part of it
-_ABOUT = 0.85
+_ABOUT = 0.85  # the share of an opening's width that counts as about as wide
 
 
 class Gaps(NamedTuple):
-    """Arrays of shape (gaps,)."""
+    """Where each gap is, and how wide. Arrays are by gap."""
 
     floor: NDArray[np.int32]
     x: NDArray[np.float32]
@@ -42,7 +42,7 @@ def list_openings(
     ways: Ways,
     seeds: Seeds,
 ) -> tuple[Openings, Gaps]:
-    """`region_of` is by triangle. `across` and `sole` are by edge, as in navigation/regions.py."""
+    """Lists the openings. `region_of` is by triangle, and `across` and `sole` are by edge."""
     gates, levels = len(plan.exits) + len(plan.doors), plan.level_count
     named, floor = gates + len(plan.floors) - levels, regions.floor[ways.region]
     flight = np.where(ways.flight >= 0, ways.flight, floor)  # also for those who are on it
@@ -95,7 +95,7 @@ def list_openings(
 def _slow_zones(
     regions: Regions, ways: Ways, region_of: NDArray, nameless: NDArray[np.bool_]
 ) -> tuple[NDArray, NDArray, tuple[NDArray, ...]]:
-    """The ways into and out of slow regions, the number of each one's, and those as `Gaps`."""
+    """The ways into and out of slow regions, each one's region, and those regions as `Gaps`."""
     here, there = ways.region, region_of[ways.beyond]
     borders = np.flatnonzero(
         nameless & (ways.exit < 0) & (regions.pace[here] != regions.pace[there])

@@ -30,6 +30,8 @@ _ROW = np.dtype(
 
 
 class Outline(NamedTuple):
+    """A plan's floors and segments. A *row* is a segment as a record of the dtype `_ROW`."""
+
     areas: list[shapely.Geometry]  # for each floor, simplified
     segments: Segments
     floor: NDArray[np.int32]  # for each segment
@@ -67,7 +69,7 @@ def trace_outline(plan: Plan, min_gap: float) -> Outline:
         exits = rim[rim["kind"] == OPENING]
         exits["kind"] = EXIT
         parts += [rim[rim["kind"] != SEAM], exits]
-    for number, landing in enumerate(plan.landings):  # only now, as they stay walls for bodies
+    for number, landing in enumerate(plan.landings):  # added last, as bodies see them as walls
         if not landing.is_discharge:
             breaks[landing.floor].append((edges_of(landing.line)[0], LIFT, number))
     for floor in {landing.floor for landing in plan.landings}:
@@ -84,7 +86,7 @@ def trace_outline(plan: Plan, min_gap: float) -> Outline:
 
 
 def closed_gaps(area: shapely.Geometry, min_gap: float) -> tuple[shapely.Geometry, NDArray]:
-    """One floor as `trace_outline` sees it: simplified, and the ends of the lines across gaps."""
+    """One floor as `trace_outline` sees it: its simplified area, and the lines across its gaps."""
     area = _simplified(area)
     return area, _narrow_gaps(area, _boundary(area, 0), min_gap)
 
@@ -150,7 +152,10 @@ def _boundary(area: shapely.Geometry, floor: int) -> NDArray:
 
 
 def _break_up(walls: NDArray, breaks: list[tuple[NDArray, int, int]]) -> NDArray:
-    """The stretches of the boundary that seams and exits take, then the walls that are left."""
+    """Cuts a boundary at the `breaks`.
+
+    Returns the pieces that they take, then the walls that are left.
+    """
     u, length = _unit(walls["b"] - walls["a"])
     taken = defaultdict(list)
     for edge, kind, ref in breaks:
@@ -183,7 +188,10 @@ def _break_up(walls: NDArray, breaks: list[tuple[NDArray, int, int]]) -> NDArray
 
 
 def _fill(stretches: list[list], length: float) -> list[list]:
-    """[low, high, kind, ref] for a whole edge: like stretches joined, and wall between the rest."""
+    """Covers a whole edge with [low, high, kind, ref] pieces.
+
+    Adjoining stretches of one kind and ref are joined, and what lies between the stretches is wall.
+    """
     filled: list[list] = []
     reached = 0.0
     for low, high, *what in sorted(stretches):

@@ -12,7 +12,7 @@ _MARGIN = 0.02  # of a cell: people can stand a little outside the mesh, at a se
 
 
 def overlay(grid: Grid, place: NDArray, floor: NDArray) -> tuple[NDArray, NDArray]:
-    """`Mesh.triangle_start` and `Mesh.triangle`."""
+    """Lists the triangles that touch each cell, as `Mesh.triangle_start` and `Mesh.triangle`."""
     corners = ((place - (grid.x0, grid.y0)) / grid.size).reshape(-1, 3, 2)
     count, scratch = np.zeros(len(grid.on_floor) + 1, np.int32), np.empty((2, 8, 2))
     _scan(ByAddress(grid), corners, floor, count, np.empty(0, np.int32), scratch)
@@ -26,7 +26,10 @@ def overlay(grid: Grid, place: NDArray, floor: NDArray) -> tuple[NDArray, NDArra
 def _scan(
     grid: Grid, corners: NDArray, floor: NDArray, at: NDArray, listed: NDArray, scratch: NDArray
 ) -> None:
-    """Counts each cell's triangles in `at`, and enters them there in `listed` if that has room."""
+    """Counts each cell's triangles in `at`.
+
+    Unless `listed` is empty, it also writes each triangle to `listed` at that count.
+    """
     strip, spare = scratch[0], scratch[1]
     for t in range(len(corners)):
         triangle = corners[t]
@@ -45,6 +48,7 @@ def _scan(
 
 @inline
 def extent(polygon: NDArray, size: int, axis: int) -> tuple[int, int]:
+    """The first and last cell that a polygon touches along an axis."""
     low, high = 1e9, -1.0
     for k in range(size):
         low, high = min(low, polygon[k, axis]), max(high, polygon[k, axis])
@@ -55,7 +59,7 @@ def extent(polygon: NDArray, size: int, axis: int) -> tuple[int, int]:
 def clip(
     polygon: NDArray, size: int, axis: int, low: float, high: float, spare: NDArray, out: NDArray
 ) -> int:
-    """Writes the part of a convex polygon that lies between two lines, and gives its size."""
+    """Writes to `out` the part of a convex polygon between two lines, and returns its size."""
     for source, target, bound, sign in ((polygon, spare, low, 1.0), (spare, out, high, -1.0)):
         kept = 0
         for k in range(size):

@@ -17,9 +17,12 @@ NEARLY_CONVEX = 0.02  # m² that a part's hull may have beyond the part
 
 
 class Parts(NamedTuple):
-    """Arrays by part, and then by seed. See `paths.Seeds`."""
+    """The parts, and the seeds at which paths to them end: see `paths.Seeds`.
 
-    area: NDArray[np.int64]  # a place, or after those a refuge
+    The last two arrays are by seed, and the others by part.
+    """
+
+    area: NDArray[np.int64]  # a place or, after the places, a refuge
     region: NDArray[np.int64]
     middle: NDArray[np.float64]  # (parts, 2)
     half: NDArray[np.float64]
@@ -28,7 +31,7 @@ class Parts(NamedTuple):
 
 
 def are_waypoints(plan: Plan) -> NDArray[np.bool_]:
-    """For the places, followed by the refuges."""
+    """Whether each of the places, followed by the refuges, is one where nobody stays."""
     return np.array([each.stay == 0 for each in plan.places] + [False] * len(plan.refuges), bool)
 
 
@@ -67,7 +70,7 @@ def _is_convex(corners: NDArray) -> bool:
 
 
 def _convex_parts(mesh: Triangles, triangles: NDArray, corners: NDArray) -> NDArray[np.int64]:
-    """For each triangle, the index of one in its part.
+    """Joins triangles into convex parts. Each one's label is the index of one in its part.
 
     Neighbours are joined across the longest edges first, if the whole stays convex (after Hertel
     and Mehlhorn 1983).

@@ -1,9 +1,9 @@
-"""Spreads funnels from each way over the triangles of its region, nearest first.
+"""Finds the shortest paths to each way, by spreading funnels over its region, nearest first.
 
-A triangle keeps a funnel only if that shortens the path from one of its corners, the middles of its
-edges or its centre. So it holds one for each side on which an obstacle is worth passing. Whatever
-is kept is a real path, along which the distance falls: people can be led neither into a wall nor
-round in a circle.
+`records.Paths` defines a funnel. A triangle keeps one only if it shortens the path from one of the
+triangle's corners, the middles of its edges or its centre. So the triangle holds one for each side
+on which an obstacle is worth passing. Whatever is kept is a real path, along which the distance
+falls: people can be led neither into a wall nor round in a circle.
 """
 
 from typing import NamedTuple
@@ -31,9 +31,9 @@ class Seeds(NamedTuple):
 
 
 class _Work(NamedTuple):
-    """Room for the search from one way."""
+    """Working memory for the search from one way."""
 
-    # An offer is a funnel on its way: the edge that it looks through, and its two nodes.
+    # An *offer* is a funnel that waits to be tried: the edge that it looks through, and its nodes.
     edge: NDArray[np.int32]
     left: NDArray[np.int32]
     right: NDArray[np.int32]
@@ -55,7 +55,7 @@ def trace_paths(
     longest, used = np.zeros(ways.total, f32), np.zeros(3, np.int64)
     room = int(sizes.sum() + 3 * len(seeds.edge))
     best, found = np.empty(sizes.max(initial=0) * _COUNT, f32), np.empty(_COUNT, f32)
-    while used[0] < ways.total:  # it stops where the arrays are full
+    while used[0] < ways.total:  # `_trace` returns early when the arrays are full
         room += room // 2 + 64
         paths = Paths._make([first, start, *(np.pad(a, (0, room - len(a))) for a in paths[2:])])
         edge, left, right, kept = np.empty((4, 2 * room), np.int32)
@@ -76,7 +76,10 @@ def trace_paths(
 def link_lengths(
     mesh: Mesh, ways: Ways, paths: Paths, way_start: NDArray, x: NDArray, y: NDArray
 ) -> None:
-    """Fills in `ways.link`, from where each way comes out. Turning straight back is no link."""
+    """Fills in `ways.link`, from the point (x, y) at which each way comes out.
+
+    The link that turns straight back is infinite.
+    """
     for way in range(ways.total):
         for link in range(ways.link_start[way], ways.link_start[way + 1]):
             beyond = ways.beyond[way]
@@ -98,7 +101,11 @@ def _trace(
     longest: NDArray,
     used: NDArray,
 ) -> None:
-    """Goes on from the numbers of ways, funnels and nodes in `used`, and updates those."""
+    """Traces the paths to one way after another, until all are done or the arrays are full.
+
+    `used` holds the numbers of ways, funnels and nodes that are done, and is updated after each
+    way.
+    """
     heap, kept, best, found = work.heap, work.kept, work.best, work.found
     for way in range(used[0], ways.total):
         first, last = region_start[ways.region[way]], region_start[ways.region[way] + 1]
@@ -214,7 +221,10 @@ def _push(heap: NDArray, size: int, item: int) -> int:
 
 @inline
 def _pop(heap: NDArray, size: int) -> int:
-    """Sinks the hole to a leaf, which needs no unpredictable branch, and refills it there."""
+    """Removes the heap's least item, and returns the new size.
+
+    The hole is sunk to a leaf, which needs no unpredictable branch, and is refilled there.
+    """
     size -= 1
     at = 0
     while 2 * at + 2 <= size:

@@ -27,7 +27,11 @@ _TURNS = np.exp(1j * np.radians([0, 20, -20, 45, -45, 70, -70, 90, -90]))
 
 
 def points_of(plan: Plan) -> Points:
-    """An exit is its own goal. Those of the other points follow the exits, two for each door."""
+    """The service points, with their goals and lines.
+
+    An exit is its own goal. The goals of the other points follow the exits, two for each door and
+    one for each landing.
+    """
     gates = {id(gate): number for number, gate in enumerate((*plan.exits, *plan.doors))}
     rows: list[dict[str, Any]] = []
     lines, goal = [], len(plan.exits)
@@ -64,7 +68,10 @@ def _timing(plan: Plan, point: Exit | Door | Landing) -> dict[str, float]:
 
 
 def _frame(plan: Plan, point: Exit | Door | Landing) -> tuple[NDArray, NDArray, float]:
-    """An exit is taken by its longest straight side: one that people walk up to, if it has any."""
+    """A point's middle, normal and half width.
+
+    An exit is taken by its longest straight side: one that people walk up to, if it has any.
+    """
     if not isinstance(point, Exit):
         return door_frame(point.line)
     sides = shapely.linestrings(edges_of(point.openings if point.lines.is_empty else point.lines))
@@ -75,15 +82,17 @@ def _frame(plan: Plan, point: Exit | Door | Landing) -> tuple[NDArray, NDArray, 
 
 @dataclass
 class _Line:
+    """A queue's line while it is being laid. Points and directions are complex numbers."""
+
     point: Exit | Door | Landing
     normal: complex
     spots: list[complex]
     half: float
-    turned: complex = field(default=1)  # its present direction, over the normal
+    turned: complex = field(default=1)  # its present direction, divided by the normal
 
 
 def _lay(plan: Plan, floor: int, lines: list[_Line]) -> None:
-    """Lengthens the lines of a floor in turn, so that none cuts another off."""
+    """Lengthens the lines of a floor by one spot each in turn, so that none cuts another off."""
     area = plan.floors[floor].area
     shapely.prepare(area)
     walls = shapely.STRtree(shapely.linestrings(edges_of(area.boundary)))

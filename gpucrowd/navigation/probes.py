@@ -62,7 +62,7 @@ class Squares(NamedTuple):
 def lay_probes(
     plan: Plan, outline: Outline, grid: Grid, cells: Cells, corners: NDArray, floor: NDArray
 ) -> tuple[Probes, Squares]:
-    """`corners` and `floor` are those of the mesh's triangles. A lift's car gets no probes."""
+    """Lays probes on every floor but the lifts' cars. `corners` and `floor` are the mesh's."""
     spacing = max(SPACING, math.sqrt(shapely.area(outline.areas).sum() / MOST_PROBES))
     lattice = Lattice(*first_corner(plan, outline, spacing * PATCH_SIDE), spacing * PATCH_SIDE)
     rings = np.concatenate(
@@ -108,7 +108,11 @@ def scales_of(plan: Plan) -> NDArray[np.int32]:
 
 
 def first_corner(plan: Plan, outline: Outline, size: float) -> tuple[float, float]:
-    """Whole patches from the first exit, so that a change to a far wall moves no probe."""
+    """The origin of the probes' lattice.
+
+    It lies a whole number of patches from the first exit, so that a change to a far wall moves no
+    probe.
+    """
     exit = plan.exits[0]
     anchor = shapely.total_bounds([exit.openings, exit.lines, exit.area])[:2] - 0.0137
     low = shapely.total_bounds(outline.areas)[:2] - 2 * DENSITY_RADIUS
@@ -119,7 +123,7 @@ def first_corner(plan: Plan, outline: Outline, size: float) -> tuple[float, floa
 def _bins_near(
     grid: Grid, cells: Cells, floor: NDArray, west: NDArray, south: NDArray, size: float
 ) -> tuple[NDArray, NDArray, NDArray]:
-    """`Probes.row_start`, `first_bin` and `end_bin`."""
+    """The sort's bins near each patch, as `Probes.row_start`, `first_bin` and `end_bin`."""
     reach = np.array([[-DENSITY_RADIUS], [size + DENSITY_RADIUS]])
     low, high = ((south + reach - grid.y0) / grid.size).astype(np.int64).clip(0)
     row, patch = runs(low, high + 1)
@@ -135,7 +139,7 @@ def _bins_near(
 
 
 def _walls_near(outline: Outline, lattice: Lattice, keys: NDArray) -> tuple[NDArray, NDArray]:
-    """`Probes.wall_start` and `wall`."""
+    """The walls that can hide people from each patch, as `Probes.wall_start` and `wall`."""
     walls = np.flatnonzero(np.isin(outline.segments.kind, (WALL, OPENING, SEAM)))
     near, line = lattice.near(outline.ends[walls], outline.floor[walls], DENSITY_RADIUS)
     patch = np.searchsorted(keys, near).clip(max=len(keys) - 1)
@@ -158,7 +162,7 @@ def _cut(
     largest: NDArray,
     scratch: NDArray,
 ) -> None:
-    """The share of each square that is floor, and the centroid of its largest piece within it."""
+    """Fills in the share of each square that is floor, and its largest piece's centroid (u, v)."""
     strip, piece, spare = scratch[0], scratch[1], scratch[2]
     for t in range(len(corners)):
         low, high = extent(corners[t], 3, 1)
@@ -199,7 +203,7 @@ def _first_at_least(keys: NDArray, key: int) -> int:
 
 @jit(_nrt=False)
 def _weigh(probes: Probes, segments: Segments, dx: NDArray, dy: NDArray, near: NDArray) -> None:
-    """Fills in `per_area`, by rays. `near` is room for 1 / the length of each."""
+    """Fills in `per_area`, by casting rays. `near` is working memory for 1 / each ray's length."""
     open_floor, per_radius = np.pi * DENSITY_RADIUS**2 / 3, np.float32(1 / DENSITY_RADIUS)
     for probe in range(probes.total * PATCH):
         first, end = probes.wall_start[probe // PATCH], probes.wall_start[probe // PATCH + 1]

@@ -1,7 +1,7 @@
-"""What can be reached from where at all, whatever the queues.
+"""Finds what can be reached from where at all, whatever the queues.
 
-This is asked of *rooms*, which are regions that are also cut at the narrow places that offer no
-choice. Routes need no way there, but a wheelchair may not fit.
+This works on *rooms*, which are the regions cut further at the bottlenecks that offer no choice.
+Routes need no way at such a bottleneck, but a wheelchair may not fit through it.
 """
 
 import math
@@ -25,15 +25,18 @@ class Passages(NamedTuple):
     room: NDArray[np.int32]  # (triangles,)
     floor: NDArray[np.int32]  # (rooms,)
     start: NDArray[np.int32]
-    end: NDArray[np.int32]  # the same, for an exit or a part of a place
-    way: NDArray[np.int32]  # -1: it is none
+    end: NDArray[np.int32]  # equal to `start` for an exit or a part of a place
+    way: NDArray[np.int32]  # -1: a bottleneck that is no way
     clear: NDArray[np.float32]
 
 
 def find_passages(
     mesh: Triangles, bottlenecks: NDArray[np.bool_], ways: Ways, seeds: Seeds
 ) -> Passages:
-    """`bottlenecks` are the edges of the narrow places that are no ways."""
+    """Finds the rooms and their passages.
+
+    `bottlenecks` marks the edges of those that are no ways.
+    """
     room = faces(mesh.twin, (mesh.kind == OPEN) & ~bottlenecks)
     floor = np.zeros(room.max(initial=-1) + 1, np.int32)
     floor[room] = mesh.floor
@@ -70,9 +73,9 @@ def open_ways(plan: Plan, ways: Ways, terrain: Terrain, avoided: NDArray) -> NDA
 
 
 class Reach:
-    """For those who may take the `usable` ways, fit no gap under `width`, and keep off some floors.
+    """Reachability for people who may take the `usable` ways, and fit no gap under `width`.
 
-    The masks that it takes and gives are by room, and those of ways by way.
+    They keep off the `barred` floors. Sets of rooms and of ways are boolean masks.
     """
 
     def __init__(
@@ -101,7 +104,7 @@ class Reach:
 
     @cached_property
     def component(self) -> NDArray[np.int32]:
-        """A label for each room. Rooms share it if each can be reached from the other."""
+        """The strongly connected component of each room: rooms that can all reach one another."""
         graph = csr_array((np.ones(len(self._steps[0])), self._steps), (self.rooms,) * 2)
         return connected_components(graph, connection="strong")[1]
 

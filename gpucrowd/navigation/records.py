@@ -1,4 +1,8 @@
-"""The plan as the kernels read it. CUDA gets each record as a struct of the same name."""
+"""The plan as the kernels read it. CUDA gets each record as a struct of the same name.
+
+A *floor* is a level, a flight or a lift's car. A *seam* is the edge at which a flight meets a
+level, and a *gate* is an exit or a door. docs/routes.md explains regions and ways.
+"""
 
 from typing import NamedTuple
 
@@ -17,8 +21,8 @@ LIFT = 7  # the lift's door `ref`, of Plan.landings. Routes see it, and bodies s
 
 BLOCK = 16  # cells along a block's side
 BINS = 4  # a cell is sorted in this many strips along x, which shortens the rows to search
-SKIN = 0.15  # a cell is this much wider than the model's range, so that a sort lasts some steps
-CLEARANCE = 0.04  # how near a person's centre may come to a wall
+SKIN = 0.15  # m by which a cell is wider than the model's range, so that a sort lasts some steps
+CLEARANCE = 0.04  # m; how near a person's centre may come to a wall
 ARRIVED = -1  # in place of a funnel's nodes: the triangle lies inside the exit's area
 WALKING_SPEED = 1.34  # m/s on the level, at which ways are timed (Weidmann 1993)
 BOARDING_GAP = 0.25  # s between two who step onto an escalator (Gnendiger et al. 2023: 0.15-0.30)
@@ -26,7 +30,7 @@ QUEUE_PITCH = 0.25  # m between the points of a queue's line
 BIN_SCALE = 4.0  # a queue is counted in bins of distance, and bin b starts at b² / BIN_SCALE metres
 DENSITY_RADIUS = 1.25  # m round a probe, within which people count toward its density
 PATCH_SIDE, PATCH = 4, 16  # probes along a patch's side, and in all
-FRUIN_WALKWAY, FRUIN_STAIR, FRUIN_QUEUE = range(3)  # his scales of the level of service
+FRUIN_WALKWAY, FRUIN_STAIR, FRUIN_QUEUE = range(3)  # Fruin's three scales
 
 
 class Grid(NamedTuple):
@@ -76,10 +80,10 @@ class Terrain(NamedTuple):
     stepped: NDArray[np.uint8]
     speed_up: NDArray[np.float32]  # 0: not set
     speed_down: NDArray[np.float32]
-    escalators: np.int32  # how many of the floors are
-    belt_x: NDArray[np.float32]  # an escalator's horizontal velocity...
+    escalators: np.int32  # how many of the floors are escalators
+    belt_x: NDArray[np.float32]  # an escalator's horizontal velocity
     belt_y: NDArray[np.float32]
-    stops_at: NDArray[np.float32]  # ...until this time. It is 0 for the other floors
+    stops_at: NDArray[np.float32]  # when it stops; 0 for the other floors
 
 
 class Zones(NamedTuple):
@@ -107,7 +111,7 @@ class Mesh(NamedTuple):
     ux: NDArray[np.float32]  # the edge's direction
     uy: NDArray[np.float32]
     clearance: NDArray[np.float32]  # how far from the corner people try to stay as they round it
-    # The narrowest bottleneck at the corner, as a vector of length 1 / the berth that it leaves room for.
+    # The narrowest bottleneck at the corner, as a vector along it of length 2 / its width.
     bottleneck_x: NDArray[np.float32]
     bottleneck_y: NDArray[np.float32]
     region: NDArray[np.int32]  # (triangles,)
@@ -127,21 +131,23 @@ class Regions(NamedTuple):
 
 
 class Ways(NamedTuple):
-    """The ways out of the regions, each in one direction. Arrays of shape (ways,), unless noted.
+    """The ways out of the regions, each in one direction. Arrays are by way, unless noted.
 
-    An *inner* way is one edge of the mesh: a door, a bottleneck, the end of a flight, a zone's border or
-    a lift's door. The others are the pieces of the exits, and the parts of the places and refuges.
+    An *inner* way is one edge of the mesh: a door, a bottleneck, the end of a flight, a zone's
+    border or a lift's door. The others are the pieces of the exits, and the parts of the places and
+    refuges. A *link* is the walk from an inner way to one of the ways of the region beyond it.
     """
 
     total: np.int32
-    inner: np.int32
+    inner: np.int32  # how many are inner ways
     region: NDArray[np.int32]  # which it leads out of
     exit: NDArray[np.int32]  # the goal that it ends at, as in `Goals`; -1 for an inner way
-    area: NDArray[np.int32]  # the place, or after those the refuge, that it is a part of; or -1
+    # The place or, after the places, the refuge that it is a part of; or -1.
+    area: NDArray[np.int32]
     point: NDArray[np.int32]  # the service point that it belongs to, or -1
     gate: NDArray[np.int32]  # the exit or the door that it belongs to, or -1
     flight: NDArray[np.int32]  # the floor of the flight or car that it leads onto, or -1
-    escalator: NDArray[np.int32]  # the floor of the one that it leads onto or off, or -1
+    escalator: NDArray[np.int32]  # the floor of the escalator that it leads onto or off, or -1
     toll: NDArray[np.float32]  # s: a service, a lift's ride, or the climb of a stopped escalator
     x: NDArray[np.float32]  # its middle
     y: NDArray[np.float32]
@@ -152,8 +158,8 @@ class Ways(NamedTuple):
     capacity: NDArray[np.float32]  # the people/s that it is expected to pass
     back: NDArray[np.int32]  # the same way in the other direction, or -1
     beyond: NDArray[np.int32]  # the triangle that it leads into, or -1
-    row: NDArray[np.int32]  # an inner way's number among those, from the exits outward; or -1
-    of_row: NDArray[np.int32]  # (inner,)
+    row: NDArray[np.int32]  # an inner way's row in the costs, from the exits outward; or -1
+    of_row: NDArray[np.int32]  # (inner,): the way of each row
     bin_start: NDArray[np.int32]  # (ways + 1,) into the bins of the queues
     link_start: NDArray[np.int32]  # (ways + 1,) into `link`
     link: NDArray[np.float32]  # the distance from an inner way to each way of the region beyond
@@ -177,7 +183,10 @@ class Goals(NamedTuple):
 
 
 class Points(NamedTuple):
-    """Where people queue in line, in the order of Plan.service_points. Each has two sides."""
+    """The service points, where people queue in line, in the order of Plan.service_points.
+
+    Each has two sides.
+    """
 
     total: np.int32
     gate: NDArray[np.int32]  # or -1
@@ -198,7 +207,7 @@ class Points(NamedTuple):
 
 
 class Lifts(NamedTuple):
-    """As in `Plan.lifts`."""
+    """The lifts, in the order of `Plan.lifts`."""
 
     total: np.int32
     point_start: NDArray[np.int32]  # (lifts + 1,): the service points of each are consecutive
@@ -229,7 +238,7 @@ class Paths(NamedTuple):
     triangle behind that edge joins one of the two (Lee and Preparata 1984).
     """
 
-    first: NDArray[np.int32]  # (ways,): plus a triangle of its region, an index into `funnel_start`
+    first: NDArray[np.int32]  # (ways,): add a triangle of its region to index `funnel_start`
     funnel_start: NDArray[np.int32]  # into `left` and `right`
     left: NDArray[np.int32]  # (funnels,): a node, or ARRIVED
     right: NDArray[np.int32]
@@ -248,7 +257,7 @@ class Probes(NamedTuple):
     per_metre: np.float32  # 1 / their spacing
     west: NDArray[np.float32]  # by patch
     south: NDArray[np.float32]
-    scale: NDArray[np.int32]  # by patch: Fruin's for those who walk there
+    scale: NDArray[np.int32]  # by patch: Fruin's scale for those who walk there
     bound: NDArray[np.float32]  # for each scale, the densities at which the levels B to F begin
     row_start: NDArray[np.int32]  # (patches + 1,) into `first_bin` and `end_bin`
     first_bin: NDArray[np.int32]  # the runs of the sort's bins that can hold people near a patch
@@ -261,14 +270,14 @@ class Probes(NamedTuple):
 
 
 class Openings(NamedTuple):
-    """See navigation/openings.py."""
+    """Where people are counted. See navigation/openings.py."""
 
     total: np.int32
-    named: np.int32
-    first_sole: np.int32
-    levels: np.int32  # the floors that are no flights or cars
+    named: np.int32  # how many are named
+    first_sole: np.int32  # the number of the first sole gap
+    levels: np.int32  # how many floors are levels, and not flights or cars
     of_way: NDArray[np.int32]  # the opening for which those who make for each way wait; or -1
     enclosure: NDArray[np.int32]  # by triangle: see navigation/enclosures.py
     enclosure_of_way: NDArray[np.int32]
     parent: NDArray[np.int32]  # by enclosure; or -1
-    sole_gap: NDArray[np.int32]  # the opening between it and its parent
+    sole_gap: NDArray[np.int32]  # by enclosure: the opening between it and its parent

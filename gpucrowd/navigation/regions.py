@@ -18,19 +18,20 @@ from gpucrowd.navigation.mesh import (
 )
 from gpucrowd.navigation.records import LIFT
 
-DOORWAY = 1.5  # m; two bottlenecks in a row that are nearer than this, or than their width, are one
-# The paths of a region take its triangles times its ways. A region past both of these is halved.
+DOORWAY = 1.5  # m; two bottlenecks in a row are one if nearer than this, or than their width
+# A region's paths take memory for its triangles times its ways. It is halved if that product
+# exceeds the first of these, and its triangles the second.
 LARGEST_REGION, FEWEST_TRIANGLES = 500_000, 512
 
 
 class Division(NamedTuple):
     kind: NDArray[np.int64]  # by edge, with OPEN for a bottleneck that needs no way
-    sole: NDArray[np.bool_]  # by edge: it is such a bottleneck because nothing leads round it
+    sole: NDArray[np.bool_]  # by edge: it needs no way because nothing leads round it
     region: NDArray[np.int32]  # by triangle
 
 
 def divide(mesh: Triangles, across: NDArray) -> Division:
-    """`across` is, for each edge, the triangle that people reach by crossing it, or -1."""
+    """Finds the regions. `across` is the triangle beyond each edge, or -1."""
     kind = mesh.kind.copy()
     sole, wider = (
         np.isin(mesh.ref, each) & (kind == BOTTLENECK)
@@ -46,7 +47,11 @@ def divide(mesh: Triangles, across: NDArray) -> Division:
 
 
 def _needless_bottlenecks(mesh: Triangles, across: NDArray) -> list[NDArray[np.int64]]:
-    """Those that offer no choice, as nothing leads round them, and the wider face of a doorway."""
+    """The numbers of the bottlenecks that need no way, as two arrays.
+
+    The first has those that offer no choice, as nothing leads round them. The second has the wider
+    of the two faces of a doorway.
+    """
     face = faces(mesh.twin, mesh.kind == OPEN)
     edges = np.flatnonzero(np.isin(mesh.kind, WAY_KINDS) & (across >= 0))
     here, there = face[edges // 3], face[across[edges]]
@@ -63,7 +68,7 @@ def _needless_bottlenecks(mesh: Triangles, across: NDArray) -> list[NDArray[np.i
     apart = np.linalg.norm(np.diff(start + end, axis=1)[:, 0], axis=1) / 2
     area, widest = np.bincount(face, mesh.area)[plain], width.max(axis=1)
     doorway = (apart < np.maximum(widest, DOORWAY)) & (area <= 1.5 * widest * apart)
-    # Of two equals a door or a seam stays, or else the bottleneck with the lower number.
+    # Of two equally wide faces, a door or a seam stays, or else the one with the lower number.
     rank = np.rint(width * 100) + np.where(mesh.kind[pairs] == BOTTLENECK, 2, 0)
     rank += np.where(mesh.kind[pairs] == BORDER, np.inf, mesh.ref[pairs] / (len(across) + 1e4))
     wider = pairs[np.arange(len(pairs)), rank.argmax(axis=1)][doorway]
@@ -87,8 +92,8 @@ def spanning_forest(count: int, a: NDArray, b: NDArray) -> tuple[NDArray, NDArra
 def _bridges(count: int, a: NDArray, b: NDArray) -> NDArray[np.bool_]:
     """Whether each edge (a, b) of a graph lies on no cycle (Pritchard and Thurimella 2011).
 
-    Each edge outside a spanning tree gets random bits, and each in it the XOR of those that span
-    it. That is zero for a bridge alone.
+    Each edge outside a spanning tree gets random bits. Each edge in the tree gets the XOR of the
+    outside edges whose cycles run through it, which is zero only for a bridge.
     """
     order, parent = spanning_forest(count, a, b)
     child = np.where(parent[a] == b, a, np.where(parent[b] == a, b, -1))

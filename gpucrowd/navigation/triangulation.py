@@ -25,7 +25,10 @@ class Triangulation(NamedTuple):
 
 
 def triangulate(points: NDArray[np.int64], edges: NDArray[np.int64]) -> Triangulation:
-    """`points` are distinct, with shape (n, 2). `edges` are pairs of them, of which none cross."""
+    """Triangulates distinct `points` of shape (n, 2).
+
+    The `edges` to keep are pairs that do not cross.
+    """
     low, span = points.min(axis=0), int(np.ptp(points, axis=0).max()) + 1
     x, y = np.concatenate([points, low + span * np.array([[-2, -2], [7, -2], [-2, 7]])]).T.copy()
     size = 6 * len(points) + 3
@@ -38,7 +41,10 @@ def triangulate(points: NDArray[np.int64], edges: NDArray[np.int64]) -> Triangul
 
 
 def _insertion_order(points: NDArray, span: int) -> NDArray[np.int64]:
-    """Random rounds that double in size, each along a winding path (Amenta, Choi and Rote 2003)."""
+    """An order of random rounds that double in size, each along a winding path.
+
+    This is the biased randomised order of Amenta, Choi and Rote (2003).
+    """
     round_ = np.log2(1 + np.random.default_rng(0).permutation(len(points))).astype(np.int64)
     strip = (points[:, 1] * 2 ** (round_ / 2) / span).astype(np.int64)
     return np.lexsort((np.where(strip % 2, -points[:, 0], points[:, 0]), strip, round_))
@@ -80,7 +86,10 @@ def _turn(mesh: Triangulation, a: int, b: int, c: int) -> int:
 
 @subroutine
 def _locate(mesh: Triangulation, point: int, edge: int) -> int:
-    """A half-edge of the triangle that holds the point. Varying the turns rules out a loop."""
+    """Walks from `edge` to a half-edge of the triangle that holds the point.
+
+    The order in which it tries a triangle's edges is random, which rules out a loop.
+    """
     tried, random = 0, 1
     while tried < 3:
         if _turn(mesh, mesh.corner[edge], mesh.corner[_next(edge)], point) < 0:
@@ -161,7 +170,7 @@ def _legalise(mesh: Triangulation, stack: NDArray, size: int) -> None:
 @subroutine
 def _between(mesh: Triangulation, a: int, b: int) -> int:
     """A half-edge of the edge that joins two points."""
-    edge = mesh.leaving[min(a, b)]  # the outer corners, which have the last numbers, are not ringed
+    edge = mesh.leaving[min(a, b)]  # the lower, as no full ring surrounds an outer corner
     while mesh.corner[_next(edge)] != max(a, b):
         edge = mesh.twin[_previous(edge)]
     return edge

@@ -56,9 +56,10 @@ def list_ways(
     points: Points,
     min_gap: float,
 ) -> tuple[Ways, Seeds]:
-    """The ways in the order of their regions, without rows, bins, links and tolls.
+    """The ways in the order of their regions, and their seeds.
 
-    The `exit` of a part is for now the number of the exits plus that of its area.
+    Rows, bins, links and tolls are added later. Until `list_goals` replaces it, the `exit` of a
+    part is the number of exits plus the number of its area.
     """
     start, end = mesh.place, mesh.place[mesh.end]
     length = np.hypot(*(end - start).T)
@@ -136,7 +137,7 @@ def belt_capacity(speed: float, width: float) -> float:
 
 
 def _service_points(plan: Plan, points: Points, gate: NDArray, landing: NDArray) -> NDArray:
-    """For each way, from its gate or its lift's door."""
+    """The service point of each way, from its gate or its lift's landing; or -1."""
     of_gate = np.full(len(plan.exits) + len(plan.doors) + 1, -1)
     of_gate[points.gate[points.gate >= 0]] = np.flatnonzero(points.gate >= 0)
     of_landing = np.full(len(plan.landings) + 1, -1)
@@ -146,7 +147,7 @@ def _service_points(plan: Plan, points: Points, gate: NDArray, landing: NDArray)
 
 
 def _openings(mesh: Triangles, length: NDArray) -> tuple[NDArray, NDArray]:
-    """For each edge, a number for the opening between walls that it is part of; its clear width."""
+    """For each edge, a label for the opening between walls that it is in, and its clear width."""
     walled = np.zeros(mesh.point.max(initial=0) + 1, np.bool_)
     end, solid = mesh.point[mesh.end], np.isin(mesh.kind, (WALL, GAP))
     walled[mesh.point[solid]] = walled[end[solid]] = True
@@ -175,9 +176,10 @@ def _exit_pieces(
     clear: NDArray,
     min_gap: float,
 ) -> tuple[_Listed, NDArray, NDArray]:
-    """A way for each opening of an exit in each region, and one for its lines and its area there.
+    """The ways of the exits, the way of each of their seeds, and those seeds.
 
-    An opening narrower than `min_gap` is none. With the ways come their seeds, and each seed's way.
+    In each region an exit has a way for each opening in a wall, and one for its lines and its area.
+    An opening narrower than `min_gap` is none.
     """
     edge, exit = mesh.exit_edges.T
     within, its_exit = mesh.exit_areas.T
@@ -211,6 +213,7 @@ def _exit_pieces(
 
 
 def _ways_back(mesh: Triangles, ways: _Listed, beyond: NDArray, region: NDArray) -> NDArray:
+    """For each way, the same way in the other direction; or -1."""
     inner = np.flatnonzero(ways.edge >= 0)
     of_edge = np.full(len(mesh.twin) + 1, -1)
     of_edge[ways.edge[inner]] = inner
@@ -224,7 +227,7 @@ def _ways_back(mesh: Triangles, ways: _Listed, beyond: NDArray, region: NDArray)
 
 
 def _cramped(borders: NDArray, here: NDArray, there: NDArray, clear: NDArray) -> NDArray:
-    """A border's pieces that lie close by a wall, where a roomier one joins the same regions."""
+    """The pieces of borders that lie close by a wall, if a roomier one joins the same regions."""
     pair = np.unique([here[borders], there[borders]], axis=1, return_inverse=True)[1].ravel()
     roomiest = np.zeros(len(borders))
     np.maximum.at(roomiest, pair, clear[borders])
@@ -234,18 +237,18 @@ def _cramped(borders: NDArray, here: NDArray, there: NDArray, clear: NDArray) ->
 def _capacities(
     plan: Plan, mesh: Triangles, ways: _Listed, region: NDArray, gate: NDArray, beyond: NDArray
 ) -> NDArray:
-    """By its width, on the slower of its two sides, and within a max_flow."""
+    """Each way's people/s: its width times the flow on its slower side, up to any max_flow."""
     stepped = np.array([floor.stepped for floor in plan.floors])[mesh.floor]
     flow = np.where(stepped, STAIR_FLOW, SPECIFIC_FLOW) * mesh.pace
     own = flow[np.searchsorted(region, ways.region)]
-    width = np.maximum(ways.width, np.minimum(ways.clear, 1))  # a short piece is no bottleneck
+    width = np.maximum(ways.width, np.minimum(ways.clear, 1))  # a short piece of a wide opening
     capacity = width * np.where(beyond >= 0, np.minimum(own, flow[beyond]), own)
     limits = np.array([each.max_flow for each in (*plan.exits, *plan.doors)] + [np.inf])
     return np.minimum(capacity, limits[gate])
 
 
 def with_tables(ways: Ways, regions: Regions, region_of: NDArray, longest: NDArray) -> Ways:
-    """The ways with room for their bins and links."""
+    """The ways with room for their queues' bins and their links."""
     bins = np.sqrt(BIN_SCALE * longest).astype(np.int64) + 1
     links = np.where(ways.exit < 0, np.diff(regions.way_start)[region_of[ways.beyond]], 0)
     bin_start, link_start = (np.append(0, np.cumsum(n)).astype(np.int32) for n in (bins, links))
@@ -255,7 +258,10 @@ def with_tables(ways: Ways, regions: Regions, region_of: NDArray, longest: NDArr
 
 
 def with_rows(ways: Ways, regions: Regions, region_of: NDArray) -> Ways:
-    """The inner ways numbered from the exits outward, in which order costs spread fastest."""
+    """The ways with their rows, numbered from the exits outward.
+
+    Costs spread fastest in that order.
+    """
     way, onward = link_ends(regions, ways, region_of[ways.beyond])
     graph = csr_array((ways.link, (onward, way)), (ways.total, ways.total))
     distance = dijkstra(

@@ -39,9 +39,10 @@ def lay_zones(plan: Plan, outline: Outline, grid: Grid) -> Zones:
 
 
 def slow_areas(zones: list[Zone], outline: Outline, floor: int) -> dict[float, shapely.Geometry]:
-    """For each speed factor, rising, where routes take people to be that slow or slower.
+    """For each speed factor in rising order, the area that routes treat as that slow or slower.
 
-    The areas hold the zones, and reach a little into the walls, which their borders cross cleanly.
+    The areas contain the zones. They reach a little into the walls, so that their borders cross the
+    walls cleanly.
     """
     areas: dict[float, shapely.Geometry] = {}
     walkable, slower = outline.areas[floor], shapely.Polygon()
@@ -75,6 +76,7 @@ def _corners(outline: Outline, floor: int) -> NDArray:
 def _clear_of(
     corners: NDArray, area: shapely.Geometry, floor: shapely.Geometry
 ) -> shapely.Geometry:
+    """The area grown round each corner that its border comes near."""
     tree = shapely.STRtree(corners)
     for _ in range(MOVES):
         near = tree.query(area.boundary & floor, "dwithin", NEAR_CORNER)
@@ -86,7 +88,7 @@ def _clear_of(
 
 
 def _without_waists(area: shapely.Geometry, floor: shapely.Geometry) -> shapely.Geometry:
-    """Widened where it is too narrow to walk in, between two parts that are not."""
+    """The area widened where it is too narrow to walk in, between two parts that are not."""
     own = area & floor
     roomy = _opened(own, NARROWEST_STRIP)
     thin = shapely.get_parts(own - roomy)
@@ -96,20 +98,21 @@ def _without_waists(area: shapely.Geometry, floor: shapely.Geometry) -> shapely.
 
 
 def _with_strips(area: shapely.Geometry, floor: shapely.Geometry) -> shapely.Geometry:
+    """The area with the narrow strips between it and the walls added."""
     rest = (floor & _grown(area, 3 * NARROWEST_STRIP)) - area
     strips = (rest - _opened(rest, NARROWEST_STRIP)) & _grown(area, NARROWEST_STRIP)
     return _joined(area, strips, floor)
 
 
 def _opened(area: shapely.Geometry, width: float) -> shapely.Geometry:
-    """Without its parts that are narrower than this."""
+    """The area without its parts that are narrower than `width`."""
     return _grown(_grown(area, -width / 2), width / 2 + TOLERANCE)
 
 
 def _joined(
     area: shapely.Geometry, more: shapely.Geometry, floor: shapely.Geometry
 ) -> shapely.Geometry:
-    """With the parts of `more` that touch it on the floor, and not those behind a wall."""
+    """The area with the parts of `more` that touch it on the floor, but not those behind a wall."""
     parts, own = shapely.get_parts(more), area & floor
     shapely.prepare(own)
     parts = parts[shapely.dwithin(own, parts, TOLERANCE) & (shapely.area(parts) > 0)]

@@ -103,7 +103,7 @@ def the_sheltered_are_in_their_refuges(track):
 
 
 def journeys_are_walked_in_order(track, document):
-    """By all who have got to safety before any alarm, with no stage missed.
+    """Checks all who have got to safety before any alarm, with no stage missed.
 
     Where a place is crowded, companions may stay beside it.
     """

@@ -105,8 +105,11 @@ def cluttered(seed):
 
 
 def awkward(seed):
-    """Two storeys with what tries a navigation: gaps about a body wide, rows of round columns,
-    slanted thin walls, drawn doors, zones, ramps, wide bodies, and exits of every form."""
+    """Two storeys with all that makes routes hard to find.
+
+    They have gaps about a body wide, rows of round columns, slanted thin walls, drawn doors,
+    zones, ramps, wide bodies, and exits of every form.
+    """
     random = np.random.default_rng([seed, 1])
     length, depth = random.uniform(14, 22), random.uniform(7, 11)
     width, y = random.uniform(0.7, 2.2), random.uniform(0.3, depth - 5)

@@ -26,7 +26,7 @@ def checkpoint(*doors, exit=EAST, **tables):
 
 
 def hall(**tables):
-    """The same without the wall."""
+    """The room of `checkpoint`, without the wall."""
     return plan(box(0, 0, 14, 6), EAST, **tables)
 
 
@@ -43,7 +43,7 @@ def storeys(count=2, exit_on="L0", **tables):
 
 
 def flight(name="steps", y=0.0, width=1.2, **keys):
-    """From x = 10 on "L0" up to x = 5 on "L1"."""
+    """A flight from x = 10 on "L0" up to x = 5 on "L1"."""
     lower = {"level": "L0", "edge": [(10, y), (10, y + width)]}
     upper = {"level": "L1", "edge": [(5, y), (5, y + width)]}
     return {"name": name, "lower": lower, "upper": upper} | keys
@@ -54,7 +54,7 @@ def escalator(direction, **keys):
 
 
 def lift(levels=("L0", "L1"), **keys):
-    """In the west wall."""
+    """A lift whose doors are in the west wall."""
     doors = [{"level": level, "shape": [(0, 2.4), (0, 3.6)]} for level in levels]
     car = {"capacity": 4, "speed": 1.6, "door_time": 1.0}
     return {"name": "car", "doors": doors, "discharge": "L0"} | car | keys
@@ -65,7 +65,7 @@ def upstairs(crowd):
 
 
 def first_time(track, when):
-    """For each person; NaN if never."""
+    """For each person, the first time that `when` holds; NaN if it never does."""
     return np.where(when.any(axis=0), track.time[when.argmax(axis=0)], np.nan)
 
 
@@ -82,7 +82,7 @@ def in_place(track, number=0):
 
 
 def assert_same_outcomes(one, other):
-    """Bit for bit, with the events."""
+    """Compares two results bit for bit, with their events."""
     assert one.status == other.status
     np.testing.assert_equal(dataclasses.asdict(one.outcome), dataclasses.asdict(other.outcome))
 

@@ -14,7 +14,7 @@ CROWDING_RANGE = 1.25
 
 
 class Ways(NamedTuple):
-    """By two persons."""
+    """How people's ways relate. Arrays are by two persons, unless noted."""
 
     same: np.ndarray
     one_region: np.ndarray
@@ -315,7 +315,7 @@ class Person:
 
 
 def step(model, dt, area, exits, crowd):
-    """With an update. `exits` are open lines on the boundary, with the area on their left."""
+    """An update and a step. `exits` are lines on the boundary, with the area on their left."""
     sees, tau = sight(area, crowd.place), model.relaxation_time
     roles, walls = find_roles(model, crowd, sees), walls_of(area, exits)
     velocity, impatience = np.zeros_like(crowd.velocity), np.zeros_like(crowd.impatience)

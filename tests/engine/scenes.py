@@ -16,14 +16,14 @@ def plan(walkable, *exits, obstacles=(), **tables):
 
 
 def room(length, width, door=1.0, **tables):
-    """With a door in the middle of its east wall, which takes the keys in `exit`."""
+    """A room with a door in the middle of its east wall, which takes the keys in `exit`."""
     exit = {"shape": [(length, (width - door) / 2), (length, (width + door) / 2)]}
     exit |= tables.pop("exit", {})
     return plan(shapely.box(0, 0, length, width), exit, **tables)
 
 
 def corridor(length, width, west=None, east=None, **tables):
-    """Open at both ends. `west` and `east` hold more keys for those exits."""
+    """A corridor that is open at both ends. `west` and `east` hold more keys for those exits."""
     west = {"name": "west", "shape": [(0, 0), (0, width)]} | (west or {})
     east = {"name": "east", "shape": [(length, 0), (length, width)]} | (east or {})
     return plan(shapely.box(0, 0, length, width), west, east, **tables)

@@ -60,7 +60,7 @@ def regions_at(navigation, points, floor=0):
 
 @jit(uses=("navigation/*.py",))
 def _path_to(mesh, ways, paths, way, triangle, x, y):
-    """Only compiled code can call `path_to`."""
+    """A compiled wrapper, since only compiled code can call `path_to`."""
     length, bend = np.empty(len(way)), np.empty(len(way), np.int64)
     for i in range(len(way)):
         length[i], _, bend[i] = path_to(mesh, ways, paths, way[i], triangle[i], x[i], y[i])

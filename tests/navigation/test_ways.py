@@ -108,7 +108,7 @@ def test_a_bottleneck_is_up_to_three_times_as_wide_as_its_obstacle_within_3_and_
 def test_a_bottleneck_runs_from_wall_to_wall_and_a_disc_of_its_clear_width_fits_on_it(seed):
     navigation = cluttered(seed)
     ways, walls = navigation.ways, area_of(navigation).boundary - shapely.LineString(DOOR)
-    # Two bottlenecks that cross are ways in pieces, each with the clear width of its whole bottleneck.
+    # Two bottlenecks that cross are ways in pieces, each with the clear width of the whole.
     whole = (ways.exit < 0) & (ways.clear < 2 * ways.half + 0.003)
     ends = shapely.points(shapely.get_coordinates(lines_of(navigation)[whole]))
     assume(whole.any())

@@ -1,4 +1,7 @@
-"""What someone is about, on a journey or in a queue. The twin of kernels/activity.cuh."""
+"""Reads and changes what someone is doing on a journey or in a queue.
+
+The twin of kernels/activity.cuh.
+"""
 
 import numpy as np
 from numpy import float32 as f32
@@ -33,12 +36,16 @@ def stage_of(w: World, i: int) -> int:
 
 @inline
 def is_door(w: World, goal: int) -> bool:
-    """A door has two goals in a row: to pass it from its side 0, and from its side 1."""
+    """Whether a goal is a door.
+
+    A door has two goals in a row: to pass it from side 0 and side 1.
+    """
     return bool(w.goals.gate[goal] >= w.costs.exits)
 
 
 @inline
 def queue_goal(w: World, person: int) -> int:
+    """The goal of passing the service point at which someone queues, from their side."""
     goal = w.points.goal[w.activity.point[person]]
     return i64(goal + w.activity.side[person] if is_door(w, goal) else goal)
 
@@ -52,7 +59,10 @@ def part_of(w: World, i: int) -> int:
 
 @inline
 def is_on_the_way(w: World, i: int) -> bool:
-    """They walk, and the costs tell how far they have to go. Past a section's head they do not."""
+    """Whether slot i is walking, and the tables of costs tell how far they have to go.
+
+    The tables do not tell that beyond the head of a section: see navigation/goals.py.
+    """
     doing = doing_of(w, i)
     return doing == WALKING or (doing == NEARING and w.ways.exit[part_of(w, i)] < w.goals.total)
 
@@ -65,7 +75,10 @@ def are_at_same_stage(w: World, i: int, j: int) -> bool:
 
 @inline
 def way_inward(w: World, i: int, part: int) -> int:
-    """The next way to a part, from its region or one on the way there from its section's head."""
+    """Slot i's next way toward a part of a place; NO_WAY if they have not reached its section.
+
+    It follows `Goals.inlet` back from the part until it comes to their region.
+    """
     way, region = i64(part), w.mesh.region[w.body.triangle[i]]
     while way >= 0 and w.ways.region[way] != region:
         way = i64(w.goals.inlet[w.ways.region[way]])
@@ -74,14 +87,17 @@ def way_inward(w: World, i: int, part: int) -> int:
 
 @inline
 def halt(w: World, i: int, until: f32) -> None:
-    """In an update: they stand from now on."""
+    """Makes slot i stand until that time. It writes to `now`, so only an update may call it."""
     w.body.delay[i] = until
     w.now.ex[i] = w.now.ey[i] = w.body.free[i] = w.body.slack[i] = w.body.lag[i] = 0
 
 
 @inline
 def note_hindrance(w: World, i: int) -> bool:
-    """In an update: counts how long they have been getting on badly, and says if they are now."""
+    """Counts `Activity.hindered` up while slot i advances slowly, and down otherwise.
+
+    Returns whether they advance slowly.
+    """
     person, interval = w.body.person[i], w.tally.interval
     slow = w.now.vx[i] * w.now.ex[i] + w.now.vy[i] * w.now.ey[i] < HINDERED * w.body.free[i]
     w.activity.hindered[person] = fmax(
@@ -92,7 +108,7 @@ def note_hindrance(w: World, i: int) -> bool:
 
 @inline
 def count_served(w: World, person: int, step: int) -> None:
-    """They pass the point of their queue in this step."""
+    """Counts someone who passes the service point of their queue in this step, and their wait."""
     activity, service, point = w.activity, w.service, w.activity.point[person]
     time = f32(step) * w.model.dt
     waited = np.int32(f32(1000) * fmax(time - activity.since[person] - activity.lasts[person], 0))
@@ -106,7 +122,10 @@ def count_served(w: World, person: int, step: int) -> None:
 
 @inline
 def pass_gate(w: World, i: int, gate: int, step: int) -> None:
-    """Any door of the present stage ends it, even if they were making for another."""
+    """Notes that slot i has passed a gate, which may end their service or their stage.
+
+    Any door of the present stage ends it, even if they were making for another.
+    """
     person, journeys = w.body.person[i], w.journeys
     if w.activity.doing[person] == QUEUING and w.activity.point[person] == w.gates.point[gate]:
         count_served(w, person, step)

@@ -40,14 +40,16 @@ from gpucrowd.people.population import QUICKEST
 
 
 class Verdict(NamedTuple):
+    """The outcome of comparing a stage's legs."""
+
     leg: int  # the best; -1: none can be reached
-    gain: f32  # s that it saves over their own
-    wait: f32  # at their own
+    gain: f32  # s that it saves over the party's present leg
+    wait: f32  # s of waiting at the present leg
 
 
 @subroutine
 def goal_of(w: World, i: int, leg: int) -> int:
-    """People pass a door from the side that is nearer, however long its queue."""
+    """The goal of a leg. A door is passed from the side that is nearer, however long its queue."""
     goal, table = i64(w.journeys.goal[leg]), own_table(w, i) & ~1
     if goal < 0 or not is_door(w, goal):
         return goal
@@ -69,7 +71,10 @@ def time_of(w: World, i: int, leg: int, live: int) -> f32:
 
 @inline
 def wait_of(w: World, i: int, leg: int, walk: f32, size: int) -> f32:
-    """What the queue or the crowd there adds. A party does not wait for itself."""
+    """The seconds that the queue or the crowd at a leg's goal adds to the walk.
+
+    `size` is that of the party, which does not wait for itself.
+    """
     activity, journeys, person = w.activity, w.journeys, w.body.person[i]
     point, area = w.goals.point[journeys.goal[leg]], journeys.area[leg]
     own = size if leg == activity.leg[person] else 0
@@ -88,7 +93,10 @@ def wait_of(w: World, i: int, leg: int, walk: f32, size: int) -> f32:
 
 @subroutine
 def best_leg(w: World, i: int, size: int) -> Verdict:
-    """For a party of this size. Among legs that are about equally near, only their waits count."""
+    """The best leg of slot i's stage, for a party of this size.
+
+    Among legs that are about equally near, only their waits count.
+    """
     stage, own = i64(w.activity.stage[w.body.person[i]]), w.activity.leg[w.body.person[i]]
     end, nearest = i64(w.journeys.end[stage]), f32(np.inf)
     for leg in range(stage, end):
@@ -112,6 +120,7 @@ def best_leg(w: World, i: int, size: int) -> Verdict:
 
 @inline
 def change_leg(w: World, party: Party, i: int, size: int, step: int) -> None:
+    """Moves the party to the best leg of its stage, if that saves enough time."""
     activity, stage = w.activity, w.activity.stage[w.body.person[i]]
     leg, gain, wait = best_leg(w, i, size)
     if leg < 0 or gain <= GAIN_SECONDS + GAIN_SHARE * wait:
@@ -134,7 +143,10 @@ def change_leg(w: World, party: Party, i: int, size: int, step: int) -> None:
 
 @inline
 def change_route(w: World, party: Party, i: int, step: int) -> None:
-    """From a queue that merely lies on the way, or at one of several exits."""
+    """Takes the party out of its queue and onto another way, if that saves enough time.
+
+    This is for a queue that is no stage of its journey: one that lies on the way, or at an exit.
+    """
     activity, person, table = w.activity, w.body.person[i], own_table(w, i) | 1
     point, target, any_exit = (
         activity.point[person],
@@ -160,7 +172,11 @@ def change_route(w: World, party: Party, i: int, step: int) -> None:
 
 @inline
 def reconsider_leg(w: World, party: Party, step: int) -> None:
-    """While the whole party is still before a stage. Only the last in a queue leave it."""
+    """Now and then, lets a party look for a quicker leg or a shorter queue.
+
+    All its members must still be before the same stage and check. Only the last in a queue leave
+    it.
+    """
     activity, i, size, at_the_tail = w.activity, i64(-1), 0, False
     for member in range(party.begin, party.end):
         j = slot_at(w, party, member)

@@ -1,4 +1,7 @@
-"""Who comes up to a service point, in an update. The twin of kernels/approach.cuh."""
+"""Notes who is coming up to a service point or a place, in an update.
+
+The twin of kernels/approach.cuh.
+"""
 
 from numpy import float32 as f32
 
@@ -26,7 +29,7 @@ from gpucrowd.navigation.records import WALKING_SPEED
 
 @inline
 def served_way(w: World, i: int) -> int:
-    """Their way, or else the one that they expect next, if it belongs to a point; or -1."""
+    """Slot i's way if it belongs to a service point, or else their next way if that does; or -1."""
     way, then = i64(w.body.way[i]), i64(w.agents.then[w.body.person[i]])
     if w.ways.point[way] >= 0:
         return way
@@ -35,7 +38,7 @@ def served_way(w: World, i: int) -> int:
 
 @inline
 def distance_to(w: World, i: int, point: int, to_way: f32) -> f32:
-    """The metres to a point, for someone who is so far from their way."""
+    """The metres to a service point, for someone who is `to_way` metres from their way; or FAR."""
     ways, way, served = w.ways, i64(w.body.way[i]), served_way(w, i)
     if served >= 0 and ways.point[served] == point:
         link = ways.link_start[way] + served - ways_beyond(w, way) if served != way else i64(-1)
@@ -53,7 +56,7 @@ def distance_to(w: World, i: int, point: int, to_way: f32) -> f32:
 
 @inline
 def side_of(w: World, i: int, point: int) -> int:
-    """From which they will come to it."""
+    """The side, 0 or 1, from which slot i will come to a service point."""
     points, way = w.points, served_way(w, i)
     dx, dy = w.now.x[i] - points.x[point], w.now.y[i] - points.y[point]
     if way >= 0 and w.ways.exit[way] < 0:
@@ -63,7 +66,11 @@ def side_of(w: World, i: int, point: int) -> int:
 
 @inline
 def approach(w: World, i: int, step: int) -> bool:
-    """Counts a place's guest, or one who nears a point. True: they count in its queue alone."""
+    """Counts someone at the place or the service point that they make for.
+
+    Whoever is near enough to a point's queue is listed as its newcomer. Returns whether they must
+    be left out of their way's queue, as the point's own queue counts them.
+    """
     activity, person, time = w.activity, w.body.person[i], f32(step) * w.model.dt
     doing, leg, under_way = activity.doing[person], activity.leg[person], time >= w.body.delay[i]
     area = w.journeys.area[leg] if leg >= 0 else -1
@@ -71,7 +78,7 @@ def approach(w: World, i: int, step: int) -> bool:
         atomic_add(activity.counted, COUNTS * area + GUESTS, 1)
         atomic_add(activity.counted, COUNTS * area + STAYERS, doing == STAYING)
     if doing == NEARING and w.body.free[i] == 0:
-        w.body.slack[i] = 0  # there may be room for them now
+        w.body.slack[i] = 0  # steer anew: there may be room now
     if doing > QUEUING:
         return False
     way = served_way(w, i) if w.body.way[i] >= 0 else i64(-1)
@@ -100,6 +107,6 @@ def approach(w: World, i: int, step: int) -> bool:
         activity.next[person] = atomic_exchange(w.service.newcomer, point, person)
     elif distance < reach + APPROACHING or activity.switched[person]:
         atomic_add(w.service.coming, point, 1)
-    else:  # if a door's front had a queue of its own, its back would look quicker
+    else:  # in the way's queue too, they would make the door's far side look quicker
         return w.ways.point[w.body.way[i]] == point and w.points.gate[point] >= w.costs.exits
     return True

@@ -1,6 +1,6 @@
-"""How a party, which is a group or someone alone, picks its exit and revises its way.
+"""Lets a party, which is a group or someone alone, pick its exit and reconsider its way.
 
-The twin of kernels/choice.cu. One thread decides for a whole party.
+One thread decides for a whole party. The twin of kernels/choice.cu.
 """
 
 from typing import NamedTuple
@@ -61,12 +61,16 @@ class Party(NamedTuple):
 
 @inline
 def slot_at(w: World, party: Party, member: int) -> int:
+    """The slot of one of a party's members, or -1 if they are not on the plan."""
     return member if party.group < 0 else i64(slot_of(w, member))
 
 
 @inline
 def slot_in(w: World, party: Party, member: int) -> int:
-    """-1 for a member who has no say: one who is absent, at another stage, or not just walking."""
+    """Like `slot_at`, but also -1 for a member who has no say in the party's choice.
+
+    That is one who is at another stage, or is doing anything but WALKING.
+    """
     i = slot_at(w, party, member)
     if i < 0 or not w.schedule.has_journeys:
         return i
@@ -94,6 +98,7 @@ def must_choose(w: World, i: int, step: int) -> bool:
 
 @inline
 def choose_alone(w: World, i: int, step: int) -> None:
+    """The update's choice for slot i, if they are in no group."""
     if w.body.beyond[i] > 0 or doing_of(w, i) != WALKING:
         return
     person, anew = w.body.person[i], must_choose(w, i, step)
@@ -108,6 +113,7 @@ def choose_alone(w: World, i: int, step: int) -> None:
 
 @inline
 def choose_together(w: World, group: int, step: int) -> None:
+    """The update's choice for a group. Its members take turns at reconsidering for it."""
     begin, end = i64(w.groups.member_start[group]), i64(w.groups.member_start[group + 1])
     if w.people.group[w.groups.member[begin]] < 0:
         return  # no route serves them all
@@ -138,7 +144,7 @@ def set_target(w: World, i: int, exit: int) -> None:
 
 @subroutine
 def nearest_exit(w: World, i: int, exit: int) -> tuple[f32, int]:
-    """The time without queues to this exit, or to the nearest if it is negative; and that exit."""
+    """The time without queues to `exit`, or to the nearest if that is negative, and the exit."""
     table = own_table(w, i) & ~1
     held = weigh(w, i, table, i64(w.body.way[i]), exit if exit >= 0 else i64(w.body.target[i]))
     best = best_option(w, i, table, exit, held)
@@ -147,9 +153,10 @@ def nearest_exit(w: World, i: int, exit: int) -> tuple[f32, int]:
 
 @subroutine
 def common_exit(w: World, party: Party) -> int:
-    """The assigned exit while it can be used, or else the nearest in sum; -1 if none serves all.
+    """The party's exit: the assigned one while it can be used, or else the nearest in sum.
 
-    Those who seek the quickest count the way to their present exit as half.
+    It is -1 if no exit serves all members. Those who seek the quickest exit count the walk to their
+    present one as half.
     """
     first = party.begin
     while slot_in(w, party, first) < 0:
@@ -180,7 +187,10 @@ def common_exit(w: World, party: Party) -> int:
 
 @subroutine
 def choose_exit(w: World, party: Party, step: int) -> None:
-    """On coming onto the plan, and when a gate that matters to them has opened or shut."""
+    """Gives a party an exit and its ways.
+
+    This happens when it comes onto the plan, and when a gate that matters to it has opened or shut.
+    """
     present = False
     for member in range(party.begin, party.end):
         i = slot_in(w, party, member)
@@ -240,20 +250,29 @@ def is_hemmed_in(w: World, i: int, way: int) -> bool:
 
 @inline
 def is_worth_a_squeeze(w: World, held: Option, other: Option) -> bool:
-    """For a large gain people do work their way out through a queue, but not along a seat row."""
+    """Whether the gain is worth working one's way out through a queue.
+
+    Nobody does in a seat row.
+    """
     roomy = w.regions.breadth[w.ways.region[held.way]] > SQUEEZE_BREADTH
     return bool(roomy and held.time - other.time > SQUEEZE_GAIN)
 
 
 @inline
 def wish_of(w: World, i: int) -> int:
-    """On a journey, nothing but the present goal will do."""
+    """The exit that slot i asks for, NEAREST or QUICKEST.
+
+    On a journey, it is their present goal.
+    """
     return w.people.wish[w.body.person[i]] if stage_of(w, i) == OUTWARD else w.body.target[i]
 
 
 @subroutine
 def reconsider_way(w: World, party: Party, i: int, draw: f32, step: int) -> None:
-    """Slot i weighs its way against the others, for its party. `draw` is at random below 1."""
+    """Slot i compares its way with the others, and switches its party if that is worth it.
+
+    `draw` is a random number below 1, which thins out the looks of those who have no queue ahead.
+    """
     person, way, target = w.body.person[i], i64(w.body.way[i]), i64(w.body.target[i])
     wish, table = wish_of(w, i), own_table(w, i) | 1
     if way < 0 or w.body.free[i] == 0:
@@ -311,7 +330,7 @@ def reconsider_way(w: World, party: Party, i: int, draw: f32, step: int) -> None
 
 @inline
 def record_choice(w: World, group: int, i: int) -> None:
-    """Adds a slot's way to its group's trail."""
+    """Adds slot i's way to their group's history, for the other members to follow."""
     choice = w.history.choices[group]
     w.history.way[group * HISTORY + choice % HISTORY] = w.body.way[i]
     w.history.stage[group * HISTORY + choice % HISTORY] = stage_of(w, i)
@@ -321,8 +340,11 @@ def record_choice(w: World, group: int, i: int) -> None:
 
 @subroutine
 def keep_together(w: World, party: Party, step: int) -> None:
-    """The first member to choose a way out of a region chooses for the others."""
-    w.history.stirred[party.group] = 0  # a choice below stirs it again, for those listed before
+    """Makes members follow the ways that their companions chose, and records any new choices.
+
+    So the first member to choose a way out of a region chooses for the others.
+    """
+    w.history.stirred[party.group] = 0  # a new choice below sets it again, for earlier members
     for member in range(party.begin, party.end):
         i = slot_in(w, party, member)
         if i < 0 or w.body.way[i] < 0:

@@ -25,6 +25,7 @@ from gpucrowd.pipelines import announce
 
 Bundles = Sequence[Sequence[int]]
 
+# The files outside this folder whose changes make the cached kernels stale.
 _USES = (
     *("engine/constants.py", "engine/schedule.py", "engine/state.py", "engine/journey_state.py"),
     *("engine/measure_state.py", "model.py", "structs.py"),
@@ -62,13 +63,13 @@ def _missing(bundles: Bundles) -> Bundles:
 
 @functools.cache
 def compile_ahead() -> None:
-    """Starts the other processes, if there is work for them. They end with this one."""
+    """Starts other processes that compile, if kernels are missing. They end with this one."""
     if not (missing := _missing(_BUNDLES)):
         return
     announce()
     if _kernel(s.STEP).folder is None:
         return
-    # -P and this path: they import this very package, whatever the working folder holds.
+    # With -P and this path they import this very package, whatever the working folder holds.
     path = os.pathsep.join([*filter(None, sys.path), str(Path(__file__).parents[3])])
     for _ in range(min(numba.config.NUMBA_NUM_THREADS - 1, len(missing), _MOST_PROCESSES)):
         process = subprocess.Popen(
@@ -89,12 +90,16 @@ def others_are_compiling() -> bool:
 
 @functools.cache
 def compile_common() -> None:
-    """First the bundles that no other process has begun. Then it waits for the rest."""
+    """Compiles the bundles that no other process has begun, and then waits for the rest."""
     _compile(_BUNDLES, patient=False)
     _compile(_BUNDLES, patient=True)
 
 
 def _compile(bundles: Bundles, patient: bool) -> None:
+    """Compiles each missing bundle under its lock.
+
+    Unless `patient`, it skips those that are locked.
+    """
     if (folder := _kernel(s.STEP).folder) is None:
         return
     for bundle in _missing(bundles):

@@ -17,7 +17,11 @@ from gpucrowd.jit import i64, inline
 
 @inline
 def is_stale(w: World, table: int, step: int) -> bool:
-    """Every table is made anew when a gate has changed, and those that see people at a cycle."""
+    """Whether a table must be made anew in this update.
+
+    All must when a gate has changed. Those that count queues or blocked ways must also at the start
+    of each cycle.
+    """
     live = table % 2 == 1 or w.kinds.shortest[table // 2] != 0
     due = live and step % w.schedule.cycle == 0
     return due or w.progress.status[CHANGED] == step
@@ -25,7 +29,10 @@ def is_stale(w: World, table: int, step: int) -> bool:
 
 @inline
 def is_block_due(w: World, goal: int, step: int) -> bool:
-    """With many goals, the blocks of those past the exits take turns at the cycles."""
+    """Whether a goal's block of a stale table is renewed now.
+
+    With many goals, the blocks that hold no exit are renewed in rotation, one cycle after another.
+    """
     block = goal // EXIT_BLOCK
     always = block * EXIT_BLOCK < w.costs.exits or w.goals.total <= GOAL_ROTATION * EXIT_BLOCK
     in_turn = (block + step // w.schedule.cycle) % GOAL_ROTATION == 0
@@ -34,12 +41,16 @@ def is_block_due(w: World, goal: int, step: int) -> bool:
 
 @inline
 def ways_beyond(w: World, way: int) -> int:
-    """The first way of the region that an inner way leads into. Its links go to those in turn."""
+    """The first way of the region that an inner way leads into.
+
+    The inner way's link number k leads to that way plus k.
+    """
     return w.regions.way_start[w.mesh.region[w.ways.beyond[way]]]
 
 
 @inline
 def time_links(w: World, way: int) -> None:
+    """Times each link from a way, without and with the queue at the link's end."""
     ways, begin = w.ways, w.ways.link_start[way]
     for link in range(begin, ways.link_start[way + 1]):
         other, length = ways_beyond(w, way) + link - begin, ways.link[link]
@@ -84,6 +95,7 @@ def spread_costs(w: CpuWorld, block: int) -> None:
 
 @inline
 def find_best(w: World, table: int, row: int, step: int) -> None:
+    """Finds the quickest exit from beyond an inner way, and notes if the walk to it has changed."""
     at = table * w.ways.inner + row
     origin, best = at * i64(w.costs.stride), 0
     for exit in range(1, w.costs.exits):
@@ -97,7 +109,7 @@ def find_best(w: World, table: int, row: int, step: int) -> None:
 
 @inline
 def exit_by(w: World, table: int, way: int) -> int:
-    """The exit that is reached soonest by a way; -1 by a part of a place."""
+    """The exit that is reached soonest by a way; -1 if the way is a part of a place."""
     row = w.ways.row[way]
     return w.ways.gate[way] if row < 0 else w.costs.best[table * w.ways.inner + row]
 

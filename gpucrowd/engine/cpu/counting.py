@@ -1,6 +1,8 @@
-"""Counts who passes each opening, and who waits for it. The twin of kernels/counting.cuh.
+"""Counts who passes each opening, and who waits for it.
 
-`steps` is a time: the number of steps that have been taken by then.
+`steps` is a time: the number of steps that have been taken by then. navigation/openings.py defines
+the openings and gaps, and navigation/enclosures.py the enclosures and sole gaps. The twin of
+kernels/counting.cuh.
 """
 
 from numpy import float32 as f32
@@ -14,7 +16,10 @@ from gpucrowd.jit import i64, inline, subroutine
 
 @subroutine
 def count_crossing(w: World, person: int, opening: int, level: int, steps: int) -> None:
-    """From this level. All who cross in a step mark one time, so their order does not matter."""
+    """Counts someone who passes a named opening from this level.
+
+    All who cross in one step record the same time, so the order of the threads does not matter.
+    """
     crossings = w.crossings
     stream = STREAMS * opening + (crossings.set_off_on[person] != level)
     rank, shift = i64(atomic_add(crossings.passed, stream, 1)), 0
@@ -42,7 +47,7 @@ def leave_floor(w: World, person: int, floor: int, steps: int) -> None:
 
 @inline
 def toward(w: World, own: int, other: int) -> int:
-    """The next enclosure on the way from one to another."""
+    """The enclosure that comes after `own` on the way to `other`."""
     while other > own and w.openings.parent[other] != own:
         other = i64(w.openings.parent[other])
     return other if other > own else i64(w.openings.parent[own])
@@ -50,7 +55,11 @@ def toward(w: World, own: int, other: int) -> int:
 
 @subroutine
 def count_sole_gaps(w: World, person: int, reached: int, goal: int, steps: int) -> None:
-    """Those on the way to the enclosure `goal`. Whoever is jostled back does not count again."""
+    """Counts the sole gaps that someone has passed to get into the enclosure `reached`.
+
+    Only gaps on the way to the enclosure `goal` count, so whoever is jostled back is not counted
+    again.
+    """
     own = i64(w.crossings.enclosure[person])
     while own >= 0 and own != reached and own != goal:
         following = toward(w, own, reached)
@@ -84,7 +93,10 @@ def count_exit(w: World, i: int, steps: int) -> None:
 
 @inline
 def count_door(w: World, i: int, s: int, steps: int) -> None:
-    """Whoever is jostled back and forth counts once, and whoever means to go back counts again."""
+    """Counts someone who crosses segment s of a door.
+
+    Whoever is jostled back and forth counts once, and whoever means to go back counts again.
+    """
     segments, person, way = w.segments, i64(w.body.person[i]), w.body.way[i]
     last, door = w.crossings.door[person], segments.ref[s]
     if last >= 0 and segments.ref[last] == door:
@@ -99,7 +111,10 @@ def count_door(w: World, i: int, s: int, steps: int) -> None:
 
 @inline
 def count_floor_change(w: World, i: int, onto: int, steps: int) -> None:
-    """Of someone about to change floors. A flight or a lift counts those who leave its far end."""
+    """Counts someone who is about to move onto another floor.
+
+    A flight or a lift counts only those who leave it at its far end.
+    """
     person, floor, levels = i64(w.body.person[i]), i64(w.body.floor[i]), w.openings.levels
     level = i64(w.crossings.came_from[person])
     leave_floor(w, person, floor, steps)
@@ -116,7 +131,10 @@ def is_waiting(w: World, i: int, step: int) -> bool:
 
 @inline
 def count_waiting(w: World, i: int) -> None:
-    """At the first sole gap before their way, or else at that. Some borders are no opening."""
+    """Counts someone who waits at the first sole gap before their way, or else at the way.
+
+    If their way is a zone's border that is no opening, their next way stands in for it.
+    """
     openings, way, person = w.openings, w.body.way[i], w.body.person[i]
     if way < 0:
         return
@@ -131,7 +149,7 @@ def count_waiting(w: World, i: int) -> None:
 
 @inline
 def time_flow(w: World, at: int, step: int) -> None:
-    """Keeps the peak flow through a gap, in one direction."""
+    """Updates the peak flow through a gap in one direction. `at` is 2 · opening + direction."""
     queues = w.queues
     flow = f32(queues.passed[at] - queues.earlier[at]) / (f32(PEAK_UPDATES) * w.tally.interval)
     queues.peak_flow[at] = fmax(queues.peak_flow[at], flow)
@@ -141,7 +159,10 @@ def time_flow(w: World, at: int, step: int) -> None:
 
 @inline
 def count_passed(w: World, way: int, step: int) -> None:
-    """Through a gap, which has at most one way in each direction."""
+    """Adds those who have passed a way to its gap's count, if it belongs to a gap.
+
+    A gap has at most one way in each direction, so this needs no atomics.
+    """
     opening = w.openings.of_way[way]
     if w.openings.named <= opening < w.openings.first_sole and step >= w.crossings.alarm:
         at = 2 * opening + (way > w.ways.back[way])
@@ -151,6 +172,7 @@ def count_passed(w: World, way: int, step: int) -> None:
 
 @inline
 def sum_up_queue(w: World, opening: int, step: int) -> None:
+    """Adds the number who wait at an opening in this update to its statistics, and resets it."""
     if opening >= w.openings.first_sole:
         for at in range(2 * opening, 2 * opening + 2):
             time_flow(w, at, step)

@@ -1,6 +1,6 @@
-"""The density at a patch's probes, with a probe in each lane. The twin of kernels/crowding.cuh.
+"""Measures the density at a patch's probes, with a probe in each SIMD lane.
 
-See navigation/probes.py for what density is.
+navigation/probes.py defines density. The twin of kernels/crowding.cuh.
 """
 
 import numpy as np
@@ -49,7 +49,7 @@ def is_deserted(w: World, patch: int) -> bool:
 
 @inline
 def weight_of(w: World, patch: int, x: Vec, y: Vec, j: int) -> Vec:
-    """What the person in a slot counts for at these probes."""
+    """What the person in slot j adds to the density at these probes. It is 0 behind a wall."""
     segments, dx, dy = w.segments, x - w.now.x[j], y - w.now.y[j]
     near = fmax(1 - (dx * dx + dy * dy) * f32(1 / DENSITY_RADIUS**2), 0)
     first, end = w.probes.wall_start[patch], w.probes.wall_start[patch + 1]
@@ -66,9 +66,9 @@ def weight_of(w: World, patch: int, x: Vec, y: Vec, j: int) -> Vec:
 
 @inline
 def grade(w: World, patch: int, j: int, step: int) -> None:
-    """Counts someone who is under way in this patch at their level of service.
+    """Counts slot j at their level of service, if they are under way in this patch.
 
-    Those who wait on a walkway or ride an escalator are in a queue.
+    Those who wait on a walkway or ride an escalator are graded on the scale for queues.
     """
     probes = w.probes
     u = (w.now.x[j] - probes.west[patch]) * probes.per_metre
@@ -89,14 +89,17 @@ def grade(w: World, patch: int, j: int, step: int) -> None:
 
 @inline
 def share_congested(before: Vec, after: Vec) -> Vec:
-    """Of the time between two measurements, in which density is taken to change evenly."""
+    """The congested share of the time between two measurements, if density changes linearly."""
     excess, change = fmax(fmax(before, after) - CONGESTED_DENSITY, 0), fabs(after - before)
     return select(excess > change, 1, excess / fmax(change, 1e-9))
 
 
 @inline
 def measure_patch(w: World, patch: int, step: int) -> None:
-    """A patch with nobody near is left alone, and fades all at once when someone comes."""
+    """Updates the smoothed density, its peak and the congested time at a patch's probes.
+
+    A patch with nobody near is skipped, and the decay that it missed is applied when someone comes.
+    """
     probes, crowding, period = w.probes, w.crowding, DENSITY_UPDATES * w.schedule.update
     if not crowding.dense[patch] and is_deserted(w, patch):
         return

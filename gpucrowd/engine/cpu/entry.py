@@ -16,6 +16,7 @@ from gpucrowd.navigation.records import BINS
 
 @inline
 def spot_of(w: World, person: int) -> int:
+    """The grid cell in which a person of a source comes onto the plan."""
     return cell_of(w.grid, w.people.floor[person], w.people.x[person], w.people.y[person])
 
 
@@ -45,7 +46,7 @@ def offer(w: World, candidate: int, step: int) -> None:
 
 @inline
 def is_first(w: World, person: int) -> bool:
-    """Of two who are offered and would overlap, the one who was due later waits."""
+    """Whether a candidate may enter. Of two who would overlap, the one who was due later waits."""
     people, grid, cell = w.people, w.grid, spot_of(w, person)
     for row in range(grid.row_start[cell], grid.row_start[cell + 1]):
         for near in range(np.int64(grid.row_cell[row]) - 1, np.int64(grid.row_cell[row]) + 2):
@@ -64,6 +65,7 @@ def is_first(w: World, person: int) -> bool:
 
 @inline
 def enter(w: World, candidate: int, step: int) -> None:
+    """Fills a candidate's reserved slot. If they may not enter yet, it is marked as left."""
     i, person = w.sorting.slots[0] + candidate, max(w.sources.person[candidate], 0)
     copy_row(w.now, i, w.people, person)
     copy_row(w.body, i, w.people, person)
@@ -77,7 +79,7 @@ def enter(w: World, candidate: int, step: int) -> None:
 
 @inline
 def refill(w: World, source: int) -> None:
-    """Gives the places of those who have entered to the next in line, and empties the lists."""
+    """Replaces the candidates who have entered with the next in line, and empties the lists."""
     sources = w.sources
     for candidate in range(sources.candidate_start[source], sources.candidate_start[source + 1]):
         person = sources.person[candidate]
@@ -93,7 +95,11 @@ def refill(w: World, source: int) -> None:
 
 @inline
 def conclude(w: World, step: int) -> None:
-    """A run stalls when nobody has left or got on for long enough, with nothing still to come."""
+    """Updates the status that the host reads.
+
+    A run has stalled when nobody has left or made progress for long enough, and no event is still
+    to come.
+    """
     progress, status = w.progress, w.progress.status
     quiet = step - max(status[PROGRESSED], progress.last_event)
     status[STALLED] = (

@@ -1,4 +1,4 @@
-"""The pace on slopes, and how escalators carry people. The twin of kernels/escalators.cuh."""
+"""The speed on slopes, and how escalators carry people. The twin of kernels/escalators.cuh."""
 
 from typing import NamedTuple
 
@@ -25,7 +25,10 @@ def is_running(w: World, floor: int, step: int) -> bool:
 
 @inline
 def free_speed(w: World, i: int, ex: f32, ey: f32, step: int) -> f32:
-    """Horizontally. On a slope it is the level speed across, and the climbing speed along."""
+    """Slot i's horizontal free speed in the direction e.
+
+    On a slope it blends the level speed, across the slope, with the climbing speed along it.
+    """
     floor, person, level = w.body.floor[i], w.body.person[i], w.body.speed[i]
     sx, sy = w.terrain.slope_x[floor], w.terrain.slope_y[floor]
     if sx == 0 and sy == 0:
@@ -46,7 +49,7 @@ def free_speed(w: World, i: int, ex: f32, ey: f32, step: int) -> f32:
 
 @inline
 def close_up_to_board(w: World, i: int, step: int) -> None:
-    """People step onto an escalator closer together than they walk, while it has room for them."""
+    """Lets people step onto an escalator closer together than they walk, while it has room."""
     way = w.body.way[i]
     if way < 0 or w.ways.flight[way] < 0 or not is_running(w, w.ways.flight[way], step):
         return
@@ -57,7 +60,7 @@ def close_up_to_board(w: World, i: int, step: int) -> None:
 
 @inline
 def count_ride(w: World, i: int, floor: int, mx: f32, my: f32) -> None:
-    """For a move onto another floor. An escalator counts those who leave it at its other end."""
+    """Counts a ride if slot i leaves an escalator's far end, and notes how they enter `floor`."""
     terrain, person, left = w.terrain, w.body.person[i], w.body.floor[i]
     along = terrain.belt_x[left] * mx + terrain.belt_y[left] * my
     if along != 0 and along * w.agents.boarded[person] >= 0:
@@ -67,7 +70,10 @@ def count_ride(w: World, i: int, floor: int, mx: f32, my: f32) -> None:
 
 @inline
 def carry(w: World, base: int, end: int, headway: Vec, step: int) -> int:
-    """Riders move with the belt, up to whoever stands in their way. It gives their lanes' bits."""
+    """Moves an escalator's riders with its belt, up to whoever stands in their way.
+
+    Returns a bit for each of the WIDTH slots from `base` on, set for a rider.
+    """
     headways, lanes, now, after = on_stack(Headways, WIDTH), i64(0), w.now, w.next
     store(headways.way, 0, headway)
     for i in range(base, min(base + WIDTH, end)):

@@ -64,13 +64,16 @@ def cushion(p: Parameters, approach: Vec) -> Vec:
 
 @inline
 def crossing(facing: Vec) -> Vec:
-    """c: how far someone who is bound elsewhere crosses one's path, from e·eⱼ."""
+    """c: how far someone of another stream crosses one's path, from `facing` = e·eⱼ."""
     return clamp((CROSSING - facing) * (f32(1) / (CROSSING - FULLY_CROSSING)))
 
 
 @inline
 def squeezed(p: Parameters, radii: Vec, across: Vec, impatience: Vec, strain: Vec) -> Vec:
-    """The room that two people need to pass. They turn sideways, and far at a standstill."""
+    """The sum of two radii, less what people gain by turning sideways.
+
+    At a standstill they turn far.
+    """
     turned = fmax(TURNED + TURNED_IMPATIENT * impatience, 2 * strain - 1)
     return radii * (1 - p.squeeze * across * turned)
 
@@ -83,7 +86,7 @@ def passing_side(p: Parameters, against: Vec, leftward: Vec) -> Vec:
 
 @inline
 def passing_headway(p: Parameters, way: Vec, across: Vec, against: Vec) -> Vec:
-    """People count on a crosser to move on, and on an oncomer to step aside."""
+    """The headway as people judge it: they expect a crosser to move on, and an oncomer to yield."""
     return fmax(
         way * (1 + CROSSER_HEADWAY * across), p.passing_speed * p.time_gap * against * against
     )
@@ -91,7 +94,10 @@ def passing_headway(p: Parameters, way: Vec, across: Vec, against: Vec) -> Vec:
 
 @inline
 def leads(dx: Vec, dy: Vec, ex: Vec, ey: Vec) -> Mask:
-    """Whether the other is further along the sum e of both directions. Of two, only one leads."""
+    """Whether a neighbour is further along e, the sum of both directions.
+
+    Of two, only one leads.
+    """
     return dx * (ex + f32(1e-3)) + dy * (ey + f32(6e-4)) > 0  # the skew breaks exact symmetry
 
 
@@ -128,7 +134,7 @@ def elbow_room(p: Parameters, crowding: Vec) -> Vec:
 
 @inline
 def precedence(p: Parameters, lag: Vec, lagging: Vec, crowding: Vec, poise: Vec) -> Vec:
-    """Those who are behind their companions press on, and the others round them hold back."""
+    """A factor on the speed. Those behind their companions press on, and the others hold back."""
     turn = (1 + p.catching_up * lag) / (1 + p.catching_up * lagging / (0.1 + crowding))
     return turn + poise * (1 - turn)
 
@@ -142,13 +148,13 @@ def walking_speed(p: Parameters, free: Vec, way: Vec, factor: Vec) -> Vec:
 
 @inline
 def repulsion_share(p: Parameters, impatience: Vec, converging: Vec, crowding: Vec) -> Vec:
-    """The share of the repulsion that is left. The impatient close up where paths converge."""
+    """K: the share of the repulsion that is left. The impatient close up where paths converge."""
     return 1 - p.closing_up * impatience * clamp(converging / (CONVERGING * (1 + crowding)) - 1)
 
 
 @inline
 def spreading(p: Parameters, mixing: Vec) -> Vec:
-    """Among other streams, people keep to their lane."""
+    """The rate of moving sideways to where the crowd is thinner. It is less among other streams."""
     return p.spreading * (1 - LANE_SHARE * fmin(mixing, 1))
 
 
@@ -165,7 +171,7 @@ def sidestep(p: Parameters, free: Vec, speed: Vec, urge: Vec, room: Vec) -> Vec:
 
 @inline
 def desired_velocity(free: Vec, forward: Vec, left: Vec) -> tuple[Vec, Vec]:
-    """Along the route and to its left: never backwards, and never above the free speed."""
+    """u, along the heading and to its left: never backwards, and never above the free speed."""
     forward = fmin(fmax(forward, 0), free)
     scale = fmin(free / sqrt(forward * forward + left * left + TINY), 1)
     return forward * scale, left * scale
@@ -173,7 +179,7 @@ def desired_velocity(free: Vec, forward: Vec, left: Vec) -> tuple[Vec, Vec]:
 
 @inline
 def arccos(x: Vec) -> Vec:
-    """Within 7e-5 (Abramowitz and Stegun, 4.4.45)."""
+    """The arc cosine, within 7e-5 (Abramowitz and Stegun, 4.4.45)."""
     a = fmin(fabs(x), 1)
     angle = sqrt(1 - a) * (1.5707288 + a * (-0.2121144 + a * (0.0742610 - 0.0187293 * a)))
     return select(x < 0, math.pi - angle, angle)
@@ -181,7 +187,7 @@ def arccos(x: Vec) -> Vec:
 
 @inline
 def willingness(p: Parameters, room: Vec, impatience: Vec, wall: Vec, past_comfort: Vec) -> Vec:
-    """How far one holds back for a companion: not in a crush, nor in file along a wall."""
+    """W: how far one holds back for a companion. It is 0 in a crush, and in file along a wall."""
     in_file = clamp(2 - past_comfort * (f32(1) / (p.file_distance + TINY)))
     hemmed_in = clamp(3 - wall * (f32(3) / (p.file_distance + TINY)))
     return room * (1 - impatience) * (1 - in_file * hemmed_in)
@@ -219,7 +225,10 @@ def accelerate(
 
 @inline
 def lose_patience(p: Parameters, impatience: Vec, progress: Vec, free: Vec) -> Vec:
-    """It tends to 1 below a tenth of the free speed, and to 0 above three tenths."""
+    """The impatience after a step.
+
+    It tends to 1 below a tenth of the free speed, and to 0 above three tenths.
+    """
     held_up = clamp((0.3 * free - progress) / (0.2 * free + TINY))
     rate = select(p.patience > 0, p.dt / fmax(p.patience, p.dt), 0)
     return settle(impatience + rate * (held_up - impatience))

@@ -1,6 +1,6 @@
-"""Looking ahead, twice a second, for other streams and for those who stand.
+"""Lets people look ahead in each update, for other streams and for those who stand.
 
-The twin of kernels/foresight.cu. Here the people in view are first picked out WIDTH at a time.
+Here the people in view are first picked out WIDTH at a time. The twin of kernels/foresight.cu.
 """
 
 from typing import NamedTuple
@@ -60,20 +60,24 @@ class Outlook(NamedTuple):
 
 @inline
 def is_of_region(w: CpuWorld, way: int, theirs: Vec) -> Mask:
+    """Whether the way `theirs` leads out of the same region as `way`."""
     region = w.ways.region[way]
     return (theirs >= w.regions.way_start[region]) & (theirs < w.regions.way_start[region + 1])
 
 
 @inline
 def is_parting(w: CpuWorld, way: int, theirs: Vec) -> Mask:
-    """Their way is another out of the same region, or the same one from its other side."""
+    """Whether `theirs` is another way out of the same region, or `way` from its other side."""
     back = (theirs >= 0) & (theirs == w.ways.back[way])
     return back | (is_of_region(w, way, theirs) & (theirs != way))
 
 
 @inline
 def is_off_course(w: CpuWorld, i: int, j: int) -> Mask:
-    """Those who make for one gap are one stream, wherever they go after it."""
+    """Whether two people's courses differ enough for them to be of different streams.
+
+    Those who make for one gap have one course, wherever they go after it.
+    """
     x, y = w.body.course_x, w.body.course_y
     return load(x, j) * x[i] + load(y, j) * y[i] < OFF_COURSE
 
@@ -107,7 +111,7 @@ def window_of(w: CpuWorld, i: int) -> Window:
 
 @inline
 def slots_in(w: CpuWorld, floor: int, window: Window, row: int) -> tuple[int, int]:
-    """The cells of a row have consecutive numbers, so their slots are one range."""
+    """The slots in one row of a window. They are one range, as the row's cells are consecutive."""
     left, right, begin, last = window.left, window.right, i64(-1), i64(-1)
     while begin < 0 and left <= right:
         begin, left = i64(cell_at(w.grid, floor, np.uint32(left), np.uint32(row))), left + 1
@@ -125,7 +129,7 @@ def bump(x: f32) -> f32:
 
 @inline
 def urge_to_avoid(p: Parameters, ahead: f32, aside: f32, facing: f32, leftward: f32) -> f32:
-    """To the left, for someone whom one would pass closely if both went on at one speed."""
+    """The urge to veer left, from someone whom one would pass closely if both went at one speed."""
     inverse = f32(1) / sqrt((f32(1) - facing) ** 2 + leftward**2 + TINY)
     forward, left = (f32(1) - facing) * inverse, -leftward * inverse
     if ahead * forward + aside * left <= 0:
@@ -136,6 +140,7 @@ def urge_to_avoid(p: Parameters, ahead: f32, aside: f32, facing: f32, leftward: 
 
 @inline
 def add_to_outlook(w: CpuWorld, so_far: Outlook, i: int, j: int, own: bool, step: int) -> Outlook:
+    """Adds slot j to slot i's outlook, if they are in sight. `own` says that j is of i's stream."""
     now, (avoiding, crossers, against, along) = w.now, so_far
     dx, dy, ex, ey = now.x[j] - now.x[i], now.y[j] - now.y[i], now.ex[i], now.ey[i]
     distance, aside = sqrt(dx * dx + dy * dy), dy * ex - dx * ey
@@ -155,7 +160,11 @@ def add_to_outlook(w: CpuWorld, so_far: Outlook, i: int, j: int, own: bool, step
 
 @inline
 def look_ahead(w: CpuWorld, i: int, step: int) -> None:
-    """First at the others. Then, if oncomers may outnumber it, at one's own stream."""
+    """Sets slot i's veer and haste.
+
+    A first pass sums over other streams and those who stand. A second sums over their own stream,
+    and is needed only if oncomers may outnumber that.
+    """
     p, now, way, window = w.model, w.now, w.body.way[i], window_of(w, i)
     x, y, ex, ey = now.x[i], now.y[i], now.ex[i], now.ey[i]
     outlook = Outlook(f32(0), f32(0), f32(0), f32(0))

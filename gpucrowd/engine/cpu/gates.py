@@ -18,12 +18,13 @@ def is_shut(gates: Gates, gate: int, step: int) -> bool:
 
 @inline
 def will_open(gates: Gates, gate: int, step: int) -> bool:
-    """Of a gate that is shut."""
+    """Whether a gate that is shut will open later."""
     return step < gates.opens[gate] != gates.closes[gate]
 
 
 @inline
 def admits(w: World, gate: int, person: int, step: int) -> bool:
+    """Whether a gate lets someone pass now, by its schedule, its service and its max_flow."""
     if is_shut(w.gates, gate, step):
         return False
     if w.gates.point[gate] >= 0:
@@ -45,14 +46,16 @@ def wait_at(w: World, gate: int, i: int, step: int) -> None:
 
 @inline
 def turn_of(w: World, person: int) -> int:
+    """A key that sorts people by when they came to the head of a gate's queue, then by number."""
     return i64(w.agents.ticket[person]) << 32 | person
 
 
 @subroutine
-def meter(w: World, gate: int, step: int) -> None:
-    """A gate earns credit at its max_flow, and each whole unit admits the next in turn.
+def meter_gate(w: World, gate: int, step: int) -> None:
+    """Gives permits to pass a gate with a max_flow.
 
-    It saves up none while nobody waits, so people pass evenly.
+    The gate earns credit at that rate, and each whole unit admits the next in turn. It saves up
+    none while nobody waits, so people pass evenly.
     """
     gates, first, allowance = w.gates, w.scratch.first_waiting[gate], w.gates.allowance[gate]
     if allowance == 0:

@@ -1,4 +1,4 @@
-"""Moves values between lanes and scattered places in memory. Only kernels can call these."""
+"""Moves values between SIMD lanes and scattered places in memory. Only kernels can call these."""
 
 from typing import Any
 
@@ -42,7 +42,7 @@ def _vector(b: ir.IRBuilder, items: list[ir.Value]) -> ir.Value:
 def append(_: Any, target: Any, at: Any, mask: Any, base: Any) -> Any:
     """Writes `base` plus the number of each lane in the mask from `target[at]` on, and counts them.
 
-    It may write `base` to the rest of WIDTH places.
+    It may overwrite up to WIDTH places from `target[at]` on, so the target needs that margin.
     """
 
     def emit(context: Any, b: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
@@ -78,7 +78,7 @@ def column(_: Any, pointer: Any, at: Any, stride: Any) -> Any:
 
 @intrinsic
 def gather(_: Any, pointer: Any, indices: Any) -> Any:
-    """`pointer[indices]`: lanes from floats, and indices from 32-bit integers."""
+    """`pointer[indices]`: a Vec from floats, and indices from 32-bit integers."""
 
     def emit(context: Any, b: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
         return _vector(b, [b.load(b.gep(values[0], [at])) for at in _each_index(b, values[1])])
@@ -87,7 +87,7 @@ def gather(_: Any, pointer: Any, indices: Any) -> Any:
 
 
 def _transposed(b: ir.IRBuilder, four: list[ir.Value]) -> list[ir.Value]:
-    """Each 4 × 4 block of four vectors."""
+    """Transposes each 4 × 4 block of four vectors."""
 
     def mix(one: ir.Value, other: ir.Value, picks: list[int]) -> ir.Value:
         return shuffle(b, one, other, [k + pick for k in range(0, WIDTH, 4) for pick in picks])
@@ -101,7 +101,10 @@ def _transposed(b: ir.IRBuilder, four: list[ir.Value]) -> list[ir.Value]:
 
 @intrinsic
 def load_rows(_: Any, table: Any, indices: Any, first: Any) -> Any:
-    """Four columns of these rows of a table, from column `first` on. It beats four gathers."""
+    """Four columns of these rows of a table, from column `first` on.
+
+    It is faster than four gathers.
+    """
 
     def emit(context: Any, b: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
         table, four = b.gep(values[0], [values[2]]), []

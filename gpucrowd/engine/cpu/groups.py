@@ -1,4 +1,7 @@
-"""Groups, twice a second: who heeds whom, and who waits. The twin of kernels/groups.cu."""
+"""Decides, in each update, whom the members of a group heed and who waits for the others.
+
+The twin of kernels/groups.cu.
+"""
 
 import numpy as np
 from numpy import float32 as f32
@@ -27,14 +30,14 @@ from gpucrowd.navigation.records import BINS, WALKING_SPEED
 
 @inline
 def slot_of(w: CpuWorld, member: int) -> int:
-    """-1 for someone who has left, or has yet to come."""
+    """The slot of an entry of `Membership.member`, or -1 if they have left or have yet to come."""
     person = w.groups.member[member]
     return w.agents.slot[person] if np.isnan(w.tally.exit_time[person]) else -1
 
 
 @inline
 def tie_to(w: CpuWorld, member: int, person: int) -> f32:
-    """λ to that person, or else the member's strongest tie in the group."""
+    """λ, a member's tie to that person, or else their strongest tie in the group."""
     groups = w.groups
     for entry in range(groups.tie_start[member], groups.tie_start[member + 1]):
         if groups.tie[entry] == person:
@@ -44,7 +47,10 @@ def tie_to(w: CpuWorld, member: int, person: int) -> f32:
 
 @inline
 def assign_roles(w: CpuWorld, group: int, step: int) -> None:
-    """Members heed the centre, unless they are lost. The centre heeds the furthest of them."""
+    """Finds a group's centre, and whom each member heeds.
+
+    Members heed the centre, unless they are lost. The centre heeds the furthest of them.
+    """
     p, x, y, body = w.model, w.now.x, w.now.y, w.body
     begin, end = w.groups.member_start[group], w.groups.member_start[group + 1]
     anchor, size, sum_x, sum_y = -1, 0, f32(0), f32(0)
@@ -87,7 +93,7 @@ def assign_roles(w: CpuWorld, group: int, step: int) -> None:
 
 @inline
 def distance_to_go(w: CpuWorld, i: int) -> f32:
-    """The metres to the goal: WALKING_SPEED times the time without queues. inf: there is none."""
+    """The metres to slot i's goal, as WALKING_SPEED times the time without queues; or inf."""
     ways, way = w.ways, w.body.way[i]
     if way < 0:
         return f32(np.inf)
@@ -124,16 +130,20 @@ def has_room(w: CpuWorld, i: int, waiting: bool, step: int) -> bool:
 
 @inline
 def apart(w: CpuWorld, i: int, j: int, by_route: f32) -> f32:
-    """Routes are timed through the ways' middles, so on one floor the straight line bounds this."""
+    """How far apart two members are, given the difference in their distances to go.
+
+    Routes are timed through the ways' middles, which can overstate that. So on one floor the
+    straight line limits it.
+    """
     distance = sqrt((w.now.x[i] - w.now.x[j]) ** 2 + (w.now.y[i] - w.now.y[j]) ** 2)
     return fmin(by_route, distance) if w.body.floor[i] == w.body.floor[j] else by_route
 
 
 @inline
 def wait_for_the_last(w: CpuWorld, group: int, step: int) -> None:
-    """Those who are far ahead stand aside where there is room, and those behind press on.
+    """Makes members who are far ahead wait where there is room, and those behind press on.
 
-    Those whom a shut door has sent to different exits would never meet, so they do neither.
+    Members whom a shut door has sent to different exits would never meet, so they do neither.
     """
     p, body, time = w.model, w.body, f32(step) * w.model.dt
     begin, end = w.groups.member_start[group], w.groups.member_start[group + 1]
@@ -157,7 +167,7 @@ def wait_for_the_last(w: CpuWorld, group: int, step: int) -> None:
         if most < far < FAR:
             last, most = i, far
 
-    length = FILE_LENGTH * fmax(f32(size - 1) - RING_MEMBERS, 0)  # of a large group
+    length = FILE_LENGTH * fmax(f32(size - 1) - RING_MEMBERS, 0)  # that a large group needs
     for member in range(begin, end):
         i = i64(slot_of(w, member))
         if i < 0:

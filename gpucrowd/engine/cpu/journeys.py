@@ -1,6 +1,6 @@
 """Takes a party, which is a group or someone alone, from stage to stage of its journey.
 
-The twin of kernels/journeys.cu. One thread does this for a whole party, in each update.
+One thread does this for a whole party, in each update. The twin of kernels/journeys.cu.
 """
 
 from numpy import float32 as f32
@@ -53,7 +53,10 @@ from gpucrowd.people.population import NEAREST
 
 @inline
 def walk_on(w: World, i: int) -> None:
-    """They choose their way afresh in this update. A wait goes on, if it leads to another queue."""
+    """Sets slot i WALKING, so that they choose their way afresh in this update.
+
+    If they were queuing, the time that they have waited carries over to their next queue.
+    """
     person = w.body.person[i]
     w.activity.switched[person] = w.activity.doing[person] == QUEUING
     w.activity.doing[person], w.body.way[i], w.body.slack[i] = WALKING, UNDECIDED, 0
@@ -63,6 +66,7 @@ def walk_on(w: World, i: int) -> None:
 
 @inline
 def begin(w: World, i: int, stage: int, step: int) -> None:
+    """Starts slot i on a stage. Its leg is chosen later in this update."""
     activity, person = w.activity, w.body.person[i]
     if activity.doing[person] == STAYING:
         w.body.delay[i] = w.agents.home_until[person] = f32(step) * w.model.dt
@@ -73,7 +77,10 @@ def begin(w: World, i: int, stage: int, step: int) -> None:
 
 @inline
 def is_within(w: World, i: int, area: int) -> bool:
-    """The parts of places come last among the ways of a region."""
+    """Whether slot i's triangle lies in a place or refuge.
+
+    Only the last ways of their region are searched, since the parts of places come last.
+    """
     paths, triangle = w.paths, w.body.triangle[i]
     region = w.mesh.region[triangle]
     for way in range(w.regions.way_start[region + 1] - 1, w.regions.way_start[region] - 1, -1):
@@ -88,12 +95,16 @@ def is_within(w: World, i: int, area: int) -> bool:
 
 @inline
 def touches_part(w: World, i: int, gap: f32) -> bool:
+    """Whether slot i's body is within `gap` of the part that holds their spot."""
     return w.body.way[i] == part_of(w, i) and w.body.remaining[i] < w.body.radius[i] + gap
 
 
 @inline
 def is_beside(w: World, i: int, distance: f32, companions: int) -> bool:
-    """Whether someone who cannot get in is near enough. A wheelchair must be in its refuge."""
+    """Whether someone who cannot get in is near enough to stay.
+
+    A wheelchair must be in its refuge.
+    """
     journeys, person = w.journeys, w.body.person[i]
     leg, remaining = w.activity.leg[person], w.body.remaining[i]
     touches = touches_part(w, i, f32(0))
@@ -104,8 +115,10 @@ def is_beside(w: World, i: int, distance: f32, companions: int) -> bool:
 
 @inline
 def finds_room(w: World, person: int, place: int, step: int) -> bool:
-    """In a busy place people ask for room, and get it in the next update if there is enough for
-    all who asked. Or else the first of them does, if there is any.
+    """Whether someone may begin their stay in a place.
+
+    In a busy place they first ask for room, and get it in the next update if there is enough for
+    all who asked. Otherwise only the first of them does, if there is any.
     """
     activity, at, capacity = w.activity, COUNTS * place, w.journeys.capacity[place]
     if 0 < activity.guests[at + GUESTS] <= capacity:
@@ -123,7 +136,7 @@ def finds_room(w: World, person: int, place: int, step: int) -> bool:
 
 @inline
 def arrive(w: World, party: Party, i: int, step: int) -> None:
-    """People stay at their spot, or as near to it as the crowd lets them."""
+    """Begins slot i's stay once they are at their spot, or as near to it as the crowd lets them."""
     activity, journeys, person, time = (
         w.activity,
         w.journeys,
@@ -164,7 +177,10 @@ def arrive(w: World, party: Party, i: int, step: int) -> None:
 
 @inline
 def has_stayed(w: World, party: Party, person: int, time: f32) -> bool:
-    """A group leaves together, once its last has stayed as long."""
+    """Whether someone's stay is over.
+
+    A group leaves together, once its last member's is. Nobody waits longer for that than LINGERING.
+    """
     activity, stage = w.activity, w.activity.stage[person]
     if not activity.until[person] <= time < activity.until[person] + LINGERING:
         return time >= activity.until[person]
@@ -186,6 +202,7 @@ def is_gate_lost(w: World, i: int, step: int) -> bool:
 
 @inline
 def advance(w: World, party: Party, i: int, step: int) -> None:
+    """Moves slot i on in their journey: at the alarm, at the end of a stage, or on arriving."""
     activity, journeys, person = w.activity, w.journeys, w.body.person[i]
     doing, leg = activity.doing[person], activity.leg[person]
     if doing == THROUGH and journeys.area[leg] >= 0:
@@ -212,7 +229,10 @@ def advance(w: World, party: Party, i: int, step: int) -> None:
 
 @subroutine
 def choose_leg(w: World, i: int, step: int) -> None:
-    """The party's while it is open, or else the best. A stage that is lost for good is missed."""
+    """Gives slot i a leg: the one that their party chose while it is open, or else the best.
+
+    A stage with no leg left that can ever be reached is skipped, and counted as missed.
+    """
     activity, journeys, person = w.activity, w.journeys, w.body.person[i]
     keep_track(w, i, step)
     if step >= journeys.responds[person] and activity.leg[person] < 0:
@@ -252,7 +272,10 @@ def is_behind(w: World, j: int, i: int) -> bool:
 
 @inline
 def wait_after_a_check(w: World, party: Party, i: int, step: int) -> None:
-    """For as long as it takes, but a few steps on, and only where there is room."""
+    """Makes slot i wait for companions who have yet to pass a check or a stage.
+
+    The wait has no limit, but people first walk a few steps on, and stop only where there is room.
+    """
     person, time = w.body.person[i], f32(step) * w.model.dt
     if w.activity.doing[person] not in (WALKING, NEARING) or w.body.way[i] < 0:
         return
@@ -267,6 +290,7 @@ def wait_after_a_check(w: World, party: Party, i: int, step: int) -> None:
 
 @subroutine
 def follow(w: World, party: Party, step: int) -> None:
+    """Takes a party through one update of its journey."""
     activity, changed = w.activity, w.progress.status[CHANGED] == step
     for member in range(party.begin, party.end):
         i = slot_at(w, party, member)

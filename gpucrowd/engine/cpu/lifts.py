@@ -1,7 +1,8 @@
-"""A lift's car, in an update: it fetches those who have waited longest to its discharge level.
+"""Moves a lift's car in an update: it fetches those who have waited longest to its discharge level.
 
-The twin of kernels/lifts.cu. Its clock keeps exact times, and people pass its doors at the first
-update after theirs. One thread moves all cars of a run, as two may let people out side by side.
+A car's clock keeps exact times, and people pass its doors at the first update after their time has
+come. One thread moves all cars of a run, as two may let people out side by side. The twin of
+kernels/lifts.cu.
 """
 
 import numpy as np
@@ -35,7 +36,7 @@ from gpucrowd.navigation.records import BINS
 
 @inline
 def set_off(w: World, lift: int, point: int, doing: int, departs: f32) -> None:
-    """To a point for BOARDING, or back from it."""
+    """Sends a car to a landing's service point for BOARDING, or back from it for ALIGHTING."""
     cars, home, away = w.cars, w.lifts.height[lift], w.points.height[point]
     cars.start[lift], cars.end[lift] = (home, away) if doing == BOARDING else (away, home)
     cars.doing[lift], cars.point[lift], cars.departs[lift] = doing, point, departs
@@ -44,6 +45,7 @@ def set_off(w: World, lift: int, point: int, doing: int, departs: f32) -> None:
 
 @inline
 def answer_a_call(w: World, lift: int, time: f32) -> None:
+    """Sends an idle car to the landing whose first in line has waited longest, if anybody waits."""
     called, since = i64(-1), time
     for point in range(w.lifts.point_start[lift], w.lifts.point_start[lift + 1]):
         first = w.service.first[point]
@@ -56,7 +58,10 @@ def answer_a_call(w: World, lift: int, time: f32) -> None:
 
 @inline
 def put(w: World, i: int, floor: int, lift: int, depth: f32, aside: f32) -> None:
-    """So far before the discharge door, and to the side of its middle."""
+    """Moves slot i to `depth` metres before the discharge door, and `aside` from its middle.
+
+    A negative depth is inside the car.
+    """
     lifts, nx, ny = w.lifts, w.lifts.nx[lift], w.lifts.ny[lift]
     w.now.x[i] = lifts.x[lift] + depth * nx + aside * ny
     w.now.y[i] = lifts.y[lift] + depth * ny - aside * nx
@@ -66,7 +71,10 @@ def put(w: World, i: int, floor: int, lift: int, depth: f32, aside: f32) -> None
 
 @inline
 def has_room_for(w: World, lift: int, person: int) -> bool:
-    """Companions in the queue wait for a car that holds them all, if an empty one would."""
+    """Whether the car has room for someone, and for their companions in the queue.
+
+    Companions wait for a car that holds them all, if an empty one would.
+    """
     activity, load, capacity = w.activity, w.cars.load[lift], w.lifts.capacity[lift]
     group, last, places = w.people.group[person], w.cars.first[lift], i64(0)
     if group >= 0 and last >= 0 and w.people.group[last] != group:
@@ -88,6 +96,7 @@ def is_at_the_door(w: World, point: int, i: int) -> bool:
 
 @inline
 def board(w: World, lift: int, step: int) -> None:
+    """Takes in the first in line once they are at the door, or sets off if nobody more is due."""
     activity, cars, lifts, time = w.activity, w.cars, w.lifts, f32(step) * w.model.dt
     point, clock, load = cars.point[lift], cars.clock[lift], cars.load[lift]
     person = w.service.first[point]
@@ -145,6 +154,7 @@ def is_free(w: World, lift: int, depth: f32, aside: f32, radius: f32) -> bool:
 
 @inline
 def alight(w: World, lift: int, step: int) -> None:
+    """Lets the next rider out once there is room before the door. An empty car becomes idle."""
     cars, lifts, time, person = w.cars, w.lifts, f32(step) * w.model.dt, w.cars.first[lift]
     due = cars.clock[lift] + lifts.alighting_time[lift]
     if person >= 0 and time >= due:

@@ -1,8 +1,8 @@
-"""The segments and the neighbours in range of WIDTH people, as a list for each lane.
+"""Lists the wall segments and the neighbours in range of WIDTH people, one list for each SIMD lane.
 
-Few of those in the cells round someone are in range. So they are first picked out, WIDTH
-candidates of one person at a time. The forces then take one from each list at a time, and leave
-few lanes idle. This has no twin: a GPU's thread passes over those out of range.
+Few of those in the cells round someone are in range. So they are first picked out, by testing WIDTH
+candidates of one person at a time. The forces then take one item from each person's list at a time,
+and leave few lanes idle. This has no twin: a GPU's thread simply skips those out of range.
 """
 
 from typing import NamedTuple
@@ -20,7 +20,7 @@ from gpucrowd.jit import i64, inline, subroutine
 from gpucrowd.navigation.lookup import along_and_side
 from gpucrowd.navigation.records import BINS
 
-LISTED = 64  # at most, for a person. Any more are taken in further rounds
+LISTED = 64  # items in one person's list, at most. Any more are taken in further rounds
 STRIDE = LISTED + 2 * WIDTH  # a list has a margin at each end, which `append` may write to
 LIST_PLACES = WIDTH * STRIDE
 
@@ -35,7 +35,7 @@ class Places(NamedTuple):
 
 
 class Lists(NamedTuple):
-    """Past its count, a list holds earlier items, which are valid indices."""
+    """A list for each lane, STRIDE apart. Past its count it holds stale but valid indices."""
 
     entry: NDArray[np.int32]  # of Grid.segment
     slot: NDArray[np.int32]
@@ -49,7 +49,7 @@ class Nearby(NamedTuple):
     ux: NDArray[np.float32]
     uy: NDArray[np.float32]
     length: NDArray[np.float32]
-    begin: NDArray[np.int64]  # in its first place: where in `Grid.segment` they begin
+    begin: NDArray[np.int64]  # only item 0 is used: where in `Grid.segment` they begin
 
 
 @inline
@@ -76,7 +76,10 @@ def copy_segments(w: CpuWorld, near: Nearby, begin: int, count: int) -> None:
 def list_segments(
     w: CpuWorld, places: Places, lists: Lists, near: Nearby, base: int, skip: int
 ) -> tuple[int, bool]:
-    """From each cell's segment `skip` on. It gives the longest count, and whether any remain."""
+    """Lists the segments in range, leaving out the first `skip` of each cell.
+
+    Returns the length of the longest list, and whether any segments remain for another round.
+    """
     most, more = i64(0), False
     for lane in range(WIDTH):
         cell, x, y, count = places.cell[lane], w.now.x[base + lane], w.now.y[base + lane], i64(0)
@@ -109,9 +112,11 @@ def in_range(w: CpuWorld, x: f32, y: f32, j: int, end: int) -> Mask:
 def list_neighbours(
     w: CpuWorld, places: Places, lists: Lists, base: int, skip: int, cluttered: bool, step: int
 ) -> int:
-    """From each one's neighbour of number `skip` on. It gives the longest count, which may not fit.
+    """Lists the neighbours in range, leaving out the first `skip` of each person.
 
-    Occluders are left to the caller, unless the place is `cluttered`.
+    Returns the greatest count, which exceeds LISTED if another round is needed. Hidden neighbours
+    are left out only if the place is `cluttered`; otherwise the caller tests them against its
+    occluders.
     """
     grid, most = w.grid, i64(0)
     for lane in range(WIDTH):
@@ -126,7 +131,7 @@ def list_neighbours(
             middle = i64(grid.row_cell[row]) * BINS + places.strip[lane]
             j, end = i64(w.sorting.start[middle - BINS]), i64(w.sorting.start[middle + BINS + 1])
             if seam < 0 and not cluttered and skip == 0 and count <= LISTED - 2 * WIDTH:
-                # Most rows are no longer than this, and a loop's end would be mispredicted.
+                # Most rows have at most 16 slots. Unrolling those spares a mispredicted branch.
                 count += append(lists.slot, origin + count, in_range(w, x, y, j, end), j)
                 j += WIDTH
                 if WIDTH < 16:

@@ -23,7 +23,10 @@ def struct_at(_: Any, record: Any, address: Any) -> Any:
 
 @intrinsic
 def copy_row(_: Any, target: Any, to: Any, source: Any, at: Any) -> Any:
-    """Sets row `to` of each array of a record: from `source`'s of that name, or to its default."""
+    """Sets row `to` of each array in `target`, from row `at` of the `source` array of that name.
+
+    An array that `source` lacks gets its default.
+    """
 
     def emit(context: Any, b: ir.IRBuilder, signature: Any, values: Any) -> None:
         for field in fields(target.record):
@@ -56,7 +59,7 @@ def gather_rows(_: Any, target: Any, source: Any, origin: Any, begin: Any, end: 
 
 @intrinsic(prefer_literal=True)
 def on_stack(_: Any, record: Any, length: Any) -> Any:
-    """A record of this class whose arrays, not initialised, last until the caller returns."""
+    """A record of this class with uninitialised arrays, which last until the caller returns."""
     kind = types.BaseTuple.from_types(
         list(map(field_type, fields(record.instance_class))), record.instance_class
     )
@@ -74,7 +77,7 @@ def on_stack(_: Any, record: Any, length: Any) -> Any:
 
 
 def _atomic(operation: str) -> Any:
-    """Like CUDA's: it changes `pointer[index]`, a whole number, and gives its old value."""
+    """An atomic like CUDA's: it changes the integer `pointer[index]` and returns its old value."""
 
     @intrinsic
     def atomic(_: Any, pointer: Any, index: Any, value: Any) -> Any:
@@ -115,7 +118,7 @@ def prefetch(_: Any, pointer: Any, index: Any) -> Any:
 
 @intrinsic
 def call(_: Any, function: Any, world: Any, step: Any, piece: Any, pieces: Any) -> Any:
-    """Calls the C function at an address. See `jit.kernel`."""
+    """Calls the phase function at an address. See `jit.Kernel`."""
 
     def emit(context: Any, b: ir.IRBuilder, signature: Any, values: Any) -> None:
         kind = ir.FunctionType(ir.VoidType(), [ir.IntType(64)] * 4)

@@ -37,7 +37,7 @@ class Walkers(NamedTuple):
     pace: NDArray[np.float32]  # the zones' speed factor
     back: NDArray[np.float32]  # their way from its other side
     first_way: NDArray[np.float32]  # of their region
-    end_way: NDArray[np.float32]
+    end_way: NDArray[np.float32]  # one past its last way
     focus_x: NDArray[np.float32]  # the offset of the companion whom they heed
     focus_y: NDArray[np.float32]
 
@@ -62,7 +62,7 @@ class Sums(NamedTuple):
 
 @inline
 def is_bound_elsewhere(w: CpuWorld, own: Walkers, i: int, theirs: Vec, target: Vec) -> Mask:
-    """Their way is another, and parts from one's own or leads to another exit."""
+    """Whether a neighbour has another way, which parts from one's own or leads to another exit."""
     way = load(w.body.way, i)
     of_region = (theirs >= load(own.first_way, 0)) & (theirs < load(own.end_way, 0))
     parting = of_region | (theirs == load(own.back, 0))
@@ -81,7 +81,7 @@ def sum_neighbours(
     i: int,
     step: int,
 ) -> Sums:
-    """Over everyone in range and in sight. `occluder_count` is the number of screens."""
+    """The sums over everyone in range and in sight, for the WIDTH slots from i on."""
     p, now, body = w.model, w.now, w.body
     x, y, ex, ey = load(now.x, i), load(now.y, i), load(w.next.ex, i), load(w.next.ey, i)
     hx, hy, stands = load(own.hx, 0), load(own.hy, 0), (ex == 0) & (ey == 0)

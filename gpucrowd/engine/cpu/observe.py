@@ -1,4 +1,4 @@
-"""What is looked at twice a second: waiting, strain and progress.
+"""The first phase of an update: notes each person's waiting, strain and progress.
 
 The twin of kernels/observe.cu.
 """
@@ -23,6 +23,7 @@ from gpucrowd.jit import inline
 
 @inline
 def observe_slot(w: World, i: int, step: int) -> None:
+    """Counts slot i in the measures and queues, and resets what the later phases set anew."""
     w.body.focus[i], w.body.veer[i], w.body.haste[i], w.body.lag[i] = i, 0, 0, 0
     if w.body.beyond[i] > 0:
         return
@@ -46,7 +47,7 @@ def observe_slot(w: World, i: int, step: int) -> None:
         close_up_to_board(w, i, step)
     coming = (step + w.schedule.update) % w.schedule.cycle == 0
     if coming and step - w.progress.status[PROGRESSED] >= w.schedule.cycle:
-        w.body.slack[i] = 0  # so that even the slowest find their distance anew for the cycle
+        w.body.slack[i] = 0  # so that even the slowest have a fresh distance for the next check
     if step % w.schedule.cycle == 0 and w.body.way[i] >= 0:
         pace = w.regions.pace[w.ways.region[w.body.way[i]]]
         if w.body.remaining[i] < w.agents.mark[person] - PROGRESS * pace:

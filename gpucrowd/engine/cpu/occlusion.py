@@ -1,7 +1,8 @@
-"""Which neighbours the walls hide, for the screens that `sum_walls` found. See kernels/step.cu.
+"""Finds which neighbours are hidden by walls. The CUDA twin is `is_occluded` in kernels/step.cu.
 
-Between seat rows each neighbour is tried against several walls. So each wall's place, as seen by
-the one who looks, is worked out once for all their neighbours.
+An *occluder* is an opaque segment that faces someone, as `sum_walls` finds them. Between seat rows
+each neighbour is tested against several. So each occluder's place relative to the viewer is worked
+out once, for all their neighbours.
 """
 
 from typing import NamedTuple
@@ -29,7 +30,7 @@ from gpucrowd.engine.state import Parameters, World
 from gpucrowd.jit import inline, subroutine
 from gpucrowd.navigation.lookup import along_and_side
 
-OVERHANG = f32(1e-3)  # m at each end of a screen, so that nobody is seen through a joint
+OVERHANG = f32(1e-3)  # m added at each end of an occluder, so that nobody is seen through a joint
 MOST_OCCLUDERS = 32
 OCCLUDER_PLACES = MOST_OCCLUDERS * WIDTH
 
@@ -60,6 +61,7 @@ def as_seen(
 
 @inline
 def put(occluders: Occluders, k: int, hiding: Mask, values: tuple[Vec, ...]) -> None:
+    """Stores each lane's occluder number k. Where `hiding` is false, it hides nothing."""
     store(occluders.fall_x, k * WIDTH, values[0])
     store(occluders.fall_y, k * WIDTH, values[1])
     store(occluders.run_x, k * WIDTH, values[2])
@@ -69,7 +71,7 @@ def put(occluders: Occluders, k: int, hiding: Mask, values: tuple[Vec, ...]) -> 
 
 @inline
 def hidden(occluders: Occluders, count: int, dx: Vec, dy: Vec) -> Mask:
-    """Of one neighbour for each lane's person."""
+    """Whether an occluder hides the neighbour at the offset (dx, dy), for each lane's person."""
     deepest = broadcast(0)
     for at in range(0, count * WIDTH, WIDTH):
         fall = dx * load(occluders.fall_x, at) + dy * load(occluders.fall_y, at)
@@ -80,7 +82,7 @@ def hidden(occluders: Occluders, count: int, dx: Vec, dy: Vec) -> Mask:
 
 @subroutine
 def hidden_in_clutter(w: World, cell: int, x: f32, y: f32, dx: Vec, dy: Vec, step: int) -> Mask:
-    """Of WIDTH neighbours of one person, who has too many screens to list."""
+    """Which of WIDTH neighbours are hidden from one person, who has too many occluders to list."""
     segments, found = w.segments, first(0)
     for entry in range(w.grid.segment_start[cell], w.grid.segment_start[cell + 1]):
         s = w.grid.segment[entry]

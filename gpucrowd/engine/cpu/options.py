@@ -1,4 +1,7 @@
-"""The ways out of someone's region, and what each promises. The twin of kernels/options.cuh."""
+"""Compares the ways out of someone's region by the time that each promises.
+
+The twin of kernels/options.cuh.
+"""
 
 from typing import NamedTuple
 
@@ -27,9 +30,11 @@ from gpucrowd.navigation.records import WALKING_SPEED
 
 
 class Option(NamedTuple):
-    time: f32  # until one is out; inf if the way does not lead there
+    """One way toward one goal."""
+
+    time: f32  # until the goal is reached; inf if the way does not lead there
     way: int
-    exit: int  # or another goal
+    exit: int  # the goal, which need not be an exit
     distance: f32  # to the way
 
 
@@ -40,12 +45,17 @@ def no_option() -> Option:
 
 @inline
 def own_table(w: World, i: int) -> int:
+    """Slot i's table of costs.
+
+    `& ~1` gives their kind's table without queues, and `| 1` that with.
+    """
     person = w.body.person[i]
     return 2 * w.people.kind[person] + w.people.sees_queues[person]
 
 
 @inline
 def time_by(w: World, table: int, way: int, exit: int, distance: f32, counted: bool) -> f32:
+    """The time to a goal for someone `distance` from a way. If `counted`, they are in its queue."""
     walk = distance * w.regions.slowness[w.ways.region[way]]
     first = time_to(w, way, distance, counted) if table % 2 else walk
     return first + time_beyond(w, table, way, exit)
@@ -53,7 +63,10 @@ def time_by(w: World, table: int, way: int, exit: int, distance: f32, counted: b
 
 @subroutine
 def weigh(w: World, i: int, table: int, way: int, exit: int) -> Option:
-    """One way to one exit. It is no option unless it leads out of the slot's region."""
+    """The option of one way to one goal.
+
+    There is none unless the way leads out of slot i's region.
+    """
     triangle = w.body.triangle[i]
     if way < 0 or exit < 0 or w.ways.region[way] != w.mesh.region[triangle]:
         return no_option()
@@ -64,7 +77,10 @@ def weigh(w: World, i: int, table: int, way: int, exit: int) -> Option:
 
 @inline
 def at_least(w: World, i: int, table: int, way: int, exit: int, known: f32) -> f32:
-    """A lower bound on an option's time, as the crow flies. Past `known` it need not be close."""
+    """A lower bound on an option's time, by the straight line.
+
+    Above `known` it need not be tight.
+    """
     beyond = time_beyond(w, table, way, exit)
     if beyond >= known:
         return beyond
@@ -104,7 +120,7 @@ def best_option(w: World, i: int, table: int, exit: int, best: Option) -> Option
 
 @inline
 def extra_walk_share(w: World, i: int) -> f32:
-    """Times are at WALKING_SPEED. This is the share by which a slower party's walk takes longer."""
+    """The share by which slot i's party takes longer for a walk than at WALKING_SPEED."""
     return fmax(f32(WALKING_SPEED) / w.people.slowest[w.body.person[i]] - f32(1), 0)
 
 
@@ -124,14 +140,17 @@ def has_queue(w: World, table: int, option: Option) -> bool:
 
 @inline
 def is_border(w: World, way: int) -> bool:
-    """Of a zone."""
+    """Whether a way crosses the border of a zone."""
     here, beyond = w.ways.region[way], w.ways.beyond[way]
     return beyond >= 0 and w.regions.pace[here] != w.regions.pace[w.mesh.region[beyond]]
 
 
 @inline
 def timing_error(w: World, way: int) -> f32:
-    """A way is timed by its middle. On a zone's border, crossing elsewhere differs by this much."""
+    """How many seconds a way's time may be off.
+
+    A way is timed through its middle, and on a zone's border the time depends on where one crosses.
+    """
     if not is_border(w, way):
         return f32(0)
     here, there = w.ways.region[way], w.mesh.region[w.ways.beyond[way]]
@@ -155,7 +174,7 @@ def is_worth_it(w: World, i: int, table: int, held: Option, other: Option, firm:
 
 @inline
 def is_final(w: World, table: int, way: int, goal: int) -> bool:
-    """Whether to pass an inner way is to reach the goal."""
+    """Whether passing an inner way completes the goal."""
     if goal < w.costs.exits or w.ways.row[way] < 0:
         return False
     return (
@@ -165,7 +184,7 @@ def is_final(w: World, table: int, way: int, goal: int) -> bool:
 
 @subroutine
 def take(w: World, i: int, option: Option, step: int) -> None:
-    """Makes for an option's way, and looks one way further."""
+    """Makes an option's way slot i's own, and notes the way that they expect to take after it."""
     person, way, table = w.body.person[i], option.way, own_table(w, i)
     if way != w.body.way[i]:
         w.agents.mark[person] += option.distance - w.body.remaining[i]
@@ -190,9 +209,10 @@ def take(w: World, i: int, option: Option, step: int) -> None:
 
 @subroutine
 def following(w: World, i: int, own: Option) -> Option:
-    """The way that a companion has since chosen out of this region, unless it is far slower.
+    """The way that a companion has since chosen out of this region, unless `own` is far quicker.
 
-    Where to cross a zone's border is left to each, or whoever lags would fetch the others back.
+    Each member crosses a zone's border where they like, or one who lags would fetch the others
+    back.
     """
     person, region = w.body.person[i], w.mesh.region[w.body.triangle[i]]
     group = w.people.group[person]
@@ -213,7 +233,10 @@ def following(w: World, i: int, own: Option) -> Option:
 
 @inline
 def enter_section(w: World, i: int, step: int) -> bool:
-    """Takes the next way to their spot, if they have come into its section."""
+    """If slot i has reached the section that holds their spot, takes the next way toward that.
+
+    Returns whether they have.
+    """
     person, part = w.body.person[i], part_of(w, i)
     if part < 0 or w.activity.doing[person] not in (WALKING, NEARING):
         return False
@@ -228,10 +251,12 @@ def enter_section(w: World, i: int, step: int) -> bool:
 
 @subroutine
 def choose_way(w: World, i: int, expected: int, turning_back: int, step: int) -> None:
-    """A way to the slot's target or queue. The one `expected` is kept unless another is worth it.
+    """Gives slot i a way to their target, or to the service point at which they queue.
 
-    When a gate changes many look at once, so then they leave their way only for a shorter,
-    and for one with a queue only if the gain is clear.
+    They keep the `expected` way unless another is worth it. Taking `turning_back`, the way that
+    they have just come by, needs a clear gain. When a gate changes, many choose at once and would
+    all switch together. So people then leave their own way only for a shorter one, and for one with
+    a queue only if the gain is clear.
     """
     if w.schedule.has_journeys and enter_section(w, i, step):
         return

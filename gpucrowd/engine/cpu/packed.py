@@ -13,12 +13,16 @@ from gpucrowd.jit import inline
 from gpucrowd.navigation.goals import link_ends
 from gpucrowd.navigation.records import GAP, LINE, SEAM, WALL, Segments
 
-# A segment's role. For a gate's, the step looks up the rest.
+# A segment's role in the step. What a GATE does depends on the time, and is looked up there.
 PASSIVE, BARRIER, OPEN_ENDED, GATE = range(4)
 
 
 class Packed(NamedTuple):
-    """Each lane reads of another neighbour or wall: one fetch from a table, not eight."""
+    """Tables with a row for each slot and segment.
+
+    Each SIMD lane reads about a different neighbour or wall, and a row takes one fetch where
+    separate arrays would take eight.
+    """
 
     slots: NDArray[np.float32]  # rows of x, y, ex, ey, radius, lag, way and target
     # Rows of ax, ay, ux, uy, length, the cosine and sine of the bend at the start, and the role.
@@ -29,12 +33,12 @@ class Packed(NamedTuple):
 class Links(NamedTuple):
     """The links that can be walked, in the order of the inner ways' rows."""
 
-    region: NDArray[np.int32]  # by row: which the way leads out of
-    beyond: NDArray[np.int32]  # and into
-    start: NDArray[np.int32]  # (rows + 1,) into the rest
+    region: NDArray[np.int32]  # by row: the region that the way leads out of
+    beyond: NDArray[np.int32]  # by row: the region that it leads into
+    start: NDArray[np.int32]  # (rows + 1,) into the arrays below
     link: NDArray[np.int32]  # its number in Ways.link
     way: NDArray[np.int32]  # to which it leads
-    row: NDArray[np.int32]  # of that way; for an exit's, -1 less the exit
+    row: NDArray[np.int32]  # of that way; for an exit's way, -1 minus the exit
 
 
 if TYPE_CHECKING:
@@ -43,14 +47,14 @@ if TYPE_CHECKING:
         packed: Packed
         links: Links
 
-else:  # it begins as a World, so one address serves for both
+else:  # its struct begins like a World's, so one address serves for both
     CpuWorld = NamedTuple(
         "CpuWorld", [*typing.get_type_hints(World).items(), ("packed", Packed), ("links", Links)]
     )
 
 
 def with_copies(worlds: tuple[World, ...]) -> tuple[CpuWorld, ...]:
-    """The worlds, which are the turns of one, share the copies."""
+    """Adds the copies to the four views of a world, which all share them."""
     w = worlds[0]
     segment = np.pad(w.grid.segment, (0, WIDTH))
     packed = Packed(_aligned(len(w.now.x)).ravel(), _segments(w.segments).ravel(), segment)
@@ -71,7 +75,7 @@ def _links(w: World) -> Links:
 
 
 def _aligned(rows: int) -> NDArray[np.float32]:
-    """No row straddles two cache lines."""
+    """A table of zeros in which no row straddles two cache lines."""
     space = np.zeros((rows + 1) * ROW, np.float32)
     return space[-space.ctypes.data // 4 % ROW :][: rows * ROW].reshape(rows, ROW)
 
@@ -89,7 +93,10 @@ def _segments(s: Segments) -> NDArray[np.float32]:
 
 @inline
 def pack_slots(w: CpuWorld, begin: int, end: int) -> None:
-    """After steering, which may change a way."""
+    """Refreshes these rows of `Packed.slots`.
+
+    It must run after steering, which may change a way.
+    """
     now, body = w.now, w.body
     for i in range(begin, end, WIDTH):
         motion = load(now.x, i), load(now.y, i), load(now.ex, i), load(now.ey, i)

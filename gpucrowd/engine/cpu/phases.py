@@ -1,4 +1,8 @@
-"""A function for each phase of the schedule. It does one of some equal pieces of that work."""
+"""A function for each phase of the schedule.
+
+The work of a phase is cut into `pieces` equal pieces, and each call does the one numbered `piece`.
+`world` is the address of the current view. The twin of kernels/phases.cu.
+"""
 
 from collections.abc import Callable
 
@@ -29,7 +33,7 @@ from gpucrowd.jit import i64, inline
 
 BLOCK = 64  # slots; a multiple of WIDTH, and of a cache line
 
-_PATCHES = 64  # that a thread takes at a time, as a crowd may be all in one part of the plan
+_PATCHES = 64  # are dealt out at a time, as a crowd may be all in one part of the plan
 
 
 @inline
@@ -160,7 +164,7 @@ def step_all(world: int, step: int, piece: int, pieces: int) -> None:
 def meter(world: int, step: int, piece: int, pieces: int) -> None:
     w = struct_at(CpuWorld, world)
     for gate in range(w.gates.total):
-        gates.meter(w, gate, step)
+        gates.meter_gate(w, gate, step)
 
 
 def offer(world: int, step: int, piece: int, pieces: int) -> None:
@@ -207,7 +211,7 @@ FUNCTIONS: dict[int, Callable[[int, int, int, int], None]] = {
     schedule.MOVE_CARS: move_cars,
     schedule.FOLLOW: follow,
 }
-# For each thread, where not as many as usual. With 0, one thread does it all.
+# The pieces for each thread, for the phases that differ from the usual. 0: one thread does it all.
 PIECES = {schedule.FIND_PLACES: 1} | dict.fromkeys(
     (schedule.METER, schedule.REFILL, schedule.CONCLUDE, schedule.MOVE_CARS), 0
 )

@@ -1,8 +1,8 @@
 """Steers a block of slots at a time, with their paths fetched into the cache beforehand.
 
 A path is found by following one index after another through tables that are larger than the cache.
-Taking each of those links for a whole block lets the processor wait for many at once, as a GPU
-does with its threads.
+Following each of those indices for a whole block at once lets the processor wait for many loads
+together, as a GPU does with its threads.
 """
 
 from typing import NamedTuple
@@ -22,8 +22,10 @@ BLOCK = 64
 
 
 class Due(NamedTuple):
+    """The slots of a block whose headings must be found anew."""
+
     slot: NDArray[np.int32]
-    link: NDArray[np.int32]  # the index that each has come to
+    link: NDArray[np.int32]  # the index that each one's prefetching has reached
 
 
 @inline
@@ -40,7 +42,7 @@ def steer_slots(w: World, begin: int, end: int, step: int) -> None:
 
 @inline
 def fetch_paths(w: World, due: Due, count: int) -> None:
-    """Those that `aim` will read for whoever is still in the same triangle."""
+    """Prefetches what `aim` will read, assuming that each person is still in the same triangle."""
     mesh, paths, known = w.mesh, w.paths, 0
     for k in range(count):
         way, triangle = w.body.way[due.slot[k]], w.body.triangle[due.slot[k]]

@@ -46,7 +46,10 @@ def bin_of(w: World, way: int, distance: f32) -> tuple[int, f32]:
 
 @inline
 def time_to(w: World, way: int, distance: f32, counted: bool) -> f32:
-    """When someone this far from a way would pass it. If `counted`, they are in its queue."""
+    """The seconds until someone this far from a way would pass it, with its queue.
+
+    If `counted`, the queue already includes them.
+    """
     walk = distance * w.regions.slowness[w.ways.region[way]]
     at, share = bin_of(w, way, distance)
     others = w.traffic.served_for[at] - (f32(1) / w.traffic.flow[way] if counted else f32(0))
@@ -55,6 +58,7 @@ def time_to(w: World, way: int, distance: f32, counted: bool) -> f32:
 
 @inline
 def lower(distances: np.ndarray, way: int, distance: f32) -> None:
+    """Lowers a way's least distance, which is in cm so that an integer atomic can keep it."""
     centimetres = np.int32(f32(100) * distance)
     if centimetres < distances[way]:
         atomic_min(distances, way, centimetres)
@@ -62,7 +66,10 @@ def lower(distances: np.ndarray, way: int, distance: f32) -> None:
 
 @inline
 def must_yield(w: World, i: int, j: int) -> bool:
-    """Of two who stand face to face, the one who has further to go turns back, if they can."""
+    """Whether slot i must turn back from slot j, when they stand face to face.
+
+    The one who has further to go does, unless they have no other way.
+    """
     facing = w.now.ex[i] * w.now.ex[j] + w.now.ey[i] * w.now.ey[j] < HEAD_ON
     if not facing or w.now.impatience[j] <= AT_A_STANDSTILL or w.body.way[j] < 0:
         return False
@@ -71,7 +78,7 @@ def must_yield(w: World, i: int, j: int) -> bool:
 
 @inline
 def is_stuck(w: World, i: int, time: f32, in_file: bool) -> bool:
-    """Behind someone who has not set off or, if `in_file`, against an oncomer."""
+    """Whether slot i is behind someone who stands or, if `in_file`, must yield to an oncomer."""
     now, x, y, ex, ey, grid = w.now, w.now.x[i], w.now.y[i], w.now.ex[i], w.now.ey[i], w.grid
     cell = cell_of(grid, w.body.floor[i], x, y)
     for row in range(grid.row_start[cell], grid.row_start[cell + 1]):
@@ -92,7 +99,7 @@ def is_stuck(w: World, i: int, time: f32, in_file: bool) -> bool:
 
 @inline
 def join_queue(w: World, i: int, step: int) -> None:
-    """Counts someone who has set off in the queue of their way."""
+    """Counts slot i in the queue of their way, or notes that they stand in its region."""
     traffic, way, distance = w.traffic, w.body.way[i], w.body.remaining[i]
     time = f32(step) * w.model.dt
     if way < 0:
@@ -117,7 +124,11 @@ def join_queue(w: World, i: int, step: int) -> None:
 
 @inline
 def learn_flow(w: World, way: int, shut: bool) -> f32:
-    """With a queue at its head a way shows what it passes, which a jam beyond it may lower."""
+    """The new estimate of the people/s that a way passes.
+
+    While it has a queue at its head, the estimate follows what is seen to pass, which a jam beyond
+    it may lower. Otherwise it returns to the way's capacity.
+    """
     traffic, interval, capacity = w.traffic, w.tally.interval, w.ways.capacity[way]
     flow = traffic.flow[way]
     if w.ways.point[way] >= 0:
@@ -131,9 +142,10 @@ def learn_flow(w: World, way: int, shut: bool) -> f32:
 
 @inline
 def learn_blocking(w: World, way: int, step: int) -> f32:
-    """A way costs ever more while its first in line is stuck and nobody passes.
+    """The new `Traffic.blocked` of a way.
 
-    That cost lasts for as long as someone stands on either side of it.
+    It grows while the first in line is stuck and nobody passes, and it lasts for as long as someone
+    stands in the region on either side.
     """
     traffic, interval, blocked = w.traffic, w.tally.interval, w.traffic.blocked[way]
     if traffic.passed[way] > 0:
@@ -148,7 +160,10 @@ def learn_blocking(w: World, way: int, step: int) -> f32:
 
 @inline
 def toll_of(w: World, way: int, step: int) -> f32:
-    """What a service, a lift or an escalator costs without its queue."""
+    """What a way's service, lift or escalator costs without its queue.
+
+    It also flags the change when an escalator has just stopped.
+    """
     ways, terrain, floor = w.ways, w.terrain, w.ways.escalator[way]
     if floor < 0:
         return ways.toll[way]
@@ -163,7 +178,10 @@ def toll_of(w: World, way: int, step: int) -> f32:
 
 @inline
 def assess(w: World, way: int, step: int) -> None:
-    """From the counts at a way to the times at which its queue is served, and to its tolls."""
+    """Turns the counts at a way into the times at which its queue is served, and into its tolls.
+
+    It resets the counts for the next update.
+    """
     ways, traffic, gates, gate = w.ways, w.traffic, w.gates, w.ways.gate[way]
     shut = gate >= 0 and is_shut(gates, gate, step)
     flow, blocked = learn_flow(w, way, shut), learn_blocking(w, way, step)

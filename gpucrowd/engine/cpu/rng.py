@@ -17,6 +17,9 @@ def scramble(bits: u32) -> u32:
 
 @inline
 def uniform(seed: int, person: int, step: int) -> f32:
-    """A number from 0 to below 1. It depends on no slot, thread or other run."""
+    """A random number in [0, 1), hashed from its arguments.
+
+    It depends on no slot, thread or other run, so a seed always gives the same numbers.
+    """
     bits = scramble(u32(scramble(u32(seed + person)) + np.int64(step)))
     return f32(bits >> u32(8)) * f32(2**-24)

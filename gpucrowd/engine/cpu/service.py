@@ -1,7 +1,7 @@
-"""The queue at a service point, in an update: who is in it, and when each may pass.
+"""Keeps the queue at a service point, in an update: who is in it, and when each may pass.
 
-The twin of kernels/service.cu. A service begins as the one before ends, by the clock. So the steps
-that people take to move up are part of it, as in the rates that are published for turnstiles.
+A service begins by the clock as the one before ends. So the steps that people take to move up are
+part of it, as in the rates that are published for turnstiles. The twin of kernels/service.cu.
 """
 
 import numpy as np
@@ -32,7 +32,7 @@ from gpucrowd.navigation.records import QUEUE_PITCH
 
 @inline
 def link(w: World, point: int, before: int, person: int) -> None:
-    """Makes someone the next in a queue after another, or its first if that is -1."""
+    """Puts someone after `before` in a queue, or first if that is -1."""
     if before < 0:
         w.service.first[point] = person
     else:
@@ -41,7 +41,7 @@ def link(w: World, point: int, before: int, person: int) -> None:
 
 @inline
 def drop_departed(w: World, point: int, time: f32) -> int:
-    """Drops those who have passed or gone elsewhere, and gives the last of the rest.
+    """Drops from a queue those who have passed or gone elsewhere, and returns the last of the rest.
 
     Whoever is stuck behind the next in turn, as in a narrow lane, changes turns with them.
     """
@@ -76,7 +76,7 @@ def is_nearer(w: World, person: int, other: int) -> bool:
 
 @inline
 def let_nearest_go(w: World, point: int, time: f32) -> None:
-    """If the first cannot get to the point when their time has come, whoever is nearest goes."""
+    """Lets the nearest go first, if the first in line is overdue and cannot get to the point."""
     activity, first = w.activity, i64(w.service.first[point])
     if first < 0 or activity.hindered[first] < OVERTAKEN or time < activity.due[first] + OVERTAKEN:
         return
@@ -94,7 +94,7 @@ def let_nearest_go(w: World, point: int, time: f32) -> None:
 
 @inline
 def add_newcomers(w: World, point: int, last: int, step: int) -> int:
-    """Puts the nearest newcomers at the end of the queue, and gives how many others there are."""
+    """Appends the newcomers to a queue, nearest first, and returns how many are left over."""
     activity, service, time = w.activity, w.service, f32(step) * w.model.dt
     for _ in range(MOST_JOINING):
         chosen, before_it, before, person = i64(-1), i64(-1), i64(-1), i64(service.newcomer[point])
@@ -130,6 +130,7 @@ def add_newcomers(w: World, point: int, last: int, step: int) -> int:
 
 @inline
 def time_the_gate(w: World, point: int, step: int) -> None:
+    """Sets when each person in a gate's queue may pass, one service after another."""
     activity, service, time = w.activity, w.service, f32(step) * w.model.dt
     shut, person, overdue = is_shut(w.gates, w.points.gate[point], step), service.first[point], 0
     if shut:
@@ -148,13 +149,17 @@ def time_the_gate(w: World, point: int, step: int) -> None:
 
 @inline
 def places_of(w: World, lift: int, person: int) -> int:
+    """The places that someone takes in a lift's car."""
     places = w.lifts.wheelchair_places[lift] if w.journeys.wheelchair[person] else 1
     return i64(min(places, w.lifts.capacity[lift]))
 
 
 @inline
 def time_the_landing(w: World, point: int) -> None:
-    """Only those who will fit into a car that is coming have a time."""
+    """Sets when each person in a landing's queue may board.
+
+    It is FAR unless a car is coming that has room for them.
+    """
     activity, cars, lift, person = w.activity, w.cars, w.points.lift[point], w.service.first[point]
     coming = cars.doing[lift] == BOARDING and cars.point[lift] == point
     due, load = cars.clock[lift], i64(cars.load[lift])
@@ -166,13 +171,13 @@ def time_the_landing(w: World, point: int) -> None:
 
 @inline
 def holding_distance(rank: int, along: f32, breadth: f32) -> f32:
-    """How near those come who wait off the line, at about 2 people/m²."""
+    """How near to the point people come who wait off its line. They stand at about 2 people/m²."""
     return fmin(along, f32(0.8) + fmax(f32(0.8) * sqrt(f32(rank)), f32(0.5) * f32(rank) / breadth))
 
 
 @inline
 def line_up(w: World, point: int, time: f32) -> int:
-    """Gives each their rank and their place on the line, and gives the length of the queue."""
+    """Sets each person's rank and their place on the line, and returns the length of the queue."""
     activity, service, lines = w.activity, w.service, w.points.line_start
     person, rank, ahead, behind = i64(service.first[point]), i64(0), f32(0), f32(0)
     jammed = person >= 0 and activity.due[person] + OVERTAKEN < time  # then nobody presses on
@@ -198,6 +203,7 @@ def line_up(w: World, point: int, time: f32) -> int:
 
 @inline
 def serve(w: World, point: int, step: int) -> None:
+    """Updates the queue at a service point."""
     activity, service, time = w.activity, w.service, f32(step) * w.model.dt
     others = add_newcomers(w, point, drop_departed(w, point, time), step)
     let_nearest_go(w, point, time)

@@ -23,7 +23,11 @@ def may_cross(w: CpuWorld, entry: int, x: f32, y: f32, dx: f32, dy: f32) -> Mask
 
 @inline
 def in_sight(w: CpuWorld, i: int, j: int, distance: f32, step: int) -> bool:
-    """Follows the line from i to j, over seams, in pieces within the range of the walls' lists."""
+    """Whether slot i sees slot j.
+
+    It follows the line between them over seams, in pieces short enough for one cell's list of walls
+    to cover each.
+    """
     x, y, floor = w.now.x[i], w.now.y[i], w.body.floor[i]
     pieces = np.int32(distance / w.model.range) + 1
     dx, dy = (w.now.x[j] - x) / f32(pieces), (w.now.y[j] - y) / f32(pieces)

@@ -1,6 +1,7 @@
-"""Explicit SIMD for numba: `Vec` holds WIDTH float32 values, and `Mask` as many flags.
+"""Explicit SIMD for numba: a `Vec` holds WIDTH float32 values, and a `Mask` as many flags.
 
-Arithmetic and comparisons work as on numpy arrays, and every function here that takes Vec also
+Each of the WIDTH places is a *lane*, which has nothing to do with the model's `lane_width`.
+Arithmetic and comparisons work as on numpy arrays, and every function here that takes a Vec also
 takes plain numbers, so a force law is written once for both. Only kernels can call them.
 """
 
@@ -23,6 +24,8 @@ _FUSE = ("contract",)  # a · b + c may become one instruction; nothing is reord
 
 
 class Wide(Value):
+    """The numba type of a vector of WIDTH items."""
+
     def __init__(self, name: str, item: ir.Type) -> None:
         self.item = item
         super().__init__(name)
@@ -68,6 +71,7 @@ def _call(b: ir.IRBuilder, name: str, *values: ir.Value) -> ir.Value:
 
 
 def _operator(op: Any, result: Wide, takes: Wide, emit: Callable[..., ir.Value]) -> None:
+    """Teaches numba a Python operator for vectors of the type `takes`, also mixed with numbers."""
     unary = op in (operator.neg, operator.invert)
 
     def kind_of(*kinds: Any) -> Any:

@@ -13,7 +13,7 @@ from gpucrowd.jit import i64, inline
 from gpucrowd.navigation.lookup import locate
 from gpucrowd.navigation.records import BINS
 
-STRETCH = 256  # slots that are passed over at once
+RUN_LENGTH = 256  # a piece skips each run of so many slots that has none in its bins
 
 
 @inline
@@ -30,7 +30,11 @@ def find_bins(w: World, begin: int, end: int) -> None:
 
 @inline
 def bins_of(w: World, piece: int, pieces: int) -> tuple[int, int]:
-    """The first bin of a piece and of the next. The slots are nearly sorted, so they tell."""
+    """The first bin of a piece, and that of the next.
+
+    The slots are still nearly sorted, so the keys at equal distances split the bins into pieces
+    with about equally many people.
+    """
     sorting, begin, end = w.sorting, i64(0), i64(0)
     slots = sorting.start[sorting.bins + 1]
     for k in range(1, piece + 2):
@@ -50,15 +54,15 @@ def count_below(key: NDArray, begin: int, end: int, low: int, high: int) -> tupl
 
 @inline
 def find_places(w: World, piece: int, pieces: int) -> None:
-    """Each piece sorts the slots of a range of bins, and passes quickly over the others."""
+    """Finds the new slots of those in one piece's bins, by counting, summing and placing."""
     start, key, place, bins = w.sorting.start, w.sorting.key, w.sorting.place, w.sorting.bins
     (low, high), slots, reached = bins_of(w, piece, pieces), i64(start[bins + 1]), i32(0)
     for b in range(low, high):
         start[b] = 0
-    for first in range(0, slots, STRETCH):
-        earlier, so_far = count_below(key, first, min(first + STRETCH, slots), low, high)
+    for first in range(0, slots, RUN_LENGTH):
+        earlier, so_far = count_below(key, first, min(first + RUN_LENGTH, slots), low, high)
         reached = i32(reached + earlier)
-        for i in range(first, min(first + STRETCH, slots) if so_far > earlier else first):
+        for i in range(first, min(first + RUN_LENGTH, slots) if so_far > earlier else first):
             if low <= key[i] < high:
                 place[i] = start[key[i]]
                 start[key[i]] += 1
@@ -69,9 +73,9 @@ def find_places(w: World, piece: int, pieces: int) -> None:
         else:  # most of a large plan is empty
             for b in range(WIDTH):
                 start[first + b] = reached
-    for first in range(0, slots, STRETCH):
-        earlier, so_far = count_below(key, first, min(first + STRETCH, slots), low, high)
-        for i in range(first, min(first + STRETCH, slots) if so_far > earlier else first):
+    for first in range(0, slots, RUN_LENGTH):
+        earlier, so_far = count_below(key, first, min(first + RUN_LENGTH, slots), low, high)
+        for i in range(first, min(first + RUN_LENGTH, slots) if so_far > earlier else first):
             if low <= key[i] < high:
                 place[i] += start[key[i]]
                 w.sorting.origin[place[i]] = i
@@ -81,7 +85,10 @@ def find_places(w: World, piece: int, pieces: int) -> None:
 
 @inline
 def reorder(w: World, begin: int, end: int) -> None:
-    """Fills `next` and `spare`. Whoever heeded someone who is dropped now heeds nobody."""
+    """Copies the slots to `next` and `spare` in their new order.
+
+    Whoever heeded someone who is dropped now heeds nobody.
+    """
     gather_rows(w.next, w.now, w.sorting.origin, begin, end)
     gather_rows(w.spare, w.body, w.sorting.origin, begin, end)
     for i in range(begin, end):

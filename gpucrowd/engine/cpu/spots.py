@@ -1,4 +1,7 @@
-"""Walking straight to a spot, in a queue or in a place. The twin of kernels/spots.cuh."""
+"""Steers people straight to a *spot*: their place in a queue's line, or where they will stay.
+
+The twin of kernels/spots.cuh.
+"""
 
 import numpy as np
 from numpy import float32 as f32
@@ -34,7 +37,7 @@ from gpucrowd.navigation.records import ARRIVED, QUEUE_PITCH, SEAM
 
 @subroutine
 def is_clear(w: World, i: int, ex: f32, ey: f32, length: f32, step: int) -> bool:
-    """Whether someone can walk so far on their floor, and brush no corner."""
+    """Whether slot i can walk `length` metres along e on their floor, and brush no corner."""
     grid, segments, x, y = w.grid, w.segments, w.now.x[i], w.now.y[i]
     pieces, room = np.int32(length / (w.model.range - f32(0.4))) + 1, f32(0.8) * w.body.radius[i]
     stride = length / f32(pieces)
@@ -57,7 +60,7 @@ def is_clear(w: World, i: int, ex: f32, ey: f32, length: f32, step: int) -> bool
 
 @inline
 def walk_to(w: World, i: int, ex: f32, ey: f32, length: f32, step: int) -> None:
-    """They slow down as they get there."""
+    """Heads slot i along e, for a spot `length` metres away. They slow down as they get near."""
     body, x, y = w.body, w.now.x[i], w.now.y[i]
     w.next.ex[i] = body.course_x[i] = ex
     w.next.ey[i] = body.course_y[i] = ey
@@ -70,7 +73,7 @@ def walk_to(w: World, i: int, ex: f32, ey: f32, length: f32, step: int) -> None:
 
 @inline
 def stand_at(w: World, i: int, x: f32, y: f32, yielding: f32, step: int) -> None:
-    """Until the next update has them look again."""
+    """Makes slot i stand, with their home at (x, y), until the next update has them steer again."""
     agents, person = w.agents, w.body.person[i]
     w.next.ex[i] = w.next.ey[i] = w.body.free[i] = 0
     w.body.slack[i], agents.yielding[person] = LEAST_SLACK, yielding
@@ -80,7 +83,11 @@ def stand_at(w: World, i: int, x: f32, y: f32, yielding: f32, step: int) -> None
 
 @inline
 def keep_in_line(w: World, i: int, path: Path, step: int) -> bool:
-    """Those with no spot on the line, or none in view, wait where they are once they are near."""
+    """Steers someone who queues to their spot on the line.
+
+    Returns False if they follow the path. Those with no spot on the line, or none in view, wait
+    where they are once they are near.
+    """
     activity, points, person, x, y = w.activity, w.points, w.body.person[i], w.now.x[i], w.now.y[i]
     point, along = activity.point[person], activity.along[person]
     if along == 0:
@@ -108,7 +115,10 @@ def keep_in_line(w: World, i: int, path: Path, step: int) -> bool:
 
 @inline
 def is_kept_out(w: World, i: int, path: Path) -> bool:
-    """Those who wait for room in a full place stand about it, and do not press in."""
+    """Whether slot i must wait outside a full place.
+
+    Such people stand about it, and do not press in.
+    """
     area, way = w.journeys.area[w.activity.leg[w.body.person[i]]], w.body.way[i]
     if area >= w.journeys.places or way != part_of(w, i):
         return False
@@ -119,7 +129,7 @@ def is_kept_out(w: World, i: int, path: Path) -> bool:
 
 @subroutine
 def divert(w: World, i: int, path: Path, step: int) -> bool:
-    """Gives a heading, or none, to whoever does not follow the path to their way just now."""
+    """Steers slot i if they queue or are near their spot. Returns False if they follow the path."""
     person, x, y, part = w.body.person[i], w.now.x[i], w.now.y[i], part_of(w, i)
     within = path.bend == ARRIVED and w.ways.area[w.body.way[i]] >= 0
     w.body.remaining[i] = path.length

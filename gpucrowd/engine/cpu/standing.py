@@ -30,7 +30,10 @@ def out_of_the_way(p: Parameters, dx: Vec, dy: Vec, ex: Vec, ey: Vec, gap: Vec) 
 def standing_velocity(
     w: World, i: int, urge_x: Vec, urge_y: Vec, walkers: Vec, step: int
 ) -> tuple[Vec, Vec]:
-    """The desired velocity. Those who wait for companions have no place to return to."""
+    """The desired velocity of someone who stands: out of the walkers' way, and back to their home.
+
+    Those who wait for companions have no home to return to.
+    """
     scale = w.model.making_room / fmax(sqrt(urge_x * urge_x + urge_y * urge_y), 1)
     person = column(w.body.person, i, 1)
     at_home = f32(step) * w.model.dt < gather(w.agents.home_until, person)

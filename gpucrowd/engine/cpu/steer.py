@@ -1,4 +1,7 @@
-"""Each one's heading toward their way. The twin of kernels/steer.cu."""
+"""Finds each person's heading toward their way, and their free speed.
+
+The twin of kernels/steer.cu.
+"""
 
 from typing import NamedTuple
 
@@ -53,7 +56,10 @@ from gpucrowd.navigation.records import ARRIVED, Ways
 
 @inline
 def is_due(w: World, i: int, step: int) -> Mask:
-    """Carries WIDTH headings over to `next`. Each is found anew once its slack is walked off."""
+    """Which of WIDTH slots have walked off their slack, and need a new heading.
+
+    It also copies their headings to `next`, and takes this step off their slack.
+    """
     store(w.next.ex, i, load(w.now.ex, i))
     store(w.next.ey, i, load(w.now.ey, i))
     walked = (fabs(load(w.now.vx, i)) + fabs(load(w.now.vy, i))) * w.model.dt
@@ -71,7 +77,7 @@ def aside_of(ways: Ways, way: int, x: f32, y: f32) -> f32:
 
 @subroutine
 def keep_track(w: World, i: int, step: int) -> None:
-    """Finds the slot's triangle, and a new way if they have passed theirs or left its region."""
+    """Finds slot i's triangle, and a new way if they have passed theirs or left its region."""
     ways, x, y, way, before = w.ways, w.now.x[i], w.now.y[i], w.body.way[i], w.body.triangle[i]
     floor = w.body.floor[i]
     same_floor = before >= 0 and w.regions.floor[w.mesh.region[before]] == floor
@@ -123,7 +129,10 @@ def first_stretch(w: World, bend: int, x: f32, y: f32) -> tuple[f32, f32, f32]:
 
 @inline
 def slant(w: World, way: int, then: int, x: f32, y: f32) -> tuple[f32, f32, f32]:
-    """The direction through a way in view, toward where the path to the next way first bends."""
+    """The direction in which to cross a way that is in view.
+
+    It points toward the first bend of the path to the next way, `then`.
+    """
     ways, half = w.ways, w.ways.half[way]
     nx, ny, ahead = ways.nx[way], ways.ny[way], fmax(in_front(ways, way, x, y), 0)
     aside = aside_of(ways, way, x, y)
@@ -142,7 +151,7 @@ def slant(w: World, way: int, then: int, x: f32, y: f32) -> tuple[f32, f32, f32]
 
 
 class Swings(NamedTuple):
-    """For the corners on each side: the sine of the turn they call for, and how near they are."""
+    """For each side, the sine of the turn that corners call for, and the nearest one's distance."""
 
     to_left: f32
     right_at: f32
@@ -154,7 +163,11 @@ class Swings(NamedTuple):
 def swing(
     w: World, so_far: Swings, node: int, x: f32, y: f32, dx: f32, dy: f32, on_left: bool, reach: f32
 ) -> Swings:
-    """Adds a corner within reach: one makes for the tangent to its berth, and shies from it."""
+    """Adds the turn that one corner calls for, if it is within `reach`.
+
+    People head for the tangent to the circle of the corner's clearance, and turn further away when
+    they are close to it.
+    """
     mesh, corner = w.mesh, w.paths.corner[node]
     cx, cy, distance = unit(mesh.x[corner] - x, mesh.y[corner] - y)
     across = fabs(dx * mesh.bottleneck_y[corner] - dy * mesh.bottleneck_x[corner])
@@ -175,12 +188,13 @@ def swing(
 
 @inline
 def corner_weight(own_at: f32, other_at: f32, other_turn: f32) -> f32:
+    """The weight of one side's turn. It falls below 1 if a nearer corner presses from the other."""
     return f32(1) - fmax(f32(1) - other_at / own_at, 0) * fmin(f32(3) * other_turn, 1)
 
 
 @inline
 def heading(w: World, i: int, path: Path, step: int) -> tuple[f32, f32, f32]:
-    """Along the path, but clear of the corners that it passes. And the distance to the nearest."""
+    """The direction along the path but clear of its corners, and the nearest corner's distance."""
     paths, x, y, way, bend = w.paths, w.now.x[i], w.now.y[i], w.body.way[i], path.bend
     dx, dy, reach = first_stretch(w, bend, x, y)
     gate, nearest = w.ways.gate[way], reach
@@ -216,7 +230,10 @@ def heading(w: World, i: int, path: Path, step: int) -> tuple[f32, f32, f32]:
 
 @inline
 def course(w: World, bend: int, x: f32, y: f32) -> tuple[f32, f32]:
-    """The direction through the bottleneck at a path's first corner if that is near, or else to it."""
+    """The direction through the bottleneck at a path's first corner, if that is near and narrow.
+
+    Otherwise it is the direction of the path.
+    """
     corner, (dx, dy, length) = w.paths.corner[bend], first_stretch(w, bend, x, y)
     nx, ny, size = unit(-w.mesh.bottleneck_y[corner], w.mesh.bottleneck_x[corner])
     if w.paths.parent[bend] < 0 or length > GAP_REACH or size < f32(2) / WIDEST_GAP:
@@ -226,7 +243,10 @@ def course(w: World, bend: int, x: f32, y: f32) -> tuple[f32, f32]:
 
 @inline
 def is_at_head(ways: Ways, way: int, path: Path, x: f32, y: f32) -> bool:
-    """Of a way's queue. The path to an inner way is measured to its middle."""
+    """Whether someone is at the head of a way's queue.
+
+    The path to an inner way is measured to its middle, so half the way's width is allowed for.
+    """
     if ways.exit[way] >= 0:
         return bool(path.length <= QUEUE_HEAD)
     return path.length <= QUEUE_HEAD + ways.half[way] and in_front(ways, way, x, y) <= QUEUE_HEAD
@@ -234,7 +254,10 @@ def is_at_head(ways: Ways, way: int, path: Path, x: f32, y: f32) -> bool:
 
 @inline
 def is_adrift(w: World, i: int) -> bool:
-    """Pushed or pulled off their heading for a zone's border. Another piece may now be best."""
+    """Whether someone who makes for a zone's border has been pushed or pulled off their heading.
+
+    Another piece of the border may then be the best.
+    """
     vx, vy = w.now.vx[i], w.now.vy[i]
     if w.zones.total == 0 or not is_border(w, w.body.way[i]):
         return False
@@ -243,6 +266,7 @@ def is_adrift(w: World, i: int) -> bool:
 
 @subroutine
 def aim(w: World, i: int, step: int) -> None:
+    """Finds slot i's way, heading, free speed and slack anew."""
     if doing_of(w, i) >= PAST:
         return  # they walk straight on until the next update
     keep_track(w, i, step)

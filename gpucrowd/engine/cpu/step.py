@@ -1,4 +1,4 @@
-"""One step for a range of slots, with a person in each lane. The twin of kernels/step.cu."""
+"""One step for a range of slots, with a person in each SIMD lane. The twin of kernels/step.cu."""
 
 import numpy as np
 from numpy import float32 as f32
@@ -60,7 +60,7 @@ def step_slots(w: CpuWorld, begin: int, end: int, step: int) -> None:
 
 @inline
 def orient(w: CpuWorld, places: Places, own: Walkers, base: int, end: int) -> None:
-    """Where each one is, the direction to walk in, and where the companion is."""
+    """Looks up each lane's cell, heading, way and companion, for the WIDTH slots from `base` on."""
     for lane in range(WIDTH):
         i, places.cell[lane], places.segments[lane], own.pace[lane] = base + lane, -1, 0, 1
         own.stepped[lane] = own.focus_x[lane] = own.focus_y[lane] = 0
@@ -87,7 +87,10 @@ def orient(w: CpuWorld, places: Places, own: Walkers, base: int, end: int) -> No
 
 @inline
 def wall_force(w: CpuWorld, own: Walkers, walls: Surroundings, i: int) -> tuple[Vec, Vec]:
-    """Walkers are steered by the walls' repulsion, and less so on steps."""
+    """The walls' force.
+
+    Their repulsion steers walkers rather than brakes them, and is less on steps.
+    """
     p, ex, ey = w.model, load(w.next.ex, i), load(w.next.ey, i)
     braking = p.wall_steering * fmin(walls.soft_x * ex + walls.soft_y * ey, 0)
     shy = select(load(w.body.free, i) > 0, 1 - p.handrail * load(own.stepped, 0), 0)
@@ -101,7 +104,10 @@ def wall_force(w: CpuWorld, own: Walkers, walls: Surroundings, i: int) -> tuple[
 def integrate(
     w: CpuWorld, places: Places, own: Walkers, walls: Surroundings, sums: Sums, i: int, step: int
 ) -> tuple[Vec, Vec]:
-    """Drive, group force and the new velocity, which it also returns."""
+    """Adds the drive and the group force, and writes the new motion to `next`.
+
+    Returns the velocity.
+    """
     p, now, inside = w.model, w.now, load(places.cell, 0) >= 0
     fx, fy = wall_force(w, own, walls, i)
     fx, fy = fx + sums.fx, fy + sums.fy

@@ -1,4 +1,4 @@
-"""Runs the numba kernels on all cores. The threads' number changes no bit of the result."""
+"""Runs the numba kernels on all cores. The number of threads changes no bit of the result."""
 
 import itertools
 from collections.abc import Callable, Sequence
@@ -17,13 +17,13 @@ from gpucrowd.engine.state import Body, Motion, World, buffer_views
 from gpucrowd.jit import jit
 from gpucrowd.pointers import as_structs
 
-_SLOTS_FOR_A_THREAD = 400  # with fewer, waking it costs more than it saves
+_SLOTS_FOR_A_THREAD = 400  # with fewer, waking a thread costs more than it saves
 _SLOTS_IN_A_PIECE = 1024  # a free thread helps the others, as jams and open ground differ in cost
 
 
 class CpuStepper:
     def __init__(self, world: World) -> None:
-        # This does nothing, but is compiled before the wait for the other processes.
+        # This call does no work. It has `_run` compiled while the other processes still compile.
         _run(np.zeros((0, 4), np.int64), np.zeros(0, np.int64), 0, 1, 1)
         compile_common()
         lines = itertools.count()
@@ -52,7 +52,7 @@ class CpuStepper:
         self._run(self._batches[key], step, slots)
 
     def _calls(self, launches: list[schedule.Launch]) -> NDArray[np.int64]:
-        """For each: the addresses of its function and world, its step, and its `PIECES` or -1."""
+        """For each launch: the addresses of its function and view, its step, `PIECES` or -1."""
         rows = [
             (address_of(phase), self._structs[view].ctypes.data, since, PIECES.get(phase, -1))
             for phase, view, since in launches
@@ -78,7 +78,10 @@ class CpuStepper:
 
 
 def _staggered(array: NDArray, lines: int) -> NDArray:
-    """A copy this many cache lines into a page. Arrays at one offset compete for one cache set."""
+    """A copy of the array that starts this many cache lines into a page.
+
+    Arrays that all started at the same offset would compete for one cache set.
+    """
     space = np.zeros(array.nbytes + 4096, np.uint8)
     offset = (64 * lines - space.ctypes.data) % 4096
     copy = space[offset : offset + array.nbytes].view(array.dtype)
@@ -88,9 +91,11 @@ def _staggered(array: NDArray, lines: int) -> NDArray:
 
 @jit(parallel=True)
 def _run(calls: NDArray, taken: NDArray, first: int, threads: int, usually: int) -> None:
-    """A thread starts with its own pieces, whose people are still in its cache.
+    """Makes the calls in order, sharing the pieces of each among the threads.
 
-    `taken` counts, for each thread and call, how many of those pieces have been begun.
+    A thread starts with its own pieces, whose people are still in its cache, and then takes what is
+    left of the others'. `taken` counts, for each thread and call, how many of its pieces have been
+    begun. `usually` is the number of pieces for each thread.
     """
     for k in range(len(calls)):
         function, world, step = calls[k, 0], calls[k, 1], first + calls[k, 2]

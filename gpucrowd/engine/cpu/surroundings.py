@@ -49,7 +49,10 @@ class Flags(NamedTuple):
 
 @inline
 def repels(w: CpuWorld, s: int, target: int, step: int) -> bool:
-    """One's own exit does not repel while it is open. Another's exit in a wall does."""
+    """Whether a segment repels someone whose goal is `target`.
+
+    Their own exit does not while it is open. Another's exit in a wall does.
+    """
     kind, ref = w.segments.kind[s], w.segments.ref[s]
     if kind == EXIT or (kind == OPENING and ref == target):
         return kind == EXIT and ref == target and is_shut(w.gates, ref, step)
@@ -58,7 +61,7 @@ def repels(w: CpuWorld, s: int, target: int, step: int) -> bool:
 
 @subroutine
 def gate_flags(w: CpuWorld, lists: Lists, base: int, k: int, step: int) -> tuple[Mask, Mask, Mask]:
-    """The `Flags` of each list's segment k, where some belong to gates."""
+    """The `Flags` of item k of each lane's list. It is needed only if some belong to gates."""
     flags = on_stack(Flags, WIDTH)
     for lane in range(WIDTH):
         s = w.grid.segment[lists.entry[lane * STRIDE + k]]
@@ -84,6 +87,7 @@ def sum_walls(
     i: int,
     step: int,
 ) -> Surroundings:
+    """Sums the walls' forces, and finds the nearest segment and the occluders."""
     p, x, y, radius = w.model, load(w.now.x, i), load(w.now.y, i), load(w.body.radius, i)
     soft_x = soft_y = hard_x = hard_y = added = broadcast(0)
     wall = nearest = broadcast(FAR)

@@ -41,15 +41,17 @@ def is_opaque(w: World, s: int, step: int) -> bool:
 
 @inline
 def avoids(w: World, i: int, thing: int) -> bool:
+    """Whether slot i avoids a gate, or the floor numbered `thing` less the number of gates."""
     return w.kinds.avoided[w.people.kind[w.body.person[i]] * w.kinds.things + thing] != 0
 
 
 @inline
 def is_solid(w: World, s: int, i: int, step: int) -> bool:
+    """Whether a segment stops slot i in this step."""
     kind, ref = w.segments.kind[s], w.segments.ref[s]
     if kind in (DOOR, SEAM) and avoids(w, i, ref if kind == DOOR else w.gates.total + ref):
         return True
-    if kind == SEAM and is_running(w, ref, step):  # its belt may come toward them
+    if kind == SEAM and is_running(w, ref, step):  # an escalator bars those who go against it
         return w.terrain.belt_y[ref] * w.segments.ux[s] > w.terrain.belt_x[ref] * w.segments.uy[s]
     if kind == DOOR or (kind == EXIT and ref == w.body.target[i]):
         return not admits(w, ref, w.body.person[i], step)
@@ -75,7 +77,7 @@ def slide(w: World, i: int, cell: int, step: int, mx: f32, my: f32) -> tuple[f32
     CLEARANCE / 2 from each: the distance to a segment is convex, so its tangent is a lower bound.
     """
     x, y, scale = w.now.x[i], w.now.y[i], f32(1)
-    # It differs a little by person, or a corner would bring two of them onto one point.
+    # The clearance differs a little by person, or a corner would bring two onto one point.
     clearance = f32(CLEARANCE) * (f32(1) + f32(0.1) * uniform(0, w.body.person[i], 0))
     for shortening in (False, True):
         for entry in range(w.grid.segment_start[cell], w.grid.segment_start[cell + 1]):
@@ -98,9 +100,9 @@ def slide(w: World, i: int, cell: int, step: int, mx: f32, my: f32) -> tuple[f32
 
 @inline
 def share_kept(w: World, floor: int, x: f32, y: f32, mx: f32, my: f32, entered: f32) -> f32:
-    """How much is made of a move that enters a floor after the share `entered` of its length.
+    """The share that is kept of a move that enters `floor` after the share `entered` of its length.
 
-    A landing may be shallower than a step. The move then ends in the middle of it.
+    A landing may be shallower than a step is long. The move then ends in the middle of the landing.
     """
     cell, kept = cell_of(w.grid, floor, x + entered * mx, y + entered * my), f32(1)
     if cell < 0:
@@ -123,7 +125,7 @@ def mark_line(w: World, i: int, line: int, time: f32) -> None:
 
 @inline
 def mark_lines_beyond(w: World, i: int, floor: int, to_x: f32, to_y: f32, step: int) -> None:
-    """The lines of a floor that are crossed in the very move that enters it."""
+    """Records the measuring lines of a floor that are crossed in the very move that enters it."""
     segments, x, y, cell = w.segments, w.now.x[i], w.now.y[i], cell_of(w.grid, floor, to_x, to_y)
     for entry in range(w.grid.segment_start[cell], w.grid.segment_start[cell + 1]):
         s = w.grid.segment[entry]
@@ -135,6 +137,7 @@ def mark_lines_beyond(w: World, i: int, floor: int, to_x: f32, to_y: f32, step: 
 
 @inline
 def leave(w: World, i: int, cell: int, step: int) -> None:
+    """Records that slot i has left by their exit, and starts their walk beyond it."""
     time = f32(step + 1) * w.model.dt
     x, y, ex, ey = w.next.x[i], w.next.y[i], w.next.ex[i], w.next.ey[i]
     atomic_add(w.gates.passed, w.body.target[i], 1)
@@ -157,7 +160,11 @@ def leave(w: World, i: int, cell: int, step: int) -> None:
 
 @inline
 def move(w: World, i: int, cell: int, step: int, arrived: bool) -> None:
-    """The move of someone near a segment: held by walls, over seams and lines, and out."""
+    """Corrects the move of someone near a segment.
+
+    Walls hold it back, and it may cross doors, measuring lines, a seam or their exit. `arrived`
+    says that they stand in their exit's area.
+    """
     segments, dt, target = w.segments, w.model.dt, w.body.target[i]
     x, y, floor, time = w.now.x[i], w.now.y[i], w.body.floor[i], f32(step) * dt
     vx, vy = w.next.vx[i], w.next.vy[i]

@@ -1,4 +1,4 @@
-"""Many runs on one GPU, in the same launches. The next starts as one ends."""
+"""Runs many simulations on one GPU, in the same launches. The next starts as one ends."""
 
 import functools
 from collections.abc import Callable
@@ -20,23 +20,27 @@ from gpucrowd.engine.state import buffer_views
 Tag = TypeVar("Tag")
 
 MAX_ROWS = 1024
-# People in a batch for each thread that the card holds. Several, as crowds thin out in a run.
+# A batch is full at so many people for each thread that the card holds. It is more than one because
+# crowds thin out as a run goes on.
 PEOPLE_FOR_A_THREAD = 4
 HEADROOM = 1.05  # a block is this much larger than its first run, for seeds with more groups
 SPARE_SHARE = 1 / 8  # of the free memory is left for graphs, downloads and other programs
 
 
 class _Seat(NamedTuple, Generic[Tag]):
+    """The run that occupies a row."""
+
     tag: Tag
     run: GpuRun
-    routes: str
+    routes: str  # the key of its Routes
 
 
 class Batch(Generic[Tag]):
-    """The runs may differ in anything. Those with the same `schedule.pattern` share launches.
+    """The runs that are on a GPU at one time, each in a *row* of the launches.
 
-    A row keeps its block of memory for its next run, and the routes stay too. Freeing memory waits
-    for the GPU, so that is done only when it runs short.
+    The runs may differ in anything. Those with the same `schedule.pattern` share launches. A row
+    keeps its block of memory for its next run, and the routes stay too. Freeing memory waits for
+    the GPU, so that is done only when memory runs short.
     """
 
     def __init__(self, device: Device) -> None:
@@ -46,19 +50,23 @@ class Batch(Generic[Tag]):
         self._blocks: dict[int, Buffer] = {}
         self._outgrown: list[Buffer] = []
         self._seats: dict[int, _Seat[Tag]] = {}
-        self._poll: tuple[Download, NDArray] | None = None  # and the rows that it is good for
+        # The pending download of the clocks, and which rows had a run when it was queued.
+        self._poll: tuple[Download, NDArray] | None = None
         # By row:
         self._pattern = np.full(MAX_ROWS, -1)  # -1: empty
         self._extent = np.zeros((MAX_ROWS, len(Extent._fields)), np.int64)
         self._people = np.zeros(MAX_ROWS, np.int64)
-        self._slots = np.zeros(MAX_ROWS, np.int64)  # no more are in use until the next look
-        self._influx = np.zeros(MAX_ROWS, np.int64)  # by so many they can grow between two looks
+        self._slots = np.zeros(MAX_ROWS, np.int64)  # an upper bound, until the next poll
+        self._influx = np.zeros(MAX_ROWS, np.int64)  # the most slots added between two polls
 
     def __len__(self) -> int:
         return len(self._seats)
 
     def add(self, tag: Tag, parcel: Parcel, routes: Routes) -> bool:
-        """Starts the run, unless the card is full. One that cannot fit even alone is an error."""
+        """Starts the run, or returns False if the card is full.
+
+        A run that cannot fit even alone is an error.
+        """
         if parcel.routes != routes.key:
             raise ValueError("the run was packed for other routes")
         full = self._people.sum() >= PEOPLE_FOR_A_THREAD * self._device.threads
@@ -80,10 +88,10 @@ class Batch(Generic[Tag]):
         return True
 
     def advance(self) -> list[tuple[Tag, Callable[[], Reading]]]:
-        """Queues `schedule.poll_steps` steps of each run, and then waits for the call before.
+        """Queues `schedule.poll_steps` steps of each run, then waits for the previous call's.
 
-        So the GPU never waits for the host. It returns the runs that had ended by then, each with
-        a function that any thread may call.
+        So the GPU always has work, and never waits for the host. Returns the tags of the runs that
+        had ended by then, each with a function that fetches its results in any thread.
         """
         taken = self._pattern >= 0
         for pattern in np.unique(self._pattern[taken]):
@@ -114,7 +122,7 @@ class Batch(Generic[Tag]):
         return tag, functools.partial(_reading, steps, download, len(arrays))
 
     def _make_room(self, row: int, parcel: Parcel, routes: Routes) -> bool:
-        """Gives the row a block that is large enough, and the device the routes."""
+        """Gives the row a large enough block and the device the routes. False: memory is short."""
         device, size = self._device, round(HEADROOM * parcel.size)
         new_routes = routes.key not in self._routes
         new_block = len(self._blocks.get(row, ())) < parcel.size

@@ -17,14 +17,14 @@ IDLE_SECONDS = 30.0  # without a run, after which the GPU's memory is given back
 
 
 class Ticket(NamedTuple):
-    """A run's way through the batch. Both events also come if it fails."""
+    """Tells when a submitted run has started and ended. Both are also set if it fails."""
 
     started: threading.Event
     ended: Future[Callable[[], Reading]]
 
 
 class Feeder:
-    """It alone uses the device until it is closed. Runs start in the order in which they come."""
+    """Owns the device until it is closed, and starts runs in the order in which they come."""
 
     def __init__(self, device: Device) -> None:
         self._device = device
@@ -45,12 +45,12 @@ class Feeder:
         return ticket
 
     def check(self) -> None:
-        """Raises why no more runs are taken, if that is so."""
+        """Raises the error that stopped the feeder, if it has stopped."""
         if self._stop:
             raise self._stop
 
     def close(self) -> None:
-        """The runs that have not ended fail."""
+        """Stops the thread. The runs that have not ended fail."""
         with self._changed:
             self._stop = self._stop or GpucrowdError("the runs on the GPU were stopped")
             self._changed.notify()
@@ -61,7 +61,7 @@ class Feeder:
             while not self._stop:
                 self._feed(Batch(self._device))
                 self._await_a_run(None)
-        except BaseException as error:  # those who wait for a run raise it
+        except BaseException as error:  # it is passed on to every open ticket
             self._stop = error
         with self._changed:
             for ticket in list(self._open):
@@ -76,7 +76,7 @@ class Feeder:
         self._device.synchronize()  # before the batch's memory is freed
 
     def _admit(self, batch: Batch[Ticket]) -> None:
-        for _ in range(len(self._waiting)):  # those who come meanwhile do not hold up the steps
+        for _ in range(len(self._waiting)):  # later runs must not hold up the steps
             ticket, parcel, routes = self._waiting[0]
             try:
                 if not batch.add(ticket, parcel, routes):

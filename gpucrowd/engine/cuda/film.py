@@ -11,11 +11,11 @@ from gpucrowd.structs import filled
 
 
 class Film(NamedTuple):
-    """Arrays of shape (frames · people,). A frame is taken before its step."""
+    """The frames of one run, by frame and then by person. A frame is taken before its step."""
 
-    first: np.int32  # a step
+    first: np.int32  # the step of the first frame
     every: np.int32  # steps; 0: no frames are taken
-    seen: NDArray[np.uint8]  # they are on the plan
+    seen: NDArray[np.uint8]  # 1: the person is on the plan
     x: NDArray[np.float32]
     y: NDArray[np.float32]
     vx: NDArray[np.float32]
@@ -29,13 +29,13 @@ def blank_film(steps: range, people: int) -> Film:
 
 
 def film_arrays(film: Film, steps: int, people: int) -> list[Any]:
-    """The part that a run has filled in so many steps."""
+    """The part of each array that a run has filled after `steps` steps."""
     frames = len(range(film.first, steps, film.every)) if film.every else 0
     return [array[: frames * people] for array in film[2:]]
 
 
 def frames_of(arrays: Sequence[NDArray], people: int) -> Iterator[Frame]:
-    """From copies of `film_arrays`."""
+    """Yields the frames in copies of `film_arrays`."""
     for seen, *columns in zip(*(each.reshape(-1, max(people, 1)) for each in arrays), strict=True):
         person = np.flatnonzero(seen).astype(np.int32)
         yield Frame(person, *(each[person] for each in columns))

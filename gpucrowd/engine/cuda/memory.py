@@ -27,13 +27,13 @@ class Routes(NamedTuple):
 
 
 class Parcel(NamedTuple):
-    """The rest of a run, as one block of memory. Any process can pack it."""
+    """All of a run but its `Routes`, packed as one block of memory. Packing needs no GPU."""
 
     routes: str  # the key of the Routes that it was made for
     people: int
     last: int  # the step before which it stops
     size: int  # in bytes
-    content: NDArray[np.uint8]  # how the block begins. The rest is zero
+    content: NDArray[np.uint8]  # the start of the block. The rest is zero, and is not sent
     parts: list[list[Any]]  # of each record: its scalars, and each array's offset and length
 
 
@@ -52,7 +52,7 @@ def routes_of(navigation: Navigation) -> Routes:
 
 
 def pack(world: World, routes: Routes, last: int, filmed: range = range(0)) -> Parcel:
-    """`filmed` are the steps before which a frame is kept, up to `last`."""
+    """Packs a run that stops before step `last`. A frame is kept before each `filmed` step."""
     records = (*world[len(SHARED) :], *run_of(world, filmed)[1:])
     parts: list[list[Any]] = [list(part) for part in records]
     arrays = []
@@ -96,6 +96,7 @@ def size_of(value: Any) -> int:
 
 
 def refusal(people: int, need: int, routes: int, device: Device) -> GpucrowdError:
+    """The error for a run that does not fit into the GPU's memory."""
     return GpucrowdError(
         f"{people:,} people on this plan need {need / 1e6:,.1f} MB of GPU memory, "
         f"of which {routes / 1e6:,.1f} MB for the routes, and "

@@ -18,10 +18,10 @@ THREADS = 128
 SWEEP_THREADS = 256
 SCAN_THREADS = 256
 TILE = 15 * SCAN_THREADS  # bins that one block scans
-VIEWS = 4  # see state.turns
+VIEWS = 4  # see state.buffer_views
 
 # A run's clock holds its next step, the step before which it stops, the number of its schedule's
-# pattern, and the slots that were in use as its last update's period ended.
+# pattern, and the slots that were in use at its last CONCLUDE phase.
 CLOCK = 4
 CLOCK_STEP, CLOCK_LAST, CLOCK_PATTERN, CLOCK_SLOTS = range(CLOCK)
 
@@ -34,7 +34,7 @@ class Counts(NamedTuple):
 
 
 class GpuRun(NamedTuple):
-    """All the memory of one run, in one of its turns."""
+    """All the memory of one run, with the world in one of its views."""
 
     world: World
     counts: Counts
@@ -47,8 +47,8 @@ class Moment(NamedTuple):
     clocks: NDArray[np.int32]  # (rows, CLOCK)
     pattern: np.int32
     view: np.int32
-    since: np.int32  # the step that the kernel is told
-    during: np.int32  # the step that the launch is part of, which for some is the one before
+    since: np.int32  # the step that the kernel is given
+    during: np.int32  # the step that the launch is part of: one less for AFTER_A_STEP
 
 
 _PARTS = dict.fromkeys(field.type for field in fields(World))

@@ -1,6 +1,8 @@
-"""Runs side by side on a GPU. Each launch has a row of blocks for each of them.
+"""Launches the kernels for runs side by side on a GPU.
 
-A run alone is one row, so it goes through the same kernels as in any batch.
+Each launch has a *row* of blocks for each run.
+
+A single run is one row, so it goes through the same kernels as it would in any batch.
 """
 
 import functools
@@ -48,7 +50,11 @@ class Extent(NamedTuple):
     filmed: int  # 1 if frames are kept
 
     def narrowed(self, slots: int) -> "Extent":
-        """For so many slots in use. It falls by a factor of four, so that a graph lasts long."""
+        """The extent for so many slots in use.
+
+        Its blocks fall only by factors of four, so that few graphs need to be recorded as a crowd
+        leaves.
+        """
         blocks = self.slots
         while blocks // 4 * THREADS >= max(slots, 1):
             blocks //= 4
@@ -56,7 +62,7 @@ class Extent(NamedTuple):
 
 
 def extent_of(run: GpuRun) -> Extent:
-    """Rounded up by at most an eighth, so that other seeds can use the same graphs."""
+    """The extent of a run, rounded up by at most an eighth so that other seeds share its graphs."""
     w, tables = run.world, 2 * int(run.world.kinds.total)
     threads = (
         *(len(w.body.person), w.probes.total, w.groups.total),
@@ -72,7 +78,10 @@ def extent_of(run: GpuRun) -> Extent:
 
 
 class Rows:
-    """Nothing here waits for the GPU. The caller keeps the runs' buffers alive."""
+    """Queues work for the rows, and never waits for the GPU.
+
+    The caller keeps the runs' buffers alive.
+    """
 
     def __init__(self, device: Device, count: int) -> None:
         self._device, self._kernels = device, device.compile(SOURCE)
@@ -82,7 +91,7 @@ class Rows:
         self._graphs: OrderedDict[tuple, Graph] = OrderedDict()
 
     def seat(self, row: int, run: GpuRun) -> None:
-        """`run` holds buffers in the place of its arrays."""
+        """Puts a run into a row. `run` must hold device buffers in the place of its arrays."""
         structs = np.repeat(as_struct(run), VIEWS)
         parts = structs["world"][0].copy()
         for view, names in enumerate(_ORDERS):
@@ -91,7 +100,7 @@ class Rows:
         self._device.write_later(self._runs[VIEWS * row : VIEWS * (row + 1)], structs)
 
     def set_clock(self, row: int, world: World, step: int, last: int) -> None:
-        """The row's next step is number `step`, and it stops before number `last`."""
+        """Sets the row to go on with step number `step`, and to stop before number `last`."""
         clock = np.zeros((1, CLOCK), np.int32)
         clock[0, [CLOCK_STEP, CLOCK_LAST]] = step, last
         clock[0, [CLOCK_PATTERN, CLOCK_SLOTS]] = self.pattern_of(world), len(world.body.person)
@@ -104,14 +113,14 @@ class Rows:
     def launch(
         self, row: int, world: World, launches: list[schedule.Launch], extent: Extent
     ) -> None:
-        """Phases that take no step, for one row."""
+        """Queues phases that take no step, for one row."""
         runs, clocks = self._runs[VIEWS * row :], self.clocks[row:]
         for phase, view, since in launches:
             at = _moment(clocks, self.pattern_of(world), view, since, -1)
             self._queue(phase, runs, at, extent, 1)
 
     def advance(self, rows: int, world: World, step: int, steps: int, extent: Extent) -> None:
-        """Takes steps in those of the first rows that have the pattern of `world`, as one graph.
+        """Queues steps as one graph, for those of the first `rows` that have `world`'s pattern.
 
         Their clocks must show `step`, or differ from it by whole cycles.
         """
@@ -139,7 +148,7 @@ class Rows:
             self._device.launch(self._kernels[name], blocks, threads, runs, at, rows=rows)
 
 
-# For each turn, the parts of the world that take another's place, and which.
+# For each view, the pairs (name of a part of the world, name of the part that takes its place).
 _ORDERS = [
     [pair for pair in zip(World._fields, view, strict=True) if pair[0] != pair[1]]
     for view in buffer_views(World._make(World._fields))

@@ -40,7 +40,7 @@ class CudaStepper:
             batch = min(last - self._step, update - self._step % update)
             if self._step % cycle == 0 and last - self._step >= cycle:
                 batch = cycle
-            # The sources' candidates may enter as each update's period ends.
+            # The sources' candidates may enter just before each update.
             slots += int(world.sources.candidates) * ((self._step % update + batch) // update)
             self._rows.advance(1, world, self._step, batch, self._extent.narrowed(slots))
             self._step += batch

@@ -12,7 +12,7 @@ SHARE = 0.95
 
 
 def compare(one: Trace, other: Trace) -> dict[str, Any]:
-    """Those who have left on both back ends agree."""
+    """How far two traces agree. Someone who has left on both back ends counts as agreeing."""
     near = np.linalg.norm(one.position - other.position, axis=1) <= TOLERANCE
     left = np.isnan(one.position[:, 0]) & np.isnan(other.position[:, 0])
     close, same_groups = float(np.mean(near | left)), one.groups == other.groups

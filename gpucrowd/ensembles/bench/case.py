@@ -34,7 +34,8 @@ class Trace(NamedTuple):
     """What the back ends must agree on."""
 
     groups: str  # a digest
-    position: NDArray[np.float32]  # (people, 2), when the stretch begins; NaN for who has left
+    # (people, 2), when the timing begins; NaN for those who have left.
+    position: NDArray[np.float32]
 
 
 def load_kernels(open_device: OpenDevice | None) -> Device | None:
@@ -45,7 +46,7 @@ def load_kernels(open_device: OpenDevice | None) -> Device | None:
 
 
 def measure(case: Case, open_device: OpenDevice | None) -> tuple[dict[str, Any], Trace]:
-    """Give it a fresh process: the peak memory is the process's."""
+    """Times one case. Call it in a fresh process, since it reports the process's peak memory."""
     device = load_kernels(open_device)
     free = device.free_memory() if device else 0
     scene, plan_seconds = timed(build_hall, case.people, case.density, case.dt)

@@ -19,7 +19,10 @@ AREA_FOR_A_PILLAR = 100  # m²
 def hall(
     people: int, density: float, dt: float | None = None, pillars: int | None = None
 ) -> dict[str, Any]:
-    """The scene's document. `density` is over the walkable area, and the east wall is the exit."""
+    """The hall as a scene document.
+
+    `density` is over the walkable area, and the east wall is the exit.
+    """
     if pillars is None:
         pillars = math.ceil(people / density / AREA_FOR_A_PILLAR)
     width = math.sqrt((people / density + pillars * PILLAR**2) / ASPECT)

@@ -15,7 +15,7 @@ from gpucrowd.scene import load_scene
 from gpucrowd.simulation import Simulation
 
 STUDY_RUNS = {"cpu": 100, "cuda": 1000}  # by default; a GPU needs many to be full
-WARM_UP_SECONDS = 3  # simulated; every phase has then had its turn
+WARM_UP_SECONDS = 3  # simulated; by then every phase has run
 
 
 class Job(NamedTuple):
@@ -40,11 +40,14 @@ def warm_up(job: Job, open_device: OpenDevice | None) -> None:
     simulation = _simulation(job, open_device)
     simulation.run(max_time=WARM_UP_SECONDS)
     if job.is_study:
-        foreseen(simulation.scene)  # its report asks for this
+        foreseen(simulation.scene)  # a study's report needs the forecast's kernels
 
 
 def time_run(job: Job, open_device: OpenDevice | None) -> dict[str, Any]:
-    """What `gpucrowd run SCENE -o RUN.h5` does. Give it a fresh process, as that has."""
+    """Times what `gpucrowd run SCENE -o RUN.h5` does.
+
+    Call it in a fresh process, like the command.
+    """
     with tempfile.TemporaryDirectory() as folder:
         began = perf_counter()
         simulation, spans = clocked(lambda: _simulation(job, open_device))
@@ -63,7 +66,7 @@ def time_run(job: Job, open_device: OpenDevice | None) -> dict[str, Any]:
 
 
 def time_study(job: Job, backend: str) -> dict[str, Any]:
-    """What `gpucrowd study SCENE -o DIR` does, with the start of its workers and its report."""
+    """Times what `gpucrowd study SCENE -o DIR` does, from starting its workers to its report."""
     runs = job.runs or STUDY_RUNS[backend]
     with tempfile.TemporaryDirectory() as folder:
         began = perf_counter()

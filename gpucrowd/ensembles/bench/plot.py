@@ -53,7 +53,7 @@ def _draw_jobs(figure: SubFigure, results: dict[str, Any]) -> None:
 
 
 def _draw_cases(figure: SubFigure, results: dict[str, Any]) -> None:
-    """The bars reach from quartile to quartile."""
+    """Plots each figure against the crowd's size. The error bars span the quartiles."""
     cases = sorted(results["cases"], key=lambda c: (c["backend"], c["density"], c["people"]))
     styles = dict(zip(sorted({c["density"] for c in cases}), itertools.cycle(_STYLES)))
     for axes, (key, (title, unit)) in zip(figure.subplots(1, 3), _PANELS.items(), strict=True):

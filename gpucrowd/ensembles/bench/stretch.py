@@ -1,4 +1,4 @@
-"""A stretch of a run that can be timed again and again, with the same work each time."""
+"""A part of a run that can be timed again and again, with the same work each time."""
 
 import numpy as np
 
@@ -14,7 +14,7 @@ UPDATES_TO_SET_OFF = 2  # about a second, in which people come up to their speed
 
 
 class Stretch:
-    """About 2 s: one whole cycle of the engine's sorts, surveys and reviews of the costs."""
+    """One whole cycle of the engine's schedule, about 2 s, once people are up to speed."""
 
     def __init__(
         self,
@@ -37,6 +37,9 @@ class Stretch:
         self.agent_steps = self.steps * float(np.mean([len(self.first.x), len(self.last.x)]))
 
     def seconds(self) -> float:
-        """Runs it once. It ends before a survey, where the engine waits for the GPU."""
+        """Times the cycle once.
+
+        It ends just before an update, where the engine waits for the GPU.
+        """
         self.engine.restore(self.start)
         return timed(self.engine.advance, self.steps)[1]

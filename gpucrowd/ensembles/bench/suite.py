@@ -34,7 +34,7 @@ Results = dict[str, Any]
 
 
 def find_backends(backend: str) -> tuple[Backends, list[str]]:
-    """Those of "auto", which is all that work, "cuda" or "cpu"; and the notices."""
+    """The back ends to measure, and notices for the user. "auto" stands for all that work."""
     device, why = choose_device(backend)
     if device is None:
         return {"cpu": None}, [f"CUDA is not measured: {why}"] * (backend == "auto")
@@ -48,7 +48,11 @@ def bench(
     progress: Callable[[int, int, str], object] = lambda *_: None,
     jobs: Sequence[Job] = (),
 ) -> Results:
-    """The files in the folder `output` are written after each case, so a long run can be cut."""
+    """Measures the cases and jobs on each back end.
+
+    The files in the folder `output` are written after each one, so an interrupted run keeps its
+    results.
+    """
     for case in cases:
         _check(case)
     for job in jobs:
@@ -120,7 +124,7 @@ def _compile(open_device: OpenDevice | None) -> None:
 
 
 def _in_fresh_process(work: Callable[..., Any], *arguments: Any) -> Any:
-    """On a worker that has done nothing else, and may use every core."""
+    """Calls `work` on a worker that has done nothing else, and may use every core."""
     try:
         with started([{}]) as cluster:
             return next(cluster.map(operator.call, [functools.partial(work, *arguments)]))

@@ -13,7 +13,7 @@ SECONDS_FOR_A_REPEAT = 0.1  # quicker work is sampled more often
 
 
 class Spread(TypedDict):
-    """`low` and `high` are the quartiles."""
+    """A median, with the quartiles as `low` and `high`."""
 
     median: float
     low: float
