@@ -50,7 +50,7 @@ def test_nobody_stalls_among_narrow_gaps_zones_and_doors(backend, seed):
         (1.0, 0.2, {"closes_at": 1}, "stalled"),
     ],
 )
-def test_the_judge_tells_a_stall_from_a_building_with_no_way_out(gap, radius, tables, outcome):
+def test_the_oracle_tells_a_stall_from_a_building_with_no_way_out(gap, radius, tables, outcome):
     wall = shapely.box(4, 0, 4.5, 8) - shapely.box(3, 4, 5, 4 + gap)
     floor = {"walkable": shapely.box(0, 0, 10, 8)}
     document = with_stairs([floor | {"obstacles": [wall]}, floor], [(10, 1, 1.2, 1)]) | {
@@ -60,7 +60,7 @@ def test_the_judge_tells_a_stall_from_a_building_with_no_way_out(gap, radius, ta
     assert oracle.judge(document).outcome == outcome
 
 
-def test_the_judge_sees_a_track_through_a_wall():
+def test_the_oracle_sees_a_track_through_a_wall():
     level = {"walkable": shapely.box(0, 0, 10, 8), "obstacles": [shapely.box(4, 0, 4.05, 6)]}
     building = oracle.Building(with_stairs([level], []) | {"exits": []})
     track = np.zeros(2, int), np.array(["0", "0"]), np.array([3.9, 4.1])

@@ -224,7 +224,7 @@ def compare(backend, model, seed=0, dt=None, pace=1, stepped=False):
 
 
 @pytest.mark.parametrize("term", TERMS)
-def test_each_term_alone(backend, term):
+def test_each_term_alone_matches_the_reference(backend, term):
     own, needs = TERMS[term]
     stepped = term.startswith(("stair", "handrail"))
     without, with_it = (
@@ -235,17 +235,17 @@ def test_each_term_alone(backend, term):
 
 @pytest.mark.parametrize("preset", PRESETS)
 @pytest.mark.parametrize(("seed", "dt"), [(1, None), (2, None), (3, 0.02), (4, 0.2)])
-def test_all_terms_together(backend, preset, seed, dt):
+def test_all_terms_together_match_the_reference(backend, preset, seed, dt):
     compare(backend, {"preset": preset}, seed, dt)
 
 
 @pytest.mark.parametrize("preset", PRESETS)
-def test_all_terms_in_a_zone(backend, preset):
+def test_all_terms_in_a_zone_match_the_reference(backend, preset):
     compare(backend, {"preset": preset}, pace=0.4)
 
 
 @pytest.mark.parametrize("preset", PRESETS)
-def test_all_terms_on_steps(backend, preset):
+def test_all_terms_on_steps_match_the_reference(backend, preset):
     compare(backend, {"preset": preset}, stepped=True)
 
 

@@ -5,7 +5,8 @@ import pytest
 import shapely
 from shapely import box
 
-from tests.engine.scenes import at, corridor, flow, follow, plan, room, run
+import gpucrowd
+from tests.engine.scenes import at, corridor, flow, follow, plan, room, run, start
 
 ACROSS = [(5, 0), (5, 2)]
 PAST_THE_DOOR = [{"name": "past", "shape": [(5.01, 0), (5.01, 2)]}]
@@ -203,3 +204,45 @@ def test_a_shut_exit_saves_up_no_flow(backend):
     exit = {"max_flow": 0.5, "opens_at": 30}
     times = run(room(4, 4, exit=exit, crowds=[{"count": 15}]), backend).exit_time
     assert (times < 36).sum() <= 4
+
+
+def test_everyone_waits_for_the_only_exit(backend):
+    document = room(6, 5, exit={"opens_at": 60}, crowds=[{"count": 20, "in_groups": 0.5}])
+    simulation = start(document | {"simulation": {"stall_time": 20}}, backend)
+    waiting = simulation.run(max_time=60)
+    assert (waiting.status, waiting.inside, len(waiting.remaining)) == ("out of time", 20, 20)
+    assert waiting.evacuation_time is None
+    assert waiting.remaining.x.mean() > 4
+    result = simulation.run(max_time=120)
+    assert result.evacuated == 20
+    assert 60 < result.exit_time.min() < 61.5
+
+
+@pytest.mark.parametrize("choice", ["nearest", "quickest", "west"])
+def test_the_queue_of_an_exit_that_closes_walks_to_the_other(backend, choice):
+    crowd = {"count": 30, "area": box(0, 0, 4, 4), "in_groups": 0.5, "exit": choice}
+    west = {"shape": [(0, 1.6), (0, 2.4)], "closes_at": 10}
+    result = run(corridor(20, 4, west, crowds=[crowd]), backend)
+    assert result.inside == 0
+    assert min(result.exits.values()) >= 5
+    assert result.exit_time[result.exit == 0].max() <= 10
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        box(5.95, 1.5, 6, 2.5),
+        box(6, 1.5, 6.05, 2.5),
+        [(6.04, 1.5), (6.04, 2.5)],
+        [(5.96, 1.5), (5.96, 2.5)],
+    ],
+    ids=["shallow", "shallow outside", "4 cm outside", "4 cm inside"],
+)
+def test_an_exit_on_or_near_the_boundary_works(backend, shape):
+    crowds = [{"count": 6, "speed": 3}, {"count": 4, "speed": 0.5}]
+    assert run(plan(box(0, 0, 6, 4), shape, crowds=crowds), backend, max_time=40).evacuated == 10
+
+
+def test_an_exit_a_metre_outside_is_refused():
+    with pytest.raises(gpucrowd.InputError, match=r"1.00 m outside .* near \(7.00, "):
+        start(plan(box(0, 0, 6, 4), [(7, 1.5), (7, 2.5)], crowds=[{"count": 1}]))

@@ -156,11 +156,11 @@ def check_unless_refused(document, areas, backend, seed):
 @settings(max_examples=EXAMPLES)
 @given(SEEDS)
 @example(1353)  # GEOS's buffer of this plan crosses itself
-def test_on_a_random_floor(backend, seed):
+def test_the_invariants_hold_on_a_random_floor(backend, seed):
     check_unless_refused(*random_floor(seed), backend, seed)
 
 
 @settings(max_examples=EXAMPLES // 2)
 @given(SEEDS)
-def test_on_random_storeys(backend, seed):
+def test_the_invariants_hold_on_random_storeys(backend, seed):
     check_unless_refused(*random_storeys(seed), backend, seed)

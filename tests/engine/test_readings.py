@@ -1,3 +1,5 @@
+"""Building a frame from the arrays that are read from a world."""
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st

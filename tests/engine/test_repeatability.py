@@ -1,12 +1,16 @@
 """A run depends on its scene and seed, and not on how it was stepped or where it was restored."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from shapely import box
 
 import gpucrowd
 from gpucrowd.navigation import Navigation
-from tests.engine.scenes import assert_same_results, corridor
+from tests.engine.scenes import assert_same_results, at, corridor, follow, plan
 
 WEST = {"shape": [(0, 1.6), (0, 2.4)], "max_flow": 0.7, "closes_at": 11.13, "opens_at": 14}
 EVERYTHING = corridor(
@@ -78,3 +82,46 @@ def test_a_stall_comes_at_the_same_time_after_a_restore(backend):
     second._engine.restore(first._engine.save())
     assert_same_results(second.run(), first.run())
     assert second.result().status == "stalled"
+
+
+def test_a_plan_in_utm_gives_the_run_at_the_origin(backend):
+    def placed_at(x, y):
+        crowds = [{"count": 20, "in_groups": 0.5}, at((x + 1.234, y + 0.567))]
+        door, pillar = [(x + 8, y + 2), (x + 8, y + 3)], box(x + 5, y + 2, x + 5.7, y + 2.7)
+        document = plan(box(x, y, x + 8, y + 5), door, obstacles=[pillar], crowds=crowds)
+        return follow(document, backend, every=10)
+
+    here, there = placed_at(0, 0), placed_at(412_345.67, 5_600_000.89)
+    assert here.result.inside == 0
+    np.testing.assert_array_equal(there.result.exit_time, here.result.exit_time)
+    np.testing.assert_allclose(there.x - 412_345.67, here.x, rtol=0, atol=1e-6)
+    np.testing.assert_allclose(there.y - 5_600_000.89, here.y, rtol=0, atol=1e-6)
+
+
+THREADS = """
+import hashlib, numba, numpy as np, shapely
+from tests.engine.scenes import corridor, start
+
+crowd = {"count": 1800, "in_groups": 0.6, "exit": "quickest"}
+document = corridor(40, 20, {"max_flow": 8}, crowds=[crowd], lines=[{"shape": [(9, 0), (9, 20)]}])
+for threads, seed in (1, 5), (1, 5), (2, 5), (4, 5), (4, 6):
+    numba.set_num_threads(threads)
+    result = start(document, seed=seed).run(max_time=3)
+    left, density = result.remaining, result.density
+    arrays = [left.x, left.y, left.vx, result.exit_time, result.group, result.separation]
+    arrays += [result.waiting_time, density.peak, *result.line_times.values()]
+    print(len(left) >= 1600, hashlib.sha256(np.concatenate(arrays).tobytes()).hexdigest())
+"""
+
+
+def test_a_seed_gives_the_same_bits_on_any_number_of_threads(pytestconfig):
+    said = subprocess.check_output(
+        [sys.executable, "-c", THREADS],
+        cwd=pytestconfig.rootpath,
+        env=os.environ | {"NUMBA_NUM_THREADS": "4", "OMP_WAIT_POLICY": "passive"},
+        text=True,
+    )
+    enough_for_four, digests = zip(*map(str.split, said.splitlines()), strict=True)
+    assert set(enough_for_four) == {"True"}
+    assert len(set(digests[:4])) == 1
+    assert digests[4] != digests[0]

@@ -1,4 +1,4 @@
-"""Each operation on lanes, and each gather, against numpy."""
+"""Each SIMD operation, and each gather, against numpy."""
 
 import operator
 
@@ -121,7 +121,7 @@ def test_a_mask_as_bits_and_as_a_list():
         assert {*out[2 + count : -2]} <= {100, -1} and {*out[:2], *out[-2:]} == {-1}
 
 
-def test_gathers_and_rows():
+def test_gathers_and_row_loads_read_what_numpy_indexing_does():
     @numba.njit
     def fetch(table, numbers, order):
         out, copy = np.empty((2, WIDTH), np.float32), np.zeros((WIDTH + 2, 8), np.float32)

@@ -95,7 +95,7 @@ def test_the_options_choose_the_crowds_and_the_jobs(options, crowds, jobs, monke
     assert all(job.scene.is_file() for job in asked[-1])
 
 
-def test_the_files(both):
+def test_the_results_are_written_as_json_text_and_a_picture(both):
     results, folder = both
     assert sorted(os.listdir(folder)) == ["bench.json", "bench.png", "bench.txt"]
     assert json.loads((folder / "bench.json").read_text()) == results

@@ -105,7 +105,9 @@ def test_the_spread_is_the_quartiles():
         ("b", 0, 0, 1, False),
     ],
 )
-def test_agreement(groups, rows, shift, close, agree):
+def test_back_ends_agree_if_their_groups_and_nearly_all_positions_do(
+    groups, rows, shift, close, agree
+):
     one = np.zeros((100, 2), np.float32)
     one[-20:] = np.nan
     other = one.copy()

@@ -1,0 +1,25 @@
+"""Which back end a run gets, and what the CPU's must not depend on."""
+
+import pytest
+
+import gpucrowd
+from gpucrowd.cuda import probe
+from tests.engine.scenes import room, start
+
+
+def test_without_a_driver_auto_runs_on_the_cpu_and_says_why(monkeypatch):
+    monkeypatch.setattr(probe, "driver_version", lambda: None)
+    document = room(4, 4, crowds=[{"count": 3}])
+    simulation = start(document, "auto")
+    assert any("no NVIDIA driver" in notice for notice in simulation.notices)
+    assert (simulation.backend, simulation.run().evacuated) == ("cpu", 3)
+    with pytest.raises(gpucrowd.GpucrowdError, match=r"no NVIDIA driver.*--backend cpu"):
+        start(document, "cuda")
+
+
+def test_stepping_takes_no_lock_that_a_killed_fork_could_hold(monkeypatch):
+    document = room(10, 8, crowds=[{"count": 20}])
+    start(document).run()  # loads the kernels
+    simulation = start(document)
+    monkeypatch.setattr("numba.np.ufunc.parallel._backend_init_process_lock", "cannot be taken")
+    assert simulation.run().status == "finished"
