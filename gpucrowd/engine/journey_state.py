@@ -49,19 +49,16 @@ class Activity(NamedTuple):
     asked: NDArray[np.int32]  # the last update at which they asked for room in a busy place
     shelter_time: Annotated[NDArray[np.float32], np.nan]
     missed: NDArray[np.int32]  # stages that they could not reach
-    # In a queue:
-    # The service point in whose list they are. After they leave the queue, this stays set until the
-    # next update.
+    # In a queue. `point` is the service point in whose list they are, and stays set until the
+    # update after they leave. `next` links that list, or that of the newcomers or a car's riders.
     point: Annotated[NDArray[np.int32], -1]
-    # The next person in that list, or in that of the newcomers or of a car's riders.
     next: NDArray[np.int32]
     side: NDArray[np.int32]  # of the point, 0 or 1
     distance: NDArray[np.float32]  # from the point, as of the last update
     rank: NDArray[np.int32]  # how many are before them
     along: NDArray[np.float32]  # m along the line, where they are to stand
     ready: NDArray[np.float32]  # when they would have been at the point, but for the queue
-    # The same for the first point, if they changed queues.
-    since: Annotated[NDArray[np.float32], FAR]
+    since: Annotated[NDArray[np.float32], FAR]  # `ready` for their first point, if they changed
     lasts: NDArray[np.float32]  # s that their service takes
     due: NDArray[np.float32]  # when they may pass
     switched: NDArray[np.int32]  # 1: they have changed to a queue, and have yet to join it
