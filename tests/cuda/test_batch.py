@@ -199,7 +199,7 @@ def test_no_frame_is_recorded_after_an_end_that_the_host_saw_late(
         return gpucrowd.Simulation(prepared(name)[0], backend=device).run(tmp_path / file, fps=10)
 
     late = record("late.h5")
-    assert round(late.time / 0.1) % schedule.unwatched(packed(name, 0)[1])
+    assert round(late.time / 0.1) % schedule.poll_steps(packed(name, 0)[1])
     monkeypatch.setattr(schedule, "poll_steps", lambda world: int(world.schedule.update))
     assert record("prompt.h5").time == late.time
     assert contents(tmp_path / "late.h5") == contents(tmp_path / "prompt.h5")

@@ -296,7 +296,7 @@ def test_the_scan_is_a_running_sum_and_clears_its_counts(device, size):
     tiles, kernels = -(-size // cuda.TILE), device.compile(cuda.SOURCE)
     counts = cuda.Counts(device.upload(given), device.empty(tiles, np.int32))
     start, slots = device.empty(size, np.int32), device.empty(1, np.int32)
-    run = np.zeros(1, struct_type(cuda.Run))
+    run = np.zeros(1, struct_type(cuda.GpuRun))
     run["counts"] = (counts.bin.ptr, counts.tile.ptr)
     sorting = run["world"]["sorting"]
     sorting["bins"], sorting["start"], sorting["slots"] = size - 2, start.ptr, slots.ptr
