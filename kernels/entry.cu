@@ -3,6 +3,7 @@
 //
 // Each candidate has a slot reserved after those in use. The next sort drops the ones left empty.
 
+// The grid cell in which a person of a source comes onto the plan.
 INLINE int spot_of(const World& w, int person) {
     return cell_of(w.grid, w.people.floor[person], w.people.x[person], w.people.y[person]);
 }
@@ -14,7 +15,7 @@ INLINE bool overlaps(const World& w, int person, float x, float y, float radius)
 }
 
 // Lists a candidate in their cell, if they are due and nobody on the plan is in their way.
-extern "C" __global__ void offer(const Run* __restrict__ runs, const Moment at) {
+extern "C" __global__ void offer(const GpuRun* __restrict__ runs, const Moment at) {
     if (is_idle(at)) return;
     const auto [w, candidate, step] = task_of(runs, at);
     const Grid& grid = w.grid;
@@ -33,7 +34,7 @@ extern "C" __global__ void offer(const Run* __restrict__ runs, const Moment at) 
     w.scratch.next_offered[candidate] = atomicExch(&w.scratch.first_offered[cell], candidate);
 }
 
-// Of two who are offered and would overlap, the one who was due later waits.
+// Whether a candidate may enter. Of two who would overlap, the one who was due later waits.
 INLINE bool is_first(const World& w, int person) {
     const People& people = w.people;
     const Grid& grid = w.grid;
@@ -53,7 +54,8 @@ INLINE bool is_first(const World& w, int person) {
     return true;
 }
 
-extern "C" __global__ void enter(const Run* __restrict__ runs, const Moment at) {
+// Fills a candidate's reserved slot. If they may not enter yet, it is marked as left.
+extern "C" __global__ void enter(const GpuRun* __restrict__ runs, const Moment at) {
     if (is_idle(at)) return;
     const auto [w, candidate, step] = task_of(runs, at);
     if (candidate >= w.sources.candidates) return;
@@ -65,11 +67,11 @@ extern "C" __global__ void enter(const Run* __restrict__ runs, const Moment at) 
         return;
     }
     w.tally.entry_time[person] = float(step) * w.model.dt;
-    if (w.people.group[person] >= 0) w.trails.stirred[w.people.group[person]] = 1;
+    if (w.people.group[person] >= 0) w.history.stirred[w.people.group[person]] = 1;
 }
 
-// Gives the places of those who have entered to the next in line, and empties the lists.
-extern "C" __global__ void refill(const Run* __restrict__ runs, const Moment at) {
+// Replaces the candidates who have entered with the next in line, and empties the lists.
+extern "C" __global__ void refill(const GpuRun* __restrict__ runs, const Moment at) {
     if (is_idle(at)) return;
     const auto [w, source, step] = task_of(runs, at);
     const Sources& sources = w.sources;
@@ -87,9 +89,10 @@ extern "C" __global__ void refill(const Run* __restrict__ runs, const Moment at)
     if (source == 0) w.sorting.slots[0] += sources.candidates;
 }
 
-// A run stalls when nobody has left or got on for long enough, with nothing still to come.
-// Then, or once everyone is safe, its clock stops, and all later launches pass it by.
-extern "C" __global__ void conclude(const Run* __restrict__ runs, const Moment at) {
+// Updates the status that the host reads. A run has stalled when nobody has left or made progress
+// for long enough, and no event is still to come. Then, or once everyone is safe, its clock stops,
+// and all later launches skip it.
+extern "C" __global__ void conclude(const GpuRun* __restrict__ runs, const Moment at) {
     if (is_idle(at)) return;
     const auto [w, only_thread, step] = task_of(runs, at);
     int* status = w.progress.status;

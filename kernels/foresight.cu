@@ -1,4 +1,4 @@
-// Looking ahead, twice a second, for other streams and for those who stand.
+// Lets people look ahead in each update, for other streams and for those who stand.
 // The twin of gpucrowd/engine/cpu/foresight.py.
 
 // The cells round the half disc ahead of someone, with both ends included.
@@ -14,24 +14,26 @@ struct Outlook {
     float along = 0;     // and how many are of one's own stream
 };
 
+// Whether the way `theirs` leads out of the same region as `way`.
 INLINE bool is_of_region(const World& w, int way, int theirs) {
     return theirs >= 0 && w.ways.region[theirs] == w.ways.region[way];
 }
 
-// Their way is another out of the same region, or the same one from its other side.
+// Whether `theirs` is another way out of the same region, or `way` from its other side.
 INLINE bool is_parting(const World& w, int way, int theirs) {
     if (theirs < 0 || theirs == way) return false;
     return theirs == w.ways.back[way] || is_of_region(w, way, theirs);
 }
 
-// Those who make for one gap are one stream, wherever they go after it.
+// Whether two people's courses differ enough for them to be of different streams. Those who make
+// for one gap have one course, wherever they go after it.
 INLINE bool is_off_course(const World& w, int i, int j) {
     const float *x = w.body.course_x, *y = w.body.course_y;
     return x[j] * x[i] + y[j] * y[i] < OFF_COURSE;
 }
 
 // Whether someone has room to veer, and may have anybody to look out for.
-INLINE bool is_wary(const World& w, int i, int step) {
+INLINE bool must_look_ahead(const World& w, int i, int step) {
     const int way = w.body.way[i];
     if (way < 0 || w.body.beyond[i] > 0 || w.body.free[i] == 0 || w.model.foresight == 0)
         return false;
@@ -54,7 +56,7 @@ INLINE Window window_of(const World& w, int i) {
     };
 }
 
-// The cells of a row have consecutive numbers, so their slots are one range.
+// The slots in one row of a window. They are one range, as the row's cells are consecutive.
 INLINE int2 slots_in(const World& w, int floor, const Window& window, int row) {
     int begin = -1, end = -1;
     for (int column = window.left; column <= window.right; ++column) {
@@ -70,7 +72,7 @@ INLINE float bump(float x) {
     return height * height;
 }
 
-// To the left, for someone whom one would pass closely if both went on at one speed.
+// The urge to veer left, from someone whom one would pass closely if both went at one speed.
 INLINE float urge_to_avoid(
     const Parameters& p, float ahead, float aside, float facing, float leftward
 ) {
@@ -81,8 +83,9 @@ INLINE float urge_to_avoid(
     return -forward * bump(miss / COURSE_WIDTH) * sat(20 * (miss + p.keep_right));
 }
 
-// Adds j to the outlook, if they are in view and of the kind that `own` asks for.
-INLINE void behold(const World& w, Outlook& outlook, int i, int j, bool own, int step) {
+// Adds slot j to slot i's outlook, if they are in view and in sight. With `own` it takes only those
+// of i's stream, and without it only the others.
+INLINE void add_to_outlook(const World& w, Outlook& outlook, int i, int j, bool own, int step) {
     const Motion& now = w.now;
     const float dx = now.x[j] - now.x[i], dy = now.y[j] - now.y[i], ex = now.ex[i], ey = now.ey[i];
     const float ahead = dx * ex + dy * ey, aside = dy * ex - dx * ey, square = dx * dx + dy * dy;
@@ -108,20 +111,21 @@ INLINE void behold(const World& w, Outlook& outlook, int i, int j, bool own, int
     outlook.against += weight * fmaxf(-facing, 0);
 }
 
-// First at the others. Then, if oncomers may outnumber it, at one's own stream.
+// Sets slot i's veer and haste. A first pass sums over other streams and those who stand. A second
+// sums over their own stream, and is needed only if oncomers may outnumber that.
 INLINE void look_ahead(const World& w, int i, int step) {
     const Parameters& p = w.model;
     const Window window = window_of(w, i);
     Outlook outlook;
-    for (int own = 0; own < (outlook.against > ONESELF ? 2 : 1); ++own) {
+    for (int own = 0; own < (outlook.against > OWN_WEIGHT ? 2 : 1); ++own) {
         for (int row = window.bottom; row <= window.top; ++row) {
             const auto [begin, end] = slots_in(w, w.body.floor[i], window, row);
-            for (int j = begin; j < end; ++j) behold(w, outlook, i, j, own, step);
+            for (int j = begin; j < end; ++j) add_to_outlook(w, outlook, i, j, own, step);
         }
     }
     const float leftward = outlook.leftward / (1 + 0.5f * fabsf(outlook.leftward));
     const float veer = p.veering * outlook.avoiding - p.cutting_behind * leftward;
     w.body.veer[i] = WIDEST_VEER * sat(veer / WIDEST_VEER);
-    const float against = outlook.against, along = outlook.along + ONESELF;
+    const float against = outlook.against, along = outlook.along + OWN_WEIGHT;
     w.body.haste[i] += p.insistence * fmaxf(against - along, 0) / (against + along);
 }

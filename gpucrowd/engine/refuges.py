@@ -7,19 +7,20 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
-from gpucrowd.engine.prospects import Aims, Prospector, Prospects
+from gpucrowd.engine.access import Access, AccessCache, Aims
 from gpucrowd.navigation import Navigation
 from gpucrowd.navigation.goals import link_ends
 from gpucrowd.people.population import Population
 from gpucrowd.sorting import alike
 
-# What a booking is worth, beside the walk. That counts for at most 1 in all.
-SHELTER_WORTH, COMPANY_WORTH = 1e4, 2.0
-MOST_NODES = 2000  # of the search for the best bookings. One that ends early gives valid ones too
+# A booking is worth the first for each person who needs it, and the second more if it keeps their
+# group together. The length of the walk takes off less than 1, so it only breaks ties.
+SHELTER_WORTH, TOGETHER_WORTH = 1e4, 2.0
+MOST_NODES = 2000  # of the search for the best bookings. If it ends early, they are still valid
 
 
 class _Offers(NamedTuple):
-    """Each is a refuge that someone can reach, alone or with their whole group."""
+    """The possible bookings. Each is a refuge that someone can reach, alone or with their group."""
 
     person: NDArray[np.int64]
     refuge: NDArray[np.int64]
@@ -27,7 +28,7 @@ class _Offers(NamedTuple):
 
 
 def book_refuges(
-    prospector: Prospector,
+    access_cache: AccessCache,
     people: Population,
     group: NDArray,
     own: Aims,
@@ -35,9 +36,11 @@ def book_refuges(
     needy: NDArray[np.bool_],
     accompanied: NDArray[np.bool_],
 ) -> tuple[NDArray[np.int32], NDArray[np.bool_]]:
-    """Each person's refuge or -1, and who of the `accompanied` has one with their whole group.
+    """Returns each person's refuge or -1, and whether their whole group is booked with them.
 
-    As many of the needy as possible get a place, then as many groups, by the shortest walks.
+    `needy` people have no way out. `accompanied` ones are in a group that could shelter together.
+    The bookings serve as many of the needy as possible, then keep as many groups whole, and then
+    have the shortest walks.
     """
     refuge, together = np.full(len(people), -1, np.int32), np.zeros(len(people), np.bool_)
     if not needy.any():
@@ -45,11 +48,11 @@ def book_refuges(
     sizes, needing = np.bincount(group), np.bincount(group, needy)
     led = np.flatnonzero(accompanied & needy & (sizes[group] > 1))
     led = led[np.unique(group[led], return_index=True)[1]]
-    alone = _offers(prospector, people, own, np.flatnonzero(needy))
-    offers = _Offers._make(map(np.append, alone, _offers(prospector, people, joint, led)))
+    alone = _offers(access_cache, people, own, np.flatnonzero(needy))
+    offers = _Offers._make(map(np.append, alone, _offers(access_cache, people, joint, led)))
     whole, of_group = np.arange(len(offers.person)) >= len(alone.person), group[offers.person]
     places = np.where(whole, sizes[of_group], 1)
-    worth = np.where(whole, SHELTER_WORTH * needing[of_group] + COMPANY_WORTH, SHELTER_WORTH)
+    worth = np.where(whole, SHELTER_WORTH * needing[of_group] + TOGETHER_WORTH, SHELTER_WORTH)
     worth -= offers.distance / (1 + offers.distance.max(initial=0)) / max(len(led), 1)
 
     # Each needy person takes at most one of the offers that are for them.
@@ -60,7 +63,7 @@ def book_refuges(
         (len(persons), len(people) + len(sizes)),
     )
     covers = holders[:, np.where(whole, len(people) + of_group, offers.person)].tocsr()
-    capacity = np.array([each.capacity for each in prospector.navigation.plan.refuges])
+    capacity = np.array([each.capacity for each in access_cache.navigation.plan.refuges])
     columns = np.arange(len(worth))
     fills = csr_array((places, (offers.refuge, columns)), (len(capacity), len(worth)))
     taken = _choose(worth, covers, fills, capacity)
@@ -73,7 +76,11 @@ def book_refuges(
 
 
 def _choose(worth: NDArray, covers: csr_array, fills: csr_array, capacity: NDArray) -> NDArray:
-    """Everyone's best offer if there is room for that, or else the best by an integer program."""
+    """Which offers to take: everyone's best if there is room, or else by an integer program.
+
+    `covers` says which offers serve each needy person, and `fills` how many places each offer takes
+    in each refuge.
+    """
     person, offer = covers.nonzero()
     order = np.lexsort((-worth[offer], person))
     taken = np.zeros(len(worth), np.bool_)
@@ -88,16 +95,19 @@ def _choose(worth: NDArray, covers: csr_array, fills: csr_array, capacity: NDArr
     return np.zeros_like(taken) if found.x is None else found.x > 0.5
 
 
-def _offers(prospector: Prospector, people: Population, aims: Aims, persons: NDArray) -> _Offers:
-    """The walk counts from the start, or else from the last stage of a journey."""
-    navigation, found = prospector.navigation, [_Offers(persons[:0], persons[:0], np.empty(0))]
+def _offers(access_cache: AccessCache, people: Population, aims: Aims, persons: NDArray) -> _Offers:
+    """The refuges that these people can reach.
+
+    The distance counts from their start, or from the last stage of their journey if they have one.
+    """
+    navigation, found = access_cache.navigation, [_Offers(persons[:0], persons[:0], np.empty(0))]
     ways, regions = navigation.ways, navigation.regions
     for rows in (persons[k] for k in alike(*(each[persons] for each in aims[:3]))):
-        prospects, journey = prospector(aims, rows[0]), prospector.journeys[aims.journey[rows[0]]]
-        region = navigation.mesh.region[prospector.triangle[rows]]
-        graph = _backwards(navigation, prospects)
+        access, journey = access_cache(aims, rows[0]), access_cache.journeys[aims.journey[rows[0]]]
+        region = navigation.mesh.region[access_cache.triangle[rows]]
+        graph = _backwards(navigation, access)
         for refuge in range(len(navigation.plan.refuges)):
-            can = prospects.starts(journey, prospects.sheltering(refuge))[0][prospector.room[rows]]
+            can = access.starts(journey, access.sheltering(refuge))[0][access_cache.room[rows]]
             if not can.any():
                 continue
             parts = np.flatnonzero(ways.area == len(navigation.plan.places) + refuge)
@@ -110,13 +120,13 @@ def _offers(prospector: Prospector, people: Population, aims: Aims, persons: NDA
                 )
                 distance[same] = (walk + onward[out]).min(axis=1)
             if journey:
-                distance[:] = _from_stage(navigation, prospects.ways_of(journey[-1]), onward)
+                distance[:] = _from_stage(navigation, access.ways_of(journey[-1]), onward)
             found.append(_Offers(rows[can], np.full(len(distance), refuge), distance))
     return _Offers._make(map(np.concatenate, zip(*found, strict=True)))
 
 
 def _from_stage(navigation: Navigation, stage: NDArray[np.bool_], onward: NDArray) -> float:
-    """From the nearest of a stage's ways."""
+    """The distance to a refuge from the nearest way of a stage. `onward` has it for each way."""
     ways, least = navigation.ways, np.inf
     for way in np.flatnonzero(stage):
         out = slice(*navigation.regions.way_start[ways.region[way] :][:2])
@@ -125,9 +135,9 @@ def _from_stage(navigation: Navigation, stage: NDArray[np.bool_], onward: NDArra
     return least
 
 
-def _backwards(navigation: Navigation, prospects: Prospects) -> csr_array:
-    """The links that these people can take, each from its end to its start."""
+def _backwards(navigation: Navigation, access: Access) -> csr_array:
+    """The graph of the links that these people can take, with each link reversed."""
     ways = navigation.ways
     way, onward = link_ends(navigation.regions, ways, navigation.mesh.region[ways.beyond])
-    kept = (prospects.reach.usable & (ways.clear >= prospects.width))[way]
+    kept = (access.reach.usable & (ways.clear >= access.width))[way]
     return csr_array((ways.link[kept], (onward[kept], way[kept])), (ways.total, ways.total))

@@ -1,4 +1,4 @@
-"""Moves values between lanes and scattered places in memory. Only kernels can call these."""
+"""Moves values between SIMD lanes and scattered places in memory. Only kernels can call these."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from gpucrowd.engine.cpu.lanes import FLOAT, INT, LANES, MASK, WIDTH, Wide, shuffle, splat
+from gpucrowd.engine.cpu.simd import FLOAT, INT, MASK, VEC, WIDTH, Wide, shuffle, splat
 
 ROW = 8  # floats in a row of a table
 
@@ -42,7 +42,7 @@ def _vector(b: ir.IRBuilder, items: list[ir.Value]) -> ir.Value:
 def append(_: Any, target: Any, at: Any, mask: Any, base: Any) -> Any:
     """Writes `base` plus the number of each lane in the mask from `target[at]` on, and counts them.
 
-    It may write `base` to the rest of WIDTH places.
+    It may overwrite up to WIDTH places from `target[at]` on, so the target needs that margin.
     """
 
     def emit(context: Any, b: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
@@ -78,16 +78,16 @@ def column(_: Any, pointer: Any, at: Any, stride: Any) -> Any:
 
 @intrinsic
 def gather(_: Any, pointer: Any, indices: Any) -> Any:
-    """`pointer[indices]`: lanes from floats, and indices from 32-bit integers."""
+    """`pointer[indices]`: a Vec from floats, and indices from 32-bit integers."""
 
     def emit(context: Any, b: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
         return _vector(b, [b.load(b.gep(values[0], [at])) for at in _each_index(b, values[1])])
 
-    return (LANES if pointer.dtype == types.float32 else _INDICES)(pointer, _INDICES), emit
+    return (VEC if pointer.dtype == types.float32 else _INDICES)(pointer, _INDICES), emit
 
 
 def _transposed(b: ir.IRBuilder, four: list[ir.Value]) -> list[ir.Value]:
-    """Each 4 × 4 block of four vectors."""
+    """Transposes each 4 × 4 block of four vectors."""
 
     def mix(one: ir.Value, other: ir.Value, picks: list[int]) -> ir.Value:
         return shuffle(b, one, other, [k + pick for k in range(0, WIDTH, 4) for pick in picks])
@@ -101,7 +101,10 @@ def _transposed(b: ir.IRBuilder, four: list[ir.Value]) -> list[ir.Value]:
 
 @intrinsic
 def load_rows(_: Any, table: Any, indices: Any, first: Any) -> Any:
-    """Four columns of these rows of a table, from column `first` on. It beats four gathers."""
+    """Four columns of these rows of a table, from column `first` on.
+
+    It is faster than four gathers.
+    """
 
     def emit(context: Any, b: ir.IRBuilder, signature: Any, values: Any) -> ir.Value:
         table, four = b.gep(values[0], [values[2]]), []
@@ -114,7 +117,7 @@ def load_rows(_: Any, table: Any, indices: Any, first: Any) -> Any:
             four += parts
         return context.make_tuple(b, signature.return_type, _transposed(b, four))
 
-    return types.UniTuple(LANES, 4)(table, _INDICES, types.intp), emit
+    return types.UniTuple(VEC, 4)(table, _INDICES, types.intp), emit
 
 
 @intrinsic
@@ -129,4 +132,4 @@ def store_rows(_: Any, table: Any, row: Any, first: Any, columns: Any) -> Any:
                 part = shuffle(b, lanes, lanes, [*range(lane, lane + 4)])
                 b.store(part, _at(b, table, row.type((lane + k) * ROW), part.type), align=4)
 
-    return types.void(table, types.intp, types.intp, types.UniTuple(LANES, 4)), emit
+    return types.void(table, types.intp, types.intp, types.UniTuple(VEC, 4)), emit

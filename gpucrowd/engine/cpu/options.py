@@ -1,4 +1,7 @@
-"""The ways out of someone's region, and what each promises. The twin of kernels/options.cuh."""
+"""Compares the ways out of someone's region by the time that each promises.
+
+The twin of kernels/options.cuh.
+"""
 
 from typing import NamedTuple
 
@@ -6,20 +9,20 @@ import numpy as np
 from numpy import float32 as f32
 
 from gpucrowd.engine.constants import (
+    FOLLOW_LIMIT,
     GAIN_SECONDS,
     GAIN_SHARE,
-    LOYALTY,
+    HISTORY,
     NEARING,
     NO_WAY,
     QUEUING,
     SHUT_DOOR,
-    TRAIL,
     WALKING,
 )
+from gpucrowd.engine.cpu.activity import doing_of, part_of, queue_goal, stage_of, way_inward
 from gpucrowd.engine.cpu.costs import exit_by, time_beyond, ways_beyond
-from gpucrowd.engine.cpu.errands import doing_of, part_of, queue_goal, stage_of, way_inward
-from gpucrowd.engine.cpu.lanes import fmax, fmin, sqrt
 from gpucrowd.engine.cpu.queues import time_to
+from gpucrowd.engine.cpu.simd import fmax, fmin, sqrt
 from gpucrowd.engine.state import World
 from gpucrowd.jit import i64, inline, subroutine
 from gpucrowd.navigation.lookup import path_to
@@ -27,9 +30,11 @@ from gpucrowd.navigation.records import WALKING_SPEED
 
 
 class Option(NamedTuple):
-    time: f32  # until one is out; inf if the way does not lead there
+    """One way toward one goal."""
+
+    time: f32  # until the goal is reached; inf if the way does not lead there
     way: int
-    exit: int  # or another goal
+    exit: int  # the goal, which need not be an exit
     distance: f32  # to the way
 
 
@@ -40,12 +45,17 @@ def no_option() -> Option:
 
 @inline
 def own_table(w: World, i: int) -> int:
+    """Slot i's table of costs.
+
+    `& ~1` gives their kind's table without queues, and `| 1` that with.
+    """
     person = w.body.person[i]
     return 2 * w.people.kind[person] + w.people.sees_queues[person]
 
 
 @inline
 def time_by(w: World, table: int, way: int, exit: int, distance: f32, counted: bool) -> f32:
+    """The time to a goal for someone `distance` from a way. If `counted`, they are in its queue."""
     walk = distance * w.regions.slowness[w.ways.region[way]]
     first = time_to(w, way, distance, counted) if table % 2 else walk
     return first + time_beyond(w, table, way, exit)
@@ -53,7 +63,10 @@ def time_by(w: World, table: int, way: int, exit: int, distance: f32, counted: b
 
 @subroutine
 def weigh(w: World, i: int, table: int, way: int, exit: int) -> Option:
-    """One way to one exit. It is no option unless it leads out of the slot's region."""
+    """The option of one way to one goal.
+
+    There is none unless the way leads out of slot i's region.
+    """
     triangle = w.body.triangle[i]
     if way < 0 or exit < 0 or w.ways.region[way] != w.mesh.region[triangle]:
         return no_option()
@@ -64,7 +77,10 @@ def weigh(w: World, i: int, table: int, way: int, exit: int) -> Option:
 
 @inline
 def at_least(w: World, i: int, table: int, way: int, exit: int, known: f32) -> f32:
-    """A lower bound on an option's time, as the crow flies. Past `known` it need not be close."""
+    """A lower bound on an option's time, by the straight line.
+
+    Above `known` it need not be tight.
+    """
     beyond = time_beyond(w, table, way, exit)
     if beyond >= known:
         return beyond
@@ -103,8 +119,8 @@ def best_option(w: World, i: int, table: int, exit: int, best: Option) -> Option
 
 
 @inline
-def reluctance(w: World, i: int) -> f32:
-    """Times are at WALKING_SPEED. This is the share by which a slower party's walk takes longer."""
+def extra_walk_share(w: World, i: int) -> f32:
+    """The share by which slot i's party takes longer for a walk than at WALKING_SPEED."""
     return fmax(f32(WALKING_SPEED) / w.people.slowest[w.body.person[i]] - f32(1), 0)
 
 
@@ -124,14 +140,17 @@ def has_queue(w: World, table: int, option: Option) -> bool:
 
 @inline
 def is_border(w: World, way: int) -> bool:
-    """Of a zone."""
+    """Whether a way crosses the border of a zone."""
     here, beyond = w.ways.region[way], w.ways.beyond[way]
     return beyond >= 0 and w.regions.pace[here] != w.regions.pace[w.mesh.region[beyond]]
 
 
 @inline
-def doubt_of(w: World, way: int) -> f32:
-    """A way is timed by its middle. On a zone's border, crossing elsewhere differs by this much."""
+def timing_error(w: World, way: int) -> f32:
+    """How many seconds a way's time may be off.
+
+    A way is timed through its middle, and on a zone's border the time depends on where one crosses.
+    """
     if not is_border(w, way):
         return f32(0)
     here, there = w.ways.region[way], w.mesh.region[w.ways.beyond[way]]
@@ -141,12 +160,12 @@ def doubt_of(w: World, way: int) -> f32:
 @inline
 def is_worth_it(w: World, i: int, table: int, held: Option, other: Option, firm: bool) -> bool:
     """Whether to give up one option for another. If `firm`, the gain must be clear."""
-    margin = doubt_of(w, held.way) + doubt_of(w, other.way)
+    margin = timing_error(w, held.way) + timing_error(w, other.way)
     if table % 2 == 0:
         return other.time + margin < held.time
     detour = detour_of(w, table, held, other)
     detour = fmax(detour, 0) if detour < SHUT_DOOR else f32(0)
-    margin += detour * reluctance(w, i)
+    margin += detour * extra_walk_share(w, i)
     if firm:
         wait = time_to(w, held.way, held.distance, True)
         margin += GAIN_SECONDS + GAIN_SHARE * fmin(wait + detour, SHUT_DOOR)
@@ -155,7 +174,7 @@ def is_worth_it(w: World, i: int, table: int, held: Option, other: Option, firm:
 
 @inline
 def is_final(w: World, table: int, way: int, goal: int) -> bool:
-    """Whether to pass an inner way is to reach the goal."""
+    """Whether passing an inner way completes the goal."""
     if goal < w.costs.exits or w.ways.row[way] < 0:
         return False
     return (
@@ -165,14 +184,14 @@ def is_final(w: World, table: int, way: int, goal: int) -> bool:
 
 @subroutine
 def take(w: World, i: int, option: Option, step: int) -> None:
-    """Makes for an option's way, and looks one way further."""
+    """Makes an option's way slot i's own, and notes the way that they expect to take after it."""
     person, way, table = w.body.person[i], option.way, own_table(w, i)
     if way != w.body.way[i]:
-        w.mind.mark[person] += option.distance - w.body.remaining[i]
+        w.agents.mark[person] += option.distance - w.body.remaining[i]
         if way < 0 or w.body.way[i] < 0 or w.ways.gate[way] != w.ways.gate[w.body.way[i]]:
-            w.mind.ticket[person] = step
+            w.agents.ticket[person] = step
         if w.people.group[person] >= 0:
-            w.trails.stirred[w.people.group[person]] = 1
+            w.history.stirred[w.people.group[person]] = 1
     w.body.way[i], w.body.remaining[i], w.body.slack[i] = way, option.distance, 0
     then, least = NO_WAY, f32(np.inf)
     if way >= 0 and not is_final(w, table, way, option.exit):
@@ -182,58 +201,64 @@ def take(w: World, i: int, option: Option, step: int) -> None:
             time = w.costs.hop[2 * link + table % 2] + time_beyond(w, table, other, option.exit)
             if table % 2 and time < least:
                 walk = w.costs.hop[2 * link] + time_beyond(w, table - 1, other, option.exit)
-                time += reluctance(w, i) * fmin(walk, SHUT_DOOR)
+                time += extra_walk_share(w, i) * fmin(walk, SHUT_DOOR)
             if time < least:
                 then, least = other, time
-    w.mind.then[person] = then
+    w.agents.then[person] = then
 
 
 @subroutine
 def following(w: World, i: int, own: Option) -> Option:
-    """The way that a companion has since chosen out of this region, unless it is far slower.
+    """The way that a companion has since chosen out of this region, unless `own` is far quicker.
 
-    Where to cross a zone's border is left to each, or whoever lags would fetch the others back.
+    Each member crosses a zone's border where they like, or one who lags would fetch the others
+    back.
     """
     person, region = w.body.person[i], w.mesh.region[w.body.triangle[i]]
     group = w.people.group[person]
     if group < 0 or (own.way >= 0 and is_border(w, own.way)):
         return own
-    choices = w.trails.choices[group]
-    for choice in range(choices - 1, max(w.mind.followed[person], choices - TRAIL - 1), -1):
-        way = i64(w.trails.way[group * TRAIL + choice % TRAIL])
-        alike = w.trails.stage[group * TRAIL + choice % TRAIL] == stage_of(w, i)
+    choices = w.history.choices[group]
+    for choice in range(choices - 1, max(w.agents.followed[person], choices - HISTORY - 1), -1):
+        way = i64(w.history.way[group * HISTORY + choice % HISTORY])
+        alike = w.history.stage[group * HISTORY + choice % HISTORY] == stage_of(w, i)
         if alike and w.ways.region[way] == region and not is_border(w, way):
             theirs = own if way == own.way else weigh(w, i, own_table(w, i), way, own.exit)
-            if theirs.time > own.time + LOYALTY:
+            if theirs.time > own.time + FOLLOW_LIMIT:
                 return own
-            w.mind.followed[person] = choice
+            w.agents.followed[person] = choice
             return theirs
     return own
 
 
 @inline
-def draws_near(w: World, i: int, step: int) -> bool:
-    """Takes the next way to their spot, if they have come into its section."""
+def enter_section(w: World, i: int, step: int) -> bool:
+    """If slot i has reached the section that holds their spot, takes the next way toward that.
+
+    Returns whether they have.
+    """
     person, part = w.body.person[i], part_of(w, i)
-    if part < 0 or w.errands.doing[person] not in (WALKING, NEARING):
+    if part < 0 or w.activity.doing[person] not in (WALKING, NEARING):
         return False
     way = way_inward(w, i, part)
-    w.errands.doing[person] = WALKING if way < 0 else NEARING
+    w.activity.doing[person] = WALKING if way < 0 else NEARING
     if way >= 0:
         path = path_to(w.mesh, w.ways, w.paths, way, w.body.triangle[i], w.now.x[i], w.now.y[i])
         take(w, i, Option(f32(0), way, i64(w.body.target[i]), path.length), step)
-        w.mind.then[person] = NO_WAY
+        w.agents.then[person] = NO_WAY
     return way >= 0
 
 
 @subroutine
 def choose_way(w: World, i: int, expected: int, turning_back: int, step: int) -> None:
-    """A way to the slot's target or queue. The one `expected` is kept unless another is worth it.
+    """Gives slot i a way to their target, or to the service point at which they queue.
 
-    When a gate changes many look at once, so then they leave their way only for a shorter,
-    and for one with a queue only if the gain is clear.
+    They keep the `expected` way unless another is worth it. Taking `turning_back`, the way that
+    they have just come by, needs a clear gain. When a gate changes, many choose at once and would
+    all switch together. So people then leave their own way only for a shorter one, and for one with
+    a queue only if the gain is clear.
     """
-    if w.schedule.errands and draws_near(w, i, step):
+    if w.schedule.has_journeys and enter_section(w, i, step):
         return
     table, queuing = own_table(w, i), doing_of(w, i) == QUEUING
     target = queue_goal(w, w.body.person[i]) if queuing else i64(w.body.target[i])

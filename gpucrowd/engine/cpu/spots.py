@@ -1,4 +1,7 @@
-"""Walking straight to a spot, in a queue or in a place. The twin of kernels/spots.cuh."""
+"""Steers people straight to a *spot*: their place in a queue's line, or where they will stay.
+
+The twin of kernels/spots.cuh.
+"""
 
 import numpy as np
 from numpy import float32 as f32
@@ -20,11 +23,11 @@ from gpucrowd.engine.constants import (
     TINY,
     ZONE_SLACK,
 )
+from gpucrowd.engine.cpu.activity import part_of
 from gpucrowd.engine.cpu.approach import distance_to
-from gpucrowd.engine.cpu.belts import free_speed
-from gpucrowd.engine.cpu.errands import part_of
-from gpucrowd.engine.cpu.lanes import fabs, fmax, fmin, sqrt
+from gpucrowd.engine.cpu.escalators import free_speed
 from gpucrowd.engine.cpu.service import holding_distance
+from gpucrowd.engine.cpu.simd import fabs, fmax, fmin, sqrt
 from gpucrowd.engine.cpu.walls import is_solid
 from gpucrowd.engine.state import World
 from gpucrowd.jit import inline, subroutine
@@ -34,7 +37,7 @@ from gpucrowd.navigation.records import ARRIVED, QUEUE_PITCH, SEAM
 
 @subroutine
 def is_clear(w: World, i: int, ex: f32, ey: f32, length: f32, step: int) -> bool:
-    """Whether someone can walk so far on their floor, and brush no corner."""
+    """Whether slot i can walk `length` metres along e on their floor, and brush no corner."""
     grid, segments, x, y = w.grid, w.segments, w.now.x[i], w.now.y[i]
     pieces, room = np.int32(length / (w.model.range - f32(0.4))) + 1, f32(0.8) * w.body.radius[i]
     stride = length / f32(pieces)
@@ -57,7 +60,7 @@ def is_clear(w: World, i: int, ex: f32, ey: f32, length: f32, step: int) -> bool
 
 @inline
 def walk_to(w: World, i: int, ex: f32, ey: f32, length: f32, step: int) -> None:
-    """They slow down as they get there."""
+    """Heads slot i along e, for a spot `length` metres away. They slow down as they get near."""
     body, x, y = w.body, w.now.x[i], w.now.y[i]
     w.next.ex[i] = body.course_x[i] = ex
     w.next.ey[i] = body.course_y[i] = ey
@@ -70,22 +73,26 @@ def walk_to(w: World, i: int, ex: f32, ey: f32, length: f32, step: int) -> None:
 
 @inline
 def stand_at(w: World, i: int, x: f32, y: f32, yielding: f32, step: int) -> None:
-    """Until the next survey has them look again."""
-    mind, person = w.mind, w.body.person[i]
+    """Makes slot i stand, with their home at (x, y), until the next update has them steer again."""
+    agents, person = w.agents, w.body.person[i]
     w.next.ex[i] = w.next.ey[i] = w.body.free[i] = 0
-    w.body.slack[i], mind.yielding[person] = LEAST_SLACK, yielding
-    mind.home_x[person], mind.home_y[person] = x, y
-    mind.home_until[person] = f32(step) * w.model.dt + f32(2) * w.tally.interval
+    w.body.slack[i], agents.yielding[person] = LEAST_SLACK, yielding
+    agents.home_x[person], agents.home_y[person] = x, y
+    agents.home_until[person] = f32(step) * w.model.dt + f32(2) * w.tally.interval
 
 
 @inline
 def keep_in_line(w: World, i: int, path: Path, step: int) -> bool:
-    """Those with no spot on the line, or none in view, wait where they are once they are near."""
-    errands, points, person, x, y = w.errands, w.points, w.body.person[i], w.now.x[i], w.now.y[i]
-    point, along = errands.point[person], errands.along[person]
+    """Steers someone who queues to their spot on the line.
+
+    Returns False if they follow the path. Those with no spot on the line, or none in view, wait
+    where they are once they are near.
+    """
+    activity, points, person, x, y = w.activity, w.points, w.body.person[i], w.now.x[i], w.now.y[i]
+    point, along = activity.point[person], activity.along[person]
     if along == 0:
         return False
-    line, share = 2 * point + errands.side[person], along / f32(QUEUE_PITCH)
+    line, share = 2 * point + activity.side[person], along / f32(QUEUE_PITCH)
     at, stands = points.line_start[line] + np.int32(share), w.now.ex[i] == 0 and w.now.ey[i] == 0
     if at + 1 < points.line_start[line + 1] and points.floor[point] == w.body.floor[i]:
         share -= f32(np.int32(share))
@@ -99,7 +106,7 @@ def keep_in_line(w: World, i: int, path: Path, step: int) -> bool:
             walk_to(w, i, (to_x - x) / length, (to_y - y) / length, length, step)
             return True
     breadth = w.regions.breadth[w.ways.region[w.body.way[i]]]
-    near = holding_distance(errands.rank[person], along, breadth) + (IN_LINE if stands else f32(0))
+    near = holding_distance(activity.rank[person], along, breadth) + (IN_LINE if stands else f32(0))
     if distance_to(w, i, point, path.length) > near:
         return False
     stand_at(w, i, x, y, f32(1), step)
@@ -108,37 +115,40 @@ def keep_in_line(w: World, i: int, path: Path, step: int) -> bool:
 
 @inline
 def is_kept_out(w: World, i: int, path: Path) -> bool:
-    """Those who wait for room in a full place stand about it, and do not press in."""
-    area, way = w.journeys.area[w.errands.leg[w.body.person[i]]], w.body.way[i]
+    """Whether slot i must wait outside a full place.
+
+    Such people stand about it, and do not press in.
+    """
+    area, way = w.journeys.area[w.activity.leg[w.body.person[i]]], w.body.way[i]
     if area >= w.journeys.places or way != part_of(w, i):
         return False
-    waiting = w.errands.guests[COUNTS * area + GUESTS] - w.journeys.capacity[area]
-    full = w.errands.guests[COUNTS * area + STAYERS] >= w.journeys.capacity[area]
+    waiting = w.activity.guests[COUNTS * area + GUESTS] - w.journeys.capacity[area]
+    full = w.activity.guests[COUNTS * area + STAYERS] >= w.journeys.capacity[area]
     return bool(full and QUEUE_GAP < path.length < f32(0.5) * sqrt(f32(max(waiting, 4))))
 
 
 @subroutine
 def divert(w: World, i: int, path: Path, step: int) -> bool:
-    """Gives a heading, or none, to whoever does not follow the path to their way just now."""
+    """Steers slot i if they queue or are near their spot. Returns False if they follow the path."""
     person, x, y, part = w.body.person[i], w.now.x[i], w.now.y[i], part_of(w, i)
     within = path.bend == ARRIVED and w.ways.area[w.body.way[i]] >= 0
     w.body.remaining[i] = path.length
-    if w.errands.doing[person] == QUEUING:
+    if w.activity.doing[person] == QUEUING:
         return keep_in_line(w, i, path, step)
     if part < 0:
         touches = w.ways.area[w.body.way[i]] >= 0 and path.length < w.body.radius[i]
         within |= touches and w.body.strain[i] > 0  # they can get no further
         if within:
-            w.errands.doing[person] = THROUGH  # a waypoint
+            w.activity.doing[person] = THROUGH  # a waypoint
         return within
-    leg = w.errands.leg[person]
+    leg = w.activity.leg[person]
     dx, dy = w.journeys.x[leg] - x, w.journeys.y[leg] - y
     length = fmax(sqrt(dx * dx + dy * dy), TINY)
     in_view = length < IN_VIEW and w.regions.floor[w.ways.region[part]] == w.body.floor[i]
     # The nearest point of their part may lie in a corner that is too tight for them. So at a
     # standstill they try the straight line and the path by turns.
     cornered = w.body.way[i] == part and w.body.strain[i] > CORNERED
-    cornered &= step // w.schedule.review % 4 < 2
+    cornered &= step // w.schedule.cycle % 4 < 2
     if is_kept_out(w, i, path) or (within and length < f32(0.5) * AT_THE_SPOT):
         stand_at(w, i, x, y, f32(1), step)
     elif within or cornered or (in_view and is_clear(w, i, dx / length, dy / length, length, step)):

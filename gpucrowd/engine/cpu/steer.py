@@ -1,4 +1,7 @@
-"""Each one's heading toward their way. The twin of kernels/steer.cu."""
+"""Finds each person's heading toward their way, and their free speed.
+
+The twin of kernels/steer.cu.
+"""
 
 from typing import NamedTuple
 
@@ -8,6 +11,8 @@ from gpucrowd.engine.constants import (
     ADRIFT,
     ASTRAY,
     BROAD_WAY,
+    CORNER_TURN,
+    CORNER_TURN_REACH,
     FAR,
     GAP_REACH,
     LEAST_SLACK,
@@ -18,8 +23,6 @@ from gpucrowd.engine.constants import (
     OVERSTEP,
     PAST,
     QUEUE_HEAD,
-    SHYING,
-    SHYING_REACH,
     SLACK_SHARE,
     TINY,
     WIDEST_GAP,
@@ -27,12 +30,12 @@ from gpucrowd.engine.constants import (
     ZONE_OVERSTEP,
     ZONE_SLACK,
 )
-from gpucrowd.engine.cpu.belts import free_speed
-from gpucrowd.engine.cpu.errands import doing_of
+from gpucrowd.engine.cpu.activity import doing_of
+from gpucrowd.engine.cpu.escalators import free_speed
 from gpucrowd.engine.cpu.gates import is_shut
-from gpucrowd.engine.cpu.lanes import Mask, fabs, fmax, fmin, load, sqrt, store
 from gpucrowd.engine.cpu.memory import atomic_add
 from gpucrowd.engine.cpu.options import choose_way, is_border
+from gpucrowd.engine.cpu.simd import Mask, fabs, fmax, fmin, load, sqrt, store
 from gpucrowd.engine.cpu.spots import divert
 from gpucrowd.engine.state import World
 from gpucrowd.jit import i64, inline, subroutine
@@ -53,7 +56,10 @@ from gpucrowd.navigation.records import ARRIVED, Ways
 
 @inline
 def is_due(w: World, i: int, step: int) -> Mask:
-    """Carries WIDTH headings over to `next`. Each is found anew once its slack is walked off."""
+    """Which of WIDTH slots have walked off their slack, and need a new heading.
+
+    It also copies their headings to `next`, and takes this step off their slack.
+    """
     store(w.next.ex, i, load(w.now.ex, i))
     store(w.next.ey, i, load(w.now.ey, i))
     walked = (fabs(load(w.now.vx, i)) + fabs(load(w.now.vy, i))) * w.model.dt
@@ -71,7 +77,7 @@ def aside_of(ways: Ways, way: int, x: f32, y: f32) -> f32:
 
 @subroutine
 def keep_track(w: World, i: int, step: int) -> None:
-    """Finds the slot's triangle, and a new way if they have passed theirs or left its region."""
+    """Finds slot i's triangle, and a new way if they have passed theirs or left its region."""
     ways, x, y, way, before = w.ways, w.now.x[i], w.now.y[i], w.body.way[i], w.body.triangle[i]
     floor = w.body.floor[i]
     same_floor = before >= 0 and w.regions.floor[w.mesh.region[before]] == floor
@@ -92,7 +98,7 @@ def keep_track(w: World, i: int, step: int) -> None:
     if passed:
         atomic_add(w.traffic.passed, way, 1)
     if passed or (moved and beyond >= 0 and w.mesh.region[beyond] == region):
-        choose_way(w, i, i64(w.mind.then[w.body.person[i]]), i64(ways.back[way]), step)
+        choose_way(w, i, i64(w.agents.then[w.body.person[i]]), i64(ways.back[way]), step)
     elif moved:
         own = before if same_floor and depth_in(w.mesh, before, x, y) > -OVERSTEP else -1
         if same_floor and w.regions.pace[region] != w.regions.pace[ways.region[way]]:
@@ -112,7 +118,7 @@ def unit(dx: f32, dy: f32) -> tuple[f32, f32, f32]:
 
 
 @inline
-def leg(w: World, bend: int, x: f32, y: f32) -> tuple[f32, f32, f32]:
+def first_stretch(w: World, bend: int, x: f32, y: f32) -> tuple[f32, f32, f32]:
     """The direction and the length of a path's first straight stretch."""
     mesh, corner = w.mesh, w.paths.corner[bend]
     dx, dy = mesh.x[corner] - x, mesh.y[corner] - y
@@ -123,7 +129,10 @@ def leg(w: World, bend: int, x: f32, y: f32) -> tuple[f32, f32, f32]:
 
 @inline
 def slant(w: World, way: int, then: int, x: f32, y: f32) -> tuple[f32, f32, f32]:
-    """The direction through a way in view, toward where the path to the next way first bends."""
+    """The direction in which to cross a way that is in view.
+
+    It points toward the first bend of the path to the next way, `then`.
+    """
     ways, half = w.ways, w.ways.half[way]
     nx, ny, ahead = ways.nx[way], ways.ny[way], fmax(in_front(ways, way, x, y), 0)
     aside = aside_of(ways, way, x, y)
@@ -131,7 +140,7 @@ def slant(w: World, way: int, then: int, x: f32, y: f32) -> tuple[f32, f32, f32]
     foot_x, foot_y = ways.x[way] + foot * ny, ways.y[way] - foot * nx
     bend = path_to(w.mesh, ways, w.paths, then, ways.beyond[way], foot_x, foot_y).bend
     if bend != ARRIVED:
-        dx, dy, length = leg(w, bend, foot_x, foot_y)
+        dx, dy, length = first_stretch(w, bend, foot_x, foot_y)
         depth, to_side = (
             fmax(length * (dx * nx + dy * ny), f32(0.1)),
             foot + length * (dx * ny - dy * nx),
@@ -142,7 +151,7 @@ def slant(w: World, way: int, then: int, x: f32, y: f32) -> tuple[f32, f32, f32]
 
 
 class Swings(NamedTuple):
-    """For the corners on each side: the sine of the turn they call for, and how near they are."""
+    """For each side, the sine of the turn that corners call for, and the nearest one's distance."""
 
     to_left: f32
     right_at: f32
@@ -154,14 +163,22 @@ class Swings(NamedTuple):
 def swing(
     w: World, so_far: Swings, node: int, x: f32, y: f32, dx: f32, dy: f32, on_left: bool, reach: f32
 ) -> Swings:
-    """Adds a corner within reach: one makes for the tangent to its berth, and shies from it."""
+    """Adds the turn that one corner calls for, if it is within `reach`.
+
+    People head for the tangent to the circle of the corner's clearance, and turn further away when
+    they are close to it.
+    """
     mesh, corner = w.mesh, w.paths.corner[node]
     cx, cy, distance = unit(mesh.x[corner] - x, mesh.y[corner] - y)
-    across = fabs(dx * mesh.neck_y[corner] - dy * mesh.neck_x[corner])
-    berth, aside = fmin(mesh.berth[corner], f32(1) / (across + TINY)), dx * cy - dy * cx
-    tangent = fmin(berth / distance, 1) - (aside if on_left else -aside)
+    across = fabs(dx * mesh.bottleneck_y[corner] - dy * mesh.bottleneck_x[corner])
+    clearance, aside = fmin(mesh.clearance[corner], f32(1) / (across + TINY)), dx * cy - dy * cx
+    tangent = fmin(clearance / distance, 1) - (aside if on_left else -aside)
     turn = fmax(tangent, 0) if dx * cx + dy * cy > 0 else f32(0)
-    turn += SHYING * fabs(aside) * fmax(f32(1) - distance / (SHYING_REACH * berth + TINY), 0)
+    turn += (
+        CORNER_TURN
+        * fabs(aside)
+        * fmax(f32(1) - distance / (CORNER_TURN_REACH * clearance + TINY), 0)
+    )
     turn = turn if distance < reach else f32(0)
     to_left, right_at, to_right, left_at = so_far
     if on_left:
@@ -170,19 +187,20 @@ def swing(
 
 
 @inline
-def yielding(own_at: f32, other_at: f32, other_turn: f32) -> f32:
+def corner_weight(own_at: f32, other_at: f32, other_turn: f32) -> f32:
+    """The weight of one side's turn. It falls below 1 if a nearer corner presses from the other."""
     return f32(1) - fmax(f32(1) - other_at / own_at, 0) * fmin(f32(3) * other_turn, 1)
 
 
 @inline
 def heading(w: World, i: int, path: Path, step: int) -> tuple[f32, f32, f32]:
-    """Along the path, but clear of the corners that it passes. And the distance to the nearest."""
+    """The direction along the path but clear of its corners, and the nearest corner's distance."""
     paths, x, y, way, bend = w.paths, w.now.x[i], w.now.y[i], w.body.way[i], path.bend
-    dx, dy, reach = leg(w, bend, x, y)
+    dx, dy, reach = first_stretch(w, bend, x, y)
     gate, nearest = w.ways.gate[way], reach
     narrow = fmin(BROAD_WAY, w.ways.clear[way] / OBSTRUCTED)
     if w.ways.exit[way] < 0 and w.ways.point[way] < 0 and f32(2) * w.ways.half[way] > narrow:
-        then = w.mind.then[w.body.person[i]]
+        then = w.agents.then[w.body.person[i]]
         free = gate < 0 or (w.gates.allowance[gate] == 0 and not is_shut(w.gates, gate, step))
         if then >= 0 and free and is_in_view(w.ways, paths, way, bend, x, y):
             dx, dy, reach = slant(w, way, then, x, y)
@@ -202,7 +220,7 @@ def heading(w: World, i: int, path: Path, step: int) -> tuple[f32, f32, f32]:
     to_left, right_at, to_right, left_at = swings
     nearest = fmin(nearest, fmin(left_at, right_at))
     # Where both sides press, the further corner gives way to the nearer.
-    sine = to_left * yielding(right_at, left_at, to_right) - to_right * yielding(
+    sine = to_left * corner_weight(right_at, left_at, to_right) - to_right * corner_weight(
         left_at, right_at, to_left
     )
     sine = fmin(fmax(sine, -WIDEST_SWING), WIDEST_SWING)
@@ -212,9 +230,12 @@ def heading(w: World, i: int, path: Path, step: int) -> tuple[f32, f32, f32]:
 
 @inline
 def course(w: World, bend: int, x: f32, y: f32) -> tuple[f32, f32]:
-    """The direction through the neck at a path's first corner if that is near, or else to it."""
-    corner, (dx, dy, length) = w.paths.corner[bend], leg(w, bend, x, y)
-    nx, ny, size = unit(-w.mesh.neck_y[corner], w.mesh.neck_x[corner])
+    """The direction through the bottleneck at a path's first corner, if that is near and narrow.
+
+    Otherwise it is the direction of the path.
+    """
+    corner, (dx, dy, length) = w.paths.corner[bend], first_stretch(w, bend, x, y)
+    nx, ny, size = unit(-w.mesh.bottleneck_y[corner], w.mesh.bottleneck_x[corner])
     if w.paths.parent[bend] < 0 or length > GAP_REACH or size < f32(2) / WIDEST_GAP:
         return dx, dy
     return (nx, ny) if nx * dx + ny * dy > 0 else (-nx, -ny)
@@ -222,7 +243,10 @@ def course(w: World, bend: int, x: f32, y: f32) -> tuple[f32, f32]:
 
 @inline
 def is_at_head(ways: Ways, way: int, path: Path, x: f32, y: f32) -> bool:
-    """Of a way's queue. The path to an inner way is measured to its middle."""
+    """Whether someone is at the head of a way's queue.
+
+    The path to an inner way is measured to its middle, so half the way's width is allowed for.
+    """
     if ways.exit[way] >= 0:
         return bool(path.length <= QUEUE_HEAD)
     return path.length <= QUEUE_HEAD + ways.half[way] and in_front(ways, way, x, y) <= QUEUE_HEAD
@@ -230,7 +254,10 @@ def is_at_head(ways: Ways, way: int, path: Path, x: f32, y: f32) -> bool:
 
 @inline
 def is_adrift(w: World, i: int) -> bool:
-    """Pushed or pulled off their heading for a zone's border. Another piece may now be best."""
+    """Whether someone who makes for a zone's border has been pushed or pulled off their heading.
+
+    Another piece of the border may then be the best.
+    """
     vx, vy = w.now.vx[i], w.now.vy[i]
     if w.zones.total == 0 or not is_border(w, w.body.way[i]):
         return False
@@ -239,8 +266,9 @@ def is_adrift(w: World, i: int) -> bool:
 
 @subroutine
 def aim(w: World, i: int, step: int) -> None:
+    """Finds slot i's way, heading, free speed and slack anew."""
     if doing_of(w, i) >= PAST:
-        return  # they walk straight on until the next survey
+        return  # they walk straight on until the next update
     keep_track(w, i, step)
     body, x, y = w.body, w.now.x[i], w.now.y[i]
     path = Path(f32(0), i64(0), i64(0))
@@ -252,7 +280,7 @@ def aim(w: World, i: int, step: int) -> None:
         if again or (path.length < body.remaining[i] + ASTRAY and not is_adrift(w, i)):
             break
         choose_way(w, i, i64(NO_WAY), i64(NO_WAY), step)
-    if w.schedule.errands and divert(w, i, path, step):
+    if w.schedule.has_journeys and divert(w, i, path, step):
         return
     if path.bend == ARRIVED:
         body.remaining[i], body.free[i] = -1, 0
@@ -272,4 +300,4 @@ def aim(w: World, i: int, step: int) -> None:
             body.slack[i] = fmin(body.slack[i], ZONE_SLACK)
     gate = w.ways.gate[way]
     if gate >= 0 and w.gates.allowance[gate] > 0 and not is_at_head(w.ways, way, path, x, y):
-        w.mind.ticket[body.person[i]] = step
+        w.agents.ticket[body.person[i]] = step

@@ -7,13 +7,13 @@ import numpy as np
 from numpy import float32 as f32
 
 from gpucrowd.engine.constants import AT_EXIT, FAR, LEFT, PROGRESSED
-from gpucrowd.engine.cpu.belts import count_ride, is_running
-from gpucrowd.engine.cpu.chance import chance
-from gpucrowd.engine.cpu.counting import count_climb, count_door, count_exit
-from gpucrowd.engine.cpu.errands import pass_gate
+from gpucrowd.engine.cpu.activity import pass_gate
+from gpucrowd.engine.cpu.counting import count_door, count_exit, count_floor_change
+from gpucrowd.engine.cpu.escalators import count_ride, is_running
 from gpucrowd.engine.cpu.gates import admits, is_shut, wait_at
-from gpucrowd.engine.cpu.lanes import Lanes, Mask, fmax, fmin
 from gpucrowd.engine.cpu.memory import atomic_add
+from gpucrowd.engine.cpu.rng import uniform
+from gpucrowd.engine.cpu.simd import Mask, Vec, fmax, fmin
 from gpucrowd.engine.state import World
 from gpucrowd.jit import inline
 from gpucrowd.navigation.lookup import along_and_side, cell_of, crosses, offset_from
@@ -41,15 +41,17 @@ def is_opaque(w: World, s: int, step: int) -> bool:
 
 @inline
 def avoids(w: World, i: int, thing: int) -> bool:
+    """Whether slot i avoids a gate, or the floor numbered `thing` less the number of gates."""
     return w.kinds.avoided[w.people.kind[w.body.person[i]] * w.kinds.things + thing] != 0
 
 
 @inline
 def is_solid(w: World, s: int, i: int, step: int) -> bool:
+    """Whether a segment stops slot i in this step."""
     kind, ref = w.segments.kind[s], w.segments.ref[s]
     if kind in (DOOR, SEAM) and avoids(w, i, ref if kind == DOOR else w.gates.total + ref):
         return True
-    if kind == SEAM and is_running(w, ref, step):  # its belt may come toward them
+    if kind == SEAM and is_running(w, ref, step):  # an escalator bars those who go against it
         return w.terrain.belt_y[ref] * w.segments.ux[s] > w.terrain.belt_x[ref] * w.segments.uy[s]
     if kind == DOOR or (kind == EXIT and ref == w.body.target[i]):
         return not admits(w, ref, w.body.person[i], step)
@@ -57,7 +59,7 @@ def is_solid(w: World, s: int, i: int, step: int) -> bool:
 
 
 @inline
-def shows(segments: Segments, seam: int, x: f32, y: f32, dx: Lanes, dy: Lanes) -> Mask:
+def shows(segments: Segments, seam: int, x: f32, y: f32, dx: Vec, dy: Vec) -> Mask:
     """Whether people of another floor are seen through the seam, or have only just crossed it."""
     along, side = along_and_side(segments, seam, x, y)
     ux, uy = segments.ux[seam], segments.uy[seam]
@@ -75,8 +77,8 @@ def slide(w: World, i: int, cell: int, step: int, mx: f32, my: f32) -> tuple[f32
     CLEARANCE / 2 from each: the distance to a segment is convex, so its tangent is a lower bound.
     """
     x, y, scale = w.now.x[i], w.now.y[i], f32(1)
-    # It differs a little by person, or a corner would bring two of them onto one point.
-    clearance = f32(CLEARANCE) * (f32(1) + f32(0.1) * chance(0, w.body.person[i], 0))
+    # The clearance differs a little by person, or a corner would bring two onto one point.
+    clearance = f32(CLEARANCE) * (f32(1) + f32(0.1) * uniform(0, w.body.person[i], 0))
     for shortening in (False, True):
         for entry in range(w.grid.segment_start[cell], w.grid.segment_start[cell + 1]):
             s = w.grid.segment[entry]
@@ -98,9 +100,9 @@ def slide(w: World, i: int, cell: int, step: int, mx: f32, my: f32) -> tuple[f32
 
 @inline
 def share_kept(w: World, floor: int, x: f32, y: f32, mx: f32, my: f32, entered: f32) -> f32:
-    """How much is made of a move that enters a floor after the share `entered` of its length.
+    """The share that is kept of a move that enters `floor` after the share `entered` of its length.
 
-    A landing may be shallower than a step. The move then ends in the middle of it.
+    A landing may be shallower than a step is long. The move then ends in the middle of the landing.
     """
     cell, kept = cell_of(w.grid, floor, x + entered * mx, y + entered * my), f32(1)
     if cell < 0:
@@ -123,7 +125,7 @@ def mark_line(w: World, i: int, line: int, time: f32) -> None:
 
 @inline
 def mark_lines_beyond(w: World, i: int, floor: int, to_x: f32, to_y: f32, step: int) -> None:
-    """The lines of a floor that are crossed in the very move that enters it."""
+    """Records the measuring lines of a floor that are crossed in the very move that enters it."""
     segments, x, y, cell = w.segments, w.now.x[i], w.now.y[i], cell_of(w.grid, floor, to_x, to_y)
     for entry in range(w.grid.segment_start[cell], w.grid.segment_start[cell + 1]):
         s = w.grid.segment[entry]
@@ -135,6 +137,7 @@ def mark_lines_beyond(w: World, i: int, floor: int, to_x: f32, to_y: f32, step: 
 
 @inline
 def leave(w: World, i: int, cell: int, step: int) -> None:
+    """Records that slot i has left by their exit, and starts their walk beyond it."""
     time = f32(step + 1) * w.model.dt
     x, y, ex, ey = w.next.x[i], w.next.y[i], w.next.ex[i], w.next.ey[i]
     atomic_add(w.gates.passed, w.body.target[i], 1)
@@ -144,7 +147,7 @@ def leave(w: World, i: int, cell: int, step: int) -> None:
         atomic_add(w.traffic.passed, w.body.way[i], 1)
     w.tally.exit_time[w.body.person[i]] = time
     count_exit(w, i, step + 1)
-    if w.schedule.errands:
+    if w.schedule.has_journeys:
         pass_gate(w, i, w.body.target[i], step)
     w.body.beyond[i] = f32(1e-6) if ex != 0 or ey != 0 else FAR
     for entry in range(w.grid.segment_start[cell], w.grid.segment_start[cell + 1]):
@@ -157,7 +160,11 @@ def leave(w: World, i: int, cell: int, step: int) -> None:
 
 @inline
 def move(w: World, i: int, cell: int, step: int, arrived: bool) -> None:
-    """The move of someone near a segment: held by walls, over seams and lines, and out."""
+    """Corrects the move of someone near a segment.
+
+    Walls hold it back, and it may cross doors, measuring lines, a seam or their exit. `arrived`
+    says that they stand in their exit's area.
+    """
     segments, dt, target = w.segments, w.model.dt, w.body.target[i]
     x, y, floor, time = w.now.x[i], w.now.y[i], w.body.floor[i], f32(step) * dt
     vx, vy = w.next.vx[i], w.next.vy[i]
@@ -185,7 +192,7 @@ def move(w: World, i: int, cell: int, step: int, arrived: bool) -> None:
         elif crossed and kind == DOOR and side >= 0:
             atomic_add(w.gates.passed, ref, 1)
             count_door(w, i, s, step + 1)
-            if w.schedule.errands:
+            if w.schedule.has_journeys:
                 pass_gate(w, i, ref, step)
         elif crossed and kind == LINE:
             mark_line(w, i, ref, time + dt * fmax(side, 0) / (side - to_side))
@@ -198,7 +205,7 @@ def move(w: World, i: int, cell: int, step: int, arrived: bool) -> None:
         to_x, to_y, mx, my, floor = x, y, f32(0), f32(0), w.body.floor[i]
     if floor != w.body.floor[i]:
         mark_lines_beyond(w, i, floor, to_x, to_y, step)
-        count_climb(w, i, floor, step + 1)
+        count_floor_change(w, i, floor, step + 1)
         w.body.slack[i], way = 0, w.body.way[i]
         if w.terrain.escalators > 0:
             count_ride(w, i, floor, mx, my)

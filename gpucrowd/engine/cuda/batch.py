@@ -1,4 +1,4 @@
-"""Many runs on one GPU, in the same launches. The next starts as one ends."""
+"""Runs many simulations on one GPU, in the same launches. The next starts as one ends."""
 
 import functools
 from collections.abc import Callable
@@ -12,31 +12,35 @@ from gpucrowd.cuda.device import Device, Download
 from gpucrowd.engine import schedule
 from gpucrowd.engine.cuda.film import film_arrays
 from gpucrowd.engine.cuda.memory import Parcel, Routes, refusal, size_of, unpack
-from gpucrowd.engine.cuda.module import CLOCK_LAST, CLOCK_SLOTS, CLOCK_STEP, Run
+from gpucrowd.engine.cuda.module import CLOCK_LAST, CLOCK_SLOTS, CLOCK_STEP, GpuRun
 from gpucrowd.engine.cuda.rows import Extent, Rows, extent_of
 from gpucrowd.engine.readings import Reading, outcome_arrays
-from gpucrowd.engine.state import turns
+from gpucrowd.engine.state import buffer_views
 
 Tag = TypeVar("Tag")
 
 MAX_ROWS = 1024
-# People in a batch for each thread that the card holds. Several, as crowds thin out in a run.
+# A batch is full at so many people for each thread that the card holds. It is more than one because
+# crowds thin out as a run goes on.
 PEOPLE_FOR_A_THREAD = 4
 HEADROOM = 1.05  # a block is this much larger than its first run, for seeds with more groups
 SPARE_SHARE = 1 / 8  # of the free memory is left for graphs, downloads and other programs
 
 
 class _Seat(NamedTuple, Generic[Tag]):
+    """The run that occupies a row."""
+
     tag: Tag
-    run: Run
-    routes: str
+    run: GpuRun
+    routes: str  # the key of its Routes
 
 
 class Batch(Generic[Tag]):
-    """The runs may differ in anything. Those with the same `schedule.pattern` share launches.
+    """The runs that are on a GPU at one time, each in a *row* of the launches.
 
-    A row keeps its block of memory for its next run, and the routes stay too. Freeing memory waits
-    for the GPU, so that is done only when it runs short.
+    The runs may differ in anything. Those with the same `schedule.pattern` share launches. A row
+    keeps its block of memory for its next run, and the routes stay too. Freeing memory waits for
+    the GPU, so that is done only when memory runs short.
     """
 
     def __init__(self, device: Device) -> None:
@@ -46,19 +50,23 @@ class Batch(Generic[Tag]):
         self._blocks: dict[int, Buffer] = {}
         self._outgrown: list[Buffer] = []
         self._seats: dict[int, _Seat[Tag]] = {}
-        self._look: tuple[Download, NDArray] | None = None  # and the rows that it is good for
+        # The pending download of the clocks, and which rows had a run when it was queued.
+        self._poll: tuple[Download, NDArray] | None = None
         # By row:
         self._pattern = np.full(MAX_ROWS, -1)  # -1: empty
         self._extent = np.zeros((MAX_ROWS, len(Extent._fields)), np.int64)
         self._people = np.zeros(MAX_ROWS, np.int64)
-        self._slots = np.zeros(MAX_ROWS, np.int64)  # no more are in use until the next look
-        self._influx = np.zeros(MAX_ROWS, np.int64)  # by so many they can grow between two looks
+        self._slots = np.zeros(MAX_ROWS, np.int64)  # an upper bound, until the next poll
+        self._influx = np.zeros(MAX_ROWS, np.int64)  # the most slots added between two polls
 
     def __len__(self) -> int:
         return len(self._seats)
 
     def add(self, tag: Tag, parcel: Parcel, routes: Routes) -> bool:
-        """Starts the run, unless the card is full. One that cannot fit even alone is an error."""
+        """Starts the run, or returns False if the card is full.
+
+        A run that cannot fit even alone is an error.
+        """
         if parcel.routes != routes.key:
             raise ValueError("the run was packed for other routes")
         full = self._people.sum() >= PEOPLE_FOR_A_THREAD * self._device.threads
@@ -69,21 +77,21 @@ class Batch(Generic[Tag]):
         world, extent = run.world, extent_of(run)
         self._rows.seat(row, run)
         self._rows.set_clock(row, world, 0, parcel.last)
-        opening = schedule.orientation(world.schedule, 0) + schedule.opening(world)
-        self._rows.launch(row, world, opening, extent)
+        launches = schedule.route_launches(world.schedule, 0) + schedule.first_entry(world)
+        self._rows.launch(row, world, launches, extent)
 
         self._seats[row] = _Seat(tag, run, routes.key)
         self._pattern[row], self._extent[row] = self._rows.pattern_of(world), extent
         self._people[row], self._slots[row] = parcel.people, len(world.body.person)
-        surveys = schedule.unwatched(world) // int(world.schedule.survey)
-        self._influx[row] = surveys * int(world.sources.candidates)
+        updates = schedule.poll_steps(world) // int(world.schedule.update)
+        self._influx[row] = updates * int(world.sources.candidates)
         return True
 
     def advance(self) -> list[tuple[Tag, Callable[[], Reading]]]:
-        """Queues `schedule.unwatched` steps of each run, and then waits for the call before.
+        """Queues `schedule.poll_steps` steps of each run, then waits for the previous call's.
 
-        So the GPU never waits for the host. It returns the runs that had ended by then, each with
-        a function that any thread may call.
+        So the GPU always has work, and never waits for the host. Returns the tags of the runs that
+        had ended by then, each with a function that fetches its results in any thread.
         """
         taken = self._pattern >= 0
         for pattern in np.unique(self._pattern[taken]):
@@ -92,10 +100,10 @@ class Batch(Generic[Tag]):
             extent = Extent._make(self._extent[rows].max(axis=0).tolist())
             extent = extent.narrowed(int(self._slots[rows].max()))
             count = min(1 << int(rows[-1]).bit_length(), MAX_ROWS)  # rounded, so graphs are few
-            review = int(world.schedule.review)
-            for _ in range(schedule.unwatched(world) // review):
-                self._rows.advance(count, world, 0, review, extent)
-        earlier, self._look = self._look, (self._device.download_later(self._rows.clocks), taken)
+            cycle = int(world.schedule.cycle)
+            for _ in range(schedule.poll_steps(world) // cycle):
+                self._rows.advance(count, world, 0, cycle, extent)
+        earlier, self._poll = self._poll, (self._device.download_later(self._rows.clocks), taken)
         if earlier is None:
             return []
         (clocks,), seen = earlier[0].wait(), earlier[1]
@@ -107,14 +115,14 @@ class Batch(Generic[Tag]):
     def _collect(self, row: int, clock: NDArray) -> tuple[Tag, Callable[[], Reading]]:
         (tag, run, _), steps = self._seats.pop(row), int(clock[CLOCK_STEP])
         self._pattern[row], self._people[row] = -1, 0
-        world = turns(run.world)[schedule.turn_at(run.world.schedule, steps)]
+        world = buffer_views(run.world)[schedule.view_at(run.world.schedule, steps)]
         arrays = outcome_arrays(world, int(clock[CLOCK_SLOTS]))
         film = film_arrays(run.film, steps, int(world.tally.people))
         download = self._device.download_later(*arrays, *film)
         return tag, functools.partial(_reading, steps, download, len(arrays))
 
     def _make_room(self, row: int, parcel: Parcel, routes: Routes) -> bool:
-        """Gives the row a block that is large enough, and the device the routes."""
+        """Gives the row a large enough block and the device the routes. False: memory is short."""
         device, size = self._device, round(HEADROOM * parcel.size)
         new_routes = routes.key not in self._routes
         new_block = len(self._blocks.get(row, ())) < parcel.size

@@ -10,7 +10,7 @@ from gpucrowd.cuda.arguments import Buffer, aligned
 from gpucrowd.cuda.device import Device
 from gpucrowd.engine.assembly import SHARED
 from gpucrowd.engine.cuda.film import Film, blank_film
-from gpucrowd.engine.cuda.module import TILE, Counts, Run
+from gpucrowd.engine.cuda.module import TILE, Counts, GpuRun
 from gpucrowd.engine.state import World
 from gpucrowd.errors import GpucrowdError
 from gpucrowd.navigation import Navigation
@@ -27,20 +27,20 @@ class Routes(NamedTuple):
 
 
 class Parcel(NamedTuple):
-    """The rest of a run, as one block of memory. Any process can pack it."""
+    """All of a run but its `Routes`, packed as one block of memory. Packing needs no GPU."""
 
     routes: str  # the key of the Routes that it was made for
     people: int
     last: int  # the step before which it stops
     size: int  # in bytes
-    content: NDArray[np.uint8]  # how the block begins. The rest is zero
+    content: NDArray[np.uint8]  # the start of the block. The rest is zero, and is not sent
     parts: list[list[Any]]  # of each record: its scalars, and each array's offset and length
 
 
-def run_of(world: World, filmed: range = range(0)) -> Run:
+def run_of(world: World, filmed: range = range(0)) -> GpuRun:
     bins = len(world.sorting.start)
     counts = Counts(np.zeros(bins, np.int32), np.zeros(-(-bins // TILE), np.int32))
-    return Run(world, counts, blank_film(filmed, int(world.tally.people)))
+    return GpuRun(world, counts, blank_film(filmed, int(world.tally.people)))
 
 
 def routes_of(navigation: Navigation) -> Routes:
@@ -52,7 +52,7 @@ def routes_of(navigation: Navigation) -> Routes:
 
 
 def pack(world: World, routes: Routes, last: int, filmed: range = range(0)) -> Parcel:
-    """`filmed` are the steps before which a frame is kept, up to `last`."""
+    """Packs a run that stops before step `last`. A frame is kept before each `filmed` step."""
     records = (*world[len(SHARED) :], *run_of(world, filmed)[1:])
     parts: list[list[Any]] = [list(part) for part in records]
     arrays = []
@@ -74,7 +74,7 @@ def pack(world: World, routes: Routes, last: int, filmed: range = range(0)) -> P
     return Parcel(routes.key, int(world.tally.people), last, size, block, parts)
 
 
-def unpack(parcel: Parcel, shared: tuple[tuple, ...], block: Buffer, device: Device) -> Run:
+def unpack(parcel: Parcel, shared: tuple[tuple, ...], block: Buffer, device: Device) -> GpuRun:
     """Queues the copy into `block`. `shared` is the device's copy of the routes' parts."""
     device.write_later(block[: len(parcel.content)], parcel.content)
     device.clear(block[len(parcel.content) : parcel.size])
@@ -85,7 +85,7 @@ def unpack(parcel: Parcel, shared: tuple[tuple, ...], block: Buffer, device: Dev
         )
         for record, part in zip(_OWN, parcel.parts, strict=True)
     )
-    return Run(World._make([*shared, *own]), counts, film)
+    return GpuRun(World._make([*shared, *own]), counts, film)
 
 
 def size_of(value: Any) -> int:
@@ -96,6 +96,7 @@ def size_of(value: Any) -> int:
 
 
 def refusal(people: int, need: int, routes: int, device: Device) -> GpucrowdError:
+    """The error for a run that does not fit into the GPU's memory."""
     return GpucrowdError(
         f"{people:,} people on this plan need {need / 1e6:,.1f} MB of GPU memory, "
         f"of which {routes / 1e6:,.1f} MB for the routes, and "

@@ -1,6 +1,8 @@
-"""Runs side by side on a GPU. Each launch has a row of blocks for each of them.
+"""Launches the kernels for runs side by side on a GPU.
 
-A run alone is one row, so it goes through the same kernels as in any batch.
+Each launch has a *row* of blocks for each run.
+
+A single run is one row, so it goes through the same kernels as it would in any batch.
 """
 
 import functools
@@ -22,11 +24,11 @@ from gpucrowd.engine.cuda.module import (
     SOURCE,
     SWEEP_THREADS,
     THREADS,
-    TURNS,
+    VIEWS,
+    GpuRun,
     Moment,
-    Run,
 )
-from gpucrowd.engine.state import World, turns
+from gpucrowd.engine.state import World, buffer_views
 
 MAX_GRAPHS = 256
 
@@ -48,21 +50,25 @@ class Extent(NamedTuple):
     filmed: int  # 1 if frames are kept
 
     def narrowed(self, slots: int) -> "Extent":
-        """For so many slots in use. It falls by a factor of four, so that a graph lasts long."""
+        """The extent for so many slots in use.
+
+        Its blocks fall only by factors of four, so that few graphs need to be recorded as a crowd
+        leaves.
+        """
         blocks = self.slots
         while blocks // 4 * THREADS >= max(slots, 1):
             blocks //= 4
         return self._replace(slots=blocks)
 
 
-def extent_of(run: Run) -> Extent:
-    """Rounded up by at most an eighth, so that other seeds can use the same graphs."""
+def extent_of(run: GpuRun) -> Extent:
+    """The extent of a run, rounded up by at most an eighth so that other seeds share its graphs."""
     w, tables = run.world, 2 * int(run.world.kinds.total)
     threads = (
-        *(len(w.body.person), w.probes.total, w.company.groups),
+        *(len(w.body.person), w.probes.total, w.groups.total),
         max(int(w.ways.total), int(w.openings.total)),
         *(tables * int(w.ways.inner), w.gates.total, w.sources.candidates, w.sources.total),
-        max(int(w.points.total), len(w.errands.guests)),
+        max(int(w.points.total), len(w.activity.guests)),
     )
     blocks = [-(-int(count) // THREADS) for count in threads]
     blocks += [len(run.counts.tile), tables * int(w.goals.total) if w.ways.inner else 0]
@@ -72,26 +78,29 @@ def extent_of(run: Run) -> Extent:
 
 
 class Rows:
-    """Nothing here waits for the GPU. The caller keeps the runs' buffers alive."""
+    """Queues work for the rows, and never waits for the GPU.
+
+    The caller keeps the runs' buffers alive.
+    """
 
     def __init__(self, device: Device, count: int) -> None:
         self._device, self._kernels = device, device.compile(SOURCE)
-        self._runs = device.zeros(TURNS * count, struct_type(Run))
+        self._runs = device.zeros(VIEWS * count, struct_type(GpuRun))
         self.clocks = device.zeros((count, CLOCK), np.int32)  # zeros: the row is idle
         self._patterns: dict[tuple[int, ...], int] = {}
         self._graphs: OrderedDict[tuple, Graph] = OrderedDict()
 
-    def seat(self, row: int, run: Run) -> None:
-        """`run` holds buffers in the place of its arrays."""
-        structs = np.repeat(as_struct(run), TURNS)
+    def seat(self, row: int, run: GpuRun) -> None:
+        """Puts a run into a row. `run` must hold device buffers in the place of its arrays."""
+        structs = np.repeat(as_struct(run), VIEWS)
         parts = structs["world"][0].copy()
-        for turn, names in enumerate(_ORDERS):
+        for view, names in enumerate(_ORDERS):
             for name, origin in names:
-                structs["world"][name][turn] = parts[origin]
-        self._device.write_later(self._runs[TURNS * row : TURNS * (row + 1)], structs)
+                structs["world"][name][view] = parts[origin]
+        self._device.write_later(self._runs[VIEWS * row : VIEWS * (row + 1)], structs)
 
     def set_clock(self, row: int, world: World, step: int, last: int) -> None:
-        """The row's next step is number `step`, and it stops before number `last`."""
+        """Sets the row to go on with step number `step`, and to stop before number `last`."""
         clock = np.zeros((1, CLOCK), np.int32)
         clock[0, [CLOCK_STEP, CLOCK_LAST]] = step, last
         clock[0, [CLOCK_PATTERN, CLOCK_SLOTS]] = self.pattern_of(world), len(world.body.person)
@@ -104,25 +113,25 @@ class Rows:
     def launch(
         self, row: int, world: World, launches: list[schedule.Launch], extent: Extent
     ) -> None:
-        """Phases that take no step, for one row."""
-        runs, clocks = self._runs[TURNS * row :], self.clocks[row:]
-        for phase, turn, since in launches:
-            at = _moment(clocks, self.pattern_of(world), turn, since, -1)
+        """Queues phases that take no step, for one row."""
+        runs, clocks = self._runs[VIEWS * row :], self.clocks[row:]
+        for phase, view, since in launches:
+            at = _moment(clocks, self.pattern_of(world), view, since, -1)
             self._queue(phase, runs, at, extent, 1)
 
     def advance(self, rows: int, world: World, step: int, steps: int, extent: Extent) -> None:
-        """Takes steps in those of the first rows that have the pattern of `world`, as one graph.
+        """Queues steps as one graph, for those of the first `rows` that have `world`'s pattern.
 
-        Their clocks must show `step`, or differ from it by whole reviews.
+        Their clocks must show `step`, or differ from it by whole cycles.
         """
         periods, pattern, graphs = world.schedule, self.pattern_of(world), self._graphs
-        start = (schedule.turn_at(periods, step), step % int(periods.survey))
+        start = (schedule.view_at(periods, step), step % int(periods.update))
         key = (pattern, start, steps, rows, extent)
 
         def take_steps() -> None:
-            for phase, turn, since in schedule.batch(world, step, steps):
+            for phase, view, since in schedule.step_launches(world, step, steps):
                 during = since - (phase in schedule.AFTER_A_STEP)
-                at = _moment(self.clocks, pattern, turn, since, during)
+                at = _moment(self.clocks, pattern, view, since, during)
                 self._queue(phase, self._runs, at, extent, rows)
             at = _moment(self.clocks, pattern, 0, steps, 0)
             self._device.launch(self._kernels["tick"], 1, 1, at, rows=rows)
@@ -139,10 +148,10 @@ class Rows:
             self._device.launch(self._kernels[name], blocks, threads, runs, at, rows=rows)
 
 
-# For each turn, the parts of the world that take another's place, and which.
+# For each view, the pairs (name of a part of the world, name of the part that takes its place).
 _ORDERS = [
-    [pair for pair in zip(World._fields, turn, strict=True) if pair[0] != pair[1]]
-    for turn in turns(World._make(World._fields))
+    [pair for pair in zip(World._fields, view, strict=True) if pair[0] != pair[1]]
+    for view in buffer_views(World._make(World._fields))
 ]
 
 
@@ -162,15 +171,15 @@ def _kernels(extent: Extent) -> dict[int, list[tuple[str, int, int]]]:
             ("list_bins", slots, THREADS),
         ],
         schedule.REORDER: [("reorder", slots, THREADS)],
-        schedule.SURVEY: [
-            ("survey_all", slots, THREADS),
-            ("survey_density", extent.patches, THREADS),
+        schedule.OBSERVE: [
+            ("observe_all", slots, THREADS),
+            ("measure_density", extent.patches, THREADS),
         ],
         schedule.SERVE: [("serve_all", extent.points, THREADS)],
-        schedule.SHUTTLE: [("shuttle_all", 1, 1)],
+        schedule.MOVE_CARS: [("move_cars", 1, 1)],
         schedule.FOLLOW: [("follow_all", extent.groups + slots, THREADS)],
         schedule.ASSESS: [("assess_all", max(extent.groups, extent.ways), THREADS)],
-        schedule.LOOK: [("look", slots, THREADS)],
+        schedule.LOOK_AHEAD: [("look_ahead_all", slots, THREADS)],
         schedule.TIME_LINKS: [("time_links", extent.ways, THREADS)],
         schedule.SPREAD_COSTS: [("spread_costs", extent.columns, SWEEP_THREADS)],
         schedule.FIND_BEST: [("find_best", extent.costs, THREADS)],

@@ -1,4 +1,4 @@
-"""A stretch of a run that can be timed again and again, with the same work each time."""
+"""A part of a run that can be timed again and again, with the same work each time."""
 
 import numpy as np
 
@@ -10,11 +10,11 @@ from gpucrowd.navigation import Navigation
 from gpucrowd.people import Population
 from gpucrowd.scene import Scene
 
-SURVEYS_TO_SET_OFF = 2  # about a second, in which people come up to their speed
+UPDATES_TO_SET_OFF = 2  # about a second, in which people come up to their speed
 
 
 class Stretch:
-    """About 2 s: one whole cycle of the engine's sorts, surveys and reviews of the costs."""
+    """One whole cycle of the engine's schedule, about 2 s, once people are up to speed."""
 
     def __init__(
         self,
@@ -28,15 +28,18 @@ class Stretch:
             Engine, scene, people, groups, scene.simulation.seed, device, navigation
         )
         schedule = self.engine.schedule
-        self.steps = int(schedule.review)
-        self.steps_between = {"sort": int(schedule.sort), "survey": int(schedule.survey)}
-        self.engine.advance(SURVEYS_TO_SET_OFF * int(schedule.survey))
+        self.steps = int(schedule.cycle)
+        self.steps_between = {"sort": int(schedule.sort), "survey": int(schedule.update)}
+        self.engine.advance(UPDATES_TO_SET_OFF * int(schedule.update))
         self.start, self.first = self.engine.save(), self.engine.frame()
         self.engine.advance(self.steps)  # the warm-up, which on CUDA records the graphs
         self.last = self.engine.frame()
         self.agent_steps = self.steps * float(np.mean([len(self.first.x), len(self.last.x)]))
 
     def seconds(self) -> float:
-        """Runs it once. It ends before a survey, where the engine waits for the GPU."""
+        """Times the cycle once.
+
+        It ends just before an update, where the engine waits for the GPU.
+        """
         self.engine.restore(self.start)
         return timed(self.engine.advance, self.steps)[1]

@@ -1,8 +1,8 @@
 """Steers a block of slots at a time, with their paths fetched into the cache beforehand.
 
 A path is found by following one index after another through tables that are larger than the cache.
-Taking each of those links for a whole block lets the processor wait for many at once, as a GPU
-does with its threads.
+Following each of those indices for a whole block at once lets the processor wait for many loads
+together, as a GPU does with its threads.
 """
 
 from typing import NamedTuple
@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpucrowd.engine.cpu.gathers import append
-from gpucrowd.engine.cpu.lanes import WIDTH, first
 from gpucrowd.engine.cpu.memory import on_stack, prefetch
+from gpucrowd.engine.cpu.simd import WIDTH, first
 from gpucrowd.engine.cpu.steer import aim, is_due
 from gpucrowd.engine.state import World
 from gpucrowd.jit import inline
@@ -22,8 +22,10 @@ BLOCK = 64
 
 
 class Due(NamedTuple):
+    """The slots of a block whose headings must be found anew."""
+
     slot: NDArray[np.int32]
-    link: NDArray[np.int32]  # the index that each has come to
+    link: NDArray[np.int32]  # the index that each one's prefetching has reached
 
 
 @inline
@@ -40,7 +42,7 @@ def steer_slots(w: World, begin: int, end: int, step: int) -> None:
 
 @inline
 def fetch_paths(w: World, due: Due, count: int) -> None:
-    """Those that `aim` will read for whoever is still in the same triangle."""
+    """Prefetches what `aim` will read, assuming that each person is still in the same triangle."""
     mesh, paths, known = w.mesh, w.paths, 0
     for k in range(count):
         way, triangle = w.body.way[due.slot[k]], w.body.triangle[due.slot[k]]
@@ -51,7 +53,7 @@ def fetch_paths(w: World, due: Due, count: int) -> None:
                 prefetch(array, 3 * triangle)
             known += 1
         person = w.body.person[due.slot[k]]
-        prefetch(w.mind.then, person)
+        prefetch(w.agents.then, person)
         prefetch(w.people.speed_down, person)
     for k in range(known):
         due.link[k] = max(paths.funnel_start[due.link[k] + 1] - 1, 0)
@@ -64,5 +66,5 @@ def fetch_paths(w: World, due: Due, count: int) -> None:
         prefetch(paths.distance, due.link[k])
     for k in range(known):
         if due.link[k] != ARRIVED:
-            for array in (mesh.x, mesh.y, mesh.berth, mesh.neck_x, mesh.neck_y):
+            for array in (mesh.x, mesh.y, mesh.clearance, mesh.bottleneck_x, mesh.bottleneck_y):
                 prefetch(array, paths.corner[due.link[k]])
