@@ -17,9 +17,9 @@ from gpucrowd.pockets import pockets_of
 from gpucrowd.results.recording.files import PathLike, check_output
 from gpucrowd.scene import Scene
 from gpucrowd.scene.exits import StrayExit
-from gpucrowd.scene.load import read_scene
 from gpucrowd.scene.marks import Mark
 from gpucrowd.scene.messages import Doubt, plain
+from gpucrowd.scene.scene import read_scene
 
 PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
 

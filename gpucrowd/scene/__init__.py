@@ -1,8 +1,8 @@
 """Scenes: from a TOML file and its plans to a checked `Scene`."""
 
-from gpucrowd.scene.load import build_scene, load_scene
+from gpucrowd.scene.crowds import NEAREST, QUICKEST, Crowd
 from gpucrowd.scene.plan import Plan
-from gpucrowd.scene.scene import NEAREST, QUICKEST, Crowd, Scene
+from gpucrowd.scene.scene import Scene, build_scene, load_scene
 
 __all__ = [
     "NEAREST",

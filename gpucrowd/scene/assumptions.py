@@ -2,10 +2,10 @@
 
 import math
 
+from gpucrowd.scene.crowds import Crowd
 from gpucrowd.scene.laws import Distribution
 from gpucrowd.scene.messages import Where, counted, listed, quoted
 from gpucrowd.scene.plan import Plan
-from gpucrowd.scene.scene import Crowd
 from gpucrowd.scene.spec import WHEELCHAIR, SceneSpec, SourceSpec
 from gpucrowd.scene.timetables import brought_before
 from gpucrowd.scene.ways import Ways

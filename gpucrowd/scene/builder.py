@@ -10,6 +10,7 @@ from shapely import MultiPolygon, Point
 from gpucrowd import limits
 from gpucrowd.limits import check_limit
 from gpucrowd.scene import areas
+from gpucrowd.scene.crowds import EXIT_CHOICES, Crowd, Spec
 from gpucrowd.scene.doors import build_doors, judge_doors_at_exits
 from gpucrowd.scene.drawing import Drawing
 from gpucrowd.scene.exits import ExitBuilder, StrayExit
@@ -26,7 +27,6 @@ from gpucrowd.scene.lost_walls import doubt_crossing, doubt_left_out
 from gpucrowd.scene.messages import Where, counted, plain, quoted, unknown
 from gpucrowd.scene.places import Places
 from gpucrowd.scene.plan import Floor, Line, Plan, Zone
-from gpucrowd.scene.scene import EXIT_CHOICES, Crowd, Spec
 from gpucrowd.scene.shapes import ShapeReader
 from gpucrowd.scene.spec import CrowdSpec, EndSpec, LevelSpec, SourceSpec
 from gpucrowd.scene.stops import build_place, build_refuge

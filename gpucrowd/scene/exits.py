@@ -14,13 +14,13 @@ from gpucrowd import limits
 from gpucrowd.errors import InputError
 from gpucrowd.limits import check_limit
 from gpucrowd.scene import areas
+from gpucrowd.scene.crowds import EXIT_CHOICES
 from gpucrowd.scene.drawing import Drawing
 from gpucrowd.scene.files import Files
 from gpucrowd.scene.gates import build_exit, overridden, refuse_shared_openings, rescheduled
 from gpucrowd.scene.messages import Where, counted, listed, quoted, unknown
 from gpucrowd.scene.places import Places
 from gpucrowd.scene.plan import Exit, Seam
-from gpucrowd.scene.scene import EXIT_CHOICES
 from gpucrowd.scene.spec import ExitSpec, SceneSpec
 
 # Lines that are nearer than this could open the same wall, so they are one entrance.

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from gpucrowd.scene.crowds import Crowd, Phases
 from gpucrowd.scene.expansion import Expansion
 from gpucrowd.scene.messages import Where, listed, plain, quoted, unknown
 from gpucrowd.scene.plan import Plan
-from gpucrowd.scene.scene import Crowd, Phases
 
 
 def resolve_phases(

@@ -1,42 +1,31 @@
-"""A scene, checked and resolved. It holds all that it was made from, and needs no files."""
+"""`Scene`, and the ways to make one: from a file, from a dict or from another scene."""
 
+import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from os import PathLike
+from pathlib import Path, PurePath
+from typing import Any
 
-from shapely import MultiPolygon
-
+from gpucrowd.errors import InputError
+from gpucrowd.limits import MAX_PLAN_BYTES
 from gpucrowd.model import Model
-from gpucrowd.scene.messages import Doubt
+from gpucrowd.scene.addressing import add_gate_tables, refuse_removals
+from gpucrowd.scene.assumptions import check_alarm, note_long_services, note_wheelchairs
+from gpucrowd.scene.builder import Builder
+from gpucrowd.scene.crowds import EXIT_CHOICES as EXIT_CHOICES
+from gpucrowd.scene.crowds import NEAREST as NEAREST
+from gpucrowd.scene.crowds import QUICKEST as QUICKEST
+from gpucrowd.scene.crowds import Crowd, Phases
+from gpucrowd.scene.document import normalise, parse_toml, validate
+from gpucrowd.scene.exits import StrayExit
+from gpucrowd.scene.expansion import Expansion
+from gpucrowd.scene.files import Files, read_file
+from gpucrowd.scene.messages import Doubt, Where, plain
+from gpucrowd.scene.phases import resolve_phases
 from gpucrowd.scene.plan import Plan
 from gpucrowd.scene.spec import CrowdSpec, Grouping, PassMarks, Profile, Settings, SourceSpec
-
-NEAREST = -1
-QUICKEST = -2
-EXIT_CHOICES = {"nearest": NEAREST, "quickest": QUICKEST}
-
-Spec = TypeVar("Spec", CrowdSpec, SourceSpec)
-
-
-@dataclass(frozen=True)
-class Crowd(Generic[Spec]):
-    """One of `[[crowds]]` or `[[sources]]`, with its level, area and exit resolved."""
-
-    where: str  # begins a message: "hall.toml: crowds[0]"
-    spec: Spec
-    floor: int | None  # None: people from a file, in a plan of several levels, with no `level`
-    area: MultiPolygon  # local, and clipped to the floor; empty for people from a file
-    exit: int  # an index into Plan.exits, NEAREST or QUICKEST
-    # Its stages, each with its alternatives: indices into Plan.doors followed by Plan.places.
-    journey: tuple[tuple[int, ...], ...] = ()
-
-
-@dataclass(frozen=True)
-class Phases:
-    """The times from which people's own delays count. A crowd's comes before its floor's."""
-
-    of_floor: dict[int, float] = field(default_factory=dict)  # by an index into Plan.floors
-    of_crowd: dict[int, float] = field(default_factory=dict)  # into the crowds, then the sources
+from gpucrowd.scene.variants import make_changes
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -72,6 +61,87 @@ class Scene:
 
         An item of a list goes by its name or its index. None removes a key or an item.
         """
-        from gpucrowd.scene.load import vary_scene  # load.py makes Scenes, so it imports this file
+        document = normalise(self.document)
+        add_gate_tables(document, self.plan, changes)
+        before = normalise({key: document.get(key) for key in ("exits", "doors")})
+        make_changes(document, changes, self.label)
+        variant = build_scene(document, self.files, label=self.label)
+        refuse_removals(before, document, variant.plan, changes, Where(self.label))
+        return variant
 
-        return vary_scene(self, changes)
+
+def load_scene(path: str | PathLike[str]) -> Scene:
+    """Read a scene file. The paths in it are relative to its folder."""
+    return read_scene(Path(path), None, [])
+
+
+def read_scene(path: Path, strays: list[StrayExit] | None, doubts: list[Doubt]) -> Scene:
+    """The same, with `strays` as for `Builder`. `doubts` are gathered even if it is refused."""
+    where = Where(plain(path.name or str(path)), doubts=doubts)
+    document = parse_toml(read_file(path, MAX_PLAN_BYTES, where), where)
+    return _assemble(document, path.parent, where, strays)
+
+
+def build_scene(
+    document: Mapping[str, Any], files: Path | Mapping[str, bytes] = Path(), *, label: str = "scene"
+) -> Scene:
+    """Make a scene from a dict with the keys of a scene file. Shapes may be shapely geometries.
+
+    `files` is the folder that paths are relative to, or a mapping from names to contents. With a
+    mapping, nothing else is read. `label` names the scene in messages.
+    """
+    return _assemble(document, files, Where(plain(label)), None)
+
+
+def restore_scene(
+    document: Mapping[str, Any], files: Mapping[str, bytes], label: str, plan: Plan
+) -> Scene:
+    """The scene of a recorded run, on its plan: a later release may read a drawing differently."""
+    scene = _assemble(document, files, Where(plain(label)), None, plan)
+    return dataclasses.replace(scene, files=dict(files))  # also those of the plan, left unread
+
+
+def _assemble(
+    document: Mapping[str, Any],
+    files: Path | Mapping[str, bytes],
+    where: Where,
+    strays: list[StrayExit] | None,
+    plan: Plan | None = None,
+) -> Scene:
+    try:
+        content = normalise(document)
+    except RecursionError:
+        raise where.error("its tables are nested too deeply") from None
+    expansion = Expansion(validate(content, where), where)
+    spec = expansion.long_form()
+    store = Files(files)
+    try:
+        builder = Builder(spec, store, where, strays, plan)
+        crowds, sources = builder.crowds(), builder.sources()
+    except InputError as error:  # a wrong unit or layer is the likely cause of what does not fit
+        raise InputError("\n".join([str(error), *where.likely_causes()])) from None
+    builder.doubt_unread_layers()
+    expansion.refuse_repeated_marks(builder.plan)
+    phases = resolve_phases(expansion, builder.plan, [*crowds, *sources], where)
+    check_alarm(spec, [*sources], where)
+    note_long_services(spec, where)
+    note_wheelchairs(spec, builder.plan, [*crowds, *sources], store.read, where)
+    # Named in the document, so that a copy under another label keeps the name.
+    name = content.setdefault("name", spec.name or PurePath(where.text).stem[:200] or "scene")
+    return Scene(
+        name=name,
+        label=where.text,
+        document=content,
+        files=store.read,
+        plan=builder.plan,
+        crowds=crowds,
+        sources=sources,
+        profiles=spec.profiles,
+        phases=phases,
+        grouping=spec.grouping,
+        model=spec.model,
+        simulation=spec.settings,
+        limits=spec.limits,
+        notices=tuple(dict.fromkeys(where.notices)),
+        doubts=tuple(dict.fromkeys(where.doubts)),
+    )

@@ -7,7 +7,7 @@ from shapely import box
 
 from gpucrowd import limits
 from gpucrowd.scene.laws import Distribution
-from gpucrowd.scene.load import restore_scene
+from gpucrowd.scene.scene import restore_scene
 from tests.scene.rooms import notices, placed, refusal, room
 from tests.scene.venue import flight, lift, venue
 

@@ -11,7 +11,7 @@ from shapely.affinity import rotate
 from gpucrowd.people import populate
 from gpucrowd.pockets.regions import sealed_regions
 from gpucrowd.scene import build_scene
-from gpucrowd.scene.load import restore_scene
+from gpucrowd.scene.scene import restore_scene
 from gpucrowd.scene.ways import Ways
 from tests.scene.rooms import notices, placed, refusal
 from tests.scene.venue import IN_THE_SHAFT, SHAFT, flight, lift, venue

@@ -1,0 +1,35 @@
+"""The crowds, sources and phases of a scene, with their names resolved to indices into its plan."""
+
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from shapely import MultiPolygon
+
+from gpucrowd.scene.spec import CrowdSpec, SourceSpec
+
+NEAREST = -1
+QUICKEST = -2
+EXIT_CHOICES = {"nearest": NEAREST, "quickest": QUICKEST}
+
+Spec = TypeVar("Spec", CrowdSpec, SourceSpec)
+
+
+@dataclass(frozen=True)
+class Crowd(Generic[Spec]):
+    """One of `[[crowds]]` or `[[sources]]`, with its level, area and exit resolved."""
+
+    where: str  # begins a message: "hall.toml: crowds[0]"
+    spec: Spec
+    floor: int | None  # None: people from a file, in a plan of several levels, with no `level`
+    area: MultiPolygon  # local, and clipped to the floor; empty for people from a file
+    exit: int  # an index into Plan.exits, NEAREST or QUICKEST
+    # Its stages, each with its alternatives: indices into Plan.doors followed by Plan.places.
+    journey: tuple[tuple[int, ...], ...] = ()
+
+
+@dataclass(frozen=True)
+class Phases:
+    """The times from which people's own delays count. A crowd's comes before its floor's."""
+
+    of_floor: dict[int, float] = field(default_factory=dict)  # by an index into Plan.floors
+    of_crowd: dict[int, float] = field(default_factory=dict)  # into the crowds, then the sources
