@@ -1,4 +1,7 @@
-"""The example scenes. Each is NAME.toml, with whatever else it needs in a folder that it names."""
+"""Lists and copies the example scenes.
+
+Each is NAME.toml in `scenes/`. Any other files that it needs are in a folder that it names.
+"""
 
 import contextlib
 import os
@@ -26,7 +29,7 @@ def copy_example(name: str, folder: PathLike = ".") -> Path:
     if name not in names:
         raise InputError(f'there is no example "{name}"; choose from {", ".join(names)}')
     scene = Path(folder, f"{name}.toml")
-    # The scene comes last, so that one that is there has its files.
+    # The scene file is written last, so that it never exists without its other files.
     text = (home / scene.name).read_text("utf-8")
     own = [each for each in sorted(home.glob("*/*")) if f'"{each.parent.name}/' in text]
     sources = [*filter(Path.is_file, own), home / scene.name]
@@ -48,7 +51,10 @@ def copy_example(name: str, folder: PathLike = ".") -> Path:
 
 
 def _create(path: Path, content: bytes) -> None:
-    """A new file with the user's own permissions, and not those of a read-only install."""
+    """Writes a new file, and removes it again if the writing fails.
+
+    It is written and not copied, so that it does not get the permissions of a read-only install.
+    """
     file = path.open("xb")
     with explained(path), contextlib.ExitStack() as undo:
         undo.callback(path.unlink)

@@ -1,10 +1,10 @@
-"""The largest inputs that gpucrowd takes. Past them it refuses, before it allocates."""
+"""The largest inputs that gpucrowd takes. A larger one is refused before memory is allocated."""
 
 from gpucrowd.errors import InputError
 
 MAX_PEOPLE = 5_000_000
 MAX_RELATIONS = 50_000_000
-MAX_EXTENT = 8_000  # m; 4 km from the local origin, float32 still resolves 0.25 mm
+MAX_EXTENT = 8_000  # m across; at 4 km from the local origin, float32 resolves 0.25 mm
 MAX_AREA = 2_000_000  # m² of walkable area, over all floors
 MAX_VERTICES = 1_000_000  # in one file or shape, and in the whole plan
 MAX_FLOORS = 4_000  # levels, stairs, ramps, escalators and lifts together

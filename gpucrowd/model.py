@@ -74,40 +74,41 @@ class Model(BaseModel):
     radius_max: float = Field(0.19, ge=0.1, le=0.5)
     mass: float = Field(80, ge=10, le=500)
     relaxation_time: float = Field(0.314, ge=0.1, le=5)  # τ
-    hurry: float = Field(1.3, ge=1, le=3)  # nobody exceeds this multiple of their free speed
+    hurry: float = Field(1.3, ge=1, le=3)  # the top speed, as a multiple of the level speed
 
-    # The social force.
+    # The social force of Helbing, Farkas and Vicsek 2000.
     range: float = Field(1.25, ge=1, le=4)  # people and walls further away have no effect
     repulsion: float = Field(244, ge=0, le=1e5)  # A
     repulsion_length: float = Field(0.0857, ge=0.02, le=1)  # B
     wall_repulsion: float = Field(279, ge=0, le=1e5)
     wall_repulsion_length: float = Field(0.131, ge=0.02, le=1)
-    rear_weight: float = Field(0.735, ge=0, le=1)  # of the repulsion from someone straight behind
+    rear_weight: float = Field(0.735, ge=0, le=1)  # w_rear: the weight of someone straight behind
     body_stiffness: float = Field(5e3, ge=0, le=1e7)  # k
     friction: float = Field(1e3, ge=0, le=1e7)  # κ
 
-    # Walking in a crowd. A zero switches each off.
+    # Walking in a crowd. A value of 0 switches a term off.
     wall_steering: float = Field(1, ge=0, le=1)  # 1: a wall's repulsion steers, but never brakes
     time_gap: float = Field(0.723, ge=0, le=5)  # T
     creep_speed: float = Field(0.145, ge=0, le=1)  # the time gap slows nobody below this
     lane_width: float = Field(0.746, ge=0, le=3)  # as a share of the two radii
     lane_edge: float = Field(14.7, ge=0, le=100)  # gap added for each metre outside the lane
     sidestep: float = Field(0.5, ge=0, le=5)
-    spreading: float = Field(2.2, ge=0, le=10)  # sideways, to where the crowd is thinner
-    surge: float = Field(0.871, ge=0, le=10)  # the same along the route
+    spreading: float = Field(2.2, ge=0, le=10)  # moving sideways, to where the crowd is thinner
+    surge: float = Field(0.871, ge=0, le=10)  # moving along the route, to where it is thinner
     patience: float = Field(1.27, ge=0, le=600)  # how long impatience takes to build and to fade
-    closing_up: float = Field(0.97, ge=0, le=1)  # the repulsion that the impatient drop at a door
+    # The share of the repulsion that impatient people drop before a door.
+    closing_up: float = Field(0.97, ge=0, le=1)
 
     # On steps.
-    stair_gap: float = Field(0.2, ge=0, le=10)  # the share by which T is longer
-    stair_lane: float = Field(0.6, ge=0, le=10)  # and by which the lane is wider
-    stair_poise: float = Field(1, ge=0, le=1)  # 1: nobody is pressed on, or presses on
+    stair_gap: float = Field(0.2, ge=0, le=10)  # the share by which the time gap is longer
+    stair_lane: float = Field(0.6, ge=0, le=10)  # the share by which the lane is wider
+    stair_poise: float = Field(1, ge=0, le=1)  # P; at 1, nobody presses on those ahead
     handrail: float = Field(0.33, ge=0, le=1)  # the share of a wall's repulsion that is dropped
 
-    # Meeting those who go elsewhere, or stand. Again a zero switches each off.
-    foresight: float = Field(3.5, ge=0, le=8)  # how far ahead people look for them
-    veering: float = Field(0.45, ge=0, le=5)  # off a collision course
-    cutting_behind: float = Field(0.42, ge=0, le=5)  # toward where a crossing stream comes from
+    # Meeting people of another stream, or people who stand. A value of 0 switches a term off.
+    foresight: float = Field(3.5, ge=0, le=8)  # how far people look ahead
+    veering: float = Field(0.45, ge=0, le=5)  # turning off a collision course
+    cutting_behind: float = Field(0.42, ge=0, le=5)  # turning to pass behind a crossing stream
     insistence: float = Field(1.4, ge=0, le=5)  # the haste of those whom oncomers outnumber
     passing_speed: float = Field(0.38, ge=0, le=2)  # an oncomer slows nobody below this
     keep_right: float = Field(0.02, ge=-1, le=1)  # the bias in passing oncomers; negative: left
@@ -118,13 +119,16 @@ class Model(BaseModel):
     vision: float = Field(4, ge=0, le=50)  # β1
     field_of_view_degrees: float = Field(90, ge=0, le=180)  # φ, to either side
     belonging: float = Field(3, ge=0, le=50)  # β2
-    comfort_distance: float = Field(0.7, ge=0, le=10)  # no pull within this, in a pair
+    comfort_distance: float = Field(0.7, ge=0, le=10)  # D₀: a pair this close feels no pull
     centre_waits: float = Field(1, ge=0, le=1)  # the centre's share of the vision force
-    lost_distance: float = Field(8, ge=0, le=100)  # 0: nobody is ever lost
-    file_distance: float = Field(1, ge=0, le=10)  # along a wall, groups may string out this far
-    give_way_density: float = Field(2.5, ge=0, le=100)  # nobody waits in a crowd this thick
-    parting_distance: float = Field(2.5, ge=1.5, le=100)  # this far ahead, family stand aside...
-    waiting_limit: float = Field(600, ge=0, le=1e5)  # ...for at most this long in all
+    # A member who is further from the group's centre walks alone. With 0, nobody ever does.
+    lost_distance: float = Field(8, ge=0, le=100)
+    file_distance: float = Field(1, ge=0, le=10)  # F: how far a group strings out along a wall
+    # In a crowd of this many people/m², nobody slows down for companions.
+    give_way_density: float = Field(2.5, ge=0, le=100)
+    # Family members stop to wait when they are this far ahead, for at most `waiting_limit` in all.
+    parting_distance: float = Field(2.5, ge=1.5, le=100)
+    waiting_limit: float = Field(600, ge=0, le=1e5)
     catching_up: float = Field(2, ge=0, le=20)  # the precedence of those who are behind
 
     @model_validator(mode="before")

@@ -11,7 +11,10 @@ from gpucrowd.scene import Scene
 
 
 def with_settings(scene: Scene, **given: Any) -> Scene:
-    """The scene with other `[simulation]` values, where they are not None. Its document stays."""
+    """Returns the scene with the given `[simulation]` values, ignoring those that are None.
+
+    The scene's document is left unchanged.
+    """
     changes = {key: np.asarray(value).tolist() for key, value in given.items() if value is not None}
     try:
         settings = scene.simulation.model_validate(scene.simulation.model_dump() | changes)

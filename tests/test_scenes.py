@@ -18,7 +18,7 @@ def generator():
 
 
 @pytest.mark.parametrize("name", gpucrowd.list_examples())
-def test_a_copy_of_each_passes_the_check_with_no_notice(name, tmp_path):
+def test_a_copy_of_each_example_passes_the_check_with_no_notice(name, tmp_path):
     result = gpucrowd.check(gpucrowd.copy_example(name, tmp_path))
     assert not result.findings and not result.notices
     assert result.people == 50_000 or name not in ("stadium", "matchday")
@@ -35,7 +35,7 @@ def test_the_stadium_is_what_its_generator_writes(generator, tmp_path):
         assert (new ^ old).buffer(-0.002).is_empty  # GEOS's versions may round differently
 
 
-def test_no_seat_is_more_than_14_from_an_aisle(generator):
+def test_no_stadium_seat_is_more_than_14_seats_from_an_aisle(generator):
     for tier in generator["LOWER"], generator["UPPER"]:
         for stand in generator["STANDS"]:
             seats = generator["seat_rows"](stand, tier) & generator["outline"](stand, tier)

@@ -1,5 +1,5 @@
 """Finds a scene's faults without running it."""
 
-from gpucrowd.checking.survey import check
+from gpucrowd.checking.checks import check
 
 __all__ = ["check"]

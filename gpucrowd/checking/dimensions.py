@@ -1,4 +1,4 @@
-"""Faults of size: gaps and exits too narrow to pass."""
+"""Finds the gaps and the exits that are too narrow for somebody to pass."""
 
 from collections.abc import Iterator
 
@@ -14,7 +14,7 @@ from gpucrowd.scene.marks import Mark
 from gpucrowd.scene.messages import quoted
 from gpucrowd.scene.plan import Exit
 
-SAME_GAP = 0.45  # m
+SAME_GAP_DISTANCE = 0.45  # m; gaps this close together are reported as one
 
 
 def narrow_places(scene: Scene, radii: NDArray) -> Iterator[Finding]:
@@ -23,12 +23,12 @@ def narrow_places(scene: Scene, radii: NDArray) -> Iterator[Finding]:
     widest = max(bodies.max(initial=0), 2 * scene.model.radius_min)
     outline = trace_outline(plan, widest)
     rows = np.flatnonzero(outline.segments.kind == GAP)
-    rows = rows[[tuple(a) < tuple(b) for a, b in outline.ends[rows]]]  # each stands both ways round
+    rows = rows[[tuple(a) < tuple(b) for a, b in outline.ends[rows]]]  # each is listed twice
     lines = shapely.linestrings(outline.ends[rows])
     floors, widths = outline.floor[rows], shapely.length(lines)
     # A gap is found at each face of its wall, and at each vertex of a curve: keep the narrowest.
     rank = np.argsort(np.argsort(widths, kind="stable"))
-    i, j = shapely.STRtree(lines).query(shapely.centroid(lines), "dwithin", SAME_GAP)
+    i, j = shapely.STRtree(lines).query(shapely.centroid(lines), "dwithin", SAME_GAP_DISTANCE)
     repeats = i[(floors[i] == floors[j]) & (rank[j] < rank[i])]
     places = [
         (widths[k], "a gap", int(floors[k]), lines[k])
@@ -59,4 +59,5 @@ def is_doorway(exit: Exit) -> bool:
 
 
 def is_impassable(scene: Scene, width: float) -> bool:
+    """Whether a gap is narrower than the smallest body of the model."""
     return width < 2 * scene.model.radius_min - 1e-4

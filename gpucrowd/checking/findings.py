@@ -1,4 +1,4 @@
-"""What a check finds."""
+"""The result of a check, and the findings in it."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -31,11 +31,14 @@ class Finding:
 def located(
     plan: Plan, mark: Mark, severity: Severity, kind: Kind, message: str, people: int = 0
 ) -> Finding:
+    """Makes a finding at the position of a mark."""
     return Finding(severity, kind, message, *mark.place(plan), people, mark)
 
 
 @dataclass(frozen=True)
 class Check:
+    """What `check` returns."""
+
     scene: str
     people: int | None  # None: they could not be placed
     area: float | None  # walkable, in m²; None: the plan could not be read

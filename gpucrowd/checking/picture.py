@@ -1,4 +1,4 @@
-"""The plan with its people, and the findings marked and numbered."""
+"""Draws the plan with its people, and with the findings marked and numbered."""
 
 import math
 from pathlib import Path
@@ -20,23 +20,23 @@ from gpucrowd.scene import Plan, Scene, areas
 from gpucrowd.scene.messages import counted, listed, plain
 
 COLOURS = {"error": "#d3212c", "warning": "#e08a00"}
-PEOPLE = "#7f93ab"
-MOST_SHEETS = 24
-MOST_NUMBERS = 100  # further findings are marked with no number
-MOST_MARKS = 2000
-MOST_BOLD = 12  # on one sheet; more findings than this get fine marks, so that the plan shows
+PEOPLE_COLOUR = "#7f93ab"
+MAX_PANELS = 24
+MAX_NUMBERS = 100  # further findings are marked with no number
+MAX_MARKS = 2000
+MAX_BOLD = 12  # on one panel; more findings get fine marks, so that the plan shows
 
 
 def draw_check(scene: Scene, people: Population | None, result: Check, output: PathLike) -> None:
     plan = scene.plan
-    marked = [(n, each) for n, each in enumerate(result.findings, 1) if each.mark][:MOST_MARKS]
+    marked = [(n, each) for n, each in enumerate(result.findings, 1) if each.mark][:MAX_MARKS]
     faulty = {each.mark.floor for _, each in marked if each.mark}
     sheets = drawing.sheets(plan)
     title = plain(scene.name, 60)
-    if len(sheets) > MOST_SHEETS:
-        title += f": {MOST_SHEETS} of {len(sheets)} storeys, those with findings first"
+    if len(sheets) > MAX_PANELS:
+        title += f": {MAX_PANELS} of {len(sheets)} storeys, those with findings first"
         sheets.sort(key=lambda levels: faulty.isdisjoint(drawing.with_flights(plan, levels)))
-        sheets = sheets[:MOST_SHEETS]
+        sheets = sheets[:MAX_PANELS]
 
     figure, panels = _lay_out(plan, len(sheets))
     is_fine = False
@@ -49,15 +49,15 @@ def draw_check(scene: Scene, people: Population | None, result: Check, output: P
             axes.set_title(names, fontsize=9, pad=12, parse_math=False)
         if people is not None:
             here = np.isin(people.floor, floors)
-            _dots(axes, plan, np.stack([people.x[here], people.y[here]], axis=1), PEOPLE)
+            _dots(axes, plan, np.stack([people.x[here], people.y[here]], axis=1), PEOPLE_COLOUR)
         own = [(n, each) for n, each in marked if each.mark and each.mark.floor in floors]
         errors = sum(each.severity == "error" for _, each in own)
         labels = _Labels(axes, _extent(plan))
         for number, finding in own:
-            is_bold = (errors if finding.severity == "error" else len(own)) <= MOST_BOLD
+            is_bold = (errors if finding.severity == "error" else len(own)) <= MAX_BOLD
             is_fine |= not is_bold
             _mark(axes, plan, finding, is_bold)
-            if finding.mark and number <= MOST_NUMBERS:
+            if finding.mark and number <= MAX_NUMBERS:
                 labels.add(number, finding, np.add(finding.mark.point, plan.origin), is_bold)
     _add_legend(figure, plan, result)
     dpi = 240 if is_fine and len(sheets) <= 4 else 150
@@ -79,7 +79,7 @@ def _lay_out(plan: Plan, count: int) -> tuple[Figure, list[Axes]]:
 
 
 def _extent(plan: Plan) -> np.ndarray:
-    return np.ptp(shapely.total_bounds([floor.area for floor in plan.floors]).reshape(2, 2), axis=0)
+    return areas.box_size([floor.area for floor in plan.floors])
 
 
 def _dots(axes: Axes, plan: Plan, points: np.ndarray, colour: str, least: float = 0.8) -> None:
@@ -94,8 +94,8 @@ def _mark(axes: Axes, plan: Plan, finding: Finding, is_bold: bool) -> None:
     if shape.geom_type == "MultiPoint":
         _dots(axes, plan, shapely.get_coordinates(shape), colour, least=2)
     else:
-        parts = [part.boundary if part.area else part for part in areas.flatten(shape)]
-        width = 2.5 if is_bold and len(parts) <= MOST_BOLD else 0.8
+        parts = areas.edges(areas.flatten(shape))
+        width = 2.5 if is_bold and len(parts) <= MAX_BOLD else 0.8
         lines = [np.add(line.coords, plan.origin) for line in areas.lines(parts)]
         axes.add_collection(LineCollection(lines, colors=colour, linewidths=width, zorder=5))
     x, y = np.add(finding.mark.point, plan.origin)
@@ -104,7 +104,10 @@ def _mark(axes: Axes, plan: Plan, finding: Finding, is_bold: bool) -> None:
 
 
 class _Labels:
-    """The numbers on one panel. Each takes a free corner of its mark, or else is left out."""
+    """Places the findings' numbers on one panel.
+
+    A label takes the first free corner of its mark. If none is free, only a bold label is drawn.
+    """
 
     def __init__(self, axes: Axes, extent: np.ndarray) -> None:
         self._axes, self._taken = axes, list[shapely.Polygon]()
@@ -140,7 +143,7 @@ class _Labels:
         )
 
 
-def _keys_of(plan: Plan) -> dict[str, Artist]:
+def _optional_legend_entries(plan: Plan) -> dict[str, Artist]:
     """The legend's entries for those parts that only some plans have."""
     keys: dict[str, Artist] = {}
     gates = (*plan.exits, *plan.doors)
@@ -165,8 +168,8 @@ def _add_legend(figure: Figure, plan: Plan, result: Check) -> None:
     entries: dict[str, Artist] = {
         "exit": Line2D([], [], color=drawing.EXIT, linewidth=3.5),
         "door": Line2D([], [], color=drawing.DOOR, linewidth=2),
-        **_keys_of(plan),
-        "people": Line2D([], [], color=PEOPLE, marker="o", markersize=4, linestyle=""),
+        **_optional_legend_entries(plan),
+        "people": Line2D([], [], color=PEOPLE_COLOUR, marker="o", markersize=4, linestyle=""),
     }
     for severity, colour in COLOURS.items():
         count = sum(finding.severity == severity for finding in result.findings)

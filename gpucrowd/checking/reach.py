@@ -1,8 +1,8 @@
-"""Who can get out, and until when.
+"""Finds who cannot get out, and who can only until a gate closes.
 
-A room is a set of regions that no door divides, nor a flight that somebody avoids. Working back
-from the exits gives each room its deadline: the last moment at which a way out of it is still open,
-however fast one walks.
+A *room* is a set of navigation regions that is not divided by a door, or by a flight that somebody
+avoids. Working back from the exits gives each room its *deadline*: the last moment at which a route
+from it to the outside is still open, however fast one walks.
 """
 
 import heapq
@@ -37,19 +37,22 @@ ANY_EXIT = -1
 
 class Deadline(NamedTuple):
     time: float  # inf: a way stays open; NEVER: none is ever open in time
-    gate: Gate | None  # whose schedule sets it
+    gate: Gate | None  # the gate whose schedule sets the time
 
 
-class Joint(NamedTuple):
-    """A way out of a room."""
+class Link(NamedTuple):
+    """A passage out of a room, to another room or through an exit."""
 
     room: int
     gate: Gate | None
-    things: tuple[int, ...]  # the columns of `Population.avoided` that close it
+    columns: tuple[int, ...]  # the columns of `Population.avoided` that close it
 
 
-class Rooms:
-    """`avoided` is `Population.avoided`. The methods take one of its rows by number."""
+class RoomGraph:
+    """The rooms of a plan, and the links between them.
+
+    `avoided` is `Population.avoided`. The argument `avoid` of each method is a row number in it.
+    """
 
     def __init__(self, navigation: Navigation, avoided: NDArray[np.bool_]) -> None:
         plan, ways, count = navigation.plan, navigation.ways, int(navigation.regions.total)
@@ -57,37 +60,37 @@ class Rooms:
         flight = np.where(ways.flight < 0, -1, len(gates) + ways.flight)
         flight[~avoided[:, flight].any(axis=0)] = -1
         beyond, free = navigation.mesh.region[ways.beyond], (ways.gate < 0) & (flight < 0)
-        belted = is_against_belt(ways, navigation.terrain)
-        belted &= navigation.terrain.stops_at[ways.escalator] == np.inf
-        real = (ways.area < 0) & ~belted  # a part of a place is no way out of it
+        against_belt = is_against_belt(ways, navigation.terrain)
+        against_belt &= navigation.terrain.stops_at[ways.escalator] == np.inf
+        real = (ways.area < 0) & ~against_belt  # a part of a place is no way out of it
         free &= real
         graph = csr_array((np.ones(free.sum()), (ways.region[free], beyond[free])), (count, count))
         self.of_region = connected_components(graph, connection="strong")[1]
 
         self._avoided, self._known = avoided, dict[tuple[int, int], dict[int, Deadline]]()
-        self._to_exit: dict[int, list[Joint]] = defaultdict(list)
-        self._to_room: dict[int, list[Joint]] = defaultdict(list)
+        self._to_exit: dict[int, list[Link]] = defaultdict(list)
+        self._to_room: dict[int, list[Link]] = defaultdict(list)
         there = np.where(ways.exit < 0, self.of_region[beyond], -1)
-        joints = np.stack([self.of_region[ways.region], there, ways.gate, flight], axis=1)[real]
-        for room, other, *things in np.unique(joints, axis=0).tolist():
-            gate = things[0]
-            joint = Joint(room, gates[gate] if gate >= 0 else None, tuple(set(things) - {-1}))
+        links = np.stack([self.of_region[ways.region], there, ways.gate, flight], axis=1)[real]
+        for room, other, *columns in np.unique(links, axis=0).tolist():
+            gate = columns[0]
+            link = Link(room, gates[gate] if gate >= 0 else None, tuple(set(columns) - {-1}))
             if other < 0:
-                self._to_exit[gate].append(joint)
-                self._to_exit[ANY_EXIT].append(joint)
+                self._to_exit[gate].append(link)
+                self._to_exit[ANY_EXIT].append(link)
             elif other != room:
-                self._to_room[other].append(joint)
+                self._to_room[other].append(link)
 
     def deadlines(self, exit: int = ANY_EXIT, avoid: int = 0) -> dict[int, Deadline]:
-        """For each room that is joined to the exit, whether its doors are open or not."""
+        """The deadline of each room that is linked to the exit, even by doors that never open."""
         if (exit, avoid) in self._known:
             return self._known[exit, avoid]
         gates: list[Gate | None] = []
         heap: list[tuple[float, int, int]] = []
 
-        def offer(joints: list[Joint], beyond: Deadline) -> None:
-            for room, gate, things in joints:
-                if not any(self._avoided[avoid, thing] for thing in things):
+        def offer(links: list[Link], beyond: Deadline) -> None:
+            for room, gate, columns in links:
+                if not any(self._avoided[avoid, column] for column in columns):
                     time = _last_open(gate, beyond.time) if gate else beyond.time
                     gates.append(gate if time < beyond.time else beyond.gate)
                     heapq.heappush(heap, (-time, len(gates) - 1, room))
@@ -102,13 +105,19 @@ class Rooms:
         return found
 
     def barriers(self, room: int, exit: int, avoid: int) -> tuple[int, ...]:
-        """The fewest avoided things that one would have to use to reach the exit, if any do."""
+        """The fewest avoided gates and flights through which a room reaches the exit.
+
+        They are columns of `Population.avoided`. There are none if the room cannot reach it at all.
+        """
         heap: list[tuple[int, tuple[int, ...], int]] = []
 
-        def offer(joints: list[Joint], beyond: tuple[int, ...]) -> None:
-            for here, gate, things in joints:
+        def offer(links: list[Link], beyond: tuple[int, ...]) -> None:
+            for here, gate, columns in links:
                 if gate is None or gate.opens_after(0) < math.inf:
-                    used = (*(thing for thing in things if self._avoided[avoid, thing]), *beyond)
+                    used = (
+                        *(column for column in columns if self._avoided[avoid, column]),
+                        *beyond,
+                    )
                     heapq.heappush(heap, (len(used), used, here))
 
         offer(self._to_exit[exit], ())
@@ -131,28 +140,34 @@ def _last_open(gate: Gate, before: float) -> float:
     return gate.closes_at if was_open and gate.closes_at < before else NEVER
 
 
-def stranded(scene: Scene, navigation: Navigation, people: Population) -> Iterator[Finding]:
-    """One finding for the people of each room who cannot get out, or may not."""
-    plan, rooms = scene.plan, Rooms(navigation, people.avoided)
+def stranded_people(scene: Scene, navigation: Navigation, people: Population) -> Iterator[Finding]:
+    """Yields findings for the people who cannot get out or may not, by room and by cause."""
+    plan, rooms = scene.plan, RoomGraph(navigation, people.avoided)
     triangle = navigation.triangles_at(people.floor, *starting_points(people, navigation))
     region = np.where(triangle < 0, -1, navigation.mesh.region[triangle])
-    # A group that no route serves splits up, so a run refuses those who are trapped on their own.
+    # A group splits up if no route serves all its members, so each person is given a party of their
+    # own here.
     parties = form_parties(scene, people, np.arange(len(people)), navigation, triangle)
     refused, settled = parties.trapped, parties.refuge >= 0
-    for who, cause in [*hindrances(people, parties, np.flatnonzero(refused)), *_no_room(parties)]:
+    for who, cause in [
+        *hindrances(people, parties, np.flatnonzero(refused)),
+        *_without_refuge(parties),
+    ]:
         settled[who] = True
         yield _finding(scene, people, who, "error", "unreachable", cause)
     room_of = np.where(region < 0, -1 - people.floor, rooms.of_region[region])
 
     def with_barriers(fault: Fault, exit: int) -> Fault:
-        """A refusal for which `avoid` is to blame says so."""
+        """Rewords a fault to name what the people avoid, if that is its cause."""
         who, first = fault[0], fault[0][0]
-        things = rooms.barriers(room_of[first], exit, people.avoid[first]) if refused[first] else ()
-        if not things:
+        if not refused[first]:
+            return fault
+        barriers = rooms.barriers(room_of[first], exit, people.avoid[first])
+        if not barriers:
             return fault
         goal = "an exit" if exit < 0 else f"their assigned exit {quoted(plan.exits[exit].name)}"
         cause = (
-            f"they avoid {listed([thing_named(plan, thing) for thing in things], 3)}, and no way "
+            f"they avoid {listed([thing_named(plan, each) for each in barriers], 3)}, and no way "
             f"that they use leads to {goal}; change `avoid` in their crowd or their profile"
         )
         return who, "error", "unreachable", cause
@@ -170,7 +185,8 @@ def stranded(scene: Scene, navigation: Navigation, people: Population) -> Iterat
             else:
                 for who in (rows[each] for each in alike(people.exit[rows])):
                     exit = int(people.exit[who[0]])
-                    if exit >= 0 and plan.exits[exit].width:  # a stray exit has its own finding
+                    # A misplaced exit has no width, and has a finding of its own.
+                    if exit >= 0 and plan.exits[exit].width:
                         deadline = rooms.deadlines(exit, avoid).get(room)
                         if deadline != to_any:
                             found = _assigned_faults(who, plan.exits[exit], deadline, refused)
@@ -181,7 +197,8 @@ def stranded(scene: Scene, navigation: Navigation, people: Population) -> Iterat
             yield _finding(scene, people, np.concatenate(parts), *fault)
 
 
-def _no_room(parties: Parties) -> list[tuple[NDArray, str]]:
+def _without_refuge(parties: Parties) -> list[tuple[NDArray, str]]:
+    """The people who need a refuge and find them all full, with the cause."""
     who = np.flatnonzero(parties.unsheltered)
     cause = "they have no way to an exit, and the refuges that they can reach are full"
     return [(who, cause)] * bool(len(who))
@@ -191,13 +208,14 @@ Fault = tuple[NDArray, Severity, Kind, str]
 
 
 def _faults(rows: NDArray, people: Population, deadline: Deadline | None) -> Iterator[Fault]:
+    """The faults that a room's deadline means for the people in `rows`."""
     if deadline is None:
         yield rows, "error", "unreachable", "no way leads to an exit"
     elif deadline.time == NEVER:
-        yield rows, "error", "unreachable", f"no way out is open, as {_closing(deadline)}"
+        yield rows, "error", "unreachable", f"no way out is open, as {_closing_text(deadline)}"
     elif deadline.time < math.inf:
         late = people.delay[rows] >= deadline.time
-        cause = f"the last way out is lost when {_closing(deadline)}"
+        cause = f"the last way out is lost when {_closing_text(deadline)}"
         yield rows[late], "error", "cut off", f"{cause}, before they set off"
         yield rows[~late], "warning", "cut off", f"{cause}; whoever has not passed by then stays in"
 
@@ -205,16 +223,17 @@ def _faults(rows: NDArray, people: Population, deadline: Deadline | None) -> Ite
 def _assigned_faults(
     rows: NDArray, exit: Exit, deadline: Deadline | None, refused: NDArray[np.bool_]
 ) -> Iterator[Fault]:
+    """The faults of people whose assigned exit has another deadline than the other exits."""
     assigned = f"their assigned exit {quoted(exit.name)}"
     if refused[rows[0]]:
-        shut = f" is open, as {_closing(deadline)}" if deadline else ""
+        shut = f" is open, as {_closing_text(deadline)}" if deadline else ""
         yield rows, "error", "unreachable", f"no way {'' if shut else 'leads '}to {assigned}{shut}"
     elif deadline is None or deadline.time < math.inf:  # None: the exit itself never opens
-        closing = _closing(deadline or Deadline(NEVER, exit))
+        closing = _closing_text(deadline or Deadline(NEVER, exit))
         yield rows, "warning", "cut off", f"{assigned} is lost, as {closing}"
 
 
-def _closing(deadline: Deadline) -> str:
+def _closing_text(deadline: Deadline) -> str:
     gate = deadline.gate
     assert gate is not None
     name = f"the {'exit' if isinstance(gate, Exit) else 'door'} {quoted(gate.name)}"
@@ -228,7 +247,7 @@ def _closing(deadline: Deadline) -> str:
 def _finding(
     scene: Scene, people: Population, rows: NDArray, severity: Severity, kind: Kind, cause: str
 ) -> Finding:
-    """Names the person in the middle of them, on the floor that has the most."""
+    """Makes one finding of several people. It names the middle one on the floor with the most."""
     floor = int(np.bincount(people.floor[rows]).argmax())
     here = rows[people.floor[rows] == floor]
     xy = np.stack([people.x[here], people.y[here]], axis=1)

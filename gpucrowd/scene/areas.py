@@ -1,6 +1,9 @@
-"""Valid areas from drawn ones. Every overlay rounds to the grid, which leaves no slivers."""
+"""Operations on shapely geometry, which make valid areas from drawn ones.
 
-from collections.abc import Sequence
+Every union, difference and intersection rounds to the micrometre grid, so it leaves no slivers.
+"""
+
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,11 +17,13 @@ from gpucrowd.scene.messages import Where, counted
 
 SNAP = 0.15  # m; how far off a boundary an exit, a door's end or a flight's edge may be typed
 HAIRLINE = 0.005  # m; a narrower gap between two areas or two lines' ends is a slip of drawing
-SHARP = np.radians(15)  # a corner's tip is a crack only at angles well under this
+# The tip of a corner is a crack only at angles well under this.
+SHARP_CORNER_RADIANS = np.radians(15)
 WALL_THICKNESS = 0.05  # m; of an obstacle given as a line
 
 
 def check_coordinates(points: np.ndarray, where: Where) -> None:
+    """Refuses too many vertices, and coordinates that are not finite or are absurdly large."""
     check_limit(where.text, len(points), MAX_VERTICES, "vertices")
     sound = (np.abs(points) < 1e9).all(axis=1)
     if not sound.all():
@@ -43,17 +48,35 @@ def lines(geometry: Any) -> list[LineString]:
 
 
 def merged_lines(geometry: Any) -> list[LineString]:
-    """Its lines, made one wherever just two of them meet end to end."""
+    """The lines of a geometry, joined wherever exactly two of them meet end to end."""
     return lines(shapely.line_merge(shapely.MultiLineString(lines(geometry))))
 
 
+def edges(shapes: Iterable[Geometry]) -> list[Geometry]:
+    """The shapes, with each area replaced by its boundary."""
+    return [shape.boundary if shape.area else shape for shape in shapes]
+
+
+def diameter(shape: Geometry) -> float:
+    """The diameter of the smallest circle round a shape."""
+    return 2 * shapely.minimum_bounding_radius(shape)
+
+
+def box_size(shapes: Sequence[Geometry]) -> np.ndarray:
+    """The width and the depth of the box round some shapes."""
+    return np.ptp(shapely.total_bounds(shapes).reshape(2, 2), axis=0)
+
+
 def valid(area: Geometry) -> Geometry:
-    """An outline that crosses itself keeps all it encloses. What has no area is dropped."""
+    """Makes an area valid: a self-crossing outline keeps all it encloses, and mere lines go."""
     return shapely.make_valid(area, method="structure", keep_collapsed=False)
 
 
 def _area(geometry: Geometry) -> MultiPolygon:
-    """Without the precision that GEOS attaches to a result, which pickling would lose."""
+    """The polygons of a result, without the precision model that GEOS attaches to it.
+
+    Pickling would lose that model, and a worker process would then compute differently.
+    """
     return MultiPolygon(polygons(shapely.set_precision(geometry, 0)))
 
 
@@ -69,8 +92,8 @@ def overlap(area: Geometry, other: Geometry) -> MultiPolygon:
     return _area(shapely.intersection(area, other, grid_size=GRID))
 
 
-def groups(count: int, pairs: ArrayLike) -> np.ndarray:
-    """For each of some things, a number that it shares with those that pairs link it to."""
+def connected_components(count: int, pairs: ArrayLike) -> np.ndarray:
+    """Labels `count` nodes, so that those which `pairs` link together share a label."""
     from scipy.sparse import coo_array, csgraph  # slow to import, and only drawings need it
 
     i, j = np.reshape(pairs, (-1, 2)).astype(int).T
@@ -82,13 +105,13 @@ def clusters(parts: Sequence[Geometry], distance: float) -> list[list[Geometry]]
     """The parts in groups, each of which is further than `distance` from the others."""
     pairs = shapely.STRtree(parts).query(parts, "dwithin", distance).T
     found: dict[int, list[Geometry]] = {}
-    for part, label in zip(parts, groups(len(parts), pairs), strict=True):
+    for part, label in zip(parts, connected_components(len(parts), pairs), strict=True):
         found.setdefault(label, []).append(part)
     return list(found.values())
 
 
 def repair(parts: Sequence[Geometry], where: Where) -> list[Polygon]:
-    """The polygons among `parts`, made valid. One that crosses itself keeps all it encloses."""
+    """The polygons among `parts`, made valid, with a notice wherever that changes one."""
     sound = []
     for part in polygons(parts):
         if part.is_valid:
@@ -96,7 +119,8 @@ def repair(parts: Sequence[Geometry], where: Where) -> list[Polygon]:
             continue
         mended = valid(part)
         sound += polygons(mended)
-        # Rounding to the grid can itself cross two edges. Mending that changes nothing.
+        # Rounding to the grid can itself cross two edges. Such a repair changes neither the area
+        # nor the perimeter, and needs no notice.
         if abs(mended.area - part.area) + abs(mended.length - part.length) > 0.001:
             reason, _, position = shapely.is_valid_reason(part).rstrip("]").partition("[")
             point = Point([float(number) for number in position.split()[:2]])
@@ -105,7 +129,7 @@ def repair(parts: Sequence[Geometry], where: Where) -> list[Polygon]:
 
 
 def areas_only(parts: Sequence[Geometry], where: Where) -> list[Polygon]:
-    """Valid polygons where only an area will do. A closed line counts as one."""
+    """The valid polygons among `parts`, for a key that takes an area. Closed lines count too."""
     rings = [Polygon(line.coords) for line in lines(parts) if is_outline(line)]
     loose = [line for line in lines(parts) if not is_outline(line)]
     sound = repair([*parts, *rings], where)
@@ -152,7 +176,7 @@ def join(parts: Sequence[Polygon], where: Where) -> MultiPolygon:
 
 
 def cut_out(area: MultiPolygon, parts: Sequence[Geometry], where: Where) -> MultiPolygon:
-    """The area less some parts, and less the hairline cracks that rounded numbers leave by them."""
+    """Subtracts parts from an area, and fills the hairline cracks that they leave beside them."""
     area = subtract(area, parts)
     if not parts or area.is_empty or not _may_have_cracks(area):
         return area
@@ -169,7 +193,10 @@ def cut_out(area: MultiPolygon, parts: Sequence[Geometry], where: Where) -> Mult
 
 
 def _may_have_cracks(area: MultiPolygon) -> bool:
-    """A crack needs a corner close to another edge, or a very sharp one. Buffers cost far more."""
+    """A quick test that spares most areas the slow search for cracks.
+
+    A crack needs a corner that is close to another edge, or a very sharp corner.
+    """
     if shapely.minimum_clearance(area) < 4 * HAIRLINE:
         return True
     points, ring = shapely.get_coordinates(shapely.get_rings(area.geoms), return_index=True)
@@ -180,7 +207,7 @@ def _may_have_cracks(area: MultiPolygon) -> bool:
     steps, ring = np.diff(corners)[within], ring[1:][within]
     following = np.roll(steps, -1)
     following[np.diff(ring, append=-1) != 0] = steps[np.diff(ring, prepend=-1) != 0]
-    return bool((np.abs(np.angle(following * steps.conj())) > np.pi - SHARP).any())
+    return bool((np.abs(np.angle(following * steps.conj())) > np.pi - SHARP_CORNER_RADIANS).any())
 
 
 def without_scraps(area: MultiPolygon, where: Where) -> MultiPolygon:

@@ -1,4 +1,4 @@
-"""A floor's boundary, and the stretches of it that a typed line lies on."""
+"""Snaps typed lines, such as those of exits and doors, onto the boundary of a floor."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -12,7 +12,7 @@ from gpucrowd.scene import areas
 from gpucrowd.scene.frame import GRID
 
 REACH = areas.SNAP + GRID
-PARALLEL = np.cos(np.radians(30))
+MIN_PARALLEL_COSINE = np.cos(np.radians(30))
 
 
 def segments(geometry: Any) -> np.ndarray:
@@ -27,15 +27,23 @@ def direction(segment: np.ndarray) -> np.ndarray:
     return step / np.hypot(*step)
 
 
+def axes_of(segment: np.ndarray) -> np.ndarray:
+    """The unit vectors along a segment and to its left, as two rows."""
+    x, y = direction(segment)
+    return np.array([[x, y], [-y, x]])
+
+
 @dataclass(frozen=True)
-class Stretch:
-    """A piece of the boundary, and the piece of a typed line that lies beside it."""
+class SnappedSegment:
+    """A piece of a typed line, and the piece of the boundary that it snaps onto."""
 
     wall: LineString
     typed: LineString
 
 
 class Boundary:
+    """The walls round a floor's area, indexed for finding those near a shape."""
+
     def __init__(self, area: MultiPolygon) -> None:
         self.area = area
         self._segments = segments(area.boundary)
@@ -54,17 +62,20 @@ class Boundary:
         clear = ~shapely.dwithin(shapely.centroid(pieces), self.near(line), 10 * GRID)
         return areas.lines(shapely.line_merge(shapely.multilinestrings(pieces[clear])))
 
-    def beside(self, typed: np.ndarray) -> list[Stretch]:
-        """The roughly parallel stretches within reach of a segment. The nearest hides the rest."""
-        along, length = direction(typed), np.hypot(*(typed[1] - typed[0]))
-        axes = np.array([along, [-along[1], along[0]]])
-        # Each wall as v = offset + slope u for u in start..stop, with u along the typed segment.
+    def beside(self, typed: np.ndarray) -> list[SnappedSegment]:
+        """Snaps a typed segment onto the roughly parallel walls that are within reach of it.
+
+        Where several walls lie beside one part of the segment, only the nearest counts.
+        """
+        axes, length = axes_of(typed), np.hypot(*(typed[1] - typed[0]))
+        # Each wall is v = offset + slope u for u in start..stop, with u along the typed segment.
         walls = (self._segments[self._within_reach(LineString(typed))] - typed[0]) @ axes.T
-        walls = walls[[abs(direction(wall)[0]) >= PARALLEL for wall in walls]]
+        walls = walls[[abs(direction(wall)[0]) >= MIN_PARALLEL_COSINE for wall in walls]]
         slope = (walls[:, 1, 1] - walls[:, 0, 1]) / (walls[:, 1, 0] - walls[:, 0, 0])
         offset = walls[:, 0, 1] - slope * walls[:, 0, 0]
         start, stop = np.sort(walls[:, :, 0], axis=1).T
-        # A line whose end was rounded leaves no stub of wall: up to 1% of its length is added.
+        # The segment is lengthened by up to 1% to reach a corner, so that a rounded coordinate
+        # leaves no stub of wall.
         slack = min(areas.SNAP, 0.01 * length)
         low = min(start[(-slack <= start) & (start < 0)], default=0.0)
         high = max(stop[(length < stop) & (stop <= length + slack)], default=length)
@@ -83,9 +94,9 @@ class Boundary:
             else:
                 runs.append([wall, a, b])
         return [
-            Stretch(
+            SnappedSegment(
                 LineString([typed[0] + (u, offset[k] + slope[k] * u) @ axes for u in (a, b)]),
-                LineString([typed[0] + u * along for u in (a, b)]),
+                LineString([typed[0] + u * axes[0] for u in (a, b)]),
             )
             for k, a, b in runs
             if b - a > 10 * GRID

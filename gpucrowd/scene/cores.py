@@ -16,24 +16,31 @@ from shapely import Geometry, LineString, Polygon, box
 from gpucrowd.scene.messages import Where, quoted
 from gpucrowd.scene.spec import CoreSpec, DoorSpec, EndSpec, LevelSpec, StairsSpec
 
-STEEPEST = 45.0  # degrees; past it, `run` is more likely one tread's, or a storey was left out
+MAX_PITCH_DEGREES = (
+    # A steeper flight more likely means that `run` was given for one tread, or that a storey was
+    # left out.
+    45.0
+)
 
 
-class Part(NamedTuple):
+class CorePart(NamedTuple):
+    """One of the tables that a core generates."""
+
     key: str  # the list that it joins: levels, stairs or doors
-    storey: str  # the one that it stands on, or rises from
+    storey: str  # the storey that it stands on, or rises from
     spec: LevelSpec | StairsSpec | DoorSpec
 
 
 def floors_in(core: CoreSpec, storeys: int) -> int:
-    """How many flights and half landings it makes."""
+    """How many flights and half landings a core makes through this many storeys."""
     return (storeys - 1) * (3 if core.kind == "dog-leg" else 1)
 
 
 class Core:
-    """`cut_out` is what it takes from each of its storeys, and `parts()` is what it adds.
+    """Lays out one stair core.
 
-    `enclosed` is what lies behind its door on each storey.
+    `parts()` yields the tables that it adds to the scene. `cut_out` lists the obstacles that it
+    adds to each of its storeys, and `enclosed` the area within its walls. Both hold WKT.
     """
 
     def __init__(self, name: str, spec: CoreSpec, where: Where) -> None:
@@ -62,7 +69,7 @@ class Core:
         self.cut_out = [] if solid.is_empty else [self._placed(solid)]
 
     def _door_line(self, width: float) -> LineString:
-        """Half way through the wall, in the middle of one of the lobby's sides."""
+        """The door's line: half way through the wall, in the middle of one side of the lobby."""
         side, out = self._spec.door_side, self._spec.wall / 2
         room = self._right - self._left if side == "front" else self._lobby
         if width > room + 1e-9:
@@ -83,13 +90,13 @@ class Core:
         return shapely.difference(outside, inside | opening, grid_size=1e-9)
 
     def _placed(self, geometry: Geometry) -> str:
-        """As WKT, in the scene's coordinates."""
+        """Moves a geometry from the core's axes to the scene's coordinates, and returns its WKT."""
         angle = math.radians(self._spec.direction)
         axes = np.array([[math.sin(angle), -math.cos(angle)], [math.cos(angle), math.sin(angle)]])
         placed = shapely.transform(geometry, lambda xy: xy @ axes + self._spec.at)
         return shapely.to_wkt(placed, rounding_precision=-1)
 
-    def parts(self, storeys: Sequence[LevelSpec]) -> Iterator[Part]:
+    def parts(self, storeys: Sequence[LevelSpec]) -> Iterator[CorePart]:
         heights = {}
         for storey in storeys:
             if isinstance(storey.elevation, list):
@@ -104,7 +111,7 @@ class Core:
             for level in heights:
                 name = f"{self._name} {level}"
                 door = DoorSpec.model_construct(name=name, level=level, shape=shape, **keys)
-                yield Part("doors", level, door)
+                yield CorePart("doors", level, door)
 
     def _check_rise(self, lower: str, upper: str, rise: float) -> None:
         between = f"from {quoted(lower)} to {quoted(upper)}"
@@ -114,14 +121,15 @@ class Core:
             )
         rise /= 2 if self._spec.kind == "dog-leg" else 1
         pitch = math.degrees(math.atan2(rise, self._spec.run))
-        if pitch > STEEPEST + 1e-6:
+        if pitch > MAX_PITCH_DEGREES + 1e-6:
             raise self._where.error(
                 f"{between} a flight rises {rise:.2f} m over a run of {self._spec.run:g} m, which "
-                f"is {pitch:.0f}°, and the limit is {STEEPEST:g}°; run is a whole flight's length "
-                "on the plan"
+                f"is {pitch:.0f}°, and the limit is {MAX_PITCH_DEGREES:g}°; run is a whole "
+                "flight's length on the plan"
             )
 
-    def _climb(self, lower: str, upper: str, half_way: float) -> Iterator[Part]:
+    def _climb(self, lower: str, upper: str, half_way: float) -> Iterator[CorePart]:
+        """Yields the flights from one storey to the next, and the half landing of a dog-leg."""
         name, run, (out, back) = f"{self._name} {lower}", self._spec.run, self._lanes
         if self._spec.kind == "straight":
             flights = {f"{name} flight": (self._end(lower, out, 0), self._end(upper, out, run))}
@@ -129,7 +137,7 @@ class Core:
             half = f"{name} landing"
             shape = self._placed(box(self._left, run, self._right, self._far))
             landing = LevelSpec.model_construct(name=half, walkable=shape, elevation=half_way)
-            yield Part("levels", lower, landing)
+            yield CorePart("levels", lower, landing)
             flights = {
                 f"{name} flight 1": (self._end(lower, out, 0), self._end(half, out, run)),
                 f"{name} flight 2": (self._end(half, back, run), self._end(upper, back, 0)),
@@ -137,7 +145,7 @@ class Core:
         speeds = self._spec.model_dump(include={"speed_up", "speed_down"})
         for title, (foot, head) in flights.items():
             flight = StairsSpec.model_construct(name=title, lower=foot, upper=head, **speeds)
-            yield Part("stairs", lower, flight)
+            yield CorePart("stairs", lower, flight)
 
     def _end(self, level: str, lane: float, y: float) -> EndSpec:
         half = self._spec.width / 2

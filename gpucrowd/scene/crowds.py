@@ -20,16 +20,22 @@ class Crowd(Generic[Spec]):
 
     where: str  # begins a message: "hall.toml: crowds[0]"
     spec: Spec
-    floor: int | None  # None: people from a file, in a plan of several levels, with no `level`
+    # None if its people come from a file that must name each one's level.
+    floor: int | None
     area: MultiPolygon  # local, and clipped to the floor; empty for people from a file
     exit: int  # an index into Plan.exits, NEAREST or QUICKEST
-    # Its stages, each with its alternatives: indices into Plan.doors followed by Plan.places.
+    # The stages of its journey. Each lists its alternatives, as indices into Plan.doors followed by
+    # Plan.places.
     journey: tuple[tuple[int, ...], ...] = ()
 
 
 @dataclass(frozen=True)
 class Phases:
-    """The times from which people's own delays count. A crowd's comes before its floor's."""
+    """The start times of a phased evacuation, from which people's own delays count.
+
+    Where both a person's crowd and their floor have a time, the crowd's applies.
+    """
 
     of_floor: dict[int, float] = field(default_factory=dict)  # by an index into Plan.floors
-    of_crowd: dict[int, float] = field(default_factory=dict)  # into the crowds, then the sources
+    # By an index into the crowds followed by the sources.
+    of_crowd: dict[int, float] = field(default_factory=dict)

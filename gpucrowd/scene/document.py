@@ -1,4 +1,7 @@
-"""A scene's document: the content of its TOML file, as dicts, lists, numbers and text."""
+"""Parses, validates and edits a scene's document.
+
+The *document* is the content of the TOML file, as dicts, lists, numbers and text.
+"""
 
 import os
 import re
@@ -47,7 +50,7 @@ def parse_toml(data: bytes, where: Where) -> dict[str, Any]:
 
 
 def normalise(value: Any) -> Any:
-    """A deep copy that JSON can hold. A key whose value is None is left out."""
+    """Returns a deep copy that JSON can hold. A key whose value is None is left out."""
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     if isinstance(value, Mapping):
@@ -80,9 +83,9 @@ def validate_table(kind: type[Spec], table: dict[str, Any], where: Where) -> Spe
 
 
 def _explain(fault: Mapping[str, Any]) -> tuple[tuple[str | int, ...], str]:
-    """One of pydantic's faults, as the path to its key and the cause in a user's words."""
+    """Turns one of pydantic's errors into the path to its key, and its cause in plain words."""
     path, kind, given = fault["loc"], fault["type"], fault["input"]
-    if kind == "extra_forbidden":  # every other table words this for itself
+    if kind == "extra_forbidden":  # only [model] gets here; see BaseSpec._known_keys
         return path[:-1], unknown("key", path[-1], Model.model_fields)
     if kind == "value_error":
         return path, str(fault["ctx"]["error"])
@@ -94,7 +97,7 @@ def _explain(fault: Mapping[str, Any]) -> tuple[tuple[str | int, ...], str]:
 
 
 def change(document: dict[str, Any], key: str, value: Any, where: Where) -> None:
-    """Set a dotted key in place, or remove it if the value is None."""
+    """Sets a dotted key in place, or removes it if the value is None."""
     node: Any = document
     step: Any
     rest = dotted(key)
@@ -113,7 +116,7 @@ def change(document: dict[str, Any], key: str, value: Any, where: Where) -> None
 
 
 def dotted(key: str) -> str:
-    """`crowds[0].count` as `crowds.0.count`."""
+    """Rewrites `crowds[0].count` as `crowds.0.count`."""
     return key.replace("[", ".").replace("]", "") if re.search(r"\[\d+\]", key) else key
 
 
@@ -123,7 +126,7 @@ def leading_name(key: str, names: Iterable[str]) -> str | None:
 
 
 def _item(items: list[Any], key: str, where: Where) -> tuple[Any, str]:
-    """The index of the item with which a key begins, and the rest."""
+    """Splits a dotted key into the index of the list item that it begins with, and the rest."""
     names = {item["name"]: i for i, item in enumerate(items) if _is_named(item)}
     known = {str(i): i for i in range(len(items))} | names
     if (name := leading_name(key, known)) is None:

@@ -1,4 +1,4 @@
-"""What a shape holds, as it was drawn: in metres and the user's coordinates, not yet repaired."""
+"""The content of a shape, whether it was typed in the scene or read from a file."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -12,8 +12,11 @@ from gpucrowd.scene.messages import Where
 Role = Literal["walkable", "obstacles", "exits", "starts", "line", "area"]
 
 
-class LeftOut(NamedTuple):
-    """Shapes that were not read, and are likely to be walls if they lie in the floor."""
+class SuspectShapes(NamedTuple):
+    """Shapes of a DXF file that may have been misread, with the advice for a warning about them.
+
+    `cad/missed_walls.py` compares them with the finished level, and decides whether to warn.
+    """
 
     shapes: list[Geometry]
     where: Where
@@ -31,16 +34,21 @@ class Start:
 
 @dataclass(frozen=True)
 class Drawing:
-    """Obstacles, exits, doors and starts come only with a walkable area."""
+    """What a shape holds, in metres and in the user's coordinates, before any repair.
+
+    Only a shape that is read as a walkable area brings obstacles, exits, doors and start areas.
+    """
 
     parts: list[Geometry]  # polygons and lines
     obstacles: list[Geometry] = field(default_factory=list)
     exits: list[Geometry] = field(default_factory=list)
     doors: list[tuple[str, LineString]] = field(default_factory=list)  # each with its name
     starts: list[Start] = field(default_factory=list)
-    units: str | None = None  # how its unit was settled, if it has one: "in mm, as the file says"
+    # Where its unit came from, if it has one: "in mm, as the file says".
+    units: str | None = None
     scale: float | None = None  # metres for each unit; set for a DXF file only
-    left_out: Callable[[], list[LeftOut]] = list  # to be asked once every level has been read
-    # The straight lines of layers that may hold anything; to be asked once every shape is read.
-    unread: Callable[[], list[LeftOut]] = list
-    filled: list[LeftOut] = field(default_factory=list)  # solids that may be rooms
+    # Lists the shapes that seem to be walls but were not read. Call it after all levels are read.
+    left_out: Callable[[], list[SuspectShapes]] = list
+    # Lists the long lines of unidentified layers. Call it after all shapes of the scene are read.
+    unread: Callable[[], list[SuspectShapes]] = list
+    filled: list[SuspectShapes] = field(default_factory=list)  # solids that may be rooms

@@ -1,4 +1,4 @@
-"""The kinds of value that a scene's keys take, and the table that holds them."""
+"""The types of the values in a scene file, and the base class of its tables."""
 
 import unicodedata
 from typing import Annotated, Any
@@ -26,7 +26,7 @@ def _printable(name: str) -> str:
     return name
 
 
-def _some_share(shares: dict[str, float]) -> dict[str, float]:
+def _check_shares(shares: dict[str, float]) -> dict[str, float]:
     if not sum(shares.values()) > 0:
         raise ValueError("at least one share must be above 0")
     return shares
@@ -39,7 +39,7 @@ def _as_list(names: Any) -> list[Any]:
 
 
 def _kind(value: Any) -> str:
-    """Picks one branch of a union, so that a mistake gets one message and not one a branch."""
+    """Picks the branch of a union to validate, so that a mistake gets only one message."""
     if isinstance(value, dict | BaseModel):
         return "<table>"
     if isinstance(value, list):
@@ -48,10 +48,13 @@ def _kind(value: Any) -> str:
 
 
 def one_of(forms: str) -> Discriminator:
+    """Tells the branches of a union apart. `forms` describes them, for a value that fits none."""
     return Discriminator(_kind, custom_error_type="form", custom_error_message=f"must be {forms}")
 
 
-class Table(BaseModel):
+class BaseSpec(BaseModel):
+    """A table of a scene file. An unknown key is refused, with the nearest known one as a hint."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     @model_validator(mode="before")
@@ -72,6 +75,7 @@ Share = Annotated[Number, Field(ge=0, le=1)]
 Time = Annotated[Number, Field(ge=0, le=LAST_TIME)]
 Name = Annotated[str, Field(min_length=1, max_length=200), AfterValidator(_printable)]
 Names = Annotated[list[Name], BeforeValidator(_as_list)]
+Selection = Annotated[Names, Field(min_length=1)]  # the value of `levels`; see storeys.py
 Stages = Annotated[
     list[
         Annotated[
@@ -81,4 +85,4 @@ Stages = Annotated[
     ],
     BeforeValidator(lambda given: [given] if isinstance(given, str) else given),
 ]
-Shares = Annotated[dict[str, NotNegative], AfterValidator(_some_share)]  # need not sum to 1
+Shares = Annotated[dict[str, NotNegative], AfterValidator(_check_shares)]  # need not sum to 1

@@ -1,4 +1,7 @@
-"""The files that a scene names: in a folder, or in a mapping and then nowhere else."""
+"""Reads the files that a scene names, from a folder or from a mapping of names to bytes.
+
+With a mapping, nothing is read from the disk. The server relies on that for uploaded scenes.
+"""
 
 import posixpath
 from collections.abc import Mapping
@@ -29,6 +32,7 @@ def read_file(path: Path, limit: int, where: Where) -> bytes:
 
 
 def portable(name: str) -> str:
+    """A file's name with forward slashes, and without needless `.` and `..` parts."""
     return posixpath.normpath(name.replace("\\", "/"))
 
 

@@ -1,4 +1,8 @@
-"""Stairs, ramps and escalators: the quadrilateral between two edges, sewn to a level at each."""
+"""Builds flights: stairs, ramps and escalators.
+
+A flight is the quadrilateral between a lower and an upper edge, each of which lies on a level. To
+*sew* it to a level is to cut it out of that level, so that the two share the edge as a `Seam`.
+"""
 
 import math
 from collections.abc import Sequence
@@ -32,7 +36,7 @@ class End:
 @dataclass(frozen=True)
 class Flight:
     floor: Floor
-    ends: tuple[End, End]  # each with its level to the left
+    ends: tuple[End, End]  # lower and upper; each has its level to its left
 
 
 def build_flight(
@@ -79,7 +83,7 @@ def build_flight(
 
 
 def _snap(end: End, level: Floor) -> np.ndarray:
-    """The edge's two points. One that lies a little outside its level is moved onto it."""
+    """Returns the edge's two points, moved onto its level if they lie a little outside it."""
     where = end.where
     links = shapely.shortest_line(level.area, shapely.points(end.edge.coords))
     worst = max(links, key=lambda link: link.length)
@@ -108,7 +112,7 @@ def _strip(edge: LineString, depth: float) -> Polygon:
 
 
 def _fillers(end: End, level: Floor) -> list[Polygon]:
-    """What the level needs to reach all of the edge, where its boundary is curved or slanted."""
+    """The areas to add to a level with a curved or slanted boundary, so that it meets the edge."""
     back = LineString(_behind(end.edge, SNAP))
     gaps = areas.polygons(_strip(end.edge, SNAP) - level.area)
     gaps = [gap for gap in gaps if gap.distance(end.edge) < 1e-5 < gap.distance(back)]
@@ -122,7 +126,7 @@ def _fillers(end: End, level: Floor) -> list[Polygon]:
 def sew(
     levels: Sequence[Floor], flights: Sequence[Flight], where: Where
 ) -> tuple[tuple[Floor, ...], tuple[Seam, ...]]:
-    """All floors, with each flight cut out of its two levels, and the seams between them."""
+    """Cuts each flight out of its two levels. Returns all floors, and the seams between them."""
     joined: dict[int, list[tuple[End, Flight]]] = {}
     for flight in flights:
         for end in flight.ends:
@@ -141,7 +145,10 @@ def sew(
 
 
 def _sewn(level: Floor, pairs: list[tuple[End, Flight]], where: Where) -> tuple[Floor, list[str]]:
-    """A level with its flights cut out, and its notices, which threads must not interleave."""
+    """Returns a level with its flights cut out, and the notices about it.
+
+    The notices are gathered apart, so that their order does not depend on the threads.
+    """
     here = replace(where.key("level", level.name), notices=[])
     ends = [replace(end, where=replace(end.where, notices=here.notices)) for end, _ in pairs]
     flights = [flight.floor for _, flight in pairs]
@@ -156,6 +163,7 @@ def _sewn(level: Floor, pairs: list[tuple[End, Flight]], where: Where) -> tuple[
 
 
 def _check_seam(end: End, level: Floor, flights: Sequence[Floor]) -> None:
+    """Refuses an edge that lacks the level's floor along a part of its length."""
     missing = LineString(_behind(end.edge, 0.005)) - level.area
     if missing.length < 0.02:
         return

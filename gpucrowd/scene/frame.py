@@ -13,6 +13,8 @@ GRID = 1e-6  # m
 
 @dataclass(frozen=True)
 class Frame:
+    """Converts between the user's coordinates and local ones, which differ by a shift."""
+
     micrometres: tuple[float, float] = (0.0, 0.0)  # the origin; whole numbers
 
     @classmethod
@@ -24,6 +26,7 @@ class Frame:
 
     @classmethod
     def at(cls, origin: tuple[float, float]) -> "Frame":
+        """The frame with this origin, which is given in the user's coordinates."""
         x, y = np.rint(np.multiply(origin, 1e6)).tolist()
         return cls((x, y))
 
@@ -35,8 +38,9 @@ class Frame:
         return (np.rint(points * 1e6) - self.micrometres) / 1e6
 
     def local(self, geometry: Any) -> Any:
-        """A geometry, or an array of them, from the user's coordinates."""
+        """Converts a geometry, or an array of them, from the user's coordinates to local ones."""
         return shapely.transform(geometry, self.local_points)
 
     def user(self, geometry: Any) -> Any:
+        """Converts a geometry, or an array of them, from local coordinates to the user's."""
         return shapely.transform(geometry, lambda xy: (np.rint(xy * 1e6) + self.micrometres) / 1e6)

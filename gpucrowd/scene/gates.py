@@ -1,4 +1,4 @@
-"""Exits and inner doors, fitted to the floor that they were typed on."""
+"""Fits exits and inner doors to the floor that they were typed on. A *gate* is either of those."""
 
 import dataclasses
 import math
@@ -11,7 +11,7 @@ from shapely import Geometry, LineString, MultiLineString, MultiPolygon, Point
 
 from gpucrowd.scene import areas
 from gpucrowd.scene.areas import SNAP
-from gpucrowd.scene.boundary import PARALLEL, Boundary, direction, segments
+from gpucrowd.scene.boundary import MIN_PARALLEL_COSINE, Boundary, direction, segments
 from gpucrowd.scene.frame import GRID, Frame
 from gpucrowd.scene.messages import Where, quoted
 from gpucrowd.scene.plan import Door, Exit
@@ -56,7 +56,7 @@ def build_exit(
 
 
 def refuse_shared_openings(exits: Sequence[Exit], where: Where) -> None:
-    """Each would be a wall there to those who aim for the other."""
+    """Refuses two exits in one piece of wall. Each would block those who make for the other."""
     openings = np.array([each.openings for each in exits], object)
     for a, b in shapely.STRtree(openings).query(openings, "dwithin", 1e-4).T:
         if a < b and exits[a].floor == exits[b].floor:
@@ -69,15 +69,19 @@ def refuse_shared_openings(exits: Sequence[Exit], where: Where) -> None:
 
 
 def _fit_line(shape: Geometry, boundary: Boundary, where: Where) -> tuple[list, list, float]:
-    stretches = [each for typed in segments(shape) for each in boundary.beside(typed)]
+    """Fits an exit that is a line.
+
+    Returns the pieces of wall that it opens, its pieces inside the floor, and its clear width.
+    """
+    snaps = [each for typed in segments(shape) for each in boundary.beside(typed)]
     inner = boundary.inside(shape)
-    if _only_overlaps([each.typed for each in stretches], inner):
-        stretches = []
-    openings = [each.wall for each in stretches]
-    if stretches:
-        snapped = MultiLineString([each.typed for each in stretches]).buffer(1e-4, quad_segs=1)
+    if _only_overlaps([each.typed for each in snaps], inner):
+        snaps = []
+    openings = [each.wall for each in snaps]
+    if snaps:
+        snapped = MultiLineString([each.typed for each in snaps]).buffer(1e-4, quad_segs=1)
         inner = [line for line in boundary.inside(shape - snapped) if line.length > SNAP]
-        moved = max(each.wall.hausdorff_distance(each.typed) for each in stretches)
+        moved = max(each.wall.hausdorff_distance(each.typed) for each in snaps)
         if moved >= 0.005:
             where.note(f"moved it {moved:.2f} m onto the boundary, {where.near(shape)}")
     width = _length(openings) + _length(inner)
@@ -90,14 +94,22 @@ def _fit_line(shape: Geometry, boundary: Boundary, where: Where) -> tuple[list, 
 
 
 def _fit_area(shape: MultiPolygon, boundary: Boundary) -> tuple[list, list, float]:
-    """The walls that open are those behind the area's front, and those that run through it."""
+    """Fits an exit that is an area, and returns the same as `_fit_line`.
+
+    Its *front* is its longest side inside the floor. It opens the walls that are parallel to the
+    front, and those that run through the area.
+    """
     inner = boundary.inside(shape.boundary)
     walls = [each.wall for typed in segments(shape.boundary) for each in boundary.beside(typed)]
     if inner:
         front = max(segments(shapely.simplify(inner, 1e-3)), key=lambda each: math.dist(*each))
         along = direction(front)
-        walls = [w for w in walls if abs(direction(np.array(w.coords)) @ along) >= PARALLEL]
-    elif walls:  # it lies outside: a side that passes another room, further off, opens nothing
+        walls = [
+            w for w in walls if abs(direction(np.array(w.coords)) @ along) >= MIN_PARALLEL_COSINE
+        ]
+    # The area lies outside the floor. Only the nearest walls open, and not those of another room
+    # that one of its sides passes.
+    elif walls:
         nearest = shapely.distance(walls, shape).min()
         walls = [wall for wall in walls if wall.distance(shape) < nearest + 0.04]
     pieces = areas.lines(boundary.near(shape) & shape)
@@ -112,7 +124,10 @@ def _fit_area(shape: MultiPolygon, boundary: Boundary) -> tuple[list, list, floa
 
 
 def _only_overlaps(on_walls: Sequence[LineString], inner: Sequence[LineString]) -> bool:
-    """An exit across a doorway may overlap the wall a little at each end. That opens no wall."""
+    """Whether an exit runs across a doorway, and only overlaps the walls a little at its ends.
+
+    Such an overlap opens no wall.
+    """
     stubs = all(run.length <= SNAP for run in _tidy(on_walls).geoms)
     return stubs and any(line.length > 2 * SNAP for line in inner)
 
@@ -155,7 +170,7 @@ def _onto_wall(end: Point, boundary: Boundary, where: Where) -> Any:
 
 
 def overridden(spec: GateSpec, by: GateSpec) -> GateSpec:
-    """A gate's table, with the times, and the flow or the service, that another one sets."""
+    """Returns `spec` with the times, and the flow or the service, that `by` sets."""
     keys = {"opens_at", "closes_at"} & by.model_fields_set
     if by.max_flow is not None or by.service is not None:  # the one replaces the other
         keys |= {"max_flow", "service"}
@@ -163,6 +178,7 @@ def overridden(spec: GateSpec, by: GateSpec) -> GateSpec:
 
 
 def rescheduled(gate: AnyGate, spec: GateSpec, where: Where) -> AnyGate:
+    """Returns the gate with the times, the flow and the service of `spec`."""
     opens_at, closes_at, max_flow = _schedule(spec, where)
     return dataclasses.replace(
         gate, opens_at=opens_at, closes_at=closes_at, max_flow=max_flow, service=spec.service

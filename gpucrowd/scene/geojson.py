@@ -33,7 +33,7 @@ class Feature(NamedTuple):
 
 @dataclass(frozen=True)
 class GeoJson:
-    features: list[Feature]  # without those that have no geometry
+    features: list[Feature]  # those that have a geometry
     crs: str | None  # the coordinate system, if the file names one
     credit: str | None
 
@@ -71,7 +71,7 @@ def _not_json(text: str, error: ValueError) -> str:
 
 
 def _not_geojson(content: Any) -> str | None:
-    """What the JSON is instead."""
+    """Says what kind of JSON this is, or returns None if it may be GeoJSON."""
     if not isinstance(content, dict):
         return "it is JSON of another kind, with no FeatureCollection, Feature or geometry"
     convert = "open it in QGIS or mapshaper and export it as GeoJSON"
@@ -124,6 +124,7 @@ def _crs_name(member: Any) -> str | None:
 
 
 def on_globe(points: np.ndarray) -> bool:
+    """Whether all the points could be longitudes and latitudes."""
     return len(points) > 0 and bool((np.abs(points) <= (180, 90)).all())
 
 
@@ -135,7 +136,11 @@ def span(points: np.ndarray) -> float:
 
 
 def in_degrees(points: np.ndarray) -> bool:
-    """As metres they would be a plan under 0.5 m across, or one drawn in steps under 2 mm."""
+    """Whether the points are more likely to be degrees than metres.
+
+    They are if, as metres, they would make a plan under 0.5 m across or one drawn in steps under 2
+    mm.
+    """
     if not on_globe(points):
         return False
     steps = np.hypot(*np.diff(points, axis=0).T)
@@ -155,7 +160,7 @@ def coordinate_system(name: str, where: Where) -> "CRS":
 
 @contextmanager
 def _offline() -> Iterator[None]:
-    """PROJ_NETWORK would let PROJ fetch grids, and a result then depend on the connection."""
+    """Keeps PROJ from fetching datum grids, which would make a result depend on the network."""
     from pyproj import network
 
     before = network.is_network_enabled()
@@ -167,7 +172,10 @@ def _offline() -> Iterator[None]:
 
 
 def transform(points: np.ndarray, source: "CRS | str", target: "CRS | str") -> np.ndarray:
-    """Points of shape (n, 2), east first. Those with no place in the target are not finite."""
+    """Converts points of shape (n, 2), with east first, from one coordinate system to another.
+
+    A point that has no place in the target system comes out as not finite.
+    """
     import pyproj
 
     with _offline():
@@ -179,7 +187,7 @@ def transform(points: np.ndarray, source: "CRS | str", target: "CRS | str") -> n
 
 
 def utm_zone(longitude: float, latitude: float) -> str:
-    """Near the poles, where UTM ends, it is the polar grid for which scale is true."""
+    """The UTM zone of a position. Near the poles, where UTM ends, it is a polar projection."""
     if abs(latitude) > 84:
         return f"+proj=stere +lat_0={90 * np.sign(latitude):g} +datum=WGS84 +units=m"
     return f"EPSG:{(32601 if latitude >= 0 else 32701) + int((longitude + 180) // 6) % 60}"
@@ -221,7 +229,7 @@ class Projection:
 
 
 def source_system(content: GeoJson, where: Where) -> "CRS | None":
-    """What a file's coordinates are in. None stands for a plan with no place on the globe."""
+    """The coordinate system of a file, or None if it is a plan with no place on the globe."""
     points = content.points
     check_coordinates(points, where)
     if content.crs is not None:
@@ -234,7 +242,10 @@ def source_system(content: GeoJson, where: Where) -> "CRS | None":
 
 
 def _may_be_degrees(points: np.ndarray) -> bool:
-    """Programs write WGS 84 as the `crs` of a plan in metres that has none."""
+    """Whether a file that claims to be in degrees can be believed.
+
+    Some programs write WGS 84 as the `crs` of a plan in metres that has no coordinate system.
+    """
     return on_globe(points) and (in_degrees(points) or span(points) < 2)
 
 
@@ -268,7 +279,7 @@ def projected(content: GeoJson, system: "CRS", projection: Projection, where: Wh
 def read_shape(
     text: str, role: Role, projection: Projection | None, units: str | None, where: Where
 ) -> tuple[Geometry, list[tuple[str, LineString]]]:
-    """What a scene's file holds, and the inner doors that it marks."""
+    """Reads a GeoJSON file that a scene names. Returns its shapes and the doors that it marks."""
     content = parse(text, where)
     if projection is None:
         _refuse_unprojected(content, role, where)

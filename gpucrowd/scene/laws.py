@@ -1,4 +1,4 @@
-"""How a scene gives a random quantity: a law, with an offset and bounds. See docs/people.md."""
+"""The probability distributions that a scene can give for a quantity. See docs/people.md."""
 
 import itertools
 import math
@@ -7,28 +7,31 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, Tag, field_validator, model_validator
 
-from gpucrowd.scene.fields import NotNegative, Number, Positive, Table, one_of
+from gpucrowd.scene.fields import BaseSpec, NotNegative, Number, Positive, one_of
 from gpucrowd.scene.messages import listed, quoted
 
 LAWS = (
     *("normal", "uniform", "lognormal", "exponential", "weibull"),
     *("cumulative", "shares", "pd7974"),
 )
-MOST_ROWS = 1_000  # of a table
+MAX_ROWS = 1_000  # of a table
 # PD 7974-6, as CFPA-E Guideline 19 quotes it: the 1st and the 99th centile of pre-movement, in s.
 # Occupants are awake, and familiar (A) or unfamiliar (B) with the building. M1 is best managed.
 PD_7974 = {"A-M1": (30, 90), "A-M2": (60, 180), "B-M1": (30, 150), "B-M2": (60, 240)}
 
 
-class Weibull(Table):
-    """By name, since sources differ in the order of the two."""
+class Weibull(BaseSpec):
+    """Its parameters are given by name, since the literature differs on their order."""
 
     scale: Positive
     shape: Positive
 
 
-class Distribution(Table):
-    """Exactly one of LAWS is set. The offset is added first, and the bounds then truncate."""
+class Distribution(BaseSpec):
+    """A random quantity. Exactly one of the keys in `LAWS` is set.
+
+    The offset is added first, and the result is then truncated to `min` and `max`.
+    """
 
     normal: tuple[Number, NotNegative] | None = None  # mean, sd
     uniform: tuple[Number, Number] | None = None  # low, high
@@ -36,9 +39,9 @@ class Distribution(Table):
     exponential: Positive | None = None  # the mean
     weibull: Weibull | None = None
     # Rows of a value and the share up to it.
-    cumulative: list[tuple[Number, NotNegative]] | None = Field(default=None, max_length=MOST_ROWS)
+    cumulative: list[tuple[Number, NotNegative]] | None = Field(default=None, max_length=MAX_ROWS)
     # Rows of a value and its share, or of a low and a high value and the share between them.
-    shares: list[list[Number]] | None = Field(default=None, max_length=MOST_ROWS)
+    shares: list[list[Number]] | None = Field(default=None, max_length=MAX_ROWS)
     pd7974: str | None = None  # a key of PD_7974
     offset: Annotated[Number, Field(ge=-1e6, le=1e6)] = 0.0
     min: Number | None = None
@@ -53,7 +56,7 @@ class Distribution(Table):
 
     @field_validator("cumulative")
     @classmethod
-    def _rises_to_all(cls, rows: list[tuple[float, float]]) -> list[tuple[float, float]]:
+    def _check_cumulative(cls, rows: list[tuple[float, float]]) -> list[tuple[float, float]]:
         for before, row in itertools.pairwise(rows):
             if row[0] < before[0] or row[1] < before[1]:
                 raise ValueError(
@@ -66,7 +69,7 @@ class Distribution(Table):
 
     @field_validator("shares")
     @classmethod
-    def _in_order(cls, rows: list[list[float]]) -> list[list[float]]:
+    def _check_shares(cls, rows: list[list[float]]) -> list[list[float]]:
         for row in rows:
             if len(row) not in (2, 3) or row[-1] < 0 or row[0] > row[-2]:
                 raise ValueError(f"{_row(row)} is neither [value, share] nor [low, high, share]")
@@ -83,15 +86,16 @@ class Distribution(Table):
     @classmethod
     def _known_class(cls, given: str) -> str:
         name = re.sub(r"^([AB])\W*M", r"\1-M", given.strip().upper())
-        if name not in PD_7974:  # with no "did you mean": a class that is spelt alike is not alike
+        # There is no "did you mean", since classes with similar names have very different times.
+        if name not in PD_7974:
             raise ValueError(
                 f"the class {quoted(given)} is not built in; choose from "
-                f"{listed([quoted(each) for each in PD_7974])}, or give its law as a lognormal"
+                f"{listed([quoted(each) for each in PD_7974])}, or give it as a lognormal"
             )
         return name
 
     @model_validator(mode="after")
-    def _one_law(self) -> Self:
+    def _check_parameters(self) -> Self:
         if sum(getattr(self, name) is not None for name in LAWS) != 1:
             raise ValueError(f"give one of {', '.join(LAWS[:-1])} and {LAWS[-1]}")
         if self.uniform and self.uniform[0] > self.uniform[1]:
@@ -101,11 +105,11 @@ class Distribution(Table):
         return self
 
     def __hash__(self) -> int:
-        return hash(self.model_dump_json())  # its tables are lists
+        return hash(self.model_dump_json())  # pydantic's own hash fails on the lists
 
     @property
     def law(self) -> tuple[str, Any]:
-        """Which of LAWS it is, and its parameters."""
+        """The one key of `LAWS` that is set, and its parameters."""
         return next((name, given) for name in LAWS if (given := getattr(self, name)) is not None)
 
     @property

@@ -13,7 +13,10 @@ LayerRole = Literal[
     "wall", "column", "door", "window", "opening", "stair", "floor", "exit", "furniture"
 ]
 
-# Text, what lies above or below the storey, and what is gone.
+# On a layer whose name does not say what it holds, a shorter line may be the leaf of a door.
+SHORTEST_WALL = 1.5  # m
+
+# Words for annotations, for what lies above or below the storey, and for what is demolished.
 _NOT_BUILT = (
     r"anno\w*|dims?|dimensions?|text\w*|txt|notes?|iden|tags?|labels?|sym[bs]?|symbols?|signs?"
     r"|signage|numbers?|schedules?|legend|grid\w*|axis|axes|cntr|cent(er|re)(lines?)?|defpoints"
@@ -44,7 +47,7 @@ _WORDS: dict[LayerRole, str] = {
     "floor": r"walkable\w*",
 }
 # Words in scripts that set no space between them.
-_SIGNS: dict[LayerRole, str] = {
+_CJK_WORDS: dict[LayerRole, str] = {
     "exit": "出口|入口|출구",
     "opening": "门窗|門窗|建具|창호",
     "door": "门|門|扉|ドア",
@@ -54,12 +57,13 @@ _SIGNS: dict[LayerRole, str] = {
     "column": "柱|기둥",
     "wall": "墙|牆|壁|벽",
 }
-# "Ground floor" names a storey, and "A-FLOR" holds lines of any kind, so these must stand alone.
+# These must be a layer's whole name: "Ground floor" names a storey, and "A-FLOR" holds lines of any
+# kind.
 _FLOOR = r"floors?|floor (outline|area|plate)|a flor otln|boden|sol|suelo|vloer"
 
 
 def short_name(layer: str) -> str:
-    """Less the prefix of an external reference."""
+    """A layer's name without the prefix that an external reference adds."""
     return re.split(r"\$\d+\$|\|", layer)[-1]
 
 
@@ -71,18 +75,21 @@ def _words(layer: str) -> list[str]:
 
 @functools.lru_cache(maxsize=4096)
 def is_annotation(layer: str) -> bool:
-    """Whether it holds notes, or what lies above or below the storey."""
+    """Whether a layer holds notes, or things above or below the storey, or demolished ones."""
     return any(re.fullmatch(_NOT_BUILT, word) for word in _words(layer))
 
 
 def speaks_of_walls(layer: str) -> bool:
-    """Whatever else it says, as "Walls - Section" does."""
+    """Whether a name has a word for walls, even if it is an annotation like "Walls - Section"."""
     return any(re.fullmatch(_WORDS["wall"], word) for word in _words(layer))
 
 
 @functools.lru_cache(maxsize=4096)
 def role_of(layer: str) -> LayerRole | None:
-    """None for a name that says nothing, and for notes about a thing, such as "A-DOOR-IDEN"."""
+    """What a layer or a block holds, going by its name.
+
+    Returns None for an unknown name, and for annotations such as "A-DOOR-IDEN".
+    """
     if is_annotation(layer):
         return None
     name, words = short_name(layer), _words(layer)
@@ -91,7 +98,7 @@ def role_of(layer: str) -> LayerRole | None:
         return any(re.fullmatch(pattern, word) for word in words)
 
     found = [role for role, pattern in _WORDS.items() if has(pattern)]
-    found += [role for role, signs in _SIGNS.items() if re.search(signs, name)]
+    found += [role for role, signs in _CJK_WORDS.items() if re.search(signs, name)]
     if "door" in found and "window" in found:
         return "opening"
     if found == ["opening"] and has("flor|floors?|slabs?"):

@@ -7,14 +7,14 @@ import shapely
 from shapely import Geometry, MultiPolygon, Polygon
 
 from gpucrowd.scene import areas
+from gpucrowd.scene.cad.missed_walls import warn_of_filled_rooms
+from gpucrowd.scene.cad.wall_faces import THICKEST_PAIR
 from gpucrowd.scene.drawing import Drawing
-from gpucrowd.scene.faces import THICKEST_PAIR
-from gpucrowd.scene.lost_walls import doubt_filled
 from gpucrowd.scene.messages import Where, counted, quoted
 from gpucrowd.scene.plan import Floor
 from gpucrowd.scene.shapes import ShapeReader
 from gpucrowd.scene.spec import METRES_PER_UNIT, Elevation, LevelSpec, Shape, ShapeFile
-from gpucrowd.scene.units import judge_floor, size_of
+from gpucrowd.scene.units import check_floor_size, size_of
 
 HEADROOM = 1.8  # m
 MAX_SLOPE = 2.0  # rise over run; steeper is a ladder
@@ -23,20 +23,22 @@ MAX_SLOPE = 2.0  # rise over run; steeper is a ladder
 def build_level(
     spec: LevelSpec, drawing: Drawing, shapes: ShapeReader, where: Where
 ) -> tuple[Floor, list[Drawing]]:
-    """A level before its flights are cut out of it, and the drawings that it was made from."""
+    """Returns a level before its flights are cut out, and the drawings that it was made from."""
     local, here = where.frame.local, where.key("walkable")
     parts = areas.areas_only(local(drawing.parts), here)
-    if drawing.scale is None:  # a DXF file's size is judged as it is read
+    if drawing.scale is None:  # a DXF file's size is checked as it is read
         size = size_of(shapely.total_bounds(parts), scale_of(spec.walkable))
-        judge_floor(size, shapely.area(parts).max(), drawing.units, here)
+        check_floor_size(size, shapely.area(parts).max(), drawing.units, here)
     area = areas.join(parts, here)
-    obstacles = areas.solids(_hollowed(local(drawing.obstacles), area, here), here)
+    obstacles = areas.solids(_with_outer_walls_as_lines(local(drawing.obstacles), area, here), here)
     drawings = [drawing]
     for index, shape in enumerate(spec.obstacles):
         here = where.key(f"obstacles[{index}]")
         drawings.append(own := shapes.read(shape, "obstacles", here))
         drawn = local(own.parts)
-        obstacles += areas.solids(_hollowed(drawn, area, here) if own.scale else drawn, here)
+        obstacles += areas.solids(
+            _with_outer_walls_as_lines(drawn, area, here) if own.scale else drawn, here
+        )
     shapely.prepare(area)
     if astray := [obstacle for obstacle in obstacles if not area.intersects(obstacle)]:
         where.note(
@@ -44,18 +46,23 @@ def build_level(
             + where.near(*astray)
         )
     whole, area = area, areas.without_scraps(areas.cut_out(area, obstacles, where), where)
-    doubt_filled(whole, area, drawings, where.frame)
+    warn_of_filled_rooms(whole, area, drawings, where.frame)
     plane = _plane(spec.elevation, where.key("elevation"))
     return Floor(spec.name, area, plane, stepped=bool(np.hypot(*plane[1:]) > 1e-9)), drawings
 
 
 def scale_of(shape: Shape) -> float:
-    """Metres for each unit, as far as the scene says."""
+    """The metres for each unit of a shape, by its key `units`. It is 1 without that key."""
     return METRES_PER_UNIT[shape.units] if isinstance(shape, ShapeFile) and shape.units else 1.0
 
 
-def _hollowed(parts: Sequence[Geometry], area: MultiPolygon, where: Where) -> list[Geometry]:
-    """An outline that would leave no room to walk in is a face of the outer wall."""
+def _with_outer_walls_as_lines(
+    parts: Sequence[Geometry], area: MultiPolygon, where: Where
+) -> list[Geometry]:
+    """Replaces by its boundary each obstacle that would leave no room to walk.
+
+    Such an outline is a face of the outer wall, and not a solid.
+    """
     kept, half = [], area.area / 2
     for part in parts:
         if part.area > half and areas.subtract(area, [part]).buffer(-THICKEST_PAIR / 2).is_empty:
@@ -96,7 +103,7 @@ def heights(floor: Floor, geometry: Geometry) -> np.ndarray:
 
 
 def note_low_headroom(levels: Sequence[Floor], where: Where) -> None:
-    """Levels that lie in one another usually mean that an elevation was left out."""
+    """Notes levels that overlap with no headroom, which usually means a missing elevation."""
     z = [heights(level, level.area) for level in levels]
     low, high = np.array([each.min() for each in z]), np.array([each.max() for each in z])
     outlines = [level.area for level in levels]

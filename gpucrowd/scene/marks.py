@@ -9,7 +9,7 @@ from gpucrowd.scene.plan import Plan
 
 @dataclass(frozen=True)
 class Mark:
-    """In local coordinates."""
+    """A shape to highlight and a point to label, on one floor and in local coordinates."""
 
     floor: int
     shape: Geometry

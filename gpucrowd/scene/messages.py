@@ -1,4 +1,8 @@
-"""The wording of errors and notices: the file, the place and the cause."""
+"""The wording of errors, notices and warnings: the file, the place and the cause.
+
+An *error* refuses the scene. A *notice* says what was skipped, converted or repaired. A *warning*
+is about something that may make a time wrong: `check` lists it as a finding.
+"""
 
 import difflib
 from collections.abc import Collection, Sequence
@@ -10,12 +14,14 @@ from shapely import Geometry
 from gpucrowd.errors import InputError
 from gpucrowd.scene.frame import Frame
 
-_IN_NAMES = "\u3000\u200c\u200d"  # the space of Japanese, and the joiners of Indic scripts
+_ALLOWED_IN_NAMES = "\u3000\u200c\u200d"  # the space of Japanese, and the joiners of Indic scripts
 
 
 def plain(text: str, most: int = 200) -> str:
     """A user's text, cut short and with control characters spelt out."""
-    shown = "".join(c if c.isprintable() or c in _IN_NAMES else repr(c)[1:-1] for c in text[:most])
+    shown = "".join(
+        c if c.isprintable() or c in _ALLOWED_IN_NAMES else repr(c)[1:-1] for c in text[:most]
+    )
     return shown + "..." * (len(text) > most)
 
 
@@ -33,7 +39,7 @@ def counted(number: int, noun: str) -> str:
 
 
 def unknown(kind: str, name: str, known: Collection[str]) -> str:
-    """Says that a name is unknown, with the nearest known one or else the choice."""
+    """Says that a name is unknown, and suggests the nearest known name or lists them all."""
     folded = {each.casefold(): each for each in known}
     if near := difflib.get_close_matches(name.casefold(), folded, n=1):
         hint = f"did you mean {quoted(folded[near[0]])}?"
@@ -48,34 +54,41 @@ DoubtKind = Literal["walls", "door", "stair", "exit", "floor", "units"]
 
 
 @dataclass(frozen=True)
-class Doubt:
-    """Something about a plan that may make a time wrong: a notice of runs, and a finding."""
+class PlanWarning:
+    """Something about a plan that may make an evacuation time wrong."""
 
     kind: DoubtKind
     message: str
     level: str | None
     shapes: tuple[Geometry, ...]  # in the user's coordinates; the message names the first
-    refused: bool = False  # it is the cause for which the scene was refused
+    refused: bool = False  # whether it is the error that refused the scene
 
 
 @dataclass(frozen=True)
 class Where:
-    """A place in a scene, such as `hall.toml: exits[1] "east"`, and the scene's notices."""
+    """A place in a scene, such as `hall.toml: exits[1] "east"`, with which messages begin.
+
+    `key`, `within` and `on` derive a more specific place. All places that are derived from one
+    share its lists, in which the scene's notices and warnings are gathered.
+    """
 
     text: str
     notices: list[str] = field(default_factory=list)
-    frame: Frame = field(default_factory=Frame)  # that of the geometries given to `near`
-    doubts: list[Doubt] = field(default_factory=list)
-    sizes: list[str] = field(default_factory=list)  # those notices that state a drawing's size
-    level: str | None = None  # that of a doubt
+    # The frame of the geometries that `near` and `warn` take.
+    frame: Frame = field(default_factory=Frame)
+    warnings: list[PlanWarning] = field(default_factory=list)
+    sizes: list[str] = field(default_factory=list)  # the notices that state a drawing's size
+    level: str | None = None  # the level that its warnings are on
 
     def key(self, key: str, name: str | None = None) -> "Where":
         return replace(self, text=f"{self.text}: {key}" + (f" {quoted(name)}" if name else ""))
 
     def within(self, frame: Frame) -> "Where":
+        """The same place, for geometries that are local to another frame."""
         return replace(self, frame=frame)
 
     def on(self, level: str) -> "Where":
+        """The same place, with its warnings assigned to a level."""
         return replace(self, level=level)
 
     def error(self, cause: str) -> InputError:
@@ -87,21 +100,27 @@ class Where:
     def warn(
         self, kind: DoubtKind, cause: str, *near: Geometry, at: Sequence[Geometry] = ()
     ) -> None:
-        """A notice that `check` makes a finding. `at` places it, where `cause` has said where."""
+        """Adds a warning, which is also a notice.
+
+        The positions of the shapes in `near` are appended to its text. If `cause` already gives
+        them, pass the shapes as `at` instead.
+        """
         self.note(f"{cause}, {self.near(*near)}" if near else cause)
         shapes = tuple(self.frame.user(near or at))
-        self.doubts.append(Doubt(kind, self.notices[-1], self.level, shapes))
+        self.warnings.append(PlanWarning(kind, self.notices[-1], self.level, shapes))
 
     def error_at(self, kind: DoubtKind, cause: str, *at: Geometry) -> InputError:
-        """An error for which `check` can give a kind and a position."""
+        """Returns an error, and records its kind and its position for `check`."""
         error = self.error(cause)
-        self.doubts.append(Doubt(kind, str(error), self.level, tuple(self.frame.user(at)), True))
+        self.warnings.append(
+            PlanWarning(kind, str(error), self.level, tuple(self.frame.user(at)), True)
+        )
         return error
 
     def likely_causes(self) -> list[str]:
-        """What goes with an error: a drawing's size, and the first doubt about its walls."""
+        """What to append to an error: the drawing's size, and the first warning about walls."""
         units, walls = (
-            [each.message for each in self.doubts if each.kind == kind and not each.refused]
+            [each.message for each in self.warnings if each.kind == kind and not each.refused]
             for kind in ("units", "walls")
         )
         return [*(units or self.sizes)[:1], *walls[:1]]

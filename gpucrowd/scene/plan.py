@@ -22,7 +22,7 @@ class Floor:
     name: str
     area: MultiPolygon  # valid; obstacles and the footprints of its own flights are cut out
     plane: tuple[float, float, float]  # z = plane[0] + plane[1] x + plane[2] y
-    is_flight: bool = False  # it is no level
+    is_flight: bool = False  # true for a lift's car too: whatever is not a level
     stepped: bool = False  # stairs or a raked tier: people climb it at their own stair speeds
     speed_up: float | None = None  # along the slope; replaces people's own stair speeds
     speed_down: float | None = None
@@ -42,7 +42,7 @@ class Seam:
 
 @dataclass(frozen=True)
 class Gate:
-    """What exits and inner doors share.
+    """What exits and inner doors share: a name, a floor, a schedule and a capacity.
 
     With opens_at < closes_at it is open between the two. With closes_at < opens_at it is shut
     between the two.
@@ -53,7 +53,8 @@ class Gate:
     opens_at: float
     closes_at: float  # inf: never
     max_flow: float  # people/s; inf: no limit
-    # A name that stands for it and for others, as that of a layer does for its entrances.
+    # A name that it shares with other gates, such as that of the table whose DXF layer holds
+    # several entrances.
     part_of: str | None = field(default=None, kw_only=True)
     # The seconds that each person takes, one at a time. A gate that has it has no max_flow.
     service: float | Distribution | None = field(default=None, kw_only=True)
@@ -72,9 +73,9 @@ class Gate:
 
 @dataclass(frozen=True)
 class Exit(Gate):
-    """People leave on reaching `openings`, `lines` or `area`. Not all three are empty."""
+    """People leave on reaching `openings`, `lines` or `area`, of which some may be empty."""
 
-    openings: MultiLineString  # the stretches of the floor's boundary that the exit lies on
+    openings: MultiLineString  # the pieces of the floor's boundary that the exit lies on
     lines: MultiLineString  # its line, or its area's outline, where that is inside the floor
     area: MultiPolygon  # the part of an area exit inside the floor
     width: float  # the clear width that people pass through
@@ -114,7 +115,7 @@ class Place:
     floor: int  # a level
     area: MultiPolygon  # clipped to the floor
     stay: float | Distribution
-    capacity: int = 1  # how many stay at once
+    capacity: int = 1  # how many people can stay at once
 
 
 @dataclass(frozen=True)
@@ -132,14 +133,14 @@ class Lift:
     """One car, which fetches people from its other doors to that of its discharge level."""
 
     name: str
-    floor: int  # its car
+    floor: int  # the floor that is its car
     capacity: int  # people
     speed: float
     acceleration: float
     door_time: float  # to open, and again to shut
     boarding_time: float  # for each person
     alighting_time: float
-    wheelchair_places: int  # of the capacity, that someone in a wheelchair takes
+    wheelchair_places: int  # how much of the capacity one wheelchair takes
 
 
 @dataclass(frozen=True)
@@ -149,12 +150,14 @@ class Landing:
     lift: int  # an index into Plan.lifts
     floor: int
     line: LineString  # two points on the floor's boundary, with the floor to its left
-    height: float  # of the floor there
-    is_discharge: bool  # one of each lift's is
+    height: float  # the elevation of the floor at the door
+    is_discharge: bool  # true for exactly one landing of each lift
 
 
 @dataclass(frozen=True)
 class Plan:
+    """The whole building or site. Run files store the field names of it and of its parts."""
+
     origin: tuple[float, float]  # the centre of the bounding box, in the user's coordinates
     floors: tuple[Floor, ...]  # levels, then flights, then the cars of lifts
     seams: tuple[Seam, ...]
@@ -173,6 +176,7 @@ class Plan:
 
     @property
     def stay_areas(self) -> tuple[Place | Refuge, ...]:
+        """The places, followed by the refuges."""
         return (*self.places, *self.refuges)
 
     @property
@@ -186,7 +190,10 @@ class Plan:
 
     @property
     def levels_atop(self) -> list[int]:
-        """For each floor: itself, or the level at a flight's top, or a lift's discharge level."""
+        """The level that each floor counts towards.
+
+        That is the level itself, the level at the top of a flight, or a lift's discharge level.
+        """
         found = list(range(len(self.floors)))
 
         def height(seam: Seam) -> float:
@@ -201,6 +208,6 @@ class Plan:
         return found
 
     def place(self, floor: int, x: float, y: float) -> str:
-        """A local position as a message gives it: in the user's coordinates, with its level."""
+        """Words a local position for a message: in the user's coordinates, and with its level."""
         where = f"({x + self.origin[0]:.2f}, {y + self.origin[1]:.2f})"
         return f'{where} on "{self.floors[floor].name}"' if len(self.floors) > 1 else where

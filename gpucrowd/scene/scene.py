@@ -10,27 +10,31 @@ from typing import Any
 from gpucrowd.errors import InputError
 from gpucrowd.limits import MAX_PLAN_BYTES
 from gpucrowd.model import Model
-from gpucrowd.scene.addressing import add_gate_tables, refuse_removals
-from gpucrowd.scene.assumptions import check_alarm, note_long_services, note_wheelchairs
-from gpucrowd.scene.builder import Builder
+from gpucrowd.scene.builders.crowds import CrowdBuilder
+from gpucrowd.scene.builders.exits import MisplacedExit
+from gpucrowd.scene.builders.notices import check_alarm, note_long_services, note_wheelchairs
+from gpucrowd.scene.builders.phases import resolve_phases
+from gpucrowd.scene.builders.plan import PlanBuilder
 from gpucrowd.scene.crowds import EXIT_CHOICES as EXIT_CHOICES
 from gpucrowd.scene.crowds import NEAREST as NEAREST
 from gpucrowd.scene.crowds import QUICKEST as QUICKEST
 from gpucrowd.scene.crowds import Crowd, Phases
 from gpucrowd.scene.document import normalise, parse_toml, validate
-from gpucrowd.scene.exits import StrayExit
 from gpucrowd.scene.expansion import Expansion
 from gpucrowd.scene.files import Files, read_file
-from gpucrowd.scene.messages import Doubt, Where, plain
-from gpucrowd.scene.phases import resolve_phases
+from gpucrowd.scene.messages import PlanWarning, Where, plain
 from gpucrowd.scene.plan import Plan
 from gpucrowd.scene.spec import CrowdSpec, Grouping, PassMarks, Profile, Settings, SourceSpec
-from gpucrowd.scene.variants import make_changes
+from gpucrowd.scene.variants import add_gate_tables, make_changes, refuse_removals
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Scene:
-    """`build_scene(scene.document, scene.files)` gives the same scene again."""
+    """A scene, checked and resolved.
+
+    It holds all that it was made from, and needs no files on disk: `build_scene(scene.document,
+    scene.files)` gives the same scene again.
+    """
 
     name: str
     label: str  # names the scene in messages
@@ -46,18 +50,19 @@ class Scene:
     limits: PassMarks
     notices: tuple[str, ...]  # whatever was skipped, converted or repaired
     phases: Phases = field(default_factory=Phases)
-    doubts: tuple[Doubt, ...] = ()  # what may make a time wrong; `check` lists them
+    # What may make a time wrong. `check` lists these as findings.
+    warnings: tuple[PlanWarning, ...] = ()
 
     @property
     def journeys(self) -> list[tuple[tuple[int, ...], ...]]:
-        """Of the crowds, and then of the sources."""
+        """The journey of each crowd, followed by that of each source."""
         return [each.journey for each in self.crowds] + [each.journey for each in self.sources]
 
     def __repr__(self) -> str:
         return f"<Scene {self.name!r} from {self.label}>"
 
     def replace(self, changes: Mapping[str, Any]) -> "Scene":
-        """A variant, as in `{"model.vision": 0, "exits.north.closes_at": 60}`.
+        """Returns a variant of the scene, as in `{"model.vision": 0, "exits.north.closes_at": 60}`.
 
         An item of a list goes by its name or its index. None removes a key or an item.
         """
@@ -75,11 +80,16 @@ def load_scene(path: str | PathLike[str]) -> Scene:
     return read_scene(Path(path), None, [])
 
 
-def read_scene(path: Path, strays: list[StrayExit] | None, doubts: list[Doubt]) -> Scene:
-    """The same, with `strays` as for `Builder`. `doubts` are gathered even if it is refused."""
-    where = Where(plain(path.name or str(path)), doubts=doubts)
+def read_scene(
+    path: Path, misplaced: list[MisplacedExit] | None, warnings: list[PlanWarning]
+) -> Scene:
+    """Reads a scene file for `check`, which needs what was found even if the scene is refused.
+
+    Warnings are appended to `warnings` as they arise. `PlanBuilder` explains `misplaced`.
+    """
+    where = Where(plain(path.name or str(path)), warnings=warnings)
     document = parse_toml(read_file(path, MAX_PLAN_BYTES, where), where)
-    return _assemble(document, path.parent, where, strays)
+    return _assemble(document, path.parent, where, misplaced)
 
 
 def build_scene(
@@ -96,16 +106,19 @@ def build_scene(
 def restore_scene(
     document: Mapping[str, Any], files: Mapping[str, bytes], label: str, plan: Plan
 ) -> Scene:
-    """The scene of a recorded run, on its plan: a later release may read a drawing differently."""
+    """Rebuilds the scene of a recorded run on the plan that the run recorded.
+
+    The plan files are not read again, since a later release may read a drawing differently.
+    """
     scene = _assemble(document, files, Where(plain(label)), None, plan)
-    return dataclasses.replace(scene, files=dict(files))  # also those of the plan, left unread
+    return dataclasses.replace(scene, files=dict(files))  # with the unread plan files
 
 
 def _assemble(
     document: Mapping[str, Any],
     files: Path | Mapping[str, bytes],
     where: Where,
-    strays: list[StrayExit] | None,
+    misplaced: list[MisplacedExit] | None,
     plan: Plan | None = None,
 ) -> Scene:
     try:
@@ -116,17 +129,18 @@ def _assemble(
     spec = expansion.long_form()
     store = Files(files)
     try:
-        builder = Builder(spec, store, where, strays, plan)
-        crowds, sources = builder.crowds(), builder.sources()
+        builder = PlanBuilder(spec, store, where, misplaced, plan)
+        people = CrowdBuilder(spec, store, builder)
+        crowds, sources = people.crowds(), people.sources()
     except InputError as error:  # a wrong unit or layer is the likely cause of what does not fit
         raise InputError("\n".join([str(error), *where.likely_causes()])) from None
-    builder.doubt_unread_layers()
+    builder.warn_of_unread_layers()
     expansion.refuse_repeated_marks(builder.plan)
     phases = resolve_phases(expansion, builder.plan, [*crowds, *sources], where)
     check_alarm(spec, [*sources], where)
     note_long_services(spec, where)
     note_wheelchairs(spec, builder.plan, [*crowds, *sources], store.read, where)
-    # Named in the document, so that a copy under another label keeps the name.
+    # The name is written into the document, so that a copy under another label keeps it.
     name = content.setdefault("name", spec.name or PurePath(where.text).stem[:200] or "scene")
     return Scene(
         name=name,
@@ -143,5 +157,5 @@ def _assemble(
         simulation=spec.settings,
         limits=spec.limits,
         notices=tuple(dict.fromkeys(where.notices)),
-        doubts=tuple(dict.fromkeys(where.doubts)),
+        warnings=tuple(dict.fromkeys(where.warnings)),
     )

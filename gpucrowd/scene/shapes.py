@@ -17,12 +17,14 @@ from gpucrowd.scene.messages import Where, counted, plain, quoted
 from gpucrowd.scene.spec import METRES_PER_UNIT, Shape, ShapeFile
 
 if TYPE_CHECKING:
-    from gpucrowd.scene.dxf import DxfFile
+    from gpucrowd.scene.cad.reader import DxfFile
 
 _SUFFIXES = ("wkt", "geojson", "json", "dxf")
 
 
 class ShapeReader:
+    """Reads the shapes of one scene. Each DXF file is parsed only once."""
+
     def __init__(self, files: Files, projection: geojson.Projection | None) -> None:
         self._files, self._projection = files, projection
         self._dxf: dict[str, DxfFile] = {}  # one file often holds every level
@@ -51,7 +53,7 @@ class ShapeReader:
         data = self._files.get(shape.file, MAX_PLAN_BYTES, where)
         where = where.key(plain(shape.file))
         if suffix == "dxf":
-            from gpucrowd.scene.dxf import DxfFile  # ezdxf is slow to import
+            from gpucrowd.scene.cad.reader import DxfFile  # ezdxf is slow to import
 
             if shape.file not in self._dxf:
                 self._dxf[shape.file] = DxfFile(data, where)
@@ -98,7 +100,11 @@ def _from_wkt(text: str, where: Where) -> Geometry:
 
 
 def _arrange(geometry: Any, role: Role, where: Where) -> Drawing:
-    """JuPedSim's five collections are: walkable, exits, start areas, waypoints and journeys."""
+    """Sorts a geometry into a `Drawing`.
+
+    A JuPedSim plan is a collection of five collections: the walkable area, exits, start areas,
+    waypoints and journeys. Any other geometry is taken whole.
+    """
     members = list(geometry.geoms) if geometry.geom_type == "GeometryCollection" else []
     if [member.geom_type for member in members] != ["GeometryCollection"] * 5:
         return Drawing(_parts(geometry, where))

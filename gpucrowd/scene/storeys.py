@@ -22,7 +22,7 @@ def repeated(level: LevelSpec) -> list[LevelSpec]:
 
 
 def _raised(elevation: Elevation, rise: float) -> Elevation:
-    """Rounded, so that three storeys of 3.6 m reach the same 10.8 as a typed one."""
+    """Adds a rise to an elevation, rounded so that three storeys of 3.6 m give a typed 10.8."""
     if isinstance(elevation, list):
         return [(x, y, round(z + rise, 9)) for x, y, z in elevation]
     return round(elevation + rise, 9)
@@ -35,15 +35,15 @@ def _numbered(name: str) -> tuple[str, int] | None:
 
 
 class LevelNames:
-    """Reads a level's name, a repeated level's, and the ranges "F2..F5" and "F2.."."""
+    """Resolves the key `levels`: a level, a repeated level, or a range like "F2..F5" or "F2.."."""
 
-    def __init__(self, names: Iterable[str], families: Mapping[str, list[str]]) -> None:
+    def __init__(self, names: Iterable[str], generated_from: Mapping[str, list[str]]) -> None:
         self._meanings = {name: [name] for name in names}
         self._series: dict[str, list[tuple[int, str]]] = {}
         for name in self._meanings:
             if parts := _numbered(name):
                 self._series.setdefault(parts[0], []).append((parts[1], name))
-        self._meanings |= families
+        self._meanings |= generated_from
 
     def __contains__(self, name: str) -> bool:
         return name in self._meanings
@@ -58,7 +58,10 @@ class LevelNames:
         return list(chosen)
 
     def _range(self, word: str, where: Where) -> list[str]:
-        """By the numbers in the names, so that a landing listed between two storeys is left out."""
+        """The levels of a range, chosen by the numbers in their names.
+
+        The order of the tables does not count, so a landing listed between two storeys is left out.
+        """
         first, *rest = re.split(r"\s*\.\.\s*", word, maxsplit=1)
         for end in first, *filter(None, rest):
             if end not in self._meanings:

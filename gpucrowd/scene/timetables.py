@@ -16,7 +16,7 @@ RateRows = Sequence[tuple[float, float]]  # a time, and the people a second from
 BatchRows = Sequence[tuple[float, int]]  # a time, and the people who come then
 
 
-def _rising(rows: list[Any]) -> list[Any]:
+def _check_times(rows: list[Any]) -> list[Any]:
     for (before, _), (time, _) in itertools.pairwise(rows):
         if time <= before:
             raise ValueError(
@@ -26,7 +26,7 @@ def _rising(rows: list[Any]) -> list[Any]:
     return rows
 
 
-def _some_rate(rows: list[tuple[float, float]]) -> list[tuple[float, float]]:
+def _check_rates(rows: list[tuple[float, float]]) -> list[tuple[float, float]]:
     if not any(rate for _, rate in rows):
         raise ValueError("its rows are [time, people a second], and one rate must be above 0")
     return rows
@@ -36,8 +36,8 @@ _ROWS = Field(min_length=1, max_length=limits.MAX_TIMETABLE_ROWS)
 _RateTable = Annotated[
     list[tuple[Time, Annotated[NotNegative, Field(le=limits.MAX_PEOPLE)]]],
     _ROWS,
-    AfterValidator(_rising),
-    AfterValidator(_some_rate),
+    AfterValidator(_check_times),
+    AfterValidator(_check_rates),
 ]
 Rate = Annotated[
     Annotated[Positive, Tag("<number>")] | Annotated[_RateTable, Tag("<list>")],
@@ -46,7 +46,7 @@ Rate = Annotated[
 Timetable = Annotated[
     list[tuple[Time, Annotated[Whole, Field(ge=0, le=limits.MAX_PEOPLE)]]],
     _ROWS,
-    AfterValidator(_rising),
+    AfterValidator(_check_times),
 ]
 
 
@@ -69,7 +69,7 @@ def brought_before(rows: RateRows, time: float) -> float:
 
 
 def times_of(rows: RateRows, ahead: NDArray[np.float64]) -> NDArray[np.float64]:
-    """When the table has brought `ahead` people, which is at most its total."""
+    """The times at which a table of rates has brought `ahead` people, up to its total."""
     times, rates, due = _integral(rows)
     times, rates, due = times[rates > 0], rates[rates > 0], due[rates > 0]
     # The margin keeps whoever is first after a pause from being rounded into the row before it.
@@ -78,7 +78,7 @@ def times_of(rows: RateRows, ahead: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def most_at_once(batches: BatchRows, rate: float) -> int:
-    """The most batches that are coming at one moment, if each comes at this rate."""
+    """The greatest number of batches that overlap in time, if each comes at this rate."""
     starts, counts = np.array(batches, float).T
     starts, counts = starts[counts > 0], counts[counts > 0]
     ended = np.searchsorted(np.sort(starts + counts / rate), starts, side="right")

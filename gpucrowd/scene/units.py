@@ -1,4 +1,4 @@
-"""Whether a plan's size suits a building, and which other unit would."""
+"""Checks that a plan's size suits a building, and suggests another unit if it does not."""
 
 import math
 from collections.abc import Sequence
@@ -7,30 +7,35 @@ from typing import NamedTuple
 import numpy as np
 
 from gpucrowd.limits import MAX_AREA, MAX_EXTENT
-from gpucrowd.scene.messages import Doubt, Where
+from gpucrowd.scene.messages import PlanWarning, Where
 from gpucrowd.scene.spec import METRES_PER_UNIT
 
 TOO_SMALL, SMALL, USUAL_EXTENT = 0.5, 3.0, 30.0  # m across
-# Where even the narrowest opening in a wall is wider than this, doors were drawn in inches or in
-# centimetres. Where even the widest is under the second figure, the plan has shrunk.
+# If even the narrowest exit is wider than WIDE_EXIT, the plan may be in inches or centimetres. If
+# even the widest is narrower than NARROW_EXIT, the plan has been read too small.
 WIDE_EXIT, NARROW_EXIT = 25.0, 0.5  # m
 
 
-class Clue(NamedTuple):
-    """A measure of the plan that is much the same in every building. All are in metres."""
+class ReferenceLength(NamedTuple):
+    """A length that is much the same in every building, such as the width of a door.
+
+    `value` is the length in this plan, as it was read. Real buildings have `low` to `high`, and
+    most have about `usual`. All are in metres.
+    """
 
     wording: str  # "its doors are {} m wide"
     value: float
     low: float
     usual: float
     high: float
-    is_telling: bool = True  # whether it is enough to doubt a plan of a likely size
+    is_decisive: bool = True  # whether it alone can discredit a plan of a likely size
 
     @property
     def text(self) -> str:
         return self.wording.format(f"{float(f'{self.value:.3g}'):g}")
 
     def fits(self, factor: float = 1.0) -> bool:
+        """Whether the length is a real one once the plan is scaled by `factor`."""
         return self.low <= self.value * factor <= self.high
 
 
@@ -40,7 +45,7 @@ class Size(NamedTuple):
     width: float
     depth: float
     scale: float = 1.0  # metres for each of its units
-    clue: Clue | None = None
+    reference: ReferenceLength | None = None
 
     @property
     def extent(self) -> float:
@@ -50,7 +55,10 @@ class Size(NamedTuple):
         return f"{self.width * factor:.5g} × {self.depth * factor:.5g} m"
 
     def other_units(self) -> list[tuple[str, float]]:
-        """The likeliest first, each with the factor by which it changes the size."""
+        """The other units that give a plausible size, with the likeliest first.
+
+        Each comes with the factor by which it would change the size.
+        """
         others = [
             (unit, factor)
             for unit, metres in METRES_PER_UNIT.items()
@@ -58,11 +66,13 @@ class Size(NamedTuple):
             and SMALL <= self.extent * factor <= MAX_EXTENT
             and self.width * self.depth * factor**2 <= MAX_AREA
         ]
-        if (clue := self.clue) and (fitting := [each for each in others if clue.fits(each[1])]):
-            value, usual, others = clue.value, clue.usual, fitting
+        if (reference := self.reference) and (
+            fitting := [each for each in others if reference.fits(each[1])]
+        ):
+            value, usual, others = reference.value, reference.usual, fitting
         else:
             value, usual = self.extent, USUAL_EXTENT
-        # Most drawings are metric, so that settles a close case.
+        # Most drawings are metric, so inches and feet lose a close case.
         bias = 0.1 if value != self.extent else 1.0
         return sorted(
             others,
@@ -72,6 +82,7 @@ class Size(NamedTuple):
         )
 
     def hint(self) -> str:
+        """The advice that ends a message about this size."""
         others = self.other_units()
         if not others:
             return "if the unit is wrong, scale the plan, as no other usual unit fits"
@@ -81,55 +92,64 @@ class Size(NamedTuple):
         return f"if the unit is wrong, set it: {example}{second}"
 
 
-def size_of(bounds: np.ndarray, scale: float = 1.0, clue: Clue | None = None) -> Size:
+def size_of(
+    bounds: np.ndarray, scale: float = 1.0, reference: ReferenceLength | None = None
+) -> Size:
     west, south, east, north = bounds
-    return Size(east - west, north - south, scale, clue)
+    return Size(east - west, north - south, scale, reference)
 
 
-def judge_floor(size: Size, area: float, settled: str | None, where: Where) -> float:
-    """Refuses, doubts or states a floor's size. Returns the factor to its likely real size.
+def check_floor_size(size: Size, area: float, unit_source: str | None, where: Where) -> float:
+    """Refuses a floor of impossible size, and otherwise does what `report_size` does.
 
-    `area` is that of its largest outline, and `settled` says where a file's unit came from.
+    `area` is that of its largest outline. `unit_source` says where a file's unit came from.
     """
-    text = _measures(size, settled)
+    text = _measures(size, unit_source)
     if size.extent > MAX_EXTENT or area > MAX_AREA:
         limit = f"the limit of {MAX_EXTENT:,} m across and {MAX_AREA:,} m²"
         raise where.error(f"{text}, past {limit}; {size.hint()}")
     if size.extent < TOO_SMALL:
         raise where.error(f"{text}, too small to walk in; {size.hint()}")
-    is_odd = area > MAX_AREA / 10 or bool(settled and size.extent < SMALL)
-    return judge(size, is_odd, settled, where)
+    is_odd = area > MAX_AREA / 10 or bool(unit_source and size.extent < SMALL)
+    return report_size(size, is_odd, unit_source, where)
 
 
-def judge(size: Size, is_odd: bool, settled: str | None, where: Where) -> float:
-    """Doubts a size that is odd or that its clue speaks against, or else states it."""
-    text, clue, others = _measures(size, settled), size.clue, size.other_units()
-    if clue and not clue.fits() and others and clue.fits(others[0][1]):
-        if is_odd or clue.is_telling:
-            where.warn("units", f"{text}, which is doubtful, as {clue.text}; {size.hint()}")
+def report_size(size: Size, is_odd: bool, unit_source: str | None, where: Where) -> float:
+    """Warns of a size that `is_odd` or that its reference length contradicts, or else notes it.
+
+    Returns the factor that would scale the plan to its likely real size.
+    """
+    text, reference, others = _measures(size, unit_source), size.reference, size.other_units()
+    if reference and not reference.fits() and others and reference.fits(others[0][1]):
+        if is_odd or reference.is_decisive:
+            where.warn("units", f"{text}, which is doubtful, as {reference.text}; {size.hint()}")
             return others[0][1]
     elif is_odd:
         where.warn("units", f"{text}, which is doubtful; {size.hint()}")
         return others[0][1] if others else 1.0
-    if settled:
+    if unit_source:
         where.sizes.append(f"{where.text}: {text}")
         where.note(text)
     return 1.0
 
 
-def judge_exits(size: Size, widths: Sequence[float], where: Where) -> None:
-    """A doubt for `check` alone: an open field may well have only wide exits."""
-    if not widths or any(doubt.kind == "units" for doubt in where.doubts):
+def warn_of_exit_widths(size: Size, widths: Sequence[float], where: Where) -> None:
+    """Warns if the widths of the exits suggest a wrong unit.
+
+    The warning is no notice, so only `check` shows it: an open field may well have only wide exits.
+    """
+    if not widths or any(warning.kind == "units" for warning in where.warnings):
         return
     if min(widths) > WIDE_EXIT:
-        clue = Clue("its narrowest exit is {} m wide", min(widths), 0.7, 1.5, 10)
+        reference = ReferenceLength("its narrowest exit is {} m wide", min(widths), 0.7, 1.5, 10)
     elif max(widths) < NARROW_EXIT:
-        clue = Clue("its widest exit is {} m wide", max(widths), 0.7, 1.5, 10)
+        reference = ReferenceLength("its widest exit is {} m wide", max(widths), 0.7, 1.5, 10)
     else:
         return
-    cause = f"the plan measures {size.text()}, and {clue.text}; {size._replace(clue=clue).hint()}"
-    where.doubts.append(Doubt("units", f"{where.text}: {cause}", None, ()))
+    hint = size._replace(reference=reference).hint()
+    cause = f"the plan measures {size.text()}, and {reference.text}; {hint}"
+    where.warnings.append(PlanWarning("units", f"{where.text}: {cause}", None, ()))
 
 
-def _measures(size: Size, settled: str | None) -> str:
-    return f"read {settled}, " * bool(settled) + f"it measures {size.text()}"
+def _measures(size: Size, unit_source: str | None) -> str:
+    return f"read {unit_source}, " * bool(unit_source) + f"it measures {size.text()}"

@@ -10,7 +10,10 @@ KINDS = ("stairs", "escalators", "lifts")  # each word stands for all of its kin
 
 
 class Ways:
-    """Numbers a plan's exits, then its doors, then its floors, as `Population.avoided` does."""
+    """Numbers all that can be avoided, as the columns of `Population.avoided` do.
+
+    The exits come first, then the doors, and then the floors.
+    """
 
     def __init__(self, plan: Plan) -> None:
         gates = [*plan.exits, *plan.doors]
@@ -29,12 +32,13 @@ class Ways:
                     self._named["lifts"].append(number)
                 if floor.belt:
                     self._named["escalators"].append(number)
-                # An escalator that is to stop could do so under someone who cannot take stairs.
+                # An escalator that will stop counts as stairs, since it could stop under someone
+                # who cannot take stairs.
                 if floor.stepped and (not floor.belt or floor.stops_at < math.inf):
                     self._named["stairs"].append(number)
 
     def check(self, names: Iterable[str], where: Where) -> None:
-        """Refuse a name that stands for nothing."""
+        """Refuses a name that is no exit, door, flight, lift or keyword."""
         for name in names:
             if name in self._named:
                 continue
@@ -46,5 +50,5 @@ class Ways:
             raise where.error(unknown("exit, door, flight or lift", name, self._named))
 
     def named(self, names: Iterable[str]) -> frozenset[int]:
-        """Everything that one of these names stands for."""
+        """The numbers of everything that these names stand for."""
         return frozenset(number for name in names for number in self._named[name])

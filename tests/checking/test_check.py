@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from shapely import box
 
 import gpucrowd
-from gpucrowd.checking.reach import NEVER, Rooms
+from gpucrowd.checking.reach import NEVER, RoomGraph
 from gpucrowd.navigation import Navigation
 
 WEST = {"name": "west", "shape": [(0, 2), (0, 4)]}
@@ -72,7 +72,7 @@ def test_a_level_with_no_stairs_is_unreachable_and_so_is_a_source_on_it():
     assert (finding.kind, finding.level, finding.people) == ("unreachable", "loft", 7)
 
 
-def test_an_assigned_exit_that_cannot_be_reached():
+def test_an_assigned_exit_that_cannot_be_reached_is_an_error():
     crowds = [{"area": BACK, "count": 10}, {"area": BACK, "count": 3, "exit": "west"}]
     (finding,) = gpucrowd.check(hall(gap=0, exits=[WEST, EAST], crowds=crowds)).findings
     assert (finding.severity, finding.people) == ("error", 3)
@@ -97,7 +97,7 @@ def test_an_assigned_exit_that_closes_is_a_warning():
         ({"closes_at": 20}, {"closes_at": 8}, ("warning", "cut off"), '"west" closes at 8 s'),
     ],
 )
-def test_schedules(inner, west, expected, words):
+def test_gates_whose_schedules_trap_people_are_named(inner, west, expected, words):
     findings = gpucrowd.check(hall(doors=door(**inner), exits=[WEST | west])).findings
     assert [(f.severity, f.kind) for f in findings] == ([expected] if expected else [])
     assert all(words in f.message and f.people == 10 for f in findings)
@@ -142,12 +142,12 @@ def test_deadlines_agree_with_a_search_through_time(times):
         return bool(reached & {-1, 4})
 
     navigation = Navigation(scene)
-    rooms = Rooms(navigation, np.zeros((1, 6), bool))
-    deadlines = rooms.deadlines()
+    graph = RoomGraph(navigation, np.zeros((1, 6), bool))
+    deadlines = graph.deadlines()
     for room in range(4):
         last = max((second + 1 for second in range(7) if escapes(room, second)), default=NEVER)
         x, y = np.subtract((2 * room + 1, 1), scene.plan.origin)
-        (number,) = rooms.of_region[navigation.mesh.region[navigation.triangles_at([0], [x], [y])]]
+        (number,) = graph.of_region[navigation.mesh.region[navigation.triangles_at([0], [x], [y])]]
         assert deadlines[number].time == (math.inf if last == 7 else last)
 
 
@@ -225,7 +225,7 @@ def test_an_exit_too_narrow_to_pass_is_no_way_out():
         (0.2, "widest exit is 0.4 m", "no other usual unit fits"),
     ],
 )
-def test_doubtful_units(scale, words, hint):
+def test_a_plan_of_unlikely_size_gets_a_warning_about_its_unit(scale, words, hint):
     scene = gpucrowd.build_scene(
         {
             "geometry": {"walkable": box(0, 0, 12 * scale, 6 * scale)},

@@ -54,7 +54,7 @@ class Building:
         return self.outline - self.solid(self.of("door", "exit", "gap"))
 
     def thin(self):
-        """The same with walls of one line, which a scene makes 5 cm thick."""
+        """The same building with walls of one line, which a scene makes 5 cm thick."""
         holes = [Hole(h.kind, h.start, h.end, 0.05, h.opens_left) for h in self.holes]
         return Building(self.outline, [(line, 0.05) for line, _ in self.walls], holes)
 
@@ -128,7 +128,7 @@ class Placing:
 
 
 class Drawing:
-    """`slip` is how far a line may stop short of its corner, or overshoot it."""
+    """A building drawn as DXF. `slip` is how far a line may miss or overshoot its corner."""
 
     def __init__(self, building, walls="faces", doors="swing", layers=None, slip=0, gaps=True):
         self.document = ezdxf.new()

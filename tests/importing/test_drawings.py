@@ -98,7 +98,7 @@ def test_windows_are_no_exits_whatever_the_layers(read, layers, options):
 
 
 @pytest.mark.parametrize("says", [None, 0])
-def test_a_converted_pdf_has_its_swings_as_loose_lines_among_the_walls(read, says):
+def test_swings_are_found_among_the_loose_lines_of_a_converted_pdf(read, says):
     layers = dict.fromkeys(("wall", "door", "window"), "PDF_Geometry")
     draft = read(Drawing(offices(4), doors="exploded", layers=layers), TURNED, says)
     assert_true_to(draft, offices(4), TURNED)
@@ -106,20 +106,20 @@ def test_a_converted_pdf_has_its_swings_as_loose_lines_among_the_walls(read, say
 
 
 @pytest.mark.parametrize(("units", "says"), [("in", 4), ("mm", 6), ("cm", 0), ("ft", 0), ("m", 1)])
-def test_the_doors_put_a_wrong_unit_right(read, units, says):
+def test_door_widths_correct_a_wrong_unit(read, units, says):
     draft = read(Drawing(house()), Placing(units=units), says)
     assert_true_to(draft, house())
     assert draft.guesses[0].text.startswith(f"the unit is {units},")
 
 
-def test_swings_without_leaves_put_a_wrong_unit_right_too(read):
+def test_swings_without_leaves_correct_a_wrong_unit(read):
     drawing = Drawing(house())
     for leaf in drawing.space.query('LINE[layer=="A-DOOR"]'):
         drawing.space.delete_entity(leaf)
     assert_true_to(read(drawing, Placing(units="cm"), says=1), house())
 
 
-def test_a_unit_that_the_user_gives_holds_and_is_doubted(read):
+def test_an_unlikely_unit_that_the_user_gives_is_used_with_a_warning(read):
     draft = read(Drawing(house()), Placing(units="cm"), units="in")
     assert floor_of(draft).envelope.area > 5 * house().outline.area
     assert "in cm it would be 16.3 × 10.3 m" in doubts(draft, "units")[0].text
@@ -249,13 +249,13 @@ def test_the_doors_of_a_shallow_cupboard_do_not_pierce_the_wall_behind_it(read):
     assert (len(draft.exits), len(draft.doors)) == (1, 2)
 
 
-def test_an_exit_by_a_corner_raises_no_doubt(read):
+def test_an_exit_by_a_corner_gives_no_warning(read):
     building = house(Hole("exit", (15.75, 0), (14.75, 0), 0.3, opens_left=False))
     draft = read(Drawing(building), TURNED)
     assert len(draft.exits) == 2 and draft.doubts == []
 
 
-def test_the_only_exit_without_a_gap_is_reported(read):
+def test_an_exit_over_a_wall_is_reported_where_the_other_doors_have_gaps(read):
     drawing = Drawing(house())
     drawing.door(Hole("exit", (12, 10), (13, 10), 0.3), "swing")
     (doubt,) = read(drawing).doubts
@@ -311,7 +311,7 @@ def test_columns_are_solid_and_a_room_with_no_door_stays_for_the_check_to_find(r
     assert len(floor.geoms) == 2 and floor.contains(Point(13, 6))
 
 
-def test_the_user_leaves_a_courtyard_out(read):
+def test_shutting_a_position_in_a_courtyard_leaves_it_out(read):
     ring = [[(7, 7), (13, 7)], [(13, 7), (13, 13)], [(13, 13), (7, 13)], [(7, 13), (7, 7)]]
     building = walled(box(0, 0, 20, 20), ring, [Hole("exit", (3, 0), (4, 0), 0.3)])
     draft = read(Drawing(building), shut=((10, 10),))
@@ -340,7 +340,7 @@ def test_what_cannot_be_read_on_a_wall_layer_is_reported(read):
     assert doubt.kind == "walls" and doubt.point.equals(Point(12, 5))
 
 
-def test_a_stair_is_cut_out_unless_it_spans_a_passage_and_is_reported(read):
+def test_stairs_are_reported_and_cut_out_unless_they_span_a_passage(read):
     drawing = Drawing(house())
     for k in range(10):
         drawing.line([(8 + 0.28 * k, 8.6), (8 + 0.28 * k, 9.85)], "A-FLOR-STRS")

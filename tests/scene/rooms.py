@@ -25,6 +25,7 @@ def room(walkable=ROOM, exit=EAST, obstacles=(), files=None, **tables):
 
 
 def refusal(make, *args, **keys):
+    """The message with which a call is refused."""
     with pytest.raises(InputError) as caught:
         make(*args, **keys)
     return str(caught.value)

@@ -1,23 +1,33 @@
 """Small DXF drawings, given in metres and then turned, mirrored or put into another unit."""
 
+import io
 from itertools import pairwise
 
 import ezdxf
 import pytest
 import shapely
-from shapely import LineString, Point, affinity
+from shapely import LineString, Point, affinity, box
 
 from gpucrowd.scene.spec import METRES_PER_UNIT
 from tests.scene.rooms import EAST, ROOM, room, walkable
-from tests.scene.test_dxf import saved
 
 CODES = {"in": 1, "ft": 2, "mm": 4, "cm": 5, "m": 6}
 POSES = [{}, {"turn": 33, "unit": "mm"}, {"turn": 200, "mirror": -1, "unit": "in"}]
 poses = pytest.mark.parametrize("pose", POSES)
 
 
+def rectangle(space, bounds, attributes=None):
+    space.add_lwpolyline(box(*bounds).exterior.coords[:-1], close=True, dxfattribs=attributes)
+
+
+def saved(document):
+    text = io.StringIO()
+    document.write(text)
+    return document.encode(text.getvalue())
+
+
 class Sketch:
-    """`says` is the unit that the file names, if that is not the one it is drawn in."""
+    """A drawing to add to. `says` is the unit that the file states, if that is to be wrong."""
 
     def __init__(self, turn=0, mirror=1, unit="m", says=None, floor=ROOM):
         self.document = ezdxf.new(units=CODES[says or unit])
@@ -67,5 +77,6 @@ class Sketch:
         return walkable(scene).contains(self.posed(Point(x, y)))
 
 
-def doubts(scene):
-    return [(each.kind, *each.shapes[0].centroid.coords[0]) for each in scene.doubts]
+def warning_places(scene):
+    """The kind and the position of each of a scene's warnings."""
+    return [(each.kind, *each.shapes[0].centroid.coords[0]) for each in scene.warnings]

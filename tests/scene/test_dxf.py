@@ -6,25 +6,16 @@ import pytest
 from shapely import box
 
 from tests.scene.rooms import PLANS, ROOM, needs_plans, notices, placed, refusal, room, walkable
+from tests.scene.sketches import rectangle, saved
 
 WALKABLE, OBSTACLES = {"layer": "jps-walkablearea"}, {"layer": "JPS-Obstacles"}
 M, MM, INCH, NONE = 6, 4, 1, 0
-
-
-def rectangle(space, bounds, attributes=None):
-    space.add_lwpolyline(box(*bounds).exterior.coords[:-1], close=True, dxfattribs=attributes)
 
 
 def drawing(units=M, size=(10, 8), attributes=WALKABLE):
     document = ezdxf.new(units=units)
     rectangle(document.modelspace(), (0, 0, *size), attributes)
     return document, document.modelspace()
-
-
-def saved(document):
-    text = io.StringIO()
-    document.write(text)
-    return document.encode(text.getvalue())
 
 
 def load(document, options=None, **keys):
@@ -40,14 +31,14 @@ def test_a_dxf_room_is_converted_and_its_size_printed(units, size):
 
 
 @pytest.mark.parametrize("units", [NONE, M])
-def test_a_dxf_room_in_mm_that_says_nothing_or_m_names_the_override(units):
+def test_a_room_in_mm_that_is_read_as_metres_is_refused_with_the_key_that_mends_it(units):
     document, _ = drawing(units, (10000, 8000))
     assert "10000 × 8000 m" in refusal(load, document)
     assert 'units = "mm"' in refusal(load, document)
     assert walkable(load(document, {"units": "mm"})).equals(ROOM)
 
 
-def test_other_doubtful_sizes_name_the_override():
+def test_a_tiny_plan_is_refused_and_an_unlikely_size_gets_a_warning():
     assert "too small to walk in; if the unit" in refusal(load, drawing(MM)[0])
     assert "1 × 0.8 m, which is doubtful" in refusal(load, drawing(MM, (1000, 800))[0])
     scene = load(drawing(NONE, (1000, 800))[0])
@@ -135,7 +126,7 @@ def test_jupedsims_layers_bring_exits_and_head_counts():
     assert "like number=20" in refusal(load, marked("number=1,000"), exit=None)
 
 
-def test_the_scenes_own_exits_and_people_come_first():
+def test_the_scenes_own_exits_and_people_replace_those_of_the_drawing():
     scene = load(marked("number=20"), crowds=[{"count": 3}])
     assert ([g.name for g in scene.plan.exits], [c.spec.count for c in scene.crowds]) == (
         ["east"],

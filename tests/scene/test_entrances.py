@@ -8,7 +8,7 @@ import gpucrowd
 from gpucrowd.ensembles.studies.variants import list_variants
 from gpucrowd.scene.ways import Ways
 from tests.scene.rooms import notices, refusal, room
-from tests.scene.sketches import Sketch, doubts
+from tests.scene.sketches import Sketch, warning_places
 
 LAYER = {"name": "way", "shape": {"file": "a.dxf", "layers": ["Entrance"]}}
 NAMES = ["way-1", "way-2", "way-3", "way-4"]
@@ -76,7 +76,7 @@ def test_people_can_be_assigned_to_one_entrance():
 
 def test_a_shape_off_the_floor_is_reported_and_makes_no_exit():
     scene = room(files=sketch().lines([(20, 0), (20, 2)], "Entrance").files(), exits=[LAYER])
-    assert (list(closing(scene)), doubts(scene)) == (NAMES, [("exit", 20, 1)])
+    assert (list(closing(scene)), warning_places(scene)) == (NAMES, [("exit", 20, 1)])
 
 
 def test_a_run_resumes_on_the_plan_that_it_recorded_though_the_drawing_is_now_read_otherwise(

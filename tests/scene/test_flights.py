@@ -77,7 +77,7 @@ def test_a_flight_meets_a_curved_level(curve):
 
 @settings(max_examples=40, derandomize=True, deadline=None)
 @given(angle=st.floats(0, 360))
-def test_a_flight_as_wide_as_its_corridor_in_rounded_coordinates(angle):
+def test_a_flight_as_wide_as_its_corridor_leaves_no_slivers_in_rounded_coordinates(angle):
     def turn(shape):
         return shapely.set_precision(rotate(shape, angle, origin=(0, 0)), 0.001)
 
@@ -88,7 +88,7 @@ def test_a_flight_as_wide_as_its_corridor_in_rounded_coordinates(angle):
     assert_sewn(plan)
 
 
-def test_a_tower_of_stacked_flights():
+def test_stacked_flights_join_every_storey_of_a_tower():
     count = 60
     levels = [{"name": f"{i}", "walkable": HALL, "elevation": 3 * i} for i in range(count)]
     stairs = [flight(lower=f"{i}", upper=f"{i + 1}") for i in range(count - 1)]
@@ -98,7 +98,7 @@ def test_a_tower_of_stacked_flights():
     assert_sewn(scene.plan)
 
 
-def test_a_raked_level_and_a_ramp():
+def test_a_raked_level_is_stepped_and_a_ramp_is_not():
     scene = house(ramps=[flight()], elevation=[(10, 0, 1), (10, 10, 1), (20, 0, 6)])
     _, tier, ramp = scene.plan.floors
     assert (tier.stepped, ramp.stepped, ramp.name) == (True, False, "ramp-1")
@@ -106,7 +106,7 @@ def test_a_raked_level_and_a_ramp():
     assert "not in one line" in refusal(house, elevation=[(0, 0, 0), (1, 1, 1), (2, 2, 2)])
 
 
-def test_things_stand_on_a_flight_by_its_name():
+def test_lines_and_crowds_can_name_a_flight_as_their_level():
     on_it = {"level": "main"}
     lines = [on_it | {"shape": [(7, 2), (7, 4)]}]
     scene = house(flight(name="main"), lines=lines, crowds=[on_it | {"count": 2}])
@@ -137,5 +137,5 @@ def test_a_flight_that_cannot_be_walked_is_refused(stairs, keys, message):
     assert message in refusal(house, *stairs, **keys)
 
 
-def test_levels_in_one_another_are_reported():
+def test_levels_that_overlap_with_no_headroom_are_reported():
     assert "lie only 0.00 m above one another" in notices(house(elevation=0))

@@ -36,7 +36,7 @@ def stages(scene, crowd=None):
     return [[names[k] for k in stage] for stage in (crowd or scene.crowds[0]).journey]
 
 
-def test_a_journey_is_its_stages_with_their_alternatives():
+def test_a_journey_resolves_to_its_stages_and_their_alternatives():
     scene = event([["lane 2", "lane 1", "lane 2"], "bar F1", ["check F2", "bar F0"]])
     assert stages(scene) == [["lane 2", "lane 1"], ["bar F1"], ["check F2", "bar F0"]]
     assert stages(event("lane 1")) == [["lane 1"]]
@@ -74,7 +74,7 @@ def test_sources_and_people_from_files_have_journeys():
         (["bar"] * 101, "101 stages; the limit is 100"),
     ],
 )
-def test_a_journey_of_other_things_is_refused(journey, cause):
+def test_a_stage_that_is_no_door_or_place_is_refused(journey, cause):
     message = refusal(event, journey)
     assert message.startswith("venue.toml: crowds[0]") and cause in message
 
@@ -158,7 +158,7 @@ def test_variants_and_overrides_reach_services_stays_and_capacities():
     assert [each.stay.max for each in plan.places] == [None, 45, None]
 
 
-def test_a_lognormal_service_that_may_be_in_seconds_says_its_median():
+def test_a_lognormal_service_that_may_be_typed_in_seconds_gets_a_notice_of_its_median():
     def noticed(mu):
         return notices(venue(doors=[LANES[0] | {"service": {"lognormal": [mu, 0.5]}}]))
 
@@ -185,7 +185,7 @@ def test_a_place_holds_its_capacity_or_what_fits():
     assert "capacity is for a place with a stay" in refusal(bar, capacity=3, stay=0)
 
 
-def test_a_phase_of_levels_says_that_it_does_not_follow_a_journey():
+def test_a_phase_of_levels_gets_a_notice_if_people_are_on_journeys():
     def noticed(**whom):
         crowd = {"name": "guests", "level": "F0", "count": 2, "journey": ["bar F0"]}
         return notices(venue(places=[BAR], crowds=[crowd], phases={"p": {"starts_at": 9} | whom}))

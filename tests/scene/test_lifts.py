@@ -161,7 +161,7 @@ def test_an_escalator_is_a_stepped_flight_with_a_belt():
     assert "also that of" in refusal(venue, escalators=[up], stairs=[flight("up", 3)])
 
 
-def test_the_words_of_avoid_stand_for_their_kinds():
+def test_the_keywords_of_avoid_select_all_stairs_escalators_or_lifts():
     scene = venue(
         stairs=[flight("stair", 1)],
         ramps=[flight("ramp", 3)],

@@ -88,7 +88,7 @@ def test_files_saved_on_windows_give_the_same_plan(folder):
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
-def test_another_encoding_is_named(encoding, tmp_path):
+def test_a_scene_file_that_is_not_utf8_is_refused(encoding, tmp_path):
     (tmp_path / "hall.toml").write_text(HALL, encoding)
     assert "line 1 is not UTF-8" in refusal(load_scene, tmp_path / "hall.toml")
 
@@ -121,7 +121,7 @@ def test_another_encoding_is_named(encoding, tmp_path):
         ('"people.csv"', '"people.csv"\nin_groups = 0.5', "in_groups is for generated people"),
     ],
 )
-def test_a_mistake_is_named(old, new, message):
+def test_a_mistake_in_a_scene_file_is_refused_with_its_key_and_cause(old, new, message):
     text = refusal(hall, HALL.replace(old, new))
     assert text.startswith("hall.toml: ")
     assert message in text
@@ -132,7 +132,7 @@ def test_a_name_may_be_in_any_script():
     assert hall(HALL.replace("north", name)).plan.exits[0].name == name
 
 
-def test_a_mapping_lets_no_other_file_be_read(folder, monkeypatch):
+def test_a_scene_built_from_a_mapping_of_files_cannot_read_the_disk(folder, monkeypatch):
     monkeypatch.chdir(folder)
     for name in "people.csv", "plans/../people.csv", (folder / "people.csv").as_posix():
         only_plan = {"plans/hall.wkt": FILES["plans/hall.wkt"]}

@@ -1,14 +1,13 @@
-import json
 import math
 
 import pytest
 from shapely import LineString, box
-from shapely.geometry import mapping
 
 import gpucrowd
-from gpucrowd.scene import doors
+from gpucrowd.scene.builders import doors
 from gpucrowd.scene.ways import Ways
 from tests.scene.rooms import EAST, ROOM, notices, placed, refusal, room
+from tests.scene.test_geojson import collection
 
 FLOOR = ROOM - box(3, 1, 3.2, 8) - box(6, 0, 6.2, 7)
 DOORS = {"hall": [(3.1, 0.05), (3.1, 1)], "back": [(6.1, 7), (6.1, 8)]}
@@ -16,11 +15,7 @@ DOORS = {"hall": [(3.1, 0.05), (3.1, 1)], "back": [(6.1, 7), (6.1, 8)]}
 
 def plan_file():
     marks = [(LineString(line), {"gpucrowd": "door", "name": name}) for name, line in DOORS.items()]
-    features = [
-        {"type": "Feature", "geometry": mapping(shape), "properties": properties}
-        for shape, properties in [(FLOOR, {}), *marks]
-    ]
-    return {"a.geojson": json.dumps({"type": "FeatureCollection", "features": features}).encode()}
+    return {"a.geojson": collection(FLOOR, *marks)}
 
 
 def load(**keys):
@@ -37,7 +32,7 @@ def test_a_plan_files_doors_join_the_scenes_own_with_no_notice():
     assert not scene.notices
 
 
-def test_a_table_times_a_marked_door_or_replaces_it():
+def test_a_table_sets_the_schedule_of_a_marked_door_or_replaces_it():
     moved = [(6.2, 5), (10, 5)]
     scene = load(doors=[{"name": "hall", "closes_at": 9}, {"name": "back", "shape": moved}])
     assert closing(scene) == {"back": math.inf, "hall": 9}
@@ -80,7 +75,7 @@ def test_marked_doors_count_towards_the_limit(monkeypatch):
     assert "3 doors" in refusal(load, doors=[{"shape": [(0, 4), (3, 4)]}])
 
 
-def test_a_marked_door_under_an_obstacle_is_skipped_unless_it_is_timed():
+def test_a_marked_door_under_an_obstacle_is_skipped_or_refused_if_a_table_names_it():
     blocked = {"obstacles": [box(2.5, 0, 3.5, 1.5)]}
     assert 'door "hall": skipped this door' in notices(load(**blocked))
     assert "must cross a passage" in refusal(load, **blocked, doors=[{"name": "hall"}])

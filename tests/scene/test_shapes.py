@@ -26,7 +26,7 @@ def geojson(*shapes, **members):
         ({"file": "a.wkt", "units": "cm"}, {"a.wkt": box(0, 0, 1000, 800).wkt.encode()}),
     ],
 )
-def test_every_form_gives_the_room(shape, files):
+def test_every_form_of_shape_gives_the_same_room(shape, files):
     assert walkable(room(shape, files=files)).equals(ROOM)
 
 

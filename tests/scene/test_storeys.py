@@ -132,7 +132,7 @@ def test_a_straight_core_with_walls_has_a_passage_back():
         ({"kind": "straight", "door": None}, "design"),
     ],
 )
-def test_everyone_gets_down(core, preset):
+def test_everyone_gets_down_each_kind_of_core(core, preset):
     scene = block(core=core, model={"preset": preset})
     result = gpucrowd.Simulation(scene, backend="cpu").run()
     assert result.evacuated == result.placed == 9
@@ -246,7 +246,7 @@ def test_variants_change_a_typed_table_or_one_generated_item_and_stay_short():
         ({"crowds.staff F1.cuont": 1}, 'overrides.crowds."staff F1": unknown key "cuont"'),
     ],
 )
-def test_variants_that_are_refused(changes, message):
+def test_a_bad_change_to_a_generated_item_is_refused(changes, message):
     assert message in refusal(block().replace, changes)
 
 

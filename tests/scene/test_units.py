@@ -38,7 +38,7 @@ def with_walls(**pose):
         (with_walls, "cm", "mm", "its walls are 0.015 m thick"),
     ],
 )
-def test_doors_and_walls_tell_the_unit(make, unit, says, words):
+def test_door_widths_and_wall_thicknesses_reveal_a_wrong_unit(make, unit, says, words):
     sketch = make(unit=unit, says=says)
     message = refusal(sketch.scene, exit=[(-900, 0), (-900, 1)])
     assert f"which is doubtful, as {words}" in message
@@ -46,9 +46,9 @@ def test_doors_and_walls_tell_the_unit(make, unit, says, words):
 
 
 @pytest.mark.parametrize("make", [with_doors, with_walls])
-def test_the_right_unit_raises_no_doubt_and_its_size_goes_with_any_error(make):
+def test_the_right_unit_gives_no_warning_and_errors_state_the_plans_size(make):
     sketch = make(unit="in", turn=30)
-    assert not [each for each in sketch.scene().doubts if each.kind == "units"]
+    assert not [each for each in sketch.scene().warnings if each.kind == "units"]
     assert "as the file says, it measures" in refusal(sketch.scene, exit=[(-90, 0), (-90, 1)])
 
 

@@ -3,7 +3,7 @@ import pytest
 from shapely import box
 
 from tests.scene.rooms import ROOM, notices, room, walkable
-from tests.scene.sketches import POSES, Sketch, doubts, poses
+from tests.scene.sketches import POSES, Sketch, poses, warning_places
 
 WALL = box(4.9, 0, 5.1, 7)
 WALLS = {"layer": "Walls"}
@@ -29,10 +29,10 @@ def test_a_wall_is_solid_however_it_is_drawn(form, pose):
     DRAWN[form](sketch)
     scene = sketch.scene("Walls")
     assert sketch.misses(scene, ROOM - WALL) < 1e-3
-    assert not scene.doubts
+    assert not scene.warnings
 
 
-def test_a_line_is_the_wall_that_a_typed_line_is_by_either_key():
+def test_a_dxf_line_makes_the_same_wall_as_a_typed_line():
     line = [(5, 0), (5, 7)]
     sketch, typed = Sketch().lines(line), walkable(room(obstacles=[line]))
     apart = room(obstacles=[{"file": "a.dxf", "layers": ["Walls"]}], files=sketch.files())
@@ -77,7 +77,7 @@ def test_the_faces_of_the_outer_wall_do_not_fill_the_building(layer):
 def test_the_walls_within_a_closed_outer_wall_are_kept(layer, outline):
     sketch = Sketch().outline(outline, layer).lines([(5, 0), (5, 7)], layer).swing(5, 7, layer)
     scene = sketch.scene(layer)
-    assert sketch.is_floor(scene, 3, 3) and not sketch.is_floor(scene, 5, 3) and not scene.doubts
+    assert sketch.is_floor(scene, 3, 3) and not sketch.is_floor(scene, 5, 3) and not scene.warnings
 
 
 def partition(pose=None):
@@ -113,7 +113,7 @@ def test_a_doors_swing_fills_no_room_and_leaves_its_doorway_open(form, layer, po
     SWINGS[form](sketch, layer)
     scene = sketch.scene(*{"Walls", layer})
     assert sketch.misses(scene, OPEN) < 1e-3
-    assert "left out the swings of 1 door" in notices(scene) and not scene.doubts
+    assert "left out the swings of 1 door" in notices(scene) and not scene.warnings
 
 
 def test_a_rounded_corner_is_no_swing():
@@ -124,7 +124,9 @@ def test_a_rounded_corner_is_no_swing():
 
 def test_a_wall_that_runs_through_a_doorway_is_reported():
     scene = Sketch().lines(box(4.8, 0, 5, 8)).swing(5, 3).scene("Walls")
-    assert doubts(scene) == [("door", pytest.approx(5, abs=0.01), pytest.approx(3.45, abs=0.01))]
+    assert warning_places(scene) == [
+        ("door", pytest.approx(5, abs=0.01), pytest.approx(3.45, abs=0.01))
+    ]
 
 
 def test_a_door_with_no_swing_is_reported_whether_it_is_left_open_or_shut():
@@ -133,7 +135,7 @@ def test_a_door_with_no_swing_is_reported_whether_it_is_left_open_or_shut():
     for sketch, is_open in (line, True), (slab, False):
         scene = sketch.scene("Walls", "Doors")
         assert sketch.is_floor(scene, 4.9, 3.45) == is_open
-        assert doubts(scene) == [("door", pytest.approx(4.9), pytest.approx(3.45))]
+        assert warning_places(scene) == [("door", pytest.approx(4.9), pytest.approx(3.45))]
 
 
 def test_a_threshold_does_not_shut_a_door_that_swings():
@@ -141,7 +143,7 @@ def test_a_threshold_does_not_shut_a_door_that_swings():
     assert sketch.misses(sketch.scene("Walls", "A-OPENING"), OPEN) < 1e-3
 
 
-def test_an_invisible_obstacle_is_not_there():
+def test_an_invisible_entity_is_no_obstacle():
     sketch = Sketch()
     sketch.space.add_circle((5, 5), 1, WALLS | {"invisible": 1})
     assert walkable(sketch.scene("Walls")).equals(ROOM)
@@ -183,7 +185,9 @@ def test_a_quarter_round_desk_is_no_door():
     sketch = Sketch()
     SWINGS["one polyline"](sketch, "0")
     scene = sketch.scene("0")
-    assert not sketch.is_floor(scene, 5.3, 3.3) and [each[0] for each in doubts(scene)] == ["door"]
+    assert not sketch.is_floor(scene, 5.3, 3.3) and [each[0] for each in warning_places(scene)] == [
+        "door"
+    ]
 
 
 def test_a_solid_that_may_be_a_room_is_reported():
@@ -191,4 +195,8 @@ def test_a_solid_that_may_be_a_room_is_reported():
     outlined = Sketch().outline(hall, "0").lines([(3, 0), (3, 6)], "0")
     hatched = Sketch()
     hatched.space.add_hatch(dxfattribs=WALLS).paths.add_polyline_path(hall.exterior.coords)
-    assert doubts(outlined.scene("0")) == doubts(hatched.scene("Walls")) == [("walls", 3, 4)]
+    assert (
+        warning_places(outlined.scene("0"))
+        == warning_places(hatched.scene("Walls"))
+        == [("walls", 3, 4)]
+    )

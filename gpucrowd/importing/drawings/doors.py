@@ -1,4 +1,4 @@
-"""Where a door stands when it is shut: in a gap of a wall, or over the wall."""
+"""Finds where each hinged door stands when it is shut: in a gap of a wall, or over the wall."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,57 +9,66 @@ import shapely
 from shapely import Geometry, Point
 
 from gpucrowd.importing.drawings.symbols import Strokes, covered
-from gpucrowd.importing.drawings.walls import THICKEST, Span, parallel
+from gpucrowd.importing.drawings.walls import THICKEST_OPEN_WALL, Span, parallel
 from gpucrowd.scene import areas
 
 NARROWEST_DOOR, WIDEST_DOOR = 0.45, 8.0  # m
-REACH = 0.22  # m; how far from its wall a door may be drawn
+DOOR_REACH = 0.22  # m; how far from its wall a door may be drawn
 DoorKind = Literal["hinged", "sliding", "other", "none"]
 
 
 @dataclass(frozen=True)
-class Door:
+class DrawnDoor:
     span: Span  # where it is when it is shut
     kind: DoorKind
     over_wall: bool = False  # the wall has no gap for it
 
-    def framed(self, frame: float) -> "Door":
-        """Narrower at each jamb. What that leaves beside it is too narrow to be a space."""
+    def framed(self, frame: float) -> "DrawnDoor":
+        """Returns the door, narrowed by a frame at each jamb.
+
+        The slits that this leaves beside it are too narrow to be spaces, and so become wall.
+        """
         return replace(self, span=self.span.part(frame, self.span.length - frame))
 
 
-class Walls:
-    """`ink` is the walls as they are drawn, and `solid` their bodies."""
+class HostWalls:
+    """The walls that doors stand in, both as their `linework` and as a `solid`."""
 
-    def __init__(self, ink: Geometry, solid: Geometry) -> None:
-        self._ink, self._solid = ink, solid
-        shapely.prepare([ink, solid])
+    def __init__(self, linework: Geometry, solid: Geometry) -> None:
+        self._linework, self._solid = linework, solid
+        shapely.prepare([linework, solid])
 
     def near(self, point: np.ndarray) -> bool:
-        return bool(shapely.dwithin(self._solid, Point(point), REACH))
+        return bool(shapely.dwithin(self._solid, Point(point), DOOR_REACH))
 
     def clear_share(self, span: Span) -> float:
+        """The share of a span's length that has no wall on it or beside it."""
         return sum(high - low for low, high in _clear_parts(self._solid, span)) / span.length
 
     def ends_at(self, span: Span) -> bool:
         """Whether a wall lies in line with the span, at its end."""
         return self.clear_share(span.part(span.length + 0.1, span.length + 0.7)) < 0.1
 
-    def doors_at(self, span: Span, kind: DoorKind) -> list[Door]:
-        """A door between the jambs or mullions that stand in a span, or else through the wall."""
+    def doors_at(self, span: Span, kind: DoorKind) -> list[DrawnDoor]:
+        """The doors between the jambs or mullions in a span, or else one door through the wall."""
         parts = [(a, b) for a, b in _clear_parts(self._solid, span) if b - a >= NARROWEST_DOOR]
         if sum(b - a for a, b in parts) >= 0.45 * span.length:
-            return [Door(span.part(a, b), kind) for a, b in parts]
-        return [Door(span, kind, over_wall=True)] if span.length >= NARROWEST_DOOR else []
+            return [DrawnDoor(span.part(a, b), kind) for a, b in parts]
+        return [DrawnDoor(span, kind, over_wall=True)] if span.length >= NARROWEST_DOOR else []
 
     def is_cupboard(self, span: Span, narrowest: float) -> bool:
         """Whether a door has jambs, and behind it a wall too near for anyone to stand there."""
-        has_jambs = shapely.dwithin(self._ink, shapely.points([span.start, span.end]), 0.1).all()
-        if not has_jambs or sum(b - a for a, b in _clear_parts(self._ink, span)) < span.length / 2:
+        has_jambs = shapely.dwithin(
+            self._linework, shapely.points([span.start, span.end]), 0.1
+        ).all()
+        if (
+            not has_jambs
+            or sum(b - a for a, b in _clear_parts(self._linework, span)) < span.length / 2
+        ):
             return False
         for side in (-1, 1):
             probe = Span(*(np.array(span.middle.coords[0]) + [[0], [side]] * span.axes[1]))
-            crossed = _along(self._ink, probe.part(0, narrowest + THICKEST), 1e-4)
+            crossed = _along(self._linework, probe.part(0, narrowest + THICKEST_OPEN_WALL), 1e-4)
             # One thin line is a threshold.
             is_wall = len(crossed) > 1 or any(high - low > 0.03 for low, high in crossed)
             if is_wall and crossed[0][0] < narrowest + 0.02:
@@ -76,16 +85,21 @@ def _along(walls: Geometry, span: Span, beside: float) -> list[tuple[float, floa
 
 
 def _clear_parts(walls: Geometry, span: Span) -> list[tuple[float, float]]:
+    """The ranges along a span that have no wall on it or beside it, in order."""
     parts, reached = [], 0.0
-    for low, high in [*_along(walls, span, REACH), (span.length, span.length)]:
+    for low, high in [*_along(walls, span, DOOR_REACH), (span.length, span.length)]:
         if low > reached:
             parts.append((reached, low))
         reached = max(reached, high)
     return parts
 
 
-def shut_positions(strokes: Strokes, walls: Walls) -> tuple[list[Span], list[Point]]:
-    """A swing has two ends. At one the leaf is drawn open, and at the other it would be shut."""
+def shut_positions(strokes: Strokes, walls: HostWalls) -> tuple[list[Span], list[Point]]:
+    """Returns the spans of the shut doors, and the hinges of the swings that are in no wall.
+
+    A swing has two ends. At one the leaf is drawn open, and at the other it would be shut. The end
+    with the higher score is taken for the shut one.
+    """
     choices = [[Span(swing.hinge, tip) for tip in swing.tips] for swing in strokes.swings]
     every = [span for spans in choices for span in spans]
     tips = shapely.STRtree([Point(span.end) for span in every])
@@ -97,12 +111,13 @@ def shut_positions(strokes: Strokes, walls: Walls) -> tuple[list[Span], list[Poi
         return any(other.axes[0] @ span.axes[0] < -0.98 for other in near)
 
     def has_jamb(span: Span) -> bool:
-        """Whether a wall is at its end, or a fixed panel goes on from there."""
+        """Whether a span ends at a wall, or at a fixed panel that goes on in line with it."""
         panel = span.part(span.length, span.length + 0.3)
-        beside = strokes.along(panel, strokes.touching(panel.box(beside=REACH)))
+        beside = strokes.along(panel, strokes.touching(panel.box(beside=DOOR_REACH)))
         return walls.near(span.end) or covered(beside, panel) > 0.7
 
-    def merit(span: Span) -> float:
+    def score(span: Span) -> float:
+        """How likely the door is to shut along this span; -inf if it cannot."""
         paired = meets(span, tips, span.end, 0.15)
         in_a_row = paired and meets(span, hinges, span.start, 0.35)
         is_hung = in_a_row or has_jamb(Span(span.end, span.start))
@@ -118,10 +133,10 @@ def shut_positions(strokes: Strokes, walls: Walls) -> tuple[list[Span], list[Poi
 
     spans, strays = [], []
     for swing, options in zip(strokes.swings, choices, strict=True):
-        merits = [merit(span) for span in options]
-        if max(merits) > 0:
-            spans.append(options[int(np.argmax(merits))])
-        elif swing.sweep > 60 and swing.radius > 0.5:
+        scores = [score(span) for span in options]
+        if max(scores) > 0:
+            spans.append(options[int(np.argmax(scores))])
+        elif swing.sweep_degrees > 60 and swing.radius > 0.5:
             strays.append(Point(swing.hinge))
     for swing in strokes.swings:
         strokes.use(strokes.within(swing.sector.buffer(0.1)))
@@ -129,10 +144,14 @@ def shut_positions(strokes: Strokes, walls: Walls) -> tuple[list[Span], list[Poi
 
 
 def _joined(spans: Sequence[Span]) -> list[Span]:
-    """The leaves of a double door, or of a row of doors, as one. So too a door drawn twice."""
-    boxes = np.array([span.box(beside=THICKEST / 2, beyond=0.07) for span in spans], object)
+    """Merges the leaves of a double door, of a row of doors, or of a door that is drawn twice."""
+    boxes = np.array(
+        [span.box(beside=THICKEST_OPEN_WALL / 2, beyond=0.07) for span in spans], object
+    )
     pairs = shapely.STRtree(boxes).query(boxes, "intersects").T
-    row = areas.groups(len(spans), [(i, j) for i, j in pairs if parallel(spans[i], spans[j])])
+    row = areas.connected_components(
+        len(spans), [(i, j) for i, j in pairs if parallel(spans[i], spans[j])]
+    )
     joined = []
     for members in (np.flatnonzero(row == number).tolist() for number in np.unique(row)):
         first = spans[members[0]]

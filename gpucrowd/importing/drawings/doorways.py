@@ -6,35 +6,39 @@ import shapely
 from shapely import Geometry, Point, Polygon
 
 from gpucrowd.importing.draft import Opening
-from gpucrowd.importing.drawings.doors import Door
+from gpucrowd.importing.drawings.doors import DrawnDoor
 from gpucrowd.importing.drawings.enclosure import MARK_REACH, Enclosure
-from gpucrowd.importing.drawings.remarks import LEVEL, Remarks, typed
-from gpucrowd.importing.drawings.rooms import NOTHING
+from gpucrowd.importing.drawings.remarks import LEVEL, Remarks, as_argument
+from gpucrowd.importing.drawings.rooms import NO_SPACE
 from gpucrowd.scene import areas
 from gpucrowd.scene.messages import counted
 
-NARROWEST_MARK = 0.6  # m; a smaller figure on a layer of exits is a sign
+NARROWEST_MARK = 0.6  # m; a smaller shape on a layer of exits is a sign
 
 
 class Doorways:
+    """Sorts the doors into inner `doors` and `exits`, and lists the `passages` to add as floor."""
+
     def __init__(
         self, enclosure: Enclosure, only_near: Sequence[Geometry] | None, remarks: Remarks
     ) -> None:
-        """Outside doors are exits: all of them, or those that are near one of some shapes."""
+        """Every outside door becomes an exit, or only those near the shapes in `only_near`."""
         self._enclosure, self._remarks = enclosure, remarks
         self.passages: list[Polygon] = []
         self.doors: list[Opening] = []
         self.exits: list[Opening] = []
         leading_out, cut = [], []
-        for way in sorted(enclosure.rooms.doorways, key=lambda way: _in_rows(way.door.span.middle)):
+        for way in sorted(
+            enclosure.rooms.doorways, key=lambda way: _reading_order(way.door.span.middle)
+        ):
             span = way.door.span
             beyond = [side for side in (0, 1) if way.spaces[side] not in enclosure.indoors]
             if not beyond:
                 self.passages.append(way.passage)
                 self.doors.append(Opening(f"door-{len(self.doors) + 1}", LEVEL, span.line))
-            elif NOTHING in way.spaces or set(way.spaces) <= enclosure.outdoors:
+            elif NO_SPACE in way.spaces or set(way.spaces) <= enclosure.outdoors:
                 text = "this door lacks a room on one side or on both, and is left out"
-                remarks.doubt("walls", f"{text}; is a wall missing?", span.middle)
+                remarks.warn("walls", f"{text}; is a wall missing?", span.middle)
                 continue
             elif len(beyond) == 2 or way.spaces[beyond[0]] not in enclosure.outdoors:
                 continue  # the user has left its room out
@@ -52,9 +56,11 @@ class Doorways:
         if len(cut) <= (len(self.doors) + len(self.exits)) / 2:
             for middle in (door.span.middle for door in leading_out if door.over_wall):
                 text = "other doors have a gap in their wall, and this exit has none"
-                remarks.doubt("exit", f"{text}. If it is no door: --shut {typed(middle)}", middle)
+                remarks.warn(
+                    "exit", f"{text}. If it is no door: --shut {as_argument(middle)}", middle
+                )
         if only_near is None:
-            self._guess_about(leading_out)
+            self._report_exit_guesses(leading_out)
 
     @property
     def thresholds(self) -> list[Polygon]:
@@ -64,7 +70,7 @@ class Doorways:
     def _add_exit(self, shape: Geometry) -> None:
         self.exits.append(Opening(f"exit-{len(self.exits) + 1}", LEVEL, shape))
 
-    def _guess_about(self, exits: Sequence[Door]) -> None:
+    def _report_exit_guesses(self, exits: Sequence[DrawnDoor]) -> None:
         guess = self._remarks.guess
         if exits:
             text = f"every outside door is an exit at ground level ({len(exits)} in all)"
@@ -75,13 +81,14 @@ class Doorways:
             guess("an outside door with no swing can be opened", "--shut X,Y", *other)
 
     def add_marked(self, marks: Sequence[Geometry], floor: Geometry, chosen: bool) -> None:
-        """A mark at an outside door stands for that door. Another may be an exit as it is drawn.
+        """Adds the exits that are marked on a layer of exits, unless an outside door is there.
 
-        Within whole walls it is more likely a sign, unless the user has `chosen` its layer.
+        In a building whose walls close, such a mark is more likely an exit sign. It is then left
+        out, unless the user has `chosen` its layer.
         """
         doors, outline = [each.shape for each in self.exits], self._enclosure.outline
-        for mark in sorted(marks, key=lambda each: _in_rows(each.centroid)):
-            if 2 * shapely.minimum_bounding_radius(mark) < NARROWEST_MARK:
+        for mark in sorted(marks, key=lambda each: _reading_order(each.centroid)):
+            if areas.diameter(mark) < NARROWEST_MARK:
                 continue
             if shapely.dwithin(doors, mark, MARK_REACH).any():
                 continue
@@ -97,9 +104,9 @@ class Doorways:
                 if mark.intersects(edge.buffer(areas.SNAP - MARK_REACH)) and edge.covers(mark):
                     continue
                 text = "this marked exit lies within the building: whoever reaches it counts as out"
-            self._remarks.doubt("exit", text, mark.centroid)
+            self._remarks.warn("exit", text, mark.centroid)
 
 
-def _in_rows(point: Point) -> tuple[float, float]:
-    """The order in which one reads a page."""
+def _reading_order(point: Point) -> tuple[float, float]:
+    """A sort key: from top to bottom in rows of a metre, and then from left to right."""
     return -round(point.y), point.x

@@ -6,22 +6,22 @@ from collections.abc import Sequence
 import shapely
 from shapely import Geometry, MultiPolygon, Polygon
 
-from gpucrowd.importing.drawings.walls import bodies, grow, inked
+from gpucrowd.importing.drawings.walls import grow, stroked, wall_solids
 from gpucrowd.scene import areas
-from gpucrowd.scene.cad import Figure
+from gpucrowd.scene.cad.file import Primitive
 
 
 def filled(shapes: Sequence[Geometry], narrowest: float) -> list[Polygon]:
-    """All that some lines enclose, with the narrow spaces between them, such as treads."""
-    parts = areas.polygons(bodies(inked(shapes), narrowest))
+    """The areas that some lines enclose, with narrow spaces such as a stair's treads filled in."""
+    parts = areas.polygons(wall_solids(stroked(shapes), narrowest))
     return areas.polygons(shapely.union_all([Polygon(part.exterior) for part in parts]))
 
 
-def furniture(figures: Sequence[Figure]) -> list[Polygon]:
-    """A block's lines need not close, so a small one stands for all that they span."""
+def furniture(primitives: Sequence[Primitive]) -> list[Polygon]:
+    """The furniture's footprints. A small block gives its hull, as its lines may not close."""
     blocks: dict[int | None, list[Geometry]] = defaultdict(list)
-    for figure in figures:
-        blocks[figure.blocks[-1][1] if figure.blocks else None].append(figure.shape)
+    for primitive in primitives:
+        blocks[primitive.blocks[-1][1] if primitive.blocks else None].append(primitive.shape)
     shapes = blocks.pop(None, [])
     for members in blocks.values():
         hull = shapely.GeometryCollection(members).convex_hull
@@ -30,19 +30,19 @@ def furniture(figures: Sequence[Figure]) -> list[Polygon]:
 
 
 def _spans_a_passage(stair: Polygon, floor: Geometry) -> bool:
-    """Whether there is floor on two sides of it that its walls keep apart, as with steps."""
+    """Whether a stair has separate floor on two of its sides, as steps in a corridor do."""
     around = (floor & stair.buffer(1.2)) - stair.buffer(0.05)
     sides = areas.polygons(around.buffer(-0.2))
     return sum(side.area > 0.2 and side.distance(stair) < 0.3 for side in sides) > 1
 
 
-def cut_out(
+def without_fittings(
     floor: MultiPolygon,
     stairs: Sequence[Polygon],
     furniture: Sequence[Polygon],
     ways: Sequence[Geometry],
 ) -> MultiPolygon:
-    """The floor less its furniture, and less each stair that nobody has to set foot on.
+    """Subtracts the furniture from the floor, and each stair that nobody has to set foot on.
 
     `ways` are the marked exits, and the floor just in front of each door.
     """

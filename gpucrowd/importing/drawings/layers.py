@@ -1,11 +1,11 @@
-"""What each layer of a drawing is taken for: what the user says, or else what its name does."""
+"""Decides what each layer of a drawing holds, by the user's options or else by its name."""
 
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from gpucrowd.importing.draft import Guess
 from gpucrowd.importing.options import Options
-from gpucrowd.scene.cad import CadFile
+from gpucrowd.scene.cad.file import CadFile
 from gpucrowd.scene.layers import LayerRole, is_annotation, role_of, short_name
 from gpucrowd.scene.messages import Where, listed, quoted, unknown
 
@@ -29,7 +29,10 @@ _GUESSES: dict[LayerRole, tuple[str, str]] = {
 
 
 class Layers:
-    """`role` has those that are used, and `chosen` those that the user has named."""
+    """The roles of a drawing's layers, by their case-folded names.
+
+    `role` maps each layer that is used to its role. `chosen` holds those that the user has named.
+    """
 
     def __init__(self, cad: CadFile, options: Options, where: Where) -> None:
         self._cad, self._where = cad, where
@@ -40,7 +43,7 @@ class Layers:
         self.role: dict[str, LayerRole] = {}
         for role, option in _OPTIONS.items():
             for layer in self._matching(option, getattr(options, option)):
-                self.role[layer] = self._with(layer, role)
+                self.role[layer] = self._combined_role(layer, role)
         self.chosen = {*self.role, *self.skipped}
         replaced = {role for role, option in _OPTIONS.items() if getattr(options, option)}
         if not options.furniture:
@@ -58,8 +61,8 @@ class Layers:
     def spelt(self, layer: str) -> str:
         return self._cad.spelling.get(layer, layer)
 
-    def says_nothing(self, layer: str) -> bool:
-        """Whether a layer is shown, and neither the user nor its name tells what it holds."""
+    def is_unidentified(self, layer: str) -> bool:
+        """Whether a layer is visible, and neither the user nor its name tells what it holds."""
         name = self.spelt(layer)
         is_known = layer in self.chosen or role_of(name) or is_annotation(name)
         return not is_known and layer not in self._cad.hidden
@@ -76,7 +79,10 @@ class Layers:
         ]
 
     def _matching(self, option: str, patterns: Sequence[str]) -> list[str]:
-        """A name goes in any case, with or without its external reference's, and may hold a *."""
+        """The layers that an option's patterns match.
+
+        Case is ignored, the prefix of an external reference is optional, and `*` is a wildcard.
+        """
         found = []
         for pattern in patterns:
             wanted = pattern.strip().casefold()
@@ -88,8 +94,11 @@ class Layers:
             found += matches
         return found
 
-    def _with(self, layer: str, role: LayerRole) -> LayerRole:
-        """A layer may be named twice. Doors among walls are found by their swings."""
+    def _combined_role(self, layer: str, role: LayerRole) -> LayerRole:
+        """The role of a layer that the user may have named under two options.
+
+        A layer of both walls and doors counts as walls, and its doors are found by their swings.
+        """
         earlier = self.role.get(layer, role)
         is_mixed = role == "window" and role_of(self.spelt(layer)) == "opening"
         if is_mixed or {earlier, role} == {"door", "window"}:

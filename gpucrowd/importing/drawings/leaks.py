@@ -1,4 +1,4 @@
-"""Finds the gaps in the outer walls that hold neither a door nor a window."""
+"""Finds the *leaks*: gaps in the outer walls that hold neither a door nor a window."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -7,11 +7,11 @@ import numpy as np
 import shapely
 from shapely import Geometry, Point
 
-from gpucrowd.importing.drawings.doors import Door
+from gpucrowd.importing.drawings.doors import DrawnDoor
 from gpucrowd.importing.drawings.rooms import OUTSIDE, Rooms
 from gpucrowd.importing.drawings.walls import (
+    HALF_STROKE,
     LONGEST_GAP,
-    PEN,
     Faces,
     Gap,
     Span,
@@ -19,24 +19,28 @@ from gpucrowd.importing.drawings.walls import (
     wall_ends,
 )
 
-# The share of a room's outline that may be missing. With more, gaps in the course of one wall are
-# those of a colonnade, and others may be the open side of a porch.
-MOST_OPEN_IN_LINE, MOST_OPEN = 0.6, 0.15
+# The share of a room's outline that may be missing, for gaps in line with their wall and for other
+# gaps. With more, the former are those of a colonnade, and the latter may be the open side of a
+# porch.
+MAX_OPEN_SHARE_IN_LINE, MAX_OPEN_SHARE = 0.6, 0.15
 
 
 class _Leak(NamedTuple):
     span: Span
     open_share: float  # of the outline of the space behind it
-    is_lived_in: bool  # that space has an outside door or a window of its own
+    has_outside_opening: bool  # whether that space has an outside door or a window
 
 
 class Leaks:
-    """`closed` have a room behind them. Behind those `left_open` may be a room or the outdoors."""
+    """Finds the leaks, and closes those that surely have a room behind them.
+
+    Those are `closed`. Behind the ones in `left_open` there may be a room or the outdoors.
+    """
 
     def __init__(
         self,
         solid: Geometry,
-        doors: Sequence[Door],
+        doors: Sequence[DrawnDoor],
         windows: Sequence[Geometry],
         bare: Sequence[Gap],
         narrowest: float,
@@ -45,15 +49,18 @@ class Leaks:
         self._windows = shapely.STRtree(shapely.centroid(np.array(windows, object)))
         self.closed: list[Span] = []
         self.left_open: list[Span] = []
-        self.rooms = self._rooms()  # with those closed
+        self.rooms = self._rooms()  # always with the closed leaks shut
         in_line = self._leaks([gap.span for gap in bare if gap.facing])
-        self._close([leak.span for leak in in_line if leak.open_share <= MOST_OPEN_IN_LINE])
+        self._close([leak.span for leak in in_line if leak.open_share <= MAX_OPEN_SHARE_IN_LINE])
         for propose in (self._between_ends, self._straight_on_and_sideways):
-            plugs = [span.box(PEN, PEN) for span in (*self.closed, *(each.span for each in doors))]
+            plugs = [
+                span.box(HALF_STROKE, HALF_STROKE)
+                for span in (*self.closed, *(each.span for each in doors))
+            ]
             shut = shapely.union_all([solid, *plugs])
             ends = [end for end in wall_ends(shut) if self._stands_free(end, shut)]
             leaks = self._leaks(list(propose(ends, shut)))
-            sure = [leak.open_share <= MOST_OPEN or leak.is_lived_in for leak in leaks]
+            sure = [leak.open_share <= MAX_OPEN_SHARE or leak.has_outside_opening for leak in leaks]
             self._close([leak.span for leak, is_sure in zip(leaks, sure, strict=True) if is_sure])
             known = [span.line for span in self.left_open]
             self.left_open += [
@@ -71,7 +78,7 @@ class Leaks:
             self.rooms = self._rooms()
 
     def _leaks(self, spans: Sequence[Span]) -> list[_Leak]:
-        """Those of some spans that part a space from the outside."""
+        """The leaks among some spans: those that would part a space from the outside if shut."""
         spans = [span for span in spans if self.rooms.spaces[OUTSIDE].intersects(span.middle)]
         spans = [s for s in spans if not any(is_same_opening(e.span, s) for e in self._doors)]
         if not spans:
@@ -103,7 +110,7 @@ class Leaks:
 
     @staticmethod
     def _between_ends(ends: Sequence[Span], solid: Geometry) -> Iterator[Span]:
-        """From each end to the nearest other, unless a wall is in the way."""
+        """Proposes a span from each wall's end to the nearest other, if no wall is between."""
         tips = shapely.points(np.reshape([end.start for end in ends], (-1, 2)))
         pairs = shapely.STRtree(tips).query(tips, "dwithin", LONGEST_GAP)
         pairs = pairs[:, pairs[0] < pairs[1]]
@@ -120,7 +127,7 @@ class Leaks:
 
     @staticmethod
     def _straight_on_and_sideways(ends: Sequence[Span], solid: Geometry) -> Iterator[Span]:
-        """From each end to the nearest wall that lies ahead of it or abreast of it."""
+        """Proposes a span from each wall's end to the nearest wall ahead of it or abreast of it."""
         faces = Faces(solid)
         for end in ends:
             courses = [end]

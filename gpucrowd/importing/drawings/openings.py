@@ -10,43 +10,44 @@ from shapely import Geometry, LineString, Point
 from gpucrowd.importing.drawings.doors import (
     NARROWEST_DOOR,
     WIDEST_DOOR,
-    Door,
-    Walls,
+    DrawnDoor,
+    HostWalls,
     shut_positions,
 )
-from gpucrowd.importing.drawings.symbols import Strokes, Symbol, covered, sills_and_leaves
+from gpucrowd.importing.drawings.symbols import OpeningSymbol, Strokes, covered, sills_and_leaves
 from gpucrowd.importing.drawings.walls import (
-    PEN,
+    HALF_STROKE,
     Gap,
     Span,
     gaps_in,
-    inked,
     is_same_opening,
     parallel,
+    stroked,
 )
 
 
 @dataclass
 class Openings:
-    doors: list[Door] = field(default_factory=list)
+    doors: list[DrawnDoor] = field(default_factory=list)
     windows: list[Geometry] = field(default_factory=list)  # and whatever else blocks a gap
     bare: list[Gap] = field(default_factory=list)  # gaps with nothing in them
     strays: list[Point] = field(default_factory=list)  # doors that are in no wall
     cupboards: list[Point] = field(default_factory=list)  # doors with no room behind them
-    glazed: list[Point] = field(default_factory=list)  # windows that were told from doors
+    glazed: list[Point] = field(default_factory=list)  # windows found among the doors
     # Positions of --open and --shut that are at no opening.
     open_elsewhere: list[Point] = field(default_factory=list)
     shut_elsewhere: list[Point] = field(default_factory=list)
 
-    def glaze(self, span: Span) -> None:
-        self.windows.append(span.box(PEN, PEN))
+    def add_window(self, span: Span) -> None:
+        self.windows.append(span.box(HALF_STROKE, HALF_STROKE))
         self.glazed.append(span.middle)
 
 
 def find_openings(
-    symbols: Sequence[Symbol], ink: Geometry, solid: Geometry, narrowest: float
+    symbols: Sequence[OpeningSymbol], linework: Geometry, solid: Geometry, narrowest: float
 ) -> Openings:
-    walls, strokes, found = Walls(ink, solid), Strokes(symbols), Openings()
+    """Classifies the swings, then the other gaps in the walls, and then the remaining symbols."""
+    walls, strokes, found = HostWalls(linework, solid), Strokes(symbols), Openings()
     spans, found.strays = shut_positions(strokes, walls)
     for span in spans:
         rows = strokes.within(span.box(beside=0.5, beyond=0.12))
@@ -54,9 +55,9 @@ def find_openings(
             not strokes.is_door[rows].any()
             and sills_and_leaves(strokes.along(span, rows), span)[0] > 2
         ):
-            found.glaze(span)  # a casement
+            found.add_window(span)  # a casement
         elif walls.is_cupboard(span, narrowest):
-            found.windows.append(span.box(PEN, PEN))
+            found.windows.append(span.box(HALF_STROKE, HALF_STROKE))
             found.cupboards.append(span.middle)
         else:
             found.doors += walls.doors_at(span, "hinged")
@@ -67,15 +68,15 @@ def find_openings(
         in_line = [span for span in near if parallel(span, gap.span)]
         if any(is_same_opening(span, gap.span) for span in in_line):
             continue
-        if not _fill(gap.span, strokes, found, beside_a_door=bool(in_line)):
+        if not _classify_gap(gap.span, strokes, found, beside_a_door=bool(in_line)):
             found.bare.append(gap)
     for group in strokes.unused_groups():
-        _place(group, strokes, walls, found)
+        _classify_group(group, strokes, walls, found)
     return found
 
 
-def _fill(span: Span, strokes: Strokes, found: Openings, beside_a_door: bool) -> bool:
-    """Makes a door or a window of a gap, if one is drawn in it."""
+def _classify_gap(span: Span, strokes: Strokes, found: Openings, beside_a_door: bool) -> bool:
+    """Adds a door or a window if one is drawn in a gap, and returns whether one is."""
     rows = strokes.touching(span.box(beside=0.12, beyond=-0.05))
     runs = strokes.along(span, rows)
     if covered(runs, span) < 0.35 or span.length < 0.3:
@@ -88,13 +89,13 @@ def _fill(span: Span, strokes: Strokes, found: Openings, beside_a_door: bool) ->
     else:
         is_door = sills < 2 and len(leaves) > 0
     if beside_a_door or not is_door or not NARROWEST_DOOR <= span.length <= WIDEST_DOOR:
-        found.glaze(span)
+        found.add_window(span)
     elif _slide_past(leaves, span):
         quarter = span.length / 4
-        found.doors.append(Door(span.part(quarter, 3 * quarter), "sliding"))
-        found.windows += [span.part(u, u + quarter).box(PEN) for u in (0, 3 * quarter)]
+        found.doors.append(DrawnDoor(span.part(quarter, 3 * quarter), "sliding"))
+        found.windows += [span.part(u, u + quarter).box(HALF_STROKE) for u in (0, 3 * quarter)]
     else:
-        found.doors.append(Door(span, "other"))
+        found.doors.append(DrawnDoor(span, "other"))
     return True
 
 
@@ -106,14 +107,14 @@ def _slide_past(leaves: np.ndarray, span: Span) -> bool:
     return inside and np.ptp(leaves[:, 2]) > (0.015 if covered(leaves, span) > 0.8 else 0.06)
 
 
-def _place(group: np.ndarray, strokes: Strokes, walls: Walls, found: Openings) -> None:
-    """A symbol with no swing that fills no gap between walls' ends."""
+def _classify_group(group: np.ndarray, strokes: Strokes, walls: HostWalls, found: Openings) -> None:
+    """Adds a door or a window for a symbol that has no swing and fills no gap between walls."""
     lines: list[LineString] = list(strokes.lines[group])
     if not strokes.is_door[group].any():
-        found.windows.append(inked(lines))
+        found.windows.append(stroked(lines))
         return
     drawn = shapely.multilinestrings(lines)
-    span = _course(drawn)
+    span = _long_axis(drawn)
     if not NARROWEST_DOOR <= span.length <= WIDEST_DOOR:
         return
     thin, ends = span.depth < 0.6, [walls.near(span.start), walls.near(span.end)]
@@ -121,7 +122,7 @@ def _place(group: np.ndarray, strokes: Strokes, walls: Walls, found: Openings) -
     stands_open = not (thin and all(ends) and walls.clear_share(span) > 0.3)
     if stands_open and (gap := _gap_of_leaf(drawn, found.bare)):
         found.bare = [each for each in found.bare if each is not gap]
-        found.doors.append(Door(gap.span, "hinged"))
+        found.doors.append(DrawnDoor(gap.span, "hinged"))
     elif thin and any(ends):
         found.doors += walls.doors_at(span, "other")
     else:
@@ -129,7 +130,7 @@ def _place(group: np.ndarray, strokes: Strokes, walls: Walls, found: Openings) -
 
 
 def _gap_of_leaf(drawn: Geometry, gaps: Sequence[Gap]) -> Gap | None:
-    """The gap at whose jamb something of its own size stands open."""
+    """The gap in which a leaf with no swing belongs: one of its size, at whose jamb it stands."""
     for gap in (gap for gap in gaps if gap.facing):
         span = gap.span
         along, across = np.ptp(span.local(shapely.get_coordinates(drawn)), axis=0)
@@ -140,8 +141,8 @@ def _gap_of_leaf(drawn: Geometry, gaps: Sequence[Gap]) -> Gap | None:
     return None
 
 
-def _course(drawn: Geometry) -> Span:
-    """The long axis of the smallest rectangle round something."""
+def _long_axis(drawn: Geometry) -> Span:
+    """The long axis of the smallest rectangle round a shape."""
     corners = shapely.get_coordinates(shapely.oriented_envelope(drawn.buffer(1e-4, quad_segs=1)))
     if np.hypot(*(corners[1] - corners[0])) < np.hypot(*(corners[2] - corners[1])):
         corners = corners[1:]

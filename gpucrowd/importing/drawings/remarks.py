@@ -1,4 +1,4 @@
-"""The guesses and doubts that are gathered while a drawing is read."""
+"""The guesses and the warnings that are gathered while a drawing is imported."""
 
 from dataclasses import dataclass, field
 
@@ -14,16 +14,16 @@ LEVEL = "ground"  # a drawing is one storey
 class Remarks:
     where: Where
     guesses: list[Guess] = field(default_factory=list)
-    doubts: list[Doubt] = field(default_factory=list)
+    warnings: list[Doubt] = field(default_factory=list)
 
     def guess(self, text: str, option: str, *places: Point) -> None:
         near = f", {self.where.near(*places)}" if places else ""
         self.guesses.append(Guess(text + near, option))
 
-    def doubt(self, kind: DoubtKind, text: str, point: Point) -> None:
-        self.doubts.append(Doubt(kind, text, LEVEL, point))
+    def warn(self, kind: DoubtKind, text: str, point: Point) -> None:
+        self.warnings.append(Doubt(kind, text, LEVEL, point))
 
 
-def typed(point: Point) -> str:
-    """A position as an option takes it."""
+def as_argument(point: Point) -> str:
+    """A position in the form that `--open` and `--shut` take."""
     return f"{point.x:.2f},{point.y:.2f}"

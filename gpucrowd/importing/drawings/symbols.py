@@ -1,4 +1,4 @@
-"""What is drawn for doors and windows, as swings and straight strokes."""
+"""Splits the symbols of doors and windows into swings and straight strokes, and searches them."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -12,11 +12,11 @@ from shapely import Geometry, LineString
 from gpucrowd.importing.drawings.walls import Span
 from gpucrowd.scene import areas
 from gpucrowd.scene.boundary import segments
-from gpucrowd.scene.swings import Swing, arcs_in
+from gpucrowd.scene.cad.swings import Swing, arcs_in
 
 
 @dataclass(frozen=True)
-class Symbol:
+class OpeningSymbol:
     """Something that is drawn for a door, or for what may be a door or a window."""
 
     shape: Geometry
@@ -26,14 +26,18 @@ class Symbol:
 
 
 def swings_in(line: LineString) -> list[Swing]:
-    """The arcs of a leaf's size, from the narrow leaf of a double door up."""
+    """The arcs in a line whose radius suits a leaf, down to the narrow leaf of a double door."""
     return [arc for arc in arcs_in(line) if 0.25 <= arc.radius <= 2]
 
 
 class Strokes:
-    """The symbols' swings and straight pieces. Pieces that touch, or share a block, are a group."""
+    """The swings and the straight strokes of all symbols.
 
-    def __init__(self, symbols: Sequence[Symbol]) -> None:
+    Methods take and return strokes as row numbers. A stroke is *used* once an opening accounts for
+    it. Strokes that touch, or that share a block, form a group.
+    """
+
+    def __init__(self, symbols: Sequence[OpeningSymbol]) -> None:
         self.swings: list[Swing] = []
         parts, owners = [np.empty((0, 2, 2))], []
         for symbol in symbols:
@@ -52,11 +56,11 @@ class Strokes:
             (k, first.setdefault(o.block, k)) for k, o in enumerate(owners) if o.block is not None
         ]
         pairs = [self._tree.query(self.lines, "dwithin", 0.02), np.reshape(blocks, (-1, 2)).T]
-        self._group = areas.groups(len(owners), np.hstack(pairs).T)
+        self._group = areas.connected_components(len(owners), np.hstack(pairs).T)
         self.swings += self._triangles()
 
     def _triangles(self) -> Iterator[Swing]:
-        """Some draw a swing as a straight line from the open leaf's edge to the jamb."""
+        """Finds the swings that are drawn as a straight line from the open leaf to the jamb."""
         length = shapely.length(self.lines)
         leaves, chords = self._tree.query(self.lines, "dwithin", 0.02)
         fit = (np.abs(length[chords] / length[leaves] - 2**0.5) < 0.08) & (length[leaves] > 0.5)
@@ -68,9 +72,11 @@ class Strokes:
                     yield Swing(hinge, np.array([edge, jamb]), radius, 90)
 
     def within(self, area: Geometry) -> np.ndarray:
+        """The strokes that lie wholly in an area, whether they are used or not."""
         return self._tree.query(area, "covers")
 
     def touching(self, area: Geometry) -> np.ndarray:
+        """The unused strokes that touch an area."""
         rows = self._tree.query(area, "intersects")
         return rows[self._free[rows]]
 
@@ -82,20 +88,23 @@ class Strokes:
             yield np.flatnonzero(self._group == group)
 
     def along(self, span: Span, rows: np.ndarray) -> np.ndarray:
-        """Those of some pieces that are parallel to a span, each as (from, to, offset)."""
+        """The strokes among `rows` that are parallel to a span, each as (from, to, offset)."""
         u, v = span.local(self.ends[rows]).transpose(2, 0, 1)
         runs = np.abs(v[:, 1] - v[:, 0]) < 0.1 * np.abs(u[:, 1] - u[:, 0])
         return np.column_stack([np.sort(u, axis=1), v.mean(axis=1)])[runs]
 
 
 def covered(runs: np.ndarray, span: Span) -> float:
-    """The share of a span's length that has one of some parallel pieces beside it."""
+    """The share of a span's length that lies beside `runs`, which come from `Strokes.along`."""
     probes = np.linspace(0, span.length, 101)[:, None]
     return float(((runs[:, 0] <= probes) & (probes <= runs[:, 1])).any(axis=1).mean())
 
 
 def sills_and_leaves(runs: np.ndarray, span: Span) -> tuple[int, np.ndarray]:
-    """How many lines run from jamb to jamb, and the pieces of those that run about half way."""
+    """Returns how many lines run from jamb to jamb, and the runs that go about half way.
+
+    The former are a window's sills and glass, and the latter are the leaves of a sliding door.
+    """
     offsets = runs[:, 2].round(2)
     shares = {v: covered(runs[offsets == v], span) for v in set(offsets)}
     is_leaf = np.array([0.3 < shares[v] < 0.7 for v in offsets], bool)

@@ -1,4 +1,7 @@
-"""Walls as solid bodies, however they were drawn, and the gaps in them."""
+"""Makes walls solid, however they were drawn, and finds their ends and the gaps in them.
+
+A wall's *course* is the line along its middle, and its *faces* are its two sides.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -8,11 +11,11 @@ import shapely
 from shapely import Geometry, LineString, Point, Polygon
 
 from gpucrowd.scene import areas
-from gpucrowd.scene.boundary import segments
+from gpucrowd.scene.boundary import axes_of, segments
 
-PEN = 0.003  # m; half the width that a line is given, so that it has two sides
-THICKEST = 0.65  # m; two faces that end side by side, no further apart, are one wall
-THICKEST_CLOSED = 0.85  # m; the same for faces that close
+HALF_STROKE = 0.003  # m; half the width that a line is given, so that it has two sides
+THICKEST_OPEN_WALL = 0.65  # m; two faces that end side by side within this are one wall
+THICKEST_CLOSED_WALL = 0.85  # m; a closed space that is narrower is a wall's inside
 LONGEST_GAP = 12.0  # m
 
 
@@ -31,8 +34,7 @@ class Span:
     @property
     def axes(self) -> np.ndarray:
         """The unit vectors along it and to its left."""
-        x, y = (self.end - self.start) / self.length
-        return np.array([[x, y], [-y, x]])
+        return axes_of(np.array([self.start, self.end]))
 
     @property
     def middle(self) -> Point:
@@ -43,19 +45,21 @@ class Span:
         return LineString([self.start, self.end])
 
     def local(self, points: np.ndarray) -> np.ndarray:
-        """How far along it, and how far to its left, some points lie."""
+        """Converts points to (distance along the span, distance to its left)."""
         return (points - self.start) @ self.axes.T
 
     def part(self, low: float, high: float, left: float = 0) -> "Span":
+        """The span from `low` to `high` along this one, shifted to its left by `left`."""
         start, end = self.start + np.array([[low, left], [high, left]]) @ self.axes
         return Span(start, end, self.depth)
 
     def box(self, beside: float = 0, beyond: float = 0) -> Polygon:
-        """Its rectangle, with margins."""
+        """The span's rectangle, enlarged by `beside` at its sides and by `beyond` at its ends."""
         half = self.depth / 2 + beside
         return self.strip(-half, half, beyond)
 
     def strip(self, right: float, left: float, beyond: float = 0) -> Polygon:
+        """The rectangle between two offsets to the span's left, lengthened by `beyond`."""
         low, high = -beyond, self.length + beyond
         corners = np.array([[low, right], [high, right], [high, left], [low, left]])
         return Polygon(self.start + corners @ self.axes)
@@ -64,7 +68,7 @@ class Span:
 @dataclass(frozen=True)
 class Gap:
     span: Span
-    facing: bool  # whether the wall goes on beyond it, or else meets another across its course
+    facing: bool  # whether it ends at a facing jamb, and not at a wall across its course
 
 
 def grow(shape: Geometry, distance: float) -> Geometry:
@@ -75,20 +79,20 @@ def grow(shape: Geometry, distance: float) -> Geometry:
     return areas.valid(grown)
 
 
-def inked(shapes: Sequence[Geometry]) -> Geometry:
-    """Lines and areas as one area."""
+def stroked(shapes: Sequence[Geometry]) -> Geometry:
+    """Unites lines and areas into one area, in which each line is a hairline wide."""
     pieces = shapely.linestrings(segments(areas.lines(shapes)))
-    strokes = shapely.buffer(pieces, PEN, cap_style="square")
+    strokes = shapely.buffer(pieces, HALF_STROKE, cap_style="square")
     return areas.unite([*strokes, *areas.polygons(shapes)])
 
 
-def spaces_between(ink: Geometry, narrowest: float) -> list[Polygon]:
-    """The spaces that are at least this wide, the outside first.
+def spaces_between(linework: Geometry, narrowest: float) -> list[Polygon]:
+    """The spaces in some linework that are at least `narrowest` wide, with the outside first.
 
     What is narrower belongs to the walls: the room between two faces, and slips of drawing.
     """
-    sheet = grow(ink.envelope, LONGEST_GAP)
-    free = areas.polygons(areas.subtract(sheet, [ink]))
+    sheet = grow(linework.envelope, LONGEST_GAP)
+    free = areas.polygons(areas.subtract(sheet, [linework]))
     cores = [(part, core) for part in free for core in areas.polygons(grow(part, -narrowest / 2))]
     grown = (
         _largest(areas.overlap(grow(core, narrowest / 2 + 1e-4), part)) for part, core in cores
@@ -101,21 +105,21 @@ def _largest(shape: Geometry) -> Polygon:
     return max(areas.polygons(shape), key=lambda part: part.area, default=Polygon())
 
 
-def bodies(ink: Geometry, narrowest: float) -> Geometry:
-    """All that is not such a space. A long, closed one between two faces is a thick wall."""
-    if ink.is_empty:
-        return ink
+def wall_solids(linework: Geometry, narrowest: float) -> Geometry:
+    """The linework with its narrow spaces filled, and the long, closed spaces in thick walls."""
+    if linework.is_empty:
+        return linework
     spaces = [
         space
-        for space in spaces_between(ink, narrowest)
-        if space.area < 1.2 or not grow(space, -THICKEST_CLOSED / 2).is_empty
+        for space in spaces_between(linework, narrowest)
+        if space.area < 1.2 or not grow(space, -THICKEST_CLOSED_WALL / 2).is_empty
     ]
-    rest = areas.subtract(grow(ink.envelope, 1), spaces)
+    rest = areas.subtract(grow(linework.envelope, 1), spaces)
     return areas.valid(shapely.simplify(rest, 1e-3))
 
 
 def end_caps(shapes: Sequence[Geometry]) -> list[LineString]:
-    """A line across each end of a two-faced wall that was left open."""
+    """Returns a line across each end of a two-faced wall that the drawing leaves open."""
     pieces = segments(areas.lines(shapes))
     pieces = pieces[np.hypot(*(pieces[:, 1] - pieces[:, 0]).T) > 0.05]
     both_ways = np.concatenate([pieces, pieces[:, ::-1]])
@@ -126,7 +130,7 @@ def end_caps(shapes: Sequence[Geometry]) -> list[LineString]:
     across = np.abs((heading[tip] * heading[piece]).sum(axis=1)) < 0.999
     goes_on = shapely.dwithin(shapely.get_point(ahead[tip], 1), drawn.geometries[piece], 0.006)
     loose = np.setdiff1d(np.arange(len(tips)), tip[across | goes_on])
-    i, j = loose[shapely.STRtree(tips[loose]).query(tips[loose], "dwithin", THICKEST)]
+    i, j = loose[shapely.STRtree(tips[loose]).query(tips[loose], "dwithin", THICKEST_OPEN_WALL)]
     step = both_ways[j, 1] - both_ways[i, 1]
     abreast = ((heading[i] * heading[j]).sum(axis=1) > 0.99) & (np.hypot(*step.T) > 0.02)
     abreast &= (i < j) & (np.abs((step * heading[i]).sum(axis=1)) < 0.06)
@@ -138,8 +142,8 @@ def _unit(vectors: np.ndarray) -> np.ndarray:
 
 
 def wall_ends(solid: Geometry) -> Iterator[Span]:
-    """Each wall's end, as a metre of the wall's course beyond it."""
-    outlines = shapely.orient_polygons(areas.polygons(shapely.simplify(solid, PEN / 2)))
+    """Yields each end of a wall, as a span that goes on from it for a metre along its course."""
+    outlines = shapely.orient_polygons(areas.polygons(shapely.simplify(solid, HALF_STROKE / 2)))
     for ring in shapely.get_rings(outlines):  # the wall lies to the left of each
         points = shapely.get_coordinates(ring)
         steps = np.diff(points, axis=0)
@@ -163,7 +167,7 @@ def _cross(a: np.ndarray, b: np.ndarray) -> float:
 
 
 class Faces:
-    """The faces of some walls, and how far one gets before meeting one."""
+    """Casts rays against the faces of some walls."""
 
     def __init__(self, solid: Geometry) -> None:
         self._solid = solid
@@ -173,7 +177,7 @@ class Faces:
         )
 
     def ahead(self, course: Span) -> float:
-        """inf if none is within the longest gap."""
+        """The distance along a course to the first face, or inf if that is beyond LONGEST_GAP."""
         if self._solid.intersects(Point(course.part(0, 0.02).end)):
             return 0.0
         beam = course.part(0.02, LONGEST_GAP).box(beside=0.01 if course.depth < 0.03 else -0.01)
@@ -184,12 +188,12 @@ class Faces:
 
 
 def gaps_in(solid: Geometry) -> list[Gap]:
-    """From each wall's end, straight on to the next wall. The shortest come first."""
+    """The gaps from each wall's end straight on to the next wall, with the shortest first."""
     ends, faces = list(wall_ends(solid)), Faces(solid)
     tips = shapely.STRtree([Point(end.start) for end in ends])
     gaps: list[Gap] = []
     for end in ends:
-        # A sloppy hand may have set the wall beyond a little off the course of this one.
+        # The wall beyond the gap may be drawn a little off the course of this one.
         course = end.part(0.02, LONGEST_GAP).box(beside=0.06)
         near = [ends[k] for k in tips.query(course, "intersects")]
         facing = [each for each in near if each.axes[0] @ end.axes[0] < -0.97]
@@ -208,12 +212,12 @@ def parallel(a: Span, b: Span) -> bool:
 
 
 def is_same_opening(door: Span, gap: Span) -> bool:
-    """A door may hang at one face of its wall, and leave the other face open."""
-    return parallel(door, gap) and door.box(beside=THICKEST_CLOSED).intersects(gap.middle)
+    """Whether a gap is a door's own. A door may hang at one face, and leave the other open."""
+    return parallel(door, gap) and door.box(beside=THICKEST_CLOSED_WALL).intersects(gap.middle)
 
 
 def single_lines(lines: Sequence[LineString], solid: Geometry) -> list[LineString]:
     """The lines that are a whole wall, and not a face of one."""
-    thick = grow(grow(solid, -4 * PEN), 8 * PEN)
+    thick = grow(grow(solid, -4 * HALF_STROKE), 8 * HALF_STROKE)
     pieces = shapely.multilinestrings(shapely.linestrings(segments(lines)))
     return [line for line in areas.lines(pieces - thick) if line.length > 0.05]

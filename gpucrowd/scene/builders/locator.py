@@ -14,8 +14,11 @@ from gpucrowd.scene.shapes import ShapeReader
 from gpucrowd.scene.spec import Shape
 
 
-class Places:
-    """`floors` are the levels and flights. Nothing can be put in one of the `lifts`."""
+class Locator:
+    """Locates tables on `floors`, which are the levels and flights.
+
+    `lifts` are the names of the lifts, in which nothing can be put.
+    """
 
     def __init__(
         self, floors: Sequence[Floor], shapes: ShapeReader, lifts: Collection[str]
@@ -27,6 +30,7 @@ class Places:
         self._drawn: dict[tuple[str, Role], tuple[MultiPolygon, Geometry]] = {}
 
     def floor(self, name: str | None, where: Where, flights: bool = True) -> int:
+        """The index of the floor with this name. A plan of one level needs no name."""
         if name is None:
             if len(self.levels) > 1:
                 example = quoted(self.levels[0].name)
@@ -58,19 +62,20 @@ class Places:
         return line
 
     def area(self, shape: Shape, role: Role, floor: int, where: Where) -> MultiPolygon:
-        """A shape's area on a floor. One that many crowds share is read only once."""
+        """Reads a shape's area and clips it to a floor. A shape that crowds share is read once."""
         key, notices = (repr(shape), role), len(where.notices)
         if (drawn := self._drawn.get(key)) is None:
             parts = self.shapes.local(shape, role, where)
             drawn = areas.unite(areas.areas_only(parts, where)), parts[0]
-            if len(where.notices) == notices:  # or else each place gets its own
+            # A shape that gave a notice is read again, so that each of its tables gets the notice.
+            if len(where.notices) == notices:
                 self._drawn[key] = drawn
         return self.clipped(*drawn, floor, where)
 
     def clipped(
         self, drawn: MultiPolygon, first: Geometry, floor: int, where: Where
     ) -> MultiPolygon:
-        """`first` is the part that an error points to."""
+        """Clips an area to a floor. If nothing is left, the error gives the position of `first`."""
         area = areas.overlap(drawn, self.floors[floor].area)
         if area.is_empty:
             raise where.error(outside(first, self.floors[floor].area, where))

@@ -1,4 +1,4 @@
-"""Obstacles from a CAD drawing's layers: what is solid, what is a thin wall and what is a door."""
+"""Turns the primitives of a scene's obstacle layers into solids and thin walls, without doors."""
 
 import re
 from collections.abc import Sequence
@@ -8,91 +8,106 @@ import numpy as np
 import shapely
 from shapely import Geometry, LineString, Point, Polygon
 
-from gpucrowd.scene import areas, faces
-from gpucrowd.scene.cad import Figure
-from gpucrowd.scene.door_symbols import (
-    LEAF,
+from gpucrowd.scene import areas
+from gpucrowd.scene.cad import wall_faces
+from gpucrowd.scene.cad.door_symbols import (
+    LEAF_WIDTHS,
     WALL_REACH,
-    Symbol,
+    DoorSymbol,
     find_symbols,
     shut_doorways,
     without_doors,
 )
-from gpucrowd.scene.entities import SAG, enclosed
+from gpucrowd.scene.cad.entities import MAX_SAGITTA, enclosed
+from gpucrowd.scene.cad.file import Primitive
+from gpucrowd.scene.cad.outlines import close_outlines, weld_ends
 from gpucrowd.scene.frame import GRID
 from gpucrowd.scene.layers import role_of
 from gpucrowd.scene.messages import Where, counted
-from gpucrowd.scene.outlines import close_outlines, weld_ends
 
 WIDEST_PIER = 3.0  # m; a narrower outline is solid, whatever is drawn within it
 
 
 @cache
-def holds(name: str) -> str | None:
-    """`role_of`, but "things" where every outline is solid, whatever its size."""
+def obstacle_role(name: str) -> str | None:
+    """A name's `role_of`, or "solid" if every outline on it is an obstacle, whatever its size."""
     role = role_of(name)
     if role in ("column", "furniture") or (role == "wall" and "obstacle" in name.casefold()):
-        return "things"
+        return "solid"
     if role == "door" and re.search("gate", name, re.IGNORECASE):  # the barriers of an entrance
-        return "things"
+        return "solid"
     return role
 
 
-def is_door(figure: Figure) -> bool:
-    return "door" in (holds(figure.layer), *(holds(name) for name, _ in figure.blocks))
+def is_door(primitive: Primitive) -> bool:
+    return "door" in (
+        obstacle_role(primitive.layer),
+        *(obstacle_role(name) for name, _ in primitive.blocks),
+    )
 
 
-def read_obstacles(figures: Sequence[Figure], where: Where) -> tuple[list[Geometry], list[Polygon]]:
-    """Areas, and lines for thin walls, in the frame of `where`; and the areas that may be rooms."""
+def read_obstacles(
+    primitives: Sequence[Primitive], where: Where
+) -> tuple[list[Geometry], list[Polygon]]:
+    """Returns the obstacles, and those solids among them that may in truth be rooms.
+
+    An obstacle is an area, or a line for a thin wall. All are local to the frame of `where`.
+    """
     solids: list[Polygon] = []
-    hatches: list[Polygon] = []  # those on layers of walls
-    curves: list[tuple[Figure, LineString]] = []
-    for figure in figures:
-        shape, line = where.frame.local([figure.shape, figure.line])
+    hatches: list[Polygon] = []  # the filled areas on layers of walls
+    curves: list[tuple[Primitive, LineString]] = []
+    for primitive in primitives:
+        shape, line = where.frame.local([primitive.shape, primitive.line])
         if isinstance(shape, LineString):
-            curves.append((figure, shape))
-        elif figure.kind.endswith("POLYLINE") and line is not None:
+            curves.append((primitive, shape))
+        elif primitive.kind.endswith("POLYLINE") and line is not None:
             if shape.area > areas.WALL_THICKNESS * line.length:
                 solids += areas.repair([shape], where)
-                curves.append((figure, line))  # for what it encloses
+                curves.append((primitive, line))  # its centre line may enclose something
             else:
-                curves.append((Figure(figure.layer, "LINE", line, blocks=figure.blocks), line))
+                curves.append(
+                    (Primitive(primitive.layer, "LINE", line, blocks=primitive.blocks), line)
+                )
         else:
             solids += (parts := areas.repair([shape], where))
-            hatches += parts * (holds(figure.layer) == "wall")
+            hatches += parts * (obstacle_role(primitive.layer) == "wall")
     curves, doors = _without_doors(curves, where)
 
-    of_things = [line for figure, line in curves if holds(figure.layer) == "things"]
-    things, spare = close_outlines(of_things, where)
-    curves = [(figure, line) for figure, line in curves if holds(figure.layer) != "things"]
-    loose = [line for figure, line in curves if figure.line is not None]
-    welded = weld_ends([line for figure, line in curves if figure.line is None], where)
+    solid_lines = [line for primitive, line in curves if obstacle_role(primitive.layer) == "solid"]
+    solid_outlines, spare = close_outlines(solid_lines, where)
+    curves = [
+        (primitive, line) for primitive, line in curves if obstacle_role(primitive.layer) != "solid"
+    ]
+    loose = [line for primitive, line in curves if primitive.line is not None]
+    welded = weld_ends([line for primitive, line in curves if primitive.line is None], where)
     loose += [line for line in welded if not areas.is_outline(line)]
     outlines = areas.repair(
         [Polygon(line.coords) for line in welded if areas.is_outline(line)], where
     )
     loose += _retraced(welded)
-    if any(holds(figure.layer) == "wall" for figure, _ in curves):
+    if any(obstacle_role(primitive.layer) == "wall" for primitive, _ in curves):
         outlines, rings = _outlines_and_faces(outlines, [*spare, *loose], where)
         loose += rings
         suspects = hatches
     else:
-        suspects = hatches + _round_others(outlines, loose)
+        suspects = hatches + _enclosing_other_lines(outlines, loose)
         lone, loose = _lone_rings(loose, outlines, doors)
         _note_filled(lone, where)
         outlines += lone
-    solids += [*things, *outlines]
-    spare += [LineString(each.exterior.coords) for each in things if faces.is_sliver(each)]
-    solids = [each for each in solids if not faces.is_sliver(each)]
+    solids += [*solid_outlines, *outlines]
+    spare += [
+        LineString(each.exterior.coords) for each in solid_outlines if wall_faces.is_sliver(each)
+    ]
+    solids = [each for each in solids if not wall_faces.is_sliver(each)]
 
-    bodies, lines, rooms = faces.bodies([*spare, *_retraced(of_things), *loose])
+    bodies, lines, rooms = wall_faces.bodies([*spare, *_retraced(solid_lines), *loose])
     if rooms:
         where.note(
             f"left {counted(len(rooms), 'room')} within loose lines unfilled, "
             f"{where.near(*rooms)}; draw what is solid as a closed polyline or a hatch"
         )
     obstacles = [*solids, *bodies, *_not_within(lines, solids)]
-    if shut := shut_doorways(doors, [each.boundary if each.area else each for each in obstacles]):
+    if shut := shut_doorways(doors, areas.edges(obstacles)):
         where.warn("door", f"a line across the doorway shuts {counted(len(shut), 'door')}", *shut)
     return obstacles, [each for each in suspects if _is_wider_than_a_pier(each)]
 
@@ -102,35 +117,38 @@ def _is_wider_than_a_pier(area: Polygon) -> bool:
 
 
 def _retraced(curves: Sequence[LineString]) -> list[LineString]:
-    """The stretches of closed lines that go out and back the same way, and so enclose nothing."""
+    """The parts of closed lines that go out and back the same way, and so enclose nothing."""
     found = []
     for curve in curves:
         if areas.is_outline(curve) and (
             not curve.is_simple or shapely.minimum_clearance(curve) < 500 * GRID
         ):
             core = enclosed(shapely.get_coordinates(curve)).buffer(-250 * GRID)
-            if (rest := curve - core.buffer(SAG)).length > 2 * areas.SNAP:
+            if (rest := curve - core.buffer(MAX_SAGITTA)).length > 2 * areas.SNAP:
                 found += areas.lines(rest)
     return found
 
 
-def _round_others(outlines: Sequence[Polygon], loose: Sequence[LineString]) -> list[Polygon]:
+def _enclosing_other_lines(
+    outlines: Sequence[Polygon], loose: Sequence[LineString]
+) -> list[Polygon]:
     """The room-sized outlines within which other lines are drawn."""
     tree = shapely.STRtree([*loose, *(outline.exterior for outline in outlines)])
     return [
         outline
         for outline in outlines
         if _is_wider_than_a_pier(outline)
-        and len(tree.query(outline.buffer(-faces.THICKEST_BODY), "intersects"))
+        and len(tree.query(outline.buffer(-wall_faces.THICKEST_BODY), "intersects"))
     ]
 
 
 def _lone_rings(
-    loose: list[LineString], outlines: Sequence[Polygon], doors: Sequence[Symbol]
+    loose: list[LineString], outlines: Sequence[Polygon], doors: Sequence[DoorSymbol]
 ) -> tuple[list[Polygon], list[LineString]]:
-    """Loose lines round a stage, say, which nothing else touches or lies in; and the other lines.
+    """Finds rings of loose lines that nothing else touches or lies in, such as round a stage.
 
-    A room has a door, or walls that lead on to other rooms.
+    Returns the areas of those rings, which are solid, and the other lines. A room is no such ring,
+    as it has a door or walls that lead on to other rooms.
     """
     rings, rest = [], []
     drawn = shapely.STRtree([*loose, *outlines, *(door.swing.sector for door in doors)])
@@ -138,7 +156,9 @@ def _lone_rings(
         ring = shapely.line_merge(shapely.union_all(group, grid_size=GRID))
         if isinstance(ring, LineString) and ring.is_ring:
             area = Polygon(ring.coords)
-            if faces.is_roomy(area) and len(drawn.query(area, "dwithin", SAG)) == len(group):
+            if wall_faces.is_roomy(area) and len(drawn.query(area, "dwithin", MAX_SAGITTA)) == len(
+                group
+            ):
                 rings.append(area)
                 continue
         rest += group
@@ -146,21 +166,24 @@ def _lone_rings(
 
 
 def _without_doors(
-    curves: list[tuple[Figure, LineString]], where: Where
-) -> tuple[list[tuple[Figure, LineString]], list[Symbol]]:
-    """People open doors. A closed outline may be a real obstacle, so it stays unless it swings."""
+    curves: list[tuple[Primitive, LineString]], where: Where
+) -> tuple[list[tuple[Primitive, LineString]], list[DoorSymbol]]:
+    """Removes the doors from curves, since people open them. Returns the rest, and the doors.
 
-    def is_thing(figure: Figure, line: LineString) -> bool:
-        return line.is_closed and holds(figure.layer) == "things"
+    A closed outline may be a real obstacle, so it stays unless it is a door's swing.
+    """
 
-    kept = [each for each in curves if is_thing(*each)]
-    others = [each for each in curves if not is_thing(*each)]
+    def is_solid(primitive: Primitive, line: LineString) -> bool:
+        return line.is_closed and obstacle_role(primitive.layer) == "solid"
+
+    kept = [each for each in curves if is_solid(*each)]
+    others = [each for each in curves if not is_solid(*each)]
     if sectors := _free_sectors(others):
         cause = f"took {counted(len(sectors), 'outline')} shaped like a door's swing for solid"
         where.warn("door", f"{cause}, as it hangs on no wall", *(others[k][1] for k in sectors))
         kept += [others[k] for k in sectors]
         others = [each for k, each in enumerate(others) if k not in sectors]
-    named = [is_door(figure) for figure, _ in others]
+    named = [is_door(primitive) for primitive, _ in others]
     rests, doors = without_doors([line for _, line in others], named)
     if doors:
         swept = [door.swing.sector for door in doors]
@@ -168,17 +191,17 @@ def _without_doors(
     swings = shapely.STRtree([door.swing.sector for door in doors])
     doorways = shapely.STRtree([each for door in doors for each in door.doorways])
     left_out, shutting = [], []
-    for (figure, _), rest, of_door in zip(others, rests, named, strict=True):
+    for (primitive, _), rest, of_door in zip(others, rests, named, strict=True):
         for line in rest:
-            is_long = 2 * shapely.minimum_bounding_radius(line) > LEAF[0]
-            of_opening = of_door or holds(figure.layer) == "opening"
+            is_long = areas.diameter(line) > LEAF_WIDTHS[0]
+            of_opening = of_door or obstacle_role(primitive.layer) == "opening"
             if is_long and of_opening and len(doorways.query(line, "covered_by")):
                 continue  # a threshold
-            if of_door and not line.is_closed and figure.line is None:
+            if of_door and not line.is_closed and primitive.line is None:
                 if is_long and not len(swings.query(line.centroid, "dwithin", areas.SNAP)):
                     left_out.append(line)
                 continue
-            kept.append((figure, line))
+            kept.append((primitive, line))
             if is_long and of_opening:
                 shutting.append(line)
     if left_out:
@@ -190,18 +213,18 @@ def _without_doors(
     return kept, doors
 
 
-def _free_sectors(curves: Sequence[tuple[Figure, LineString]]) -> list[int]:
-    """Closed quarter circles by whose centre nothing is drawn, such as a desk in a corner."""
+def _free_sectors(curves: Sequence[tuple[Primitive, LineString]]) -> list[int]:
+    """The indices of closed quarter circles with no wall at their centre, such as corner desks."""
     tree = shapely.STRtree([line for _, line in curves])
     return [
         k
-        for k, (figure, line) in enumerate(curves)
+        for k, (primitive, line) in enumerate(curves)
         if line.is_closed
-        and not (is_door(figure) or holds(figure.layer) == "opening")
+        and not (is_door(primitive) or obstacle_role(primitive.layer) == "opening")
         and any(
             len(tree.query(Point(door.swing.hinge), "dwithin", WALL_REACH)) == 1
             for door in find_symbols([line])
-            if all(door.leaves) and LEAF[0] <= door.swing.radius <= LEAF[1]
+            if all(door.leaves) and LEAF_WIDTHS[0] <= door.swing.radius <= LEAF_WIDTHS[1]
         )
     ]
 
@@ -209,13 +232,16 @@ def _free_sectors(curves: Sequence[tuple[Figure, LineString]]) -> list[int]:
 def _outlines_and_faces(
     outlines: list[Polygon], loose: list[LineString], where: Where
 ) -> tuple[list[Polygon], list[LineString]]:
-    """A room-sized outline round other walls is the face of a wall, and so are those within it."""
-    roomy = [k for k, outline in enumerate(outlines) if faces.is_roomy(outline)]
+    """Splits outlines into those that are solid, and rings that are only faces of walls.
+
+    A room-sized outline round other walls is a face, and so are the room-sized ones within it.
+    """
+    roomy = [k for k, outline in enumerate(outlines) if wall_faces.is_roomy(outline)]
     drawn = shapely.STRtree([*outlines, *loose])
     rings: set[int] = set()
     for k in roomy:
         inner = outlines[k].buffer(-areas.WALL_THICKNESS)
-        within = drawn.query(outlines[k].buffer(SAG), "covers")
+        within = drawn.query(outlines[k].buffer(MAX_SAGITTA), "covers")
         within = within[shapely.intersects(inner, drawn.geometries[within])]
         others = shapely.area(drawn.geometries[within]) < 0.999 * outlines[k].area  # no copies
         if others.any() and _is_wider_than_a_pier(outlines[k]):
@@ -233,13 +259,13 @@ def _note_filled(outlines: Sequence[Polygon], where: Where) -> None:
 
 
 def _not_within(lines: Sequence[LineString], solids: Sequence[Polygon]) -> list[LineString]:
-    """Without those that only outline a hatch, or cross a column, and would make it larger.
+    """Drops the lines that only outline a hatch or cross a column, and would enlarge it.
 
-    Those inside a room-sized solid stay, as it may yet prove to be the outline of the floor.
+    Lines inside a room-sized solid stay, as that may yet prove to be the outline of the floor.
     """
     if not lines or not solids:
         return list(lines)
-    hiding = [solid.boundary if faces.is_roomy(solid) else solid for solid in solids]
-    grown = shapely.buffer(hiding, SAG, join_style="mitre")
+    hiding = [solid.boundary if wall_faces.is_roomy(solid) else solid for solid in solids]
+    grown = shapely.buffer(hiding, MAX_SAGITTA, join_style="mitre")
     within = shapely.STRtree(lines).query(grown, "covers")[1]
     return list(np.delete(np.array(lines), within))

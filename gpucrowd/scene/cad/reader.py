@@ -1,4 +1,4 @@
-"""Plans from DXF files: layers, units, blocks and curves, and JuPedSim's marks."""
+"""Reads a scene's shapes from the layers of a DXF file, including the layers of JuPedSim."""
 
 import re
 from collections import Counter
@@ -10,23 +10,23 @@ from shapely import Geometry, LineString, Point, Polygon
 
 from gpucrowd.errors import InputError
 from gpucrowd.limits import MAX_EXTENT
-from gpucrowd.scene import areas, floor_layers
+from gpucrowd.scene import areas
 from gpucrowd.scene.boundary import segments
-from gpucrowd.scene.cad import CadFile, Figure
-from gpucrowd.scene.clues import clue_in
-from gpucrowd.scene.drawing import Drawing, LeftOut, Role, Start
-from gpucrowd.scene.entities import NOTES
+from gpucrowd.scene.cad import floor_checks
+from gpucrowd.scene.cad.entities import ANNOTATIONS
+from gpucrowd.scene.cad.file import CadFile, Primitive
+from gpucrowd.scene.cad.obstacles import obstacle_role, read_obstacles
+from gpucrowd.scene.cad.outlines import close_outlines, nest, note_merged
+from gpucrowd.scene.cad.reference_lengths import reference_in
+from gpucrowd.scene.drawing import Drawing, Role, Start, SuspectShapes
 from gpucrowd.scene.frame import Frame
-from gpucrowd.scene.layers import is_annotation, role_of
-from gpucrowd.scene.messages import Where, counted, listed, plain, quoted, unknown
-from gpucrowd.scene.outlines import close_outlines, nest, note_merged
+from gpucrowd.scene.layers import SHORTEST_WALL, is_annotation, role_of
+from gpucrowd.scene.messages import Where, counted, listed, quoted, unknown
 from gpucrowd.scene.spec import METRES_PER_UNIT, ShapeFile
-from gpucrowd.scene.units import TOO_SMALL, Clue, judge, judge_floor, size_of
-from gpucrowd.scene.walls import holds, read_obstacles
+from gpucrowd.scene.units import TOO_SMALL, ReferenceLength, check_floor_size, report_size, size_of
 
-MOST_CLUES = 20_000  # entities that are read only to test the unit, or to look for walls
-SHORTEST_WALL = 1.5  # m, on a layer whose name says nothing; a door's leaf is no longer
-# These are skipped only if they have no length, and then nothing is lost.
+MAX_PROBED_ENTITIES = 20_000  # read only to test the unit, or to look for walls
+# Entities of these types are skipped only if they have no length, and then nothing is lost.
 _PLAIN_CURVES = {"LINE", "LWPOLYLINE", "ARC", "CIRCLE"}
 _JUPEDSIM = {
     "walkable": "walkablearea",
@@ -37,25 +37,27 @@ _JUPEDSIM = {
 
 
 class DxfFile:
+    """A DXF file that a scene names. It keeps track of the layers that the scene's shapes read."""
+
     def __init__(self, data: bytes, where: Where) -> None:
         self._file = CadFile(data, where)
         self._layers = self._file.layers
         self._used: set[str] = set()  # the layers that any shape of the scene has read
-        self._clues: dict[float, Clue | None] = {}
+        self._references: dict[float, ReferenceLength | None] = {}
         self._skipped: dict[tuple[str, float], list[Geometry]] = {}
         self._harmless: set[str] = set()  # the layers that the scene says hold no walls
         self._long_lines: dict[tuple[str, float], list[Geometry]] = {}
 
     def drawing(self, shape: ShapeFile, role: Role, where: Where) -> Drawing:
-        scale, settled = self._scale(shape, where)
+        scale, unit_source = self._scale(shape, where)
         marked = self._jupedsim(_JUPEDSIM.get(role, ""))
         layers = self._chosen(shape.layers, where) or marked or self._only_layer(where)
         self._harmless.update(self._chosen(shape.skip_layers, where))
-        # JuPedSim reads no other layers, so its plans may keep the architect's on them.
+        # JuPedSim reads no other layers, so its plans may keep the architect's drawing on them.
         is_jupedsim = bool(self._jupedsim("walkablearea"))
         unread = partial(self._unread_lines, scale, where)
         if role == "obstacles":
-            parts, filled = self._obstacles(layers, scale, where, settled)
+            parts, filled = self._obstacles(layers, scale, where, unit_source)
             return Drawing(
                 parts,
                 scale=scale,
@@ -65,7 +67,7 @@ class DxfFile:
             )
         if role != "walkable":
             return Drawing(self._shapes(layers, scale, role, where), scale=scale)
-        parts, lines = self._floor(layers, scale, settled, where)
+        parts, lines = self._floor(layers, scale, unit_source, where)
         solid = self._jupedsim("obstacles")
         if shape.obstacle_layers is not None:
             solid = self._chosen(shape.obstacle_layers, where)
@@ -75,7 +77,7 @@ class DxfFile:
         known = {*layers, *solid, *exits, *starts, *texts, *self._harmless}
         if unused := sorted(set(+self._layers) - known):
             where.note(f"skipped {_named(unused)}")
-        labels = self._file.figures([*texts, *starts], scale, where)
+        labels = self._file.primitives([*texts, *starts], scale, where)
         obstacles, filled = self._obstacles(solid, scale, where)
         return Drawing(
             parts,
@@ -86,7 +88,7 @@ class DxfFile:
                 [(each.shape, each.text) for each in labels if isinstance(each.shape, Point)],
                 where,
             ),
-            units=settled,
+            units=unit_source,
             scale=scale,
             left_out=lambda: [lines, *self._unread_walls(scale, where)],
             unread=list if is_jupedsim else unread,
@@ -94,7 +96,7 @@ class DxfFile:
         )
 
     def _scale(self, shape: ShapeFile, where: Where) -> tuple[float, str]:
-        """Metres for each unit of the drawing, and how that was settled."""
+        """The metres for each unit of the drawing, and the words for where that unit came from."""
         if shape.units:
             return METRES_PER_UNIT[shape.units], f"in {shape.units}, as the scene says"
         code = self._file.unit_code
@@ -109,6 +111,7 @@ class DxfFile:
         )
 
     def _jupedsim(self, name: str) -> list[str]:
+        """The layers that have one of JuPedSim's names, with or without the prefix "jps-"."""
         return [layer for layer in self._layers if name and layer.removeprefix("jps-") == name]
 
     def _chosen(self, names: list[str] | None, where: Where) -> list[str]:
@@ -123,7 +126,7 @@ class DxfFile:
             raise where.error("its model space is empty")
         if len(layers) > 1:
             floors = [layer for layer in layers if role_of(layer) == "floor"]
-            walls = any(holds(layer) == "wall" for layer in layers) and not floors
+            walls = any(obstacle_role(layer) == "wall" for layer in layers) and not floors
             raise where.error(
                 f"it has {_named(layers, 30)}; choose among them, as in "
                 f'{{ file = "...", layers = [{quoted(min(floors or layers))}] }}'
@@ -132,18 +135,18 @@ class DxfFile:
             )
         return layers
 
-    def _figures(self, layers: list[str], scale: float, where: Where) -> list[Figure]:
+    def _primitives(self, layers: list[str], scale: float, where: Where) -> list[Primitive]:
         self._used.update(layers)
-        return self._file.figures(layers, scale, where)
+        return self._file.primitives(layers, scale, where)
 
-    def _curves(self, figures: Sequence[Figure], where: Where) -> list[LineString]:
-        """Where an outline is wanted. Hatches give theirs only if there is no line at all."""
+    def _curves(self, primitives: Sequence[Primitive], where: Where) -> list[LineString]:
+        """The curves to make outlines from. Hatches give their edges only if there is no line."""
         curves, skipped = [], []
-        for figure in figures:
-            if isinstance(curve := figure.line or figure.shape, LineString):
+        for primitive in primitives:
+            if isinstance(curve := primitive.line or primitive.shape, LineString):
                 curves.append(curve)
             elif not isinstance(curve, Point):
-                skipped.append(figure)
+                skipped.append(primitive)
         if not curves:
             hatches = areas.polygons([each.shape for each in skipped if each.shape])
             curves = [LineString(ring.coords) for ring in shapely.get_rings(hatches or None)]
@@ -155,7 +158,7 @@ class DxfFile:
     def _shapes(self, layers: list[str], scale: float, role: Role, where: Where) -> list[Geometry]:
         """The outlines on some layers, and their open lines where a line will do."""
         where = where.key(_named(layers))
-        if not (curves := self._curves(self._figures(layers, scale, where), where)):
+        if not (curves := self._curves(self._primitives(layers, scale, where), where)):
             return []
         where = where.within(frame := Frame.around(curves))
         outlines, loose = close_outlines(frame.local(curves), where)
@@ -165,49 +168,52 @@ class DxfFile:
         return list(frame.user(outlines))
 
     def _floor(
-        self, layers: list[str], scale: float, settled: str, top: Where
-    ) -> tuple[list[Geometry], LeftOut]:
-        """The areas on some layers, and what else is drawn there."""
+        self, layers: list[str], scale: float, unit_source: str, top: Where
+    ) -> tuple[list[Geometry], SuspectShapes]:
+        """Returns the floor that some layers outline, and the other shapes on them."""
         where = top.key(_named(layers))
-        figures = self._figures(layers, scale, where)
-        if not (curves := self._curves(figures, where)):
+        primitives = self._primitives(layers, scale, where)
+        if not (curves := self._curves(primitives, where)):
             raise where.error("there is no line on it")
         where = where.within(frame := Frame.around(curves))
         outlines, loose = close_outlines(frame.local(curves), where)
-        size = size_of(shapely.total_bounds(outlines or curves), scale, self._clue(scale))
+        size = size_of(shapely.total_bounds(outlines or curves), scale, self._reference(scale))
         factor = 1.0
         # A stray line far away may be all that makes open lines too large.
         if outlines or size.extent <= MAX_EXTENT:
-            factor = judge_floor(size, max(shapely.area(outlines), default=0), settled, top)
-        of_walls = all(holds(layer) == "wall" for layer in layers)
+            factor = check_floor_size(
+                size, max(shapely.area(outlines), default=0), unit_source, top
+            )
+        of_walls = all(obstacle_role(layer) == "wall" for layer in layers)
         if not outlines:
-            raise floor_layers.refuse_open(loose or frame.local(curves), of_walls, where)
+            raise floor_checks.open_outline_error(loose or frame.local(curves), of_walls, where)
         _note_open(loose, where)
         floor = outlines
         if layers != self._jupedsim("walkablearea"):  # whose obstacles have their own layer
             floor = nest(outlines, where)
-        floor_layers.doubt_walls(outlines, floor, of_walls, factor, where)
+        floor_checks.check_walls_as_floor(outlines, floor, of_walls, factor, where)
         if not of_walls and layers != self._jupedsim("walkablearea"):
-            floor_layers.doubt_merged_walls(floor, where)
-        floor_layers.doubt_open(loose, floor, where)
+            floor_checks.warn_of_merged_walls(floor, where)
+        floor_checks.warn_of_open_outlines(loose, floor, where)
         note_merged(floor, where)
-        drawn = [each.line or each.shape for each in figures if each.shape]
+        drawn = [each.line or each.shape for each in primitives if each.shape]
         others = [each for each in drawn if each.area or (each.length and not each.is_closed)]
         advice = "name the layer in obstacle_layers too"
-        return list(frame.user(floor)), LeftOut(others, where, advice)
+        return list(frame.user(floor)), SuspectShapes(others, where, advice)
 
     def _obstacles(
-        self, layers: list[str], scale: float, top: Where, settled: str | None = None
-    ) -> tuple[list[Geometry], list[LeftOut]]:
-        """The obstacles, and the solids among them that may be rooms.
+        self, layers: list[str], scale: float, top: Where, unit_source: str | None = None
+    ) -> tuple[list[Geometry], list[SuspectShapes]]:
+        """Returns the obstacles on some layers, and the solids among them that may be rooms.
 
-        With `settled`, their size is judged: they come without the floor that would show it.
+        Give `unit_source` to have their size checked, if no floor from this file shows a wrong
+        unit.
         """
         where = top.key(_named(layers)).within(Frame())
-        figures = self._figures(layers, scale, where)
-        drawn = [each for each in figures if each.shape and not isinstance(each.shape, Point)]
-        skipped = [each for each in figures if not each.shape]
-        harmless = NOTES | _PLAIN_CURVES
+        primitives = self._primitives(layers, scale, where)
+        drawn = [each for each in primitives if each.shape and not isinstance(each.shape, Point)]
+        skipped = [each for each in primitives if not each.shape]
+        harmless = ANNOTATIONS | _PLAIN_CURVES
         if notes := [each for each in skipped if each.kind in harmless]:
             where.note(f"skipped what is not a line: {_kinds(notes)}")
         if unread := [each for each in skipped if each.kind not in harmless]:
@@ -219,33 +225,39 @@ class DxfFile:
         if not drawn:
             return [], []
         shapes = [each.shape for each in drawn]
-        if settled:
-            size = size_of(shapely.total_bounds(shapes), scale, self._clue(scale))
-            judge(size, not TOO_SMALL / 5 < size.extent < MAX_EXTENT, settled, top)
+        if unit_source:
+            size = size_of(shapely.total_bounds(shapes), scale, self._reference(scale))
+            report_size(size, not TOO_SMALL / 5 < size.extent < MAX_EXTENT, unit_source, top)
         where = where.within(frame := Frame.around(shapes))
         obstacles, rooms = read_obstacles(drawn, where)
         advice = (
             "draw a room's walls as open lines, and what is solid as a closed polyline with "
             "nothing in it, or on a layer named like obstacles"
         )
-        filled = [LeftOut(list(frame.user(rooms)), where, advice)] if rooms else []
-        return list(frame.user(obstacles or [Polygon()])), filled  # only doors, perhaps
+        filled = [SuspectShapes(list(frame.user(rooms)), where, advice)] if rooms else []
+        # The layers may have held only doors, and that is no empty shape to be refused.
+        return list(frame.user(obstacles or [Polygon()])), filled
 
-    def _clue(self, scale: float) -> Clue | None:
-        """From the layers of doors and of walls, and those that are being read."""
-        if scale not in self._clues:
-            named = [each for each in self._layers if holds(each) in ("door", "opening", "wall")]
+    def _reference(self, scale: float) -> ReferenceLength | None:
+        """Finds a reference length on the layers of doors and walls, and on those read so far."""
+        if scale not in self._references:
+            named = [
+                each for each in self._layers if obstacle_role(each) in ("door", "opening", "wall")
+            ]
             layers, count = [], 0
             for layer in sorted({*named, *self._used}, key=lambda each: (self._layers[each], each)):
-                if (count := count + self._layers[layer]) <= MOST_CLUES:
+                if (count := count + self._layers[layer]) <= MAX_PROBED_ENTITIES:
                     layers.append(layer)
             try:
-                self._clues[scale] = clue_in(self._file.figures(layers, scale, Where("")))
+                self._references[scale] = reference_in(
+                    self._file.primitives(layers, scale, Where(""))
+                )
             except InputError:  # a fault on a layer that the scene does not use must not stop it
-                self._clues[scale] = None
-        return self._clues[scale]
+                self._references[scale] = None
+        return self._references[scale]
 
-    def _unread_walls(self, scale: float, where: Where) -> list[LeftOut]:
+    def _unread_walls(self, scale: float, where: Where) -> list[SuspectShapes]:
+        """The shapes on the unread layers that are named like walls or columns."""
         left_out = []
         for layer in self._unread():
             if role_of(self._file.spelling[layer]) not in ("wall", "column"):
@@ -253,56 +265,56 @@ class DxfFile:
             here = where.key(_named([layer]))
             if (layer, scale) not in self._skipped:
                 try:
-                    figures = self._file.figures([layer], scale, here)
+                    primitives = self._file.primitives([layer], scale, here)
                 except InputError:
                     here.warn("walls", "it is named like walls, and is too large to be looked at")
-                    figures = []
-                shapes = (each.place or each.shape for each in figures if each.kind not in NOTES)
+                    primitives = []
+                shapes = (
+                    each.place or each.shape for each in primitives if each.kind not in ANNOTATIONS
+                )
                 self._skipped[layer, scale] = list(filter(None, shapes))
             name = quoted(self._file.spelling[layer])
             advice = f"add {name} to obstacle_layers, and if it has none, to skip_layers"
-            left_out.append(LeftOut(self._skipped[layer, scale], here, advice))
+            left_out.append(SuspectShapes(self._skipped[layer, scale], here, advice))
         return left_out
 
     def _unread(self) -> list[str]:
         return sorted(set(+self._layers) - self._used - self._harmless)
 
-    def _unread_lines(self, scale: float, where: Where) -> list[LeftOut]:
-        """Of the shown layers that are named like glass, or whose names say nothing."""
+    def _unread_lines(self, scale: float, where: Where) -> list[SuspectShapes]:
+        """The long lines on unread, visible layers that are unidentified or hold glazing."""
         left_out, count = [], 0
         for layer in sorted(self._unread(), key=self._layers.__getitem__):
             name, here = self._file.spelling[layer], where.key(_named([layer]))
             is_other = role_of(name) not in (None, "window") or is_annotation(name)
             if is_other or layer in self._file.hidden:
                 continue
-            if (count := count + self._layers[layer]) > MOST_CLUES:
+            if (count := count + self._layers[layer]) > MAX_PROBED_ENTITIES:
                 here.note("too large to be searched for walls")
                 continue
             if (layer, scale) not in self._long_lines:
                 try:
                     self._long_lines[layer, scale] = _long_lines(
-                        self._file.figures([layer], scale, Where(""))
+                        self._file.primitives([layer], scale, Where(""))
                     )
                 except InputError:  # a fault on a layer that the scene does not use
                     here.note("too damaged to be searched for walls")
                     continue
             advice = f"for walls, add {quoted(name)} to obstacle_layers, and else to skip_layers"
-            left_out.append(LeftOut(self._long_lines[layer, scale], here, advice))
+            left_out.append(SuspectShapes(self._long_lines[layer, scale], here, advice))
         return left_out
 
 
-def _long_lines(figures: Sequence[Figure]) -> list[Geometry]:
-    shapes = areas.flatten([each.line or each.shape for each in figures if each.shape])
-    if not (curves := areas.lines([each.boundary if each.area else each for each in shapes])):
+def _long_lines(primitives: Sequence[Primitive]) -> list[Geometry]:
+    shapes = areas.flatten([each.line or each.shape for each in primitives if each.shape])
+    if not (curves := areas.lines(areas.edges(shapes))):
         return []
     lines = shapely.linestrings(segments(curves))
     return list(lines[shapely.length(lines) > SHORTEST_WALL])
 
 
-def _kinds(figures: Sequence[Figure]) -> str:
-    kinds = Counter(
-        "empty block" if each.kind == "INSERT" else plain(each.kind) for each in figures
-    )
+def _kinds(primitives: Sequence[Primitive]) -> str:
+    kinds = Counter(each.kind_in_words for each in primitives)
     return listed([f"{kind} × {number:,}" for kind, number in sorted(kinds.items())])
 
 

@@ -1,4 +1,4 @@
-"""The entities of a DXF file as a CAD program shows them: blocks expanded, placed and clipped."""
+"""Reads a DXF file as a CAD program shows it, with its blocks expanded, placed and clipped."""
 
 import codecs
 import io
@@ -23,31 +23,41 @@ from shapely import Geometry, LineString, MultiPolygon, Point, Polygon
 
 from gpucrowd.errors import InputError
 from gpucrowd.limits import MAX_VERTICES, check_limit
-from gpucrowd.scene import areas, entities
+from gpucrowd.scene import areas
+from gpucrowd.scene.cad import entities
+from gpucrowd.scene.cad.swings import arcs_of_chords
 from gpucrowd.scene.messages import Where, listed, plain
 from gpucrowd.scene.spec import METRES_PER_UNIT
-from gpucrowd.scene.swings import arcs_of_chords
 
-logging.getLogger("ezdxf").addHandler(logging.NullHandler())  # its findings become notices
+logging.getLogger("ezdxf").addHandler(logging.NullHandler())  # `_parse` reports its repairs
 
 
 @dataclass(frozen=True)
-class Figure:
-    """An entity, or a piece of one that is clipped or has several lines. Scaled and placed."""
+class Primitive:
+    """The shape of one DXF entity, in metres and at its position in the plan.
+
+    An entity that is clipped or that has several lines gives several primitives.
+    """
 
     layer: str  # case-folded
     kind: str  # the DXF type; "INSERT" is an empty block, such as an external reference
     # A LineString for a curve, an area for what is filled, a Point for text, None if skipped.
     shape: Geometry | None
-    line: LineString | None = None  # along a polyline with a width, or round a SOLID
+    line: LineString | None = None  # the centre line of a wide polyline, or a SOLID's edge
     text: str = ""
-    # Outermost first: the block's name, and a number that is unique to that placed reference.
+    # The blocks that contain it, outermost first. Each is the block's name, and a number that is
+    # unique to that placed reference.
     blocks: tuple[tuple[str, int], ...] = ()
     place: Point | None = None  # where something that is skipped lies, if that can be told
 
+    @property
+    def kind_in_words(self) -> str:
+        """Its DXF type, as messages name it."""
+        return "empty block" if self.kind == "INSERT" else plain(self.kind)
 
-class _Reference(NamedTuple):
-    """What the block references round an entity do to it."""
+
+class _Placement(NamedTuple):
+    """What the block references that contain an entity do to it."""
 
     layer: str
     matrix: Matrix44
@@ -81,25 +91,28 @@ class CadFile:
         self._numbers = itertools.count()
 
     def stated_unit(self) -> tuple[str | None, float | None]:
-        """The unit that the file names, and its metres if it is one that plans are drawn in."""
+        """The name of the unit that the file states, and its length in metres.
+
+        The length is None for a unit that plans are not drawn in.
+        """
         if self.unit_code == 21:
             return "US survey feet", 1200 / 3937
         name = units.decode(self.unit_code) if self.unit_code in range(1, 25) else None
         return name, METRES_PER_UNIT.get(name or "")
 
-    def figures(self, layers: Collection[str], scale: float, where: Where) -> list[Figure]:
-        """What some layers hold, in the order of the file. `scale` is in metres for each unit."""
+    def primitives(self, layers: Collection[str], scale: float, where: Where) -> list[Primitive]:
+        """The primitives on some layers, in file order. `scale` is the metres for each unit."""
         count = sum(self.layers[layer] for layer in set(layers))
         check_limit(where.text, count, MAX_VERTICES, "entities once its blocks are expanded")
-        figures, vertices = [], 0
-        top = _Reference("0", Matrix44.scale(scale))
+        primitives, vertices = [], 0
+        top = _Placement("0", Matrix44.scale(scale))
         model = self._wanted(self._document.modelspace() if count else (), "0", layers)
-        for entity, reference in self._walk(model, layers, top, {}, where):
-            for figure in _figures(entity, reference, where):
-                figures.append(figure)
-                vertices += shapely.get_num_coordinates(figure.line or figure.shape)
+        for entity, placement in self._walk(model, layers, top, {}, where):
+            for primitive in _primitives(entity, placement, where):
+                primitives.append(primitive)
+                vertices += shapely.get_num_coordinates(primitive.line or primitive.shape)
             check_limit(where.text, vertices, MAX_VERTICES, "vertices")
-        return _with_arcs(figures)
+        return _with_arcs(primitives)
 
     def _count(self, members: Iterable[Any]) -> Counter[str]:
         """How many entities each layer holds once blocks are expanded, without expanding them."""
@@ -114,7 +127,7 @@ class CadFile:
         return counts
 
     def _inside(self, entity: Any) -> Counter[str] | None:
-        """The counts of the block that an entity refers to, if it does."""
+        """The entity counts of the block that an INSERT refers to, or None for any other entity."""
         if entity.dxftype() != "INSERT":
             return None
         if entity.dxf.name not in self._counts:
@@ -137,10 +150,11 @@ class CadFile:
         self,
         members: list[Any],
         layers: Collection[str],
-        outer: _Reference,
+        outer: _Placement,
         known: dict[tuple[str, str], list[Any]],
         where: Where,
-    ) -> Iterator[tuple[Any, _Reference]]:
+    ) -> Iterator[tuple[Any, _Placement]]:
+        """Yields each entity with its placement, going down into the blocks."""
         for entity in members:
             if not self._inside(entity):
                 yield entity, outer
@@ -151,11 +165,14 @@ class CadFile:
             clips = outer.clips + _clip(entity, outer.matrix, where)
             for insert in entity.multi_insert() if entity.mcount > 1 else [entity]:
                 blocks = (*outer.blocks, (name, next(self._numbers)))
-                inner = _Reference(layer, insert.matrix44() * outer.matrix, blocks, clips)
+                inner = _Placement(layer, insert.matrix44() * outer.matrix, blocks, clips)
                 yield from self._walk(known[key], layers, inner, known, where)
 
     def _block_name(self, insert: Any) -> str:
-        """A changed dynamic block is stored as a nameless copy, which points to its original."""
+        """The name of the block that an INSERT refers to.
+
+        A changed dynamic block is stored as a nameless copy, so it gets the name of its original.
+        """
         record = insert.block().block_record
         if record.has_xdata("AcDbBlockRepBTag"):
             handle = record.get_xdata("AcDbBlockRepBTag").get_first_value(1005, "")
@@ -181,18 +198,21 @@ def _parse(data: bytes, where: Where) -> Any:
 
 
 def _loses_geometry(repair: str) -> bool:
-    """By ezdxf's message, which names an entity's type. Most repairs are to settings or styles."""
+    """Whether one of ezdxf's repairs deleted something that is drawn.
+
+    Only its message tells, by naming the entity's type. Most repairs are to settings or styles.
+    """
     if not re.match("Deleted|Removed (?!undefined|unused|invalid (color|key))", repair):
         return False
     kinds = (ENTITY_CLASSES.get(word) for word in re.findall(r"\w+", repair))
     return any(
-        kind and issubclass(kind, DXFGraphic) and kind.DXFTYPE not in entities.NOTES
+        kind and issubclass(kind, DXFGraphic) and kind.DXFTYPE not in entities.ANNOTATIONS
         for kind in kinds
     )
 
 
 def _layer(entity: Any, parent: str) -> str:
-    """Layer names ignore case. In a block, layer 0 stands for the layer of the reference."""
+    """An entity's case-folded layer. In a block, layer 0 stands for the layer of the reference."""
     layer = entity.dxf.layer.casefold() if entity.dxf.is_supported("layer") else "0"
     return parent if layer == "0" else layer
 
@@ -215,43 +235,48 @@ def _clip(insert: Any, matrix: Matrix44, where: Where) -> tuple[tuple[Geometry, 
     return ((entities.enclosed(placed), inverted),) if len(placed) > 2 else ()
 
 
-def _figures(entity: Any, reference: _Reference, where: Where) -> Iterator[Figure]:
-    layer, kind, blocks = _layer(entity, reference.layer), entity.dxftype(), reference.blocks
-    pieces = entities.shapes(entity, reference.matrix, where)
+def _primitives(entity: Any, placement: _Placement, where: Where) -> Iterator[Primitive]:
+    layer, kind, blocks = _layer(entity, placement.layer), entity.dxftype(), placement.blocks
+    pieces = entities.shapes(entity, placement.matrix, where)
     if not pieces:
-        place = entities.position(entity, reference.matrix)
-        if place is None or not _shown(place, reference).is_empty:
-            yield Figure(layer, kind, None, blocks=blocks, place=place)
+        place = entities.position(entity, placement.matrix)
+        if place is None or not _shown(place, placement).is_empty:
+            yield Primitive(layer, kind, None, blocks=blocks, place=place)
     for shape, line, text in pieces:
-        shown = _shown(shape, reference)
+        shown = _shown(shape, placement)
         if shown is shape:
-            yield Figure(layer, kind, shape, line, text, blocks)
+            yield Primitive(layer, kind, shape, line, text, blocks)
         elif isinstance(shape, LineString):
             joined = areas.merged_lines(shown)
-            yield from (Figure(layer, kind, each, blocks=blocks) for each in joined)
+            yield from (Primitive(layer, kind, each, blocks=blocks) for each in joined)
         elif parts := areas.polygons(shown):
-            yield Figure(layer, kind, MultiPolygon(parts), blocks=blocks)
+            yield Primitive(layer, kind, MultiPolygon(parts), blocks=blocks)
 
 
-def _with_arcs(figures: list[Figure]) -> list[Figure]:
-    """Exports and converted PDFs break an arc into loose lines. It takes the first one's place."""
-    shapes = np.array([figure.shape for figure in figures], object)
+def _with_arcs(primitives: list[Primitive]) -> list[Primitive]:
+    """Joins chains of loose lines into the arcs that they approximate.
+
+    Exports and converted PDFs break arcs up like that. An arc replaces the first of its lines.
+    """
+    shapes = np.array([primitive.shape for primitive in primitives], object)
     loose = np.flatnonzero((shapely.get_num_points(shapes) == 2) & (shapely.length(shapes) > 0))
     numbers: dict[Any, int] = {}
-    owners = [numbers.setdefault((figures[k].layer, figures[k].blocks), k) for k in loose.tolist()]
+    owners = [
+        numbers.setdefault((primitives[k].layer, primitives[k].blocks), k) for k in loose.tolist()
+    ]
     ends = shapely.get_coordinates(shapes[loose]).reshape(-1, 2, 2)
-    kept = dict(enumerate(figures))
+    kept = dict(enumerate(primitives))
     for chords, arc in arcs_of_chords(ends, np.array(owners)):
         first, *others = loose[chords].tolist()
-        kept[first] = replace(figures[first], kind="ARC", shape=arc)
+        kept[first] = replace(primitives[first], kind="ARC", shape=arc)
         for other in others:
             del kept[other]
     return list(kept.values())
 
 
-def _shown(shape: Geometry, reference: _Reference) -> Geometry:
-    """What the clips leave of a shape: the shape itself, if they leave all of it."""
-    for boundary, inverted in reference.clips:
+def _shown(shape: Geometry, placement: _Placement) -> Geometry:
+    """The part of a shape that its clips leave visible. It is the same object if they hide none."""
+    for boundary, inverted in placement.clips:
         if not (boundary.disjoint(shape) if inverted else boundary.covers(shape)):
             shape = shape - boundary if inverted else shape & boundary
         if shape.is_empty:

@@ -18,13 +18,13 @@ from shapely import Geometry, LineString, MultiPolygon, Point, Polygon
 
 from gpucrowd.errors import InputError
 from gpucrowd.scene import areas
+from gpucrowd.scene.cad.outlines import enclosing
 from gpucrowd.scene.messages import Where
-from gpucrowd.scene.outlines import enclosing
 
-SAG = 0.01  # m; how far a chord may be from its curve
+MAX_SAGITTA = 0.01  # m; how far a chord may be from its curve
 CURVES = {"LINE", "LWPOLYLINE", "POLYLINE", "ARC", "CIRCLE", "ELLIPSE", "SPLINE"}
-# What says something about a drawing, and is no part of the building.
-NOTES = {
+# The entity types that annotate a drawing, and are no part of the building.
+ANNOTATIONS = {
     *("TEXT", "MTEXT", "ATTDEF", "ATTRIB", "ACAD_TABLE", "TOLERANCE", "POINT", "RAY", "XLINE"),
     *("DIMENSION", "ARC_DIMENSION", "LARGE_RADIAL_DIMENSION", "LEADER", "MLEADER", "MULTILEADER"),
     *("WIPEOUT", "VIEWPORT", "LIGHT"),
@@ -32,13 +32,15 @@ NOTES = {
 
 
 class Piece(NamedTuple):
+    """A shape of an entity. The fields are those of `Primitive`."""
+
     shape: Geometry
     line: LineString | None = None
     text: str = ""
 
 
 def shapes(entity: Any, matrix: Matrix44, where: Where) -> list[Piece]:
-    """Nothing for a kind that is not read, for a mesh, and for what has no size or is damaged."""
+    """An entity's shapes: none for an unread type, a mesh, or what has no size or is damaged."""
     try:
         return _shapes(entity, matrix, where)
     except InputError:
@@ -74,7 +76,7 @@ def _shapes(entity: Any, matrix: Matrix44, where: Where) -> list[Piece]:
 
 def position(entity: Any, matrix: Matrix44) -> Point | None:
     """Where an entity that is not read lies, if it could be a part of the building."""
-    if entity.dxftype() in NOTES:
+    if entity.dxftype() in ANNOTATIONS:
         return None
     try:
         if entity.dxftype() == "INSERT":
@@ -92,7 +94,7 @@ def plane_points(vertices: Iterable[Any]) -> np.ndarray:
 
 
 def place(points: np.ndarray, matrix: Matrix44) -> np.ndarray:
-    """Points of a block's plane, in the plan."""
+    """Moves points from a block's own coordinates into the plan."""
     rows = np.reshape(list(matrix), (4, 4))
     return points @ rows[:2, :2] + rows[3, :2]
 
@@ -111,18 +113,18 @@ def _anchor(text: Any) -> Vec3:
 
 
 def _chords(curve: path.Path, where: Where) -> LineString | None:
-    """None for a curve with no length."""
+    """Approximates a curve by straight segments. Returns None for a curve with no length."""
     points = plane_points(curve.control_vertices())
     areas.check_coordinates(points, where)
     if curve.has_curves:
         size = np.ptp(points, axis=0).max()
-        sag = max(min(SAG, size / 200), size * 1e-6, 1e-6)
+        sag = max(min(MAX_SAGITTA, size / 200), size * 1e-6, 1e-6)
         points = plane_points(curve.flattening(sag, segments=1))
     return LineString(points) if len(points) > 1 and np.ptp(points, axis=0).any() else None
 
 
 def _band(polyline: Any, line: LineString, matrix: Matrix44, where: Where) -> Geometry:
-    """What a polyline with a width covers."""
+    """The area that a polyline with a width covers."""
     if polyline.dxftype() == "POLYLINE" and not polyline.is_2d_polyline:
         return Polygon()
     x, y = matrix.ux.vec2, matrix.uy.vec2
@@ -140,7 +142,7 @@ def _band(polyline: Any, line: LineString, matrix: Matrix44, where: Where) -> Ge
 
 
 def _hatched(hatch: Any, matrix: Matrix44, where: Where) -> MultiPolygon:
-    """The area that a hatch fills. The box that it spares round a text is no island."""
+    """The area that a hatch fills. The box that it leaves blank round a text counts as filled."""
     offset = Vec3(hatch.dxf.offset_vector if hatch.dxftype() == "MPOLYGON" else (0, 0))
     loops: dict[bytes, Polygon] = {}
     for boundary in hatch.paths:

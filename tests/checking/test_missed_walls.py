@@ -30,13 +30,13 @@ def test_lines_in_the_floor_that_were_not_read_are_a_finding_until_they_are(laye
     result = gpucrowd.check(scene)
     assert walls(result) == [("warning", 5, pytest.approx(3.05))]
     assert result.findings[0].level == "ground" and result.findings[0].message in scene.notices
-    assert not sketch.scene(layer).doubts and not sketch.is_floor(sketch.scene(layer), 5, 3)
+    assert not sketch.scene(layer).warnings and not sketch.is_floor(sketch.scene(layer), 5, 3)
 
 
 @poses
 def test_unread_layers_that_only_edge_the_floor_or_hold_no_walls_are_no_finding(pose):
     sketch = Sketch(**pose).lines(ROOM).lines(ROOM.buffer(0.3, join_style="mitre"))
-    assert not sketch.lines(LINE, "A-WALL-DIMS").lines(LINE, "Grid").scene().doubts
+    assert not sketch.lines(LINE, "A-WALL-DIMS").lines(LINE, "Grid").scene().warnings
 
 
 def with_keys(sketch, tables=(), **keys):
@@ -45,23 +45,23 @@ def with_keys(sketch, tables=(), **keys):
 
 
 @pytest.mark.parametrize("layer", ["0", "Layer7", "A-GLAZ", "Walls"])
-def test_a_line_from_a_wall_across_the_floor_is_a_finding_until_its_layer_is_settled(layer):
+def test_a_line_from_a_wall_across_the_floor_is_a_finding_until_its_layer_is_named(layer):
     sketch = Sketch().lines(LINE, layer)
     assert walls(gpucrowd.check(with_keys(sketch))) == [("warning", 5, pytest.approx(3, abs=0.1))]
-    assert not with_keys(sketch, skip_layers=[layer]).doubts
-    assert not with_keys(sketch, obstacle_layers=[layer]).doubts
+    assert not with_keys(sketch, skip_layers=[layer]).warnings
+    assert not with_keys(sketch, obstacle_layers=[layer]).warnings
 
 
 def test_short_free_hidden_and_otherwise_read_lines_are_no_finding():
     sketch = Sketch().lines([(5, 0), (5, 1.2)], "A").lines([(2, 2), (8, 2)], "B").lines(ROOM, "C")
     sketch.lines(LINE, "Off").lines(box(0, 0, 4, 8), "Start").document.layers.add("Off").off()
     crowd = {"count": 1, "area": {"file": "a.dxf", "layers": ["Start"]}}
-    assert not with_keys(sketch, {"crowds": [crowd]}).doubts
+    assert not with_keys(sketch, {"crowds": [crowd]}).warnings
 
 
 def test_the_other_layers_of_a_jupedsim_plan_are_no_finding():
     sketch = Sketch(floor=None).outline(ROOM, "jps-walkablearea").lines(LINE, "background")
-    assert not room("a.dxf", files=sketch.files()).doubts
+    assert not room("a.dxf", files=sketch.files()).warnings
 
 
 def test_a_walls_outline_that_sticks_out_of_the_floor_is_a_finding():
@@ -81,7 +81,7 @@ def test_the_walls_of_another_storey_in_the_same_file_are_no_finding():
         for k in (0, 1)
     ]
     document = {"levels": levels, "exits": [{"level": "L0", "shape": [(0, 3), (0, 4)]}]}
-    assert not gpucrowd.build_scene(document, sketch.files()).doubts
+    assert not gpucrowd.build_scene(document, sketch.files()).warnings
 
 
 def test_what_cannot_be_read_on_an_obstacle_layer_is_a_finding_with_its_place():
@@ -99,7 +99,7 @@ def test_an_outline_that_does_not_close_is_an_error_at_its_gap(tmp_path):
     assert len(result.findings) == 1 and walls(result)[0] in [("error", 0, 0), ("error", 0, 0.3)]
 
 
-def test_it_is_found_too_where_a_column_closes_and_becomes_the_floor(tmp_path):
+def test_an_open_outline_is_found_even_where_a_closed_column_becomes_the_floor(tmp_path):
     sketch = Sketch(floor=box(2, 2, 6, 6)).lines(UNCLOSED, "Floor")
     assert walls(check_file(sketch, tmp_path, "Floor"))[0] in [
         ("warning", 0, 0),

@@ -1,4 +1,4 @@
-"""Notices of what a scene's alarm, services and wheelchairs imply, where it may not be meant."""
+"""Notices about a scene's alarm, services and wheelchairs, where they may not do what was meant."""
 
 import math
 
@@ -10,11 +10,12 @@ from gpucrowd.scene.spec import WHEELCHAIR, SceneSpec, SourceSpec
 from gpucrowd.scene.timetables import brought_before
 from gpucrowd.scene.ways import Ways
 
-# A lognormal service with a greater μ may have been typed in seconds, yet lie within its range.
+# From this μ on, a lognormal service time may have been typed in seconds, and not as a logarithm.
 USUAL_MU = 2.0
 
 
 def check_alarm(spec: SceneSpec, sources: list[Crowd[SourceSpec]], where: Where) -> None:
+    """Refuses an alarm after the run's end, and notes sources that bring people after the alarm."""
     settings = spec.settings
     if (alarm := settings.alarm_at) is None:
         return
@@ -25,7 +26,7 @@ def check_alarm(spec: SceneSpec, sources: list[Crowd[SourceSpec]], where: Where)
         )
     for source in sources:
         own = source.spec
-        if late := own.count - _due_before(own, alarm - own.starts_at):
+        if late := own.count - _people_due_before(own, alarm - own.starts_at):
             about = "about " * bool(own.arrivals == "random" or (own.in_groups and own.rate))
             where.notices.append(
                 f"{source.where}: the alarm at {alarm:,.10g} s does not stop it: {about}{late:,} "
@@ -33,8 +34,8 @@ def check_alarm(spec: SceneSpec, sources: list[Crowd[SourceSpec]], where: Where)
             )
 
 
-def _due_before(spec: SourceSpec, time: float) -> int:
-    """How many would come before this time, from the source's start, if each came alone."""
+def _people_due_before(spec: SourceSpec, time: float) -> int:
+    """How many people a source brings in its first `time` seconds, ignoring their groups."""
     if isinstance(spec.rate, list):
         due = [(brought_before(spec.rate, time), spec.count)]
     else:
@@ -47,13 +48,14 @@ def note_long_services(spec: SceneSpec, where: Where) -> None:
     noted = set()
     for key in "exits", "doors":
         for item in spec.named(key):
-            law = item.spec.service
-            if not isinstance(law, Distribution) or not law.lognormal or law in noted:
+            service = item.spec.service
+            if not isinstance(service, Distribution) or not service.lognormal or service in noted:
                 continue
-            if USUAL_MU <= (mu := law.lognormal[0]) < 100:
-                noted.add(law)
+            if USUAL_MU <= (mu := service.lognormal[0]) < 100:
+                noted.add(service)
+                median = math.exp(mu) + service.offset
                 where.key(item.place).note(
-                    f"its service has a median of {math.exp(mu) + law.offset:,.0f} s, as lognormal "
+                    f"its service has a median of {median:,.0f} s, as lognormal "
                     "takes the mean and sd of the logarithm"
                 )
 
@@ -61,6 +63,7 @@ def note_long_services(spec: SceneSpec, where: Where) -> None:
 def note_wheelchairs(
     spec: SceneSpec, plan: Plan, crowds: list[Crowd], files: dict[str, bytes], where: Where
 ) -> None:
+    """Notes wheelchairs that get a walker's speed or radius, or take only one place in a lift."""
     for crowd in crowds:
         shares = crowd.spec.profile if isinstance(crowd.spec.profile, dict) else {}
         is_mixed = shares.get(WHEELCHAIR) and sum(map(bool, shares.values())) > 1
@@ -74,10 +77,10 @@ def note_wheelchairs(
     lifts = [lift for lift, table in tables if "wheelchair_places" not in table.model_fields_set]
     if not lifts:
         return
-    ways, profile = Ways(plan), spec.profiles.get(WHEELCHAIR)
-    always, first = (profile and profile.avoid) or [], ways.count - len(plan.floors)
+    index, profile = Ways(plan), spec.profiles.get(WHEELCHAIR)
+    always, first = (profile and profile.avoid) or [], index.count - len(plan.floors)
     avoided = {
-        ways.named([*always, *(crowd.spec.avoid or ())])
+        index.named([*always, *(crowd.spec.avoid or ())])
         for crowd in crowds
         if _may_have_wheelchairs(crowd, files)
     }
@@ -90,10 +93,13 @@ def note_wheelchairs(
 
 
 def _may_have_wheelchairs(crowd: Crowd, files: dict[str, bytes]) -> bool:
-    """The rows of a table of people are parsed only later, so this looks for the word."""
+    """Whether a crowd may hold wheelchair users.
+
+    The rows of a table of people are parsed only later, so this searches their text for the word.
+    """
     choice, rows = crowd.spec.profile, getattr(crowd.spec, "people", None)
     if choice == WHEELCHAIR or (isinstance(choice, dict) and choice.get(WHEELCHAIR)):
         return True
     if isinstance(rows, str):
-        return WHEELCHAIR.encode() in files[rows].replace(b"\0", b"").lower()  # also in UTF-16
+        return WHEELCHAIR.encode() in files[rows].lower()
     return rows is not None and WHEELCHAIR in str(rows).casefold()

@@ -1,4 +1,7 @@
-"""The floor from the lines of a CAD layer, and the doubts that it is the floor that was meant."""
+"""Checks that the outlines on a DXF layer are the floor that was meant, and not its walls.
+
+Throughout, `of_walls` says whether the layer is named as one of walls.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -17,7 +20,7 @@ _WALLS_AS_FLOOR = (
 )
 
 
-def refuse_open(loose: Sequence[LineString], of_walls: bool, where: Where) -> InputError:
+def open_outline_error(loose: Sequence[LineString], of_walls: bool, where: Where) -> InputError:
     """The error for a layer on which no outline closes."""
     ends = _ends(loose)
     cause = f"no outline closes; lines end {where.near(*ends)}"
@@ -26,7 +29,9 @@ def refuse_open(loose: Sequence[LineString], of_walls: bool, where: Where) -> In
     return where.error_at("walls", cause, *ends)
 
 
-def doubt_open(loose: Sequence[LineString], floor: Sequence[Polygon], where: Where) -> None:
+def warn_of_open_outlines(
+    loose: Sequence[LineString], floor: Sequence[Polygon], where: Where
+) -> None:
     """Warns of lines that would enclose a room outside the floor, but for a gap."""
     tree, gaps = shapely.STRtree(floor), []
     for group in areas.clusters(loose, THICKEST_WALL) if loose else ():
@@ -49,14 +54,17 @@ def _ends(lines: Sequence[LineString]) -> list[Point]:
     return [Point(end) for end in sorted(count, key=lambda end: count[end] > 1)]
 
 
-def doubt_walls(
+def check_walls_as_floor(
     outlines: Sequence[Polygon],
     floor: Sequence[Polygon],
     of_walls: bool,
     factor: float,
     where: Where,
 ) -> None:
-    """Says so if walls have become the floor. `factor` gives the plan its likely real size."""
+    """Reports walls that have become the floor. It is an error if a wall layer gives only those.
+
+    `factor` scales the plan to its likely real size.
+    """
     whole = areas.unite(floor)
     if whole.is_empty:
         return
@@ -80,8 +88,11 @@ def doubt_walls(
             where.warn("walls", f"{cause}; {_WALLS_AS_FLOOR}", at=walked)
 
 
-def doubt_merged_walls(floor: Sequence[Polygon], where: Where) -> None:
-    """A wall's outline that sticks out of the floor is no hole in it, and so is merged with it."""
+def warn_of_merged_walls(floor: Sequence[Polygon], where: Where) -> None:
+    """Warns of thin outlines that stick out of the floor, and so were merged with it.
+
+    Only an outline that lies wholly within the floor becomes a hole.
+    """
     tree, walls = shapely.STRtree(floor), []
     for k, part in enumerate(floor):
         if _is_wall(part):
@@ -97,5 +108,6 @@ def doubt_merged_walls(floor: Sequence[Polygon], where: Where) -> None:
 
 
 def _is_wall(area: Geometry, factor: float = 1.0) -> bool:
+    """Whether an area is long and thin like a wall."""
     thickness = 2 * area.area / area.length
     return thickness * factor < THICKEST_WALL and area.length > 10 * thickness

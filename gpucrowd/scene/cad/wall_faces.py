@@ -1,4 +1,8 @@
-"""Walls drawn as loose lines: the two faces of one wall, or a single line for a thin one."""
+"""Finds the walls that loose lines bound, for a scene's obstacle layers.
+
+A wall is drawn as its two *faces*, or as one line if it is thin. A *rung* is a short line that is
+added between two faces, so that they enclose an area.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,23 +15,28 @@ from gpucrowd.scene import areas
 from gpucrowd.scene.boundary import segments
 from gpucrowd.scene.frame import GRID
 
-THICKEST_BODY = 0.8  # m; what loose lines enclose is solid if it is nowhere wider than this,
-WIDEST_COLUMN = 2.2  # or if it fits in a circle this wide
+# What loose lines enclose is solid if it is nowhere wider than THICKEST_BODY, or if it fits in a
+# circle as wide as WIDEST_COLUMN. Both are in metres.
+THICKEST_BODY = 0.8
+WIDEST_COLUMN = 2.2
 THICKEST_PAIR = 0.5  # m; between faces that do not close. Wider, it could be a turnstile's lane
 NARROWEST_LANE = 0.35  # m
-PARALLEL = np.sin(np.radians(5))
+MAX_PARALLEL_SINE = np.sin(np.radians(5))
 
 
-class Pairs(NamedTuple):
-    """Segments that face one another along more than the distance between them."""
+class FacingPairs(NamedTuple):
+    """Pairs of parallel segments that overlap by more than the distance between them."""
 
-    first: np.ndarray  # indices
+    first: np.ndarray  # the index of each pair's first segment
     distance: np.ndarray
-    rungs: np.ndarray  # (n, 2, 2, 2): from one to the other, where they begin and end to face
+    rungs: np.ndarray  # (n, 2, 2, 2): a rung at each end of each pair's overlap
 
 
-def facing(pieces: np.ndarray, reach: np.ndarray | float) -> Pairs:
-    """Among segments of shape (n, 2, 2). `reach` is the greatest distance, for all or for each."""
+def facing(pieces: np.ndarray, reach: np.ndarray | float) -> FacingPairs:
+    """Finds the facing pairs among segments of shape (n, 2, 2).
+
+    `reach` is the greatest distance within a pair: one for all segments, or one for each.
+    """
     lines = shapely.linestrings(pieces)
     i, j = shapely.STRtree(lines).query(lines, "dwithin", reach)
     has_length = shapely.length(lines) > GRID  # a shorter one has no direction
@@ -35,10 +44,10 @@ def facing(pieces: np.ndarray, reach: np.ndarray | float) -> Pairs:
     ends = pieces @ [1, 1j]
     length = np.abs(ends[:, 1] - ends[:, 0])
     along = (ends[:, 1] - ends[:, 0]) / length
-    parallel = np.abs((along[j] / along[i]).imag) < PARALLEL
+    parallel = np.abs((along[j] / along[i]).imag) < MAX_PARALLEL_SINE
     i, j = i[parallel], j[parallel]
     other = (ends[j] - ends[i, :1]) / along[i, None]  # with the first one along the real axis
-    # Slightly inside, so that a rung crosses both faces however they are rounded.
+    # The rungs stand slightly within the overlap, so that they cross both faces after rounding.
     span = np.sort(other.real, axis=1).clip(0, length[i, None]) + np.array([100, -100]) * GRID
     slope = np.diff(other.imag) / np.diff(other.real)
     offset = other.imag[:, :1] + slope * (span - other.real[:, :1])
@@ -48,12 +57,12 @@ def facing(pieces: np.ndarray, reach: np.ndarray | float) -> Pairs:
     beyond = np.sign(offset) * 100 * GRID
     rungs = np.stack([span - 1j * beyond, span + 1j * (offset + beyond)], axis=2)
     rungs = rungs * along[i, None, None] + ends[i, 0, None, None]
-    return Pairs(i[keep], distance[keep], np.stack([rungs.real, rungs.imag], axis=3)[keep])
+    return FacingPairs(i[keep], distance[keep], np.stack([rungs.real, rungs.imag], axis=3)[keep])
 
 
 def is_roomy(area: Polygon) -> bool:
-    """Whether it is too large for a column and too wide for a wall."""
-    is_column = 2 * shapely.minimum_bounding_radius(area) <= WIDEST_COLUMN
+    """Whether an area is too large for a column and too wide for a wall."""
+    is_column = areas.diameter(area) <= WIDEST_COLUMN
     return not is_column and not area.buffer(-THICKEST_BODY / 2).is_empty
 
 
@@ -70,22 +79,23 @@ def bodies(lines: Sequence[LineString]) -> tuple[list[Polygon], list[LineString]
 
 
 def is_sliver(area: Polygon) -> bool:
-    """Whether it is so thin that only rounding keeps its sides apart."""
+    """Whether an area is so thin that only rounding keeps its sides apart."""
     return area.area < area.length * 100 * GRID
 
 
 def _opened(line: LineString) -> list[LineString]:
-    """GEOS gives a ring that encloses next to nothing no thickness, so it is taken apart."""
+    """Splits a ring that encloses next to nothing into segments, as GEOS would not thicken it."""
     is_flat = areas.is_outline(line) and is_sliver(Polygon(line.coords))
     return list(shapely.linestrings(segments([line]))) if is_flat else [line]
 
 
-def _without_lanes(pairs: Pairs) -> np.ndarray:
-    """Their rungs. Wide strips that lie side by side are lanes or seat rows, and no walls."""
+def _without_lanes(pairs: FacingPairs) -> np.ndarray:
+    """The rungs of the pairs that are walls. Wide strips side by side are lanes or seat rows."""
     wide = np.flatnonzero(pairs.distance > NARROWEST_LANE)
     strips = shapely.convex_hull(shapely.multipoints(pairs.rungs[wide].reshape(-1, 4, 2)))
     middles = areas.polygons(areas.unite(list(strips)).buffer(-0.6 * THICKEST_PAIR))
-    # Where two walls cross, only a speck is left.
+    # Shrinking the strips leaves a long area where there are lanes, and only a speck where two
+    # walls cross.
     lanes = [middle for middle in middles if middle.length > 1]
     return np.delete(pairs.rungs, wide[shapely.STRtree(lanes).query(strips, "intersects")[0]], 0)
 
@@ -93,6 +103,7 @@ def _without_lanes(pairs: Pairs) -> np.ndarray:
 def _enclosed(
     lines: Sequence[LineString], rungs: Sequence[LineString]
 ) -> tuple[list[Polygon], list[LineString], list[Polygon]]:
+    """Returns the same as `bodies`, for the areas that the lines and the rungs enclose."""
     united = shapely.union_all([*lines, *rungs], grid_size=GRID)
     noded = areas.lines(shapely.set_precision(united, 0))
     if not noded:

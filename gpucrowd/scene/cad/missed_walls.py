@@ -1,4 +1,4 @@
-"""Doubts that a level shows its drawing: walls that became floor, and rooms that became solid."""
+"""Warns where a level differs from its drawing: walls became floor, or rooms became solid."""
 
 from collections.abc import Sequence
 
@@ -12,27 +12,27 @@ from gpucrowd.scene.frame import Frame
 from gpucrowd.scene.messages import counted
 from gpucrowd.scene.plan import Floor
 
-CLEAR = 0.1  # m; a line that is nearer to the floor's edge than this draws that edge
-MOST_MARKED = 500  # of the shapes that one warning is about
+EDGE_MARGIN = 0.1  # m; a line this near to the floor's edge only draws that edge
+MAX_MARKED = 500  # of the shapes that one warning is about
 
 
-def doubt_left_out(level: Floor, drawings: Sequence[Drawing], frame: Frame) -> None:
+def warn_of_unread_walls(level: Floor, drawings: Sequence[Drawing], frame: Frame) -> None:
     """Warns of what seems to be a wall in the drawings, and is floor on the level."""
     left_out = [each for drawing in drawings for each in drawing.left_out() if each.shapes]
     if not left_out:
         return
-    inner = level.area.buffer(-CLEAR, join_style="mitre")
+    inner = level.area.buffer(-EDGE_MARGIN, join_style="mitre")
     shapely.prepare(inner)
     seen = set()
     for shapes, where, advice in left_out:
         if advice in seen:  # the floor and its obstacles may come from one file
             continue
         seen.add(advice)
-        # A hatch over the whole floor is its pattern.
-        drawn = np.array([each.boundary if each.area else each for each in frame.local(shapes)])
+        # Only the edge of a hatch counts, since a hatch over the whole floor is just its pattern.
+        drawn = np.array(areas.edges(frame.local(shapes)))
         if len(inside := drawn[shapely.intersects(inner, drawn)]):
             marks = sorted(
-                shapely.intersection(inside[:MOST_MARKED], inner), key=lambda m: -m.length
+                shapely.intersection(inside[:MAX_MARKED], inner), key=lambda m: -m.length
             )
             where, points = where.within(frame), [_middle(mark) for mark in marks]
             where.warn(
@@ -44,7 +44,7 @@ def doubt_left_out(level: Floor, drawings: Sequence[Drawing], frame: Frame) -> N
 
 
 def _middle(mark: Geometry) -> Geometry:
-    """A point on it, where a bent line's centroid would be beside it."""
+    """A point on a shape. The centroid of a bent line would lie beside it."""
     return (
         mark.interpolate(0.5, normalized=True)
         if mark.geom_type == "LineString"
@@ -52,7 +52,7 @@ def _middle(mark: Geometry) -> Geometry:
     )
 
 
-def doubt_crossing(level: Floor, drawings: Sequence[Drawing], frame: Frame) -> None:
+def warn_of_crossing_lines(level: Floor, drawings: Sequence[Drawing], frame: Frame) -> None:
     """Warns of lines on unread layers that start at a wall and cross the floor, as walls do."""
     unread = {each.advice: each for drawing in drawings for each in drawing.unread() if each.shapes}
     if not unread:
@@ -63,7 +63,7 @@ def doubt_crossing(level: Floor, drawings: Sequence[Drawing], frame: Frame) -> N
         lines = np.array(frame.local(shapes))
         lines = lines[shapely.intersects(inner, shapely.centroid(lines))]
         lines = lines[shapely.dwithin(walls, shapely.boundary(lines), areas.SNAP)]
-        if marks := sorted(lines, key=lambda line: -line.length)[:MOST_MARKED]:
+        if marks := sorted(lines, key=lambda line: -line.length)[:MAX_MARKED]:
             cause = (
                 f"it is not read, and has {counted(len(lines), 'line')} from a wall across the "
                 f"floor, {where.within(frame).near(*marks)}; {advice}"
@@ -71,10 +71,13 @@ def doubt_crossing(level: Floor, drawings: Sequence[Drawing], frame: Frame) -> N
             where.within(frame).warn("walls", cause, at=marks)
 
 
-def doubt_filled(
+def warn_of_filled_rooms(
     whole: MultiPolygon, left: MultiPolygon, drawings: Sequence[Drawing], frame: Frame
 ) -> None:
-    """`whole` is a level's area with its obstacles, and `left` is that without them."""
+    """Warns of obstacles that may be rooms.
+
+    `whole` is the level's area before its obstacles are cut out, and `left` is that afterwards.
+    """
     for shapes, where, advice in (each for drawing in drawings for each in drawing.filled):
         lost = [
             solid
@@ -86,4 +89,4 @@ def doubt_filled(
                 f"filled {counted(len(lost), 'area')} that may be a room, "
                 f"{where.within(frame).near(*lost)}; {advice}"
             )
-            where.within(frame).warn("walls", cause, at=lost[:MOST_MARKED])
+            where.within(frame).warn("walls", cause, at=lost[:MAX_MARKED])

@@ -1,4 +1,4 @@
-"""The arcs that doors sweep: drawn alone, as a part of a polyline, or as loose chords."""
+"""Finds the arcs that doors sweep: drawn alone, as a part of a polyline, or as loose chords."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,14 +16,14 @@ class Swing:
     hinge: np.ndarray
     arc: np.ndarray  # its points
     radius: float
-    sweep: float  # in degrees
+    sweep_degrees: float
 
     @property
     def tips(self) -> list[np.ndarray]:
         """Where the leaf's edge may be when the door is shut. Some doors swing both ways."""
         ends = [self.arc[0], self.arc[-1]]
         middle = LineString(self.arc).interpolate(0.5, normalized=True)
-        return [*ends, np.array(middle.coords[0])] if self.sweep > 120 else ends
+        return [*ends, np.array(middle.coords[0])] if self.sweep_degrees > 120 else ends
 
     @property
     def sector(self) -> Polygon:
@@ -43,7 +43,10 @@ def arcs_in(line: LineString) -> Iterator[Swing]:
 
 
 def arcs_of_chords(ends: np.ndarray, owners: np.ndarray) -> Iterator[tuple[np.ndarray, LineString]]:
-    """The arcs that straight lines of one owner make end to end, each with its lines' numbers."""
+    """Yields the arcs that straight lines form end to end, each with the indices of its lines.
+
+    `ends` has shape (n, 2, 2). Only lines with the same number in `owners` are joined.
+    """
     points = ends.reshape(-1, 2)
     keys = np.column_stack([owners.repeat(2), points])
     _, joint, meeting = np.unique(keys, axis=0, return_inverse=True, return_counts=True)
@@ -54,7 +57,7 @@ def arcs_of_chords(ends: np.ndarray, owners: np.ndarray) -> Iterator[tuple[np.nd
     bends = ~_is_corner(change) & (np.abs(np.angle(change)) > 1e-3)
     if not bends.any():
         return
-    chain = areas.groups(len(ends), np.column_stack([arriving, leaving])[bends] // 2)
+    chain = areas.connected_components(len(ends), np.column_stack([arriving, leaving])[bends] // 2)
     for chords in np.split(np.argsort(chain, kind="stable"), np.bincount(chain).cumsum()[:-1]):
         if len(chords) >= 3:
             (line,) = areas.merged_lines(shapely.linestrings(ends[chords]))
@@ -63,13 +66,19 @@ def arcs_of_chords(ends: np.ndarray, owners: np.ndarray) -> Iterator[tuple[np.nd
 
 
 def _is_corner(change: np.ndarray) -> np.ndarray:
-    """By each step of a line over the step before it, both as complex numbers."""
+    """Whether a line turns too sharply, or changes its step too much, to be following an arc.
+
+    `change` is each step divided by the step before it, both as complex numbers.
+    """
     ratio = np.abs(change)
     return (np.abs(np.angle(change)) > np.radians(32)) | (ratio > 3) | (ratio < 1 / 3)
 
 
 def _without_tangents(points: np.ndarray) -> np.ndarray:
-    """A jamb may go straight on from an arc's end. The line bends about half as much there."""
+    """Drops an end point that belongs to a jamb which goes straight on from the arc.
+
+    The line bends about half as much there as along the arc.
+    """
     steps = np.diff(points @ [1, 1j])
     bends = np.abs(np.angle(steps[1:] / steps[:-1])) / (np.abs(steps[1:]) + np.abs(steps[:-1]))
     first, last = bends[[0, -1]] < 0.7 * np.median(bends)
@@ -77,7 +86,10 @@ def _without_tangents(points: np.ndarray) -> np.ndarray:
 
 
 def _fitted(points: np.ndarray) -> Swing | None:
-    """By Kåsa's least squares: x² + y² = 2ax + 2by + c."""
+    """Fits a circle to points, and returns the swing if they follow it closely.
+
+    The fit is Kåsa's least squares: x² + y² = 2ax + 2by + c.
+    """
     points = _without_tangents(points)
     local = points - points.mean(axis=0)
     terms = np.column_stack([2 * local, np.ones(len(local))])
@@ -86,5 +98,9 @@ def _fitted(points: np.ndarray) -> Swing | None:
     radius = float(np.abs(spokes).mean())
     if np.ptp(np.abs(spokes)) > 0.03 * radius:
         return None
-    sweep = abs(np.degrees(np.angle(spokes[1:] / spokes[:-1]).sum()))
-    return Swing(centre + points.mean(axis=0), points, radius, sweep) if 15 < sweep < 200 else None
+    sweep_degrees = abs(np.degrees(np.angle(spokes[1:] / spokes[:-1]).sum()))
+    return (
+        Swing(centre + points.mean(axis=0), points, radius, sweep_degrees)
+        if 15 < sweep_degrees < 200
+        else None
+    )

@@ -15,7 +15,7 @@ from gpucrowd.scene.messages import Where, counted
 def close_outlines(
     curves: Sequence[LineString], where: Where
 ) -> tuple[list[Polygon], list[LineString]]:
-    """Valid polygons without holes, and the lines that bound none of them."""
+    """Returns the outlines that curves form, as polygons without holes, and the unused lines."""
     curves = weld_ends(curves, where)
     outlines = areas.repair([Polygon(c.coords) for c in curves if areas.is_outline(c)], where)
     loose = [curve for curve in curves if not areas.is_outline(curve)]
@@ -54,7 +54,7 @@ def enclosing(outlines: Sequence[Polygon]) -> list[np.ndarray]:
 
 
 def nest(outlines: Sequence[Polygon], where: Where) -> list[Polygon]:
-    """An outline within another is a hole in it, and one within a hole is an area again."""
+    """Makes areas of outlines: one within another is a hole, and one within a hole is an area."""
     around = enclosing(outlines)
     holes: dict[int, list[Polygon]] = {i: [] for i, each in enumerate(around) if len(each) % 2 == 0}
     inner = [i for i in range(len(outlines)) if i not in holes]
@@ -71,7 +71,7 @@ def nest(outlines: Sequence[Polygon], where: Where) -> list[Polygon]:
 
 
 def note_merged(parts: Sequence[Polygon], where: Where) -> None:
-    """Walkable parts that touch or overlap become one, which the drawing may not have meant."""
+    """Notes walkable parts that touch or overlap, since they become one with no wall between."""
     first, second = shapely.STRtree(parts).query(parts, "intersects")
     if merged := [parts[i] for i in np.unique(second[first < second])]:
         where.note(

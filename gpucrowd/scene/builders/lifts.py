@@ -1,4 +1,4 @@
-"""Lifts: a door in a wall of each level that one serves, and a car behind the discharge door."""
+"""Builds lifts: a door in a wall of each level served, and a car behind the discharge door."""
 
 import itertools
 import math
@@ -10,35 +10,39 @@ import shapely
 from shapely import Geometry, LineString, MultiLineString, MultiPolygon, Polygon
 
 from gpucrowd.scene.areas import SNAP
-from gpucrowd.scene.boundary import Boundary, direction
+from gpucrowd.scene.boundary import Boundary, axes_of, direction
+from gpucrowd.scene.builders.locator import Locator
 from gpucrowd.scene.frame import Frame
 from gpucrowd.scene.gates import outside
 from gpucrowd.scene.levels import heights
 from gpucrowd.scene.messages import Where, listed, quoted
-from gpucrowd.scene.places import Places
 from gpucrowd.scene.plan import Floor, Landing, Lift, Plan
 from gpucrowd.scene.spec import LiftSpec
 
 NARROWEST_DOOR = 0.6  # m
-MOST_OFFSET = 6.0  # m in plan between doors; those of a goods lift may face each other across it
-LEAST_RISE = 0.1  # m between doors
-STRAIGHT = 0.005  # m; how far the wall may stray from the line between a door's ends
+MAX_DOOR_OFFSET = (
+    # How far apart in plan a lift's doors may be. A goods lift may have them on opposite sides.
+    6.0
+)
+MIN_RISE = 0.1  # m; between the heights of two doors
+MAX_WALL_DEVIATION = 0.005  # m; from the line between a door's ends
 # A car is at least as large as the smallest that takes a wheelchair, and roomy enough to fill.
 CAR_WIDTH, CAR_DEPTH, CAR_SETBACK = 1.1, 1.4, 0.1  # m
-AREA_EACH = 0.33  # m² for each person
+AREA_PER_RIDER = 0.33  # m²
 
-Taken = dict[int, list[tuple[Geometry, str]]]  # by level: stretches of wall, and what is there
+# For each level, the pieces of wall that are in use, each with the words for what is there.
+Taken = dict[int, list[tuple[Geometry, str]]]
 
 
-def with_lifts(plan: Plan, tables: Mapping[str, tuple[LiftSpec, Where]], places: Places) -> Plan:
+def with_lifts(plan: Plan, tables: Mapping[str, tuple[LiftSpec, Where]], locator: Locator) -> Plan:
     """The plan with its lifts, their landings, and their cars as its last floors."""
     if not tables:
         return plan
     floors, lifts, landings, taken = list(plan.floors), [], [], _taken(plan)
     for number, (name, (spec, where)) in enumerate(tables.items()):
-        own = _landings(number, spec, places, taken, where)
+        own = _landings(number, spec, locator, taken, where)
         discharge = next(each for each in own if each.is_discharge)
-        _check_shaft(own, discharge, places, where)
+        _check_shaft(own, discharge, locator, where)
         for each in own:
             taken.setdefault(each.floor, []).append((each.line, f"a door of {quoted(name)}"))
         keys = spec.model_dump(exclude={"name", "doors", "discharge"})
@@ -58,26 +62,31 @@ def _taken(plan: Plan) -> Taken:
     return taken
 
 
-def _landings(lift: int, spec: LiftSpec, places: Places, taken: Taken, top: Where) -> list[Landing]:
-    """Each of the spec's doors is on one level by now."""
-    discharge = places.floor(spec.discharge, top.key("discharge"), flights=False)
+def _landings(
+    lift: int, spec: LiftSpec, locator: Locator, taken: Taken, top: Where
+) -> list[Landing]:
+    """Builds a lift's landings. The expansion has already given each door exactly one level."""
+    discharge = locator.floor(spec.discharge, top.key("discharge"), flights=False)
     landings: dict[int, Landing] = {}
     for door in spec.doors:
-        floor = places.floor(door.level, top.key("doors"), flights=False)
-        level = places.floors[floor]
+        floor = locator.floor(door.level, top.key("doors"), flights=False)
+        level = locator.floors[floor]
         if floor in landings:
             raise top.error(f"it has two doors on {quoted(level.name)}, and may have only one")
         where = top.key(f"its door on {quoted(level.name)}")
-        line = _on_wall(places.segment(door.shape, where), places.boundary(floor), where)
+        line = _on_wall(locator.segment(door.shape, where), locator.boundary(floor), where)
         for shape, what in taken.get(floor, ()):
-            if shapely.dwithin(shape, line, 1e-4) and (line & shape.buffer(STRAIGHT)).length > 0.02:
+            if (
+                shapely.dwithin(shape, line, 1e-4)
+                and (line & shape.buffer(MAX_WALL_DEVIATION)).length > 0.02
+            ):
                 raise where.error(f"it lies on {what}, {where.near(line)}; set them side by side")
         height = round(float(heights(level, line).mean()), 9)
         landings[floor] = Landing(lift, floor, line, height, floor == discharge)
     if len(landings) < 2:
         raise top.error("a lift needs doors on two levels or more")
     if discharge not in landings:
-        served = listed([quoted(places.floors[floor].name) for floor in landings])
+        served = listed([quoted(locator.floors[floor].name) for floor in landings])
         raise top.key("discharge").error(
             f"it has no door on {quoted(spec.discharge)}, only on {served}"
         )
@@ -85,33 +94,33 @@ def _landings(lift: int, spec: LiftSpec, places: Places, taken: Taken, top: Wher
 
 
 def _on_wall(typed: LineString, boundary: Boundary, where: Where) -> LineString:
-    """The stretch of wall that a door was typed on, with the floor to its left."""
-    stretches = boundary.beside(np.array(typed.coords))
-    beside = MultiLineString([each.typed for each in stretches]).buffer(1e-4, quad_segs=1)
+    """Returns the piece of wall that a door was typed on, directed with the floor to its left."""
+    snaps = boundary.beside(np.array(typed.coords))
+    beside = MultiLineString([each.typed for each in snaps]).buffer(1e-4, quad_segs=1)
     loose = sum(piece.length for piece in boundary.inside(typed - beside))
-    if loose > SNAP or (loose and not stretches):
+    if loose > SNAP or (loose and not snaps):
         raise where.error(
             f"it must lie on a wall, and {loose:.2f} m of it are in the open floor, "
             f"{where.near(typed)}; draw the shaft as an obstacle, with the door on its side"
         )
-    if not stretches:
+    if not snaps:
         raise where.error(f"it must lie on a wall, and {outside(typed, boundary.area, where)}")
-    walls = [each.wall for each in stretches]
+    walls = [each.wall for each in snaps]
     line = Frame().local(LineString([walls[0].coords[0], walls[-1].coords[-1]]))
-    is_whole = sum(wall.length for wall in walls) > line.length - STRAIGHT
-    if not is_whole or MultiLineString(walls).hausdorff_distance(line) > STRAIGHT:
+    is_whole = sum(wall.length for wall in walls) > line.length - MAX_WALL_DEVIATION
+    if not is_whole or MultiLineString(walls).hausdorff_distance(line) > MAX_WALL_DEVIATION:
         raise where.error(f"the wall there is not one straight piece, {where.near(typed)}")
     if line.length < NARROWEST_DOOR - 1e-4:
         raise where.error(
             f"it takes {line.length:.2f} m of wall, {where.near(typed)}, and a lift's door is at "
             f"least {NARROWEST_DOOR} m wide"
         )
-    if (moved := max(each.wall.hausdorff_distance(each.typed) for each in stretches)) >= 0.005:
+    if (moved := max(each.wall.hausdorff_distance(each.typed) for each in snaps)) >= 0.005:
         where.note(f"moved it {moved:.2f} m onto the wall, {where.near(typed)}")
     if line.length < typed.length - SNAP:
         where.note(f"only {line.length:.2f} m of its {typed.length:.2f} m are on a wall")
     longest = np.array(max(walls, key=lambda wall: wall.length).coords)
-    x, y = longest.mean(axis=0) + 1e-4 * _left_of(longest)
+    x, y = longest.mean(axis=0) + 1e-4 * axes_of(longest)[1]
     line = line if shapely.contains_xy(boundary.area, x, y) else line.reverse()
     _refuse_two_sided(typed, line, boundary, where)
     return line
@@ -120,8 +129,8 @@ def _on_wall(typed: LineString, boundary: Boundary, where: Where) -> LineString:
 def _refuse_two_sided(
     typed: LineString, line: LineString, boundary: Boundary, where: Where
 ) -> None:
-    """Midway between a thin wall's faces, a door could open into the wrong room."""
-    middle, left = np.array(line.centroid.coords[0]), _left_of(np.array(line.coords))
+    """Refuses a door midway between a thin wall's faces, which could open into the wrong room."""
+    middle, left = np.array(line.centroid.coords[0]), axes_of(np.array(line.coords))[1]
     depth = (middle - shapely.shortest_line(typed, line.centroid).coords[0]) @ left
     if depth > 0.001 and shapely.contains_xy(boundary.area, *(middle - (2 * depth + 0.01) * left)):
         raise where.error(
@@ -130,35 +139,33 @@ def _refuse_two_sided(
         )
 
 
-def _left_of(segment: np.ndarray) -> np.ndarray:
-    x, y = direction(segment)
-    return np.array([-y, x])
-
-
-def _check_shaft(landings: list[Landing], discharge: Landing, places: Places, where: Where) -> None:
+def _check_shaft(
+    landings: list[Landing], discharge: Landing, locator: Locator, where: Where
+) -> None:
     def both(one: Landing, other: Landing) -> str:
-        first, second = (quoted(places.floors[each.floor].name) for each in (one, other))
+        first, second = (quoted(locator.floors[each.floor].name) for each in (one, other))
         return f"its doors on {first} and {second}"
 
     for lower, upper in itertools.pairwise(sorted(landings, key=lambda each: each.height)):
-        if upper.height - lower.height < LEAST_RISE:
+        if upper.height - lower.height < MIN_RISE:
             raise where.error(
                 f"{both(lower, upper)} are at the same height, {lower.height:.2f} m; check the "
                 "levels' elevations"
             )
     for each in landings:
-        if (offset := each.line.centroid.distance(discharge.line.centroid)) > MOST_OFFSET:
+        if (offset := each.line.centroid.distance(discharge.line.centroid)) > MAX_DOOR_OFFSET:
             raise where.error(
                 f"{both(discharge, each)} are {offset:.1f} m apart in plan, "
-                f"{where.near(discharge.line, each.line)}, and one shaft allows {MOST_OFFSET:g} m"
+                f"{where.near(discharge.line, each.line)}, and one shaft allows "
+                f"{MAX_DOOR_OFFSET:g} m"
             )
 
 
 def _car(name: str, discharge: Landing, capacity: int) -> Floor:
-    door, area = np.array(discharge.line.coords), AREA_EACH * capacity
+    door, area = np.array(discharge.line.coords), AREA_PER_RIDER * capacity
     width = max(CAR_WIDTH, discharge.line.length, math.sqrt(area))
     depth = max(CAR_DEPTH, area / width)
-    half, back = direction(door) * width / 2, -_left_of(door)
+    half, back = direction(door) * width / 2, -axes_of(door)[1]
     front = door.mean(axis=0) + CAR_SETBACK * back
     corners = [front + half, front - half, front - half + depth * back, front + half + depth * back]
     outline = MultiPolygon([Frame().local(Polygon(corners))])

@@ -1,4 +1,4 @@
-"""A plan's exits: those of the scene's tables, or else those that its plan files mark."""
+"""Builds the exits: those of the scene's tables, or else those that its plan files mark."""
 
 import contextlib
 import dataclasses
@@ -14,20 +14,20 @@ from gpucrowd import limits
 from gpucrowd.errors import InputError
 from gpucrowd.limits import check_limit
 from gpucrowd.scene import areas
+from gpucrowd.scene.builders.locator import Locator
 from gpucrowd.scene.crowds import EXIT_CHOICES
 from gpucrowd.scene.drawing import Drawing
 from gpucrowd.scene.files import Files
 from gpucrowd.scene.gates import build_exit, overridden, refuse_shared_openings, rescheduled
 from gpucrowd.scene.messages import Where, counted, listed, quoted, unknown
-from gpucrowd.scene.places import Places
 from gpucrowd.scene.plan import Exit, Seam
 from gpucrowd.scene.spec import ExitSpec, SceneSpec
 
 # Lines that are nearer than this could open the same wall, so they are one entrance.
-APART = 2 * areas.SNAP
+MIN_ENTRANCE_SPACING = 2 * areas.SNAP
 
 
-class StrayExit(NamedTuple):
+class MisplacedExit(NamedTuple):
     """An exit that does not fit its level."""
 
     name: str
@@ -38,12 +38,14 @@ class StrayExit(NamedTuple):
 
 @dataclasses.dataclass
 class ExitBuilder:
+    """`tables` holds the scene's `[[exits]]` by name, each with its place for messages."""
+
     scene: SceneSpec
     files: Files
-    places: Places
+    locator: Locator
     seams: Sequence[Seam]
     tables: Mapping[str, tuple[ExitSpec, Where]]
-    strays: list[StrayExit] | None  # as for `Builder`
+    misplaced: list[MisplacedExit] | None  # as for `PlanBuilder`
 
     def build(self, drawings: Sequence[Drawing], top: Where) -> tuple[Exit, ...]:
         shapes = [(i, shape) for i, each in enumerate(drawings) for shape in each.exits]
@@ -69,18 +71,18 @@ class ExitBuilder:
             exits.append(self._exit(name, floor, spec, [part], where))
         if not exits:
             error = top.error("it has no exit; add [[exits]] with a name and a shape")
-            if self.strays is None:
+            if self.misplaced is None:
                 raise error
-            self.strays.append(StrayExit("", 0, shapely.GeometryCollection(), str(error)))
+            self.misplaced.append(MisplacedExit("", 0, shapely.GeometryCollection(), str(error)))
         refuse_shared_openings(exits, top)
         return tuple(exits)
 
     def _drawn(self, name: str, spec: ExitSpec, where: Where) -> list[Exit]:
-        """One exit, or one for each separate entrance on a DXF file's layers."""
+        """Builds a table's exit, or one exit for each separate entrance on its DXF layers."""
         assert spec.shape is not None
-        floor = self.places.floor(spec.level, where, flights=False)
-        where = where.on(self.places.floors[floor].name)
-        drawing = self.places.shapes.read(spec.shape, "exits", where)
+        floor = self.locator.floor(spec.level, where, flights=False)
+        where = where.on(self.locator.floors[floor].name)
+        drawing = self.locator.shapes.read(spec.shape, "exits", where)
         parts = list(where.frame.local(drawing.parts))
         fitting, astray = self._entrances(floor, parts, where) if drawing.scale else ([], [])
         if len(fitting) < 2 or name in EXIT_CHOICES:
@@ -113,7 +115,10 @@ class ExitBuilder:
         return exits
 
     def _reason_to_stay_whole(self, name: str, spec: ExitSpec) -> str | None:
-        """A flow or a service is shared, and people are assigned, only within one exit."""
+        """Says why a table's entrances must remain one exit, if they must.
+
+        Separate exits cannot share a flow or a service, and a person is assigned to just one exit.
+        """
         if spec.max_flow is not None:
             return "they share its max_flow"
         if spec.service is not None:
@@ -124,7 +129,10 @@ class ExitBuilder:
         return None
 
     def _lists(self, people: str | dict[str, list] | None, name: str) -> bool:
-        """Whether a table of people may assign this exit. Its rows are parsed only later."""
+        """Whether a table of people may assign this exit.
+
+        Its rows are parsed only later, so this searches their text for the name.
+        """
         if people is None:
             return False
         if isinstance(people, dict):
@@ -133,7 +141,7 @@ class ExitBuilder:
         else:
             try:
                 data = self.files.get(people, limits.MAX_FILE_BYTES, Where(""))
-            except InputError:  # refused with its crowd
+            except InputError:  # the file is refused later, with its crowd
                 return False
             # The header may stand below a title.
             rows = data.decode(errors="replace").casefold().partition("exit")[2]
@@ -143,10 +151,15 @@ class ExitBuilder:
     def _entrances(
         self, floor: int, parts: list[Geometry], where: Where
     ) -> tuple[list[list[Geometry]], list[Geometry]]:
-        """The shapes of each separate entrance, and those that do not fit the floor."""
+        """Groups shapes into entrances. Returns the groups that fit the floor, and the others."""
         quiet = Where("", frame=where.frame)
-        # Outlines need only not touch, unless two of them then open the same wall.
-        for apart in (areas.HAIRLINE, APART) if not areas.lines(parts) else (APART,):
+        # Outlines are separate entrances if they do not touch. If two of them then open the same
+        # wall, the spacing for lines is tried.
+        for apart in (
+            (areas.HAIRLINE, MIN_ENTRANCE_SPACING)
+            if not areas.lines(parts)
+            else (MIN_ENTRANCE_SPACING,)
+        ):
             groups = areas.clusters(parts, apart)
             if not 1 < len(groups) <= limits.MAX_EXITS:
                 break
@@ -170,19 +183,19 @@ class ExitBuilder:
         try:
             return self._fitted(name, floor, spec, parts, where)
         except InputError as error:
-            if self.strays is None:
+            if self.misplaced is None:
                 raise
             shape, nowhere = shapely.GeometryCollection(list(parts)), MultiLineString()
-            self.strays.append(StrayExit(name, floor, shape, str(error)))
+            self.misplaced.append(MisplacedExit(name, floor, shape, str(error)))
             return Exit(name, floor, 0, 0, 0, nowhere, nowhere, MultiPolygon(), 0)
 
     def _fitted(
         self, name: str, floor: int, spec: ExitSpec, parts: Sequence[Geometry], where: Where
     ) -> Exit:
-        gate = build_exit(name, floor, spec, parts, self.places.boundary(floor), where)
+        gate = build_exit(name, floor, spec, parts, self.locator.boundary(floor), where)
         for seam in self.seams:
             touches = seam.level == floor and shapely.dwithin(seam.edge, gate.openings, 1e-4)
             if touches and (gate.openings & seam.edge.buffer(1e-4)).length > 0.01:
-                flight = quoted(self.places.floors[seam.flight].name)
+                flight = quoted(self.locator.floors[seam.flight].name)
                 raise where.error(f"it lies on an edge of {flight}, {where.near(seam.edge)}")
         return gate

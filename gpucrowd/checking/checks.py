@@ -1,14 +1,14 @@
-"""Goes through a scene as far as it can be set up, and gathers the findings."""
+"""Sets a scene up as far as it can be, runs each check on it, and gathers the findings."""
 
 from pathlib import Path
 
 import numpy as np
 
 from gpucrowd.checking.dimensions import narrow_places
-from gpucrowd.checking.doubts import doubted, refusal
 from gpucrowd.checking.findings import Check, Finding, located
+from gpucrowd.checking.loading import refusal_findings, warning_findings
 from gpucrowd.checking.pockets import sealed_parts
-from gpucrowd.checking.reach import stranded
+from gpucrowd.checking.reach import stranded_people
 from gpucrowd.errors import InputError
 from gpucrowd.forecast.unused import find_unused
 from gpucrowd.navigation import Navigation
@@ -16,16 +16,16 @@ from gpucrowd.people import Population, populate
 from gpucrowd.pockets import pockets_of
 from gpucrowd.results.recording.files import PathLike, check_output
 from gpucrowd.scene import Scene
-from gpucrowd.scene.exits import StrayExit
+from gpucrowd.scene.builders.exits import MisplacedExit
 from gpucrowd.scene.marks import Mark
-from gpucrowd.scene.messages import Doubt, plain
+from gpucrowd.scene.messages import PlanWarning, plain
 from gpucrowd.scene.scene import read_scene
 
 PICTURE_SUFFIXES = (".png", ".svg", ".pdf")
 
 
 def check(scene: Scene | PathLike, output: PathLike | None = None) -> Check:
-    """The faults of a scene or of a scene file, also drawn to `output` if that is given.
+    """Finds the faults of a scene or of a scene file, and draws them to `output` if it is given.
 
     A fault is returned and not raised, even one for which `load_scene` would refuse the file.
     """
@@ -33,17 +33,17 @@ def check(scene: Scene | PathLike, output: PathLike | None = None) -> Check:
         if Path(output).suffix.lower() not in PICTURE_SUFFIXES:
             raise InputError(f"{output}: the picture's name must end in .png, .svg or .pdf")
         check_output(output)
-    strays: list[StrayExit] = []
+    misplaced: list[MisplacedExit] = []
     if not isinstance(scene, Scene):
-        path, doubts = Path(scene), list[Doubt]()
+        path, warnings = Path(scene), list[PlanWarning]()
         try:
-            scene = read_scene(path, strays, doubts)
+            scene = read_scene(path, misplaced, warnings)
         except InputError as error:
-            findings = refusal(str(error), strays, doubts)
+            findings = refusal_findings(str(error), misplaced, warnings)
             return Check(plain(path.stem), None, None, tuple(findings), ())
 
-    people, findings, notices = _survey(scene, strays)
-    found = {doubt.message for doubt in scene.doubts}
+    people, findings, notices = _check_loaded(scene, misplaced)
+    found = {warning.message for warning in scene.warnings}
     result = Check(
         scene=scene.name,
         people=None if people is None else len(people),
@@ -58,18 +58,18 @@ def check(scene: Scene | PathLike, output: PathLike | None = None) -> Check:
     return result
 
 
-def _survey(
-    scene: Scene, strays: list[StrayExit]
+def _check_loaded(
+    scene: Scene, misplaced: list[MisplacedExit]
 ) -> tuple[Population | None, list[Finding], list[str]]:
-    """The people if they can be placed, the findings and the notices."""
+    """Returns the people (None if they cannot be placed), the findings and the notices."""
     plan, people, findings, notices = scene.plan, None, [], list(scene.notices)
-    for stray in strays:
-        if stray.shape.is_empty:
-            findings.append(Finding("error", "exit", stray.message))
+    for exit in misplaced:
+        if exit.shape.is_empty:
+            findings.append(Finding("error", "exit", exit.message))
             continue
-        mark = Mark(stray.floor, stray.shape, stray.shape.centroid.coords[0])
-        findings.append(located(plan, mark, "error", "exit", stray.message))
-    findings += doubted(plan, scene.doubts)
+        mark = Mark(exit.floor, exit.shape, exit.shape.centroid.coords[0])
+        findings.append(located(plan, mark, "error", "exit", exit.message))
+    findings += warning_findings(plan, scene.warnings)
     try:
         pockets = pockets_of(scene)
         notices += pockets.notices
@@ -77,9 +77,9 @@ def _survey(
         if not len(people):
             cause = "it has no people; add [[crowds]] with a count"
             findings.append(Finding("warning", "empty", f"{scene.label}: {cause}"))
-        elif len(strays) < len(plan.exits):
+        elif len(misplaced) < len(plan.exits):
             navigation = Navigation(scene)
-            findings += stranded(scene, navigation, people)
+            findings += stranded_people(scene, navigation, people)
             findings += sealed_parts(pockets, people)
             for each in () if any(scene.journeys) else find_unused(navigation, people):
                 message = f"{scene.label}: {each.message}"

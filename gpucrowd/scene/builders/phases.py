@@ -1,4 +1,4 @@
-"""A phased start: from the names in `[phases]` to the floors and crowds that they stand for."""
+"""Resolves the names in `[phases]`, the tables of a phased evacuation, to floors and crowds."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,7 @@ from gpucrowd.scene.plan import Plan
 def resolve_phases(
     expansion: Expansion, plan: Plan, crowds: Sequence[Crowd], where: Where
 ) -> Phases:
-    """`crowds` are the scene's crowds and then its sources."""
+    """Returns each floor's and each crowd's start time. `crowds` ends with the sources."""
     phases = Phases()
     if not expansion.spec.phases:
         return phases
@@ -37,8 +37,10 @@ def resolve_phases(
                 raise here.error(f"{quoted(name)} is already in the phase {quoted(other)}")
             times[number] = phase.starts_at
     # A storey that was forgotten would set off at once, and the building would clear too soon.
-    typed = (expansion.families["levels"].get(e.name, [e.name]) for e in expansion.spec.levels)
-    storeys = {floors[name] for family in typed for name in family}
+    typed = (
+        expansion.generated_from["levels"].get(e.name, [e.name]) for e in expansion.spec.levels
+    )
+    storeys = {floors[name] for names in typed for name in names}
     if left_out := [quoted(plan.floors[i].name) for i in _floors_left_out(phases, crowds, storeys)]:
         where.key("phases").note(f"none holds {listed(left_out)}, so delays there count from 0 s")
     if phases.of_floor and any(c.journey for k, c in enumerate(crowds) if k not in phases.of_crowd):
@@ -50,20 +52,28 @@ def resolve_phases(
 
 
 def _crowd_names(expansion: Expansion) -> tuple[list[str], dict[str, list[int]]]:
-    """The name of each crowd and source, and those that each name or repeated name stands for."""
+    """Returns the names of the crowds and sources, and the indices that each name stands for.
+
+    The name of a table with `levels` stands for all its copies.
+    """
     names: list[str] = []
     numbers: dict[str, list[int]] = {}
     for key in "crowds", "sources":
-        family = {copy: name for name, copies in expansion.families[key].items() for copy in copies}
+        typed_name = {
+            copy: name for name, copies in expansion.generated_from[key].items() for copy in copies
+        }
         for item in expansion.items[key]:
-            for name in dict.fromkeys([item.name, family.get(item.name, item.name)]):
+            for name in dict.fromkeys([item.name, typed_name.get(item.name, item.name)]):
                 numbers.setdefault(name, []).append(len(names))
             names.append(item.name)
     return names, numbers
 
 
 def _floors_left_out(phases: Phases, crowds: Sequence[Crowd], storeys: set[int]) -> list[int]:
-    """Those where people may begin who are in no phase. A file's people may be on any storey."""
+    """The floors on which people who are in no phase may start.
+
+    People from a file may be on any storey.
+    """
     occupied: set[int] = set()
     for number, crowd in enumerate(crowds):
         if number not in phases.of_crowd:
