@@ -31,6 +31,6 @@ MAX_PLAN_BYTES = 200_000_000  # a scene or a plan file, which takes many times i
 
 
 def check_limit(where: str, amount: float, limit: int, what: str) -> None:
-    """Refuse an amount past its limit, as in `hall.toml: 1,200 exits; the limit is 1,000`."""
+    """Refuses an amount past its limit, as in `hall.toml: 1,200 exits; the limit is 1,000`."""
     if amount > limit:
         raise InputError(f"{where}: {amount:,.0f} {what}; the limit is {limit:,}")

@@ -32,8 +32,8 @@ from gpucrowd.scene.variants import add_gate_tables, make_changes, refuse_remova
 class Scene:
     """A scene, checked and resolved.
 
-    It holds all that it was made from, and needs no files on disk: `build_scene(scene.document,
-    scene.files)` gives the same scene again.
+    It holds all that it was made from, and needs no files on disk:
+    `build_scene(scene.document, scene.files)` gives the same scene again.
     """
 
     name: str
@@ -76,7 +76,7 @@ class Scene:
 
 
 def load_scene(path: str | PathLike[str]) -> Scene:
-    """Read a scene file. The paths in it are relative to its folder."""
+    """Reads a scene file. The paths in it are relative to its folder."""
     return read_scene(Path(path), None, [])
 
 
@@ -95,7 +95,7 @@ def read_scene(
 def build_scene(
     document: Mapping[str, Any], files: Path | Mapping[str, bytes] = Path(), *, label: str = "scene"
 ) -> Scene:
-    """Make a scene from a dict with the keys of a scene file. Shapes may be shapely geometries.
+    """Makes a scene from a dict with the keys of a scene file. Shapes may be shapely geometries.
 
     `files` is the folder that paths are relative to, or a mapping from names to contents. With a
     mapping, nothing else is read. `label` names the scene in messages.
@@ -108,7 +108,7 @@ def restore_scene(
 ) -> Scene:
     """Rebuilds the scene of a recorded run on the plan that the run recorded.
 
-    The plan files are not read again, since a later release may read a drawing differently.
+    The plan is not built again, since a later release may read a drawing differently.
     """
     scene = _assemble(document, files, Where(plain(label)), None, plan)
     return dataclasses.replace(scene, files=dict(files))  # with the unread plan files

@@ -1,7 +1,7 @@
 """Chooses the unit of a drawing, which its file often leaves out or gets wrong.
 
 A scene keeps the stated unit and only warns of it (`gpucrowd.scene.units`). An import corrects it,
-and so has stricter rules for what is plausible.
+and so has its own rules for what is plausible.
 """
 
 import math
@@ -42,7 +42,7 @@ def choose_unit(cad: CadFile, layers: Layers, given: str | None, remarks: Remark
         return read_at  # `Sheet` refuses a drawing with no walls
     size = size_of(shapely.total_bounds(built), read_at, _reference(primitives, layers))
     centre = shapely.box(*shapely.total_bounds(built)).centroid
-    plausible = _plausible_units(size)
+    reference, plausible = size.reference, _plausible_units(size)
 
     def measures(unit_scale: float) -> str:
         return size.text(unit_scale / read_at)
@@ -52,17 +52,11 @@ def choose_unit(cad: CadFile, layers: Layers, given: str | None, remarks: Remark
         remarks.warn("units", text, Point(centre.x * factor, centre.y * factor))
 
     is_confirmed = any(math.isclose(METRES_PER_UNIT[e], read_at, rel_tol=1e-3) for e in plausible)
-    has_weak_reference = (
-        size.reference and not size.reference.is_decisive and SMALL <= size.extent <= LARGE
-    )
+    has_weak_reference = reference and not reference.is_decisive and SMALL <= size.extent <= LARGE
     if scale and (given or is_confirmed or has_weak_reference or not plausible):
         if not given:
             remarks.guess(f"the unit is {stated}, as the file says: {measures(scale)}", OPTION)
-        if (
-            plausible
-            and not is_confirmed
-            and (size.reference.is_decisive if size.reference else given)
-        ):
+        if plausible and not is_confirmed and (reference.is_decisive if reference else given):
             other = f"in {plausible[0]} it would be {measures(METRES_PER_UNIT[plausible[0]])}"
             warn(f"in {stated} the plan is {measures(scale)}, which is doubtful; {other}", scale)
         return scale
@@ -72,10 +66,9 @@ def choose_unit(cad: CadFile, layers: Layers, given: str | None, remarks: Remark
     scale = METRES_PER_UNIT[unit]
     said = f"though the file says {stated}" if stated else "which the file does not say"
     reason = ""
-    if size.reference:
-        reason = ", and " + size.reference.wording.format(
-            f"{size.reference.value * scale / read_at:.2f}"
-        )
+    if reference:
+        length = f"{reference.value * scale / read_at:.2f}"
+        reason = ", and " + reference.wording.format(length)
     remarks.guess(f"the unit is {unit}, {said}: {measures(scale)}{reason}", OPTION)
     if others:
         other = f"in {others[0]} it would be {measures(METRES_PER_UNIT[others[0]])}"
