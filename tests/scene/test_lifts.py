@@ -11,7 +11,7 @@ from shapely.affinity import rotate
 from gpucrowd.people import populate
 from gpucrowd.pockets.regions import sealed_regions
 from gpucrowd.scene import build_scene
-from gpucrowd.scene.load import restore_scene
+from gpucrowd.scene.scene import restore_scene
 from gpucrowd.scene.ways import Ways
 from tests.scene.rooms import notices, placed, refusal
 from tests.scene.venue import IN_THE_SHAFT, SHAFT, flight, lift, venue
@@ -161,7 +161,7 @@ def test_an_escalator_is_a_stepped_flight_with_a_belt():
     assert "also that of" in refusal(venue, escalators=[up], stairs=[flight("up", 3)])
 
 
-def test_the_words_of_avoid_stand_for_their_kinds():
+def test_the_keywords_of_avoid_select_all_stairs_escalators_or_lifts():
     scene = venue(
         stairs=[flight("stair", 1)],
         ramps=[flight("ramp", 3)],
