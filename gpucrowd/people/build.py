@@ -19,7 +19,8 @@ from gpucrowd.people.placement import place
 from gpucrowd.people.population import Population, Relations
 from gpucrowd.people.profiles import choose_kinds, draw_traits, kinds_of
 from gpucrowd.people.starts import set_starts
-from gpucrowd.people.table import Table, read_table
+from gpucrowd.people.table import Table, has_header_only, read_table
+from gpucrowd.scene.messages import plain
 from gpucrowd.scene.scene import Scene
 
 GIVEN_RELATION = "friend"  # within a group from a file, for members with no stated tie
@@ -65,6 +66,20 @@ def populate(scene: Scene, seed: int) -> Population:
     given = people.group >= 0  # so far, a group goes by the row of its first member
     people.group[given] = np.unique(people.group[given], return_inverse=True)[1]
     return replace(people, relations=relations)
+
+
+def note_empty_files(scene: Scene) -> list[str]:
+    """A notice for each people file and relations file that has a header and no rows.
+
+    Such a file is valid, but an export that went wrong looks the same, and changes the result.
+    """
+    notices = [
+        f"{plain(name)}: it has a header but no rows, so it adds no {layout.what}"
+        for crowd in scene.crowds
+        for name, layout in ((crowd.spec.people, PEOPLE), (crowd.spec.relations, ties.RELATIONS))
+        if isinstance(name, str) and has_header_only(name, scene.files[name], layout)
+    ]
+    return list(dict.fromkeys(notices))
 
 
 def _batches(scene: Scene, seed: int) -> tuple[list[Batch], dict[int, Table]]:

@@ -19,6 +19,7 @@ from gpucrowd.errors import InputError
 from gpucrowd.scene.messages import plain, quoted, unknown
 
 Text = NDArray[Any]  # of StringDType
+Rows = Iterator[tuple[int, list[str]]]  # each row's line number and cells
 DELIMITERS = ",;\t"
 MAX_TITLE_LINES = 50
 CHUNK = 2_000  # rows held as Python strings at a time
@@ -85,6 +86,15 @@ def read_table(
     return table
 
 
+def has_header_only(name: str, data: bytes, layout: Layout) -> bool:
+    """Whether a file has a valid header and no row under it. It is read up to its first row."""
+    try:
+        _, _, rows = _open_file(name, data, layout)
+        return next(rows, None) is None
+    except InputError:  # `read_table` refuses this file, and gives the cause
+        return False
+
+
 def _from_columns(name: str, given: dict[str, list[Any]], layout: Layout) -> Table:
     headings = list(given)
     if missing := _missing(headings, layout):
@@ -102,7 +112,8 @@ def _from_columns(name: str, given: dict[str, list[Any]], layout: Layout) -> Tab
     return Table(name, "", columns, np.arange(1, count + 1))
 
 
-def _from_file(name: str, data: bytes, layout: Layout) -> Table:
+def _open_file(name: str, data: bytes, layout: Layout) -> tuple[str, dict[str, int], Rows]:
+    """A file's delimiter, the index of each known column, and the rows that are yet to be read."""
     lines = max(data.count(b"\n"), data.count(b"\r")) - 1
     limits.check_limit(name, lines, layout.limit, f"lines of {layout.what}")
     try:
@@ -115,7 +126,11 @@ def _from_file(name: str, data: bytes, layout: Layout) -> Table:
     header_line, delimiter, headings = _find_header(name, top, layout)
     indices = _find_columns(f"{name}: line {header_line}", headings, layout)
     rows = _rows(name, itertools.chain(top[header_line:], text), header_line, delimiter, headings)
+    return delimiter, indices, rows
 
+
+def _from_file(name: str, data: bytes, layout: Layout) -> Table:
+    delimiter, indices, rows = _open_file(name, data, layout)
     pieces: dict[str, list[Text]] = {column: [_text([])] for column in indices}
     numbers = [np.empty(0, np.int32)]
     while chunk := list(itertools.islice(rows, CHUNK)):
@@ -128,7 +143,7 @@ def _from_file(name: str, data: bytes, layout: Layout) -> Table:
 
 def _rows(
     name: str, text: Iterator[str], header_line: int, delimiter: str, headings: list[str]
-) -> Iterator[tuple[int, list[str]]]:
+) -> Rows:
     """The rows that are not empty, each with its line, and as wide as the header."""
     width = max(index for index, heading in enumerate(headings) if heading.strip()) + 1
     reader = csv.reader(text, delimiter=delimiter, skipinitialspace=True, strict=True)
@@ -140,7 +155,7 @@ def _rows(
                 raise InputError(
                     f"{name}: line {line}: {len(row)} cells under {width} headings{hint}"
                 )
-            if "".join(row).strip():
+            if "".join(row).replace("\ufeff", "").strip():  # joined files have a BOM on any line
                 yield line, row if len(row) >= width else row + [""] * (width - len(row))
             line = header_line + reader.line_num + 1
     except csv.Error as error:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from gpucrowd import limits
 from gpucrowd.errors import InputError
-from gpucrowd.people import listed, populate
+from gpucrowd.people import listed, note_empty_files, populate
 from gpucrowd.people.population import NEAREST, QUICKEST
 from tests.people.scenes import ROOM, people_of, positions, scene_of
 
@@ -198,6 +198,36 @@ def test_columns_from_python_must_be_complete():
 
 def test_a_header_alone_is_nobody():
     assert len(load("id,x,y,group,exit\n", "a,b,relation")) == 0
+
+
+def notices_about(people, relations):
+    files = {"p.csv": people.encode(), "r.csv": relations.encode()}
+    return note_empty_files(scene_of({"people": "p.csv", "relations": "r.csv"}, files=files))
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "{}",
+        "{}\n",
+        "\ufeff{}\r\n",
+        "\n\n{}\n\n  \n,,\n",
+        "\ufeff\r\nTitle\r\n{}\r\n\r\n",
+        "{}\n\ufeff\n",
+    ],
+)
+def test_a_file_with_a_header_alone_gives_a_notice_that_names_it(form):
+    people, relations = form.format("id,x,y"), form.format("a,b,relation")
+    no_people = "p.csv: it has a header but no rows, so it adds no people"
+    no_relations = "r.csv: it has a header but no rows, so it adds no relations"
+    assert len(load(people, relations)) == 0
+    assert notices_about(people, relations) == [no_people, no_relations]
+    assert notices_about(THREE, relations) == [no_relations]
+
+
+@pytest.mark.parametrize("people", [THREE, "id,x,y\n\n\n1,1,1", "", "id,x\n", 'id,x,y\n"1'])
+def test_a_file_that_has_rows_or_is_refused_gives_no_such_notice(people):
+    assert notices_about(people, "a,b,relation\n1,2,1") == []
 
 
 def test_limits(monkeypatch):
