@@ -1,7 +1,8 @@
 """A rough forecast of who takes which way and where they queue, with no simulation.
 
-A sample of the people stands for all. One after another, each takes the route that their settings
-give them, and books time at its openings, so that those who come later have to wait.
+This is an incremental traffic assignment, in which a sample of the people stands for all. One after
+another, each takes the route that their settings give them, and books time at its openings, so that
+those who come later have to wait. Ways and links are those of `navigation`.
 """
 
 import heapq
@@ -13,28 +14,30 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
 from gpucrowd.engine.parties import FIT
-from gpucrowd.forecast.openings import Openings
+from gpucrowd.forecast.openings import MergedOpenings
 from gpucrowd.jit import allocating, inline, jit, subroutine
 from gpucrowd.navigation import Navigation
+from gpucrowd.navigation.goals import link_ends
 from gpucrowd.navigation.lookup import path_to
 from gpucrowd.navigation.records import WALKING_SPEED, Mesh, Paths, Regions, Ways
 from gpucrowd.people.population import NEAREST, QUICKEST, Population
 from gpucrowd.pointers import ByAddress
 
 FEWEST_SAMPLED, MOST_SAMPLED = 200, 1000
-MOST_WORK = 30_000_000  # the sample times the links, each of which a search may have to look at
+# Bounds sample size × links, as each person's search may visit every link.
+MOST_LINK_VISITS = 30_000_000
 PERIODS, SHORTEST_PERIOD = 512, 2.0  # an opening's time is booked in periods of this many seconds
 
 _USES = ("navigation/lookup.py", "navigation/records.py")
 
 
 class Network(NamedTuple):
-    """The ways as a graph, with times at WALKING_SPEED. Arrays by way, unless noted."""
+    """The ways as a graph, with times at WALKING_SPEED. Arrays are by way, unless noted."""
 
     link_start: NDArray[np.int32]
     link_to: NDArray[np.int64]  # by link
     link_time: NDArray[np.float64]
-    at_least: NDArray[np.float64]  # the time on to the nearest exit, with everything open
+    time_to_exit: NDArray[np.float64]  # with everything open and no queues; the heuristic of A*
     exit: NDArray[np.int32]
     gate: NDArray[np.int32]
     flight: NDArray[np.int64]  # as a column of `avoided`; or -1
@@ -51,7 +54,7 @@ class Sample(NamedTuple):
     start: NDArray[np.float64]  # when they set off
     slowness: NDArray[np.float64]  # WALKING_SPEED over their own
     width: NDArray[np.float64]
-    first_way: NDArray[np.int64]  # the ways out of their region follow this one
+    first_way: NDArray[np.int64]  # the first of the consecutive ways out of their region
     walk_start: NDArray[np.int64]  # (sampled + 1,) into `walk`
     walk: NDArray[np.float64]  # the time to each of those ways
 
@@ -71,8 +74,8 @@ class Forecast(NamedTuple):
     """Arrays by member of the sample."""
 
     time: NDArray[np.float64]  # from setting off to leaving; inf if they find no way
-    wait: NDArray[np.float64]  # the longest at one opening...
-    queue: NDArray[np.int64]  # ...which is this one
+    wait: NDArray[np.float64]  # the longest wait at any one opening
+    queue: NDArray[np.int64]  # the opening of that wait; or -1
     exit: NDArray[np.int64]
     passes: csr_array  # (sampled, openings): 1 along each one's route
 
@@ -87,7 +90,11 @@ class _Search(NamedTuple):
 
 
 class Forecaster:
-    def __init__(self, navigation: Navigation, openings: Openings, people: Population) -> None:
+    """Forecasts one sample of the people under any rules. `rules` are the scene's own."""
+
+    def __init__(
+        self, navigation: Navigation, openings: MergedOpenings, people: Population
+    ) -> None:
         self.network = _network(navigation, openings)
         self.sample = _sample(navigation, self.network, people)
         person, gates = self.sample.person, (*navigation.plan.exits, *navigation.plan.doors)
@@ -105,7 +112,7 @@ class Forecaster:
         count, ways = len(self.sample.person), len(self.network.exit)
         shape = count, len(self.network.capacity)
         changes = np.unique([0, *rules.opens, *rules.closes, np.inf])
-        while True:  # until the periods last to the end
+        while True:  # the periods are lengthened until they cover the whole evacuation
             booked = np.zeros((shape[1], PERIODS), np.float32)
             search = _Search(np.empty(ways), np.empty(ways, np.int64), booked, self._period)
             time, wait = np.full(count, np.inf), np.zeros(count)
@@ -120,26 +127,25 @@ class Forecaster:
             self._period *= 4
 
 
-def _network(navigation: Navigation, openings: Openings) -> Network:
+def _network(navigation: Navigation, openings: MergedOpenings) -> Network:
     ways, regions, plan = navigation.ways, navigation.regions, navigation.plan
-    way = np.arange(ways.total).repeat(np.diff(ways.link_start))
-    region = navigation.mesh.region[ways.beyond[way]]
-    to = regions.way_start[region] + np.arange(len(way)) - ways.link_start[way]
-    time = (ways.link * regions.slowness[region]).astype(float)
+    beyond = navigation.mesh.region[ways.beyond]
+    way, to = link_ends(regions, ways, beyond)
+    time = (ways.link * regions.slowness[beyond[way]]).astype(float)
     graph = csr_array((time, (to, way)), (ways.total, ways.total))
-    at_least = dijkstra(graph, indices=np.flatnonzero(ways.exit >= 0), min_only=True)
+    time_to_exit = dijkstra(graph, indices=np.flatnonzero(ways.exit >= 0), min_only=True)
     gates = len(plan.exits) + len(plan.doors)
     flight = np.where(ways.flight < 0, -1, gates + ways.flight).astype(np.int64)
     by_way = ways.exit, ways.gate, flight, ways.clear, openings.of_way
-    return Network(ways.link_start, to, time, at_least, *by_way, openings.capacity)
+    return Network(ways.link_start, to, time, time_to_exit, *by_way, openings.capacity)
 
 
 def _sample(navigation: Navigation, network: Network, people: Population) -> Sample:
-    """Evenly over the crowds and over the plan."""
+    """Choose the sample, evenly over the crowds and over the plan."""
     triangle = navigation.triangles_at(people.floor, people.x, people.y)
     order = np.lexsort((people.x, triangle, people.crowd))
     order = order[triangle[order] >= 0]
-    count = np.clip(MOST_WORK // max(len(network.link_to), 1), FEWEST_SAMPLED, MOST_SAMPLED)
+    count = np.clip(MOST_LINK_VISITS // max(len(network.link_to), 1), FEWEST_SAMPLED, MOST_SAMPLED)
     weight = max(len(order) / count, 1.0)
     person = order[np.arange(weight / 2, len(order), weight).astype(np.int64)]
     start = np.maximum(people.delay, people.arrival).astype(float)
@@ -151,7 +157,7 @@ def _sample(navigation: Navigation, network: Network, people: Population) -> Sam
         walk_start = np.append(0, np.cumsum(np.diff(way_start)[region]))
         records = navigation.mesh, navigation.ways, navigation.paths, navigation.regions
         places = triangle[person], x[person], y[person]
-        walk = _walks(*map(ByAddress, records), *places, np.empty(walk_start[-1]))
+        walk = _walk_times(*map(ByAddress, records), *places, np.empty(walk_start[-1]))
         width, first = 2 * people.radius[person].astype(float) - FIT, way_start[region]
         own = start[person], slowness[person], width, first.astype(np.int64)
         return Sample(person, float(weight), *own, walk_start, walk)
@@ -159,12 +165,12 @@ def _sample(navigation: Navigation, network: Network, people: Population) -> Sam
     drawn, nearest = of(person), np.full(len(person), np.inf)
     owner = np.arange(len(person)).repeat(np.diff(drawn.walk_start))
     way = drawn.first_way[owner] + np.arange(len(owner)) - drawn.walk_start[owner]
-    np.minimum.at(nearest, owner, drawn.walk + network.at_least[way])
+    np.minimum.at(nearest, owner, drawn.walk + network.time_to_exit[way])
     return of(person[np.argsort(drawn.start + drawn.slowness * nearest, kind="stable")])
 
 
 @jit(uses=_USES)
-def _walks(
+def _walk_times(
     mesh: Mesh,
     ways: Ways,
     paths: Paths,
@@ -174,6 +180,7 @@ def _walks(
     y: NDArray,
     walk: NDArray,
 ) -> NDArray:
+    """Fill `walk` with each person's time to each way out of their region, and return it."""
     at = 0
     for i in range(len(x)):
         region = mesh.region[triangle[i]]
@@ -185,7 +192,7 @@ def _walks(
 
 @inline
 def _opens_after(rules: Rules, gate: int, time: float) -> float:
-    """`Gate.opens_after`, for any way."""
+    """The compiled form of `Gate.opens_after`. A way with no gate (-1) is always open."""
     if gate < 0:
         return time
     opens, closes = rules.opens[gate], rules.closes[gate]
@@ -195,7 +202,7 @@ def _opens_after(rules: Rules, gate: int, time: float) -> float:
 
 
 @subroutine
-def _turn(network: Network, rules: Rules, search: _Search, way: int, time: float) -> float:
+def _passing_time(network: Network, rules: Rules, search: _Search, way: int, time: float) -> float:
     """When someone who comes to a way at this time passes it; inf if it has shut by then."""
     time = _opens_after(rules, network.gate[way], time)
     if time == np.inf:
@@ -207,13 +214,14 @@ def _turn(network: Network, rules: Rules, search: _Search, way: int, time: float
 
 
 @allocating
-def _route(
+def _best_route(
     network: Network, sample: Sample, rules: Rules, search: _Search, i: int, goal: int, when: float
 ) -> int:
-    """The last way of the best route to an exit, or to any if `goal` is negative; or -1. By A*.
+    """Search by A* for member i's route to the exit `goal`, or to any if `goal` is negative.
 
-    If `when` is negative the route is the quickest. Otherwise it is the shortest among the ways
-    that are open at that time.
+    Returns the route's last way, or -1 if there is none. If `when` is negative the route is the
+    quickest, with its queues. Otherwise it is the shortest among the ways that are open at that
+    time.
     """
     avoided, slowness = rules.avoided[rules.avoid[i]], sample.slowness[i]
     arrival, best, soonest = search.arrival, -1, np.inf
@@ -223,12 +231,12 @@ def _route(
     for at in range(sample.walk_start[i], sample.walk_start[i + 1]):
         way = sample.first_way[i] + at - sample.walk_start[i]
         arrival[way], search.previous[way] = sample.start[i] + slowness * sample.walk[at], -1
-        heapq.heappush(heap, (arrival[way] + slowness * network.at_least[way], way))
+        heapq.heappush(heap, (arrival[way] + slowness * network.time_to_exit[way], way))
     while heap[0][0] < soonest:
         bound, way = heapq.heappop(heap)
         gate, flight, exit = network.gate[way], network.flight[way], network.exit[way]
         if (
-            bound > arrival[way] + slowness * network.at_least[way] + 1e-6
+            bound > arrival[way] + slowness * network.time_to_exit[way] + 1e-6
             or (gate >= 0 and avoided[gate])
             or (flight >= 0 and avoided[flight])
             or network.clear[way] < sample.width[i]
@@ -236,45 +244,47 @@ def _route(
             or (when >= 0 and _opens_after(rules, gate, when) > when)
         ):
             continue
-        time = arrival[way] if when >= 0 else _turn(network, rules, search, way, arrival[way])
+        time = (
+            arrival[way] if when >= 0 else _passing_time(network, rules, search, way, arrival[way])
+        )
         if exit >= 0 and time < soonest:
             best, soonest = way, time
-        if time + slowness * network.at_least[way] < soonest:
+        if time + slowness * network.time_to_exit[way] < soonest:
             for link in range(network.link_start[way], network.link_start[way + 1]):
                 other, then = network.link_to[link], time + slowness * network.link_time[link]
                 if then < arrival[other] - 1e-3:
                     arrival[other], search.previous[other] = then, way
-                    heapq.heappush(heap, (then + slowness * network.at_least[other], other))
+                    heapq.heappush(heap, (then + slowness * network.time_to_exit[other], other))
     return best
 
 
 @allocating
-def _follow(
+def _legs_of_route(
     network: Network, sample: Sample, rules: Rules, search: _Search, i: int, way: int
 ) -> list[tuple[int, float, float]]:
-    """The route that was just found: each way, when one comes to it, and when one passes it."""
+    """The route that `_best_route` just found, as (way, time of arriving, time of passing)."""
     ways = [way]
     while search.previous[ways[-1]] >= 0:
         ways.append(search.previous[ways[-1]])
     way = ways.pop()
     walk = sample.walk[sample.walk_start[i] + way - sample.first_way[i]]
     time = sample.start[i] + sample.slowness[i] * walk
-    legs = [(way, time, _turn(network, rules, search, way, time))]
+    legs = [(way, time, _passing_time(network, rules, search, way, time))]
     while len(ways):
         first, way = network.link_start[way], ways.pop()
         time = (
             legs[-1][2]
             + sample.slowness[i] * network.link_time[first + way - network.link_to[first]]
         )
-        legs.append((way, time, _turn(network, rules, search, way, time)))
+        legs.append((way, time, _passing_time(network, rules, search, way, time)))
     return legs
 
 
 @allocating
-def _is_well_on(
+def _is_past_halfway(
     network: Network, rules: Rules, start: float, legs: list[tuple[int, float, float]], when: float
 ) -> bool:
-    """Whether by this time they have walked half of a route whose gates are still open."""
+    """Whether, at `when`, someone has walked half of a route whose gates are all still open."""
     walk, passed = 0.0, start
     for way, came, then in legs:
         walk, passed = walk + came - passed, then
@@ -295,23 +305,27 @@ def _assign(
     queue: NDArray,
     exit: NDArray,
 ) -> NDArray:
-    """Fills in a Forecast's arrays, and gives member · openings + opening for each passage."""
+    """Route each member of the sample in turn, and fill in the arrays of a Forecast.
+
+    Returns member × number of openings + opening, for each passage through an opening. `changes`
+    are the times at which any gate opens or shuts.
+    """
     passages, anywhere, with_queues = [0][:0], np.int64(QUICKEST), -1.0
     for i in range(len(time)):
         legs, when = [(0, 0.0, 0.0)][:0], sample.start[i]
         for _ in range(3):  # they think again if a gate opens or shuts before they are out
             goal, way = np.int64(rules.exit[i]), -1
-            if goal == NEAREST and _is_well_on(network, rules, sample.start[i], legs, when):
+            if goal == NEAREST and _is_past_halfway(network, rules, sample.start[i], legs, when):
                 way = legs[-1][0]
             elif goal == NEAREST or (goal >= 0 and _opens_after(rules, goal, when) == np.inf):
-                way = _route(network, sample, rules, search, i, anywhere, when)
+                way = _best_route(network, sample, rules, search, i, anywhere, when)
             elif goal == QUICKEST and rules.shortest[i]:
-                way = _route(network, sample, rules, search, i, anywhere, with_queues)
+                way = _best_route(network, sample, rules, search, i, anywhere, with_queues)
             goal = np.int64(network.exit[way]) if way >= 0 else goal
             seen = when if rules.shortest[i] else with_queues
-            way, out = _route(network, sample, rules, search, i, goal, seen), np.inf
+            way, out = _best_route(network, sample, rules, search, i, goal, seen), np.inf
             if way >= 0:
-                found = _follow(network, sample, rules, search, i, way)
+                found = _legs_of_route(network, sample, rules, search, i, way)
                 out = found[-1][2]
                 legs = found if out < np.inf else legs
             latest = when
@@ -321,7 +335,7 @@ def _assign(
                 break
             when = latest
 
-        for way, came, passed in legs:
+        for way, came, passed in legs:  # book the route
             opening = network.opening[way]
             passages.append(i * len(network.capacity) + opening)
             if passed - came > wait[i]:

@@ -1,8 +1,8 @@
-"""Doors, stairs and exits that stay unused beside a queue, because of something in the scene.
+"""Finds doors, stairs and exits that stay unused beside a queue, because of a setting.
 
-The forecast for the scene is compared with one in which everything is open, nothing is avoided and
-everyone takes the quickest way out. An opening is named if it is idle in the first, and in the
-second saves much time for people who had to queue.
+The forecast for the scene as `given` is compared with a `free` one, in which everything is open,
+nothing is avoided and everyone takes the quickest way out. An opening is reported if it is idle in
+the first, and in the second saves much time for people who had to queue.
 """
 
 from dataclasses import dataclass
@@ -19,10 +19,14 @@ from gpucrowd.people.population import NEAREST, QUICKEST, Population
 from gpucrowd.scene import Plan
 from gpucrowd.scene.marks import Mark
 
-# The shares of the people whom an opening could take, up to which it counts as idle and as unused.
-IDLE, UNUSED = 0.5, 0.1
-FEWEST_PEOPLE = 10  # that it could take. They must be as many of the sample, or it may be chance
-LEAST_SAVED, LEAST_SHARE = 30.0, 0.2  # s, and of the time that the slowest of them takes
+# An opening is idle if it takes at most IDLE_SHARE of the people that it takes in the free
+# forecast. Up to UNUSED_SHARE, its message says that hardly anybody uses it.
+IDLE_SHARE, UNUSED_SHARE = 0.5, 0.1
+# An opening must be able to take this many people, and this many members of the sample, or the
+# finding may be chance.
+FEWEST_PEOPLE = 10
+# The last of those people must be out sooner by these seconds, and by this share of their time.
+LEAST_SAVED, LEAST_SHARE_SAVED = 30.0, 0.2
 
 # For each cause, what the scene says and how to change it.
 CAUSES = {
@@ -45,20 +49,22 @@ class Observed(NamedTuple):
 
 @dataclass(frozen=True)
 class Unused:
+    """An opening that is little used, with the causes and what using it would save."""
+
     what: str
     queue: str  # where people queue instead
     causes: tuple[str, ...]  # keys of CAUSES
-    people: int  # that it could take
-    share: float  # of that number, which it does take
-    saved: float  # the share of their time
+    people: int  # how many people it could take
+    share: float  # the share of those that it does take
+    saved: float  # the share of their time that the last of them would save
     mark: Mark
-    passed: int | None = None  # in a run that counted them
+    passed: int | None = None  # how many passed it, if a run counted them
     waited: float | None = None  # in a run: the longest wait of those people
 
     @property
     def message(self) -> str:
         if self.passed is None:
-            use = "is little used" if self.share > UNUSED else "is on hardly anybody's route"
+            use = "is little used" if self.share > UNUSED_SHARE else "is on hardly anybody's route"
             fact = f"{self.what} {use}"
         else:
             fact = f"{self.what} was used by {f'only {self.passed:,}' if self.passed else 'nobody'}"
@@ -82,15 +88,15 @@ class Unused:
 def find_unused(
     navigation: Navigation, people: Population, observed: Observed | None = None
 ) -> list[Unused]:
-    """Those that could take the most people come first."""
+    """The unused openings, with those that could take the most people first."""
     if len(people) < FEWEST_PEOPLE or navigation.ways.total < 2:
         return []
     plan = navigation.plan
     if plan.stay_areas or plan.service_points or navigation.terrain.escalators:
-        return []  # the forecast knows none of these
+        return []  # the forecast does not model stays, services or escalators
     openings = find_openings(navigation)
     forecaster = Forecaster(navigation, openings, people)
-    sample, rules, thing = forecaster.sample, forecaster.rules, openings.thing
+    sample, rules, element = forecaster.sample, forecaster.rules, openings.element
     given = forecaster.forecast(rules)
     waits = given.wait if observed is None else observed.waiting_time[sample.person]
     if waits.max(initial=0) < LONG_WAIT:
@@ -105,25 +111,29 @@ def find_unused(
             exit=np.full_like(rules.exit, QUICKEST), shortest=np.zeros_like(rules.shortest)
         )
     )
-    used, could = (sample.weight * each.passes.sum(axis=0) for each in (given, free))
-    named, passed = thing >= 0, np.full(len(thing), np.nan)
-    used[named] = np.bincount(thing[named], used[named])[thing[named]]
+    used, could_take = (sample.weight * each.passes.sum(axis=0) for each in (given, free))
+    named, passed = element >= 0, np.full(len(element), np.nan)
+    used[named] = np.bincount(element[named], used[named])[element[named]]
     if observed is not None:
-        passed[named] = observed.passages[thing[named]]
+        passed[named] = observed.passages[element[named]]
         used = np.where(np.isnan(passed), used, np.maximum(passed, used * (not observed.ended)))
-    idle = (named | openings.is_doorway) & (could >= FEWEST_PEOPLE) & (used <= IDLE * could)
+    idle = (
+        (named | openings.is_doorway)
+        & (could_take >= FEWEST_PEOPLE)
+        & (used <= IDLE_SHARE * could_take)
+    )
 
     takers, candidates = free.passes.tocsc(), []
     for number in np.flatnonzero(idle).tolist():
         who = takers.indices[takers.indptr[number] : takers.indptr[number + 1]]
         who = who[np.isfinite(given.time[who])]
-        barriers = _barriers(rules, thing[number], who, sample.start[who] + free.time[who])
-        rank = not barriers, not named[number], openings.capacity[number], -len(who)
-        candidates.append((rank, number, who, barriers))
+        closures = _closure_causes(rules, element[number], who, sample.start[who] + free.time[who])
+        rank = not closures, not named[number], openings.capacity[number], -len(who)
+        candidates.append((rank, number, who, closures))
 
-    # An idle route has several openings in a row. One stands for it: what bars it, or else the
-    # narrowest that has a name.
-    found, claimed, unbarred = [], np.zeros(len(sample.person), np.bool_), None
+    # An idle route has several openings in a row, and only one is reported: the one that is shut or
+    # avoided, or else the narrowest that has a name.
+    found, claimed, all_open = [], np.zeros(len(sample.person), np.bool_), None
     for _, number, who, causes in sorted(candidates, key=lambda each: each[:2]):
         if len(who) < FEWEST_PEOPLE or claimed[who].mean() > 0.5:
             continue
@@ -132,15 +142,17 @@ def find_unused(
         if (
             not len(queues)
             or waits[who].max() < LONG_WAIT
-            or before - after < max(LEAST_SAVED, LEAST_SHARE * before)
+            or before - after < max(LEAST_SAVED, LEAST_SHARE_SAVED * before)
         ):
             continue
-        if unbarred is None:
-            unbarred = forecaster.forecast(opened)
-        if sample.weight * unbarred.passes[:, [number]].sum() <= IDLE * could[number]:
+        if all_open is None:
+            all_open = forecaster.forecast(opened)
+        if sample.weight * all_open.passes[:, [number]].sum() <= IDLE_SHARE * could_take[number]:
             is_exit = navigation.ways.exit[openings.way[number]] >= 0
-            causes += _habits(rules, unbarred, free, who, named[number], is_exit)
-        elif not causes and 0 <= thing[number] < len(rules.opens) and rules.opens[thing[number]]:
+            causes += _choice_causes(rules, all_open, free, who, named[number], is_exit)
+        elif (
+            not causes and 0 <= element[number] < len(rules.opens) and rules.opens[element[number]]
+        ):
             causes = ("late",)
         queue = np.bincount(given.queue[queues], given.wait[queues]).argmax()
         if causes and queue != number:
@@ -151,7 +163,7 @@ def find_unused(
                     queue=opening_named(navigation, openings, int(queue)),
                     causes=causes,
                     people=int(float(f"{sample.weight * len(who):.2g}")),
-                    share=used[number] / could[number],
+                    share=used[number] / could_take[number],
                     saved=min(round(1 - after / before, 1), 0.9),
                     mark=opening_marked(navigation, openings, number),
                     passed=None if np.isnan(passed[number]) else int(passed[number]),
@@ -161,31 +173,32 @@ def find_unused(
     return sorted(found, key=lambda each: -each.people)
 
 
-def _barriers(rules: Rules, thing: int, who: NDArray, times: NDArray) -> tuple[str, ...]:
-    """What closes a gate or a flight to most of these people, who would pass at these times."""
-    if thing < 0 or not len(who):
+def _closure_causes(rules: Rules, element: int, who: NDArray, times: NDArray) -> tuple[str, ...]:
+    """The causes that close a gate or a flight to most of `who`, who would pass it at `times`."""
+    if element < 0 or not len(who):
         return ()
-    holds = {"schedule": np.zeros(1, np.bool_), "avoid": rules.avoided[rules.avoid[who], thing]}
-    if thing < len(rules.opens):
-        opens, closes = rules.opens[thing], rules.closes[thing]
+    holds = {"schedule": np.zeros(1, np.bool_), "avoid": rules.avoided[rules.avoid[who], element]}
+    if element < len(rules.opens):
+        opens, closes = rules.opens[element], rules.closes[element]
         early, late = times < opens, times >= closes
         holds["schedule"] = early | late if opens <= closes else early & late
     return tuple(cause for cause, each in holds.items() if each.mean() > 0.5)
 
 
-def _habits(
-    rules: Rules, unbarred: Forecast, free: Forecast, who: NDArray, named: bool, is_exit: bool
+def _choice_causes(
+    rules: Rules, all_open: Forecast, free: Forecast, who: NDArray, named: bool, is_exit: bool
 ) -> tuple[str, ...]:
-    """What keeps most of these people from an opening even when it is open to them.
+    """The settings of exit and route choice that keep people from an opening that is open.
 
-    A mere gap between walls is not blamed on their exit: it is that exit which matters.
+    A cause counts if it holds for over a quarter of `who`. An unnamed gap between walls is not put
+    down to their choice of exit, since the unused exit is then what should be reported.
     """
-    elsewhere = (unbarred.exit[who] != free.exit[who]) & named
+    elsewhere = (all_open.exit[who] != free.exit[who]) & named
     holds = {
         "nearest": elsewhere & (rules.exit[who] == NEAREST),
         "assigned": elsewhere & (rules.exit[who] >= 0),
         "route": rules.shortest[who] & (not is_exit),
     }
     if not named:
-        holds["route"] &= unbarred.exit[who] == free.exit[who]
+        holds["route"] &= all_open.exit[who] == free.exit[who]
     return tuple(cause for cause, each in holds.items() if each.mean() > 0.25)

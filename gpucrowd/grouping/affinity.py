@@ -1,10 +1,13 @@
-"""The dissimilarity D as sparse whole numbers.
+"""The dissimilarity D of K-Medoids, as sparse integers.
 
     D(i, j) = w min(d / R, 1) + (1 − w)(1 − λ),    D(i, i) = 0
 
+Here d is the distance between two people, λ the strength of their tie (0 for strangers), w the
+`distance_weight` and R the `reach`.
+
 We work with the affinity ONE (1 − D), which is 0 for strangers further apart than R. Lengths are
-scaled so that R measures w ONE. Then a stranger's affinity, their closeness, is max(0, R − d), and
-a tie adds (1 − w) ONE λ. Sums of whole numbers do not depend on their order, so every back end
+scaled so that R measures w ONE. The affinity of strangers, called their closeness, is then max(0, R
+− d), and a tie adds (1 − w) ONE λ. Sums of integers do not depend on their order, so every back end
 and thread count makes the same choices.
 """
 
@@ -16,10 +19,10 @@ from numpy.typing import NDArray
 from gpucrowd.people.population import Relations
 from gpucrowd.sorting import stable_order, starts
 
-ONE = 1 << 20
+ONE = 1 << 20  # 1.0 in fixed point
 
 
-class Places(NamedTuple):
+class ScaledPositions(NamedTuple):
     """Scaled positions in one plane. They are whole numbers, so that d² is exact within R."""
 
     x: NDArray[np.float64]
@@ -30,16 +33,19 @@ class Places(NamedTuple):
         distance = np.sqrt((self.x[a] - self.x[b]) ** 2 + (self.y[a] - self.y[b]) ** 2)
         return self.reach - np.minimum(distance, self.reach).astype(np.int32)
 
-    def bond(self, strength: NDArray[np.float32]) -> NDArray[np.int32]:
+    def tie_bonus(self, strength: NDArray[np.float32]) -> NDArray[np.int32]:
         """What a tie adds to the affinity."""
         return np.rint(strength * (ONE - self.reach)).astype(np.int32)
 
-    def of(self, people: NDArray[np.integer]) -> "Places":
-        return Places(self.x[people], self.y[people], self.reach)
+    def of(self, people: NDArray[np.integer]) -> "ScaledPositions":
+        return ScaledPositions(self.x[people], self.y[people], self.reach)
 
 
 class Graph(NamedTuple):
-    """Every pair with an affinity: people in the order of a grid's cells, and their ties."""
+    """All that is needed to find the pairs with an affinity: a grid of people, and their ties.
+
+    People are sorted by their cell. The ties of each are a row in compressed sparse row form.
+    """
 
     x: NDArray[np.float64]
     y: NDArray[np.float64]
@@ -53,23 +59,26 @@ class Graph(NamedTuple):
     reach: np.int32
 
 
-def scaled_places(
+def scaled_positions(
     x: NDArray[np.float64],
     y: NDArray[np.float64],
     floor: NDArray[np.int32],
     distance_weight: float,
     reach: float,
-) -> Places:
-    """Lay the floors side by side, R apart."""
+) -> ScaledPositions:
+    """Scale the positions, and lay the floors side by side, R apart, so that they share a plane."""
     scaled_reach = round(distance_weight * ONE)
     x, y = (_close_gaps(np.rint(v * (scaled_reach / reach)), scaled_reach) for v in (x, y))
     if floor.any():
         y = _close_gaps(y + floor * (y.max() + scaled_reach), scaled_reach)
-    return Places(x, y, scaled_reach)
+    return ScaledPositions(x, y, scaled_reach)
 
 
 def _close_gaps(values: NDArray[np.float64], widest: int) -> NDArray[np.float64]:
-    """Start at 0 and narrow empty bands to R. This shrinks the grid, and changes no D."""
+    """Shift coordinates to start at 0, and narrow each empty band to `widest`.
+
+    With bands of R, this shrinks the grid and changes no D.
+    """
     ordered = np.sort(values)
     excess = np.diff(ordered) - widest
     wide = np.flatnonzero(excess > 0)
@@ -77,13 +86,13 @@ def _close_gaps(values: NDArray[np.float64], widest: int) -> NDArray[np.float64]
     return values - shift[np.searchsorted(ordered[wide], values)]
 
 
-def build_graph(places: Places, ties: Relations) -> tuple[Graph, NDArray[np.int32]]:
+def build_graph(positions: ScaledPositions, ties: Relations) -> tuple[Graph, NDArray[np.int32]]:
     """Return the graph, and the person at each of its indices. There are at most 3n + 1 cells."""
-    n = len(places.x)
-    width, height = places.x.max(), places.y.max()
+    n = len(positions.x)
+    width, height = positions.x.max(), positions.y.max()
     per_side = 1 / max(np.sqrt(width * height / n), max(width, height) / n, 1.0)
     columns, rows = int(width * per_side) + 1, int(height * per_side) + 1
-    column, row = ((v * per_side).astype(np.int32) for v in (places.x, places.y))
+    column, row = ((v * per_side).astype(np.int32) for v in (positions.x, positions.y))
     cell = row * columns + column
     person = stable_order(cell).astype(np.int32)
 
@@ -91,12 +100,12 @@ def build_graph(places: Places, ties: Relations) -> tuple[Graph, NDArray[np.int3
     index = np.empty_like(everyone)
     index[person] = everyone
     a, b = index[ties.a], index[ties.b]
-    affinity = places.closeness(ties.a, ties.b) + places.bond(ties.strength)
+    affinity = positions.closeness(ties.a, ties.b) + positions.tie_bonus(ties.strength)
     owner = np.concatenate([everyone, a, b])
     order = stable_order(owner)
     graph = Graph(
-        x=places.x[person],
-        y=places.y[person],
+        x=positions.x[person],
+        y=positions.y[person],
         cell_start=starts(cell, rows * columns),
         tie_start=starts(owner, n),
         tie_to=np.concatenate([everyone, b, a])[order],
@@ -104,6 +113,6 @@ def build_graph(places: Places, ties: Relations) -> tuple[Graph, NDArray[np.int3
         per_side=np.float64(per_side),
         columns=np.int32(columns),
         rows=np.int32(rows),
-        reach=np.int32(places.reach),
+        reach=np.int32(positions.reach),
     )
     return graph, person

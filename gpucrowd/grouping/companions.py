@@ -1,16 +1,21 @@
-"""From clusters to the groups that walk together. A group is named by its first member."""
+"""Turns the clusters of K-Medoids into the groups that walk together.
+
+A group is named by its first member: the arrays called `first` hold that member for each person.
+"""
 
 import math
 
 import numpy as np
 from numpy.typing import NDArray
 
-from gpucrowd.grouping.affinity import Places
+from gpucrowd.grouping.affinity import ScaledPositions
 from gpucrowd.jit import jit
 from gpucrowd.people.population import Relations
 
-REJOIN_SHARE = 0.65  # two ties of three suffice; friends (0.6) do not join two families (1.0)
-REJOIN_SIZE = 16  # a firm in which all are colleagues is not one group
+# With this share, someone who is tied to two of a group's three members joins it, but friendships
+# (0.6) do not merge two families (1.0).
+REJOIN_SHARE = 0.65
+REJOIN_SIZE = 16  # the most members after a merge, so that a firm of colleagues is not one group
 
 
 def connected_parts(
@@ -26,18 +31,18 @@ def connected_parts(
 
 
 def rejoined(
-    first: NDArray[np.int32], ties: Relations, places: Places, exits: NDArray[np.int32]
+    first: NDArray[np.int32], ties: Relations, positions: ScaledPositions, exits: NDArray[np.int32]
 ) -> NDArray[np.int32]:
-    """Mend the groups that K-Medoids cut because they stand wide or lack a tie to their medoid.
+    """Merge the groups that K-Medoids split because they are spread out or not tied to a medoid.
 
-    Two groups join if a tie between them is shorter than R, and the mean λ over all pairs between
+    Two groups merge if a tie between them is shorter than R, and the mean λ over all pairs between
     them exceeds REJOIN_SHARE of the mean of the ties within them. The best match goes first.
     """
     n = len(first)
     first, group_exit = first.copy(), np.full(n, -1, np.int32)
     group_exit[first[exits >= 0]] = exits[exits >= 0]
     a, b, strength = ties.a, ties.b, ties.strength
-    near = (places.closeness(a, b) > 0) | (places.reach == 0)
+    near = (positions.closeness(a, b) > 0) | (positions.reach == 0)
     people = np.arange(n)
     while (bridges := near & (first[a] != first[b])).any():
         in_play = np.zeros(n, bool)
@@ -116,25 +121,35 @@ def given_groups(group: NDArray[np.int32], exits: NDArray[np.int32]) -> NDArray[
     return first[part].astype(np.int32)
 
 
-def central_members(group: NDArray[np.int32], places: Places, ties: Relations) -> NDArray[np.int32]:
-    """For each person, the member of their group with the least summed D; the first of equals."""
+def central_members(
+    group: NDArray[np.int32], positions: ScaledPositions, ties: Relations
+) -> NDArray[np.int32]:
+    """For each person, the member of their group with the least sum of D to the others.
+
+    Of members with equal sums, the first is taken.
+    """
     inside = group[ties.a] == group[ties.b]
-    bond = places.bond(ties.strength[inside])
+    tie_bonus = positions.tie_bonus(ties.strength[inside])
     affinity = np.zeros(len(group))
     for end in (ties.a, ties.b):
-        affinity += np.bincount(end[inside], bond, len(group))
-    order = np.lexsort((places.x, group))
+        affinity += np.bincount(end[inside], tie_bonus, len(group))
+    order = np.lexsort((positions.x, group))
     closeness = np.zeros(len(group), np.int64)
-    _sum_closeness(group[order], places.of(order), closeness)
+    _sum_closeness(group[order], positions.of(order), closeness)
     affinity[order] += closeness
     order = np.lexsort((-affinity, group))
     return order[np.searchsorted(group[order], group)].astype(np.int32)
 
 
 @jit(_nrt=False)
-def _sum_closeness(group: NDArray[np.int32], places: Places, total: NDArray[np.int64]) -> None:
-    """People come sorted by group and x, so only a band as wide as R is looked at."""
-    x, y, reach = places
+def _sum_closeness(
+    group: NDArray[np.int32], positions: ScaledPositions, total: NDArray[np.int64]
+) -> None:
+    """Add each person's closeness to the other members of their group to `total`.
+
+    People come sorted by group and x, so only a band as wide as R is looked at.
+    """
+    x, y, reach = positions
     for i in range(len(x)):
         for j in range(i + 1, len(x)):
             dx, dy = x[j] - x[i], y[j] - y[i]

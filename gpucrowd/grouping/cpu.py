@@ -1,7 +1,8 @@
 """The PAM kernels in numba. kernels/medoids.cu has the same functions under the same names.
 
-Each kernel serves the people from `start` to `stop`. Threads meet only in whole-number atomics
-and in flags that all set to one value, so their order cannot change the result.
+Each kernel serves the people from `start` to `stop`. Threads share only integer atomics, and flags
+that they all set to the same value, so their order cannot change the result. `search` defines the
+terms.
 """
 
 import functools
@@ -125,7 +126,7 @@ def begin(s: State, start: int, stop: int) -> None:
 
 @subroutine
 def toggle(g: Graph, s: State, people: NDArray[np.int32]) -> None:
-    """Open or close medoids, and flag those who will have a new one in their top two."""
+    """Open or close medoids, and flag those who gain one as their nearest or second nearest."""
     for c in people:
         s.is_medoid[c] ^= 1
         if not s.is_medoid[c]:
@@ -146,7 +147,7 @@ def is_closed(s: State, medoid: int) -> bool:
 
 @inline
 def charge(s: State, j: int, sign: int) -> None:
-    """Add to the nearest medoid's removal loss what j would lose without it, or take it off."""
+    """Add j's share to its nearest medoid's removal loss (sign 1), or take it off (sign -1)."""
     medoid, loss = s.nearest[j], s.nearest_affinity[j] - s.second_affinity[j]
     if loss > 0:
         atomic_add(s.removal_loss, medoid, sign * loss)
@@ -155,7 +156,11 @@ def charge(s: State, j: int, sign: int) -> None:
 
 @inline
 def offer(s: State, j: int, medoid: int, affinity: int) -> None:
-    """Keep j's top two. Ties come first, so a tied medoid met again as a stranger is no news."""
+    """Make a medoid j's nearest or second nearest, if its affinity is high enough.
+
+    Tied medoids are offered first. When the grid offers one again as a stranger, with its lower
+    affinity, it must not become the second nearest too.
+    """
     if affinity > s.nearest_affinity[j]:
         s.second[j], s.second_affinity[j] = s.nearest[j], s.nearest_affinity[j]
         s.nearest[j], s.nearest_affinity[j] = medoid, affinity
@@ -165,7 +170,10 @@ def offer(s: State, j: int, medoid: int, affinity: int) -> None:
 
 @subroutine
 def assign(g: Graph, s: State, start: int, stop: int) -> None:
-    """Find the two nearest medoids anew, in squares that double until no better one can be left."""
+    """Find the two nearest medoids of each person for whom they may have changed.
+
+    The search covers a square that doubles until no better medoid can lie outside it.
+    """
     for j in range(start, stop):
         if not (s.stale[j] or is_closed(s, s.nearest[j]) or is_closed(s, s.second[j])):
             continue
@@ -190,7 +198,11 @@ def assign(g: Graph, s: State, start: int, stop: int) -> None:
 
 @subroutine
 def announce(g: Graph, s: State, start: int, stop: int) -> None:
-    """Flag the candidates in whose score j counts or counted, where j's part may have changed."""
+    """Flag for new scoring the candidates whose score depends on a person who has changed.
+
+    They are those whose affinity to the person beats the second nearest medoid's, now or when last
+    announced. Their `span` grows to reach that person.
+    """
     for j in range(start, stop):
         if not (s.stale[j] or (s.nearest[j] != NOBODY and s.touched[s.nearest[j]])):
             continue
@@ -210,7 +222,11 @@ def announce(g: Graph, s: State, start: int, stop: int) -> None:
 
 @inline
 def tally(s: State, j: int, affinity: int, sign: int, rescues: NDArray, count: int) -> Any:
-    """Return j's part in a candidate's gain, and note how much of a removal loss it makes good."""
+    """Return j's share of a candidate's gain, and the new number of rows in `rescues`.
+
+    A rescue is the part of a medoid's removal loss that is avoided because j could go to the
+    candidate.
+    """
     if affinity <= s.second_affinity[j]:
         return 0, count
     rescue = min(affinity, s.nearest_affinity[j]) - s.second_affinity[j]
@@ -222,12 +238,16 @@ def tally(s: State, j: int, affinity: int, sign: int, rescues: NDArray, count: i
 
 @subroutine
 def score_candidate(g: Graph, s: State, c: int, rescues: NDArray[np.int32]) -> None:
-    """swap_gain(c, m) = gain(c) − removal_loss(m) + what c rescues of m's cluster, as FasterPAM."""
+    """Set c's gain, and the medoid m that it would best replace, as in FasterPAM.
+
+    swap_gain(c, m) = gain(c) − removal_loss(m) + c's rescues of m's cluster
+    """
     gain = count = 0
     for t in ties_of(g, c):
         j = g.tie_to[t]
         part, count = tally(s, j, g.tie_affinity[t], 1, rescues, count)
-        twice, count = tally(s, j, closeness(g, c, j), -1, rescues, count)  # the grid has j too
+        # The grid below counts j again as a stranger, so that share is taken off here.
+        twice, count = tally(s, j, closeness(g, c, j), -1, rescues, count)
         gain += part + twice
     for row in rows_near(g, c, s.span[c]):
         for j in people_near(g, c, s.span[c], row):
@@ -251,6 +271,7 @@ def score_candidate(g: Graph, s: State, c: int, rescues: NDArray[np.int32]) -> N
 
 @subroutine
 def score(g: Graph, s: State, start: int, stop: int, rescues: NDArray[np.int32]) -> None:
+    """Score the flagged candidates, and find the best gain and the least removal loss of all."""
     best_gain, least_loss = 0, UNBOUNDED
     for c in range(start, stop):
         s.touched[c] = 0
@@ -273,6 +294,7 @@ def make_ticket(person: int, merit: int) -> int:
 
 @inline
 def block_lesser(s: State, a: int, b: int) -> None:
+    """Of two moves that clash, block the one with the lesser ticket. A ticket of 0 is no move."""
     if a != 0 and b != 0 and a != b:
         s.blocked[(min(a, b) & PERSON_MASK) * UNSCRAMBLE & PERSON_MASK] = 1
 

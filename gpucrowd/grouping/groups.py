@@ -1,4 +1,4 @@
-"""Who walks with whom."""
+"""Finds the companion groups of a population: given groups, and K-Medoids for the rest."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from gpucrowd.errors import InputError
 from gpucrowd.grouping import companions, pam
-from gpucrowd.grouping.affinity import Places, build_graph, scaled_places
+from gpucrowd.grouping.affinity import ScaledPositions, build_graph, scaled_positions
 from gpucrowd.grouping.cpu import CpuSearch
 from gpucrowd.grouping.cuda import CudaSearch
 from gpucrowd.grouping.search import NOBODY
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 class Groups:
     """Arrays of shape (n,), indexed by person."""
 
-    group: NDArray[np.int32]  # 0, 1, ... by first member; whoever walks alone has their own
+    group: NDArray[np.int32]  # numbered by first member; a person alone is a group of one
     medoid: NDArray[np.int32]  # the person who is the medoid of the cluster
 
     @property
@@ -45,17 +45,17 @@ def find_groups(people: Population, settings: Grouping, device: Device | None = 
     if not (clustering or len(given)):
         return Groups(first, medoid)
 
-    places = scaled_places(
+    positions = scaled_positions(
         people.x, people.y, people.floor, settings.distance_weight, settings.reach
     )
     first[given] = given[companions.given_groups(people.group[given], people.exit[given])]
     needs_medoid = people.group >= 0
     if clustering:
-        free_places, exits = places.of(free), people.exit[free]
-        clusters = _cluster(free_places, free_ties, settings.k, device)
+        free_positions, exits = positions.of(free), people.exit[free]
+        clusters = _cluster(free_positions, free_ties, settings.k, device)
         parts = companions.connected_parts(clusters, free_ties, exits)
         if settings.k is None:
-            parts = companions.rejoined(parts, free_ties, free_places, exits)
+            parts = companions.rejoined(parts, free_ties, free_positions, exits)
             altered = np.zeros(len(free), bool)
             altered[parts[(clusters != clusters[parts]) | (parts != parts[clusters])]] = True
             needs_medoid[free] = altered[parts]
@@ -63,7 +63,7 @@ def find_groups(people: Population, settings: Grouping, device: Device | None = 
     if len(members := np.flatnonzero(needs_medoid)):
         ties = _among(people.relations, members, len(people))
         medoid[members] = members[
-            companions.central_members(first[members], places.of(members), ties)
+            companions.central_members(first[members], positions.of(members), ties)
         ]
     return Groups((np.cumsum(first == everyone, dtype=np.int32) - 1)[first], medoid)
 
@@ -82,7 +82,7 @@ def _check(settings: Grouping, count: int, ties: Relations) -> None:
 
 
 def _among(ties: Relations, people: NDArray[np.intp], n: int) -> Relations:
-    """The ties among some of the n people, who are numbered anew."""
+    """The ties among some of the n people, with each person numbered by their place in `people`."""
     if len(people) == n:
         return ties
     index = np.full(n, NOBODY, np.int32)
@@ -93,12 +93,12 @@ def _among(ties: Relations, people: NDArray[np.intp], n: int) -> Relations:
 
 
 def _cluster(
-    places: Places, ties: Relations, k: int | None, device: Device | None
+    positions: ScaledPositions, ties: Relations, k: int | None, device: Device | None
 ) -> NDArray[np.int32]:
-    """Each person's medoid. Whoever has D = 1 to them all is given the first."""
-    graph, person = build_graph(places, ties)
+    """Each person's medoid. A person with D = 1 to every medoid is given the first medoid."""
+    graph, person = build_graph(positions, ties)
     search = CpuSearch(graph) if device is None else CudaSearch(graph, device)
-    for _ in pam.descend(search, graph, k):
+    for _ in pam.optimise_medoids(search, graph, k):
         pass
     nearest = search.nearest()
     medoid = np.empty_like(person)

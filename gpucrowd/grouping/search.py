@@ -1,4 +1,10 @@
-"""What the PAM control and its two back ends share: the state, and the calls between them."""
+"""What the PAM control loop and its two back ends share: the state, and the calls between them.
+
+A candidate is a person who is not a medoid. A move opens a candidate (makes it a medoid), closes a
+medoid, or swaps the two. Its merit is by how much it lowers the loss, which is the sum of D from
+each person to their medoid. Many moves are made in each round. Two moves clash if one would change
+the other's merit, and then only the one with the greater ticket is made.
+"""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
@@ -9,8 +15,8 @@ from numpy.typing import NDArray
 NOBODY = -1
 UNBOUNDED = 1 << 60
 
-# A move's ticket decides its clashes: [is a swap: 1 bit][merit: 39][scrambled proposer: 23].
-# Scrambling keeps equal merits, as on a lattice, from waiting for each other in long chains.
+# The bits of a ticket are [is a swap: 1][merit: 39][scrambled index of the proposer: 23]. Without
+# the scrambling, moves of equal merit, as on a lattice, would block each other in long chains.
 PERSON_BITS = 23
 PERSON_MASK = (1 << PERSON_BITS) - 1
 MERIT_MASK = (1 << 39) - 1
@@ -22,16 +28,17 @@ BEST_GAIN, LEAST_LOSS, MOVE_COUNT = range(3)  # the entries of State.totals
 
 
 class State(NamedTuple):
-    """Arrays of shape (n,), indexed as the graph is."""
+    """The working arrays of the search. They have shape (n,), and are indexed as the graph is."""
 
     is_medoid: NDArray[np.int32]
     nearest: NDArray[np.int32]  # the medoid of highest affinity; NOBODY if all have none
     second: NDArray[np.int32]
     nearest_affinity: NDArray[np.int32]
     second_affinity: NDArray[np.int32]
-    announced: NDArray[np.int32]  # second_affinity when the candidates were last told of it
-    span: NDArray[np.int32]  # no stranger at this distance or more has this one in their top two
-    partner: NDArray[np.int32]  # the medoid that this candidate had best replace
+    announced: NDArray[np.int32]  # second_affinity when `announce` last ran for this person
+    # The radius within which this person could be one of a stranger's two nearest medoids.
+    span: NDArray[np.int32]
+    partner: NDArray[np.int32]  # the medoid whose swap with this candidate gains most
     stale: NDArray[np.int32]  # flag: the two nearest medoids have changed
     touched: NDArray[np.int32]  # flag: this medoid's removal loss has changed
     unscored: NDArray[np.int32]  # flag: gain, partner and swap_gain are out of date
@@ -61,8 +68,9 @@ class Search(Protocol):
     def propose(self, price: int) -> NDArray[np.int64]:
         """Return moves that do not clash, as rows of `State.moves`.
 
-        They are swaps that gain, openings that gain more than the price and closings that lose
-        less. A price of NOBODY stands for the best closing or opening that there is.
+        They are swaps that gain, openings that gain more than the price, and closings that lose
+        less than the price. With a price of NOBODY, an opening must gain more than the cheapest
+        closing loses, and a closing must lose less than the best opening gains.
         """
 
     def nearest(self) -> NDArray[np.int32]:

@@ -1,35 +1,42 @@
-"""What each person avoids: their crowd's list together with their profile's."""
+"""The exits, doors and floors that each person avoids.
+
+A person avoids whatever their crowd or their profile lists. Few such lists are distinct, so each is
+stored once, as a row of `Population.avoided`.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gpucrowd.errors import InputError
-from gpucrowd.people.batch import Batch
+from gpucrowd.people.cohort import Cohort
 from gpucrowd.people.population import Population
 from gpucrowd.people.profiles import Kind, mix_of
-from gpucrowd.people.table import Table
+from gpucrowd.people.table import TextTable
 from gpucrowd.scene.messages import quoted
 from gpucrowd.scene.plan import Plan
 from gpucrowd.scene.ways import Ways
 
 
 class Avoidance:
-    """Gathers the distinct lists of a population, batch by batch. List 0 is the empty one."""
+    """Numbers the distinct avoid lists of a population. List 0 is the empty one."""
 
-    def __init__(self, plan: Plan, kinds: dict[str, Kind]) -> None:
-        self._plan, self._kinds, self._ways = plan, kinds, Ways(plan)
-        self._of_kind = [
-            self._ways.named(kind.avoid) | (self._ways.stepped if kind.wheelchair else frozenset())
-            for kind in kinds.values()
+    def __init__(self, plan: Plan, profiles: dict[str, Kind]) -> None:
+        self._plan, self._profiles, self._ways = plan, profiles, Ways(plan)
+        self._avoided_by_profile = [
+            self._ways.named(profile.avoid)
+            | (self._ways.stepped if profile.wheelchair else frozenset())
+            for profile in profiles.values()
         ]
         self._lists: dict[frozenset[int], int] = {frozenset(): 0}
 
-    def number(self, batch: Batch, chosen: NDArray[np.intp]) -> NDArray[np.int32]:
-        """The number of each person's list, where `chosen` are their profiles."""
-        own = self._ways.named(batch.crowd.spec.avoid or ())
-        numbers = np.zeros(len(self._of_kind), np.int32)
-        for kind in np.flatnonzero(np.bincount(chosen)):
-            numbers[kind] = self._lists.setdefault(own | self._of_kind[kind], len(self._lists))
+    def number(self, cohort: Cohort, chosen: NDArray[np.intp]) -> NDArray[np.int32]:
+        """The number of each person's avoid list. `chosen` holds the index of their profile."""
+        own = self._ways.named(cohort.crowd.spec.avoid or ())
+        numbers = np.zeros(len(self._avoided_by_profile), np.int32)
+        for profile in np.flatnonzero(np.bincount(chosen)):
+            numbers[profile] = self._lists.setdefault(
+                own | self._avoided_by_profile[profile], len(self._lists)
+            )
         return numbers[chosen]
 
     def table(self) -> NDArray[np.bool_]:
@@ -39,26 +46,26 @@ class Avoidance:
             avoided[number, list(ways)] = True
         return avoided
 
-    def check_generated(self, batch: Batch) -> None:
+    def check_generated(self, cohort: Cohort) -> None:
         """Refuse an assigned exit that a profile of the mix avoids, even if no one draws it."""
-        exit = batch.crowd.exit
-        for kind, share in zip(*mix_of(batch.crowd, self._kinds), strict=True):
-            if share and exit in self._of_kind[kind]:
+        exit = cohort.crowd.exit
+        for profile, share in zip(*mix_of(cohort.crowd, self._profiles), strict=True):
+            if share and exit in self._avoided_by_profile[profile]:
                 raise InputError(
-                    f"{batch.crowd.where}: it is assigned the exit "
+                    f"{cohort.crowd.where}: it is assigned the exit "
                     f"{quoted(self._plan.exits[exit].name)}, which its profile "
-                    f"{quoted(list(self._kinds)[kind])} avoids"
+                    f"{quoted(list(self._profiles)[profile])} avoids"
                 )
 
 
-def check_listed(plan: Plan, people: Population, batch: Batch, table: Table) -> None:
+def check_file_exits(plan: Plan, people: Population, cohort: Cohort, table: TextTable) -> None:
     """Refuse a person from a file who avoids their assigned exit, or that of their given group."""
-    own, given = people.exit[batch.rows], people.group[batch.rows]
-    leader = np.where(given >= 0, given - batch.rows.start, np.arange(batch.count))
-    shared = np.full(batch.count, -1)
+    own, given = people.exit[cohort.rows], people.group[cohort.rows]
+    leader = np.where(given >= 0, given - cohort.rows.start, np.arange(cohort.count))
+    shared = np.full(cohort.count, -1)
     np.maximum.at(shared, leader, own)
     exits = shared[leader]
-    clash = (exits >= 0) & people.avoided[people.avoid[batch.rows], exits]
+    clash = (exits >= 0) & people.avoided[people.avoid[cohort.rows], exits]
     if clash.any():
         row = int(clash.argmax())
         who, exit = quoted(table.columns["id"][row]), quoted(plan.exits[exits[row]].name)

@@ -10,17 +10,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpucrowd.people.quantities import Range
-from gpucrowd.people.table import Table, Text
+from gpucrowd.people.table import Text, TextTable
 from gpucrowd.scene.messages import quoted
 
 PLAIN = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?")
 AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")  # 1,234: a fraction, or a thousand?
+# A number with thousands separators, such as 1 234,5.
 GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,'’ \u00a0\u202f])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 USUAL_MARK = {"": ".", ",": ".", "\t": ".", ";": ","}  # by the table's delimiter
 
 
-def read_numbers(table: Table, columns: dict[str, Text]) -> dict[str, NDArray[np.float64]]:
-    """NaN stands for an empty cell. The columns together tell which mark is the decimal one."""
+def read_numbers(table: TextTable, columns: dict[str, Text]) -> dict[str, NDArray[np.float64]]:
+    """The columns as numbers, with NaN for an empty cell.
+
+    The decimal mark is the one that some cell shows beyond doubt, in any of these columns. If no
+    cell shows one, it is the usual mark for the table's delimiter.
+    """
 
     @functools.cache
     def is_decimal(mark: str) -> bool:
@@ -30,7 +35,7 @@ def read_numbers(table: Table, columns: dict[str, Text]) -> dict[str, NDArray[np
     return {name: _read(table, name, cells, is_decimal) for name, cells in columns.items()}
 
 
-def check_range(table: Table, name: str, values: NDArray[np.float64], valid: Range) -> None:
+def check_range(table: TextTable, name: str, values: NDArray[np.float64], valid: Range) -> None:
     if (outside := (values < valid.low) | (values > valid.high)).any():
         row = int(outside.argmax())
         raise table.error(row, f"{name} {values[row]:g} lies outside {valid}")
@@ -47,13 +52,13 @@ def _shows(cells: Text, mark: str) -> bool:
 
 
 def _read(
-    table: Table, name: str, cells: Text, is_decimal: Callable[[str], bool]
+    table: TextTable, name: str, cells: Text, is_decimal: Callable[[str], bool]
 ) -> NDArray[np.float64]:
     values = np.full(len(cells), np.nan)
     filled = cells != ""
     marks = [mark for mark in ".," if _has(cells, mark).any()]
     if all(map(is_decimal, marks)) and not _has(cells, "_").any():
-        with contextlib.suppress(ValueError):  # all at once; the loop below finds a bad cell
+        with contextlib.suppress(ValueError):  # the fast path; the loop below names a bad cell
             values[filled] = np.strings.replace(cells[filled], ",", ".").astype(np.float64)
     for row in np.flatnonzero(filled & ~np.isfinite(values)).tolist():
         try:

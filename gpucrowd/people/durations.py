@@ -1,4 +1,4 @@
-"""The checks of service times and stays, which the engine draws during a run."""
+"""Checks the service times and stays of a scene, which the engine draws during a run."""
 
 from gpucrowd.errors import InputError
 from gpucrowd.people.quantities import SERVICE, STAY, Range, check, mean_of, share_above
@@ -7,13 +7,14 @@ from gpucrowd.scene.messages import listed, quoted
 from gpucrowd.scene.scene import Scene
 
 LEAST_MEAN_SERVICE = 0.2  # s
-SINGLE_FILE = 1.0  # s; people follow one another no faster than this, or than two time gaps
-MOST_CUT_OFF = 0.01  # the share of a law's values that may lie above the range
+# s; people in single file pass at least this far apart, and at least two time gaps.
+SINGLE_FILE_HEADWAY = 1.0
+MOST_SHARE_CUT_OFF = 0.01  # the share of a law's values that may lie above the range
 
 
 def check_durations(scene: Scene) -> None:
     plan = scene.plan
-    services: dict[float | Distribution, str] = {}  # each with the first that has it
+    services: dict[float | Distribution, str] = {}  # the first gate that has each service
     for kind, gates in ("exit", plan.exits), ("door", plan.doors):
         for gate in gates:
             if gate.service is not None:
@@ -31,7 +32,8 @@ def check_durations(scene: Scene) -> None:
 
 
 def note_quick_services(scene: Scene) -> list[str]:
-    least = max(SINGLE_FILE, 2 * scene.model.time_gap)
+    """A notice that names the gates whose mean service is quicker than people can step up."""
+    least = max(SINGLE_FILE_HEADWAY, 2 * scene.model.time_gap)
     gates = [gate for gate in (*scene.plan.exits, *scene.plan.doors) if gate.service is not None]
     laws = {gate.service for gate in gates}
     quick = {law for law in laws if law is not None and mean_of(law, SERVICE) < least}
@@ -44,9 +46,12 @@ def note_quick_services(scene: Scene) -> list[str]:
 
 
 def _check(where: str, quantity: float | Distribution, valid: Range) -> None:
-    """A queue follows the mean, so a long tail must not be cut off in silence either."""
+    """Like `check`, and also refuse a law with a long tail above the range.
+
+    The length of a queue follows the mean, which cutting off that tail would lower in silence.
+    """
     check(where, quantity, valid)
-    if (above := share_above(quantity, valid)) > MOST_CUT_OFF:
+    if (above := share_above(quantity, valid)) > MOST_SHARE_CUT_OFF:
         is_lognormal = isinstance(quantity, Distribution) and quantity.lognormal
         hint = "lognormal takes the mean and sd of the logarithm" if is_lognormal else "give a max"
         raise InputError(f"{where}: {above:.0%} of its values lie above {valid}; {hint}")

@@ -1,4 +1,7 @@
-"""Companions stand together, each in sight of all the others."""
+"""Places companions together, each in sight of all the others.
+
+A group is named by its first member, the `head`. `grid.next_member` links its members in a list.
+"""
 
 import math
 
@@ -6,30 +9,32 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpucrowd.jit import jit, subroutine
-from gpucrowd.people.draws import Draws, uniform
-from gpucrowd.people.space import (
+from gpucrowd.people.compiled_random import GeneratorHandle, uniform
+from gpucrowd.people.grid import (
     WALL,
-    Space,
+    PlacementGrid,
     bucket,
     cell_of,
     deepest_body,
     deepest_wall,
-    enter,
+    insert,
     is_barred,
-    leave,
+    remove,
 )
 
 REACH = 1.5  # m; everyone in a group is at most this far from another member
-ARM = 0.5  # m; the widest gap between the bodies of a member and of one who is put beside them
-TRIES = 200
+WIDEST_GAP = 0.5  # m; the most that is left between a member and a body that is moved beside them
+TRIES = 200  # spots that are tried to find room for one body beside a group
 
 
 @jit(_nrt=False)
-def gather(space: Space, first: int, end: int, sizes: NDArray[np.int64], draws: Draws) -> None:
-    """Make groups of `sizes` among the packed bodies first..end, and note them in `space.party`.
+def gather(
+    grid: PlacementGrid, first: int, end: int, sizes: NDArray[np.int64], random: GeneratorHandle
+) -> None:
+    """Form groups of `sizes` among the packed bodies first..end, and set `grid.party`.
 
-    Neighbours become companions where they stand. Only where no member has a neighbour left is
-    somebody fetched from elsewhere.
+    Neighbours become companions where they stand. A body is moved from elsewhere only if no member
+    of the group has an ungrouped neighbour left.
     """
     wanted, spare, planned = 0, end - 1, 0
     for size in sizes:
@@ -37,112 +42,125 @@ def gather(space: Space, first: int, end: int, sizes: NDArray[np.int64], draws: 
     for head in range(first, end):
         if wanted <= 0:
             break
-        if space.party[head] >= 0:
+        if grid.party[head] >= 0:
             continue
         size = min(sizes[planned % len(sizes)], wanted)
         planned += 1
-        space.party[head] = anchor = head
+        grid.party[head] = anchor = head
         count = 1
         while count < size:
             if anchor >= 0:
-                i = _nearest_in_sight(space, anchor, False)
+                i = _nearest_in_sight(grid, anchor, False)
                 if i < 0:
-                    anchor = space.next_member[anchor]
+                    anchor = grid.next_member[anchor]
                     continue
             else:
-                while spare > head and space.party[spare] >= 0:
+                while spare > head and grid.party[spare] >= 0:
                     spare -= 1
                 i = spare
-                if i == head or not _fetch(space, i, head, count, draws):
+                if i == head or not _move_beside(grid, i, head, count, random):
                     break
-            _join(space, i, head)
+            _join(grid, i, head)
             count += 1
         if count == 1:  # left over: join a group nearby, or else walk alone
-            space.party[head] = -1
-            i = _nearest_in_sight(space, head, True)
+            grid.party[head] = -1
+            i = _nearest_in_sight(grid, head, True)
             if i < 0:
                 continue
-            _join(space, head, space.party[i])
+            _join(grid, head, grid.party[i])
         wanted -= count
 
 
 @jit(_nrt=False)
-def line_up(space: Space, first: int, party: NDArray[np.int32], draws: Draws) -> None:
-    """Put the scattered members of each group, who follow one another, beside its first."""
+def line_up(
+    grid: PlacementGrid, first: int, party: NDArray[np.int32], random: GeneratorHandle
+) -> None:
+    """Move the members of each of a source's groups beside the group's first member.
+
+    The members have consecutive indices. Groups arrive at different times, so each is taken out of
+    the grid again before the next is placed.
+    """
     for head in range(first, first + len(party)):
         if party[head - first] != head - first:
             continue
-        x, y = space.x[head], space.y[head]
-        enter(space, head, x, y)
+        x, y = grid.x[head], grid.y[head]
+        insert(grid, head, x, y)
         end = head + 1
         while end - first < len(party) and party[end - first] == head - first:
-            if deepest_wall(space, end, x, y)[0] == 0:  # without room, wait for the first's spot
-                space.x[end], space.y[end] = x, y
-            enter(space, end, space.x[end], space.y[end])
-            _fetch(space, end, head, end - head, draws)
-            _join(space, end, head)
+            # If no spot beside the group is free, this member enters at the head's spot.
+            if deepest_wall(grid, end, x, y)[0] == 0:
+                grid.x[end], grid.y[end] = x, y
+            insert(grid, end, grid.x[end], grid.y[end])
+            _move_beside(grid, end, head, end - head, random)
+            _join(grid, end, head)
             end += 1
         for i in range(head, end):
-            leave(space, i)
+            remove(grid, i)
 
 
 @subroutine
-def _join(space: Space, i: int, head: int) -> None:
+def _join(grid: PlacementGrid, i: int, head: int) -> None:
     last = head
-    while space.next_member[last] >= 0:
-        last = space.next_member[last]
-    space.party[i], space.next_member[last] = head, i
+    while grid.next_member[last] >= 0:
+        last = grid.next_member[last]
+    grid.party[i], grid.next_member[last] = head, i
 
 
 @subroutine
-def _sees_all(space: Space, x: float, y: float, head: int) -> bool:
+def _sees_all(grid: PlacementGrid, x: float, y: float, head: int) -> bool:
     member = head
     while member >= 0:
-        if is_barred(space, WALL, x, y, space.x[member], space.y[member]):
+        if is_barred(grid, WALL, x, y, grid.x[member], grid.y[member]):
             return False
-        member = space.next_member[member]
+        member = grid.next_member[member]
     return True
 
 
 @subroutine
-def _nearest_in_sight(space: Space, i: int, grouped: bool) -> int:
-    """The nearest body of i's crowd that can join i's group or, if `grouped`, whose group i can."""
+def _nearest_in_sight(grid: PlacementGrid, i: int, grouped: bool) -> int:
+    """The nearest suitable body of i's crowd within REACH, or -1.
+
+    If `grouped`, that is a member of a group that i can join; otherwise it is an ungrouped body
+    that can join i's group. A body can join a group if no wall hides any of its members.
+    """
     nearest, least = -1, REACH * REACH
-    x, y = space.x[i], space.y[i]
-    left, right = cell_of(space, x - REACH), cell_of(space, x + REACH)
-    for r in range(cell_of(space, y - REACH), cell_of(space, y + REACH) + 1):
+    x, y = grid.x[i], grid.y[i]
+    left, right = cell_of(grid, x - REACH), cell_of(grid, x + REACH)
+    for r in range(cell_of(grid, y - REACH), cell_of(grid, y + REACH) + 1):
         for c in range(left, right + 1):
-            j = space.first_body[bucket(space, c, r)]
+            j = grid.first_body[bucket(grid, c, r)]
             while j >= 0:
-                dx, dy = x - space.x[j], y - space.y[j]
+                dx, dy = x - grid.x[j], y - grid.y[j]
                 squared = dx * dx + dy * dy
-                is_wanted = space.crowd[j] == space.crowd[i] and (space.party[j] >= 0) == grouped
+                is_wanted = grid.crowd[j] == grid.crowd[i] and (grid.party[j] >= 0) == grouped
                 if is_wanted and squared < least:
-                    new, head = (i, space.party[j]) if grouped else (j, space.party[i])
-                    if _sees_all(space, space.x[new], space.y[new], head):
+                    new, head = (i, grid.party[j]) if grouped else (j, grid.party[i])
+                    if _sees_all(grid, grid.x[new], grid.y[new], head):
                         nearest, least = j, squared
-                j = space.next_body[j]
+                j = grid.next_body[j]
     return nearest
 
 
 @subroutine
-def _fetch(space: Space, i: int, head: int, size: int, draws: Draws) -> bool:
-    """Move body i to a free spot beside a member of the group, if there is one."""
+def _move_beside(
+    grid: PlacementGrid, i: int, head: int, size: int, random: GeneratorHandle
+) -> bool:
+    """Move body i to a free spot beside a member of the group. Returns whether one was found."""
     member = head
     while member >= 0:
-        from_x, from_y = space.x[member], space.y[member]
+        from_x, from_y = grid.x[member], grid.y[member]
         for _ in range(TRIES // size + 1):
-            angle = 2 * math.pi * uniform(draws)
-            distance = space.radius[i] + space.radius[member] + ARM * uniform(draws)
+            angle = 2 * math.pi * uniform(random)
+            distance = grid.radius[i] + grid.radius[member] + WIDEST_GAP * uniform(random)
             x, y = from_x + distance * math.cos(angle), from_y + distance * math.sin(angle)
             if (
-                deepest_body(space, i, x, y)[1] < 0
-                and deepest_wall(space, i, x, y)[0] == 0
-                and not is_barred(space, space.crowd[i], from_x, from_y, x, y)
-                and _sees_all(space, x, y, head)
+                deepest_body(grid, i, x, y)[1] < 0
+                and deepest_wall(grid, i, x, y)[0] == 0
+                and not is_barred(grid, grid.crowd[i], from_x, from_y, x, y)
+                and _sees_all(grid, x, y, head)
             ):
-                leave(space, i)
-                enter(space, i, x, y)
+                remove(grid, i)
+                insert(grid, i, x, y)
                 return True
-        member = space.next_member[member]
+        member = grid.next_member[member]
     return False

@@ -7,36 +7,39 @@ import numpy as np
 from numpy.dtypes import StringDType
 from numpy.typing import NDArray
 
-from gpucrowd.people.batch import Batch
-from gpucrowd.people.table import Table
+from gpucrowd.people.cohort import Cohort
+from gpucrowd.people.table import TextTable
 from gpucrowd.scene.messages import quoted
 
 WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")  # fits int64, and reads the same when written back
-AS_FLOAT = re.compile(r"(-?\d+)[.,]00?")  # how a data frame with gaps, or a cell format, saves 7
+# 7.0, which is how pandas or a spreadsheet may save the id 7.
+AS_FLOAT = re.compile(r"(-?\d+)[.,]00?")
 
 
-def index_ids(listed: Sequence[tuple[Batch, Table]]) -> dict[str, int]:
+def index_ids(from_files: Sequence[tuple[Cohort, TextTable]]) -> dict[str, int]:
     """The population's row for each id in the files."""
     rows: dict[str, int] = {}
-    for batch, table in listed:
-        start = batch.rows.start
+    for cohort, table in from_files:
+        start = cohort.rows.start
         for row, name in enumerate(_ids_of(table), start):
             if name in ("NaN", "nan", "#N/A"):
                 raise table.error(row - start, f"{name} is not an id")
             if (other := rows.setdefault(name, row)) != row:
-                used = next(t.place(other - b.rows.start) for b, t in listed if other < b.rows.stop)
+                used = next(
+                    t.place(other - b.rows.start) for b, t in from_files if other < b.rows.stop
+                )
                 raise table.error(row - start, f"the id {quoted(name)} is already used at {used}")
     return rows
 
 
-def _ids_of(table: Table) -> list[str]:
+def _ids_of(table: TextTable) -> list[str]:
     names = table.columns["id"].tolist()
     if all(map(AS_FLOAT.fullmatch, names)):
         return [AS_FLOAT.sub(r"\1", name) for name in names]
     return names
 
 
-def find_ids(table: Table, column: str, rows: dict[str, int]) -> NDArray[np.int32]:
+def find_ids(table: TextTable, column: str, rows: dict[str, int]) -> NDArray[np.int32]:
     """The population's row for each id that a column refers to."""
     names = table.columns[column]
     found = np.fromiter((rows.get(name, -1) for name in names), np.int32, len(names))
@@ -49,14 +52,17 @@ def find_ids(table: Table, column: str, rows: dict[str, int]) -> NDArray[np.int3
 
 
 def all_ids(count: int, rows: dict[str, int]) -> NDArray[np.generic]:
-    """Generated people are numbered from 1, or on from the highest number in a file."""
+    """Everybody's id, where `rows` gives the row of each id from a file.
+
+    Generated people are numbered from 1, or on from the highest number in a file.
+    """
     numbers = [int(name) for name in rows if WHOLE.fullmatch(name)]
     are_whole = len(numbers) == len(rows)
     start = max(max(numbers, default=0), 0) + 1
-    listed = np.fromiter(rows.values(), np.intp, len(rows))
+    file_rows = np.fromiter(rows.values(), np.intp, len(rows))
     generated = np.ones(count, bool)
-    generated[listed] = False
+    generated[file_rows] = False
     ids = np.empty(count, np.int64 if are_whole else StringDType())
-    ids[listed] = numbers if are_whole else list(rows)
+    ids[file_rows] = numbers if are_whole else list(rows)
     ids[generated] = np.arange(start, start + count - len(rows))
     return ids

@@ -12,7 +12,7 @@ __all__ = ["NEAREST", "QUICKEST", "Population", "Relations"]
 
 @dataclass(frozen=True)
 class Relations:
-    """The ties λ(a, b) in (0, 1]. Each pair stands once, with a < b."""
+    """The ties between people, each with a strength λ in (0, 1]. A pair stands once, as a < b."""
 
     a: NDArray[np.int32]
     b: NDArray[np.int32]
@@ -21,7 +21,10 @@ class Relations:
 
 @dataclass(frozen=True)
 class Population:
-    """Arrays of shape (n,), but for `avoided`. Positions are local, and inside their floor."""
+    """Arrays of shape (n,), except for `avoided`.
+
+    Positions are in the plan's local coordinates, and lie inside the person's floor.
+    """
 
     id: NDArray[np.generic]  # unique: int64 if every id is a plain whole number, else StringDType
     x: NDArray[np.float64]
@@ -32,9 +35,11 @@ class Population:
     speed_down: NDArray[np.float32]
     radius: NDArray[np.float32]
     delay: NDArray[np.float32]  # when they set off, from the start of the run
-    arrival: NDArray[np.float32]  # when a source lets them in at (x, y); -1: there from the start
+    arrival: NDArray[np.float32]  # when they enter at (x, y); -1 if there from the start
     exit: NDArray[np.int32]  # an index into Plan.exits, NEAREST or QUICKEST
-    group: NDArray[np.int32]  # a given group's number (from 0), or -1: left to the clustering
+    # The number (from 0) of a group that a file or a source gives; -1 leaves the person to
+    # K-Medoids.
+    group: NDArray[np.int32]
     crowd: NDArray[np.int32]  # an index into the scene's crowds, then its sources
     shortest: NDArray[np.bool_]  # they take the shortest way to their goal, whatever its queues
     avoid: NDArray[np.int32]  # a row of `avoided`
@@ -43,7 +48,7 @@ class Population:
     avoided: NDArray[np.bool_]
     relations: Relations
     wheelchair: NDArray[np.bool_]  # they cannot take steps, or squeeze through a gap
-    # When they give up their journey for the alarm, from the start of the run; inf: there is none.
+    # When they break off their journey for the alarm, from the start of the run; inf with no alarm.
     response: NDArray[np.float32]
 
     def __len__(self) -> int:

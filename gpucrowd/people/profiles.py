@@ -1,4 +1,4 @@
-"""Kinds of people, and the speeds, radii and delays that follow from them."""
+"""Occupant profiles, and the speeds, radii and delays that are drawn from them."""
 
 from dataclasses import dataclass, field, replace
 
@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpucrowd.errors import InputError
-from gpucrowd.people.batch import Batch
+from gpucrowd.people.cohort import Cohort
 from gpucrowd.people.quantities import RANGES, Range, check, draw, least, share_out
 from gpucrowd.scene.laws import Distribution
 from gpucrowd.scene.messages import unknown
 from gpucrowd.scene.scene import Crowd, Scene
 from gpucrowd.scene.spec import WHEELCHAIR, Profile
 
-Stated = dict[str, float | Distribution]  # by the keys of RANGES
+Stated = dict[str, float | Distribution]  # its keys are those of RANGES
 
 # IMO MSC.1/Circ.1533, annex 3, tables 3.1, 3.4 and 3.5: the percentage of passengers, then the
 # least and the greatest speed on the level, down stairs and up stairs.
@@ -36,23 +36,23 @@ MIXES: dict[str, dict[str, float]] = {
     "imo_crew": {"imo_female_crew": 50, "imo_male_crew": 50},
 }
 ADULT_SPEEDS = Range(0.56, 2.12, "m/s")  # three sd on each side of the mean
-# docs/people.md gives the sources of these two.
+# docs/people.md gives the sources of a wheelchair's speeds and radius.
 WHEELCHAIR_SPEEDS = (0.38, 1.0)  # m/s, about a mean of 0.69
 WHEELCHAIR_RADIUS = 0.36  # m, whatever the model's radii
 
 
 @dataclass(frozen=True)
 class Kind:
-    """A profile with every gap filled. The defaults are an adult's."""
+    """A profile with a value for every field. The defaults are those of an adult."""
 
     speed: Distribution = field(default_factory=lambda: Distribution(normal=(1.34, 0.26)))
     speed_range: Range = ADULT_SPEEDS
-    down: float = 0.66  # stair speeds over the level speed, as for the IMO's men of 30 to 50
+    down: float = 0.66  # stair speed over level speed, as for the IMO's men of 30 to 50
     up: float = 0.49
-    build: float = 1.0  # the radius, over the model's
-    stated: Stated = field(default_factory=dict)  # by the scene
+    build: float = 1.0  # multiplies the model's range of radii
+    stated: Stated = field(default_factory=dict)  # what the scene's [profiles.NAME] table states
     avoid: tuple[str, ...] = ()
-    wheelchair: bool = False  # they avoid every stepped floor as well
+    wheelchair: bool = False  # wheelchair users also avoid every floor with steps
 
 
 def _uniform(speeds: tuple[float, float], down: float, up: float, build: float = 1.0) -> Kind:
@@ -60,8 +60,11 @@ def _uniform(speeds: tuple[float, float], down: float, up: float, build: float =
 
 
 def kinds_of(scene: Scene) -> dict[str, Kind]:
-    """The built-in profiles and the scene's. One with a built-in name changes that one."""
-    kinds = {
+    """The built-in profiles and the scene's own, by name.
+
+    A profile of the scene that has a built-in name changes only the values that it states.
+    """
+    profiles = {
         "adult": Kind(),
         "child": _uniform((0.7, 1.4), down=0.66, up=0.49, build=0.8),
         "elderly": _uniform((0.56, 1.40), down=0.68, up=0.53),
@@ -69,55 +72,56 @@ def kinds_of(scene: Scene) -> dict[str, Kind]:
         WHEELCHAIR: Kind(Distribution(uniform=WHEELCHAIR_SPEEDS), RANGES["speed"], wheelchair=True),
     }
     for name, (_, level, down, up) in IMO.items():
-        kinds[name] = _uniform(level, sum(down) / sum(level), sum(up) / sum(level))
-    for name, profile in scene.profiles.items():
-        stated = _stated(f"{scene.label}: profiles.{name}", profile)
-        kind = kinds.get(name, Kind())
-        avoid = kind.avoid if profile.avoid is None else tuple(profile.avoid)
-        kinds[name] = replace(kind, stated=stated, avoid=avoid)
-    return kinds
+        profiles[name] = _uniform(level, sum(down) / sum(level), sum(up) / sum(level))
+    for name, spec in scene.profiles.items():
+        stated = _stated(f"{scene.label}: profiles.{name}", spec)
+        profile = profiles.get(name, Kind())
+        avoid = profile.avoid if spec.avoid is None else tuple(spec.avoid)
+        profiles[name] = replace(profile, stated=stated, avoid=avoid)
+    return profiles
 
 
-def _stated(where: str, profile: Profile) -> Stated:
-    stated = {key: value for key in RANGES if (value := getattr(profile, key)) is not None}
+def _stated(where: str, spec: Profile) -> Stated:
+    """The quantities that a profile or a crowd states, each checked against its range."""
+    stated = {key: value for key in RANGES if (value := getattr(spec, key)) is not None}
     for key, quantity in stated.items():
         check(f"{where}.{key}", quantity, RANGES[key])
     return stated
 
 
-def mix_of(crowd: Crowd, kinds: dict[str, Kind]) -> tuple[list[int], list[float]]:
-    """The crowd's `profile`, as indices into `kinds` and their shares."""
+def mix_of(crowd: Crowd, profiles: dict[str, Kind]) -> tuple[list[int], list[float]]:
+    """The crowd's mix of profiles, as indices into `profiles` and the share of each."""
     choice = crowd.spec.profile or "adult"
     chosen, shares = [], []
     for name, share in ({choice: 1.0} if isinstance(choice, str) else choice).items():
-        mix = {name: 1.0} if name in kinds else MIXES.get(name)
+        mix = {name: 1.0} if name in profiles else MIXES.get(name)
         if mix is None:
-            raise InputError(f"{crowd.where}: {unknown('profile', name, [*kinds, *MIXES])}")
-        chosen += [list(kinds).index(part) for part in mix]
+            raise InputError(f"{crowd.where}: {unknown('spec', name, [*profiles, *MIXES])}")
+        chosen += [list(profiles).index(part) for part in mix]
         shares += [part / sum(mix.values()) * share for part in mix.values()]
     return chosen, shares
 
 
-def choose_kinds(batch: Batch, kinds: dict[str, Kind]) -> NDArray[np.intp]:
-    """Share out the crowd's `profile` among its people, as indices into `kinds`."""
-    chosen, shares = mix_of(batch.crowd, kinds)
-    return np.array(chosen)[share_out(shares, batch.count, batch.random("profile"))]
+def choose_profiles(cohort: Cohort, profiles: dict[str, Kind]) -> NDArray[np.intp]:
+    """Each person's index into `profiles`, in the shares of the crowd's mix."""
+    chosen, shares = mix_of(cohort.crowd, profiles)
+    return np.array(chosen)[share_out(shares, cohort.count, cohort.random("profile"))]
 
 
-def _default_radius(scene: Scene, kind: Kind) -> float | Distribution:
-    if kind.wheelchair:
+def _default_radius(scene: Scene, profile: Kind) -> float | Distribution:
+    if profile.wheelchair:
         return WHEELCHAIR_RADIUS
     radii = sorted([scene.model.radius_min, scene.model.radius_max])
-    low, high = (max(kind.build * radius, RANGES["radius"].low) for radius in radii)
+    low, high = (max(profile.build * radius, RANGES["radius"].low) for radius in radii)
     return Distribution(uniform=(low, high))
 
 
-def least_radius(scene: Scene, crowd: Crowd, kinds: dict[str, Kind]) -> float:
+def least_radius(scene: Scene, crowd: Crowd, profiles: dict[str, Kind]) -> float:
     """The smallest radius that one of a crowd's generated people can have, on any seed."""
     own, radii = _stated(crowd.where, crowd.spec), []
-    for index, share in zip(*mix_of(crowd, kinds), strict=True):
-        kind = list(kinds.values())[index]
-        radius = (kind.stated | own).get("radius", _default_radius(scene, kind))
+    for index, share in zip(*mix_of(crowd, profiles), strict=True):
+        profile = list(profiles.values())[index]
+        radius = (profile.stated | own).get("radius", _default_radius(scene, profile))
         if share:
             radii.append(least(radius))
     return max(min(radii), RANGES["radius"].low)
@@ -125,27 +129,31 @@ def least_radius(scene: Scene, crowd: Crowd, kinds: dict[str, Kind]) -> float:
 
 def draw_traits(
     scene: Scene,
-    batch: Batch,
-    kinds: dict[str, Kind],
+    cohort: Cohort,
+    profiles: dict[str, Kind],
     chosen: NDArray[np.intp],
     cells: dict[str, NDArray[np.float64]],
 ) -> dict[str, NDArray[np.float64]]:
-    """Each of RANGES. A file's cell (unless NaN) comes first, then the crowd, then the profile."""
-    own = _stated(batch.crowd.where, batch.crowd.spec)
-    traits = {key: np.full(batch.count, np.nan) for key in RANGES}
-    named = list(kinds.items())
+    """Each person's value of each quantity in RANGES.
+
+    A file's cell (unless it is NaN) overrides the crowd's value, which overrides the profile's. A
+    stair speed that none of them gives is a share of the person's level speed.
+    """
+    own = _stated(cohort.crowd.where, cohort.crowd.spec)
+    traits = {key: np.full(cohort.count, np.nan) for key in RANGES}
+    named = list(profiles.items())
     for index in np.flatnonzero(np.bincount(chosen)):
-        name, kind = named[index]
+        name, profile = named[index]
         rows = np.flatnonzero(chosen == index)
-        radius = _default_radius(scene, kind)
-        stated = kind.stated | own
-        defaults: Stated = {"speed": kind.speed, "radius": radius, "delay": 0.0}
-        ranges = RANGES if "speed" in stated else RANGES | {"speed": kind.speed_range}
+        radius = _default_radius(scene, profile)
+        stated = profile.stated | own
+        defaults: Stated = {"speed": profile.speed, "radius": radius, "delay": 0.0}
+        ranges = RANGES if "speed" in stated else RANGES | {"speed": profile.speed_range}
         for key, quantity in (defaults | stated).items():
-            traits[key][rows] = draw(quantity, ranges[key], len(rows), batch.random(key + name))
+            traits[key][rows] = draw(quantity, ranges[key], len(rows), cohort.random(key + name))
     for key, values in cells.items():
         np.copyto(traits[key], values, where=~np.isnan(values))
-    down, up = np.array([(kind.down, kind.up) for _, kind in named]).T
+    down, up = np.array([(profile.down, profile.up) for _, profile in named]).T
     for key, share in ("speed_down", down), ("speed_up", up):
         np.copyto(traits[key], share[chosen] * traits["speed"], where=np.isnan(traits[key]))
     return traits

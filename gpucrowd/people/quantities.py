@@ -1,4 +1,8 @@
-"""Random draws of what people are like."""
+"""Checks and draws quantities, such as a speed or a delay.
+
+A quantity is a number or a probability law. A law's values are truncated to its own `min` and `max`
+(its bounds), and to the range that is valid for the quantity.
+"""
 
 import functools
 import math
@@ -10,11 +14,11 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from gpucrowd.errors import InputError
-from gpucrowd.people.centiles import law_of
+from gpucrowd.people.distributions import law_of
 from gpucrowd.scene.laws import Distribution
 
-# Bounds that lie further out in a tail than this are more likely in another unit than meant.
-LEAST_TAIL = 1e-4
+# Bounds that keep only a tail with less than this share were probably given in the wrong unit.
+LEAST_TAIL_SHARE = 1e-4
 
 
 class Range(NamedTuple):
@@ -33,7 +37,7 @@ RANGES = {
     "radius": Range(0.1, 0.5, "m"),
     "delay": Range(0.0, 1e6, "s"),
 }
-# Both begin at 0, since to cut off a law's short values would raise its mean.
+# These two ranges begin at 0, since cutting off a law's short values would raise its mean.
 SERVICE = Range(0.0, 3600.0, "s")
 STAY = Range(0.0, 86_400.0, "s")
 
@@ -45,14 +49,15 @@ def check(where: str, quantity: float | Distribution, valid: Range) -> None:
             raise InputError(f"{where}: {quantity:g} lies outside {valid}")
         return
     first, last = _shares(quantity, *quantity.bounds)
-    if last <= first or last < LEAST_TAIL or first > 1 - LEAST_TAIL:
-        low, high = law_of(quantity).centiles(np.array([0.01, 0.99])) + quantity.offset
+    if last <= first or last < LEAST_TAIL_SHARE or first > 1 - LEAST_TAIL_SHARE:
+        low, high = law_of(quantity).quantiles(np.array([0.01, 0.99])) + quantity.offset
         raise InputError(
             f"{where}: min and max leave next to none of its values, which mostly lie between "
             + f"{low:.4g} and {high:.4g} {valid.unit}".strip()
         )
     hint = "; lognormal takes the mean and sd of the logarithm" if quantity.lognormal else ""
-    # What `max` leaves of a lognormal law with a mean and sd in their place is mostly near zero.
+    # A user may give the mean and sd of the values where those of the logarithm are meant. Most of
+    # that law then lies above `max`, and what is left of it lies mostly near zero.
     if quantity.lognormal and last < 0.5 - 1e-9:
         raise InputError(f"{where}: {1 - last:.0%} of its values lie above its max{hint}")
     start, end = _shares(quantity, *_limits(quantity, valid))
@@ -62,6 +67,7 @@ def check(where: str, quantity: float | Distribution, valid: Range) -> None:
 
 
 def _limits(quantity: Distribution, valid: Range) -> tuple[float, float]:
+    """The interval that lies within both the law's own bounds and the valid range."""
     low, high = quantity.bounds
     return max(low, valid.low), min(high, valid.high)
 
@@ -71,11 +77,11 @@ def _shares(quantity: Distribution, low: float, high: float) -> tuple[float, flo
     law = law_of(quantity)
     if quantity.offset:  # rounded, so that a table's step that lies on a bound stays inside
         low, high = round(low - quantity.offset, 9), round(high - quantity.offset, 9)
-    return law.share_under(low), law.share_up_to(high)
+    return law.cdf_below(low), law.cdf(high)
 
 
 def least(quantity: float | Distribution) -> float:
-    """A value that no draw is under."""
+    """A lower bound of the quantity's draws."""
     if not isinstance(quantity, Distribution):
         return quantity
     return max(law_of(quantity).least + quantity.offset, quantity.bounds[0])
@@ -84,13 +90,16 @@ def least(quantity: float | Distribution) -> float:
 def draw(
     quantity: float | Distribution, valid: Range, count: int, random: Generator
 ) -> NDArray[np.float64]:
-    """`count` draws within the range and the quantity's own bounds. It has passed `check`."""
+    """`count` draws within the range and the law's bounds.
+
+    The quantity must have passed `check`.
+    """
     if not isinstance(quantity, Distribution):
         return np.full(count, quantity, float)
     name, parameters = quantity.law
     if name in ("normal", "uniform", "lognormal") and quantity.bounds == (-math.inf, math.inf):
-        # These are drawn again until they fit, which the people of stored runs depend on.
-        # `check` has made sure that every second draw does.
+        # These laws use rejection sampling, which must stay so that a seed gives the same people as
+        # in stored runs. `check` has made sure that at least half of the draws are accepted.
         values = np.empty(0)
         while len(values) < count:
             more = getattr(random, name)(*parameters, size=count - len(values)) + quantity.offset
@@ -98,20 +107,23 @@ def draw(
             inside = (more >= valid.low * (1 - 1e-12)) & (more <= valid.high * (1 + 1e-12))
             values = np.concatenate([values, more[inside]])
         return values
-    # By the inverse of the distribution function, which costs the same however narrow the bounds.
+    # Inverse transform sampling costs the same however narrow the bounds are.
     low, high = _limits(quantity, valid)
     shares = random.uniform(*_shares(quantity, low, high), count)
-    return np.clip(law_of(quantity).centiles(shares) + quantity.offset, low, high)
+    return np.clip(law_of(quantity).quantiles(shares) + quantity.offset, low, high)
 
 
 def centiles_of(quantity: float | Distribution, valid: Range, count: int) -> NDArray[np.float64]:
-    """The values at the shares (k + 0.5) / count of what `draw` gives. It has passed `check`."""
+    """The quantiles of what `draw` gives, at the shares (k + 0.5) / count.
+
+    The quantity must have passed `check`.
+    """
     if not isinstance(quantity, Distribution):
         return np.full(count, quantity, float)
     low, high = _limits(quantity, valid)
     first, last = _shares(quantity, low, high)
     shares = first + (last - first) * (np.arange(count) + 0.5) / count
-    return np.clip(law_of(quantity).centiles(shares) + quantity.offset, low, high)
+    return np.clip(law_of(quantity).quantiles(shares) + quantity.offset, low, high)
 
 
 @functools.lru_cache(maxsize=1024)
@@ -131,7 +143,10 @@ def share_above(quantity: float | Distribution, valid: Range) -> float:
 
 
 def share_out(shares: Sequence[float], count: int, random: Generator) -> NDArray[np.intp]:
-    """`count` indices into `shares`, shuffled. Each stands as often as its share says, ± 1."""
+    """`count` indices into `shares`, in a random order.
+
+    Each index occurs as often as its share says, give or take 1.
+    """
     bounds = np.cumsum(np.divide(shares, max(shares)))
     ranks = random.random() + random.permutation(count)
     return np.searchsorted(bounds[:-1] / bounds[-1] * count, ranks, side="right")

@@ -10,10 +10,10 @@ from gpucrowd.people.decimals import check_range, read_numbers
 from gpucrowd.people.ids import find_ids
 from gpucrowd.people.population import Relations
 from gpucrowd.people.quantities import Range
-from gpucrowd.people.table import Layout, Table
+from gpucrowd.people.table import TableSchema, TextTable
 from gpucrowd.scene.messages import quoted
 
-RELATIONS = Layout(
+RELATIONS = TableSchema(
     what="relations",
     limit=limits.MAX_RELATIONS,
     required=("a", "b", "relation"),
@@ -34,8 +34,13 @@ def select(ties: Relations, rows: NDArray) -> Relations:
     return Relations(ties.a[rows], ties.b[rows], ties.strength[rows])
 
 
-def read_ties(tables: list[Table], rows: dict[str, int], kinship: dict[str, float]) -> Relations:
-    """Each pair once, those of strength 0 too. A pair may be listed again with the same value."""
+def read_ties(
+    tables: list[TextTable], rows: dict[str, int], kinship: dict[str, float]
+) -> Relations:
+    """The ties in the tables, each pair once, including those of strength 0.
+
+    A pair may be listed again only with the same strength.
+    """
     ties = join([_read(table, rows, kinship) for table in tables])
     pair = ties.a.astype(np.int64) << 32 | ties.b
     _, first, inverse = np.unique(pair, return_index=True, return_inverse=True)
@@ -53,7 +58,10 @@ def read_ties(tables: list[Table], rows: dict[str, int], kinship: dict[str, floa
 
 
 def implied_ties(group: NDArray[np.int32], stated: Relations, strength: float) -> Relations:
-    """Tie members with no stated tie in their group to its first member, who names the group."""
+    """Ties to a given group's first member, from each member with no stated tie in the group.
+
+    `group` holds the row of that first member for each person, or -1.
+    """
     within = group[stated.a] == group[stated.b]
     untied = (group >= 0) & (group != np.arange(len(group)))
     untied[stated.a[within]] = untied[stated.b[within]] = False
@@ -61,7 +69,7 @@ def implied_ties(group: NDArray[np.int32], stated: Relations, strength: float) -
     return Relations(group[members], members, np.full(len(members), strength, np.float32))
 
 
-def _read(table: Table, rows: dict[str, int], kinship: dict[str, float]) -> Relations:
+def _read(table: TextTable, rows: dict[str, int], kinship: dict[str, float]) -> Relations:
     a, b = find_ids(table, "a", rows), find_ids(table, "b", rows)
     if (a == b).any():
         row = int((a == b).argmax())
@@ -74,7 +82,8 @@ def _read(table: Table, rows: dict[str, int], kinship: dict[str, float]) -> Rela
     return Relations(np.minimum(a, b), np.maximum(a, b), strength.astype(np.float32))
 
 
-def _locate(tables: list[Table], index: int) -> tuple[Table, int]:
+def _locate(tables: list[TextTable], index: int) -> tuple[TextTable, int]:
+    """The table and the row in it, for an index that runs through all the tables."""
     for table in tables:
         if index < len(table):
             break

@@ -1,4 +1,4 @@
-"""Takes the pockets out of the areas of generated crowds and sources, and says so."""
+"""Takes the pockets out of the areas of generated crowds and sources, with a notice for each."""
 
 import dataclasses
 from typing import NamedTuple
@@ -16,14 +16,15 @@ from gpucrowd.scene import Crowd, Scene, areas
 from gpucrowd.scene.messages import counted, listed
 from gpucrowd.scene.plan import Plan
 
-# More of a crowd's area than this is no nook behind furniture, but a room that lacks its door.
-# To move its people elsewhere would give a time for another building.
-MOST_LEFT_OUT = 0.2
-_NAMED = 3
+# If pockets take more of a crowd's area than this, they are probably a room that lacks its door,
+# and not nooks behind furniture. Moving its people elsewhere would give a time for another
+# building, so such a scene is refused.
+MOST_SHARE_LEFT_OUT = 0.2
+_MOST_NAMED = 3  # pockets in one message
 
 
 class Pocket(NamedTuple):
-    """A sealed region, as far as it lies in a crowd's area. Coordinates are local."""
+    """The part of a sealed region that lies in a crowd's area, in local coordinates."""
 
     floor: int
     shape: shapely.MultiPolygon
@@ -42,7 +43,10 @@ class SealedCrowd(NamedTuple):
 
 
 class Pockets:
-    """The pockets in which a scene's generated people could stand, and what is done about each."""
+    """The pockets in which a scene's generated people could stand.
+
+    `scene` is a copy of the scene in which small pockets are cut out of the crowds' areas.
+    """
 
     def __init__(self, scene: Scene) -> None:
         self.left_out: list[Pocket] = []
@@ -57,18 +61,18 @@ class Pockets:
             if crowd.floor in regions:
                 radius = least_radius(scene, crowd, kinds)
                 if pockets := _pockets_in(scene.plan, crowd, regions[crowd.floor], radius):
-                    crowds[number] = self._settle(number, crowd, pockets)
+                    crowds[number] = self._without_pockets(number, crowd, pockets)
         split = len(scene.crowds)
         self.scene = dataclasses.replace(
             scene, crowds=tuple(crowds[:split]), sources=tuple(crowds[split:])
         )
 
-    def _settle(self, number: int, crowd: Crowd, pockets: list[Pocket]) -> Crowd:
-        """The crowd without its pockets, or as it is if they are too large."""
+    def _without_pockets(self, number: int, crowd: Crowd, pockets: list[Pocket]) -> Crowd:
+        """The crowd with the pockets cut out. If they are too large, it is recorded as sealed."""
         sealed, whole = sum(pocket.shape.area for pocket in pockets), crowd.area.area
-        places = listed([pocket.describe(self._plan) for pocket in pockets], _NAMED)
+        places = listed([pocket.describe(self._plan) for pocket in pockets], _MOST_NAMED)
         cause = f"walls or gaps under {self._min_gap:.2f} m"
-        if sealed > MOST_LEFT_OUT * whole:
+        if sealed > MOST_SHARE_LEFT_OUT * whole:
             message = (
                 f"{crowd.where}: {sealed / whole:.0%} of its area has no way out, behind {cause}: "
                 f"{places}. Open a way, or give it an area without that part"
@@ -81,22 +85,25 @@ class Pockets:
             f"{crowd.where}: left out {counted(len(pockets), 'pocket')} with no way out, behind "
             f"{cause}: {places}; {effect} the other {whole - sealed:,.1f} m²"
         )
-        # The margin takes with them the cuts across gaps, and slivers along simplified walls.
+        # Growing the pockets also removes the cuts across gaps, and slivers along simplified walls.
         grown = [pocket.shape.buffer(MARGIN, join_style="bevel") for pocket in pockets]
         return dataclasses.replace(crowd, area=areas.subtract(crowd.area, grown))
 
     def place_people(self, seed: int) -> Population:
-        """The scene's people, of whom no generated one stands in a pocket that is left out."""
+        """The scene's people for a seed.
+
+        No generated person stands in a pocket that is left out.
+        """
         people = populate(self.scene, seed)
         if missed := self.missed_by(people):
             raise InputError(missed[0].message)
         return people
 
     def missed_by(self, people: Population) -> list[SealedCrowd]:
-        """The sealed crowds of which, by chance, nobody stands in a pocket.
+        """The sealed crowds that, by chance, have nobody in their pockets.
 
-        Whoever does stand in one is refused by name once the routes are known. Refusing these
-        crowds as well makes such a scene fail on every seed, and not only on some.
+        A person who does stand in a pocket is refused by name once the routes are known. Refusing
+        these crowds as well makes such a scene fail on every seed, and not only on some.
         """
         missed = []
         for crowd in self._sealed:
@@ -107,14 +114,14 @@ class Pockets:
         return missed
 
 
-_KNOWN: WeakKeyDictionary[Scene, Pockets] = WeakKeyDictionary()
+_CACHE: WeakKeyDictionary[Scene, Pockets] = WeakKeyDictionary()
 
 
 def pockets_of(scene: Scene) -> Pockets:
     """A scene's pockets, which are worked out once however many seeds it is run on."""
-    if scene not in _KNOWN:
-        _KNOWN[scene] = Pockets(scene)
-    return _KNOWN[scene]
+    if scene not in _CACHE:
+        _CACHE[scene] = Pockets(scene)
+    return _CACHE[scene]
 
 
 def _is_generated(crowd: Crowd) -> bool:
@@ -135,11 +142,11 @@ def _pockets_in(
     if not shapely.equals_identical(crowd.area, ground):
         for k in np.flatnonzero(~shapely.covers(crowd.area, shapely.buffer(parts, -MARGIN))):
             parts[k] = areas.overlap(parts[k], crowd.area)
-    roomy = ~shapely.is_empty(shapely.buffer(parts, -radius))
-    if not roomy.all():
+    has_room = ~shapely.is_empty(shapely.buffer(parts, -radius))
+    if not has_room.all():
         # A body may still fit by leaning across a gap, or out of the crowd's area.
-        roomy[~roomy] = _is_clear_of_walls(parts[~roomy], ground, radius)
-    shapes = [shapely.MultiPolygon(areas.polygons(part)) for part in parts[roomy]]
+        has_room[~has_room] = _is_clear_of_walls(parts[~has_room], ground, radius)
+    shapes = [shapely.MultiPolygon(areas.polygons(part)) for part in parts[has_room]]
     shapes.sort(key=lambda shape: -shape.area)
     return [Pocket(crowd.floor, shape, shape.point_on_surface().coords[0]) for shape in shapes]
 

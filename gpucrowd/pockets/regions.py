@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from gpucrowd.navigation.outline import TOLERANCE, closed_gaps
 from gpucrowd.scene.plan import Plan
 
-MARGIN = 2 * TOLERANCE  # m; pieces have simplified outlines, which lie nearer than this to the true
+MARGIN = 2 * TOLERANCE  # m; the simplified outline of a piece lies within this of the true one
 _CUT = 1e-4  # m; half the width of the cut across a gap
 _OUTSIDE = 0
 
@@ -35,7 +35,7 @@ def sealed_regions(plan: Plan, min_gap: float) -> dict[int, NDArray[np.object_]]
         links += itertools.product(beside(seam.level, seam.edge), beside(seam.flight, seam.edge))
     for exit in plan.exits:
         nodes = [node for edge in exit.openings.geoms for node in beside(exit.floor, edge)]
-        for inner in (exit.lines, exit.area):  # to touch these is to leave, however narrow they are
+        for inner in (exit.lines, exit.area):  # whoever touches one is out, however narrow it is
             touched = np.flatnonzero(shapely.intersects(pieces[exit.floor], inner))
             nodes += (first[exit.floor] + touched).tolist()
         links += [(_OUTSIDE, node) for node in nodes]
@@ -53,7 +53,10 @@ def sealed_regions(plan: Plan, min_gap: float) -> dict[int, NDArray[np.object_]]
 
 
 def _joined_to_outside(nodes: int, links: list[tuple[int, int]]) -> NDArray[np.bool_]:
-    """A flood fill. Importing scipy for this would take longer than all the rest."""
+    """For each node, whether links join it to the outside.
+
+    This is a flood fill, since importing scipy would take longer than the whole search for pockets.
+    """
     neighbours = defaultdict(list)
     for a, b in links:
         neighbours[a].append(b)
@@ -75,14 +78,15 @@ def _pieces(plan: Plan, min_gap: float) -> list[NDArray[np.object_]]:
         area, ends = closed_gaps(areas[floor], min_gap)
         if len(ends):
             ends = np.concatenate([ends, ends[:, ::-1]])
-            ends = ends[[tuple(a) < tuple(b) for a, b in ends]]  # each from its lesser end
+            # Each gap once, from its lesser end.
+            ends = ends[[tuple(a) < tuple(b) for a, b in ends]]
             cuts = shapely.buffer(shapely.linestrings(ends), _CUT, cap_style="square")
             areas[floor] = area.difference(shapely.union_all(cuts))
     return [shapely.get_parts(area) for area in areas]
 
 
 def _beside(pieces: NDArray[np.object_], edge: shapely.Geometry, min_gap: float) -> list[int]:
-    """The pieces that have enough of this stretch of their floor's boundary for a body to pass."""
+    """The pieces that border on enough of a boundary edge for a body to pass through it."""
     least = min_gap - 1e-4
     if edge.length < least:
         return []

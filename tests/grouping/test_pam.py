@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gpucrowd.grouping import find_groups, pam
-from gpucrowd.grouping.affinity import ONE, build_graph, scaled_places
+from gpucrowd.grouping.affinity import ONE, build_graph, scaled_positions
 from gpucrowd.grouping.cpu import CpuSearch
 from gpucrowd.scene.spec import Grouping
 from tests.emulator import emulated_device
@@ -84,10 +84,12 @@ def test_the_loss_is_at_most_one_percent_above_fasterpam(density, k):
 @pytest.mark.parametrize("k", [50, 200, 500, None])
 def test_the_loss_never_rises_and_one_round_makes_many_swaps(k):
     people = noisy(1200)
-    places = scaled_places(people.x, people.y, people.floor, 0.5, 5)
-    graph, person = build_graph(places, people.relations)
+    positions = scaled_positions(people.x, people.y, people.floor, 0.5, 5)
+    graph, person = build_graph(positions, people.relations)
     matrix, search = dissimilarity(people), CpuSearch(graph)
-    rounds = [person[search.nearest() == np.arange(1200)] for _ in pam.descend(search, graph, k)]
+    rounds = [
+        person[search.nearest() == np.arange(1200)] for _ in pam.optimise_medoids(search, graph, k)
+    ]
     costs = [loss(matrix, medoids) + 0.5 * len(medoids) for medoids in rounds]
     assert np.diff(costs).max() < 1e-4
     assert costs[1] < costs[0]

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from gpucrowd import limits
 from gpucrowd.errors import InputError
-from gpucrowd.people import listed, note_empty_files, populate
+from gpucrowd.people import from_files, note_empty_files, populate
 from gpucrowd.people.population import NEAREST, QUICKEST
 from tests.people.scenes import ROOM, people_of, positions, scene_of
 
@@ -231,7 +231,7 @@ def test_a_file_that_has_rows_or_is_refused_gives_no_such_notice(people):
 
 
 def test_limits(monkeypatch):
-    monkeypatch.setattr("gpucrowd.people.build.PEOPLE", listed.PEOPLE._replace(limit=2))
+    monkeypatch.setattr("gpucrowd.people.build.PEOPLE", from_files.PEOPLE._replace(limit=2))
     with pytest.raises(InputError, match="3 lines of people; the limit is 2"):
         load(THREE)
     monkeypatch.setattr(limits, "MAX_RELATIONS", 100)

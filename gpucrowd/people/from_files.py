@@ -1,48 +1,49 @@
-"""People from files."""
+"""Fills the population's rows from a people table, and checks what the table says."""
 
 import numpy as np
 import shapely
 from numpy.typing import NDArray
 
 from gpucrowd import limits
-from gpucrowd.people.batch import Batch
+from gpucrowd.people.cohort import Cohort
 from gpucrowd.people.decimals import check_range, read_numbers
 from gpucrowd.people.population import Population
 from gpucrowd.people.quantities import RANGES
-from gpucrowd.people.table import Layout, Table
+from gpucrowd.people.table import TableSchema, TextTable
 from gpucrowd.scene.messages import quoted
 from gpucrowd.scene.plan import Plan
 from gpucrowd.scene.scene import EXIT_CHOICES
 
 UNITS = {"x": "m", "y": "m"} | {name: valid.unit for name, valid in RANGES.items()}
-PEOPLE = Layout(
+PEOPLE = TableSchema(
     what="people",
     limit=limits.MAX_PEOPLE,
     required=("id", "x", "y"),
     optional=(*RANGES, "exit", "group", "level", "profile"),
     units=UNITS,
 )
-# What programs and people write for "no value". As a name, it would make one group of them all.
+# Programs and people write these for "no value". Taken as a group's name, one of them would put
+# everybody who has no group into the same group.
 NO_VALUE = {"-", "-1", "n/a", "#n/a", "nan", "none", "null"}
 
 
-def fill_listed(
-    plan: Plan, people: Population, batch: Batch, table: Table
+def fill_from_table(
+    plan: Plan, people: Population, cohort: Cohort, table: TextTable
 ) -> dict[str, NDArray[np.float64]]:
-    """Set the batch's positions, exits and groups. Returns its speeds, radii and delays."""
+    """Set the cohort's positions, exits and groups, and return its speeds, radii and delays."""
     numbers = read_numbers(table, {n: c for n, c in table.columns.items() if n in UNITS})
     x, y = numbers.pop("x"), numbers.pop("y")
     for name, values in numbers.items():
         check_range(table, name, values, RANGES[name])
 
-    rows = batch.rows
-    people.floor[rows] = _floors(plan, batch, table)
+    rows = cohort.rows
+    people.floor[rows] = _floors(plan, cohort, table)
     people.x[rows] = np.round(np.clip(x - plan.origin[0], -1e12, 1e12), 6)
     people.y[rows] = np.round(np.clip(y - plan.origin[1], -1e12, 1e12), 6)
     _check_inside(plan, table, people.floor[rows], people.x[rows], people.y[rows])
 
     exits = EXIT_CHOICES | {exit.name: index for index, exit in enumerate(plan.exits)}
-    people.exit[rows] = np.nan_to_num(table.look_up("exit", exits), nan=batch.crowd.exit)
+    people.exit[rows] = np.nan_to_num(table.look_up("exit", exits), nan=cohort.crowd.exit)
     if "group" in table.columns:
         leader = _first_members(table)
         _check_exits(plan, table, leader, people.exit[rows])
@@ -50,18 +51,18 @@ def fill_listed(
     return numbers
 
 
-def _floors(plan: Plan, batch: Batch, table: Table) -> NDArray[np.float64]:
+def _floors(plan: Plan, cohort: Cohort, table: TextTable) -> NDArray[np.float64]:
     known = {floor.name: index for index, floor in enumerate(plan.floors) if not floor.is_car}
     floors = table.look_up("level", known)
-    if batch.crowd.floor is not None:
-        return np.nan_to_num(floors, nan=batch.crowd.floor)
+    if cohort.crowd.floor is not None:
+        return np.nan_to_num(floors, nan=cohort.crowd.floor)
     if np.isnan(floors).any():
         cause = "the plan has several levels: name one in a column level, or for the whole crowd"
         raise table.error(int(np.isnan(floors).argmax()), cause)
     return floors
 
 
-def _check_inside(plan: Plan, table: Table, floors: NDArray, x: NDArray, y: NDArray) -> None:
+def _check_inside(plan: Plan, table: TextTable, floors: NDArray, x: NDArray, y: NDArray) -> None:
     inside = np.empty(len(table), bool)
     for floor in np.flatnonzero(np.bincount(floors)):
         here = floors == floor
@@ -79,8 +80,8 @@ def _check_inside(plan: Plan, table: Table, floors: NDArray, x: NDArray, y: NDAr
     )
 
 
-def _first_members(table: Table) -> NDArray[np.intp]:
-    """For each row, the first one with its group. An empty cell is a group of one."""
+def _first_members(table: TextTable) -> NDArray[np.intp]:
+    """For each row, the first row with the same group. An empty cell is a group of one."""
     first: dict[str, int] = {}
     names = enumerate(table.columns["group"].tolist())
     leaders = [first.setdefault(name, row) if name else row for row, name in names]
@@ -97,7 +98,8 @@ def _first_members(table: Table) -> NDArray[np.intp]:
     return np.array(leaders, np.intp)
 
 
-def _check_exits(plan: Plan, table: Table, leader: NDArray, exits: NDArray) -> None:
+def _check_exits(plan: Plan, table: TextTable, leader: NDArray, exits: NDArray) -> None:
+    """Refuse a group whose members are assigned different exits."""
     assigned = np.flatnonzero(exits >= 0)
     first = np.full(len(table), len(table))
     np.minimum.at(first, leader[assigned], assigned)

@@ -1,4 +1,9 @@
-"""Each law's distribution function and its inverse, without the offset and the bounds."""
+"""The distribution function and the quantile function of each probability law.
+
+`cdf(x)` is P(X ≤ x) and `cdf_below(x)` is P(X < x); they differ where a single value has a share of
+its own. `least` is the lower end of the law. The offset and the bounds that a scene may add are
+applied in `quantities`.
+"""
 
 import bisect
 import itertools
@@ -19,13 +24,13 @@ class Normal(NamedTuple):
     sd: float  # may be 0
     least: float = -math.inf
 
-    def share_under(self, x: float) -> float:
-        return self.share_up_to(x) if self.sd else float(self.mean < x)
+    def cdf_below(self, x: float) -> float:
+        return self.cdf(x) if self.sd else float(self.mean < x)
 
-    def share_up_to(self, x: float) -> float:
+    def cdf(self, x: float) -> float:
         return NormalDist().cdf((x - self.mean) / self.sd) if self.sd else float(self.mean <= x)
 
-    def centiles(self, shares: Values) -> Values:
+    def quantiles(self, shares: Values) -> Values:
         from scipy.special import ndtri  # slow to import, and most scenes do without
 
         return self.mean + self.sd * ndtri(np.clip(shares, 1e-300, 1 - 1e-16))
@@ -35,15 +40,15 @@ class Lognormal(NamedTuple):
     logarithm: Normal
     least: float = 0.0
 
-    def share_under(self, x: float) -> float:
-        return self.logarithm.share_under(math.log(x)) if x > 0 else 0.0
+    def cdf_below(self, x: float) -> float:
+        return self.logarithm.cdf_below(math.log(x)) if x > 0 else 0.0
 
-    def share_up_to(self, x: float) -> float:
-        return self.logarithm.share_up_to(math.log(x)) if x > 0 else 0.0
+    def cdf(self, x: float) -> float:
+        return self.logarithm.cdf(math.log(x)) if x > 0 else 0.0
 
     @np.errstate(over="ignore")
-    def centiles(self, shares: Values) -> Values:
-        return np.exp(self.logarithm.centiles(shares))
+    def quantiles(self, shares: Values) -> Values:
+        return np.exp(self.logarithm.quantiles(shares))
 
 
 class Weibull(NamedTuple):
@@ -53,20 +58,23 @@ class Weibull(NamedTuple):
     shape: float
     least: float = 0.0
 
-    def share_under(self, x: float) -> float:
-        return self.share_up_to(x)
+    def cdf_below(self, x: float) -> float:
+        return self.cdf(x)
 
     @np.errstate(over="ignore")
-    def share_up_to(self, x: float) -> float:
+    def cdf(self, x: float) -> float:
         return float(-np.expm1(-np.power(max(x, 0.0) / self.scale, self.shape)))
 
     @np.errstate(over="ignore", divide="ignore")
-    def centiles(self, shares: Values) -> Values:
+    def quantiles(self, shares: Values) -> Values:
         return self.scale * (-np.log1p(-shares)) ** (1 / self.shape)
 
 
 class Piecewise(NamedTuple):
-    """Linear between its points, whose shares rise from 0 to 1. A value given twice is a step."""
+    """A distribution function that is linear between its points.
+
+    The shares rise from 0 to 1. A value that is given twice is a step.
+    """
 
     values: list[float]
     shares: list[float]
@@ -75,10 +83,10 @@ class Piecewise(NamedTuple):
     def least(self) -> float:
         return self.values[bisect.bisect_right(self.shares, 0) - 1]
 
-    def share_under(self, x: float) -> float:
+    def cdf_below(self, x: float) -> float:
         return self._share(x, bisect.bisect_left(self.values, x))
 
-    def share_up_to(self, x: float) -> float:
+    def cdf(self, x: float) -> float:
         return self._share(x, bisect.bisect_right(self.values, x))
 
     def _share(self, x: float, after: int) -> float:
@@ -87,7 +95,7 @@ class Piecewise(NamedTuple):
         (a, b), (low, high) = self.values[after - 1 : after + 1], self.shares[after - 1 : after + 1]
         return low + (high - low) * (x - a) / (b - a)
 
-    def centiles(self, shares: Values) -> Values:
+    def quantiles(self, shares: Values) -> Values:
         return np.interp(shares, self.shares, self.values)
 
 
@@ -110,7 +118,7 @@ def law_of(quantity: Distribution) -> Normal | Lognormal | Weibull | Piecewise:
             return Piecewise(list(given), [0.0, 1.0])
         case "cumulative":
             points = [(given[0][0], 0.0), *given]
-        case _:
+        case _:  # a table, whose rows are (value, share) or (low, high, share)
             sums = itertools.pairwise(itertools.accumulate((row[-1] for row in given), initial=0.0))
             points = []
             for row, (before, after) in zip(given, sums, strict=True):

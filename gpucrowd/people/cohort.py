@@ -1,4 +1,4 @@
-"""The people of one crowd or source, while they are being made."""
+"""A cohort is the people of one crowd or source, while the population is being built."""
 
 import zlib
 from dataclasses import dataclass, field
@@ -12,13 +12,14 @@ from gpucrowd.scene.spec import SourceSpec
 
 
 @dataclass
-class Batch:
-    """A run of rows of the population, with its own random numbers."""
+class Cohort:
+    """The consecutive rows of the population that belong to one crowd or source."""
 
     crowd: Crowd
-    key: tuple[int, ...]  # the seed, then which crowd or source this is
+    key: tuple[int, ...]  # (seed, 0 for a crowd or 1 for a source, its index among those)
     rows: slice  # of the population
-    party: NDArray[np.int32] = field(init=False)  # a generated group's first member, or -1
+    # For each person, the index in the cohort of their generated group's first member; -1 if alone.
+    party: NDArray[np.int32] = field(init=False)
 
     def __post_init__(self) -> None:
         self.party = np.full(self.count, -1, np.int32)
@@ -32,7 +33,11 @@ class Batch:
         return isinstance(self.crowd.spec, SourceSpec)
 
     def random(self, purpose: str) -> Generator:
-        """A stream for each purpose: what one draws never shifts another, so variants pair up."""
+        """The cohort's random stream for one purpose, such as "position".
+
+        Each purpose has its own stream, so drawing more for one does not shift another. Two
+        variants of a scene on one seed therefore differ only in what was changed.
+        """
         seed, *place = self.key
         key = (*place, zlib.crc32(purpose.encode()))
         return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=key))
