@@ -1,6 +1,7 @@
-"""What an importer makes of a plan, in metres and the plan's own coordinates.
+"""A draft is what an importer makes of a plan, before it is written as a scene.
 
-Names need not be unique, except those of levels: the writer numbers those that repeat.
+It is in metres, and in the plan's own coordinates. Only the names of levels must be unique:
+`with_unique_names` numbers the others that repeat.
 """
 
 from dataclasses import dataclass, field
@@ -23,13 +24,15 @@ class Level:
     storey: str | None = None  # set on a landing: the storey in whose picture it is drawn
 
     @property
-    def peopled(self) -> bool:
+    def has_crowd(self) -> bool:
         """Whether a crowd starts there; never on a landing."""
         return self.storey is None
 
 
 @dataclass(frozen=True)
 class Edge:
+    """The line along which a flight meets a level."""
+
     level: str
     line: LineString  # two points
 
@@ -53,7 +56,7 @@ class Opening:
 
 @dataclass(frozen=True)
 class Trace:
-    """Lines or areas of the plan as it was drawn."""
+    """Lines or areas of the plan as it was drawn, which the picture shows under the scene."""
 
     level: str
     kind: TraceKind
@@ -62,7 +65,7 @@ class Trace:
 
 @dataclass(frozen=True)
 class Guess:
-    """A choice that the plan left open."""
+    """A choice that the importer made because the plan left it open."""
 
     text: str  # 'the walls are on the layer "A-WALL"'
     option: str  # what corrects it: "--walls LAYER"

@@ -6,7 +6,7 @@ import shapely
 
 from gpucrowd.errors import InputError
 from gpucrowd.importing.draft import Draft, Opening
-from gpucrowd.importing.writer import DECIMALS, rounded
+from gpucrowd.importing.writer import rounded, with_rounded_points
 from gpucrowd.scene import areas
 from gpucrowd.scene.boundary import Boundary
 from gpucrowd.scene.gates import build_door
@@ -15,7 +15,10 @@ from gpucrowd.scene.spec import GateSpec
 
 
 def with_doors_that_fit(draft: Draft) -> Draft:
-    """A door that does not reach from wall to wall stays a passage, which has no name."""
+    """The draft without the doors that do not reach from wall to wall.
+
+    People still pass there, through a gap that has no name.
+    """
     boundaries = {}
     for level in draft.levels:
         flights = [
@@ -26,7 +29,7 @@ def with_doors_that_fit(draft: Draft) -> Draft:
         boundaries[level.name] = Boundary(areas.subtract(rounded(level.floor), flights))
 
     def fitted(door: Opening) -> Opening | None:
-        line = shapely.transform(door.shape, lambda xy: xy.round(DECIMALS))
+        line = with_rounded_points(door.shape)
         try:
             gate = build_door(door.name, 0, GateSpec(), line, boundaries[door.level], Where(""))
         except InputError:

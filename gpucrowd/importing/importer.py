@@ -32,6 +32,8 @@ OTHER_FORMATS = {
 
 @dataclass(frozen=True)
 class Imported:
+    """What `import_plan` wrote, guessed and found."""
+
     scene: Path | None  # None: the plan encloses no floor, and only its pictures are written
     pictures: tuple[Path, ...]
     files: tuple[Path, ...]  # all that were written
@@ -130,7 +132,7 @@ def _kind(paths: Sequence[Path]) -> str:
 
 
 def _read(kind: str, paths: Sequence[Path], options: Options, where: Where) -> Draft:
-    """Each reader's libraries are slow to import."""
+    """Run the reader for this kind of plan. Only that one is imported, as each is slow to load."""
     if kind == "drawing":
         from gpucrowd.importing.drawings import read_drawing
 

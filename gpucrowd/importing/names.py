@@ -1,4 +1,4 @@
-"""Names from a plan, made fit for a scene."""
+"""Makes the names from a plan printable, short and unique, as a scene needs them."""
 
 import re
 from collections.abc import Iterable
@@ -8,7 +8,7 @@ from gpucrowd.importing.draft import Draft, Edge
 from gpucrowd.scene.scene import EXIT_CHOICES
 from gpucrowd.scene.ways import KINDS
 
-LONGEST = 120
+MOST_CHARACTERS = 120
 
 
 class Names:
@@ -19,7 +19,7 @@ class Names:
 
     def take(self, wanted: str, default: str) -> str:
         printable = "".join(c if c.isprintable() else " " for c in wanted)
-        name = stem = " ".join(printable.split())[:LONGEST] or default
+        name = stem = " ".join(printable.split())[:MOST_CHARACTERS] or default
         while name.casefold() in self._uses:
             self._uses[stem.casefold()] += 1
             name = f"{stem}-{self._uses[stem.casefold()]}"
@@ -28,12 +28,15 @@ class Names:
 
 
 def file_stem(name: str) -> str:
-    """A part of a file's name that every system takes."""
+    """A name reduced to the characters that every file system accepts."""
     return re.sub(r"\W+", "-", name).strip("-_")[:40]
 
 
 def with_unique_names(draft: Draft) -> Draft:
-    """Levels, flights, exits and doors share one set of names, since `avoid` takes any of them."""
+    """The draft with one name for each level, flight, exit and door.
+
+    The names must differ across all four kinds, since `avoid` takes any of them.
+    """
     names = Names([*EXIT_CHOICES, *KINDS])
     level = {each.name: names.take(each.name, "level") for each in draft.levels}
 

@@ -12,7 +12,7 @@ MAX_DENSITY = 6.0  # people/m²
 MAX_GAP = 1.0  # m
 _FOR_ALL = ("units", "open", "shut")
 _LAYERS = ("walls", "doors", "windows", "floor", "exits", "skip")
-_FOR = {
+_FOR_KIND = {
     "drawing": (*_LAYERS, "gap", "region", "furniture", "frame"),
     "model": ("furniture", "frame", "ground"),
     "map": ("width", "projection"),
@@ -24,7 +24,7 @@ Region = tuple[float, float, float, float]  # west, south, east, north
 
 @dataclass(frozen=True)
 class Options:
-    """None and () leave the choice to the importer."""
+    """The options of `gpucrowd import`. None and () leave the choice to the importer."""
 
     # Drawings
     walls: tuple[str, ...] = ()
@@ -35,7 +35,7 @@ class Options:
     exits: tuple[str, ...] = ()
     gap: float | None = None
     region: Region | None = None
-    # Drawings and models. A map in degrees has no unit to choose
+    # Drawings and models. A map takes `units` too, unless it names its coordinate system.
     units: str | None = None
     furniture: bool = False
     frame: float | None = None  # taken off a door's width at each jamb
@@ -44,7 +44,8 @@ class Options:
     # Maps
     width: float | None = None  # of every way that states none
     projection: str | None = None
-    # All: the opening nearest to each is a door, and an exit if it leads outside; or it is a wall
+    # All kinds. The opening nearest to a position in `open` becomes a door, or an exit if it leads
+    # outside. The one nearest to a position in `shut` becomes a wall.
     open: tuple[Position, ...] = ()
     shut: tuple[Position, ...] = ()
 
@@ -52,8 +53,8 @@ class Options:
 def checked_options(kind: str, **given: Any) -> Options:
     """The options for a drawing, a model or a map, from what a caller typed."""
     for name, value in given.items():
-        if _is_set(value) and name not in (*_FOR_ALL, *_FOR[kind]):
-            kinds = " or a ".join(each for each, names in _FOR.items() if name in names)
+        if _is_set(value) and name not in (*_FOR_ALL, *_FOR_KIND[kind]):
+            kinds = " or a ".join(each for each, names in _FOR_KIND.items() if name in names)
             raise InputError(f"--{name} is for a {kinds}, and this is a {kind}")
     if given["units"] is not None and given["units"] not in METRES_PER_UNIT:
         raise InputError(f"--units: {unknown('unit', str(given['units']), METRES_PER_UNIT)}")

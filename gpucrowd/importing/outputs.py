@@ -19,7 +19,7 @@ def check_new(scene: Path) -> None:
 
 
 class Outputs:
-    """`folder` is new, and lies beside the scene."""
+    """Creates the files of one import. `folder` is new, and lies beside the scene."""
 
     def __init__(self, folder: Path, undo: contextlib.ExitStack) -> None:
         self.folder, self._undo = folder, undo
@@ -35,6 +35,10 @@ class Outputs:
 
 @contextlib.contextmanager
 def outputs_beside(scene: Path, stem: str) -> Iterator[Outputs]:
+    """Make the folder `stem`, numbered if that name is taken.
+
+    An error removes all that was made.
+    """
     names = itertools.chain([stem], (f"{stem}-{number}" for number in itertools.count(2)))
     folder = next(path for name in names if not os.path.lexists(path := scene.with_name(name)))
     with contextlib.ExitStack() as undo:

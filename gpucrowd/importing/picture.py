@@ -1,4 +1,4 @@
-"""A storey as it was imported, over the plan as it was drawn."""
+"""Draws a storey as it was imported, over the plan as it was drawn."""
 
 import io
 from collections.abc import Sequence
@@ -31,12 +31,12 @@ TRACES: dict[TraceKind, str] = {  # in the order of drawing
     "door": "#e9a13b",
 }
 MOST_NAMES = 120  # of doors, or of rooms, in one picture
-MOST_RINGS = 60
+MOST_RINGS = 60  # findings that are ringed in one picture
 DPI = 150
 
 
 def draw_storey(draft: Draft, storey: Level, findings: Sequence[Finding], title: str) -> bytes:
-    """A PNG file, with the storey's landings, and with findings by their place in the list."""
+    """A storey and its landings as a PNG file, with the findings numbered as in their list."""
     levels = [each for each in draft.levels if storey.name in (each.name, each.storey)]
     names = {each.name for each in levels}
     flights = _flights(draft, names)
@@ -114,14 +114,14 @@ def draw_storey(draft: Draft, storey: Level, findings: Sequence[Finding], title:
 
 
 def _lay_out(extent: np.ndarray) -> tuple[Figure, Axes]:
-    """A larger plan gets a larger sheet, so that its doors can be seen."""
+    """The figure for a plan of this extent. It grows with the plan, so that doors can be seen."""
     inches = extent / extent.max() * np.clip(extent.max() / 5, 8, 22)
     figure = Figure(figsize=np.maximum(inches, (6, 2)) + np.array([0.8, 1.4]), layout="constrained")
     return figure, figure.subplots()
 
 
 def _hide_covered_labels(figure: Figure, axes: Axes) -> None:
-    """Of two that overlap, the later stays."""
+    """Hide each label that overlaps one that was added later."""
     figure.draw_without_rendering()
     shown: list[Bbox] = []
     for text in reversed(axes.texts):
@@ -133,7 +133,7 @@ def _hide_covered_labels(figure: Figure, axes: Axes) -> None:
 
 
 def _flights(draft: Draft, levels: set[str]) -> list[Flight]:
-    """Those that go up from these levels, and those that come up to them and are not hidden."""
+    """The flights that rise from these levels, and the unhidden ones that come up to them."""
     rising = [each for each in draft.flights if each.lower.level in levels]
     covered = shapely.union_all([shapely.make_valid(_footprint(each)) for each in rising])
     arriving = [each for each in draft.flights if each.upper.level in levels and each not in rising]
@@ -141,7 +141,7 @@ def _flights(draft: Draft, levels: set[str]) -> list[Flight]:
 
 
 def _footprint(flight: Flight) -> Polygon:
-    """Its corners begin with the lower edge."""
+    """A flight's outline, whose first two corners are those of its lower edge."""
     lower, upper = list(flight.lower.line.coords), list(flight.upper.line.coords)
     return max(Polygon(lower + upper), Polygon(lower + upper[::-1]), key=lambda each: each.area)
 

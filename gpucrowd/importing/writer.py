@@ -15,11 +15,11 @@ from gpucrowd.scene import areas
 from gpucrowd.scene.messages import plain
 
 DECIMALS = 3
-MOST_TYPED_POINTS = 8  # a longer outline goes into a plan file
+MOST_INLINE_POINTS = 8  # a longer outline goes into a plan file
 
 
 def file_stems(draft: Draft) -> dict[str, str]:
-    """The name of each level's files."""
+    """For each level's name, the stem of its plan file and of its picture."""
     names = Names(["con", "prn", "aux", "nul"])  # which Windows keeps for devices
     return {level.name: names.take(file_stem(level.name), "level") for level in draft.levels}
 
@@ -34,7 +34,7 @@ def scene_files(
     def walkable(level: Level) -> Any:
         floor = rounded(level.floor)
         doors = [door for door in draft.doors if door.level == level.name]
-        if level.storey and not doors and isinstance(outline := _typed(floor), list):
+        if level.storey and not doors and isinstance(outline := _inline_shape(floor), list):
             return outline
         features = [_feature(floor, {"name": level.name})]
         features += [
@@ -45,7 +45,7 @@ def scene_files(
         files[path] = f'{{"type": "FeatureCollection", "features": [\n{listing}\n]}}\n'.encode()
         return path
 
-    def on(level: str) -> str | None:
+    def level_key(level: str) -> str | None:
         return level if len(draft.levels) > 1 else None
 
     blocks = ["\n".join([*_header(draft, source), *_keys(name=name, projection=draft.projection)])]
@@ -61,15 +61,20 @@ def scene_files(
         )
     for each in draft.exits:
         blocks.append(
-            _table("exits", name=each.name, level=on(each.level), shape=_typed(each.shape))
+            _table(
+                "exits",
+                name=each.name,
+                level=level_key(each.level),
+                shape=_inline_shape(each.shape),
+            )
         )
     if draft.doors:
         example = _table("doors", name=draft.doors[0].name, closes_at=0)
         blocks.append(f"# The inner doors are in the plan files. To shut one:\n{_comment(example)}")
     crowds = [
-        _table("crowds", name=level.name, level=on(level.name), density=density)
+        _table("crowds", name=level.name, level=level_key(level.name), density=density)
         for level in draft.levels
-        if level.peopled
+        if level.has_crowd
     ]
     if crowds:
         advice = "# Give each crowd its real count or density, and a delay: these set off at once."
@@ -78,7 +83,7 @@ def scene_files(
         _table(
             "warnings",
             kind=doubt.kind,
-            level=on(doubt.level) or None,
+            level=level_key(doubt.level) or None,
             at=_points(doubt.point)[0],
             message=plain(doubt.text, 900),
         )
@@ -93,7 +98,13 @@ def scene_files(
 
 
 def rounded(area: Geometry) -> Geometry:
+    """An area snapped to the precision of the files, in a way that keeps it valid."""
     return shapely.MultiPolygon(areas.polygons(shapely.set_precision(area, 10.0**-DECIMALS)))
+
+
+def with_rounded_points(shape: Geometry) -> Geometry:
+    """The shape with each coordinate rounded as it will be written."""
+    return shapely.transform(shape, lambda xy: xy.round(DECIMALS))
 
 
 def _header(draft: Draft, source: str) -> Iterator[str]:
@@ -118,7 +129,7 @@ def _keys(**keys: Any) -> list[str]:
 
 
 def _value(value: Any) -> str:
-    """JSON's numbers, lists and printable strings are TOML's too."""
+    """A value as TOML, which writes numbers, lists and printable strings as JSON does."""
     if isinstance(value, dict):
         return f"{{ {', '.join(_keys(**value))} }}"
     return json.dumps(value, ensure_ascii=False)
@@ -132,7 +143,7 @@ def _points(geometry: Geometry) -> list[list[float]]:
     return (np.round(shapely.get_coordinates(geometry), DECIMALS) + 0.0).tolist()
 
 
-def _typed(shape: Geometry) -> list[list[float]] | str:
+def _inline_shape(shape: Geometry) -> list[list[float]] | str:
     """A shape as a list of points if that is short, or else as WKT."""
     parts = areas.flatten(shape)
     if len(parts) == 1:
@@ -140,12 +151,12 @@ def _typed(shape: Geometry) -> list[list[float]] | str:
         if isinstance(parts[0], LineString) and len(points) == 2:
             return points
         plain_area = isinstance(parts[0], Polygon) and not parts[0].interiors
-        if plain_area and len(points) <= MOST_TYPED_POINTS + 1:
+        if plain_area and len(points) <= MOST_INLINE_POINTS + 1:
             return points[:-1]
     return shapely.to_wkt(shape, rounding_precision=DECIMALS)
 
 
 def _feature(shape: Geometry, properties: dict[str, str]) -> str:
-    geometry = shapely.geometry.mapping(shapely.transform(shape, lambda xy: xy.round(DECIMALS)))
+    geometry = shapely.geometry.mapping(with_rounded_points(shape))
     feature = {"type": "Feature", "properties": properties, "geometry": geometry}
     return json.dumps(feature, ensure_ascii=False)

@@ -34,9 +34,8 @@ class Avoidance:
         own = self._ways.named(cohort.crowd.spec.avoid or ())
         numbers = np.zeros(len(self._avoided_by_profile), np.int32)
         for profile in np.flatnonzero(np.bincount(chosen)):
-            numbers[profile] = self._lists.setdefault(
-                own | self._avoided_by_profile[profile], len(self._lists)
-            )
+            avoided = own | self._avoided_by_profile[profile]
+            numbers[profile] = self._lists.setdefault(avoided, len(self._lists))
         return numbers[chosen]
 
     def table(self) -> NDArray[np.bool_]:

@@ -134,9 +134,7 @@ def _blank(cohorts: list[Cohort], row_of_id: dict[str, int]) -> Population:
         exit=by_cohort([cohort.crowd.exit for cohort in cohorts]),
         group=np.full(count, -1, np.int32),
         crowd=by_cohort(list(range(len(cohorts)))),
-        shortest=by_cohort([cohort.crowd.spec.route == "shortest" for cohort in cohorts]).astype(
-            bool
-        ),
+        shortest=by_cohort([each.crowd.spec.route == "shortest" for each in cohorts]).astype(bool),
         avoid=np.zeros(count, np.int32),
         avoided=np.empty((0, 0), bool),
         relations=ties.join([]),

@@ -96,7 +96,7 @@ def mix_of(crowd: Crowd, profiles: dict[str, Kind]) -> tuple[list[int], list[flo
     for name, share in ({choice: 1.0} if isinstance(choice, str) else choice).items():
         mix = {name: 1.0} if name in profiles else MIXES.get(name)
         if mix is None:
-            raise InputError(f"{crowd.where}: {unknown('spec', name, [*profiles, *MIXES])}")
+            raise InputError(f"{crowd.where}: {unknown('profile', name, [*profiles, *MIXES])}")
         chosen += [list(profiles).index(part) for part in mix]
         shares += [part / sum(mix.values()) * share for part in mix.values()]
     return chosen, shares

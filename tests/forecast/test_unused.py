@@ -62,7 +62,7 @@ def test_both_settings_are_named_where_one_change_is_not_enough():
         (two_exits, {"far": {"max_flow": 0.1}}),
     ],
 )
-def test_no_alarm_where_the_way_is_used_or_would_not_help(build, keys):
+def test_nothing_is_reported_where_the_way_is_used_or_would_not_help(build, keys):
     assert not gpucrowd.check(build(**keys)).findings
 
 
@@ -95,7 +95,7 @@ def test_the_report_gives_the_counts_and_waits_of_the_run(result, tmp_path):
     assert 30 < waited <= result.waiting_time.max() + 0.5
 
 
-def test_what_happened_overrules_the_forecast(result):
+def test_a_runs_passages_and_waits_overrule_the_forecast(result):
     busy = with_outcome(result, passages=np.full_like(result.outcome.passages, 150))
     calm = with_outcome(result, waiting_time=result.waiting_time.clip(max=10))
     assert not gpucrowd.report(busy)["unused"] and not gpucrowd.report(calm)["unused"]
@@ -106,7 +106,7 @@ def test_a_file_without_passages_claims_no_count(result):
     assert "is on hardly anybody's route" in unused["message"]
 
 
-def test_run_and_report_both_say_so(tmp_path, capsys):
+def test_the_run_and_report_commands_both_name_an_unused_exit(tmp_path, capsys):
     (tmp_path / "hall.toml").write_text(
         "geometry.walkable = [[0, 0], [30, 0], [30, 10], [0, 10]]\n"
         'exits = [{shape = [[0, 4], [0, 5]]}, {name = "far", shape = [[30, 3], [30, 6]]}]\n'

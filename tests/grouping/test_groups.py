@@ -94,12 +94,12 @@ def test_a_cluster_splits_into_the_parts_that_ties_connect():
 
 
 @pytest.mark.parametrize("k", [None, 1])
-def test_different_exits_part_a_group_and_the_stronger_tie_keeps_the_undecided(k):
+def test_different_exits_split_a_group_and_the_unassigned_follow_their_stronger_tie(k):
     people = population(line(3, 0.5), [(0, 1, 0.8), (0, 2, 1), (1, 2, 0.9)], exit=[0, 1, -1])
     assert groups_of(people, k=k) == [0, 1, 0]
 
 
-def test_different_exits_part_a_given_group():
+def test_different_exits_split_a_given_group():
     people = population(line(5, 1), group=[3, 3, 3, 0, 0], exit=[-1, 2, 1, -1, -2])
     assert groups_of(people) == [0, 0, 1, 2, 2]
 

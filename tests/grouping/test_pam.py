@@ -146,7 +146,7 @@ def test_the_thread_count_does_not_change_the_medoids():
 
 
 @pytest.mark.parametrize("layout", ["dense", "one point", "far apart"])
-def test_fault_19_grouping_50000_people_takes_memory_linear_in_their_number(layout):
+def test_grouping_50000_people_takes_memory_linear_in_their_number(layout):
     find_groups(noisy(100), Grouping())  # compiling takes memory too
     people = noisy(50_000, density=6)
     if layout == "one point":

@@ -51,7 +51,7 @@ class Model:
         self.group(self.site, [self.building])
 
     def placed(self, shape):
-        """A shape of the description, where the import should find it."""
+        """A shape in the description's coordinates, moved to where the import should find it."""
         shape = affinity.scale(shape, -1 if self.mirror else 1, origin=(0, 0))
         return affinity.translate(affinity.rotate(shape, self.turn, (0, 0)), *self.shift[:2])
 
@@ -134,7 +134,7 @@ class Model:
         return self.add("IfcWall", "Wall", (area, z, z + height))
 
     def shell(self, west, south, east, north, z=0.0):
-        """Four walls round a rectangle, by their sides."""
+        """Add four walls round a rectangle, and return them by compass side."""
         return {
             "south": self.wall(box(west - WALL, south - WALL, east + WALL, south), z),
             "north": self.wall(box(west - WALL, north, east + WALL, north + WALL), z),
@@ -152,7 +152,10 @@ class Model:
         self._relate("IfcRelFillsElement", self.opening(wall, area, z, height), window)
 
     def door(self, name, wall, x, y, along="x", width=1.0, z=0.0, lining=None, frame=None):
-        """Its middle is at (x, y). `lining` is a property, and `frame` is drawn."""
+        """Add a door centred on (x, y).
+
+        `lining` is stated as a property, and `frame` is modelled.
+        """
 
         def piece(start, end, depth):
             area = box(x + start, y - depth / 2, x + end, y + depth / 2)

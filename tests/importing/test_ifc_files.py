@@ -9,7 +9,7 @@ import pytest
 
 import gpucrowd
 from gpucrowd.errors import GpucrowdError, InputError
-from gpucrowd.importing.ifc import read_ifc, source
+from gpucrowd.importing.ifc import ifc_file, read_ifc
 from gpucrowd.importing.options import Options
 from gpucrowd.scene.messages import Where
 from tests.importing.ifc_models import Model, two_rooms
@@ -70,7 +70,7 @@ def test_a_packed_model_is_read_and_limited_by_its_unpacked_size(tmp_path, text,
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("folder/a.ifc", text)
     assert read(packed) == read(tmp_path / "a.ifc", text)
-    monkeypatch.setattr(source, "MAX_BYTES", len(text) - 1)
+    monkeypatch.setattr(ifc_file, "MAX_BYTES", len(text) - 1)
     with pytest.raises(InputError, match="bytes once unpacked; the limit is"):
         read(packed)
     with pytest.raises(InputError, match="bytes in the file; the limit is"):

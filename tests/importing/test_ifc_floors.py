@@ -101,7 +101,7 @@ def test_only_openings_that_reach_the_floor_and_pass_the_wall_are_passages(read)
     assert [*widths(draft.exits), *widths(draft.doors)] == ["Front door", "Office door"]
 
 
-def test_a_wall_parts_spaces_that_overlap_it_and_nothing_parts_those_that_touch(read):
+def test_spaces_are_divided_by_a_wall_that_they_overlap_and_joined_where_they_touch(read):
     model = Model()
     two_rooms(model, spaces=False)
     for name, area in {
@@ -139,7 +139,7 @@ def test_a_door_passes_every_layer_of_its_wall(read):
     assert draft.exits[0].shape.centroid.y == pytest.approx(-0.4, abs=1e-3)
 
 
-def test_columns_always_stand_and_furniture_on_request(read):
+def test_columns_are_always_obstacles_and_furniture_is_on_request(read):
     model = Model()
     two_rooms(model)
     model.add("IfcColumn", "Column", (box(6, 3, 6.5, 3.5), 0, 2.8))
@@ -174,7 +174,7 @@ def test_a_door_to_nothing_within_the_walls_is_shut_and_doubted(read):
 @pytest.mark.parametrize(
     "name, stays", [("Store", True), ("Lift lobby", True), ("L1 Lift shaft", False)]
 )
-def test_a_room_with_no_door_stays_and_a_shaft_goes(read, name, stays):
+def test_a_room_with_no_door_is_kept_and_a_shaft_is_left_out(read, name, stays):
     model = Model()
     two_rooms(model)
     model.wall(box(12.2, 0, 12.4, 3))
@@ -185,7 +185,7 @@ def test_a_room_with_no_door_stays_and_a_shaft_goes(read, name, stays):
     assert any(name in notice for notice in draft.notices) != stays
 
 
-def test_a_terrace_is_beyond_the_exit(read):
+def test_a_terrace_is_outdoors_and_the_door_to_it_is_the_exit(read):
     model = Model()
     two_rooms(model)
     model.space("Terrace", box(5, -3, 10, -0.2))

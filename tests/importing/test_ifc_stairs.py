@@ -94,7 +94,7 @@ def test_a_stair_keeps_its_width_its_length_and_its_rise(tmp_path, shape, how, k
     route = [edge.level for flight in draft.flights for edge in (flight.lower, flight.upper)]
     assert (route[0], route[-1]) == ("Ground", "Upper")
     assert route[1:-1:2] == route[2::2]
-    assert [level.name for level in draft.levels if level.peopled] == ["Ground", "Upper"]
+    assert [level.name for level in draft.levels if level.has_crowd] == ["Ground", "Upper"]
     for flight in draft.flights:
         for edge in (flight.lower.line, flight.upper.line):
             # An edge among winders runs at a slant, from beside the newel to the wall.
@@ -135,7 +135,7 @@ def test_flights_and_a_landing_slab_make_one_stair(tmp_path, is_grouped):
     draft = read(model, tmp_path)
     names = ["Main flight 1", "Main flight 2"] if is_grouped else ["A", "B"]
     assert [flight.name for flight in draft.flights] == names
-    (level,) = [level for level in draft.levels if not level.peopled]
+    (level,) = [level for level in draft.levels if not level.has_crowd]
     assert (level.storey, level.elevation) == ("Ground", pytest.approx(landing, abs=1e-3))
     assert level.floor.area == pytest.approx(1.2 * 2.6, abs=0.01)
     assert not draft.levels[0].floor.intersects(shapely.Point(4.6, 3))  # too low to pass under
@@ -175,7 +175,7 @@ def test_a_stair_that_forks_keeps_both_arms(tmp_path):
     assert not draft.doubts
 
 
-def test_a_wall_takes_its_part_of_a_stair(tmp_path):
+def test_a_wall_that_overlaps_a_stair_narrows_it(tmp_path):
     model = Model()
     two_storeys(model, box(2, 0, 6.48, 1.05))
     model.add("IfcStair", "Main", *steps(straight(2, 0.45, 0, 16)))

@@ -96,7 +96,7 @@ def test_a_width_comes_from_the_tag_then_the_option_then_lanes_or_kind(text, cho
         (LINE, "highway=steps level=0;-1", ["left out line"]),
     ],
 )
-def test_what_a_feature_of_openstreetmap_becomes(shape, text, parts):
+def test_an_openstreetmap_feature_is_classified_by_its_tags(shape, text, parts):
     found = osm.classify(shape, tags(text), None)
     assert [f"{part.kind} {'line' if part.is_line else 'area'}" for part in found] == parts
 

@@ -153,7 +153,7 @@ def test_features_with_ids_are_credited_to_openstreetmap(read):
     assert "OpenStreetMap" in read([street(osm_id="12")]).credit
 
 
-def test_ways_that_stick_out_unevenly_leave_the_map_but_a_close_does_not(read):
+def test_ways_that_stick_out_unevenly_leave_the_map_but_a_cul_de_sac_does_not(read):
     grid = [way((x, -60 - abs(x)), (x, 70 + x / 2 + 60), name="out") for x in (-50, 0, 50)]
     grid += [way((-90 - y, y), (200 + y, y), name="out") for y in (-30, 30)]
     draft = read([*grid, way((20, -30), (20, 0), name="close")])
@@ -243,7 +243,7 @@ def test_bollards_narrow_a_way_and_leave_no_slot_to_stick_in(read):
         ({"natural": "water"}, {"bridge": "yes", "layer": "1"}),
     ],
 )
-def test_only_a_passage_or_a_bridge_leads_through(read, obstacle, through):
+def test_only_a_passage_or_a_bridge_leads_through_an_obstacle(read, obstacle, through):
     block = (affinity.rotate(box(-10, -30, 10, 30), 30), obstacle)
     x = 10 / np.cos(np.radians(30))
     sides = [way((-100, 0), (-x, 0)), way((x, 0), (100, 0)), block]

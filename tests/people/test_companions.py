@@ -42,13 +42,13 @@ def test_companions_stand_together_however_sparse_the_crowd(count):
     assert overlaps(people) == []
 
 
-def test_large_groups():
+def test_large_groups_get_about_their_stated_size():
     sizes = group_sizes(people_of({"count": 2000, "in_groups": 0.9, "group_size": 30}))
     assert sizes.sum() == 1800
     assert np.median(sizes) == pytest.approx(30, abs=4)
 
 
-def test_relations_by_word_number_and_mix():
+def test_a_relation_may_be_a_word_a_number_or_a_mix():
     def strengths(relation):
         crowd = {"count": 400, "in_groups": 0.5, "group_size": 2, "relation": relation}
         ties = people_of(crowd, grouping={"kinship": {"team": 0.25, "family": 0.75}}).relations
@@ -61,7 +61,7 @@ def test_relations_by_word_number_and_mix():
         strengths("freind")
 
 
-def test_fault_16_the_same_seed_gives_the_same_people_and_another_does_not():
+def test_the_same_seed_gives_the_same_people_and_another_does_not():
     crowd = {"count": 2000, "in_groups": 0.6, "profile": "imo_passengers"}
     first, again = (dataclasses.asdict(people_of(crowd, seed=5)) for _ in range(2))
     np.testing.assert_equal(first, again)
@@ -115,7 +115,7 @@ def test_the_groups_of_a_source_are_given_and_come_together():
     ("keys", "cause"),
     [({"radius": 0.3}, "cannot stand clear of the walls"), ({"rate": 1e-9}, "its last person")],
 )
-def test_impossible_sources(keys, cause):
+def test_a_source_whose_people_cannot_enter_is_refused(keys, cause):
     lane = shapely.box(0, 0, 10, 0.5)
     with pytest.raises(InputError, match=rf"sources\[0\]: .*{cause}"):
         people_of(walkable=lane, sources=[{"area": lane.wkt, "count": 5, "rate": 1} | keys])

@@ -56,7 +56,7 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(text):
 
 
 @pytest.mark.parametrize("cell", ["1.234,5", "1,234.5", "1 234,5", "1'234.5"])
-def test_thousands_separators_that_leave_no_doubt(cell):
+def test_unambiguous_thousands_separators_are_read(cell):
     people = load(f"id;x;y\n1;{cell};−5", walkable=shapely.box(1230, -10, 1240, 0))
     assert positions(people).tolist() == [[-0.5, 0]]
 
@@ -138,7 +138,7 @@ def test_any_kind_of_space_within_a_name_is_one_space():
     assert people.group.tolist() == [0, 0, 0]
 
 
-def test_ids_in_any_script_and_either_form_of_an_accent():
+def test_ids_match_in_any_script_and_either_form_of_an_accent():
     people = load(
         "id,x,y\nJos\u00e9,1,1\n王芳,2,2\n007,3,3\n7,4,4",
         "a,b,relation\nJose\u0301,王芳,1",
@@ -179,7 +179,7 @@ def test_a_group_column_gives_groups_and_ties_those_who_have_none():
     assert ties(people) == {(1, 3): 1, (1, 5): 0.6}
 
 
-def test_several_levels():
+def test_a_level_comes_from_the_cell_or_the_crowd_and_is_needed_with_several():
     levels = [{"name": f"L{z}", "elevation": 4 * z, "walkable": ROOM.wkt} for z in (0, 1)]
     exits = [{"level": f"L{z}", "shape": "LINESTRING (1 0, 2 0)"} for z in (0, 1)]
     plan = {"geometry": None, "levels": levels, "exits": exits}
@@ -196,7 +196,7 @@ def test_columns_from_python_must_be_complete():
         people_of({"people": {"id": [1], "x": [1, 2], "y": [1]}})
 
 
-def test_a_header_alone_is_nobody():
+def test_a_file_with_a_header_alone_adds_nobody():
     assert len(load("id,x,y,group,exit\n", "a,b,relation")) == 0
 
 
@@ -230,7 +230,7 @@ def test_a_file_that_has_rows_or_is_refused_gives_no_such_notice(people):
     assert notices_about(people, "a,b,relation\n1,2,1") == []
 
 
-def test_limits(monkeypatch):
+def test_too_many_people_or_relations_are_refused(monkeypatch):
     monkeypatch.setattr("gpucrowd.people.build.PEOPLE", from_files.PEOPLE._replace(limit=2))
     with pytest.raises(InputError, match="3 lines of people; the limit is 2"):
         load(THREE)

@@ -145,6 +145,6 @@ def test_the_smallest_body_follows_the_offset_and_the_bounds(radius, least):
         ({"shares": [[30, 0]]}, "at least one share must be above 0"),
     ],
 )
-def test_refusals(law, message):
+def test_a_bad_law_is_refused_with_its_cause(law, message):
     with pytest.raises(InputError, match=rf"hall.toml: crowds\[0\].*{message}"):
         people_of({"count": 1, "delay": law})

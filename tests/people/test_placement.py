@@ -35,12 +35,12 @@ def check(scene, count, seed=1):
 
 
 @pytest.mark.parametrize("count", [1, 125, 150])
-def test_fault_10_exactly_so_many_in_25_square_metres_at_negative_coordinates(count):
+def test_a_small_room_at_negative_coordinates_gets_exactly_its_count(count):
     for seed in range(5):
         check(scene_of({"count": count, "in_groups": 0.6}, walkable=SMALL), count, seed)
 
 
-def test_fault_10_a_refusal_says_how_many_fit_and_they_do():
+def test_a_refusal_says_how_many_fit_and_that_many_do():
     with pytest.raises(InputError, match=r"crowds\[0\]: 1,000 people do not fit") as refusal:
         people_of({"count": 1000}, walkable=SMALL)
     fit = int(re.search(r"about (\d+) fit", str(refusal.value))[1])
@@ -78,7 +78,7 @@ def test_a_crowd_past_a_limit_is_refused_before_it_is_made(crowds, message):
 
 @pytest.mark.parametrize("angle", [0, 33, 90])
 @pytest.mark.parametrize("density", [0.5, 5])
-def test_seat_rows_at_any_angle(angle, density):
+def test_seat_rows_are_filled_at_any_angle(angle, density):
     rows = seat_rows(angle)
     scene = scene_of({"density": density, "in_groups": 0.7}, walkable=rows)
     check(scene, round(density * rows.area))
@@ -133,7 +133,7 @@ def test_levels_above_one_another_are_filled_apart():
     assert all(people.floor[a] != people.floor[b] for a, b in overlaps(people))
 
 
-def test_fault_13_a_plan_at_utm_coordinates_gets_the_same_people():
+def test_a_plan_at_utm_coordinates_gets_the_same_people():
     far = shapely.affinity.translate(SMALL, 350_000, 5_600_000)
     crowd = {"count": 100, "in_groups": 0.5}
     here, there = people_of(crowd, walkable=SMALL), people_of(crowd, walkable=far)
@@ -158,7 +158,7 @@ def test_an_outline_of_many_corners_is_filled_evenly():
 
 
 @pytest.mark.parametrize("name", ["arena", "BUW", "large_street_network"])
-def test_real_plans(shared, name):
+def test_people_are_placed_validly_in_real_plans(shared, name):
     text = (shared / "data" / "plans" / f"{name}.wkt").read_text()
     plan = shapely.union_all(shapely.get_parts(shapely.from_wkt(text)))
     check(scene_of({"count": 250, "in_groups": 0.6}, walkable=plan), 250)
@@ -171,7 +171,7 @@ def test_real_plans(shared, name):
     in_groups=st.floats(0, 1),
     seed=st.integers(0, 2**63 - 1),
 )
-def test_any_plan_of_thin_walls(walls, density, in_groups, seed):
+def test_people_and_groups_are_placed_validly_among_any_thin_walls(walls, density, in_groups, seed):
     lines = [shapely.LineString([wall[:2], wall[2:]]).buffer(0.025, 1) for wall in walls]
     plan = shapely.box(0, 0, 12, 12).difference(shapely.union_all(lines))
     count = round(density * 140)

@@ -17,7 +17,7 @@ def follows(values, law):
     return stats.kstest(values, law.cdf).pvalue > 0.005
 
 
-def test_defaults():
+def test_people_are_adults_with_no_delay_by_default():
     scene = scene_of({"count": 4000}, walkable=shapely.box(0, 0, 80, 80))
     people, model = populate(scene, 0), scene.model
     assert follows(people.speed, stats.truncnorm(-3, 3, 1.34, 0.26))
@@ -55,7 +55,7 @@ def test_quantities_are_truncated_by_redrawing(delay, law):
         ({"profile": "chidl"}, 'unknown profile "chidl"; did you mean "child"'),
     ],
 )
-def test_refusals(keys, message):
+def test_a_bad_quantity_or_profile_is_refused(keys, message):
     with pytest.raises(InputError, match=message):
         many(**keys)
 
@@ -85,6 +85,6 @@ def test_an_imo_group_has_the_tabulated_ranges_on_the_level_and_on_stairs():
         assert (values.min(), values.max()) == pytest.approx(bounds, abs=0.01)
 
 
-def test_the_imo_passenger_mix():
+def test_the_imo_passenger_mix_has_the_mean_speed_of_its_table():
     means = 0.07 * (1.24 + 0.95 + 1.48 + 1.295) + 0.16 * (0.75 + 1.12) + 0.1 * 2.64
     assert many(profile="imo_passengers").speed.mean() == pytest.approx(means, abs=0.01)

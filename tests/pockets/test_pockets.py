@@ -209,7 +209,7 @@ def test_a_level_that_is_reached_only_through_a_narrow_gap_is_sealed():
     assert sealed(two_levels(crowds=crowds).replace({"levels.ground.obstacles": [fence]})) == [1, 2]
 
 
-def test_pockets_are_worked_out_once_for_a_scene_and_go_with_it(monkeypatch):
+def test_pockets_are_worked_out_once_for_a_scene_and_freed_with_it(monkeypatch):
     scene = room(CUPBOARD)
     known = weakref.ref(pockets_of(scene))
     monkeypatch.setattr(crowds, "sealed_regions", lambda *_: pytest.fail("worked out again"))

@@ -1,4 +1,4 @@
-"""From an IFC building model to a draft."""
+"""Makes a draft of an IFC building model. `reader` has the steps in their order."""
 
 from gpucrowd.importing.ifc.reader import read_ifc
 

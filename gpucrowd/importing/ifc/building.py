@@ -1,11 +1,11 @@
-"""The parts of a model that bear on walking, free of IfcOpenShell."""
+"""The elements of a model that matter to someone on foot, as records free of IfcOpenShell."""
 
 from dataclasses import dataclass, field
 from typing import Literal
 
 from shapely import Point
 
-from gpucrowd.importing.ifc.mesh import Mesh
+from gpucrowd.importing.ifc.mesh import TriangleMesh
 
 Kind = Literal[
     "space",
@@ -24,13 +24,16 @@ Kind = Literal[
     "ramp",
     "escalator",
     "terrain",
-    "proxy",  # of no stated class
+    "proxy",  # an IfcBuildingElementProxy, whose class says nothing of what it is
 ]
 
-STEP = 0.22  # m; floors that differ by less are one level, and what is lower is stepped over
-HEAD = 1.5  # m; what hangs lower than this is in the way
-CAVITY = 0.1637  # m; between two layers of one wall, and off the round sizes that models have
+STEP_HEIGHT = 0.22  # m; floors that differ by less are one level, and lower things are stepped over
+HEAD_HEIGHT = 1.5  # m; what hangs lower than this is in the way
+# m; a narrower gap lies between two layers of one wall. The value avoids the round sizes that
+# models have, so that rounding never decides.
+CAVITY = 0.1637
 THICKEST_WALL = 0.6  # m; a narrower strip between two spaces is a wall or a threshold
+STOREY_TOLERANCE = 0.6  # m; a floor within this of a storey's height is that storey's
 
 
 @dataclass(frozen=True)
@@ -47,14 +50,17 @@ class DoorFacts:
 
 
 @dataclass(eq=False)
-class Part:
+class Element:
+    """An IfcProduct with its mesh: a building element, a space, an opening or the terrain."""
+
     kind: Kind
     name: str
-    mesh: Mesh  # a wall's is whole, without its openings
-    whole: int = 0  # the same for all pieces of one stair or ramp
-    hosts: list["Part"] = field(default_factory=list)  # the wall of an opening, or its layers
-    fillings: list["Part"] = field(default_factory=list)  # the doors in an opening
-    is_glazed: bool = False  # an opening that holds a window
+    mesh: TriangleMesh  # a wall is meshed without cutting out its openings
+    aggregate_id: int = 0  # the same for all pieces of one stair or ramp
+    # For an opening: its wall, and that wall's layers.
+    hosts: list["Element"] = field(default_factory=list)
+    fillings: list["Element"] = field(default_factory=list)  # for an opening: the doors in it
+    is_glazed: bool = False  # for an opening: it holds a window
     door: DoorFacts = field(default_factory=DoorFacts)
 
 
@@ -67,7 +73,7 @@ class Storey:
 
 
 @dataclass(frozen=True)
-class Unread:
+class UnreadElement:
     """An element whose shape is missing or could not be built."""
 
     kind: Kind
@@ -80,13 +86,19 @@ class Unread:
 @dataclass
 class Building:
     storeys: list[Storey]
-    parts: list[Part]
-    unread: list[Unread]
+    elements: list[Element]
+    unread: list[UnreadElement]
 
-    def all(self, *kinds: Kind) -> list[Part]:
-        return [part for part in self.parts if part.kind in kinds]
+    def all(self, *kinds: Kind) -> list[Element]:
+        return [element for element in self.elements if element.kind in kinds]
 
-    def between(self, low: float, high: float, *kinds: Kind) -> list[Part]:
+    def has_storey_at(self, height: float) -> bool:
+        return any(abs(each.height - height) <= STOREY_TOLERANCE for each in self.storeys)
+
+    def between(self, low: float, high: float, *kinds: Kind) -> list[Element]:
+        """The elements of these kinds that reach into the range of heights."""
         return [
-            part for part in self.all(*kinds) if part.mesh.top > low and part.mesh.bottom < high
+            element
+            for element in self.all(*kinds)
+            if element.mesh.top > low and element.mesh.bottom < high
         ]

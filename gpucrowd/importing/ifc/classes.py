@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from ifcopenshell.util import element as elements
+from ifcopenshell.util import element as ifc_util
 
 from gpucrowd.importing.ifc.building import DoorFacts, Kind
 from gpucrowd.scene.layers import role_of
@@ -29,74 +29,95 @@ _ESCALATOR = re.compile(r"escalator|rolltreppe|fahrtreppe|roltrap|moving.?walk",
 _CLEAR_WIDTH = re.compile(r"clear(opening)?width|lichte(durchgangs)?breite")
 
 
-def kind_of(element: Any) -> Kind | None:
-    """None for what has no bearing, and for openings, which go by their wall."""
-    stated = elements.get_predefined_type(element)
-    if element.is_a("IfcSpace"):
-        placed = getattr(element, "InteriorOrExteriorSpace", stated)
+def kind_of(entity: Any) -> Kind | None:
+    """An entity's kind, or None if it does not matter to someone on foot.
+
+    Openings give None too: they are found through their walls.
+    """
+    stated = ifc_util.get_predefined_type(entity)
+    if entity.is_a("IfcSpace"):
+        placed = getattr(entity, "InteriorOrExteriorSpace", stated)
         if stated == "GFA":  # the gross floor area, which covers the walls
             return None
         return "outdoor space" if placed == "EXTERNAL" else "space"
-    if element.is_a("IfcTransportElement") or element.is_a("IfcBuildingElementProxy"):
-        words = f"{stated} {getattr(element, 'OperationType', '')} {element.Name}"
+    if entity.is_a("IfcTransportElement") or entity.is_a("IfcBuildingElementProxy"):
+        words = f"{stated} {getattr(entity, 'OperationType', '')} {entity.Name}"
         if _ESCALATOR.search(words):
             return "escalator"
-        if element.is_a("IfcTransportElement"):
+        if entity.is_a("IfcTransportElement"):
             return None
-        if _STAIR.search(element.Name or ""):
+        if _STAIR.search(entity.Name or ""):
             return "stair"
-        if element.FillsVoids and role_of(element.Name or "") == "door":
+        if entity.FillsVoids and role_of(entity.Name or "") == "door":
             return "door"
-    whole = elements.get_aggregate(element)
-    of = _by_class(whole) if whole else None
-    if of == "escalator":
-        return of
-    if element.is_a("IfcSlab"):
-        if of in ("stair", "ramp", "roof"):
-            return of
+    aggregate = ifc_util.get_aggregate(entity)
+    aggregate_kind = _by_class(aggregate) if aggregate else None
+    if aggregate_kind == "escalator":
+        return aggregate_kind
+    if entity.is_a("IfcSlab"):
+        if aggregate_kind in ("stair", "ramp", "roof"):
+            return aggregate_kind
         return "roof" if stated == "ROOF" else "landing" if stated == "LANDING" else "slab"
-    if element.is_a("IfcCovering"):
+    if entity.is_a("IfcCovering"):
         return "slab" if stated == "FLOORING" else None
-    if element.is_a("IfcGeographicElement"):
+    if entity.is_a("IfcGeographicElement"):
         return "terrain" if stated == "TERRAIN" else None
-    if element.is_a("IfcMember"):
-        if whole and of == "stair" and not whole.Representation:
+    if entity.is_a("IfcMember"):
+        if aggregate and aggregate_kind == "stair" and not aggregate.Representation:
             # With no flight, the members are its treads.
-            pieces = elements.get_parts(whole)
+            pieces = ifc_util.get_parts(aggregate)
             return None if any(each.is_a("IfcStairFlight") for each in pieces) else "stair"
-        if of is None and _STAIR.search(element.Name or ""):
+        if aggregate_kind is None and _STAIR.search(entity.Name or ""):
             return "proxy"  # a stringer, or a whole stair
-        return "wall" if of == "wall" else "column" if of is None and stated == "POST" else None
-    if element.is_a("IfcBuildingElementPart"):
-        return kind_of(whole) if whole and not whole.is_a("IfcBuildingElementPart") else None
-    if element.is_a("IfcPlate") or element.is_a("IfcBuildingElementProxy"):
-        if of in ("wall", "stair", "ramp", "roof", "railing"):
-            return of
-        return "wall" if element.is_a("IfcPlate") else "proxy"  # a pane of a loose curtain wall
-    if element.is_a("IfcFlowTerminal"):
-        typed = elements.get_type(element) or element
+        return (
+            "wall"
+            if aggregate_kind == "wall"
+            else "column"
+            if aggregate_kind is None and stated == "POST"
+            else None
+        )
+    if entity.is_a("IfcBuildingElementPart"):
+        return (
+            kind_of(aggregate)
+            if aggregate and not aggregate.is_a("IfcBuildingElementPart")
+            else None
+        )
+    if entity.is_a("IfcPlate") or entity.is_a("IfcBuildingElementProxy"):
+        if aggregate_kind in ("wall", "stair", "ramp", "roof", "railing"):
+            return aggregate_kind
+        return "wall" if entity.is_a("IfcPlate") else "proxy"  # a pane of a loose curtain wall
+    if entity.is_a("IfcFlowTerminal"):
+        typed = ifc_util.get_type(entity) or entity
         return "furniture" if typed.is_a().startswith("IfcSanitaryTerminal") else None
-    return _by_class(element)
+    return _by_class(entity)
 
 
-def _by_class(element: Any) -> Kind | None:
-    """Steel stairs come as assemblies, and some programs have no class for an escalator."""
-    kind = next((kind for name, kind in _KINDS.items() if element.is_a(name)), None)
-    if element.is_a("IfcElementAssembly") and _STAIR.search(element.Name or ""):
+def _by_class(entity: Any) -> Kind | None:
+    """The kind that the IFC class gives.
+
+    The name counts too, since steel stairs come as assemblies, and some programs export an
+    escalator as a stair.
+    """
+    kind = next((kind for name, kind in _KINDS.items() if entity.is_a(name)), None)
+    if entity.is_a("IfcElementAssembly") and _STAIR.search(entity.Name or ""):
         kind = "stair"
-    return "escalator" if kind == "stair" and _ESCALATOR.search(element.Name or "") else kind
+    return "escalator" if kind == "stair" and _ESCALATOR.search(entity.Name or "") else kind
 
 
-def whole_of(element: Any) -> Any:
+def aggregate_of(entity: Any) -> Any:
     """The stair or the ramp that an element is a piece of, or else the element."""
-    whole = elements.get_aggregate(element)
-    return whole if whole and _by_class(whole) in ("stair", "ramp", "escalator") else element
+    aggregate = ifc_util.get_aggregate(entity)
+    return (
+        aggregate
+        if aggregate and _by_class(aggregate) in ("stair", "ramp", "escalator")
+        else entity
+    )
 
 
-def name_of(element: Any) -> str:
-    if element.is_a("IfcSpace"):
-        return " ".join(dict.fromkeys(filter(None, [element.Name, element.LongName])))
-    name = str(element.Name or "")
+def name_of(entity: Any) -> str:
+    if entity.is_a("IfcSpace"):
+        return " ".join(dict.fromkeys(filter(None, [entity.Name, entity.LongName])))
+    name = str(entity.Name or "")
     # Revit writes "family:type:type:id", which is too long to type in a scene.
     if revit := re.fullmatch(r"([^:]+):.*:(\d{4,})(:\d+)?", name):
         return f"{revit[1]} {revit[2]}"
@@ -104,12 +125,12 @@ def name_of(element: Any) -> str:
 
 
 def door_facts(door: Any, metres: float) -> DoorFacts:
-    """`metres` is the length of the file's unit."""
+    """Read a door's attributes and property sets. `metres` is the length of the file's unit."""
 
     def length(value: Any) -> float | None:
         return value * metres if isinstance(value, int | float) and value > 0 else None
 
-    typed = elements.get_type(door)
+    typed = ifc_util.get_type(door)
     sets = [*(getattr(typed, "HasPropertySets", None) or ())]
     sets += [
         link.RelatingPropertyDefinition
@@ -122,7 +143,7 @@ def door_facts(door: Any, metres: float) -> DoorFacts:
     fixed = sum(each.PanelWidth or 0 for each in panels if each.PanelOperation == "FIXEDPANEL")
     properties = {
         re.sub(r"[\W_]", "", name).lower(): value
-        for each in elements.get_psets(door).values()
+        for each in ifc_util.get_psets(door).values()
         for name, value in each.items()
     }
     clear = [length(value) for name, value in properties.items() if _CLEAR_WIDTH.fullmatch(name)]

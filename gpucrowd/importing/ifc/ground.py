@@ -1,4 +1,4 @@
-"""Which levels, and which of their outside doors, are on the ground."""
+"""Finds the decks that are on the ground, whose outside doors are exits."""
 
 from collections.abc import Sequence
 
@@ -9,11 +9,11 @@ from shapely import Point
 from gpucrowd.importing.draft import Guess
 from gpucrowd.importing.ifc.building import Building
 from gpucrowd.importing.ifc.decks import Deck, storey_of
+from gpucrowd.importing.ifc.log import ImportLog
 from gpucrowd.importing.ifc.passages import Passage
-from gpucrowd.importing.ifc.report import Report
 from gpucrowd.scene.messages import Where, quoted, unknown
 
-FEW_STEPS = 1.5  # m; a door this far above the ground has steps, modelled or not
+HIGHEST_GROUND_DOOR = 1.5  # m above the ground; such a door is taken to have steps, modelled or not
 
 
 def choose_ground(
@@ -21,10 +21,14 @@ def choose_ground(
     passages: Sequence[Passage],
     building: Building,
     names: Sequence[str],
-    report: Report,
+    log: ImportLog,
     where: Where,
 ) -> list[Deck]:
-    """The named storeys, or else the entrance storey or the one nearest the building's zero."""
+    """The decks on the ground.
+
+    They are those of the storeys in `names`. Without names, they lie at the height of the deck with
+    outside doors that is nearest to the entrance storey, or else to the building's zero.
+    """
     decks = [deck for deck in decks if not deck.floor.is_empty]
     if names:
         return [deck for name in names for deck in _named(name, decks, building, where)]
@@ -37,15 +41,15 @@ def choose_ground(
         return []
     nearest = min(decks, key=lambda deck: abs(deck.height - zero))
     chosen = min(with_doors or [nearest], key=lambda deck: abs(deck.height - zero))
-    report.guesses.append(Guess(f"the ground is at {quoted(chosen.name)}", "--ground STOREY"))
+    log.guesses.append(Guess(f"the ground is at {quoted(chosen.name)}", "--ground STOREY"))
     first = next((each for each in outer if each.deck is chosen), None)
-    if first and chosen.height > nearest.height + FEW_STEPS:
+    if first and chosen.height > nearest.height + HIGHEST_GROUND_DOOR:
         text = (
             f"{quoted(nearest.name)} has no outside door, so those of {quoted(chosen.name)} are "
             "taken for the exits; if they do not lead to the ground, name the storey with --ground"
         )
-        report.doubt(chosen.height, "exit", text, first.doorway.point)
-    return [deck for deck in decks if abs(deck.height - chosen.height) <= FEW_STEPS]
+        log.doubt(chosen.height, "exit", text, first.doorway.point)
+    return [deck for deck in decks if abs(deck.height - chosen.height) <= HIGHEST_GROUND_DOOR]
 
 
 def _named(name: str, decks: Sequence[Deck], building: Building, where: Where) -> list[Deck]:
@@ -64,10 +68,10 @@ def _named(name: str, decks: Sequence[Deck], building: Building, where: Where) -
 
 
 def terrain_height(building: Building, point: Point) -> float | None:
-    """None where the model has no terrain."""
+    """The height of the terrain at a point, or None if the model has none there."""
     heights = []
-    for part in building.all("terrain"):
-        triangles, normals = part.mesh.triangles, part.mesh.normals
+    for element in building.all("terrain"):
+        triangles, normals = element.mesh.triangles, element.mesh.normals
         plan = triangles[..., :2]
         near = (plan.min(axis=1) <= point.coords[0]) & (plan.max(axis=1) >= point.coords[0])
         for index in np.flatnonzero(near.all(axis=1) & (np.abs(normals[:, 2]) > 0.1)):

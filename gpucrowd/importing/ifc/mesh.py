@@ -9,13 +9,13 @@ from shapely import Geometry, MultiPolygon
 from gpucrowd.importing.ifc.plane import grown, unite
 from gpucrowd.scene import areas
 
-LEVEL = 0.015  # a face that rises less in each metre is level, though it may drain
+LEVEL_SLOPE = 0.015  # rise over run; a flatter face is level, though it may slope to drain
 # The triangles of a cube from the origin. The bits of a corner's number are its x, y and z.
 _SIDES = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
 UNIT_BOX = np.array(_SIDES)[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3, 1) >> np.array([2, 1, 0]) & 1
 
 
-class Mesh:
+class TriangleMesh:
     def __init__(self, triangles: np.ndarray) -> None:
         """`triangles` has the shape (n, 3, 3), in metres."""
         near = triangles - triangles.mean(axis=(0, 1))
@@ -42,21 +42,21 @@ class Mesh:
         return np.tan(np.arccos(np.abs(self.normals[:, 2]).clip(0, 1)))
 
     def plan(self, chosen: np.ndarray) -> MultiPolygon:
-        """Some of the triangles, seen from above."""
+        """The union of the chosen triangles, seen from above."""
         faces = shapely.polygons(self.triangles[chosen, :, :2])
         return unite(faces[shapely.area(faces) > 1e-9])
 
     def level_faces(self, only_up: bool = False) -> list[tuple[float, MultiPolygon]]:
         """The heights and the shapes of the level faces, from the lowest."""
         (flat,) = np.nonzero(
-            (self.slopes < LEVEL) & (self.normals[:, 2] > (0.5 if only_up else -2))
+            (self.slopes < LEVEL_SLOPE) & (self.normals[:, 2] > (0.5 if only_up else -2))
         )
         heights = (self.lows + self.highs) / 2
         flat = flat[np.argsort(heights[flat], kind="stable")]
         groups = np.split(flat, np.flatnonzero(np.diff(heights[flat]) > 0.004) + 1)
         return [(float(heights[each].mean()), self.plan(each)) for each in groups if len(each)]
 
-    def shadow(self, low: float, high: float) -> MultiPolygon:
+    def plan_between(self, low: float, high: float) -> MultiPolygon:
         """All that lies between two heights, seen from above."""
         if self.top <= low or self.bottom >= high:
             return MultiPolygon()
@@ -74,8 +74,8 @@ class Mesh:
         return unite([section, *clipped[shapely.area(clipped) > 1e-9]])
 
     def section(self, height: float) -> MultiPolygon:
-        """A surface that encloses nothing is given a thickness of 2 cm."""
-        height += 1.7e-5  # off the round numbers at which vertices lie
+        """The solid's cross-section at a height. An open surface is given a thickness of 2 cm."""
+        height += 1.7e-5  # avoids the round heights at which vertices lie
         cut = (self.lows < height) & (self.highs >= height)
         upright = (np.abs(self.normals[cut, 2]) <= 1e-4).all()
         key = cut.tobytes() if upright else np.float64(height).tobytes()

@@ -1,4 +1,4 @@
-"""The walls that a model leaves out, where its spaces reach to their middle and doors join them."""
+"""Adds the partition walls that a model leaves out between spaces that touch."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import shapely
 from shapely import Geometry, MultiPolygon, Point
 
-from gpucrowd.importing.ifc.building import STEP, Building
+from gpucrowd.importing.ifc.building import STEP_HEIGHT, Building
 from gpucrowd.importing.ifc.decks import Deck
 from gpucrowd.importing.ifc.doorways import Doorway
-from gpucrowd.importing.ifc.plane import CRACK, grown, less, share, unite
-from gpucrowd.importing.ifc.report import Report
+from gpucrowd.importing.ifc.log import ImportLog
+from gpucrowd.importing.ifc.plane import CRACK, grown, minus, share_inside, unite
 from gpucrowd.scene import areas
 
 THICKNESS = 0.05  # m
@@ -22,7 +22,7 @@ Pair = tuple[int, int]
 
 def stands_free(door: Doorway, floor: Geometry, solid: Geometry) -> bool:
     """Whether people could walk round an end of a door, as it has no wall there."""
-    ends = [Point(door.axes.at(way * (door.width / 2 + BESIDE), 0)) for way in (1, -1)]
+    ends = [Point(door.axes.at(direction * (door.width / 2 + BESIDE), 0)) for direction in (1, -1)]
     return any(floor.contains(end) and not shapely.dwithin(solid, end, 0.2) for end in ends)
 
 
@@ -31,11 +31,15 @@ def missing_walls(
     rooms: Sequence[Geometry],
     doors: Sequence[Doorway],
     building: Building,
-    report: Report,
+    log: ImportLog,
 ) -> MultiPolygon:
-    """Spaces that touch are one room, unless a door between them shows that there is a wall."""
+    """The walls to add between spaces that touch.
+
+    Such spaces are one room, unless a door between them shows that there is a wall. If most inner
+    doors have no wall, then every border gets one, except where that would shut a room in.
+    """
     floor, solid = grown(unite(rooms), CRACK), unite([deck.walls, deck.obstacles, deck.railings])
-    solid = less(solid, *(grown(door.hole, 0.01) for door in doors))
+    solid = minus(solid, *(grown(door.hole, 0.01) for door in doors))
     shapely.prepare([floor, solid])
     free = [door for door in doors if stands_free(door, floor, solid)]
     if not free:
@@ -44,7 +48,9 @@ def missing_walls(
     tree = shapely.STRtree(rooms)
     joins = {door: _rooms_of(door, tree) for door in doors}
     borders = {
-        pair: border for pair, border in _borders(rooms, tree).items() if share(border, solid) < 0.5
+        pair: border
+        for pair, border in _borders(rooms, tree).items()
+        if share_inside(border, solid) < 0.5
     }
     walled = borders.keys() & {joins[door] for door in free}
     if not walled:
@@ -53,28 +59,28 @@ def missing_walls(
     doorless = {pair: borders[pair] for pair in borders if has_no_walls and pair not in walled}
     links = [*joins.values()]
     if not any(OUTSIDE in pair for pair in links):
-        for stair in building.between(deck.height - 1, deck.height - STEP, "stair", "ramp"):
+        for stair in building.between(deck.height - 1, deck.height - STEP_HEIGHT, "stair", "ramp"):
             links += [(OUTSIDE, int(i)) for i in tree.query(stair.mesh.hull, "intersects")]
     walled |= doorless.keys() - _needed(doorless, links)
     gaps = []
     for door in doors:
         reach = door.depth / 2 + BESIDE
         gaps.append(door.axes.box(door.clear[0], -reach, door.clear[1], reach))
-    walls = less(unite(borders[pair] for pair in sorted(walled)), *gaps)
+    walls = minus(unite(borders[pair] for pair in sorted(walled)), *gaps)
     if doorless:
         text = (
             "the model has no walls between its spaces, so one is put wherever two touch, unless "
             "that shuts a room in; compare the picture with the design, and correct the plan file"
         )
-        report.doubt(deck.height, "walls", text, walls)
+        log.doubt(deck.height, "walls", text, walls)
     else:
-        report.notes.append(f"put walls between the spaces that doors join, {deck.height:.2f} m up")
+        log.notes.append(f"put walls between the spaces that doors join, {deck.height:.2f} m up")
     return walls
 
 
 def _rooms_of(door: Doorway, tree: shapely.STRtree) -> Pair:
-    """The smallest at each face, since one space may lie within another."""
-    faces = [Point(door.axes.at(0, way * (door.depth / 2 + BESIDE))) for way in (1, -1)]
+    """The room at each face of a door. It is the smallest, since spaces may be nested."""
+    faces = [Point(door.axes.at(0, direction * (door.depth / 2 + BESIDE))) for direction in (1, -1)]
     a, b = (int(min(tree.query(face, "intersects"), default=OUTSIDE)) for face in faces)
     return min(a, b), max(a, b)
 
@@ -92,7 +98,10 @@ def _borders(rooms: Sequence[Geometry], tree: shapely.STRtree) -> dict[Pair, Geo
 
 
 def _needed(borders: dict[Pair, Geometry], links: Sequence[Pair]) -> set[Pair]:
-    """The borders that must stay open for all rooms to be joined: those of corridors first."""
+    """The borders that must stay open for all rooms to be joined, given the `links` by doors.
+
+    This is Kruskal's algorithm. It prefers the borders of rooms with many doors, such as corridors.
+    """
     doors = Counter(room for link in links for room in link)
     leaders: dict[int, int] = {}
 

@@ -1,4 +1,4 @@
-"""Cuts each doorway through its wall, and decides which of them are exits."""
+"""Finds what lies at each side of a doorway: floor, the outside, a wall or nothing."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,17 +10,24 @@ from shapely import Geometry, LineString
 
 from gpucrowd.importing.ifc.building import CAVITY, Building
 from gpucrowd.importing.ifc.decks import Deck
-from gpucrowd.importing.ifc.doorways import SILL, Doorway
-from gpucrowd.importing.ifc.floors import raise_walls
-from gpucrowd.importing.ifc.plane import first_hits, less, share, unite, within, without_gaps
+from gpucrowd.importing.ifc.doorways import HIGHEST_SILL, Doorway
+from gpucrowd.importing.ifc.floors import find_walls_and_obstacles
+from gpucrowd.importing.ifc.plane import (
+    clipped,
+    first_hits,
+    minus,
+    share_inside,
+    unite,
+    without_gaps,
+)
 from gpucrowd.scene import areas
 
-LAYERS = 0.55  # m; of wall that a door may pass beyond the one that holds it
+THICKEST_LAYERS = 0.55  # m; a door is cut through this much wall beyond the layer that holds it
 
 
 @dataclass(frozen=True)
 class Side:
-    """What lies at one face of a doorway, and where it starts."""
+    """What lies at one face of a doorway, and the v on the doorway's axes at which it starts."""
 
     kind: Literal["floor", "outside", "nothing", "wall"]
     offset: float
@@ -36,34 +43,36 @@ class Passage:
     far: Side
 
     @property
-    def way(self) -> float:
+    def direction(self) -> float:
+        """The sign of v from the near side to the far side."""
         return float(np.sign(self.far.offset - self.near.offset))
 
     def beyond(self, distance: float) -> LineString:
-        return self.doorway.across(self.far.offset + self.way * distance)
+        """The line from jamb to jamb, moved to this distance beyond the far side."""
+        return self.doorway.across(self.far.offset + self.direction * distance)
 
     @property
     def uncut_wall(self) -> float:
-        """The thickness of the walls in the way that have no opening for it."""
+        """The thickness of the walls across the passage that have no opening for it."""
         doorway = self.doorway
         middle = sum(doorway.clear) / 2
         line = doorway.axes.line(middle, self.near.offset, middle, self.far.offset)
-        solid = line & within(self.deck.walls, line.buffer(0.1))
+        solid = line & clipped(self.deck.walls, line.buffer(0.1))
         return (solid - unite([doorway.hole, *doorway.layers])).length
 
     @property
     def area(self) -> Geometry:
         start, end = self.doorway.clear
-        overlap = 0.002 * self.way  # so that rounding leaves no crack
+        overlap = 0.002 * self.direction  # so that rounding leaves no crack
         far = self.far.offset + (overlap if self.far.kind == "floor" else 0)
         area = self.doorway.axes.box(start, self.near.offset - overlap, end, far)
-        return less(area, within(self.deck.obstacles, area))
+        return minus(area, clipped(self.deck.obstacles, area))
 
 
 def find_passages(
     doorways: Sequence[Doorway], decks: Sequence[Deck], building: Building
 ) -> tuple[list[Passage], list[Doorway]]:
-    """Also the doors that have floor on neither side."""
+    """The passages, and the doors that have floor on neither side."""
     passages, strays = [], []
     for doorway in doorways:
         if doorway.kind == "window":
@@ -71,20 +80,21 @@ def find_passages(
         near = [
             deck
             for deck in decks
-            if abs(deck.height - doorway.sill) <= SILL
-            and shapely.dwithin(deck.floor, doorway.hole, LAYERS)
+            if abs(deck.height - doorway.sill) <= HIGHEST_SILL
+            and shapely.dwithin(deck.floor, doorway.hole, THICKEST_LAYERS)
         ]
         for deck in sorted(
             near, key=lambda each: (each.is_landing, abs(each.height - doorway.sill))
         ):
             if deck.is_landing and deck.walls.is_empty:
-                raise_walls(deck, building, doorways)
+                find_walls_and_obstacles(deck, building, doorways)
             others = [
                 each.hole
                 for each in doorways
-                if each.kind == "opening" == doorway.kind and abs(each.sill - doorway.sill) <= SILL
+                if each.kind == "opening" == doorway.kind
+                and abs(each.sill - doorway.sill) <= HIGHEST_SILL
             ]
-            faces = [_side(doorway, deck, way, others) for way in (1, -1)]
+            faces = [_side(doorway, deck, direction, others) for direction in (1, -1)]
             faces.sort(key=lambda side: side.kind != "floor")
             if faces[0].kind == "floor":
                 passages.append(Passage(doorway, deck, *faces))
@@ -94,27 +104,31 @@ def find_passages(
     return passages, strays
 
 
-def _side(doorway: Doorway, deck: Deck, way: int, openings: list[Geometry]) -> Side:
-    """A door passes any layer of wall behind it. An opening with wall behind it is a niche."""
-    axes, face = doorway.axes, way * doorway.depth / 2
-    if deck.floor.covers(doorway.across(face + way * 0.001)):
-        return Side("floor", face + way * 0.001)
-    rays = (0.0, face + way * LAYERS)
+def _side(doorway: Doorway, deck: Deck, direction: int, openings: list[Geometry]) -> Side:
+    """What lies at the face of a doorway in `direction` (1 or -1).
+
+    A door passes through any layer of wall behind it, but an opening with wall behind it is a
+    niche.
+    """
+    axes, face = doorway.axes, direction * doorway.depth / 2
+    if deck.floor.covers(doorway.across(face + direction * 0.001)):
+        return Side("floor", face + direction * 0.001)
+    rays = (0.0, face + direction * THICKEST_LAYERS)
     zone = axes.box(doorway.clear[0], 0, doorway.clear[1], rays[1])
-    walls = within(deck.walls, zone)
+    walls = clipped(deck.walls, zone)
     if doorway.kind == "opening":
         passed = unite(each for each in openings if each.intersects(zone))
     else:
         layers = without_gaps(walls, CAVITY).geoms
         passed = unite(each for each in layers if each.distance(doorway.hole) < 1e-3)
-    screen = unite([within(deck.railings, zone), less(walls, passed)])
-    floor = within(deck.floor, zone)
+    screen = unite([clipped(deck.railings, zone), minus(walls, passed)])
+    floor = clipped(deck.floor, zone)
     if not floor.is_empty:  # a cupboard before a door does not make it lead nowhere
-        floor = unite([floor, within(deck.obstacles, zone)])
+        floor = unite([floor, clipped(deck.obstacles, zone)])
     targets: list[tuple[Literal["floor", "outside", "nothing"], Geometry]] = [
         ("floor", floor),
-        ("outside", less(zone, within(deck.inside, zone), walls)),
-        ("nothing", less(zone, without_gaps(walls, CAVITY))),
+        ("outside", minus(zone, clipped(deck.inside, zone), walls)),
+        ("nothing", minus(zone, without_gaps(walls, CAVITY))),
     ]
     for kind, target in targets:
         hits = first_hits(axes, doorway.clear, rays, target, screen)
@@ -127,7 +141,10 @@ def _side(doorway: Doorway, deck: Deck, way: int, openings: list[Geometry]) -> S
 
 
 def railed_yard(passage: Passage) -> Geometry | None:
-    """What railings and the wall close off beyond a door. A fence round the building is none."""
+    """The area that railings and the wall close off beyond a door, or None.
+
+    A fence round the whole building does not count.
+    """
     deck, beyond = passage.deck, passage.beyond(0.15)
     if deck.railings.is_empty:
         return None
@@ -139,4 +156,4 @@ def railed_yard(passage: Passage) -> Geometry | None:
 
 def leads_to_a_balcony(passage: Passage) -> bool:
     yard = railed_yard(passage)
-    return yard is not None and yard.area < 40 and share(yard, passage.deck.outdoors) > 0.5
+    return yard is not None and yard.area < 40 and share_inside(yard, passage.deck.outdoors) > 0.5

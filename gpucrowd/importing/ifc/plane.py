@@ -10,19 +10,19 @@ from shapely import Geometry, LineString, MultiPolygon, Point, Polygon
 from gpucrowd.scene import areas
 
 CRACK = 0.04  # m; walls or slabs that miss each other by less are meant to meet
-RAYS = 5  # with which the far side of a doorway or of a stair's end is probed
+RAYS = 5  # how many rays probe the far side of a doorway or of a stair's end
 
 
 def unite(parts: Iterable[Geometry]) -> MultiPolygon:
     return areas.unite(areas.polygons(list(parts)))
 
 
-def less(area: Geometry, *parts: Geometry) -> MultiPolygon:
+def minus(area: Geometry, *parts: Geometry) -> MultiPolygon:
     return areas.subtract(area, areas.polygons(parts))
 
 
 def grown(shape: Geometry, distance: float) -> MultiPolygon:
-    """With sharp corners, so that growing and shrinking again gives a rectangle back."""
+    """A buffer with sharp corners, so that growing and shrinking gives a rectangle back."""
     wider = shapely.buffer(shape, distance, cap_style="flat", join_style="mitre")
     return MultiPolygon(areas.polygons(areas.valid(wider)))
 
@@ -39,10 +39,11 @@ def without_slivers(area: Geometry, width: float) -> MultiPolygon:
 
 
 def filled(area: Geometry) -> MultiPolygon:
+    """The area with its holes filled."""
     return unite(Polygon(part.exterior) for part in areas.polygons(area))
 
 
-def within(area: Geometry, zone: Geometry) -> MultiPolygon:
+def clipped(area: Geometry, zone: Geometry) -> MultiPolygon:
     """The overlap of a large area and a small zone. Clipping first saves noding all of the area."""
     if zone.is_empty or area.is_empty:
         return MultiPolygon()
@@ -50,9 +51,9 @@ def within(area: Geometry, zone: Geometry) -> MultiPolygon:
     return areas.overlap(areas.valid(near), zone)
 
 
-def share(area: Geometry, other: Geometry) -> float:
-    """The part of an area that lies within another."""
-    return within(other, area).area / area.area if area.area else 0.0
+def share_inside(area: Geometry, other: Geometry) -> float:
+    """The share of `area`, from 0 to 1, that lies within `other`."""
+    return clipped(other, area).area / area.area if area.area else 0.0
 
 
 def inner_point(shape: Geometry) -> Point:
@@ -60,13 +61,18 @@ def inner_point(shape: Geometry) -> Point:
     return max(parts, key=lambda part: part.area).point_on_surface() if parts else shape.centroid
 
 
-def longest(shape: Geometry) -> LineString | None:
+def longest_line(shape: Geometry) -> LineString | None:
     """The longest unbroken line in a shape."""
     return max(areas.merged_lines(shape), key=lambda line: line.length, default=None)
 
 
-def unit(vector: np.ndarray) -> np.ndarray:
+def unit_vector(vector: np.ndarray) -> np.ndarray:
     return vector / np.hypot(*vector)
+
+
+def edge_length(edge: np.ndarray) -> float:
+    """An edge has the shape (2, 2): its two ends."""
+    return float(np.hypot(*(edge[1] - edge[0])))
 
 
 def left_of(vector: np.ndarray) -> np.ndarray:
@@ -82,7 +88,7 @@ class Axes:
 
     @classmethod
     def of(cls, shape: Geometry) -> "Axes":
-        """Along the longer side of the narrowest rectangle round a shape, from its middle."""
+        """Axes from the middle of the narrowest rectangle round a shape, along its longer side."""
         hull = shapely.get_coordinates(shape.convex_hull)
         steps = np.diff(hull, axis=0)
         directions = steps / np.hypot(*steps.T)[:, None]
@@ -90,6 +96,11 @@ class Axes:
         turned = cls(hull[0], directions[widths.argmin()])
         u0, v0, u1, v1 = turned.bounds(shape)
         return cls(turned.at((u0 + u1) / 2, (v0 + v1) / 2), turned.along)
+
+    @classmethod
+    def along_edge(cls, edge: np.ndarray) -> "Axes":
+        """Axes from an edge's first end towards its second."""
+        return cls(edge[0], unit_vector(edge[1] - edge[0]))
 
     def turned(self) -> "Axes":
         return Axes(self.origin, left_of(self.along))
@@ -111,7 +122,7 @@ class Axes:
         return Polygon([self.at(u0, v0), self.at(u1, v0), self.at(u1, v1), self.at(u0, v1)])
 
 
-def sides(shape: Geometry) -> tuple[float, float]:
+def length_and_width(shape: Geometry) -> tuple[float, float]:
     """The length and the width of the narrowest rectangle round a shape."""
     u0, v0, u1, v1 = Axes.of(shape).bounds(shape)
     return u1 - u0, v1 - v0
@@ -124,7 +135,11 @@ def first_hits(
     target: Geometry,
     screen: Geometry | None = None,
 ) -> list[float]:
-    """Where each of some rays across the axes first meets a target, unless a screen stops it."""
+    """Cast RAYS rays, and return the v at which each first meets `target`.
+
+    The rays are spread over the range `along` of u, and each runs over the range `across` of v. A
+    ray that misses the target, or meets `screen` first, is left out.
+    """
 
     def hit(ray: LineString, shape: Geometry | None) -> float:
         pieces = [] if shape is None else areas.lines(ray & shape)

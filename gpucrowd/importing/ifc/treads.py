@@ -6,9 +6,9 @@ import numpy as np
 import shapely
 from shapely import Geometry, Polygon
 
-from gpucrowd.importing.ifc.building import Part
-from gpucrowd.importing.ifc.plane import grown, less, unite, without_gaps, without_slivers
-from gpucrowd.importing.ifc.runs import Tread
+from gpucrowd.importing.ifc.building import Element
+from gpucrowd.importing.ifc.flights import Tread
+from gpucrowd.importing.ifc.plane import grown, minus, unite, without_gaps, without_slivers
 from gpucrowd.scene import areas
 
 RISERS = (0.05, 0.32)  # m
@@ -16,30 +16,39 @@ NARROWEST = 0.09  # m; a narrower face is the top of a handrail, a string or a r
 GAP = 0.08  # m; between two treads of an open stair, seen from above
 
 
-def find_treads(parts: Sequence[Part]) -> list[Tread]:
-    """From the lowest. Those of all stairs are taken together, since one may go on in another."""
-    faces = [face for part in parts for face in _faces(part, True) or _faces(part, False)]
+def find_treads(elements: Sequence[Element]) -> list[Tread]:
+    """The treads of the elements, from the lowest.
+
+    All stairs are taken together, since one element may continue the stair of another.
+    """
+    faces = [
+        face for element in elements for face in _faces(element, True) or _faces(element, False)
+    ]
     faces = _joined(sorted(faces, key=lambda face: face.height))
     tree = shapely.STRtree([face.area for face in faces])
     treads = []
     for face in faces:
         near = [faces[i] for i in sorted(tree.query(face.area))]
         above = [each.area for each in near if 0 < each.height - face.height < 0.7]
-        seen = without_slivers(less(face.area, *above), 0.012)
+        seen = without_slivers(minus(face.area, *above), 0.012)
         treads += [
-            Tread(face.part, face.height, part.simplify(1e-3))
-            for part in seen.geoms
-            if _is_wide(part)
+            Tread(face.element, face.height, piece.simplify(1e-3))
+            for piece in seen.geoms
+            if _is_wide(piece)
         ]
     return treads
 
 
-def _faces(part: Part, only_up: bool) -> list[Tread]:
-    """If no face looks up, they may be wound wrongly. Undersides are hidden by their treads."""
+def _faces(element: Element, only_up: bool) -> list[Tread]:
+    """The level faces that are wide enough to be treads.
+
+    If none faces up, the triangles may be wound wrongly, and the caller asks again without
+    `only_up`. The undersides that this lets in are hidden by their treads.
+    """
     return [
-        Tread(part, height, face)
-        for height, area in part.mesh.level_faces(only_up)
-        if only_up or height > part.mesh.bottom + 0.004
+        Tread(element, height, face)
+        for height, area in element.mesh.level_faces(only_up)
+        if only_up or height > element.mesh.bottom + 0.004
         for face in areas.polygons(without_gaps(area, 0.02))
         if _is_wide(face)
     ]
@@ -50,7 +59,7 @@ def _is_wide(face: Polygon) -> bool:
 
 
 def _joined(faces: list[Tread]) -> list[Tread]:
-    """A flight's last tread and the landing beside it are one face."""
+    """Merge the faces that touch at one height, such as a flight's last tread and its landing."""
     joined: list[Tread] = []
     for face in faces:
         start = np.searchsorted([each.height for each in joined], face.height - 0.03)
@@ -58,7 +67,7 @@ def _joined(faces: list[Tread]) -> list[Tread]:
             if other.area.distance(face.area) < 0.03:
                 joined.remove(other)
                 area = without_gaps(unite([face.area, other.area]), 0.04)
-                face = Tread(other.part, face.height, area)
+                face = Tread(other.element, face.height, area)
         joined.append(face)
     return joined
 
@@ -69,7 +78,11 @@ def contact(lower: Geometry, upper: Geometry) -> Geometry:
 
 
 def chain_treads(treads: Sequence[Tread]) -> list[list[Tread]]:
-    """The longest chain first. Where a stair forks, a later chain shares that tread with it."""
+    """Chains of treads that are one riser apart, with the longest first.
+
+    Where a stair forks, two chains share the tread at the fork. A tread with no neighbour is a
+    chain of one.
+    """
     shapes = [tread.area for tread in treads]
     steps = {
         (int(i), int(j))

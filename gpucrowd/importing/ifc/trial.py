@@ -3,13 +3,12 @@
 from dataclasses import replace
 from typing import Any
 
-import shapely
 from shapely import Geometry
 
 from gpucrowd.errors import InputError
 from gpucrowd.importing.draft import Doubt, Draft, Flight, Level
-from gpucrowd.importing.ifc.links import ADVICE
-from gpucrowd.importing.writer import DECIMALS, rounded
+from gpucrowd.importing.ifc.links import ADD_BY_HAND
+from gpucrowd.importing.writer import DECIMALS, rounded, with_rounded_points
 from gpucrowd.scene import areas
 from gpucrowd.scene.boundary import Boundary
 from gpucrowd.scene.flights import End, build_flight, sew
@@ -21,6 +20,7 @@ from gpucrowd.scene.spec import GateSpec, RampSpec, StairsSpec
 
 
 def with_what_fits(draft: Draft) -> Draft:
+    """The draft without the flights and exits that a scene would refuse, with a doubt for each."""
     if not draft.levels:
         return draft
     trial = _Trial(draft.levels)
@@ -36,7 +36,8 @@ def with_what_fits(draft: Draft) -> Draft:
                 trial.sew([*beside, flight])
                 flights.append(flight)
             except InputError as error:
-                text = f"{quoted(flight.name)} does not fit its levels ({_cause(error)}), {ADVICE}"
+                cause = f"does not fit its levels ({_cause(error)})"
+                text = f"{quoted(flight.name)} {cause}, {ADD_BY_HAND}"
                 doubts.append(Doubt("stair", text, flight.lower.level, flight.lower.line.centroid))
     with_exits = {each.level for each in draft.exits}
     boundaries = {f.name: Boundary(f.area) for f in trial.floors if f.name in with_exits}
@@ -56,7 +57,7 @@ def _cause(error: InputError) -> str:
 
 
 class _Trial:
-    """The levels as they will be written, and then read."""
+    """The levels as a scene will read them, after they have been rounded and written."""
 
     def __init__(self, levels: list[Level]) -> None:
         self.where = Where("", frame=Frame.around([level.floor for level in levels]))
@@ -71,7 +72,7 @@ class _Trial:
         ]
 
     def local(self, shape: Geometry) -> Any:
-        return self.where.frame.local(shapely.transform(shape, lambda xy: xy.round(DECIMALS)))
+        return self.where.frame.local(with_rounded_points(shape))
 
     def sew(self, flights: list[Flight]) -> None:
         built = []

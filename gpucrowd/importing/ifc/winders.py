@@ -1,7 +1,7 @@
-"""Makes flat flights and level landings of a flight that turns, since a scene has nothing else.
+"""Divides a turning flight into plane flights and level landings, which are all a scene has.
 
-They cover the stair's own plan. The landings are as short as they can be, and the flights share
-the whole rise.
+Together they cover the stair's own plan. The landings are as short as they can be, and the flights
+share the whole rise.
 """
 
 from itertools import pairwise
@@ -10,9 +10,9 @@ import numpy as np
 import shapely
 from shapely import Geometry
 
-from gpucrowd.importing.ifc.building import Part
+from gpucrowd.importing.ifc.building import Element
+from gpucrowd.importing.ifc.flights import MeasuredStairs, StraightFlight, Tread
 from gpucrowd.importing.ifc.plane import unite
-from gpucrowd.importing.ifc.runs import Measured, Run, Tread
 from gpucrowd.scene.flights import MAX_TWIST
 from gpucrowd.scene.levels import MAX_SLOPE
 
@@ -20,16 +20,17 @@ CUTS = 4  # places in each tread where a flight may end
 MOST_TURN = np.radians(65)  # in one flight
 MOST_BULGE = 0.22  # m; by which a flight's straight side may miss the end of a tread
 # A step of the simulation crosses one edge at most, so a piece shorter than a stride slows people.
-STRIDES = (0.19, 0.16, 0.14)  # m; on stairs. The longest that leaves flights flat enough is taken
+STRIDES = (0.19, 0.16, 0.14)  # m; the longest that leaves the flights flat enough is used
 SHOULDER = 0.15  # m; from the side of a stair to the nearest that people walk
-NEWEL = 0.06  # m; kept free round the point where winders meet, as a flight's edges must not
+# m; kept free round the point where winders meet, as a flight's two edges must not touch.
+NEWEL = 0.06
 
 
 def add_turning(
-    part: Part, risers: np.ndarray, bottom: float, top: float, measured: Measured
+    element: Element, risers: np.ndarray, bottom: float, top: float, measured: MeasuredStairs
 ) -> None:
-    """`risers` has the shape (n, 2, 2)."""
-    risers = _off_newel(risers)
+    """Add the pieces of a turning flight to `measured`. `risers` has the shape (n, 2, 2)."""
+    risers = _clear_of_newel(risers)
     edges = np.concatenate(
         [*(np.linspace(a, b, CUTS, endpoint=False) for a, b in pairwise(risers)), risers[-1:]]
     )
@@ -39,22 +40,22 @@ def add_turning(
             continue
         lengths = np.cumsum([0, *(_apart(edges[i], edges[j]).mean() for i, j in pieces[::2])])
         heights = bottom + (top - bottom) * lengths / lengths[-1]
-        runs = [
-            Run(part, edges[i], edges[j], low, high)
+        flights = [
+            StraightFlight(element, edges[i], edges[j], low, high)
             for (i, j), (low, high) in zip(pieces[::2], pairwise(heights), strict=True)
         ]
-        if all(map(_is_flat_enough, runs)):
-            measured.runs += runs
+        if all(map(_is_flat_enough, flights)):
+            measured.flights += flights
             for (i, j), height in zip(pieces[1::2], heights[1:], strict=False):
-                measured.joints.append(Tread(part, height, _between(edges[i : j + 1])))
+                measured.joints.append(Tread(element, height, _between(edges[i : j + 1])))
             return
-    measured.too_tight.append(Run(part, edges[0], edges[-1], bottom, top))
+    measured.too_tight.append(StraightFlight(element, edges[0], edges[-1], bottom, top))
 
 
-def _is_flat_enough(run: Run) -> bool:
-    corners = np.array([*run.lower, *run.upper])
+def _is_flat_enough(flight: StraightFlight) -> bool:
+    corners = np.array([*flight.lower, *flight.upper])
     corners -= corners.mean(axis=0)
-    heights = (run.top - run.bottom) * np.array([-0.5, -0.5, 0.5, 0.5])
+    heights = (flight.top - flight.bottom) * np.array([-0.5, -0.5, 0.5, 0.5])
     slope = np.linalg.lstsq(corners, heights)[0]
     twist = np.abs(corners @ slope - heights).max()
     return np.hypot(*slope) < 0.98 * MAX_SLOPE and twist < 0.98 * MAX_TWIST
@@ -76,7 +77,8 @@ def _apart(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.linalg.norm(b - a, axis=-1)
 
 
-def _off_newel(risers: np.ndarray) -> np.ndarray:
+def _clear_of_newel(risers: np.ndarray) -> np.ndarray:
+    """Shorten the risers by NEWEL at each end that touches the end of a neighbour."""
     tight = np.pad(_apart(risers[:-1], risers[1:]) < 0.015, ((1, 1), (0, 0)))
     inward = risers[:, ::-1] - risers
     inward /= np.linalg.norm(inward, axis=-1, keepdims=True)
@@ -84,20 +86,21 @@ def _off_newel(risers: np.ndarray) -> np.ndarray:
 
 
 def _divide(edges: np.ndarray, stride: float) -> list[int]:
-    """The edges that bound a flight, a landing, a flight and so on; none if there is no way.
+    """The indices of the edges that bound a flight, a landing, a flight and so on.
 
-    The cost of a division is the length of its landings, and the width that its flights lose.
+    Dynamic programming finds the cheapest division, whose cost is the length of its landings plus a
+    penalty for the width that its flights lose. The list is empty if there is no division.
     """
     along = edges[:, 1] - edges[:, 0]
     along /= np.linalg.norm(along, axis=1, keepdims=True)
     angles = np.unwrap(np.arctan2(along[:, 1], along[:, 0]))
-    lanes = edges + SHOULDER * np.stack([along, -along], axis=1)
+    walking_lines = edges + SHOULDER * np.stack([along, -along], axis=1)
     middles = edges.mean(axis=1)
     walked = np.cumsum([0, *_apart(middles[:-1], middles[1:])])
     # For each edge, the cheapest division that ends there with a landing, and with a flight.
     best: list[dict[int, tuple[float, list[int]]]] = [{0: (0.0, [0])}, {}]
     for j in range(1, len(edges)):
-        is_long = (_apart(lanes[:j], lanes[j]).min(axis=1) >= stride) & (
+        is_long = (_apart(walking_lines[:j], walking_lines[j]).min(axis=1) >= stride) & (
             walked[j] - walked[:j] >= 1.8 * stride
         )
         turns = np.abs(angles[j] - angles[:j])

@@ -1,12 +1,12 @@
-"""What a feature is, where someone drew it and gave it no tags of OpenStreetMap."""
+"""Classifies a feature that a user drew, which has no OpenStreetMap tags, by its words."""
 
 import re
 from dataclasses import replace
 
 from shapely import Geometry, LineString, Point, Polygon
 
+from gpucrowd.importing.maps.features import MapFeature
 from gpucrowd.importing.maps.osm import PATH_WIDTHS, is_locked
-from gpucrowd.importing.maps.parts import Part
 from gpucrowd.importing.maps.tags import Tags, has, is_yes, stated_width
 from gpucrowd.scene.areas import WALL_THICKNESS, is_outline, lines
 from gpucrowd.scene.messages import Where, unknown
@@ -39,7 +39,10 @@ def _nouns(text: str) -> list[str]:
 
 
 def _meaning(text: str) -> str | None:
-    """That of the last noun, so "Exit 3 to the park" is an exit, and "Wall Street" no wall."""
+    """The meaning of a text's head noun, which is the last before any "to", "of" or comma.
+
+    So "Exit 3 to the park" is an exit, and "Wall Street" is not a wall.
+    """
     if not (words := _nouns(text)):
         return None
     return _MEANINGS.get(words[-1]) or _MEANINGS.get(words[-1].removesuffix("s"))
@@ -55,6 +58,7 @@ def marked(tags: Tags, where: Where) -> str | None:
 
 
 def guessed(shape: Geometry, tags: Tags) -> str | None:
+    """The key of _WORDS that a feature's properties or its name suggest, or None."""
     flags = [key for key in ("exit", "obstacle", "wall", "fence", "door") if has(tags, key)]
     if isinstance(shape, Polygon):  # an area may name the exit that it uses, or count its doors
         flags = [key for key in flags if key not in ("exit", "door") or is_yes(tags, key)]
@@ -81,47 +85,54 @@ def _is_named(tags: Tags, words: re.Pattern[str]) -> bool:
     return any(words.search(tags.get(field, "")[:200]) for field in _FIELDS)
 
 
-def _opening(shape: Geometry, meaning: str, tags: Tags) -> Part:
+def _opening(shape: Geometry, meaning: str, tags: Tags) -> MapFeature:
     is_guessed = "gpucrowd" not in tags
     is_shut = is_locked(tags) or (is_guessed and _is_named(tags, _SHUT))
     may_leave = not is_shut and not (is_guessed and _denies_exit(tags))
     if meaning == "exit" and not may_leave:
-        return Part("left out", shape, NO_WAY_OUT)
-    part = Part("exit" if meaning == "exit" else "gate", shape, meaning, name_of(tags))
+        return MapFeature("left out", shape, NO_WAY_OUT)
+    feature = MapFeature("exit" if meaning == "exit" else "gate", shape, meaning, name_of(tags))
     width = stated_width(tags) or 0
-    return replace(part, width=width, may_leave=may_leave, is_shut=is_shut, is_drawn=True)
+    return replace(feature, width=width, may_leave=may_leave, is_shut=is_shut, is_drawn=True)
 
 
-def classify(shape: Geometry, meaning: str | None, tags: Tags, chosen: float | None) -> list[Part]:
+def classify(
+    shape: Geometry, meaning: str | None, tags: Tags, chosen: float | None
+) -> list[MapFeature]:
+    """The map features for a drawn shape. `chosen` is the width that --width gives."""
     name, width = name_of(tags), stated_width(tags)
     if meaning == "ignore":
-        return [Part("left out", shape, "marked to be ignored")]
+        return [MapFeature("left out", shape, "marked to be ignored")]
     if meaning in ("exit", "door"):
         return [_opening(shape, meaning, tags)]
     if isinstance(shape, Point):
         if meaning == "obstacle":
-            return [Part("post", shape, meaning, name, width or 0.5, is_drawn=True)]
-        return [Part("left out", shape, "points that are neither exit nor obstacle")]
+            return [MapFeature("post", shape, meaning, name, width or 0.5, is_drawn=True)]
+        return [MapFeature("left out", shape, "points that are neither exit nor obstacle")]
     if meaning in ("floor", "obstacle", "water") and not shape.area and is_outline(shape):
         shape = Polygon(shape.coords)
     if meaning == "fence" or (meaning in ("wall", "obstacle", "water") and not shape.area):
         outlines = lines(shape.boundary if shape.area else shape)
         width = width or 2 * WALL_THICKNESS
-        return [Part("barrier", each, meaning, name, width, is_drawn=True) for each in outlines]
+        return [
+            MapFeature("barrier", each, meaning, name, width, is_drawn=True) for each in outlines
+        ]
     if meaning == "wall":
-        return [Part("barrier", shape, meaning, name, is_drawn=True)]
+        return [MapFeature("barrier", shape, meaning, name, is_drawn=True)]
     if meaning in ("obstacle", "water"):
-        return [Part("water" if meaning == "water" else "building", shape, meaning, name)]
+        return [MapFeature("water" if meaning == "water" else "building", shape, meaning, name)]
     is_sure = meaning in ("way", "steps") or "gpucrowd" in tags or has(tags, "walkable")
     is_sure |= any(tags.get(field, "").lower() in ("floor", "walkable") for field in _FIELDS)
-    part = Part("floor", shape, meaning or UNMARKED, name, is_drawn=True, is_unsure=not is_sure)
+    feature = MapFeature(
+        "floor", shape, meaning or UNMARKED, name, is_drawn=True, is_unsure=not is_sure
+    )
     if isinstance(shape, LineString):
-        part = replace(
-            part,
+        feature = replace(
+            feature,
             kind="floor" if meaning or width else "unknown",
             what="steps" if meaning == "steps" else "way",
             width=width or chosen or PATH_WIDTHS["footway"],
             width_from="tag" if width else "default",
             may_leave=meaning != "steps",
         )
-    return [part]
+    return [feature]

@@ -1,4 +1,4 @@
-"""Exits, fitted to the floor's edge."""
+"""Fits a map's exits to the edge of its floor."""
 
 from collections.abc import Sequence
 
@@ -9,8 +9,17 @@ from shapely.affinity import translate
 from shapely.ops import substring
 
 from gpucrowd.importing.draft import Opening
-from gpucrowd.importing.maps.ends import End
-from gpucrowd.importing.maps.parts import LEVEL, Part, normal, of_kind, stroke, tree_of, union
+from gpucrowd.importing.maps.ends import WayEnd
+from gpucrowd.importing.maps.features import (
+    LEVEL,
+    MapFeature,
+    normal,
+    of_kind,
+    segment,
+    sides_of,
+    tree_of,
+    union,
+)
 from gpucrowd.scene.areas import lines, merged_lines
 
 EXIT_WIDTH = 3.0  # m, for an exit that is given as a point
@@ -21,37 +30,40 @@ DRAWN_REACH = 2.0  # m by which a drawn exit may miss the floor's edge
 
 
 class Exits:
-    """The exits so far. No two of them open the same stretch of the edge."""
+    """The exits that have been found so far. No two open the same stretch of the floor's edge.
 
-    def __init__(self, floor: MultiPolygon, parts: list[Part]) -> None:
+    Each method that adds an exit returns whether it could.
+    """
+
+    def __init__(self, floor: MultiPolygon, features: list[MapFeature]) -> None:
         self.found: list[Opening] = []
-        self.strays: list[Part] = []  # drawn exits that do not fit
+        self.strays: list[MapFeature] = []  # drawn exits that do not fit
         self._shut: list[Opening] = []
         self._floor = floor
         self._outline = union(Polygon(piece.exterior) for piece in floor.geoms)
         rings = shapely.get_rings(shapely.orient_polygons(floor).geoms)  # the floor on their left
         self._rings = shapely.STRtree(rings)
-        points, ring = shapely.get_coordinates(rings, return_index=True)
-        self._sides = np.stack([points[:-1], points[1:]], axis=1)[ring[:-1] == ring[1:]]
+        self._sides, _ = sides_of(rings)
         self._side_tree = shapely.STRtree(shapely.linestrings(self._sides))
-        self._named = [part for part in of_kind(parts, "floor") if part.name]
+        self._named = [feature for feature in of_kind(features, "floor") if feature.name]
         self._named_tree = tree_of(self._named)
 
     def distance(self, point: Point) -> float:
+        """The distance from a point to the floor's edge."""
         return float(self._rings.query_nearest(point, return_distance=True)[1][0])
 
     def remove_nearest(self, point: Point) -> None:
-        """Two positions at one exit remove only that one."""
+        """Remove the exit nearest to a point. A second point at that exit removes no other."""
         self._shut += [min([*self.found, *self._shut], key=lambda each: each.shape.distance(point))]
         self.found = [each for each in self.found if each not in self._shut]
 
-    def at_end(self, end: End, obstacles: Sequence[shapely.STRtree] = ()) -> bool:
+    def at_end(self, end: WayEnd, obstacles: Sequence[shapely.STRtree] = ()) -> bool:
         """Opens the edge that faces the way's end, or the far edge of an area that it ends in.
 
         It stays shut where one of the `obstacles` is just behind it.
         """
         depth = max(3.0, end.way.width / 2)
-        across = stroke(self._way_out(end), normal(end.outward), end.way.width + 0.02)
+        across = segment(self._leaving_point(end), normal(end.outward), end.way.width + 0.02)
         window = across.buffer(depth, cap_style="flat")
         sides = self._sides[np.sort(self._side_tree.query(window, "intersects"))]
         steps = sides[:, 1] - sides[:, 0]
@@ -60,11 +72,12 @@ class Exits:
         edge &= window
         behind = union(s for t in obstacles for s in t.geometries[t.query(edge, "dwithin", BEHIND)])
         if not behind.is_empty:
-            steps = np.arange(0.04, BEHIND, 0.08)  # so that no fence lies between two
+            steps = np.arange(0.04, BEHIND, 0.08)  # steps so short that no fence fits between two
             edge -= union(translate(behind & window.buffer(1), *-end.outward * s) for s in steps)
         return self._add(end.way.name or self._street(end.point) or end.way.what, edge)
 
-    def _way_out(self, end: End) -> Point:
+    def _leaving_point(self, end: WayEnd) -> Point:
+        """Where a way, continued straight through the area that it ends in, leaves the floor."""
         start = np.array(end.point.coords[0])
         ahead = LineString([start, start + AREA_REACH * end.outward])
         if end.is_leaving and (beyond := lines(ahead - self._outline)):
@@ -77,18 +90,19 @@ class Exits:
         stretch = _stretch(ring, middle - half, middle + half)
         return self._add(name or self._street(point) or "exit", stretch)
 
-    def drawn(self, part: Part) -> bool:
-        shape, name = part.shape, part.name or "exit"
+    def drawn(self, feature: MapFeature) -> bool:
+        """Add an exit that the map marks, and move it onto the floor's edge if it is near."""
+        shape, name = feature.shape, feature.name or "exit"
         if isinstance(shape, LineString) and (stretch := self._beside(shape)):
             return self._add(name, stretch)
         inside = shape & self._floor
         if isinstance(shape, Point):
             if self.distance(shape) <= DRAWN_REACH:
-                return self.at_point(shape, part.width or EXIT_WIDTH, name)
-        elif inside.area > 0.1 or (part.is_line and inside.length >= NARROWEST):
+                return self.at_point(shape, feature.width or EXIT_WIDTH, name)
+        elif inside.area > 0.1 or (feature.is_line and inside.length >= NARROWEST):
             self.found.append(Opening(name, LEVEL, shape))
             return True
-        elif not part.is_line:
+        elif not feature.is_line:
             return self._add(
                 name, self._ring(shape.centroid) & shape.buffer(0.15, join_style="mitre")
             )
@@ -114,12 +128,12 @@ class Exits:
     def _add(self, name: str, edge: Geometry) -> bool:
         taken = [each.shape.buffer(0.05) for each in self.found if each.shape.dwithin(edge, 0.05)]
         free = merged_lines(edge - union(taken))
-        runs = [run.simplify(0.002) for run in free if run.length >= NARROWEST]
-        if runs:
+        pieces = [piece.simplify(0.002) for piece in free if piece.length >= NARROWEST]
+        if pieces:
             self.found.append(
-                Opening(name, LEVEL, shapely.MultiLineString(runs) if runs[1:] else runs[0])
+                Opening(name, LEVEL, shapely.MultiLineString(pieces) if pieces[1:] else pieces[0])
             )
-        return bool(runs)
+        return bool(pieces)
 
 
 def _stretch(ring: LineString, start: float, stop: float) -> LineString:

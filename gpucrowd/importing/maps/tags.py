@@ -1,4 +1,4 @@
-"""A feature's properties as tags, and lengths as people type them."""
+"""Reads a feature's properties as tags, and lengths as people type them."""
 
 import re
 from typing import Any
@@ -16,7 +16,10 @@ _METRES = {
 
 
 def tags_of(properties: dict[str, Any]) -> Tags:
-    """Exporters put tags among the properties, in an object, or in a string of "key"=>"value"."""
+    """A feature's tags, as text with keys in lower case.
+
+    Exporters put tags among the properties, in an object, or in a string of "key"=>"value".
+    """
     found = dict(properties)
     for key in ("tags", "other_tags", "all_tags"):
         nested = found.pop(key, None)
@@ -39,6 +42,7 @@ def _text(value: Any) -> str:
 
 
 def has(tags: Tags, key: str) -> bool:
+    """Whether the tag is there with any value but one that means no."""
     return tags.get(key, "no").lower() not in ("no", "n", "false", "f", "0", "0.0", "none", "null")
 
 
@@ -47,7 +51,7 @@ def is_yes(tags: Tags, key: str) -> bool:
 
 
 def numbers(text: str) -> list[float]:
-    """Those of a `level`, a `layer` or `lanes`, as in "0;-1"."""
+    """The numbers in a tag such as `level`, `layer` or `lanes`, as in "0;-1"."""
     return [float(each) for each in re.findall(r"(?<!\d)-?\d{1,3}(?:\.\d+)?", text[:100])]
 
 
@@ -67,6 +71,9 @@ def metres(text: str) -> float | None:
 
 
 def stated_width(tags: Tags, *keys: str) -> float | None:
-    """No way is under 0.1 m or over 60 m wide: such a tag has lost its unit."""
+    """The first width in `keys`, `width` or `est_width` that lies between 0.1 and 60 m.
+
+    A value outside that range has probably lost its unit.
+    """
     widths = (metres(tags.get(key, "")) for key in (*keys, "width", "est_width"))
     return next((width for width in widths if width and 0.1 <= width <= 60), None)

@@ -1,4 +1,4 @@
-"""Reads a map's files into parts in metres, and refuses what is past a limit."""
+"""Reads a map's files into features in metres, and refuses a map that exceeds a limit."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from shapely import Geometry, Point, Polygon
 from gpucrowd import limits
 from gpucrowd.importing.draft import Draft, Guess
 from gpucrowd.importing.maps import drawn, osm
-from gpucrowd.importing.maps.parts import Part, doubt, of_kind
+from gpucrowd.importing.maps.features import MapFeature, add_doubt, of_kind
 from gpucrowd.importing.maps.tags import Tags, tags_of
 from gpucrowd.importing.options import Options, Position
 from gpucrowd.limits import check_limit
@@ -28,15 +28,15 @@ if TYPE_CHECKING:
     from pyproj import CRS
 
 OSM_CREDIT = "© OpenStreetMap contributors, under the Open Database License"
-SMALLEST = 3.0  # m across
+SMALLEST_MAP = 3.0  # m across
 MARGIN = 60.0  # m; no way is wide enough to reach what lies further than this from its line
 
 
 @dataclass
-class Sheet:
+class MapFile:
     """One file of a map."""
 
-    parts: list[Part]
+    features: list[MapFeature]
     system: "CRS | None"
     credit: str | None
     vertices: int
@@ -44,40 +44,43 @@ class Sheet:
 
 
 @dataclass(frozen=True)
-class Source:
-    parts: list[Part]
+class LoadedMap:
+    features: list[MapFeature]
     projection: Projection | None
 
     def place(self, position: Position) -> Point:
-        """A position in the map's metres, or else in longitude and latitude."""
+        """The point for a position given in the map's metres, or in longitude and latitude.
+
+        If it could be either, we take the reading that lies nearer to the floor.
+        """
         given = np.array([position], float)
         if self.projection is None or not geojson.on_globe(given):
             return Point(position)
         choices = shapely.points([given[0], self.projection.project(given)[0]])
-        bounds = shapely.box(*_bounds(of_kind(self.parts, "floor")))
+        bounds = shapely.box(*_bounds(of_kind(self.features, "floor")))
         return min(choices, key=lambda each: np.nan_to_num(bounds.distance(each), nan=np.inf))
 
 
-def load(paths: Sequence[Path], options: Options, draft: Draft, where: Where) -> Source:
-    sheets: list[Sheet] = []
+def load(paths: Sequence[Path], options: Options, draft: Draft, where: Where) -> LoadedMap:
+    files: list[MapFile] = []
     for path in paths:
-        sheets.append(_read(path, options, where.key(plain(path.name)) if paths[1:] else where))
-        vertices = sum(sheet.vertices for sheet in sheets)
+        files.append(_read(path, options, where.key(plain(path.name)) if paths[1:] else where))
+        vertices = sum(file.vertices for file in files)
         check_limit(where.text, vertices, limits.MAX_VERTICES, "vertices")
-    draft.credit = " ".join(dict.fromkeys(s.credit for s in sheets if s.credit)) or None
-    _find_floor(sheets, draft, where)
-    projection = _choose_projection(sheets, options, draft, where)
-    for sheet in sheets:
-        sheet.parts = _in_metres(sheet, projection, options)
-    floor = [part for sheet in sheets for part in of_kind(sheet.parts, "floor")]
+    draft.credit = " ".join(dict.fromkeys(s.credit for s in files if s.credit)) or None
+    _find_floor(files, draft, where)
+    projection = _choose_projection(files, options, draft, where)
+    for file in files:
+        file.features = _in_metres(file, projection, options)
+    floor = [feature for file in files for feature in of_kind(file.features, "floor")]
     _check_size(floor, where)
-    if any(sheet.system is None for sheet in sheets) and options.units is None:
+    if any(file.system is None for file in files) and options.units is None:
         _guess_metres(floor, projection, draft)
-    parts = [part for sheet in sheets for part in _near(sheet, _bounds(floor))]
-    return Source(_distinct(parts), projection)
+    features = [feature for file in files for feature in _near(file, _bounds(floor))]
+    return LoadedMap(_distinct(features), projection)
 
 
-def _read(path: Path, options: Options, where: Where) -> Sheet:
+def _read(path: Path, options: Options, where: Where) -> MapFile:
     content = geojson.parse(decode(read_file(path, limits.MAX_PLAN_BYTES, where), where), where)
     points = content.points
     if not len(points):
@@ -87,55 +90,65 @@ def _read(path: Path, options: Options, where: Where) -> Sheet:
         system = geojson.coordinate_system(geojson.DEGREES, where)
     if system is not None and options.units is not None:
         raise where.error(f"it is in {quoted(system.name)}, so --units does not apply to it")
-    parts: list[Part] = []
+    features: list[MapFeature] = []
     from_osm = False
     for geometry, properties in content.features:
         tags = tags_of(properties)
         from_osm |= osm.has_id(tags)
         for shape in flatten(shapely.force_2d(geometry)):
-            parts += _classify(shape, tags, options.width, where)
+            features += _classify(shape, tags, options.width, where)
     credit = content.credit or (OSM_CREDIT if from_osm else None)
-    return Sheet(_without_twins(parts), system, credit and plain(credit, 500), len(points), where)
+    return MapFile(
+        _without_polygon_copies(features), system, credit and plain(credit, 500), len(points), where
+    )
 
 
-def _classify(shape: Geometry, tags: Tags, width: float | None, where: Where) -> list[Part]:
+def _classify(shape: Geometry, tags: Tags, width: float | None, where: Where) -> list[MapFeature]:
     if meaning := drawn.marked(tags, where):
         return drawn.classify(shape, meaning, tags, width)
     meaning = None if osm.has_id(tags) else drawn.guessed(shape, tags)
     if osm.is_osm(tags):
-        parts = osm.classify(shape, tags, width)
+        features = osm.classify(shape, tags, width)
         # Someone who draws may happen to use a key of OpenStreetMap, such as "power" or "route".
-        if meaning is None or any(p.what != osm.OTHER and p.kind != "dead end" for p in parts):
-            return parts
+        if meaning is None or any(p.what != osm.OTHER and p.kind != "dead end" for p in features):
+            return features
     return drawn.classify(shape, meaning, tags, width)
 
 
 def _is_region(points: np.ndarray) -> bool:
-    """A few degrees across, or else a site too small for anybody."""
-    return geojson.on_globe(points) and geojson.span(points) < SMALLEST
+    """Whether the coordinates must be degrees, since as metres they would be too small a site."""
+    return geojson.on_globe(points) and geojson.span(points) < SMALLEST_MAP
 
 
-def _without_twins(parts: list[Part]) -> list[Part]:
-    """Osmium writes a closed way both as a line and as a polygon. Without `area`, it is a line."""
+def _without_polygon_copies(features: list[MapFeature]) -> list[MapFeature]:
+    """Drop the polygon of each closed way that is there as a line too, as Osmium writes it.
+
+    A way that has the tag `area` has become a polygon in both forms, and is not affected.
+    """
     rings = {
-        Polygon(part.shape.coords).normalize()
-        for part in parts
-        if part.is_street and part.is_line and is_outline(part.shape)
+        Polygon(feature.shape.coords).normalize()
+        for feature in features
+        if feature.is_street and feature.is_line and is_outline(feature.shape)
     }
     return [
-        part
-        for part in parts
-        if not (rings and part.is_street and not part.is_line and part.shape.normalize() in rings)
+        feature
+        for feature in features
+        if not (
+            rings
+            and feature.is_street
+            and not feature.is_line
+            and feature.shape.normalize() in rings
+        )
     ]
 
 
-def _find_floor(sheets: list[Sheet], draft: Draft, where: Where) -> None:
-    """Where nothing is plainly floor, open ground or unmarked lines must be what is meant."""
-    counts = Counter(part.kind for sheet in sheets for part in sheet.parts)
+def _find_floor(files: list[MapFile], draft: Draft, where: Where) -> None:
+    """If nothing is plainly floor, take the open ground as floor, or else the unmarked lines."""
+    counts = Counter(feature.kind for file in files for feature in file.features)
     if counts["floor"]:
         return
     if not counts["lawn"] and not counts["unknown"]:
-        left_out = Counter(p.what for s in sheets for p in s.parts if p.is_street)
+        left_out = Counter(p.what for s in files for p in s.features if p.is_street)
         found = [f"{count:,} {reason}" for reason, count in left_out.items()]
         obstacles = sum(counts[kind] for kind in ("building", "water", "verge", "barrier", "post"))
         raise where.error(
@@ -147,18 +160,18 @@ def _find_floor(sheets: list[Sheet], draft: Draft, where: Where) -> None:
     draft.guesses.append(
         Guess(f"its {what} are floor, as it has no other", 'the property "gpucrowd": "floor"')
     )
-    for sheet in sheets:
-        sheet.parts = [replace(p, kind="floor") if p.kind == kind else p for p in sheet.parts]
+    for file in files:
+        file.features = [replace(p, kind="floor") if p.kind == kind else p for p in file.features]
 
 
 def _choose_projection(
-    sheets: list[Sheet], options: Options, draft: Draft, where: Where
+    files: list[MapFile], options: Options, draft: Draft, where: Where
 ) -> Projection | None:
     projection = None
     if options.projection is not None:
         projection = Projection(options.projection, where.key("--projection"))
-    located = [sheet for sheet in sheets if sheet.system is not None and sheet.parts]
-    with_floor = [sheet for sheet in located if of_kind(sheet.parts, "floor")]
+    located = [file for file in files if file.system is not None and file.features]
+    with_floor = [file for file in located if of_kind(file.features, "floor")]
     if located:
         degrees = np.concatenate([_degrees(s, s.system) for s in with_floor or located if s.system])
         longitude, latitude = degrees[0]
@@ -182,32 +195,34 @@ def _choose_projection(
     return projection
 
 
-def _degrees(sheet: Sheet, system: "CRS") -> np.ndarray:
-    shapes = [part.shape for part in of_kind(sheet.parts, "floor") or sheet.parts]
-    return geojson.to_degrees(shapely.get_coordinates(shapes), system, sheet.where)
+def _degrees(file: MapFile, system: "CRS") -> np.ndarray:
+    shapes = [feature.shape for feature in of_kind(file.features, "floor") or file.features]
+    return geojson.to_degrees(shapely.get_coordinates(shapes), system, file.where)
 
 
-def _in_metres(sheet: Sheet, projection: Projection | None, options: Options) -> list[Part]:
+def _in_metres(file: MapFile, projection: Projection | None, options: Options) -> list[MapFeature]:
     def convert(points: np.ndarray) -> np.ndarray:
-        if sheet.system is None or projection is None:
+        if file.system is None or projection is None:
             return points * METRES_PER_UNIT[options.units or "m"]
         # A point on the far side of the globe has no place, and is never near the floor.
-        projected = geojson.transform(points, sheet.system, projection.crs)
+        projected = geojson.transform(points, file.system, projection.crs)
         return np.nan_to_num(projected, nan=1e9, posinf=1e9, neginf=-1e9)
 
-    shapes = shapely.transform([part.shape for part in sheet.parts], convert)
-    return [replace(part, shape=shape) for part, shape in zip(sheet.parts, shapes, strict=True)]
+    shapes = shapely.transform([feature.shape for feature in file.features], convert)
+    return [
+        replace(feature, shape=shape) for feature, shape in zip(file.features, shapes, strict=True)
+    ]
 
 
-def _bounds(parts: Sequence[Part]) -> np.ndarray:
-    return shapely.total_bounds([part.shape for part in parts])
+def _bounds(features: Sequence[MapFeature]) -> np.ndarray:
+    return shapely.total_bounds([feature.shape for feature in features])
 
 
-def _check_size(floor: list[Part], where: Where) -> None:
+def _check_size(floor: list[MapFeature], where: Where) -> None:
     west, south, east, north = _bounds(floor)
     across = max(east - west, north - south)
     check_limit(where.text, across, limits.MAX_EXTENT, "m across")
-    if across < SMALLEST:
+    if across < SMALLEST_MAP:
         raise where.error(
             f"it is {across:.2g} m across, near ({west:g}, {south:g}); if these are degrees, "
             "longitude must come first, and otherwise set --units"
@@ -218,7 +233,7 @@ def _check_size(floor: list[Part], where: Where) -> None:
         check_limit(where.text, sum(areas), limits.MAX_AREA, "m² of ways and areas")
 
 
-def _guess_metres(floor: list[Part], projection: Projection | None, draft: Draft) -> None:
+def _guess_metres(floor: list[MapFeature], projection: Projection | None, draft: Draft) -> None:
     west, south, east, north = _bounds(floor)
     size = f"{east - west:,.0f} by {north - south:,.0f} m"
     draft.guesses.append(Guess(f"it is in metres, which makes it {size}", "--units UNIT"))
@@ -227,36 +242,38 @@ def _guess_metres(floor: list[Part], projection: Projection | None, draft: Draft
             "the file names no coordinate system, and is taken as metres; if it is in Web "
             "Mercator, every length is too long, so export it in degrees"
         )
-        doubt(draft, "units", text, [part.shape for part in floor])
+        add_doubt(draft, "units", text, [feature.shape for feature in floor])
 
 
-def _near(sheet: Sheet, bounds: np.ndarray) -> list[Part]:
-    """The valid parts by the floor. A lake or a railway may run on for many kilometres."""
+def _near(file: MapFile, bounds: np.ndarray) -> list[MapFeature]:
+    """The features near the floor, made valid and clipped: a lake or a railway may run on far."""
     frame = shapely.box(*bounds[:2] - MARGIN, *bounds[2:] + MARGIN)
-    boxes = shapely.envelope(np.array([part.shape for part in sheet.parts], object))
+    boxes = shapely.envelope(np.array([feature.shape for feature in file.features], object))
     is_near = shapely.intersects(boxes, frame)
-    if sheet.parts and not is_near.any():
-        raise sheet.where.error(
+    if file.features and not is_near.any():
+        raise file.where.error(
             f"it lies {shapely.distance(boxes, frame).min() + MARGIN:,.0f} m from the floor of "
             "the map; the files must show one place, and say what their coordinates are in"
         )
-    parts = []
-    for part in (part for part, near in zip(sheet.parts, is_near, strict=True) if near):
-        shapes = [part.shape]
-        if isinstance(part.shape, Polygon) and not part.shape.is_valid:
-            shapes = polygons(shapely.make_valid(part.shape, method="structure"))
-        elif part.is_line and part.shape.length < 0.01:
+    features = []
+    for feature in (feature for feature, near in zip(file.features, is_near, strict=True) if near):
+        shapes = [feature.shape]
+        if isinstance(feature.shape, Polygon) and not feature.shape.is_valid:
+            shapes = polygons(shapely.make_valid(feature.shape, method="structure"))
+        elif feature.is_line and feature.shape.length < 0.01:
             continue
         for shape in shapes:
             pieces = [shape] if frame.covers(shape) else flatten(shape & frame)
-            parts += [replace(part, shape=each) for each in pieces if type(each) is type(shape)]
-    return parts
+            features += [
+                replace(feature, shape=each) for each in pieces if type(each) is type(shape)
+            ]
+    return features
 
 
-def _distinct(parts: list[Part]) -> list[Part]:
-    """Each once, and in an order that does not depend on that of the files or the features."""
+def _distinct(features: list[MapFeature]) -> list[MapFeature]:
+    """Each feature once, in an order that does not depend on their order in the files."""
     keyed = {
-        (p.kind, p.shape.normalize().wkb, p.what, p.name, p.width, p.height, p.is_shut): p
-        for p in parts
+        (p.kind, p.shape.normalize().wkb, p.what, p.name, p.width, p.layer, p.is_shut): p
+        for p in features
     }
     return [keyed[key] for key in sorted(keyed)]

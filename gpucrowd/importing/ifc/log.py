@@ -1,4 +1,7 @@
-"""What the steps of the import have to say, kept by height until the levels have their names."""
+"""Collects the guesses, doubts, notices and traces of an IFC import.
+
+Doubts and traces are kept by height, since the levels get their names only at the end.
+"""
 
 from dataclasses import dataclass, field
 
@@ -10,12 +13,12 @@ from gpucrowd.scene.messages import DoubtKind, listed, quoted
 
 
 @dataclass
-class Report:
+class ImportLog:
     guesses: list[Guess] = field(default_factory=list)
     doubts: list[tuple[float, DoubtKind, str, Point]] = field(default_factory=list)
     traces: list[tuple[float, TraceKind, Geometry]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    named: set[str] = field(default_factory=set)  # all that are in a notice
+    named: set[str] = field(default_factory=set)  # the names that a message has already given
     _left_out: dict[str, list[str]] = field(default_factory=dict)
 
     def doubt(self, height: float, kind: DoubtKind, text: str, shape: Geometry) -> None:
@@ -26,7 +29,7 @@ class Report:
             self.traces.append((height, kind, shape))
 
     def leave_out(self, height: float, what: str, name: str, shape: Geometry) -> None:
-        """Things that are left out for the same reason share a notice."""
+        """Record a thing that is left out. All with the same `what` share one notice."""
         self.trace(height, "left out", shape)
         self.named.add(name)
         point = inner_point(shape)

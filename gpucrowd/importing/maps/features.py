@@ -1,4 +1,7 @@
-"""What a map's features are to a person on foot."""
+"""The features of a map, classified by what they are to a person on foot.
+
+As in OpenStreetMap, a way is a road or a path, and a node is one of its points.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -31,20 +34,22 @@ Kind = Literal[
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class MapFeature:
+    """One point, line or polygon of the map. A GeoJSON feature may give several."""
+
     kind: Kind
-    shape: Geometry  # one point, line or polygon
-    what: str  # "footway" or "fence"; for a part that is left out, the reason
+    shape: Geometry
+    what: str  # such as "footway" or "fence"; if it is left out, the reason
     name: str = ""
     width: float = 0.0  # of a line or a point; 0 for a gate or an exit that states none
     width_from: Literal["tag", "bad tag", "lanes", "default"] = "tag"
-    height: float = 0.0  # its layer; only the order counts
+    layer: float = 0.0  # OpenStreetMap's `layer`: 0 on the ground; only the order counts
     structure: Literal["bridge", "tunnel", "passage"] | None = None
     is_street: bool = False  # a way of OpenStreetMap, even one that is left out
-    may_leave: bool = False  # by a way's loose end, or by a drawn gate on the site's outline
+    may_leave: bool = False  # its loose end, or a drawn gate on the site's outline, may be an exit
     is_shut: bool = False
-    is_drawn: bool = False  # by the user, so its narrow places are meant
-    is_unsure: bool = False  # drawn, and floor only for want of a plainer meaning
+    is_drawn: bool = False  # the user drew it, so its narrow places are meant
+    is_unsure: bool = False  # drawn, and taken as floor only because nothing says what it is
 
     @property
     def is_line(self) -> bool:
@@ -55,6 +60,7 @@ class Part:
         return self.kind == "floor" and self.what == "steps"
 
     def surface(self) -> Geometry:
+        """The area that it covers, at its width."""
         if isinstance(self.shape, Point):
             return self.shape.buffer(self.width / 2, cap_style="square")
         if self.is_line:
@@ -62,12 +68,12 @@ class Part:
         return self.shape
 
 
-def of_kind(parts: Iterable[Part], *kinds: Kind) -> list[Part]:
-    return [part for part in parts if part.kind in kinds]
+def of_kind(features: Iterable[MapFeature], *kinds: Kind) -> list[MapFeature]:
+    return [feature for feature in features if feature.kind in kinds]
 
 
-def tree_of(parts: Iterable[Part]) -> shapely.STRtree:
-    return shapely.STRtree([part.shape for part in parts])
+def tree_of(features: Iterable[MapFeature]) -> shapely.STRtree:
+    return shapely.STRtree([feature.shape for feature in features])
 
 
 def union(shapes: Iterable[Geometry]) -> Geometry:
@@ -82,7 +88,8 @@ def heading(line: LineString, at: Point) -> np.ndarray:
     return (after - before) / (np.hypot(*(after - before)) or 1)
 
 
-def stroke(middle: Point, along: np.ndarray, length: float) -> LineString:
+def segment(middle: Point, along: np.ndarray, length: float) -> LineString:
+    """A line of this length along a unit vector, centred on a point."""
     return LineString(np.array(middle.coords[0]) + np.outer([-0.5, 0.5], along * length))
 
 
@@ -90,8 +97,15 @@ def normal(along: np.ndarray) -> np.ndarray:
     return np.array([-along[1], along[0]])
 
 
-def doubt(draft: Draft, kind: DoubtKind, text: str, shapes: Sequence[Geometry]) -> None:
-    """One doubt for all the shapes, if there are any, at the largest of them."""
+def sides_of(rings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The straight sides of rings, with the shape (n, 2, 2), and the index of each one's ring."""
+    points, ring = shapely.get_coordinates(rings, return_index=True)
+    is_side = ring[:-1] == ring[1:]
+    return np.stack([points[:-1], points[1:]], axis=1)[is_side], ring[:-1][is_side]
+
+
+def add_doubt(draft: Draft, kind: DoubtKind, text: str, shapes: Sequence[Geometry]) -> None:
+    """Add one doubt for all the shapes, at the longest of them. With no shapes, add none."""
     if shapes:
         largest = max(shapes, key=lambda shape: shape.length)
         draft.doubts.append(Doubt(kind, text, LEVEL, largest.point_on_surface()))

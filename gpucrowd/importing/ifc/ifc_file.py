@@ -15,11 +15,12 @@ from gpucrowd.scene.messages import Where, plain
 
 MAX_BYTES = 300_000_000  # of the model's text, packed or not; parsing takes ten times as much
 
-# IfcOpenShell logs these and reads on, without whatever they concern.
+# IfcOpenShell only logs these faults, and reads on without the instances that they concern.
 _DAMAGE = re.compile(
     r"(Instance reference #\d+ used by instance #\d+|Entity with name .* not found in schema"
     r"|Expected \d+ attribute values, found|Overwriting instance with name|[Tt]oken .* at offset).*"
 )
+# The classes whose instances can refer to each other in a circle.
 _NESTING = (
     "IfcLocalPlacement",
     "IfcBooleanResult",
@@ -34,7 +35,7 @@ _NESTING = (
 
 
 def open_model(path: Path, where: Where) -> Any:
-    """The `ifcopenshell.file`."""
+    """Return the model as an `ifcopenshell.file`. It may be plain or zipped."""
     try:
         import ifcopenshell
     except ImportError as error:
@@ -72,7 +73,7 @@ def damaged(cause: str, where: Where) -> GpucrowdError:
 
 
 def _check_cycles(model: Any, where: Where) -> None:
-    """IfcOpenShell would follow one until the process crashes."""
+    """Refuse circular references, which IfcOpenShell would follow until the process crashes."""
     graph = {
         each.id(): [
             member.id()
