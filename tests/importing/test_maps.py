@@ -386,7 +386,7 @@ def test_files_of_two_places_are_refused(write):
 def test_a_map_is_refused_with_its_cause_before_any_floor_is_made(
     read, monkeypatch, features, place, cause
 ):
-    monkeypatch.delattr(reader, "pave")
+    monkeypatch.delattr(reader, "cut_out_obstacles")
     assert cause in refusal(read, features, place)
 
 
