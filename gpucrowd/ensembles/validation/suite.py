@@ -38,7 +38,7 @@ from gpucrowd.ensembles.validation.recordings import (
 from gpucrowd.ensembles.validation.verification import CaseReport, Trial, Verification
 from gpucrowd.errors import InputError
 from gpucrowd.model import PRESETS, Model
-from gpucrowd.results.recording.files import PathLike, check_output, make_folder
+from gpucrowd.results.recording.files import PathLike, check_output, make_folder, replacing
 
 SEEDS, QUICK_SEEDS, MAX_SEEDS = 5, 2, 1000
 CASES_AT_ONCE = 32  # on a GPU, as the seeds of one case are far too few to fill it
@@ -109,10 +109,21 @@ def verify(
         left_out=tuple(name for name in CASES if name not in names),
     )
     if output is not None or plots is not None:
-        from gpucrowd.ensembles.validation import page  # it imports matplotlib
-
-        page.write(verification, output, plots)
+        _write(verification, output, plots)
     return verification
+
+
+def _write(verification: Verification, output: PathLike | None, plots: PathLike | None) -> None:
+    """Writes the page to `output`, and each case's plot as NAME.png into the folder `plots`."""
+    from gpucrowd.ensembles.validation import charts, page  # matplotlib is slow to import
+
+    for case in verification.cases:
+        if plots is not None and case.plots:
+            with replacing(Path(plots, f"{case.name}.png")) as draft:
+                draft.write_bytes(charts.png(case))
+    if output is not None:
+        with replacing(output) as draft:
+            draft.write_bytes(page.verification_page(verification))
 
 
 @contextlib.contextmanager

@@ -4,7 +4,7 @@ import collections
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from gpucrowd.ensembles.validation.findings import Findings, Row
+from gpucrowd.ensembles.validation.findings import Findings, Plot, Row
 from gpucrowd.version import __version__
 
 FORMAT = 1  # of `summary`
@@ -45,6 +45,11 @@ class CaseReport(NamedTuple):
         rows = [{row.what: row for row in trial.findings.rows} for trial in self.trials]
         first = {what: row for each in reversed(rows) for what, row in each.items()}
         return [(row, [each.get(what) for each in rows]) for what, row in first.items()]
+
+    @property
+    def plots(self) -> dict[str, Plot]:
+        """The case's plot for each preset that has one."""
+        return {trial.preset: trial.findings.plot for trial in self.trials if trial.findings.plot}
 
     @property
     def notes(self) -> list[str]:

@@ -46,7 +46,7 @@ _SMALLER_TEXT = b"@media (min-width: 480px) { text { font-size: 5.8px !important
 class Key(NamedTuple):
     label: str
     colour: str = ""  # none: the label is a heading
-    shape: str = "area"  # or a line's style, "dot", "ring", "cross" or "stripes"
+    shape: str = "area"  # or a line's style, "dot", "ring" or "cross"
 
 
 @dataclass
@@ -59,14 +59,30 @@ class Picture:
 
 
 @contextlib.contextmanager
-def picture(caption: str, height: float = 180, wide: bool = False) -> Iterator[Picture]:
-    """Draw on its `axes`. It has a `url` once the block ends. `height` is in points."""
+def styled_figure(width: float, height: float) -> Iterator[Figure]:
+    """Yields an empty figure of this size in points. Draw and save it within the block."""
     with matplotlib.style.context(_STYLE, after_reset=True), fonts.quietly():
-        figure = Figure((WIDTH / 72, height / 72), layout="constrained")
+        yield Figure((width / 72, height / 72), layout="constrained")
+
+
+def png_of(figure: Figure) -> bytes:
+    """Returns a `styled_figure` as a PNG, for a picture that is a file of its own."""
+    file = io.BytesIO()
+    figure.savefig(file, format="png", dpi=130)
+    return file.getvalue()
+
+
+@contextlib.contextmanager
+def picture(caption: str, height: float = 180, wide: bool = False) -> Iterator[Picture]:
+    """Yields a picture for a page, of this height in points. Draw on its `axes` in the block.
+
+    The picture gets its `url` when the block ends.
+    """
+    with styled_figure(WIDTH, height) as figure:
         made = Picture(caption, figure.add_subplot(), wide)
         yield made
-        file, unsigned = io.BytesIO(), dict.fromkeys(["Creator", "Date", "Type"])
-        figure.savefig(file, format="svg", dpi=320 if wide else 250, metadata=unsigned)
+        file, no_metadata = io.BytesIO(), dict.fromkeys(["Creator", "Date", "Type"])
+        figure.savefig(file, format="svg", dpi=320 if wide else 250, metadata=no_metadata)
     svg = file.getvalue().replace(b"</style>", _SMALLER_TEXT, 1) if wide else file.getvalue()
     made.url = f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
 

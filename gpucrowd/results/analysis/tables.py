@@ -18,7 +18,8 @@ _LONG_WORD, _PROSE = (
 class Cell(NamedTuple):
     text: str
     note: str = ""  # small, on a line of its own
-    style: str = ""
+    style: str = ""  # a class of style.css
+    link: str = ""  # the id of a heading on the same page
 
     def classes(self, is_words: bool) -> str:
         """For the page's style sheet."""

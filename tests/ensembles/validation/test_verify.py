@@ -14,9 +14,10 @@ from gpucrowd.ensembles.runner.station import station_for
 from gpucrowd.ensembles.validation import suite
 from gpucrowd.ensembles.validation.cases import CASES, DESIGN_FLOWS, REAL_FLOWS, SLOW
 from gpucrowd.ensembles.validation.recordings import GATE_FILE
-from tests.browser import chromium, visit
+from tests.browser import chromium
 from tests.emulator import emulated_device
-from tests.results.analysis.reading import PHONE, SMALLEST, on_a_phone
+from tests.results.analysis.pages import Page
+from tests.results.analysis.reading import on_a_phone
 
 
 def rows(case, **settings):
@@ -129,10 +130,22 @@ def test_the_page_stands_alone(command, tmp_path):
 def test_the_page_can_be_read_on_a_phone(command, tmp_path):
     command("--only rimea6 --only rimea1 --seeds 1 -o page.html")
     with chromium(webgl=False) as browser:
-        assert on_a_phone(browser, tmp_path / "page.html")[0] == []
-        with visit(browser, (tmp_path / "page.html").as_uri(), PHONE) as seen:
-            scale = seen.page.locator("img").first.evaluate("it => it.width / it.naturalWidth")
-    assert scale * 10 * 150 / 72 >= SMALLEST  # its text has 10 points, at 150 dots to the inch
+        faults, labels = on_a_phone(browser, tmp_path / "page.html")
+    assert faults == [] and labels > 10
+
+
+def test_the_page_gives_each_presets_figure_and_plot(tmp_path):
+    verification = gpucrowd.verify(tmp_path / "page.html", only="gate", seeds=1, backend="cpu")
+    page, (case,) = Page(tmp_path / "page.html"), verification.cases
+    assert page.row(case.title) == ["pass", "outside"]
+    shown = page.table("Figure")["flow"]
+    for trial in case.trials:
+        flow = trial.findings.rows[1]
+        assert shown[trial.preset] == flow.shown
+        assert shown[f"Result, {trial.preset}"] == flow.result.replace(";", "")
+    (first, measured), (second, design) = page.pictures
+    assert "measured" in first and "design" in second
+    assert measured == design and "1.16 people/s" in measured, "the same scales, and the key"
 
 
 def test_workers_change_nothing():
