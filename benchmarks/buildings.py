@@ -9,19 +9,20 @@ where a way exists, someone crosses a wall, or a second door or stair costs over
 import argparse
 import itertools
 import json
-import multiprocessing
+import os
 import sys
 from collections import Counter
-from concurrent.futures import Executor, ProcessPoolExecutor
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-import numba
 import numpy as np
 
+from gpucrowd.ensembles.runner import parallel_map
 from tests.engine import buildings, oracle
 
 Row = dict[str, Any]
+Map = Callable[..., Iterator[Any]]  # from `parallel_map`
 RAN = ("emptied", "tight", "stalled", "crossed a wall")
 
 
@@ -29,18 +30,18 @@ def outcome(kind: str, seed: int) -> str:
     return oracle.judge(getattr(buildings, kind)(seed)).outcome
 
 
-def stalls(pool: Executor, kind: str, count: int) -> Row:
+def stalls(on_workers: Map, kind: str, count: int) -> Row:
     """Seeds are added until this many buildings have run: a few are sealed, or cannot be built."""
     found: list[str] = []
     while missing := count - sum(each in RAN for each in found):
         seeds = range(len(found), len(found) + missing)
-        found += pool.map(outcome, itertools.repeat(kind), seeds, chunksize=10)
+        found += on_workers(outcome, itertools.repeat(kind), seeds)
     faulty = [seed for seed, each in enumerate(found) if each in oracle.FAULTS]
     return {"outcomes": dict(Counter(found)), "faulty_seeds": faulty}
 
 
-def second_ways(pool: Executor, count: int) -> Row:
-    ratios = np.array([*pool.map(oracle.cost_of_a_second_way, range(count), chunksize=5)])
+def second_ways(on_workers: Map, count: int) -> Row:
+    ratios = np.array([*on_workers(oracle.cost_of_a_second_way, range(count))])
     low, median, high = np.percentile(ratios, [0, 50, 100]).round(3).tolist()
     faulty = np.flatnonzero(~(ratios <= 1.05)).tolist()
     return {"buildings": count, "low": low, "median": median, "high": high, "faulty_seeds": faulty}
@@ -54,12 +55,11 @@ def main() -> None:
     parser.add_argument("--second-ways", type=int, default=60)
     options = parser.parse_args()
 
-    spawn = multiprocessing.get_context("spawn")
-    with ProcessPoolExecutor(None, spawn, numba.set_num_threads, (1,)) as pool:
+    with parallel_map(os.cpu_count() or 1) as on_workers:
         results = {
-            "cluttered": stalls(pool, "cluttered", options.cluttered),
-            "awkward": stalls(pool, "awkward", options.awkward),
-            "second_ways": second_ways(pool, options.second_ways),
+            "cluttered": stalls(on_workers, "cluttered", options.cluttered),
+            "awkward": stalls(on_workers, "awkward", options.awkward),
+            "second_ways": second_ways(on_workers, options.second_ways),
         }
     print(text := json.dumps(results, indent=2))
     if options.output:

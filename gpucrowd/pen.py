@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
+from numpy.typing import ArrayLike
 from shapely import Geometry
 
 from gpucrowd.scene.boundary import segments
@@ -30,6 +31,13 @@ def frame(axes: Axes) -> None:
     axes.spines[:].set_visible(False)
 
 
+def outline(areas: Sequence[Geometry], origin: ArrayLike) -> Path:
+    """Returns the boundary of these local areas and their holes, at the user's coordinates."""
+    rings = shapely.get_rings(shapely.get_parts(shapely.orient_polygons(areas)))
+    paths = [Path(shapely.get_coordinates(ring) + origin, closed=True) for ring in rings]
+    return Path.make_compound_path(*paths)
+
+
 class Pen:
     """Draws local geometries at the user's coordinates."""
 
@@ -46,9 +54,7 @@ class Pen:
     def fill(self, area: Geometry, colour: str, alpha: float = 1) -> None:
         if area.is_empty:
             return
-        rings = shapely.get_rings(shapely.get_parts(shapely.orient_polygons(area)))
-        paths = [Path(shapely.get_coordinates(ring) + self.origin, closed=True) for ring in rings]
-        path = Path.make_compound_path(*paths)
+        path = outline([area], self.origin)
         # add_patch would find the limits one vertex at a time.
         self.axes.add_artist(PathPatch(path, fc=colour, lw=0, alpha=alpha, zorder=self._areas))
         self.axes.update_datalim(np.reshape(area.bounds, (2, 2)) + self.origin)

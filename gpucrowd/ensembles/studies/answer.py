@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
-from gpucrowd.results.analysis.answer import place, title_of
-from gpucrowd.results.analysis.units import amount, clock
+from gpucrowd.results.analysis.answer import deciding_limits, place
+from gpucrowd.results.analysis.units import clock
 from gpucrowd.results.analysis.wording import joined, named
 from gpucrowd.scene.messages import counted
 
@@ -15,6 +15,12 @@ _MOST_BOTTLENECKS = 3
 
 def runs_of(variant: Summary) -> int:
     return variant["finished"] + variant["unfinished"]
+
+
+def has_several_levels(variant: Summary) -> bool:
+    """Whether its openings lie on more than one level, so that a place's name needs its level."""
+    places = [*(variant["openings"] or ()), *(variant["bottlenecks"] or ())]
+    return len({each["level"] for each in places}) > 1
 
 
 def times(variant: Summary) -> str:
@@ -45,12 +51,7 @@ def difference(variant: Summary) -> str:
 
 def verdict(variant: Summary) -> str:
     """Why it is what it is."""
-    limits = [
-        f"the {title_of(variant, key).lower()} ({amount(each['limit'], key)})"
-        for key, each in variant["limits"].items()
-        if each["verdict"] == variant["verdict"]
-    ]
-    which = f"the limit{'s' * (len(limits) > 1)} on {joined(limits)}"
+    which = deciding_limits(variant)
     return {
         None: "The scene sets no limits to judge it by.",
         "pass": f"The 95th centile keeps {which}.",
@@ -65,7 +66,7 @@ def bottleneck(variant: Summary) -> str:
         return "The bottleneck is not known, as these runs predate that measure."
     if not necks:
         return f"No {'finished ' * bool(variant['unfinished'])}run has a bottleneck."
-    several = len({each["level"] for each in (*variant["openings"], *necks)}) > 1
+    several = has_several_levels(variant)
     first, *others = necks[:_MOST_BOTTLENECKS]
     places = [f"{place(first, several)} in {first['runs']:,} of {runs}"]
     places += [f"{place(each, several)} in {each['runs']:,}" for each in others]

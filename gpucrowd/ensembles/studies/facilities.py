@@ -8,7 +8,6 @@ import numpy as np
 from gpucrowd.ensembles.studies import statistics
 from gpucrowd.ensembles.studies.record import Facts
 from gpucrowd.results.analysis.caveats import overfull, people, riders
-from gpucrowd.results.analysis.figures import centiles, figure
 from gpucrowd.results.analysis.verdict import ended_before_alarm
 from gpucrowd.scene.messages import counted
 
@@ -85,5 +84,4 @@ def _spread(values: list[float | None]) -> dict[str, float | None]:
     known = np.array([value for value in values if value is not None], np.float64)
     if not len(known):
         return dict.fromkeys((*statistics.Estimate._fields, "centile_95"))
-    mean = {key: figure(value) for key, value in statistics.mean(known)._asdict().items()}
-    return mean | {"centile_95": figure(centiles(known, statistics.CENTILE))}
+    return statistics.mean_and_centile(known)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from gpucrowd.ensembles.studies import facilities
-from gpucrowd.ensembles.studies.answer import Summary, runs_of
+from gpucrowd.ensembles.studies.answer import Summary, has_several_levels, runs_of
 from gpucrowd.results.analysis.answer import place, title_of
 from gpucrowd.results.analysis.flow_tables import BUSIEST, busyness
 from gpucrowd.results.analysis.tables import (
@@ -92,7 +92,7 @@ def bottlenecks(variants: Variants) -> Table:
     rows: list[Row] = []
     for each in variants:
         necks = each["bottlenecks"] or []
-        several = len({opening["level"] for opening in (*(each["openings"] or ()), *necks)}) > 1
+        several = has_several_levels(each)
         found = [(place(neck, several), neck["width"], neck["runs"]) for neck in necks]
         if necks and (calm := runs_of(each) - sum(neck["runs"] for neck in necks)):
             found.append(("none", None, calm))

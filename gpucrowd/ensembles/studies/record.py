@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from gpucrowd.engine.outcome import DensityMap
 from gpucrowd.ensembles.runner.clock import Span
 from gpucrowd.results.analysis.assumptions import drawn_crowds
-from gpucrowd.results.analysis.congestion import significantly_congested
+from gpucrowd.results.analysis.congestion import congestion_of
 from gpucrowd.results.analysis.figures import centiles, evacuation_times, figure
 from gpucrowd.results.analysis.metrics import measure
 from gpucrowd.results.recording.result import Result
@@ -41,15 +41,15 @@ class Record:
 
 
 def record_of(result: Result, notices: tuple[str, ...] = ()) -> Record:
-    setup = result.setup
-    facts = measure(result) | {
+    setup, congestion = result.setup, congestion_of(result)
+    facts = measure(result, congestion) | {
         "curve": [figure(time) for time in centiles(evacuation_times(result), PERCENTS)],
         "crowds": drawn_crowds(setup),
         "notices": [*setup.notices, *notices],
         "versions": setup.versions,
     }
     del facts["scene"]
-    return Record(facts, *pooled(result.outcome.density, significantly_congested(result)))
+    return Record(facts, *pooled(result.outcome.density, congestion.is_significant))
 
 
 def pooled(cells: DensityMap, congested: NDArray[np.bool_]) -> tuple[DensityMap, NDArray[np.bool_]]:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from gpucrowd.results.analysis.figures import centiles
+from gpucrowd.results.analysis.figures import centiles, figure
 
 CENTILE = 95
 TAIL = 0.025  # of the confidence, on either side
@@ -25,6 +25,10 @@ class Estimate(NamedTuple):
     low: float
     high: float
 
+    def summary(self) -> dict[str, float | None]:
+        """Returns the three as JSON has them, with None for infinity."""
+        return {key: figure(value) for key, value in self._asdict().items()}
+
 
 def mean(values: NDArray[np.float64]) -> Estimate:
     """With Student's interval."""
@@ -33,6 +37,11 @@ def mean(values: NDArray[np.float64]) -> Estimate:
     n, centre = len(values), float(values.mean())
     half = special.stdtrit(n - 1, 1 - TAIL) * values.std(ddof=1) / n**0.5 if n > 1 else math.inf
     return Estimate(centre, centre - half, centre + half)
+
+
+def mean_and_centile(values: NDArray[np.float64]) -> dict[str, float | None]:
+    """Returns the mean with its interval, and the 95th centile, as a study's summary has them."""
+    return mean(values).summary() | {"centile_95": figure(centiles(values, CENTILE))}
 
 
 def centile(least: NDArray[np.float64], most: NDArray[np.float64]) -> Estimate:

@@ -83,7 +83,7 @@ def _variant(variant: Variant, runs: list[Facts]) -> dict[str, Any]:
         if limit is not None:
             centile = statistics.centile(*bounds_of(runs, key))
             verdict = unless_untried(judge(centile.low, centile.high, limit), key, runs)
-            limits[key] = {"limit": limit, **_plain(centile), "verdict": verdict}
+            limits[key] = {"limit": limit, **centile.summary(), "verdict": verdict}
     by_time = np.argsort(times, kind="stable")
     return {
         "title": variant.title,
@@ -93,14 +93,14 @@ def _variant(variant: Variant, runs: list[Facts]) -> dict[str, Any]:
         "finished": len(runs) - len(unfinished),
         "unfinished": len(unfinished),
         "unfinished_seeds": unfinished,
-        "mean": _plain(statistics.mean(times)),
+        "mean": statistics.mean(times).summary(),
         "mean_at_least": figure(np.where(np.isfinite(times), times, stopped).mean()),
-        "centile_95": _plain(statistics.centile(*bounds_of(runs, "evacuation_time"))),
+        "centile_95": statistics.centile(*bounds_of(runs, "evacuation_time")).summary(),
         "centile_seed": runs[by_time[rank(len(runs), statistics.CENTILE) - 1]]["seed"],
         "fastest": figure(times.min()),
         "median": figure(np.median(times)),
         "slowest": figure(times.max()),
-        "means": {key: _plain(statistics.mean(column(runs, key))) for key in FIGURES},
+        "means": {key: statistics.mean(column(runs, key)).summary() for key in FIGURES},
         "exit_flows": _passages(runs, "exit_flows"),
         "line_flows": _passages(runs, "line_flows"),
         "door_flows": _passages(runs, "door_flows") if usage.is_measured(runs) else None,
@@ -134,7 +134,7 @@ def _paired(runs: list[Facts], others: list[Facts]) -> dict[str, Any]:
     with np.errstate(invalid="ignore"):
         difference = statistics.mean(most - other_most)
     slower, faster = int((least > other_most).sum()), int((most < other_least).sum())
-    return {**_plain(difference), "slower": slower, "faster": faster}
+    return {**difference.summary(), "slower": slower, "faster": faster}
 
 
 def _warnings(summaries: list[dict[str, Any]], runs: Sequence[list[Facts]]) -> list[str]:
@@ -177,7 +177,3 @@ def congestion_warnings(summaries: list[dict[str, Any]], runs: Sequence[list[Fac
     ]
     words = significant(run for own in runs for run in own)
     return [f"Somewhere the density was {words}: {'; '.join(congested)}."] if congested else []
-
-
-def _plain(estimate: statistics.Estimate) -> dict[str, float | None]:
-    return {key: figure(value) for key, value in estimate._asdict().items()}

@@ -13,7 +13,7 @@ import numpy as np
 from gpucrowd.ensembles.studies import statistics
 from gpucrowd.ensembles.studies.record import Facts
 from gpucrowd.results.analysis.clearance import FROM_ALARM, FROM_START
-from gpucrowd.results.analysis.figures import centiles, figure
+from gpucrowd.results.analysis.figures import figure
 
 _PLACE = ("kind", "name", "level", "x", "y", "width")
 _AVERAGED = ("count", "flow", "peak_flow", "use", "longest_queue", "queue_time", "waiting")
@@ -70,10 +70,7 @@ def _levels(runs: Sequence[Facts]) -> dict[str, Any]:
 
 def _times(times: list[float | None]) -> Any:
     known = np.array([np.inf if time is None else time for time in times])
-    return {key: figure(value) for key, value in statistics.mean(known)._asdict().items()} | {
-        "centile_95": figure(centiles(known, statistics.CENTILE)),
-        "never": times.count(None),
-    }
+    return statistics.mean_and_centile(known) | {"never": times.count(None)}
 
 
 def _means(rows: Sequence[Facts], keys: Sequence[str]) -> dict[str, float | None]:

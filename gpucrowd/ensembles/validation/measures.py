@@ -42,7 +42,7 @@ def track_of(states: Iterable[State], people: int) -> Track:
     return Track(np.array(times), *np.stack(frames, axis=1))
 
 
-def flow(crossings: ArrayLike) -> float:
+def complete_flow(crossings: ArrayLike) -> float:
     """The flow of a run's report. NaN unless everybody crossed."""
     times = np.asarray(crossings, float)
     return math.nan if np.isnan(times).any() else figures.flow(times) or math.nan

@@ -42,8 +42,8 @@ def _figures(case: CaseReport) -> Table:
             "Expected": Cell(first.expected) if first.expected else None,
         }
         for number, (trial, own) in enumerate(zip(case.trials, by_preset, strict=True)):
-            row[trial.preset] = own and _value(own, first.expected)
-            row[Heading(f"Result, {trial.preset}", number)] = own and _result(own)
+            row[trial.preset] = _value(own, first.expected) if own else None
+            row[Heading(f"Result, {trial.preset}", number)] = _result(own) if own else None
         rows.append(row)
     return table(rows)
 

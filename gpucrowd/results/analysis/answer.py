@@ -79,15 +79,20 @@ def verdict(figures: Figures) -> str:
         return "The scene sets no limits to judge it by."
     if figures["verdict"] == "pass":
         return "This run keeps every limit that the scene sets."
+    which = deciding_limits(figures)
+    if figures["verdict"] == "fail":
+        return f"This run breaks {which}."
+    return f"This run ended before it could be held to {which}."
+
+
+def deciding_limits(figures: Figures) -> str:
+    """Names the limits whose verdict is that of the whole run or variant, with their values."""
     limits = [
         f"the {title_of(figures, key).lower()} ({amount(each['limit'], key)})"
         for key, each in figures["limits"].items()
         if each["verdict"] == figures["verdict"]
     ]
-    which = f"the limit{'s' * (len(limits) > 1)} on {joined(limits)}"
-    if figures["verdict"] == "fail":
-        return f"This run breaks {which}."
-    return f"This run ended before it could be held to {which}."
+    return f"the limit{'s' * (len(limits) > 1)} on {joined(limits)}"
 
 
 def title_of(figures: Figures, limit: str) -> str:

@@ -48,15 +48,19 @@ def hand_capacity(width: float, stepped: bool) -> float:
     return (STAIR_FLOW if stepped else DOOR_FLOW) * max(width - 2 * BOUNDARY_LAYER, 0.3)
 
 
+def width_of(gate: Exit | Door) -> float:
+    return gate.width if isinstance(gate, Exit) else gate.line.length
+
+
 def _gate(gate: Exit | Door) -> Opening:
     if isinstance(gate, Exit):
-        kind, width = "exit", gate.width
+        kind = "exit"
         shape = next(each for each in (gate.openings, gate.lines, gate.area) if not each.is_empty)
     else:
-        kind, width, shape = "door", gate.line.length, gate.line
+        kind, shape = "door", gate.line
     x, y = shapely.shortest_line(shape, shape.centroid).coords[0]
     served = math.inf if gate.service is None else 1 / mean_of(gate.service, SERVICE)
-    limit = min(gate.max_flow, served)
+    width, limit = width_of(gate), min(gate.max_flow, served)
     capacity = min(hand_capacity(width, False), limit)
     shut = gate.closes_at if gate.closes_at < gate.opens_at else 0, gate.opens_at
     return Opening(kind, gate.name, gate.floor, x, y, width, capacity, limit, shut)

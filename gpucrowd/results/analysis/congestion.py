@@ -1,7 +1,7 @@
 """Peak densities, significant congestion and Fruin's levels of service."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,19 +28,18 @@ def significant(runs: Iterable[Mapping[str, Any]]) -> str:
     return words
 
 
-def significantly_congested(result: Result) -> NDArray[np.bool_]:
-    """For each cell of the density map."""
-    cells, limit = result.outcome.density, SIGNIFICANT_SHARE * judged_duration(result)
-    longest = np.array([_congested_time(cells, own) for own in _cells_by_floor(result)])
-    return (cells.congested_time > limit) & (longest > limit)[cells.floor]
+class Congestion(NamedTuple):
+    by_floor: list[dict[str, Any]]  # each floor's keys under `levels` in docs/metrics.md
+    is_significant: NDArray[np.bool_]  # for each cell of the density map
 
 
-def congestion_by_floor(result: Result) -> list[dict[str, Any]]:
+def congestion_of(result: Result) -> Congestion:
     cells, plan, usage = result.outcome.density, result.setup.plan, result.outcome.usage
     limit = SIGNIFICANT_SHARE * judged_duration(result)
-    areas, found = _congested_areas(cells, limit), []
+    areas, found, floor_is_congested = _congested_areas(cells, limit), [], []
     for floor, own in enumerate(_cells_by_floor(result)):
         peak, time = cells.peak[own].max(initial=0), _congested_time(cells, own)
+        floor_is_congested.append(time > limit)
         at = own[cells.peak[own].argmax()] if peak else None
         found.append(
             {
@@ -52,7 +51,8 @@ def congestion_by_floor(result: Result) -> list[dict[str, Any]]:
                 "level_of_service": usage and _shares(usage.service[floor].sum(axis=0)),
             }
         )
-    return found
+    is_significant = (cells.congested_time > limit) & np.array(floor_is_congested)[cells.floor]
+    return Congestion(found, is_significant)
 
 
 def levels_of_service(result: Result) -> dict[str, Any] | None:

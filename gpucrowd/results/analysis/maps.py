@@ -9,13 +9,12 @@ import numpy as np
 import shapely
 from matplotlib import colormaps
 from matplotlib.colors import BoundaryNorm, ListedColormap, to_hex
-from matplotlib.path import Path
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from gpucrowd.drawing import schedule, sheets, with_flights
 from gpucrowd.engine.outcome import DensityMap
-from gpucrowd.pen import ABOVE_DATA
+from gpucrowd.pen import ABOVE_DATA, outline
 from gpucrowd.results.analysis.pictures import WIDTH, Key, Picture
 from gpucrowd.results.analysis.sheet import Mark, Sheet, largest_first, sheet_picture
 from gpucrowd.results.analysis.wording import abridged
@@ -158,7 +157,8 @@ def cell_map(
             # The many lines of a plan with seat rows would turn the colours grey.
             zorder=1 if axes.get_rasterization_zorder() is None else ABOVE_DATA + 0.1,
         )
-        image.set_clip_path(_outline(plan, floors), axes.transData)
+        areas = [plan.floors[floor].area for floor in floors]
+        image.set_clip_path(outline(areas, plan.origin), axes.transData)
         made.key += scale.key
     return made
 
@@ -176,9 +176,3 @@ def rasterise(
     grid = np.zeros((row.max() + 1, column.max() + 1), np.float32)
     np.maximum.at(grid, (row, column), values[chosen])
     return grid, (west, west + grid.shape[1] * pixel, south, south + grid.shape[0] * pixel)
-
-
-def _outline(plan: Plan, floors: list[int]) -> Path:
-    parts = shapely.get_parts(shapely.orient_polygons([plan.floors[i].area for i in floors]))
-    rings = (shapely.get_coordinates(ring) + plan.origin for ring in shapely.get_rings(parts))
-    return Path.make_compound_path(*(Path(ring, closed=True) for ring in rings))

@@ -6,10 +6,7 @@ import numpy as np
 
 from gpucrowd.results.analysis.clearance import clearance_by_floor
 from gpucrowd.results.analysis.companions import companion_figures, group_gaps, group_separations
-from gpucrowd.results.analysis.congestion import (
-    congestion_by_floor,
-    levels_of_service,
-)
+from gpucrowd.results.analysis.congestion import Congestion, congestion_of, levels_of_service
 from gpucrowd.results.analysis.figures import (
     centiles,
     evacuation_times,
@@ -21,7 +18,7 @@ from gpucrowd.results.analysis.openings import opening_figures
 from gpucrowd.results.recording.result import Result, end_times
 
 
-def measure(result: Result) -> dict[str, Any]:
+def measure(result: Result, congestion: Congestion | None = None) -> dict[str, Any]:
     """`Result.summary()`, and the keys that docs/metrics.md lists."""
     plan = result.setup.plan
     summary = result.summary()
@@ -30,8 +27,9 @@ def measure(result: Result) -> dict[str, Any]:
     if result.alarm_at is None:
         from_alarm[:] = np.nan
     exit, separation, gap = result.exit, group_separations(result), group_gaps(result)
-    by_floor = zip(clearance_by_floor(result), congestion_by_floor(result), strict=True)
-    levels = [clearance | congestion for clearance, congestion in by_floor]
+    congestion = congestion or congestion_of(result)
+    by_floor = zip(clearance_by_floor(result), congestion.by_floor, strict=True)
+    levels = [times | densities for times, densities in by_floor]
     longest = max((level["congested_time"] for level in levels), default=0.0)
     return summary | {
         "evacuation_time": figure(result.evacuation_time),

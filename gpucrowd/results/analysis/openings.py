@@ -25,17 +25,16 @@ from gpucrowd.scene.plan import Landing
 PEAK_SECONDS = 30.0
 
 Figures = dict[str, Any]
+Times = NDArray[np.float32]  # of crossings, sorted
+Streams = list[Times]  # an opening's crossings by the people of its own level, and by the others
 
 
-def passage_times(result: Result) -> dict[str, dict[str, NDArray[np.float32]]] | None:
-    """When people passed each door and each stair, ramp or escalator, by kind and name."""
+def passage_times(result: Result) -> dict[str, dict[str, Times]] | None:
+    """Returns when people passed each door and flight, under "door" or "stair" and its name."""
     if (usage := result.outcome.usage) is None:
         return None
-    found: dict[str, dict[str, NDArray[np.float32]]] = {"door": {}, "stair": {}}
-    for number, each in enumerate(named_openings(result.setup.plan)):
-        if each.name is not None and each.kind not in ("exit", "lift"):
-            found["door" if each.kind == "door" else "stair"][each.name] = _times(usage, number)
-    return found
+    named = named_openings(result.setup.plan)
+    return _times_by_name(named, [_streams(usage, number) for number in range(len(named))])
 
 
 def opening_figures(result: Result) -> Figures:
@@ -43,18 +42,22 @@ def opening_figures(result: Result) -> Figures:
     found = dict.fromkeys(("door_flows", "stair_flows", "openings", "merges"), None)
     found |= dict.fromkeys(("bottleneck", "most_waiting"))
     usage, waits, plan = result.outcome.usage, result.outcome.waits, result.setup.plan
-    for kind, by_name in (passage_times(result) or {}).items():
+    if usage is None:
+        return found
+    alarm = result.alarm_at or 0
+    # An escalator that stops in the first half of the evacuation gets the capacity of a stair.
+    named = named_openings(plan, (alarm + duration(result)) / 2)
+    whole_run = [_streams(usage, number) for number in range(len(named))]
+    for kind, by_name in _times_by_name(named, whole_run).items():
         found[f"{kind}_flows"] = {name: passage(each) for name, each in by_name.items()}
-    if usage is None or waits is None:
+    if waits is None:
         return found
 
-    alarm = result.alarm_at or 0
-    named = named_openings(plan, (alarm + duration(result)) / 2)
     rows, merges = [], []
     for number, opening in enumerate(named):
         if opening.kind == "lift":
             opening = _at_its_queue(result, opening)
-        streams = [times[times >= alarm] for times in _streams(usage, number)]
+        streams = [times[times >= alarm] for times in whole_run[number]]
         times, count = np.sort(np.concatenate(streams)), int(usage.origin[number].sum())
         origins = zip(plan.floors, usage.origin[number].tolist(), strict=False)
         passed = passage(times) | {"count": count, "peak_flow": _peak_flow(times)}
@@ -124,7 +127,7 @@ def _at_its_queue(result: Result, lift: Opening) -> Opening:
     return lift._replace(floor=door.floor, x=x, y=y)
 
 
-def _streams(usage: Usage, number: int) -> list[NDArray[np.float32]]:
+def _streams(usage: Usage, number: int) -> Streams:
     """The time of every crossing. Those between two marks are spread evenly."""
     ranks, found = marked_ranks(usage.marks.shape[2]), []
     streams = zip(usage.count[number], usage.marks[number], usage.last[number], strict=True)
@@ -135,11 +138,16 @@ def _streams(usage: Usage, number: int) -> list[NDArray[np.float32]]:
     return found
 
 
-def _times(usage: Usage, number: int) -> NDArray[np.float32]:
-    return np.sort(np.concatenate(_streams(usage, number)))
+def _times_by_name(named: list[Opening], streams: list[Streams]) -> dict[str, dict[str, Times]]:
+    found: dict[str, dict[str, Times]] = {"door": {}, "stair": {}}
+    for opening, own in zip(named, streams, strict=True):
+        if opening.name is not None and opening.kind not in ("exit", "lift"):
+            kind = "door" if opening.kind == "door" else "stair"
+            found[kind][opening.name] = np.sort(np.concatenate(own))
+    return found
 
 
-def _peak_flow(times: NDArray[np.float32]) -> float | None:
+def _peak_flow(times: Times) -> float | None:
     """Of any PEAK_SECONDS, or the flow if its rush was shorter and faster. The times are sorted."""
     if len(times) < FEWEST_FOR_FLOW or times[-1] - times[0] < PEAK_SECONDS:
         return None
@@ -147,7 +155,7 @@ def _peak_flow(times: NDArray[np.float32]) -> float | None:
     return figure(max(within.max() / PEAK_SECONDS, flow(times) or 0))
 
 
-def _merge(level: NDArray[np.float32], stairs: NDArray[np.float32]) -> Figures | None:
+def _merge(level: Times, stairs: Times) -> Figures | None:
     """The two streams' counts while both ran, each from its 10% crossing to its 90% crossing."""
     if min(len(level), len(stairs)) < FEWEST_FOR_FLOW:
         return None

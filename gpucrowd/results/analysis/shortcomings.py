@@ -4,12 +4,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from gpucrowd.engine.outcome import CONGESTED_DENSITY
-from gpucrowd.results.analysis.assumptions.building import flight_ends, height_of, slope_of
+from gpucrowd.results.analysis.assumptions.building import (
+    flight_ends,
+    height_of,
+    is_stair,
+    slope_of,
+)
 from gpucrowd.results.analysis.assumptions.parameters import departures
 from gpucrowd.results.analysis.assumptions.people import Crowd, Entry
 from gpucrowd.results.analysis.caveats import riders
 from gpucrowd.results.analysis.sheet import LANDING
-from gpucrowd.scene.plan import Floor, Plan
+from gpucrowd.scene.plan import Plan
 
 Runs = Sequence[Mapping[str, Any]]  # the figures of each
 
@@ -99,7 +104,7 @@ def _of_people(crowds: list[Crowd], runs: Runs) -> Iterator[Entry]:
 
 def _of_the_building(plan: Plan, preset: str) -> Iterator[Entry]:
     flights = [floor for floor in plan.floors if floor.is_flight and not floor.is_car]
-    stairs = {n: ends for n, ends in flight_ends(plan).items() if _is_stair(plan.floors[n])}
+    stairs = {n: ends for n, ends in flight_ends(plan).items() if is_stair(plan.floors[n])}
     if stairs:
         text = (
             "Flows down stairs follow the SFPE Handbook, and one drill checks a whole building. No "
@@ -132,7 +137,3 @@ def _of_the_building(plan: Plan, preset: str) -> Iterator[Entry]:
             "Queues are orderly, and a turnstile keeps its service time after an alarm. The waits "
             "are checked against queueing theory, and not against an observed crowd",
         )
-
-
-def _is_stair(floor: Floor) -> bool:
-    return floor.stepped and not floor.belt

@@ -20,26 +20,26 @@ def film(time, x, y=0.0):
 @given(st.integers(20, 400), st.floats(0.1, 15), st.floats(0, 100))
 def test_the_flow_of_even_headways_is_their_rate(count, rate, start):
     times = np.random.default_rng(0).permutation(start + np.arange(count) / rate)
-    assert measures.flow(times) == pytest.approx(rate)
+    assert measures.complete_flow(times) == pytest.approx(rate)
 
 
 def test_stragglers_do_not_move_a_flow_but_someone_left_behind_voids_it():
     times = np.arange(100) / 2
     times[:9] -= 50
     times[90:] += 50
-    assert measures.flow(times) == pytest.approx(2)
-    assert math.isnan(measures.flow([*times, math.nan]))
+    assert measures.complete_flow(times) == pytest.approx(2)
+    assert math.isnan(measures.complete_flow([*times, math.nan]))
 
 
 def test_the_gates_recording_gives_the_flow_that_we_quote(shared):
     person, frame, _, y, _ = np.loadtxt(shared / "data" / recordings.GATE_FILE).T
     crossings = [frame[(person == each) & (y < 0)].min() / 25 for each in np.unique(person)]
-    assert measures.flow(crossings) == pytest.approx(openings.GATE_FLOW, rel=0.02)
+    assert measures.complete_flow(crossings) == pytest.approx(openings.GATE_FLOW, rel=0.02)
 
 
 def test_a_flow_is_that_of_a_runs_report():
     times = np.random.default_rng(0).exponential(size=137).cumsum()
-    assert measures.flow(times) == figures.flow(times)
+    assert measures.complete_flow(times) == figures.flow(times)
 
 
 @pytest.mark.parametrize("name", streams.RUNS)

@@ -14,7 +14,7 @@ from gpucrowd.ensembles.validation.findings import (
     mean_row,
     simulated,
 )
-from gpucrowd.ensembles.validation.measures import flow
+from gpucrowd.ensembles.validation.measures import complete_flow
 
 PASSENGERS = "imo_male_30_50"
 DESIGN_FLOW = (1.1, 1.33)  # people/s: the upper bound is the IMO's, the lower one ours
@@ -32,7 +32,7 @@ def imo4(context: Context) -> Findings:
     rows = []
     for name, profile in (("men of 30 to 50", PASSENGERS), ("adults", "adult")):
         results = context.more_seeds(2).results(plan, [{"count": 100, "profile": profile}])
-        flows = np.array([flow(result.exit_time) for result in results])
+        flows = np.array([complete_flow(result.exit_time) for result in results])
         rows += [
             mean_row(f"{name}: flow", flows, "/s", low=low, high=high, fitted=True),
             highest_row(f"{name}: highest flow", flows, "/s", high=high),

@@ -11,11 +11,11 @@ from shapely import box
 from gpucrowd.ensembles.validation.cases.openings import gate_crossings, neck_flows, wall_flows
 from gpucrowd.ensembles.validation.context import Context, level_plan
 from gpucrowd.ensembles.validation.findings import Findings, Row, mean_row
-from gpucrowd.ensembles.validation.measures import flow, wasted_speed
+from gpucrowd.ensembles.validation.measures import complete_flow, wasted_speed
 from gpucrowd.model import Model
 
 _FLOWS: dict[str, Callable[[Context], ArrayLike]] = {
-    "gate, 0.5 m": lambda context: [flow(times) for times in gate_crossings(context)],
+    "gate, 0.5 m": lambda context: [complete_flow(times) for times in gate_crossings(context)],
     "thin wall, 1 m": lambda context: wall_flows(context, 1.0, 0.2, 100),
     "exit, 1 m, 400 people": lambda context: _exit_flows(context),
     "bottleneck, 1.2 m": lambda context: neck_flows(context, 1.2),
@@ -66,4 +66,4 @@ def jitter(context: Context) -> Findings:
 
 def _exit_flows(context: Context) -> list[float]:
     plan = level_plan(box(0, 0, 14, 12), {"door": [(14, 5.5), (14, 6.5)]})
-    return [flow(result.exit_time) for result in context.results(plan, [{"count": 400}])]
+    return [complete_flow(result.exit_time) for result in context.results(plan, [{"count": 400}])]

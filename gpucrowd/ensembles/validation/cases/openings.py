@@ -18,7 +18,7 @@ from gpucrowd.ensembles.validation.findings import (
     near,
     simulated,
 )
-from gpucrowd.ensembles.validation.measures import flow
+from gpucrowd.ensembles.validation.measures import complete_flow
 from gpucrowd.ensembles.validation.recordings import GATE_FILE, GATE_PEOPLE
 
 # Width in m: people/s. Düsseldorf 2006, doi:10.34735/ped.2006.2, as tabulated by JuPedSim.
@@ -104,7 +104,7 @@ def gate(context: Context) -> Findings:
     """
     crossings = gate_crossings(context.more_seeds(2))
     passed = min(np.isfinite(times).sum() for times in crossings)
-    flows = [flow(times) for times in crossings]
+    flows = [complete_flow(times) for times in crossings]
     rows = [
         Row("fewest through the gate", passed, "people", low=GATE_PEOPLE, high=GATE_PEOPLE),
         mean_row("flow", flows, "/s", fitted=True, **near(GATE_FLOW, 0.3)),
@@ -215,4 +215,6 @@ def _opening(width: float, length: float, floor_width: float, depth: float) -> T
 
 
 def _flows(context: Context, plan: Table, crowd: Table) -> NDArray[np.float64]:
-    return np.array([flow(each.line_times["middle"]) for each in context.results(plan, [crowd])])
+    return np.array(
+        [complete_flow(each.line_times["middle"]) for each in context.results(plan, [crowd])]
+    )

@@ -8,7 +8,7 @@ from shapely import box
 
 from gpucrowd.ensembles.validation.context import Context, Table, listed
 from gpucrowd.ensembles.validation.findings import Findings, Row, mean_row, near
-from gpucrowd.ensembles.validation.measures import flow
+from gpucrowd.ensembles.validation.measures import complete_flow
 from gpucrowd.results.recording.result import Result
 
 RISE, RUN = 4.0, 4.0 / math.tan(math.radians(30))  # of the escalators
@@ -34,7 +34,7 @@ def escalator_flow(context: Context) -> Findings:
         name = f"{width:g} m at {speed:.2f} m/s"
         for direction in ("up", "down") if width == 1 else ("up",):
             results = _escalator(context, width, speed, direction, 150)
-            flows = 60 * np.array([flow(each.line_times["end"]) for each in results])
+            flows = 60 * np.array([complete_flow(each.line_times["end"]) for each in results])
             expected = near(OBSERVED[speed], 0.15) if width == 1 else {}
             rows.append(mean_row(f"{name}, {direction}", flows, "/min", **expected))
             if direction == "up":

@@ -15,7 +15,7 @@ from gpucrowd.ensembles.validation.findings import (
     near,
     simulated,
 )
-from gpucrowd.ensembles.validation.measures import flow
+from gpucrowd.ensembles.validation.measures import complete_flow
 from gpucrowd.ensembles.validation.recordings import DRILL_FILE
 from gpucrowd.ensembles.validation.towers import FLIGHT_WIDTH, small_tower
 from gpucrowd.errors import InputError
@@ -66,13 +66,13 @@ def _straight_row(context: Context, width: float, steps: int) -> Row:
         "exits": [{"level": "foot", "shape": [(run + 4, -5), (run + 4, 5)]}],
     }
     crowd = {"level": "head", "count": round(100 * width)}
-    flows = [flow(each.exit_time) for each in context.results(plan, [crowd])]
+    flows = [complete_flow(each.exit_time) for each in context.results(plan, [crowd])]
     return _share(context, f"{steps} steps, {width} m", flows, width)
 
 
 def _turning_row(context: Context) -> Row:
     results = context.results(small_tower(), [_floor("F2")])
-    flows = [flow(each.exit_time) for each in results]
+    flows = [complete_flow(each.exit_time) for each in results]
     return _share(context, f"with landings, {FLIGHT_WIDTH} m", flows, FLIGHT_WIDTH)
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from gpucrowd.drawing import schedule
 from gpucrowd.results.analysis.assumptions.people import Entry, level_range
+from gpucrowd.results.analysis.capacities import width_of
 from gpucrowd.results.analysis.tables import Amount, Row, Table, merged
 from gpucrowd.results.analysis.wording import abridged, as_list, exact, joined, named, quantity
 from gpucrowd.scene.levels import heights
@@ -46,8 +47,9 @@ def slope_of(floor: Floor) -> float:
     return math.degrees(math.atan(math.hypot(*floor.plane[1:])))
 
 
-def width_of(gate: Exit | Door) -> float:
-    return gate.width if isinstance(gate, Exit) else gate.line.length
+def is_stair(floor: Floor) -> bool:
+    """Whether the floor has fixed steps. A stepped tier of seats counts, and an escalator not."""
+    return floor.stepped and not floor.belt
 
 
 def _level_name(plan: Plan, floor: int) -> str | None:

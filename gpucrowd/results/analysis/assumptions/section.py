@@ -35,7 +35,7 @@ def assumptions(source: Scene | Setup, crowds: list[Crowd]) -> dict[str, Any]:
         "phases": people.phase_table(document.get("phases", {})),
         "everyone": everyone,
         "area": sum(floor.area.area for floor in plan.floors if not floor.is_car),
-        "has_stairs": any(floor.stepped and not floor.belt for floor in plan.floors),
+        "has_stairs": any(map(building.is_stair, plan.floors)),
         "building": building.building_tables(plan),
         "fittings": [*building.cores(document.get("cores", [])), *building.lifts(plan)],
         "settings": list(settings(parameters)),
