@@ -31,7 +31,10 @@ def outcome(kind: str, seed: int) -> str:
 
 
 def stalls(on_workers: Map, kind: str, count: int) -> Row:
-    """Seeds are added until this many buildings have run: a few are sealed, or cannot be built."""
+    """Counts the outcomes of random buildings of one kind.
+
+    Seeds are added until `count` buildings have run, as a few are sealed or cannot be built.
+    """
     found: list[str] = []
     while missing := count - sum(each in RAN for each in found):
         seeds = range(len(found), len(found) + missing)

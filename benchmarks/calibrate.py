@@ -89,7 +89,8 @@ Rows = list[tuple[str, Row]]  # each with the name of its case
 FIRST_SEED, SEEDS_APART = 100_000, 1_000
 GENERATION = 12  # candidates
 SPREAD = 0.05  # of the first generation, as a share of the bounds
-# A flow has a measured value to aim at. Of a band of speeds, all the inside is about as good.
+# A flow has a measured value to aim at, so it weighs more than a speed, which need only lie in a
+# band.
 WEIGHTS = {"bottleneck": 6, "wide": 1, "thin": 1, "gate": 1, "density": 0.3, "rimea16": 0.1}
 WEIGHTS |= {"imo4": 4, "design_openings": 0.5, "rimea15": 0.1, "stair_flow": 1, "counterflow": 1}
 DESIGN_MEAN = 1.26  # people/s at most in IMO test 4, so that no single run passes its limit
@@ -113,7 +114,7 @@ def measured_rows(context: Context) -> Rows:
 
 
 def design_rows(context: Context) -> Rows:
-    """The flows; and a corner and a dense crowd must not jam for their sake."""
+    """Returns the design flows, and checks that a corner and a dense crowd do not jam at them."""
     rows = [
         (case, dataclasses.replace(row, high=DESIGN_MEAN))
         for case, row in fitted_rows(imo.imo4, context)
@@ -134,7 +135,7 @@ def fitted_rows(case: Callable[[Context], Findings], context: Context) -> Rows:
 
 
 def evaluate(context: Context, part: str, values: dict[str, float]) -> tuple[float, Rows]:
-    """The loss of these parameters, and the figures behind it."""
+    """Returns the loss of these parameters, and the figures behind it."""
     figures: Callable[[Context], Rows] = {
         "level": design_rows if context.preset == "design" else measured_rows,
         "stairs": lambda each: fitted_rows(stairs.stair_flow, each),
@@ -148,7 +149,7 @@ def evaluate(context: Context, part: str, values: dict[str, float]) -> tuple[flo
 
 
 def loss(row: Row, weight: float) -> float:
-    """A pull toward the middle of the row's bounds, and a steep wall just inside them."""
+    """Returns a loss that pulls toward the middle of the bounds, and rises steeply near them."""
     if math.isnan(row.measured):
         return FAILURE
     off = abs(2 * row.measured - row.low - row.high) / (row.high - row.low)  # 1 at a bound

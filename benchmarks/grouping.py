@@ -36,7 +36,7 @@ DENSITY = 2.0
 
 
 def repeated(work: Callable[[], Any], repeats: int) -> tuple[Any, NDArray]:
-    """The result, and each time."""
+    """Returns the last result of `work`, and the seconds of each repeat."""
     seconds = np.empty(repeats)
     for repeat in range(repeats):
         result, seconds[repeat] = timed(work)
@@ -44,7 +44,7 @@ def repeated(work: Callable[[], Any], repeats: int) -> tuple[Any, NDArray]:
 
 
 def matrix_of(people: Population) -> NDArray[np.float32]:
-    """D, built in place and in float32, as a careful user of FasterPAM would."""
+    """Returns the dissimilarity matrix, built in place in float32 to be fair to FasterPAM."""
     settings, ties = Grouping(), people.relations
     w, xy = settings.distance_weight, np.column_stack([people.x, people.y])
     matrix = np.empty((len(xy), len(xy)), np.float32)
@@ -61,7 +61,7 @@ def matrix_of(people: Population) -> NDArray[np.float32]:
 
 
 def against_fasterpam(find: Find, n: int, repeats: int) -> Iterator[Row]:
-    """First at the k that the grouping chooses for this crowd."""
+    """Yields losses and times for several k, of which the first is the grouping's own choice."""
     people = planted(n, DENSITY, **NOISE)[0]
     chosen = len(np.unique(find(people, Grouping()).medoid))
     matrix, matrix_time = repeated(lambda: matrix_of(people), repeats)

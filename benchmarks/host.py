@@ -21,7 +21,7 @@ from benchmarks.null_gpu import NullGpu
 from gpucrowd.cuda.device import Device
 from gpucrowd.engine.cuda.feeder import THREAD_NAME, Feeder
 from gpucrowd.ensembles.bench.machine import describe_machine, hardware
-from gpucrowd.ensembles.studies import spreading
+from gpucrowd.ensembles.studies import dispatch
 from gpucrowd.resources import shipped
 from gpucrowd.scene import Scene
 
@@ -38,8 +38,8 @@ def host_time(scene: Scene, runs: int, simulated: float, workers: int = 2) -> di
 
     with (
         mock.patch.object(Feeder, "_work", timed),
-        mock.patch.object(spreading, "visible_gpus", lambda _: ["0"]),
-        mock.patch.object(spreading, "own_device", lambda _: (Device(gpu), "")),
+        mock.patch.object(dispatch, "visible_gpus", lambda _: ["0"]),
+        mock.patch.object(dispatch, "own_device", lambda _: (Device(gpu), "")),
         tempfile.TemporaryDirectory() as folder,
     ):
         options: dict[str, Any] = {"max_time": simulated, "backend": "cuda", "workers": workers}

@@ -1,6 +1,7 @@
-"""A stand-in for CuPy whose kernels do nothing. Only the runs' clocks go on, so that runs end.
+"""A stand-in for CuPy whose kernels only advance the runs' clocks, so that the runs end.
 
-Each call takes effect at once. Large copies are a card's work, and are left to another thread.
+Each call takes effect at once. A real card would do large copies itself, so they are left to
+another thread and do not count as the caller's time.
 """
 
 import collections
@@ -22,7 +23,10 @@ LARGE_COPY = 2**16  # bytes
 
 
 class NullGpu:
-    """Give it to `Device`. `waits` counts, by thread name, the calls that a card would block."""
+    """Pass it to `Device` in place of CuPy.
+
+    `waits` counts, by thread name, the calls that would block on a real card.
+    """
 
     def __init__(self) -> None:
         self.waits: collections.Counter[str] = collections.Counter()

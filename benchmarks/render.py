@@ -39,7 +39,7 @@ LOOKS: dict[str, Row] = {
 }
 
 
-def film(run: Path, output: Path, frames: int, end: float, look: Row) -> Row:
+def time_video(run: Path, output: Path, frames: int, end: float, look: Row) -> Row:
     """The clock runs from the first frame until the file is closed. Memory includes ffmpeg's."""
     process, moments, memory = psutil.Process(), [], []
 
@@ -78,7 +78,7 @@ def measure(run: Path, output: Path, frames: int, lengths: list[int]) -> Row:
     spawn = multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(1, spawn, max_tasks_per_child=1) as pool:
         for table, name, count, until in cases:
-            row = pool.submit(film, run, output, count, until, LOOKS[name]).result()
+            row = pool.submit(time_video, run, output, count, until, LOOKS[name]).result()
             results.setdefault(table, []).append({"look": name} | row)
             print(f"{table:<7}{name:<18}", *(f" {key} {row[key]:<5}" for key in row), flush=True)
     return results

@@ -24,8 +24,8 @@ from gpucrowd.cuda.device import Device
 from gpucrowd.cuda.probe import open_gpu
 from gpucrowd.ensembles.bench.machine import describe_machine, hardware
 from gpucrowd.ensembles.bench.timing import timed
-from gpucrowd.ensembles.runner.jobs import Job, results_of
-from gpucrowd.ensembles.runner.routes import navigation_of
+from gpucrowd.ensembles.runner.navigation_cache import navigation_of
+from gpucrowd.ensembles.runner.preparation import RunRequest, results_of
 from gpucrowd.ensembles.runner.station import station_for
 from gpucrowd.resources import shipped
 from gpucrowd.scene import Scene, load_scene
@@ -56,11 +56,11 @@ def study_seconds(scene: Path, runs: int, max_time: float | None) -> float:
 
 
 def differing_seeds(scene: Scene, runs: int, device: Device) -> list[int]:
-    """Among the first, the middle and the last of a batch."""
+    """Returns which of a batch's first, middle and last seeds differ from their lone runs."""
     pickled, seeds = pickle.dumps(scene), sorted({0, runs // 2, runs - 1})
-    jobs = [[Job(pickled, seed)] for seed in range(runs)]
-    with station_for(device) as station, ThreadPoolExecutor(runs) as threads:
-        ended = list(threads.map(station.run, jobs))
+    requests = [[RunRequest(pickled, seed)] for seed in range(runs)]
+    with station_for(device) as executor, ThreadPoolExecutor(runs) as threads:
+        ended = list(threads.map(executor.run, requests))
 
     def differs(seed: int) -> bool:
         ((result, _),) = results_of(*ended[seed])

@@ -7,7 +7,10 @@ from numpy.typing import NDArray
 
 
 def in_turns(works: Sequence[Callable[[], float]], rounds: int, warm_up: bool = True) -> NDArray:
-    """The seconds that each work gives, as (works, rounds). Every other round goes backwards."""
+    """Calls the works in turn, and returns the seconds that they give, in shape (works, rounds).
+
+    Every other round goes backwards, so that a drift favours none of them.
+    """
     seconds = np.empty((len(works), warm_up + rounds))
     for number in range(warm_up + rounds):
         for index in range(len(works))[:: -1 if number % 2 else 1]:

@@ -29,18 +29,21 @@ from matplotlib.text import Text
 from gpucrowd.scene.messages import listed, quoted
 
 USUAL = "DejaVu Sans"
-# By the first word of a character's name in Unicode. fonts-noto-core has most other scripts.
+# Scripts are told by the first word of a character's name in Unicode. These need fonts-noto-cjk.
 _EAST_ASIAN = {"CJK", "HIRAGANA", "KATAKANA", "HANGUL", "BOPOMOFO", "HALFWIDTH", "FULLWIDTH"}
 _PLAIN_STYLES = {"Regular", "Book", "Medium", "Normal"}
 
 
 def families(texts: Iterable[str]) -> list[str]:
-    """For matplotlib's `font.family`: DejaVu Sans, and then whatever else these texts need."""
+    """Returns a list for matplotlib's `font.family`: DejaVu Sans, and what else the texts need."""
     return [USUAL, *map(_family, _choose(_unusual("".join(texts)))[0])]
 
 
 def notice(texts: Iterable[str]) -> str | None:
-    """Names the texts with a letter that no font of this machine has, and what to install."""
+    """Returns a message if no font of this machine has some letter of these texts.
+
+    The message names those texts, and the package to install.
+    """
     texts = list(dict.fromkeys(texts))
     lacking = _choose(_unusual("".join(texts)))[1]
     if not lacking:
@@ -54,14 +57,17 @@ def notice(texts: Iterable[str]) -> str | None:
 
 
 def warn(texts: Iterable[str]) -> None:
-    """Log the `notice`, if there is one."""
+    """Logs the `notice`, if there is one."""
     if message := notice(texts):
         logging.getLogger("gpucrowd").warning("notice: %s", message)
 
 
 @contextlib.contextmanager
 def lettering(figure: Figure) -> Iterator[None]:
-    """Give each text that the figure has by now its fonts, and `warn`. Draw it in the block."""
+    """Gives each text of the figure the fonts that it needs, and warns of missing letters.
+
+    Save the figure within the block. Texts that are added later get no fonts.
+    """
     texts = [each for each in figure.findobj(Text) if _unusual(each.get_text())]
     fallbacks = families(each.get_text() for each in texts)
     for each in texts:
@@ -73,14 +79,14 @@ def lettering(figure: Figure) -> Iterator[None]:
 
 @contextlib.contextmanager
 def quietly() -> Iterator[None]:
-    """Without matplotlib's warning for each missing letter, as the notice says more."""
+    """Silences matplotlib's warning for each missing letter, which `notice` replaces."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         yield
 
 
 def font(text: str, bold: bool = False) -> FT2Font:
-    """One that falls back to whatever this text needs. It belongs to the calling thread."""
+    """Returns a font with the fallbacks that this text needs. Only this thread may use it."""
     return font_manager.get_font([_usual_file(bold), *_choose(_unusual(text))[0]])
 
 
@@ -95,12 +101,16 @@ def _usual_letters() -> frozenset[str]:
 
 
 def _unusual(text: str) -> frozenset[str]:
+    """Returns the letters of the text that DejaVu Sans lacks."""
     return frozenset(filter(str.isprintable, set(text) - _usual_letters()))
 
 
 @functools.lru_cache(1024)
 def _choose(letters: frozenset[str]) -> tuple[tuple[str, ...], frozenset[str]]:
-    """Font files, each with as many of the letters still lacking as any, and the letters left."""
+    """Returns font files for these letters, and the letters that no font has.
+
+    The choice is greedy: each next font is the one with most of the letters that are still missing.
+    """
     files = []
     while letters and _installed():
         codes = np.array([ord(letter) for letter in letters])
@@ -115,7 +125,7 @@ def _choose(letters: frozenset[str]) -> tuple[tuple[str, ...], frozenset[str]]:
 
 @functools.cache
 def _installed() -> dict[str, np.ndarray]:
-    """The machine's fonts, the plainest first, each with the code points that it has.
+    """Returns the code points of each font file on this machine, with the plainest fonts first.
 
     matplotlib's own list will not do, as it is made once and misses any font installed later.
     """
@@ -126,7 +136,7 @@ def _installed() -> dict[str, np.ndarray]:
         except (OSError, RuntimeError):  # unreadable, or not a font
             continue
         name = face.family_name.replace(" ", "")
-        # Colour emoji are bitmaps of one size, and a last resort has a box for every letter.
+        # Colour emoji are bitmaps of one size, and Last Resort has only a box for each letter.
         if face.scalable and "LastResort" not in name and "Emoji" not in name:
             rank = (face.style_name not in _PLAIN_STYLES, "Sans" not in name, len(name), path)
             found.append((rank, path, np.fromiter(face.get_charmap(), np.int32)))
@@ -135,7 +145,7 @@ def _installed() -> dict[str, np.ndarray]:
 
 @functools.cache
 def _family(path: str) -> str:
-    """A name by which matplotlib finds this very file, whatever the weight asked for."""
+    """Registers the font file with matplotlib for both weights, and returns its family name."""
     name = f"gpucrowd {Path(path).stem}"
     for weight in (400, 700):
         entry = font_manager.FontEntry(path, name=name, weight=weight, size="scalable")
@@ -144,6 +154,7 @@ def _family(path: str) -> str:
 
 
 def _package(letter: str) -> str:
+    """Returns the Debian package that has a font for this letter."""
     if unicodedata.category(letter) == "So":  # emoji among them
         return "fonts-symbola"
     script = unicodedata.name(letter, "").replace("-", " ").partition(" ")[0]

@@ -15,11 +15,12 @@ from shapely import Geometry
 from gpucrowd.scene.boundary import segments
 from gpucrowd.scene.messages import plain
 
-MOST_LABELS = 24  # of one kind; more would hide the plan
+MOST_LABELS = 24  # More names of one kind would hide the plan.
 GROUND, ABOVE_DATA = 0.5, 3  # z orders: images, contours and points go between the two
 
 
 def frame(axes: Axes) -> None:
+    """Gives the axes of a plan equal scales, labels in metres and no box."""
     axes.set_aspect("equal")
     axes.margins(0.05)
     axes.autoscale_view()
@@ -39,14 +40,15 @@ def outline(areas: Sequence[Geometry], origin: ArrayLike) -> Path:
 
 
 class Pen:
-    """Draws local geometries at the user's coordinates."""
+    """Draws shapes that are given in a plan's local coordinates at the user's coordinates."""
 
     def __init__(
         self, axes: Axes, origin: tuple[float, float], order: float | None = None, weight: float = 1
     ) -> None:
-        """With a z order, areas and lines cover one another as they are drawn.
+        """`weight` multiplies the widths of lines and marks.
 
-        `weight` multiplies the widths of lines and marks.
+        By default areas lie under the caller's data and lines over it. With `order`, both get that
+        z order, so whatever is drawn later covers what was drawn before.
         """
         self.axes, self.origin, self._weight = axes, np.array(origin), weight
         self._areas, self._lines = order or GROUND, order or ABOVE_DATA
@@ -69,7 +71,7 @@ class Pen:
             self.axes.add_collection(drawn)
 
     def marks(self, lines: Sequence[Geometry], marker: str, colour: str, size: float) -> None:
-        """One at the middle of each line. `size` is in points."""
+        """Puts a marker of `size` points at the middle of each line."""
         if len(lines):
             middles = shapely.line_interpolate_point(lines, 0.5, normalized=True)
             x, y = (shapely.get_coordinates(middles) + self.origin).T
@@ -85,6 +87,10 @@ class Pen:
         size: float = 7,
         letters: int = 30,
     ) -> None:
+        """Writes each name, cut to `letters` characters, in its area or beside its line.
+
+        With more than `most` names, none is written.
+        """
         if len(named) > most:
             return
         for name, shape in named:

@@ -33,7 +33,7 @@ def forget():
 
 
 def file_for(language):
-    """By fontconfig, which the product does not ask."""
+    """Returns a font for the language, found by fontconfig and so not by the code under test."""
     command = [need_program("fc-list"), f":lang={language}", "--format=%{file}\n"]
     found = sorted(subprocess.check_output(command, text=True).split("\n"), key=len)[1:]
     return found[0] if found else absent(f"no font for the language {language} is installed")

@@ -33,30 +33,30 @@ from gpucrowd.settings import with_settings
 
 DENSITY = 2.0
 
-Field = dict[str, Contender]
+Contenders = dict[str, Contender]
 
 
 def peers(
     scene: Scene, people: Population, folder: Path
-) -> tuple[Field, dict[str, list[Settings]]]:
-    """Each at its best, and the trials that found it."""
-    field, trials = {}, {}
+) -> tuple[Contenders, dict[str, list[Settings]]]:
+    """Returns each peer with its fastest settings, and the trials that found those."""
+    contenders, trials = {}, {}
     name, make = "JuPedSim, social force", functools.partial(jupedsim.contender, scene, people)
-    field[name], trials[name] = tune(functools.partial(make, "social force"), jupedsim.CHOICES)
-    best = field[name].settings
+    contenders[name], trials[name] = tune(functools.partial(make, "social force"), jupedsim.CHOICES)
+    best = contenders[name].settings
     other = make("collision-free speed", **best)._replace(settings=best)
-    field["JuPedSim, collision-free speed"] = other
+    contenders["JuPedSim, collision-free speed"] = other
 
     lammps.write_people(scene, people, folder)
     name, make = "LAMMPS, one core", functools.partial(lammps.contender, scene, people, folder)
-    field[name], trials[name] = tune(functools.partial(make, 1), lammps.CHOICES)
-    kept = {key: (value,) for key, value in field[name].settings.items()}
+    contenders[name], trials[name] = tune(functools.partial(make, 1), lammps.CHOICES)
+    kept = {key: (value,) for key, value in contenders[name].settings.items()}
     name, cores = "LAMMPS, all cores", numba.get_num_threads()
-    field[name], trials[name] = tune(functools.partial(make, cores), kept | lammps.PARALLEL)
-    return field, trials
+    contenders[name], trials[name] = tune(functools.partial(make, cores), kept | lammps.PARALLEL)
+    return contenders, trials
 
 
-def ours(scene: Scene, people: Population) -> Field:
+def ours(scene: Scene, people: Population) -> Contenders:
     navigation, groups = Navigation(scene), find_groups(people, scene.grouping)
     fine, cores = with_settings(scene, dt=DT), numba.get_num_threads()
 

@@ -73,7 +73,7 @@ def contender(
     newton: str,
     over: str = "MPI",
 ) -> Contender:
-    """`folder` is that of `write_people`. The time is LAMMPS's own, without its set-up."""
+    """Sets LAMMPS up in the folder of `write_people`. It times itself, without its set-up."""
     model, threads = scene.model, cores if over == "OpenMP" else 1
     name, _, omp = pair.partition("/")
     suffix = "/omp" if omp or threads > 1 else ""

@@ -33,22 +33,25 @@ def tune(
         if not others:
             continue
         changed = [best.settings | {name: value} for value in others]
-        field = [best, *(make(**each)._replace(settings=each) for each in changed)]
-        agent_steps, _, seconds = _rounds(field, TRIAL_ROUNDS)
+        contenders = [best, *(make(**each)._replace(settings=each) for each in changed)]
+        agent_steps, _, seconds = _rounds(contenders, TRIAL_ROUNDS)
         rates = (agent_steps / seconds).max(axis=1)  # other load only ever slows a round
         trials += [
             each.settings | {"agent_steps_per_second": rate}
-            for each, rate in zip(field, rates.tolist(), strict=True)
+            for each, rate in zip(contenders, rates.tolist(), strict=True)
         ]
-        best = field[rates.argmax()]
+        best = contenders[rates.argmax()]
     return best, trials
 
 
-def race(field: Mapping[str, Contender], peers: Sequence[str], rounds: int) -> dict[str, Any]:
-    """`times` is how much sooner a simulated second is done than by each of `peers`."""
-    taken = _rounds(list(field.values()), rounds)
-    agent_steps, steps, seconds = (dict(zip(field, each, strict=True)) for each in taken)
-    pace = {name: agent_steps[name] * field[name].dt / seconds[name] for name in field}
+def race(contenders: Mapping[str, Contender], peers: Sequence[str], rounds: int) -> dict[str, Any]:
+    """Times all contenders in turns, and returns a row for each.
+
+    A row's `times` says how many times as fast as each of `peers` it simulates a second.
+    """
+    taken = _rounds(list(contenders.values()), rounds)
+    agent_steps, steps, seconds = (dict(zip(contenders, each, strict=True)) for each in taken)
+    pace = {name: agent_steps[name] * contenders[name].dt / seconds[name] for name in contenders}
     return {
         name: {
             "dt": each.dt,
@@ -58,10 +61,10 @@ def race(field: Mapping[str, Contender], peers: Sequence[str], rounds: int) -> d
             "simulated_seconds_per_second": spread(steps[name] * each.dt / seconds[name]),
             "times": {peer: spread(pace[name] / pace[peer]) for peer in peers if peer != name},
         }
-        for name, each in field.items()
+        for name, each in contenders.items()
     }
 
 
-def _rounds(field: Sequence[Contender], rounds: int) -> np.ndarray:
-    """Of shape (3, contenders, rounds)."""
-    return np.array([[each.run() for each in field] for _ in range(rounds)]).T
+def _rounds(contenders: Sequence[Contender], rounds: int) -> np.ndarray:
+    """Returns agent-steps, steps and seconds, in shape (3, contenders, rounds)."""
+    return np.array([[each.run() for each in contenders] for _ in range(rounds)]).T

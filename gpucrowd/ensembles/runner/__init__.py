@@ -1,4 +1,8 @@
-"""The one way to spread work over processes, GPUs and machines. It runs on Dask.
+"""The one way to spread work over processes, GPUs and machines, for studies, `verify` and `bench`.
+
+On the CPU, each task runs on a Dask worker (`cluster.py`). On a GPU, many tasks at once hand their
+runs to that GPU's `GpuExecutor`, so that the runs share its launches. With a single local GPU those
+tasks are threads of this process (`threads.py`).
 
 Importing this package does not import Dask, which takes most of a second. `cluster.py` does.
 """
@@ -9,11 +13,11 @@ from typing import Any
 
 from gpucrowd.ensembles.runner.hardware import own_device, visible_gpus, worker_settings
 
-__all__ = ["make_way", "own_device", "parallel_map", "visible_gpus", "worker_settings"]
+__all__ = ["own_device", "parallel_map", "release_worker", "visible_gpus", "worker_settings"]
 
 
-def make_way() -> None:
-    """Lets a worker begin its next task beside this one, which will mostly wait."""
+def release_worker() -> None:
+    """Lets the Dask worker begin its next task beside this one, which mostly waits for a GPU."""
     import distributed
 
     distributed.secede()
@@ -21,7 +25,7 @@ def make_way() -> None:
 
 @contextlib.contextmanager
 def parallel_map(workers: int, gpus: Sequence[str] = ()) -> Iterator[Callable[..., Iterator[Any]]]:
-    """A function like `map`, on local workers. With one worker it is `map`, in this process."""
+    """Yields a function like `map` that runs on local workers. With one worker it is `map`."""
     if workers == 1:
         yield map
         return

@@ -1,4 +1,4 @@
-"""Tasks on Dask: on workers that are started here, or on those of a scheduler."""
+"""Runs tasks on Dask, either on workers that are started here or on those of a scheduler."""
 
 import contextlib
 import functools
@@ -39,7 +39,7 @@ class WorkersDied(GpucrowdError):
 
 
 class Cluster:
-    """`local` are the worker processes of a cluster that we have started.
+    """A connection to Dask's workers. `local` are their processes, if we have started them.
 
     The tasks of a worker that dies go to the others, so a task may be begun more than once.
     """
@@ -53,10 +53,11 @@ class Cluster:
         items: Mapping[Shared, Sequence[Item]],
         tick: Tick = lambda _: None,
     ) -> Iterator[tuple[Shared, Item, Value | GpucrowdError]]:
-        """`work(shared, item)` for each key of `items` and each of its items, as they end.
+        """Runs `work(shared, item)` for each key of `items` and each of that key's items.
 
-        A key is sent once to each worker, and the items of earlier keys go first. `tick` is given
-        the number of workers, at least twice a second.
+        It yields (shared, item, result) as the tasks end. An error that a user can mend takes the
+        place of the result. A key is sent once to each worker, and the items of earlier keys go
+        first. `tick` is called with the number of workers, at least twice a second.
         """
         waiting: dict[distributed.Future, tuple[Shared, Item]] = {}
         for place, (shared, own) in enumerate(items.items()):
@@ -88,9 +89,12 @@ class Cluster:
     def call(
         self, check: Callable[[], object], work: Callable[..., Value], *arguments: Any
     ) -> Value:
-        """One task, for which this thread waits until `check` raises. Many may do so at once."""
+        """Runs one task and returns its result. Many threads may call this at once.
+
+        `check` is called twice a second, and can end the wait by raising an error.
+        """
         check()
-        warnings.filterwarnings("ignore", _LARGE_TASK)  # for good: threads cannot undo it safely
+        warnings.filterwarnings("ignore", _LARGE_TASK)  # It stays: threads cannot undo it safely.
         ended, call = threading.Event(), functools.partial(work, *arguments)
         future = self._client.submit(operator.call, call, pure=False)
         future.add_done_callback(lambda _: ended.set())
@@ -104,7 +108,7 @@ class Cluster:
     def _as_they_end(
         self, waiting: dict[distributed.Future, Item], tick: Tick
     ) -> Iterator[tuple[Item, Any]]:
-        """Empties `waiting`, which has a name for each task."""
+        """Yields each task's label and outcome as it ends, and removes it from `waiting`."""
         ended: queue.SimpleQueue[distributed.Future] = queue.SimpleQueue()
         workers = 0
         for future in waiting:
@@ -132,6 +136,7 @@ class Cluster:
 
 @contextlib.contextmanager
 def connected(address: str) -> Iterator[Cluster]:
+    """Yields the cluster of the Dask scheduler at this address."""
     with silence_logging_cmgr(logging.CRITICAL):
         try:
             client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
@@ -147,7 +152,10 @@ def connected(address: str) -> Iterator[Cluster]:
 
 @contextlib.contextmanager
 def started(settings: Sequence[Settings]) -> Iterator[Cluster]:
-    """A fresh worker on this machine for each of `settings`. All are killed when the block ends."""
+    """Yields a cluster with a fresh local worker for each of `settings`.
+
+    The workers are killed when the block ends.
+    """
     with contextlib.ExitStack() as stack:
         with dask.config.set(QUIET):
             scheduler = stack.enter_context(
@@ -164,7 +172,7 @@ def started(settings: Sequence[Settings]) -> Iterator[Cluster]:
             )
         # A connection that is cut at the end leaves a time-out behind, which asyncio would print.
         scheduler.loop.asyncio_loop.set_exception_handler(lambda *_: None)
-        # -P and this path: they import this very package, whatever the working folder holds.
+        # With -P and this path, workers import this very package and not one in the working folder.
         path = os.pathsep.join([*filter(None, sys.path), str(Path(__file__).parents[3])])
         module = "gpucrowd.ensembles.runner.worker"
         command = [sys.executable, "-P", "-m", module, scheduler.scheduler_address]
@@ -180,19 +188,23 @@ def started(settings: Sequence[Settings]) -> Iterator[Cluster]:
 
 
 def _hold(shared: Shared) -> Shared:
-    """As a task, it is sent once to each worker, and again from the scheduler if one dies."""
+    """Returns its argument, so that Dask holds the value as the result of a task.
+
+    Dask then sends it once to each worker, and can make it again if a worker dies.
+    """
     return shared
 
 
 @contextlib.contextmanager
 def _large_tasks() -> Iterator[None]:
+    """Silences Dask's warning about large tasks. A scene with its files is often one."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", _LARGE_TASK)
         yield
 
 
 def _outcome(future: distributed.Future) -> Any:
-    """The task's result, or an error that a user can mend. A fault in the program is raised."""
+    """Returns the task's result, or an error that a user can mend. Any other error is raised."""
     try:
         return future.result()
     except GpucrowdError as error:

@@ -11,7 +11,7 @@ Settings = dict[str, str]  # environment variables, which a worker reads as it i
 
 
 def visible_gpus(backend: str) -> list[str]:
-    """The GPUs that `backend` can use, as CUDA_VISIBLE_DEVICES names them."""
+    """Returns the GPUs that `backend` can use, as CUDA_VISIBLE_DEVICES names them."""
     if choose_device(backend)[0] is None:
         return []
     import cupy
@@ -22,7 +22,10 @@ def visible_gpus(backend: str) -> list[str]:
 
 
 def worker_settings(gpus: Sequence[str], workers: int | None, tasks: int) -> list[Settings]:
-    """For each local worker. By default there is one for each GPU or, with none, for each core."""
+    """Returns the environment variables of each local worker, for at most `tasks` workers.
+
+    By default there is one worker for each GPU or, with no GPU, one for each core.
+    """
     from dask.system import CPU_COUNT  # it heeds a container's quota
 
     count = min(workers or len(gpus) or CPU_COUNT, tasks)
@@ -37,5 +40,8 @@ def worker_settings(gpus: Sequence[str], workers: int | None, tasks: int) -> lis
 
 @functools.cache
 def own_device(backend: str) -> tuple[Device | None, str]:
-    """`choose_device`, once for each worker. A device cannot be sent, so a task asks for it."""
+    """Returns `choose_device(backend)`, which is called only once in each process.
+
+    A device cannot be sent to a worker, so a task asks for it here.
+    """
     return choose_device(backend)

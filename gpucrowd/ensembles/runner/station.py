@@ -1,4 +1,8 @@
-"""A GPU and the spare cores that place people ahead of it."""
+"""Runs many simulations on one GPU, while *spare cores* prepare the next ones.
+
+A spare core is a worker process on the CPU. Threads would not do, as they would keep the GIL from
+the thread that feeds the GPU.
+"""
 
 import contextlib
 import functools
@@ -13,46 +17,51 @@ from gpucrowd.cuda.device import Device
 from gpucrowd.engine.cuda.feeder import Feeder
 from gpucrowd.engine.cuda.memory import Routes
 from gpucrowd.engine.readings import Reading
-from gpucrowd.ensembles.runner.clock import Span, since
+from gpucrowd.ensembles.runner.clock import TimeSpan, since
 from gpucrowd.ensembles.runner.hardware import own_device, worker_settings
-from gpucrowd.ensembles.runner.jobs import Job, prepare
+from gpucrowd.ensembles.runner.preparation import RunRequest, prepare
 from gpucrowd.results.recording.setup import current_versions
 
 Value = TypeVar("Value")
 
 KEPT_ROUTES = 4
-MOST_SPARE_CORES = 16  # for one GPU. Each is a process that holds a whole run
+MOST_SPARE_CORES = 16  # for one GPU, as each is a process that holds a whole run in memory
 
 
-class Station:
-    """Many threads may call it at once. Their runs share the GPU's launches.
+class GpuExecutor:
+    """Takes runs from many threads at once. Their runs share the GPU's launches.
 
-    `aside(work, *arguments)` does work on a spare core. Those are other processes, as threads
-    would keep the GIL from the one that feeds the GPU.
+    `on_spare_core(work, *arguments)` calls `work` on one of the `cores` spare cores, and waits for
+    its result.
     """
 
-    def __init__(self, device: Device, feeder: Feeder, aside: Callable[..., Any], cores: int):
-        self.aside, self._feeder = aside, feeder
+    def __init__(
+        self, device: Device, feeder: Feeder, on_spare_core: Callable[..., Any], cores: int
+    ):
+        self.on_spare_core, self._feeder = on_spare_core, feeder
         self._versions = current_versions() | {"gpu": device.name}
         self._routes: dict[str, Routes] = {}  # replaced, never changed, as threads share it
         # Each core prepares some runs while its last ones wait for room on the GPU.
-        self._ahead = threading.Semaphore(2 * cores)
+        self._preparing = threading.Semaphore(2 * cores)
 
     def run(
         self,
-        jobs: list[Job],
-        begun: Callable[[], object] = tuple,
-        note: Callable[[Span], object] = lambda _: None,
+        requests: list[RunRequest],
+        on_start: Callable[[], object] = tuple,
+        on_span: Callable[[TimeSpan], object] = lambda _: None,
     ) -> tuple[bytes, list[Reading]]:
-        """The arguments for `results_of`. One core prepares all these jobs.
+        """Makes these runs, and returns the arguments for `results_of`.
 
-        `begun` is called once the station has room for them. `note` is told how the time went.
+        One spare core prepares them all. `on_start` is called when it is their turn to be prepared.
+        `on_span` is given the time of their set-up, and then that of their steps.
         """
-        with self._ahead:
-            begun()
+        with self._preparing:
+            on_start()
             began, known = perf_counter(), self._routes
-            parcels, lacking, setups = self.aside(prepare, jobs, set(known), self._versions)
-            note(setup := since(began, "setup"))
+            parcels, lacking, setups = self.on_spare_core(
+                prepare, requests, set(known), self._versions
+            )
+            on_span(setup := since(began, "setup"))
             routes = known | lacking
             self._routes = dict(list((self._routes | lacking).items())[-KEPT_ROUTES:])
             tickets = [self._feeder.submit(each, routes[each.routes]) for each in parcels]
@@ -60,48 +69,56 @@ class Station:
             for ticket in tickets:
                 ticket.started.wait()
         readings = [ticket.ended.result()() for ticket in tickets]
-        note(since(setup.ended, "steps"))  # a run waits only while others are on the card
+        on_span(since(setup.ended, "steps"))  # also any wait for room, as others step then
         return setups, readings
 
     def stop(self) -> None:
-        """All calls under way fail soon, and so do later ones."""
+        """Makes all calls that are under way fail soon, and all later ones too."""
         self._feeder.close()
 
 
 @contextlib.contextmanager
-def station_for(device: Device, most: int = MOST_SPARE_CORES) -> Iterator[Station]:
-    """With all of numba's cores but one, `most` at most. With none, no process is started."""
+def station_for(device: Device, most: int = MOST_SPARE_CORES) -> Iterator[GpuExecutor]:
+    """Yields an executor for the device, with at most `most` spare cores.
+
+    It takes all of numba's cores but one. If that leaves none, this process prepares the runs.
+    """
     with contextlib.ExitStack() as stack:
-        feeder = stack.enter_context(contextlib.closing(Feeder(device)))  # it compiles meanwhile
+        feeder = stack.enter_context(
+            contextlib.closing(Feeder(device))
+        )  # it compiles as workers start
         cores = len(worker_settings((), None, numba.config.NUMBA_NUM_THREADS))
         spare = min(cores - 1, most, MOST_SPARE_CORES)
         if not spare:
-            yield Station(device, feeder, functools.partial(_in_turn, threading.Lock(), feeder), 1)
+            yield GpuExecutor(
+                device, feeder, functools.partial(_in_this_process, threading.Lock(), feeder), 1
+            )
             return
         from gpucrowd.ensembles.runner.cluster import started
 
         cluster = stack.enter_context(started(worker_settings((), spare, spare)))
-        yield Station(device, feeder, functools.partial(cluster.call, feeder.check), spare)
+        yield GpuExecutor(device, feeder, functools.partial(cluster.call, feeder.check), spare)
 
 
-_STARTING, _LASTING = threading.Lock(), contextlib.ExitStack()
+_STARTING, _UNTIL_EXIT = threading.Lock(), contextlib.ExitStack()
 
 
-def own_station(backend: str) -> Station | None:
-    """A worker's station, which lasts as long as the worker. None if its back end is the CPU."""
+def own_executor(backend: str) -> GpuExecutor | None:
+    """Returns this worker's executor, which lasts as long as the worker, or None on the CPU."""
     with _STARTING:
         device = own_device(backend)[0]
-        return None if device is None else _lasting(device)
+        return None if device is None else _worker_executor(device)
 
 
 @functools.cache
-def _lasting(device: Device) -> Station:
-    return _LASTING.enter_context(station_for(device))
+def _worker_executor(device: Device) -> GpuExecutor:
+    return _UNTIL_EXIT.enter_context(station_for(device))
 
 
-def _in_turn(
+def _in_this_process(
     lock: threading.Lock, feeder: Feeder, work: Callable[..., Value], *arguments: Any
 ) -> Value:
+    """Stands in for a spare core where there is none. One thread works at a time."""
     with lock:
         feeder.check()
         return work(*arguments)

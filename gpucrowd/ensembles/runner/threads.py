@@ -1,4 +1,4 @@
-"""Tasks on threads of this process, for those that mostly wait for a GPU and its spare cores."""
+"""Runs tasks on threads of this process, which suits tasks that mostly wait for a GPU."""
 
 import contextlib
 import queue
@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from gpucrowd.cuda.device import Device
-from gpucrowd.ensembles.runner.station import Station, station_for
+from gpucrowd.ensembles.runner.station import GpuExecutor, station_for
 from gpucrowd.errors import GpucrowdError
 
 Shared = TypeVar("Shared")
@@ -17,8 +17,8 @@ Value = TypeVar("Value")
 _POLL_SECONDS = 0.5
 
 
-class Threads:
-    """Like `cluster.Cluster`, with this process as the one worker."""
+class ThreadCluster:
+    """Has the `run` and `map` of `cluster.Cluster`, with this process as the one worker."""
 
     def __init__(self, pool: ThreadPoolExecutor) -> None:
         self._pool = pool
@@ -48,11 +48,13 @@ class Threads:
 
 
 @contextlib.contextmanager
-def around_one_gpu(device: Device, spare: int, count: int) -> Iterator[tuple[Threads, Station]]:
-    """`count` threads, and a station with at most `spare` cores. No worker need start for it."""
-    with station_for(device, spare) as station, ThreadPoolExecutor(count) as pool:
+def threads_for_one_gpu(
+    device: Device, spare: int, count: int
+) -> Iterator[tuple[ThreadCluster, GpuExecutor]]:
+    """Yields `count` threads for tasks, and an executor with at most `spare` spare cores."""
+    with station_for(device, spare) as executor, ThreadPoolExecutor(count) as pool:
         try:
-            yield Threads(pool), station
+            yield ThreadCluster(pool), executor
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
-            station.stop()
+            executor.stop()

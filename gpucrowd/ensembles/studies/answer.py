@@ -1,10 +1,10 @@
-"""A variant's answer in plain sentences. All take one of the summary's `variants`."""
+"""Words the sentences at the top of a study's report, from one of the summary's `variants`."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from gpucrowd.results.analysis.answer import deciding_limits, place
-from gpucrowd.results.analysis.units import clock
+from gpucrowd.results.analysis.units import seconds_and_minutes
 from gpucrowd.results.analysis.wording import joined, named
 from gpucrowd.scene.messages import counted
 
@@ -28,14 +28,14 @@ def times(variant: Summary) -> str:
     sheltered = any(each["count"]["value"] for each in variant["refuges"].values())
     done = "everyone is out or in a refuge" if sheltered else "everyone is out"
     since = " of the alarm" * (variant["alarm_at"] is not None)
-    most = f"In 95% of the runs {done} within {clock(centile or 0)}{since}."
+    most = f"In 95% of the runs {done} within {seconds_and_minutes(centile or 0)}{since}."
     if variant["unfinished"]:
         return (
             f"{variant['unfinished']:,} of {counted(runs, 'run')} ended with people inside, so "
             + ("there is no evacuation time." if centile is None else f"there is no mean. {most}")
         )
     if runs == 1:
-        return f"In the one run {done} within {clock(centile)}{since}."
+        return f"In the one run {done} within {seconds_and_minutes(centile)}{since}."
     return f"{most} The mean is {variant['mean']['value']:,.1f} s."
 
 
@@ -50,7 +50,7 @@ def difference(variant: Summary) -> str:
 
 
 def verdict(variant: Summary) -> str:
-    """Why it is what it is."""
+    """Returns a sentence that gives the reason for the variant's verdict."""
     which = deciding_limits(variant)
     return {
         None: "The scene sets no limits to judge it by.",
@@ -61,16 +61,16 @@ def verdict(variant: Summary) -> str:
 
 
 def bottleneck(variant: Summary) -> str:
-    necks, runs = variant["bottlenecks"], counted(runs_of(variant), "run")
-    if necks is None:
+    bottlenecks, runs = variant["bottlenecks"], counted(runs_of(variant), "run")
+    if bottlenecks is None:
         return "The bottleneck is not known, as these runs predate that measure."
-    if not necks:
+    if not bottlenecks:
         return f"No {'finished ' * bool(variant['unfinished'])}run has a bottleneck."
     several = has_several_levels(variant)
-    first, *others = necks[:_MOST_BOTTLENECKS]
+    first, *others = bottlenecks[:_MOST_BOTTLENECKS]
     places = [f"{place(first, several)} in {first['runs']:,} of {runs}"]
     places += [f"{place(each, several)} in {each['runs']:,}" for each in others]
-    if rest := sum(each["runs"] for each in necks[_MOST_BOTTLENECKS:]):
+    if rest := sum(each["runs"] for each in bottlenecks[_MOST_BOTTLENECKS:]):
         places.append(f"elsewhere in {rest:,}")
     so_far = ", as far as the runs went," * bool(variant["unfinished"])
     return f"The bottleneck{so_far} is {joined(places)}."

@@ -1,4 +1,4 @@
-"""Queues, refuges, lifts, escalators and places, over a variant's runs."""
+"""Sums up the queues, refuges, lifts, escalators and places over a variant's runs."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -11,7 +11,7 @@ from gpucrowd.results.analysis.caveats import overfull, people, riders
 from gpucrowd.results.analysis.verdict import ended_before_alarm
 from gpucrowd.scene.messages import counted
 
-# By kind: what its columns begin with, and the figures that are kept.
+# For each kind of facility: the prefix of its columns in runs.csv, and the figures that are kept.
 _KINDS = {
     "service": ("service", ("count", "mean_wait", "longest_wait", "longest_queue")),
     "refuges": ("refuge", ("count",)),
@@ -22,6 +22,7 @@ _KINDS = {
 
 
 def columns_of(run: Facts) -> dict[str, Any]:
+    """Returns one run's columns of runs.csv for these facilities."""
     return {
         f"{prefix}_{key}:{name}": each[key]
         for kind, (prefix, keys) in _KINDS.items()
@@ -31,10 +32,10 @@ def columns_of(run: Facts) -> dict[str, Any]:
 
 
 def over_runs(runs: Sequence[Facts]) -> dict[str, Any]:
-    """Shaped as in one run, with each figure's mean, its interval and its 95th centile."""
+    """Returns the keys of one run, where each figure is its mean, interval and 95th centile."""
     return {
         kind: {
-            name: {key: _spread([run[kind][name][key] for run in runs]) for key in keys}
+            name: {key: _mean_and_centile([run[kind][name][key] for run in runs]) for key in keys}
             for name in runs[0][kind]
         }
         for kind, (_, keys) in _KINDS.items()
@@ -42,7 +43,7 @@ def over_runs(runs: Sequence[Facts]) -> dict[str, Any]:
 
 
 def worst_first(variants: Sequence[Mapping[str, Any]]) -> list[str]:
-    """The service points of all variants, from the longest mean wait in any of them down."""
+    """Returns the service points of all variants, from the longest mean wait in any down."""
     waits: dict[str, float] = {}
     for variant in variants:
         for name, point in variant["service"].items():
@@ -51,7 +52,7 @@ def worst_first(variants: Sequence[Mapping[str, Any]]) -> list[str]:
 
 
 def caveats(title: str, runs: Sequence[Facts]) -> list[str]:
-    """The warnings of single runs, each with the runs that it concerns."""
+    """Returns the warnings that single runs would give, each with how many runs it concerns."""
     cases = {
         "remained in refuges, and not out of the building": [run["sheltered"] for run in runs],
         "found no refuge with room, so the run could not finish": [
@@ -79,8 +80,8 @@ def caveats(title: str, runs: Sequence[Facts]) -> list[str]:
     return found
 
 
-def _spread(values: list[float | None]) -> dict[str, float | None]:
-    """A wait is lacking in a run in which the point served nobody."""
+def _mean_and_centile(values: list[float | None]) -> dict[str, float | None]:
+    """Leaves out the runs with no value: a point that served nobody has no wait."""
     known = np.array([value for value in values if value is not None], np.float64)
     if not len(known):
         return dict.fromkeys((*statistics.Estimate._fields, "centile_95"))

@@ -1,4 +1,4 @@
-"""The runs that a study has made, in SQLite. Each is stored whole or not at all."""
+"""Stores a study's runs in SQLite, each whole or not at all, so that it can go on later."""
 
 import contextlib
 import io
@@ -14,14 +14,14 @@ from numpy.typing import NDArray
 
 from gpucrowd.engine.outcome import DensityMap
 from gpucrowd.ensembles.studies.record import EARLIER_FACTS, Facts, Record
-from gpucrowd.ensembles.studies.task import Order
+from gpucrowd.ensembles.studies.task import VariantSpec
 from gpucrowd.errors import GpucrowdError, InputError
 from gpucrowd.results.recording.layout import CELL_PLACES, check_version
 from gpucrowd.version import __version__
 
 VERSION = 1
 _APPLICATION = int.from_bytes(b"gcst")
-_STEPS = 16  # peak densities are kept to 1/16 people/m²
+_DENSITY_STEPS = 16  # peak densities are kept to 1/16 people/m²
 _TABLES = f"""
 BEGIN;
 PRAGMA application_id = {_APPLICATION};
@@ -35,6 +35,8 @@ COMMIT;
 
 
 class Maps(NamedTuple):
+    """A variant's maps over all its runs."""
+
     cells: DensityMap  # its `peak` is the mean over the runs
     congested: NDArray[np.float64]  # the share of runs with significant congestion
 
@@ -42,83 +44,89 @@ class Maps(NamedTuple):
 class Journal:
     def __init__(self, path: Path) -> None:
         self._path = path
-        with self._explained(), contextlib.ExitStack() as undo:
-            self._base = undo.enter_context(contextlib.closing(sqlite3.connect(path)))
+        with self._database_errors(), contextlib.ExitStack() as undo:
+            self._database = undo.enter_context(contextlib.closing(sqlite3.connect(path)))
             if not self._ask("SELECT count(*) FROM sqlite_master"):
-                self._base.executescript(_TABLES)
+                self._database.executescript(_TABLES)
             if self._ask("PRAGMA application_id") != _APPLICATION:
                 raise InputError(f"{path}: this is not a study's file; choose another folder")
             check_version(path, self._ask("PRAGMA user_version"), VERSION)
             undo.pop_all()
 
     def close(self) -> None:
-        self._base.close()
+        self._database.close()
 
-    def add(self, order: Order, record: Record) -> None:
-        key, cells, facts = order.key, record.cells, record.facts
+    def add(self, spec: VariantSpec, record: Record) -> None:
+        key, cells, facts = spec.key, record.cells, record.facts
         ended = None if facts["status"] == "out of time" else facts["time"]
-        peak = np.minimum(np.ceil(cells.peak * _STEPS), 255)
+        peak = np.minimum(np.ceil(cells.peak * _DENSITY_STEPS), 255)
         maps = zlib.compress(np.array([peak, record.congested], np.uint8).tobytes(), 1)
-        with self._explained(), self._base:
+        with self._database_errors(), self._database:
             if not self._ask("SELECT count(*) FROM variants WHERE key = ?", key):
                 places = io.BytesIO()
                 names = ("size", *CELL_PLACES, *["radius"] * (cells.radius is not None))
                 np.savez_compressed(places, **{name: getattr(cells, name) for name in names})
-                self._base.execute("INSERT INTO variants VALUES (?, ?)", (key, places.getvalue()))
+                self._database.execute(
+                    "INSERT INTO variants VALUES (?, ?)", (key, places.getvalue())
+                )
             row = (
                 key,
                 facts["seed"],
                 facts["backend"],
-                order.max_time,
+                spec.max_time,
                 ended,
                 json.dumps(facts),
                 maps,
             )
-            self._base.execute("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+            self._database.execute("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?)", row)
 
-    def facts(self, order: Order, seeds: range) -> dict[int, Facts]:
-        """Of those runs that it holds, in the order of their seeds."""
-        with self._explained():
-            runs = self._runs("facts", order, seeds)
+    def facts(self, spec: VariantSpec, seeds: range) -> dict[int, Facts]:
+        """Returns the facts of those of these runs that are stored, by seed and in order."""
+        with self._database_errors():
+            runs = self._runs("facts", spec, seeds)
             return {seed: EARLIER_FACTS | json.loads(text) for seed, text, _ in runs}
 
     def other_versions(self) -> dict[str, int]:
-        """How many of its runs each other version of gpucrowd has made."""
+        """Returns how many of the stored runs each other version of gpucrowd has made."""
         query = """
             SELECT json_extract(facts, '$.versions.gpucrowd') AS version, count(*) FROM runs
             WHERE version != ? GROUP BY version"""
-        with self._explained():
-            return dict(self._base.execute(query, (__version__,)))
+        with self._database_errors():
+            return dict(self._database.execute(query, (__version__,)))
 
-    def maps(self, order: Order, seeds: range) -> Maps:
-        with self._explained():
+    def maps(self, spec: VariantSpec, seeds: range) -> Maps:
+        with self._database_errors():
             places = np.load(
-                io.BytesIO(self._ask("SELECT cells FROM variants WHERE key = ?", order.key))
+                io.BytesIO(self._ask("SELECT cells FROM variants WHERE key = ?", spec.key))
             )
             total = np.zeros((2, len(places["x"])), np.int64)
-            for _, maps, _ in self._runs("maps", order, seeds):
+            for _, maps, _ in self._runs("maps", spec, seeds):
                 total += np.frombuffer(zlib.decompress(maps), np.uint8).reshape(2, -1)
-        peak = (total[0] / (_STEPS * len(seeds))).astype(np.float32)
+        peak = (total[0] / (_DENSITY_STEPS * len(seeds))).astype(np.float32)
         floor, x, y = (places[name] for name in CELL_PLACES)
         radius = float(places["radius"]) if "radius" in places else None
         cells = DensityMap(float(places["size"]), floor, x, y, peak, np.zeros_like(peak), radius)
         return Maps(cells, total[1] / len(seeds))
 
-    def _runs(self, column: str, order: Order, seeds: range) -> sqlite3.Cursor:
-        """A run that came to its own end stands for any max_time that would have let it."""
+    def _runs(self, column: str, spec: VariantSpec, seeds: range) -> sqlite3.Cursor:
+        """Selects the seed and `column` of the latest stored run that fits each seed.
+
+        A run fits if it had the same `max_time`, or if it finished or stalled within this one.
+        """
         query = f"""
             SELECT seed, {column}, max(rowid) FROM runs
             WHERE key = :key AND seed BETWEEN :first AND :last AND :backend IN ('auto', backend)
                 AND (max_time = :max_time OR ended <= :max_time)
             GROUP BY seed ORDER BY seed"""
-        values = vars(order) | {"first": seeds[0], "last": seeds[-1]}
-        return self._base.execute(query, values)
+        values = vars(spec) | {"first": seeds[0], "last": seeds[-1]}
+        return self._database.execute(query, values)
 
     def _ask(self, query: str, *values: object) -> Any:
-        return self._base.execute(query, values).fetchone()[0]
+        return self._database.execute(query, values).fetchone()[0]
 
     @contextlib.contextmanager
-    def _explained(self) -> Iterator[None]:
+    def _database_errors(self) -> Iterator[None]:
+        """Turns SQLite's errors into messages that a user can act on."""
         try:
             yield
         except sqlite3.OperationalError as error:

@@ -1,9 +1,9 @@
-"""A study's report."""
+"""The page of a study: which sentences, tables and pictures it has."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from gpucrowd.ensembles.studies import answer, charts, comparisons, findings
+from gpucrowd.ensembles.studies import answer, charts, comparison_tables, variant_tables
 from gpucrowd.ensembles.studies.journal import Maps
 from gpucrowd.ensembles.studies.record import Facts
 from gpucrowd.ensembles.studies.statistics import RUNS_FOR_RANKS
@@ -11,15 +11,15 @@ from gpucrowd.ensembles.studies.summary import congestion_warnings
 from gpucrowd.ensembles.studies.variants import Variant
 from gpucrowd.results.analysis import maps
 from gpucrowd.results.analysis.assumptions.changes import change_table
-from gpucrowd.results.analysis.assumptions.drawn import crowds_of
+from gpucrowd.results.analysis.assumptions.crowds import crowds_of
 from gpucrowd.results.analysis.assumptions.people import Entry
 from gpucrowd.results.analysis.assumptions.section import assumptions, identity
+from gpucrowd.results.analysis.model_limitations import model_limitations
 from gpucrowd.results.analysis.page import render
 from gpucrowd.results.analysis.pictures import Picture
-from gpucrowd.results.analysis.shortcomings import shortcomings
 from gpucrowd.results.analysis.wording import joined, named
 
-_MOST_SHEETS = 12  # over all variants, though each has at least one
+_MOST_SHEETS = 12  # are mapped for all variants together, but each variant gets at least one
 _CONGESTED = maps.warm_scale("Runs (%)", (0, 5, 10, 25, 50, 75, 100))
 
 
@@ -40,8 +40,8 @@ def study_page(
         summary=summary,
         other_presets=sorted({each.scene.model.preset for each in variants} - {"design"}),
         answer=answer,
-        findings=findings,
-        comparisons=comparisons,
+        variant_tables=variant_tables,
+        comparison_tables=comparison_tables,
         warnings=[warning for warning in summary["warnings"] if warning not in answered],
         title=", ".join(dict.fromkeys(variant.scene_name for variant in variants)),
         spread=charts.spread(titled, limits.pop() if len(limits) == 1 else None),
@@ -56,7 +56,7 @@ def study_page(
         maps=[_maps(variant, own, each) for variant, own in zip(variants, means, strict=True)],
         cells=means[0].cells,
         assumed=[_assumed(variant, own) for variant, own in pairs],
-        shortcomings=_shortcomings(pairs),
+        model_limitations=_model_limitations(pairs),
         identities=[identity(variant.scene) for variant in variants if not variant.name],
         versions=sorted(versions),
         RUNS_FOR_RANKS=RUNS_FOR_RANKS,
@@ -64,7 +64,7 @@ def study_page(
 
 
 def _assumed(variant: Variant, runs: list[Facts]) -> Any:
-    """A scene's assumptions and its plans, or a variant's changes."""
+    """Returns a scene's assumptions and its plans or, for a variant, the table of its changes."""
     if variant.name:
         return change_table(variant.changes)
     plan = variant.scene.plan
@@ -75,13 +75,13 @@ def _assumed(variant: Variant, runs: list[Facts]) -> Any:
     return assumptions(variant.scene, crowds_of(variant.scene, runs[0]["crowds"])), plans
 
 
-def _shortcomings(pairs: list[tuple[Variant, list[Facts]]]) -> list[Entry]:
-    """One that bears on only some of the variants names them."""
+def _model_limitations(pairs: list[tuple[Variant, list[Facts]]]) -> list[Entry]:
+    """Returns the limitations of all variants. One that bears on only some names them."""
     titles: dict[Entry, list[str]] = {}
     for variant, runs in pairs:
         scene = variant.scene
         crowds = crowds_of(scene, runs[0]["crowds"])
-        for entry in shortcomings(scene.plan, scene.model.model_dump(), crowds, runs):
+        for entry in model_limitations(scene.plan, scene.model.model_dump(), crowds, runs):
             titles.setdefault(entry, []).append(named(variant.title))
     return [
         (heading, text + f". This bears on {joined(own)}" * (len(own) < len(pairs)))
@@ -90,6 +90,7 @@ def _shortcomings(pairs: list[tuple[Variant, list[Facts]]]) -> list[Entry]:
 
 
 def _maps(variant: Variant, mean: Maps, most: int) -> tuple[list[Picture], int]:
+    """Returns the maps of a variant's `most` densest sheets, and the number of sheets left out."""
     plan, cells, pictures = variant.scene.plan, mean.cells, []
     sheets = maps.densest_sheets(plan, cells)
     for sheet in sheets[:most]:

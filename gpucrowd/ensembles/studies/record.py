@@ -1,4 +1,7 @@
-"""What a study keeps of one run."""
+"""What a study keeps of one run: its *facts*, and a map of its density.
+
+The facts are the run's figures, with its evacuation curve, crowds, notices and versions.
+"""
 
 import math
 from collections.abc import Sequence
@@ -9,19 +12,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpucrowd.engine.outcome import DensityMap
-from gpucrowd.ensembles.runner.clock import Span
-from gpucrowd.results.analysis.assumptions import drawn_crowds
+from gpucrowd.ensembles.runner.clock import TimeSpan
+from gpucrowd.results.analysis.assumptions.crowds import sampled_crowds
 from gpucrowd.results.analysis.congestion import congestion_of
-from gpucrowd.results.analysis.figures import centiles, evacuation_times, figure
+from gpucrowd.results.analysis.figures import centiles, rounded, times_to_safety
 from gpucrowd.results.analysis.metrics import measure
 from gpucrowd.results.recording.result import Result
 
 PERCENTS = np.arange(101)
-_MOST_CELLS = 30_000  # roughly, in a run's map. Each run's map is sent and stored
+_MOST_CELLS = 30_000  # A map is pooled to about so many cells, as each run's is sent and stored.
 
-Facts = dict[str, Any]  # JSON holds them
+Facts = dict[str, Any]  # plain values, which the journal stores as JSON
 
-# For the runs of earlier releases, which had no alarms, refuges or service, and measured less.
+# Defaults for the runs of earlier releases, which had no alarms, refuges or service points.
 EARLIER_FACTS: Facts = {
     **dict.fromkeys(("sheltered", "unsheltered", "missed_stage"), 0),
     **dict.fromkeys(("alarm_at", "time_from_alarm", "time_50_from_alarm", "time_95_from_alarm")),
@@ -36,15 +39,15 @@ EARLIER_FACTS: Facts = {
 class Record:
     facts: Facts
     cells: DensityMap
-    congested: NDArray[np.bool_]  # significantly, for each cell
-    spans: Sequence[Span] = ()  # how its worker's time went. The journal does not keep them
+    congested: NDArray[np.bool_]  # whether each cell was significantly congested
+    spans: Sequence[TimeSpan] = ()  # how its worker's time went. The journal does not keep them
 
 
 def record_of(result: Result, notices: tuple[str, ...] = ()) -> Record:
     setup, congestion = result.setup, congestion_of(result)
     facts = measure(result, congestion) | {
-        "curve": [figure(time) for time in centiles(evacuation_times(result), PERCENTS)],
-        "crowds": drawn_crowds(setup),
+        "curve": [rounded(time) for time in centiles(times_to_safety(result), PERCENTS)],
+        "crowds": sampled_crowds(setup),
         "notices": [*setup.notices, *notices],
         "versions": setup.versions,
     }
@@ -53,7 +56,7 @@ def record_of(result: Result, notices: tuple[str, ...] = ()) -> Record:
 
 
 def pooled(cells: DensityMap, congested: NDArray[np.bool_]) -> tuple[DensityMap, NDArray[np.bool_]]:
-    """A large plan's map in larger squares, each with the worst of its cells."""
+    """Returns a large plan's map in larger squares, each with the worst values of its cells."""
     side = math.ceil(math.sqrt(len(cells.x) / _MOST_CELLS))
     if side <= 1:
         return cells, congested

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from gpucrowd.results.analysis.figures import centiles, figure
+from gpucrowd.results.analysis.figures import centiles, rounded
 
 CENTILE = 95
-TAIL = 0.025  # of the confidence, on either side
+TAIL = 0.025  # the chance that the true value lies beyond one given end of an interval
 # With fewer runs, even the slowest falls short of the true centile too often to bound it.
 RUNS_FOR_RANKS = math.ceil(math.log(TAIL) / math.log(CENTILE / 100))
 _FEWEST_FOR_FIT = 5
@@ -27,11 +27,11 @@ class Estimate(NamedTuple):
 
     def summary(self) -> dict[str, float | None]:
         """Returns the three as JSON has them, with None for infinity."""
-        return {key: figure(value) for key, value in self._asdict().items()}
+        return {key: rounded(value) for key, value in self._asdict().items()}
 
 
 def mean(values: NDArray[np.float64]) -> Estimate:
-    """With Student's interval."""
+    """Returns the mean, with the confidence interval from Student's t."""
     if not np.isfinite(values).all():
         return Estimate(math.inf, -math.inf, math.inf)
     n, centre = len(values), float(values.mean())
@@ -41,14 +41,15 @@ def mean(values: NDArray[np.float64]) -> Estimate:
 
 def mean_and_centile(values: NDArray[np.float64]) -> dict[str, float | None]:
     """Returns the mean with its interval, and the 95th centile, as a study's summary has them."""
-    return mean(values).summary() | {"centile_95": figure(centiles(values, CENTILE))}
+    return mean(values).summary() | {"centile_95": rounded(centiles(values, CENTILE))}
 
 
 def centile(least: NDArray[np.float64], most: NDArray[np.float64]) -> Estimate:
-    """Of runs that are each known to lie between `least` and `most`.
+    """Returns the 95th centile of runs whose values each lie between `least` and `most`.
 
-    The number of runs below the true centile is binomial, so ranks bound it whatever the law.
-    Below RUNS_FOR_RANKS, the upper bound takes the runs to follow Gumbel's law of extremes.
+    The number of runs below the true centile is binomial, so ranks bound it whatever the
+    distribution. Below RUNS_FOR_RANKS, the upper bound takes the runs to follow Gumbel's law of
+    extremes.
     """
     n = len(most)
     at_most = special.bdtr(np.arange(n), n, CENTILE / 100)  # P(true centile < sorted[k])
@@ -65,7 +66,7 @@ def centile(least: NDArray[np.float64], most: NDArray[np.float64]) -> Estimate:
 
 @functools.cache
 def _gumbel_factor(n: int) -> float:
-    """k such that mean + k sd of n draws falls short of the centile with probability TAIL."""
+    """Returns k such that mean + k sd of n draws is below the centile with probability TAIL."""
     draws = np.random.RandomState(n).gumbel(size=(10_000, n))  # its stream never changes
     exact = -math.log(-math.log(CENTILE / 100))
     return float(np.quantile((exact - draws.mean(1)) / draws.std(1, ddof=1), 1 - TAIL))

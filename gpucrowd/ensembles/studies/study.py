@@ -1,4 +1,4 @@
-"""A study, from its scenes to its folder."""
+"""`gpucrowd.study`: makes the runs that its folder lacks, and writes the table and the report."""
 
 import contextlib
 from collections.abc import Callable, Mapping, Sequence
@@ -7,12 +7,12 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from gpucrowd.ensembles.runner.clock import Span
+from gpucrowd.ensembles.runner.clock import TimeSpan
+from gpucrowd.ensembles.studies.dispatch import make_runs
 from gpucrowd.ensembles.studies.journal import Journal
 from gpucrowd.ensembles.studies.page import study_page
-from gpucrowd.ensembles.studies.spreading import make_runs
 from gpucrowd.ensembles.studies.summary import rows_of, summarise
-from gpucrowd.ensembles.studies.task import Order
+from gpucrowd.ensembles.studies.task import VariantSpec
 from gpucrowd.ensembles.studies.variants import Changes, Variant, list_variants
 from gpucrowd.errors import GpucrowdError, InputError
 from gpucrowd.forecast import LONG_WAIT
@@ -33,7 +33,7 @@ Progress = Callable[[int, int, int], object]
 class Study:
     rows: list[dict[str, Any]]  # those of runs.csv
     _summary: dict[str, Any]
-    _spans: Sequence[Span] = field(default=(), compare=False)  # of the runs that were made now
+    _spans: Sequence[TimeSpan] = field(default=(), compare=False)  # of the runs that were made now
 
     def __repr__(self) -> str:
         return f"<Study of {len(self.rows)} runs, {self._summary['unfinished']} unfinished>"
@@ -67,40 +67,42 @@ def study(
     _check_options(runs, backend, workers, scheduler)
     check_limit("study", runs * len(listed), MAX_RUNS, "runs in all")
     first = with_settings(scenes[0], seed=seed).simulation.seed
-    with_settings(scenes[0], seed=first + runs - 1)
+    with_settings(scenes[0], seed=first + runs - 1)  # refuses a last seed that is out of range
     seeds = range(first, first + runs)
 
     inputs = [content for scene in scenes for content in scene.files.values()]
     folder = make_folder(output)
     path, *_ = [check_output(folder / name, inputs) for name in (JOURNAL, TABLE, REPORT)]
     with claimed(path), contextlib.closing(Journal(path)) as journal:
-        orders = {variant: _order(variant, backend) for variant in listed}
-        missing = {o: sorted({*seeds} - {*journal.facts(o, seeds)}) for o in orders.values()}
+        specs = {variant: _spec(variant, backend) for variant in listed}
+        missing = {o: sorted({*seeds} - {*journal.facts(o, seeds)}) for o in specs.values()}
         done, total = runs * len(missing) - sum(map(len, missing.values())), runs * len(missing)
 
         def tick(workers: int) -> None:
             if progress:
                 progress(done, total, workers)
 
-        spans: list[Span] = []
+        spans: list[TimeSpan] = []
         if done < total:
-            first_with = {order: variant for variant, order in reversed(orders.items())}
-            made_of = {order: variant.scene for order, variant in first_with.items()}
-            making = make_runs(missing, made_of, backend, workers, scheduler, tick)
+            variant_of = {spec: variant for variant, spec in reversed(specs.items())}
+            scene_of = {spec: variant.scene for spec, variant in variant_of.items()}
+            making = make_runs(missing, scene_of, backend, workers, scheduler, tick)
             with contextlib.closing(making):
-                for order, its_seed, outcome in making:
+                for spec, its_seed, outcome in making:
                     if isinstance(outcome, GpucrowdError):
-                        title = quoted(first_with[order].title)
+                        title = quoted(variant_of[spec].title)
                         raise type(outcome)(f"{title}, seed {its_seed}: {outcome}")
-                    journal.add(order, outcome)
+                    journal.add(spec, outcome)
                     spans += outcome.spans
                     done += 1
-        return replace(_write(folder, orders, seeds, journal), _spans=spans)
+        return replace(_write(folder, specs, seeds, journal), _spans=spans)
 
 
-def _write(folder: Path, orders: dict[Variant, Order], seeds: range, journal: Journal) -> Study:
-    variants = list(orders)
-    runs = [list(journal.facts(order, seeds).values()) for order in orders.values()]
+def _write(
+    folder: Path, specs: dict[Variant, VariantSpec], seeds: range, journal: Journal
+) -> Study:
+    variants = list(specs)
+    runs = [list(journal.facts(spec, seeds).values()) for spec in specs.values()]
     made = Study(rows_of(variants, runs), summarise(variants, runs))
     made.summary()["notices"] += [
         f"{JOURNAL} also holds {counted(count, 'run')} by gpucrowd {version}, kept but not used"
@@ -112,16 +114,16 @@ def _write(folder: Path, orders: dict[Variant, Order], seeds: range, journal: Jo
         if any(run["waiting_time"] >= LONG_WAIT for run in own)
         for message in foreseen(with_settings(variant.scene, seed=seeds[0]))
     ]
-    maps = [journal.maps(order, seeds) for order in orders.values()]
+    maps = [journal.maps(spec, seeds) for spec in specs.values()]
     with replacing(folder / TABLE) as table, replacing(folder / REPORT) as page:
         write_csv(table, [{key: [row[key] for row in made.rows] for key in made.rows[0]}])
         page.write_bytes(study_page(variants, runs, maps, made.summary()))
     return made
 
 
-def _order(variant: Variant, backend: str) -> Order:
+def _spec(variant: Variant, backend: str) -> VariantSpec:
     scene = variant.scene
-    return Order(
+    return VariantSpec(
         variant.key, scene.simulation.max_time, backend, scene.label, scene.document, scene.files
     )
 

@@ -1,4 +1,4 @@
-"""From a study's runs to its rows, estimates, comparisons, verdicts and warnings."""
+"""Turns a study's runs into its rows, estimates, comparisons, verdicts and warnings."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -11,9 +11,15 @@ from gpucrowd.ensembles.studies import facilities, statistics, usage
 from gpucrowd.ensembles.studies.record import Facts
 from gpucrowd.ensembles.studies.variants import Variant
 from gpucrowd.results.analysis.congestion import significant
-from gpucrowd.results.analysis.figures import figure, rank
+from gpucrowd.results.analysis.figures import rank, rounded
 from gpucrowd.results.analysis.units import FIGURES
-from gpucrowd.results.analysis.verdict import bounds, judge, overall, time_so_far, unless_untried
+from gpucrowd.results.analysis.verdict import (
+    bounds,
+    judge,
+    overall,
+    time_so_far,
+    unless_ended_before_alarm,
+)
 from gpucrowd.scene.messages import counted, listed
 
 FEWEST_RUNS = 50  # that IMO 1533 accepts
@@ -22,7 +28,7 @@ _LATER_COLUMNS = ("sheltered", "unsheltered", "missed_stage", "alarm_at")
 
 
 def rows_of(variants: Sequence[Variant], runs: Sequence[list[Facts]]) -> list[dict[str, Any]]:
-    """One for each run, all with the same keys."""
+    """Returns the rows of runs.csv: one for each run, all with the same keys."""
     rows = []
     for variant, own in zip(variants, runs, strict=True):
         for run in own:
@@ -58,7 +64,7 @@ def summarise(variants: Sequence[Variant], runs: Sequence[list[Facts]]) -> dict[
 
 
 def column(runs: Sequence[Facts], key: str) -> NDArray[np.float64]:
-    """Infinite where the figure has not come about."""
+    """Returns one figure of each run, with infinity where a run has none."""
     return np.array([np.inf if run[key] is None else run[key] for run in runs], np.float64)
 
 
@@ -71,7 +77,7 @@ def times_of(runs: Sequence[Facts]) -> NDArray[np.float64]:
 
 
 def bounds_of(runs: Sequence[Facts], key: str) -> NDArray[np.float64]:
-    """Shape (2, runs): the least and the most."""
+    """Returns the least and the most that each run's figure could be, in shape (2, runs)."""
     return np.array([bounds(run, key) for run in runs], np.float64).T
 
 
@@ -82,7 +88,7 @@ def _variant(variant: Variant, runs: list[Facts]) -> dict[str, Any]:
     for key, limit in variant.scene.limits:
         if limit is not None:
             centile = statistics.centile(*bounds_of(runs, key))
-            verdict = unless_untried(judge(centile.low, centile.high, limit), key, runs)
+            verdict = unless_ended_before_alarm(judge(centile.low, centile.high, limit), key, runs)
             limits[key] = {"limit": limit, **centile.summary(), "verdict": verdict}
     by_time = np.argsort(times, kind="stable")
     return {
@@ -94,12 +100,12 @@ def _variant(variant: Variant, runs: list[Facts]) -> dict[str, Any]:
         "unfinished": len(unfinished),
         "unfinished_seeds": unfinished,
         "mean": statistics.mean(times).summary(),
-        "mean_at_least": figure(np.where(np.isfinite(times), times, stopped).mean()),
+        "mean_at_least": rounded(np.where(np.isfinite(times), times, stopped).mean()),
         "centile_95": statistics.centile(*bounds_of(runs, "evacuation_time")).summary(),
         "centile_seed": runs[by_time[rank(len(runs), statistics.CENTILE) - 1]]["seed"],
-        "fastest": figure(times.min()),
-        "median": figure(np.median(times)),
-        "slowest": figure(times.max()),
+        "fastest": rounded(times.min()),
+        "median": rounded(np.median(times)),
+        "slowest": rounded(times.max()),
         "means": {key: statistics.mean(column(runs, key)).summary() for key in FIGURES},
         "exit_flows": _passages(runs, "exit_flows"),
         "line_flows": _passages(runs, "line_flows"),
@@ -119,15 +125,18 @@ def _passages(runs: list[Facts], kind: str) -> dict[str, Any]:
     for name in runs[0][kind]:
         flows = [flow for run in runs if (flow := run[kind][name]["flow"]) is not None]
         found[name] = {
-            "count": figure(np.mean([run[kind][name]["count"] for run in runs])),
-            "flow": figure(np.mean(flows)) if flows else None,
+            "count": rounded(np.mean([run[kind][name]["count"] for run in runs])),
+            "flow": rounded(np.mean(flows)) if flows else None,
             "runs_with_flow": len(flows),
         }
     return found
 
 
 def _paired(runs: list[Facts], others: list[Facts]) -> dict[str, Any]:
-    """The difference in evacuation time, seed by seed. A pair that may go either way is neither."""
+    """Returns the difference in evacuation time, seed by seed.
+
+    Where an unfinished run leaves open which of a pair is slower, it counts as neither.
+    """
     (least, most), (other_least, other_most) = (
         bounds_of(each, "evacuation_time") for each in (runs, others)
     )
@@ -169,7 +178,7 @@ def _warnings(summaries: list[dict[str, Any]], runs: Sequence[list[Facts]]) -> l
 
 
 def congestion_warnings(summaries: list[dict[str, Any]], runs: Sequence[list[Facts]]) -> list[str]:
-    """One for all variants, or none."""
+    """Returns one warning that names all congested variants, or an empty list."""
     congested = [
         f"{each['title']}, in {each['congested_runs']:,} of {counted(len(runs[0]), 'run')}"
         for each in summaries

@@ -1,4 +1,4 @@
-"""What a worker does for some runs. It needs no file: the scene comes with the order."""
+"""The task of a study's worker: making some runs of one variant, and recording them."""
 
 import functools
 import pickle
@@ -8,11 +8,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from gpucrowd.engine.readings import Reading
-from gpucrowd.ensembles.runner import make_way, own_device
-from gpucrowd.ensembles.runner.clock import Span, clocked
-from gpucrowd.ensembles.runner.jobs import Job, results_of
-from gpucrowd.ensembles.runner.routes import navigation_of
-from gpucrowd.ensembles.runner.station import Station, own_station
+from gpucrowd.ensembles.runner import own_device, release_worker
+from gpucrowd.ensembles.runner.clock import TimeSpan, clocked
+from gpucrowd.ensembles.runner.navigation_cache import navigation_of
+from gpucrowd.ensembles.runner.preparation import RunRequest, results_of
+from gpucrowd.ensembles.runner.station import GpuExecutor, own_executor
 from gpucrowd.ensembles.studies.record import Record, record_of
 from gpucrowd.errors import GpucrowdError
 from gpucrowd.scene import Scene, build_scene
@@ -27,8 +27,11 @@ _ONE_SCENE = threading.Lock()  # the tasks of a variant begin together, and one 
 
 
 @dataclass(frozen=True)
-class Order:
-    """One variant. Orders that are equal share their scene."""
+class VariantSpec:
+    """All that a worker needs to build one variant's scene, so that it reads no file.
+
+    Specs that compare equal share one cached scene.
+    """
 
     key: str
     max_time: float
@@ -39,46 +42,52 @@ class Order:
     version: str = __version__
 
 
-def run_on_a_worker(order: Order, seeds: tuple[int, ...]) -> Outcomes:
-    if order.version != __version__:
+def run_on_a_worker(spec: VariantSpec, seeds: tuple[int, ...]) -> Outcomes:
+    if spec.version != __version__:
         raise GpucrowdError(
-            f"a worker has gpucrowd {__version__} and this machine {order.version}; "
+            f"a worker has gpucrowd {__version__} and this machine {spec.version}; "
             "install the same on both"
         )
-    if station := own_station(order.backend):
-        return run_on_a_gpu(station, order, seeds, make_way)
-    return [run_on_the_cpu(order, seed) for seed in seeds]
+    if executor := own_executor(spec.backend):
+        return run_on_a_gpu(executor, spec, seeds, release_worker)
+    return [run_on_the_cpu(spec, seed) for seed in seeds]
 
 
-def run_on_the_cpu(order: Order, seed: int) -> Record:
+def run_on_the_cpu(spec: VariantSpec, seed: int) -> Record:
     def make() -> Simulation:
-        scene = _scene(order)
+        scene = _scene(spec)
         return Simulation(scene, backend="cpu", seed=seed, site=navigation_of(scene))
 
     with _ONE_RUN:
         simulation, spans = clocked(make)
         result = simulation.run()
-    why = own_device(order.backend)[1]
-    record = record_of(result, (f"running on the CPU: {why}",) * (order.backend == "auto"))
+    why = own_device(spec.backend)[1]
+    record = record_of(result, (f"running on the CPU: {why}",) * (spec.backend == "auto"))
     return replace(record, spans=spans())
 
 
 def run_on_a_gpu(
-    station: Station, order: Order, seeds: tuple[int, ...], begun: Callable[[], object] = tuple
+    executor: GpuExecutor,
+    spec: VariantSpec,
+    seeds: tuple[int, ...],
+    on_start: Callable[[], object] = tuple,
 ) -> Outcomes:
-    """Many threads call this at once. See `Station.run` for `begun`."""
+    """Makes these runs on the executor's GPU. Many threads call this at once.
+
+    `on_start` is passed to `GpuExecutor.run`.
+    """
     with _ONE_SCENE:
-        scene = _pickled(order)
+        scene = _pickled(spec)
     try:
-        spans: list[Span] = []
-        ended = station.run([Job(scene, seed) for seed in seeds], begun, spans.append)
-        return [replace(record, spans=spans) for record in station.aside(_records, *ended)]
+        spans: list[TimeSpan] = []
+        ended = executor.run([RunRequest(scene, seed) for seed in seeds], on_start, spans.append)
+        return [replace(record, spans=spans) for record in executor.on_spare_core(_records, *ended)]
     except GpucrowdError as error:
         if len(seeds) == 1:
             return [error]
         outcomes: Outcomes = []
         for seed in seeds:  # one by one, to name the seed at fault
-            outcomes += run_on_a_gpu(station, order, (seed,))
+            outcomes += run_on_a_gpu(executor, spec, (seed,))
         return outcomes
 
 
@@ -87,11 +96,11 @@ def _records(setups: bytes, readings: list[Reading]) -> list[Record]:
 
 
 @functools.lru_cache(maxsize=2)  # variants run one after another
-def _scene(order: Order) -> Scene:
-    scene = build_scene(order.document, order.files, label=order.label)
-    return with_settings(scene, max_time=order.max_time)
+def _scene(spec: VariantSpec) -> Scene:
+    scene = build_scene(spec.document, spec.files, label=spec.label)
+    return with_settings(scene, max_time=spec.max_time)
 
 
 @functools.lru_cache(maxsize=16)
-def _pickled(order: Order) -> bytes:
-    return pickle.dumps(_scene(order))
+def _pickled(spec: VariantSpec) -> bytes:
+    return pickle.dumps(_scene(spec))

@@ -1,4 +1,4 @@
-"""Levels, openings, bottlenecks and groups, over a variant's runs.
+"""Sums up the levels, openings, bottlenecks and groups over a variant's runs.
 
 The runs of an older journal lack these figures. They are given only where every run has them.
 """
@@ -13,7 +13,7 @@ import numpy as np
 from gpucrowd.ensembles.studies import statistics
 from gpucrowd.ensembles.studies.record import Facts
 from gpucrowd.results.analysis.clearance import FROM_ALARM, FROM_START
-from gpucrowd.results.analysis.figures import figure
+from gpucrowd.results.analysis.figures import rounded
 
 _PLACE = ("kind", "name", "level", "x", "y", "width")
 _AVERAGED = ("count", "flow", "peak_flow", "use", "longest_queue", "queue_time", "waiting")
@@ -25,6 +25,7 @@ def is_measured(runs: Sequence[Facts]) -> bool:
 
 
 def columns_of(run: Facts) -> dict[str, Any]:
+    """Returns one run's columns of runs.csv for its bottleneck and its levels."""
     if not is_measured([run]):
         return {}
     found = {f"bottleneck_{key}": (run["bottleneck"] or {}).get(key) for key in _PLACE[:5]}
@@ -37,7 +38,7 @@ def columns_of(run: Facts) -> dict[str, Any]:
 def over_runs(runs: Sequence[Facts]) -> dict[str, Any]:
     if not is_measured(runs):
         return dict.fromkeys(_KEYS)
-    necks = Counter(
+    bottlenecks = Counter(
         tuple(each[key] for key in _PLACE) for run in runs if (each := run["bottleneck"])
     )
     groups = [run["companions"] for run in runs if run["companions"]]
@@ -49,7 +50,7 @@ def over_runs(runs: Sequence[Facts]) -> dict[str, Any]:
         ],
         "bottlenecks": [
             dict(zip(_PLACE, place, strict=True)) | {"runs": count}
-            for place, count in necks.most_common()
+            for place, count in bottlenecks.most_common()
         ],
         "merges": _merges(runs),
         "levels_of_service": _levels_of_service(runs),
@@ -58,12 +59,15 @@ def over_runs(runs: Sequence[Facts]) -> dict[str, Any]:
 
 
 def _levels(runs: Sequence[Facts]) -> dict[str, Any]:
-    """Those that have people. A run in which a level is never clear counts as the slowest."""
+    """Returns the clearing times of the levels that have people of their own.
+
+    A run in which a level is never clear counts as the slowest.
+    """
     found: dict[str, Any] = {}
     for name, (people, *times) in itertools.product(runs[0]["levels"], (FROM_START, FROM_ALARM)):
         if own := [run["levels"][name] for run in runs if run["levels"][name][people]]:
             level = found.setdefault(name, dict.fromkeys(FROM_START + FROM_ALARM))
-            level[people] = figure(np.mean([each[people] for each in own]))
+            level[people] = rounded(np.mean([each[people] for each in own]))
             level |= {key: _times([each[key] for each in own]) for key in times}
     return found
 
@@ -74,9 +78,9 @@ def _times(times: list[float | None]) -> Any:
 
 
 def _means(rows: Sequence[Facts], keys: Sequence[str]) -> dict[str, float | None]:
-    """Each over the runs that have it."""
+    """Returns the mean of each key, over the rows that have a value for it."""
     known = {key: [row[key] for row in rows if row[key] is not None] for key in keys}
-    return {key: figure(np.mean(own)) if own else None for key, own in known.items()}
+    return {key: rounded(np.mean(own)) if own else None for key, own in known.items()}
 
 
 def _merges(runs: Sequence[Facts]) -> list[dict[str, Any]]:
@@ -92,14 +96,14 @@ def _merges(runs: Sequence[Facts]) -> list[dict[str, Any]]:
 
 
 def _levels_of_service(runs: Sequence[Facts]) -> dict[str, Any]:
-    """The shares are of the time of all runs together."""
+    """Returns the shares of each level of service, in the person-seconds of all runs together."""
     found = {}
     for scale in runs[0]["levels_of_service"]:
         own = [each for run in runs if (each := run["levels_of_service"][scale])["shares"]]
         whole = sum(each["seconds"] for each in own)
         shares = {
-            letter: figure(sum(each["shares"][letter] * each["seconds"] for each in own) / whole)
+            letter: rounded(sum(each["shares"][letter] * each["seconds"] for each in own) / whole)
             for letter in (own[0]["shares"] if own else ())
         }
-        found[scale] = {"seconds": figure(whole / len(runs)), "shares": shares or None}
+        found[scale] = {"seconds": rounded(whole / len(runs)), "shares": shares or None}
     return found

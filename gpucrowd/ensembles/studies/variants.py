@@ -27,12 +27,12 @@ class Variant:
     name: str  # empty for the scene as it stands
     changes: Changes
     title: str
-    against: int | None  # the variant that it is compared with
-    key: str  # the same for all variants that move alike
+    against: int | None  # the index of the variant that it is compared with
+    key: str  # in the journal; variants whose runs would be identical share it
 
 
 def list_variants(scenes: Sequence[Scene], variants: Mapping[str, Changes]) -> list[Variant]:
-    """Each scene as it stands and with each set of changes."""
+    """Returns each scene as it stands, followed by that scene with each set of changes."""
     if not scenes:
         raise InputError("a study needs at least one scene")
     if "" in variants:
@@ -56,7 +56,7 @@ def list_variants(scenes: Sequence[Scene], variants: Mapping[str, Changes]) -> l
 
 
 def parse_variants(texts: Iterable[str]) -> dict[str, Changes]:
-    """From the command line's `NAME: KEY=VALUE, KEY=VALUE`. The name may be left out."""
+    """Parses the command line's `NAME: KEY=VALUE, KEY=VALUE`. The name may be left out."""
     variants: dict[str, Changes] = {}
     for text in texts:
         named = re.fullmatch(r"([^=]*?):(.*)", text, re.DOTALL)
@@ -78,7 +78,7 @@ def parse_variants(texts: Iterable[str]) -> dict[str, Changes]:
 
 
 def _split(text: str) -> Iterator[str]:
-    """At the commas that are outside brackets and quotes."""
+    """Splits the text at the commas that are outside brackets and quotes."""
     depth = start = 0
     for token in _TOKEN.finditer(text):
         depth += (token[0] in "([{") - (token[0] in ")]}")
@@ -103,7 +103,11 @@ def _distinct_names(scenes: Sequence[Scene]) -> list[str]:
 
 
 def _key(scene: Scene) -> str:
-    """Leaves out the name, the limits, the seed, the frame rate and max_time."""
+    """Returns the hash under which the journal stores this scene's runs.
+
+    It leaves out what does not change the motion of a given seed: the name, the limits, the scene's
+    own seed, the frame rate and `max_time`.
+    """
     facts: dict[str, Any] = scene.document | parameters_of(scene) | {"name": None, "limits": None}
     facts["simulation"] |= {"seed": None, "fps": None, "max_time": None}
     files = {name: hashlib.sha256(content).hexdigest() for name, content in scene.files.items()}

@@ -1,4 +1,4 @@
-"""What a case hands back: figures beside what is expected of them, and the data of its plots."""
+"""What a case returns: its figures beside what is expected of them, and the data of its plot."""
 
 import math
 from collections.abc import Sequence
@@ -11,7 +11,10 @@ from numpy.typing import ArrayLike
 
 @dataclass(frozen=True)
 class Row:
-    """One figure. With no bound it is only reported. NaN, as from an unfinished run, fails."""
+    """One measured figure and its bounds.
+
+    A figure with no bound is only reported. NaN, as from an unfinished run, always fails.
+    """
 
     what: str
     measured: float
@@ -22,7 +25,7 @@ class Row:
     reference: float | None = None  # what an experiment gave
     fitted: bool = False  # the calibration aims at it
     runs: tuple[float, ...] = ()  # each run's own figure
-    held: bool = True  # False: the bounds are not meant for this preset, and are only shown
+    held: bool = True  # whether this preset must meet the bounds; if not, they are only shown
 
     @property
     def bounded(self) -> bool:
@@ -44,7 +47,7 @@ class Row:
 
     @property
     def runs_within(self) -> int | None:
-        """How many single runs are within the bounds, which are meant for the figure of all."""
+        """How many single runs are within the bounds, although only `measured` must be."""
         return sum(map(self._is_within, self.runs)) if self.runs and self.bounded else None
 
     @property
@@ -60,12 +63,14 @@ class Row:
 
     @property
     def shown(self) -> str:
+        """The measured value and its spread, as text."""
         if math.isnan(self.measured):
             return "none"
         return _figure(self.measured) + (f" ± {self.spread:.2g}" if self.spread else "")
 
     @property
     def expected(self) -> str:
+        """The reference and the bounds, as text."""
         low, high = _figure(self.low), _figure(self.high)
         if math.isinf(self.low):
             bounds = "" if math.isinf(self.high) else f"≤ {high}"
@@ -90,20 +95,20 @@ class Row:
 
 
 def mean_row(what: str, values: ArrayLike, unit: str = "", **expected: Any) -> Row:
-    """The mean of one value for each seed."""
+    """Returns a row for the mean of one value from each seed."""
     each = np.asarray(values, float)
     spread = float(each.std(ddof=1)) if len(each) > 1 else None
     return Row(what, float(each.mean()), unit, spread, runs=tuple(each.tolist()), **expected)
 
 
 def highest_row(what: str, values: ArrayLike, unit: str = "", **expected: Any) -> Row:
-    """The highest of one value for each seed."""
+    """Returns a row for the highest of one value from each seed."""
     each = np.ravel(values).astype(float)
     return Row(what, float(each.max()), unit, runs=tuple(each.tolist()), **expected)
 
 
 def near(reference: float, tolerance: float) -> dict[str, Any]:
-    """A row's bounds, as a share of its reference on either side."""
+    """Returns a row's keywords for bounds that lie the share `tolerance` round a reference."""
     margin = tolerance * reference
     return {"reference": reference, "low": reference - margin, "high": reference + margin}
 
@@ -137,11 +142,13 @@ class Findings(NamedTuple):
 
 
 def simulated(label: str, x: ArrayLike, rows: Sequence[Row]) -> Series:
+    """Returns the rows' measured values as points, with their spreads as error bars."""
     spread = [row.spread or 0 for row in rows]
     return Series(label, x, [row.measured for row in rows], "points", spread)
 
 
 def accepted(label: str, x: ArrayLike, rows: Sequence[Row]) -> Band:
+    """Returns the band between the rows' bounds."""
     return Band(label, x, [row.low for row in rows], [row.high for row in rows])
 
 

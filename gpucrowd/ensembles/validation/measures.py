@@ -43,57 +43,60 @@ def track_of(states: Iterable[State], people: int) -> Track:
 
 
 def complete_flow(crossings: ArrayLike) -> float:
-    """The flow of a run's report. NaN unless everybody crossed."""
+    """Returns the flow that a run's report would give, but NaN unless everybody crossed.
+
+    So a run in which people got stuck fails its case.
+    """
     times = np.asarray(crossings, float)
     return math.nan if np.isnan(times).any() else figures.flow(times) or math.nan
 
 
 def evacuation_times(results: Iterable[Result]) -> NDArray[np.float64]:
-    """NaN for a run that did not finish."""
+    """Returns each run's evacuation time, or NaN if it did not finish."""
     return np.array([result.evacuation_time for result in results], float)
 
 
-def stream(film: Track, begin: float, end: float) -> tuple[float, float]:
-    """The mean speed along x, and the people per metre, between two values of x (after Edie)."""
-    within = (film.x[:-1] >= begin) & (film.x[:-1] < end)
+def speed_and_density(track: Track, begin: float, end: float) -> tuple[float, float]:
+    """Returns the mean speed along x, and the people per metre, between two x (after Edie)."""
+    within = (track.x[:-1] >= begin) & (track.x[:-1] < end)
     if not within.any():
         return math.nan, 0.0
-    speed = np.diff(film.x, axis=0) / np.diff(film.time)[:, None]
+    speed = np.diff(track.x, axis=0) / np.diff(track.time)[:, None]
     return float(speed[within].mean()), float(within.sum(axis=1).mean() / (end - begin))
 
 
-def held_up(film: Track, area: shapely.Geometry) -> NDArray[np.float64]:
-    """How many in the area walk slower than JAM_SPEED, from each frame to the next."""
-    within = shapely.contains_xy(area, film.x[:-1], film.y[:-1])
-    return (within & (film.speed() < JAM_SPEED)).sum(axis=1).astype(float)
+def slow_people(track: Track, area: shapely.Geometry) -> NDArray[np.float64]:
+    """Returns how many in the area are slower than JAM_SPEED, from each frame to the next."""
+    within = shapely.contains_xy(area, track.x[:-1], track.y[:-1])
+    return (within & (track.speed() < JAM_SPEED)).sum(axis=1).astype(float)
 
 
-def jam(film: Track, area: shapely.Geometry) -> float:
-    """The greatest mean of `held_up` over JAM_SECONDS."""
-    if len(film.time) < 2:
+def jam_size(track: Track, area: shapely.Geometry) -> float:
+    """Returns the greatest mean of `slow_people` over JAM_SECONDS."""
+    if len(track.time) < 2:
         return math.nan
-    frames = round(JAM_SECONDS / (film.time[1] - film.time[0]))
-    return float(np.convolve(held_up(film, area), np.ones(frames)).max() / frames)
+    frames = round(JAM_SECONDS / (track.time[1] - track.time[0]))
+    return float(np.convolve(slow_people(track, area), np.ones(frames)).max() / frames)
 
 
-def wasted_speed(film: Track, window: float = 2.0) -> NDArray[np.float64]:
-    """Each person's motion that leads nowhere: path length less displacement, per second.
+def jitter_speed(track: Track, window: float = 2.0) -> NDArray[np.float64]:
+    """Returns each person's motion that leads nowhere: path length less displacement, per second.
 
     It is 0 for one who stands or shuffles forward. Only those who stay to the end count.
     """
-    stayed = np.isfinite(film.x[-1])
-    place = (film.x + 1j * film.y)[:, stayed]
-    frames = round(window / (film.time[1] - film.time[0]))
+    stayed = np.isfinite(track.x[-1])
+    place = (track.x + 1j * track.y)[:, stayed]
+    frames = round(window / (track.time[1] - track.time[0]))
     windows = (len(place) - 1) // frames
     place = place[: windows * frames + 1]
     path = np.abs(np.diff(place, axis=0)).sum(axis=0)
     net = np.abs(np.diff(place[::frames], axis=0)).sum(axis=0)
-    return (path - net) / (film.time[windows * frames] - film.time[0])
+    return (path - net) / (track.time[windows * frames] - track.time[0])
 
 
-def wall_crossings(film: Track, walkable: shapely.Geometry) -> int:
+def wall_crossings(track: Track, walkable: shapely.Geometry) -> int:
     """How many moves, from one frame to the next, leave the walkable area."""
-    place = np.stack([film.x, film.y], axis=-1)
+    place = np.stack([track.x, track.y], axis=-1)
     moves = np.stack([place[:-1], place[1:]], axis=2).reshape(-1, 2, 2)
     moves = moves[np.isfinite(moves).all(axis=(1, 2))]
     shapely.prepare(walkable)
@@ -101,23 +104,22 @@ def wall_crossings(film: Track, walkable: shapely.Geometry) -> int:
 
 
 def too_close(x: NDArray, y: NDArray, distance: float) -> NDArray[np.bool_]:
-    """By frame and person: whether somebody else's centre is within this distance."""
+    """Returns, by frame and person, whether somebody else's centre is within this distance."""
     frame, person = np.nonzero(np.isfinite(x))
+    # The third coordinate keeps the frames apart, so that one tree serves them all.
     places = np.column_stack([x[frame, person], y[frame, person], 2 * distance * frame])
-    pairs, close = (
-        KDTree(places).query_pairs(distance, output_type="ndarray"),
-        np.zeros(x.shape, bool),
-    )
+    pairs = KDTree(places).query_pairs(distance, output_type="ndarray")
+    close = np.zeros(x.shape, bool)
     close[frame[pairs], person[pairs]] = True
     return close
 
 
 def partings(result: Result) -> NDArray[np.float64]:
-    """For each group of two or more, the time from its first exit to its last, or else inf."""
+    """Returns the time from each group's first exit to its last, or inf if a member is inside."""
     return np.nan_to_num(companions.group_gaps(result), nan=np.inf)
 
 
 def pairs_of(group: NDArray[np.integer]) -> NDArray[np.intp]:
-    """The members of each group of two: (2, pairs)."""
+    """Returns the members of each group of two, in shape (2, pairs)."""
     members = np.flatnonzero(np.bincount(group)[group] == 2)
     return members[np.argsort(group[members], kind="stable")].reshape(-1, 2).T

@@ -1,4 +1,4 @@
-"""The experiments' own data, from the folder that `verify --data` names."""
+"""Reads the experiments' own data, from the folder that `verify --data` names."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -34,7 +34,7 @@ class Recordings(NamedTuple):
 
 
 def read_recordings(folder: Path) -> Recordings:
-    """The gate's recording must be there. Those of counterflow and the drill may be."""
+    """Reads the folder. The gate's recording is required, and the others are optional."""
     if not (folder / GATE_FILE).is_file():
         raise InputError(f"{folder}: this folder holds no readable {GATE_FILE}")
     _, frame, x, y = read_trajectories(folder / GATE_FILE)
@@ -49,7 +49,7 @@ def read_recordings(folder: Path) -> Recordings:
 
 
 def read_trajectories(path: Path) -> NDArray[np.float64]:
-    """The rows id, frame, x and y, in the order of the ids and then of the frames."""
+    """Returns id, frame, x and y in shape (4, n), sorted by id and then by frame."""
     try:
         columns = np.loadtxt(path, usecols=range(4), ndmin=2, encoding="utf-8-sig").T
     except OSError as error:
@@ -60,7 +60,7 @@ def read_trajectories(path: Path) -> NDArray[np.float64]:
 
 
 def _arrivals(path: Path) -> Arrivals:
-    """The file is in centimetres."""
+    """Reads when and where each person of a counterflow run appears. The file is in centimetres."""
     person, frame, x, y = read_trajectories(path)
     if not len(person):
         raise InputError(f"{path}: it holds no trajectory")

@@ -1,4 +1,4 @@
-"""Choosing the cases and running them."""
+"""`gpucrowd.verify`: chooses the cases, and runs each with its presets."""
 
 import contextlib
 import dataclasses
@@ -17,9 +17,9 @@ from shapely import box
 from gpucrowd.cuda.device import Device
 from gpucrowd.cuda.probe import choose_device
 from gpucrowd.engine.cpu.compiling import compile_ahead
-from gpucrowd.ensembles.runner import make_way, parallel_map, visible_gpus
-from gpucrowd.ensembles.runner.station import own_station
-from gpucrowd.ensembles.runner.threads import around_one_gpu
+from gpucrowd.ensembles.runner import parallel_map, release_worker, visible_gpus
+from gpucrowd.ensembles.runner.station import own_executor
+from gpucrowd.ensembles.runner.threads import threads_for_one_gpu
 from gpucrowd.ensembles.validation.cases import (
     CASES,
     DESIGN_FLOWS,
@@ -43,7 +43,7 @@ from gpucrowd.results.recording.files import PathLike, check_output, make_folder
 SEEDS, QUICK_SEEDS, MAX_SEEDS = 5, 2, 1000
 CASES_AT_ONCE = 32  # on a GPU, as the seeds of one case are far too few to fill it
 
-_ROOM = threading.Semaphore(CASES_AT_ONCE)
+_CASE_SLOTS = threading.Semaphore(CASES_AT_ONCE)
 
 
 def verify(
@@ -86,10 +86,10 @@ def verify(
     # Bad settings are refused here, so that they do not show as failed cases.
     sample = context.scene(level_plan(box(0, 0, 4, 4), {"door": [(4, 1), (4, 3)]}), [{"count": 1}])
 
-    chosen = "preset" in context.model
+    preset_was_chosen = "preset" in context.model
     reports, contexts = [], {name: _contexts(name, context) for name in names}
     jobs = [(name, each) for name in names for each in contexts[name]]
-    with _trials(jobs, chosen, device, gpus[:workers], workers) as running:
+    with _trials(jobs, preset_was_chosen, device, gpus[:workers], workers) as running:
         for done, name in enumerate(names):
             if progress:
                 progress(done, len(names), name)
@@ -129,33 +129,37 @@ def _write(verification: Verification, output: PathLike | None, plots: PathLike 
 @contextlib.contextmanager
 def _trials(
     jobs: list[tuple[str, Context]],
-    chosen: bool,
+    preset_was_chosen: bool,
     device: Device | None,
     gpus: list[str],
     workers: int | None,
 ) -> Iterator[Iterator[Trial]]:
-    """In order. A device that the caller has opened comes with no `gpus`, and cannot be sent."""
+    """Yields an iterator over the jobs' trials, in order, while they are being run.
+
+    A device that the caller has opened comes with no `gpus`. It cannot be sent to a worker, so it
+    is used from this process.
+    """
     names, contexts = zip(*jobs, strict=True)
     if device and min(len(gpus), len(jobs)) < 2:
         spare = len(jobs) if workers is None else workers - 1
-        with around_one_gpu(device, spare, CASES_AT_ONCE) as (threads, station):
-            here = [dataclasses.replace(each, backend=station) for each in contexts]
-            yield threads.map(run_case, names, here, itertools.repeat(chosen))
+        with threads_for_one_gpu(device, spare, CASES_AT_ONCE) as (threads, executor):
+            here = [dataclasses.replace(each, backend=executor) for each in contexts]
+            yield threads.map(run_case, names, here, itertools.repeat(preset_was_chosen))
     else:
         if not device:
             compile_ahead()  # the workers would not say that they compile
         count = len(gpus) or workers or numba.get_num_threads()
         with parallel_map(min(count, len(jobs)), gpus) as each:
-            yield each(_run_on_a_worker, names, contexts, itertools.repeat(chosen))
+            yield each(_run_on_a_worker, names, contexts, itertools.repeat(preset_was_chosen))
 
 
-def _run_on_a_worker(name: str, context: Context, chosen: bool) -> Trial:
+def _run_on_a_worker(name: str, context: Context, preset_was_chosen: bool) -> Trial:
     if context.backend == "cpu":
-        return run_case(name, context, chosen)
-    with _ROOM:
-        make_way()
-        here = dataclasses.replace(context, backend=own_station("cuda") or "cuda")
-        return run_case(name, here, chosen)
+        return run_case(name, context, preset_was_chosen)
+    with _CASE_SLOTS:
+        release_worker()
+        here = dataclasses.replace(context, backend=own_executor("cuda") or "cuda")
+        return run_case(name, here, preset_was_chosen)
 
 
 def _choose(only: list[str], quick: bool, recordings: Recordings) -> list[str]:
@@ -173,15 +177,22 @@ def _choose(only: list[str], quick: bool, recordings: Recordings) -> list[str]:
 
 
 def _contexts(name: str, context: Context) -> list[Context]:
-    """One for each preset. Changes that are meant for another give way to what `design` sets."""
+    """Returns a context for each preset that the case is run with.
+
+    Where `design` runs beside another preset, it keeps its own values of the parameters that it
+    sets, whatever the caller has changed.
+    """
     if context.preset == "design" or ("preset" in context.model and name not in DESIGN_FLOWS):
         return [context]
     kept = {key: value for key, value in context.model.items() if key not in PRESETS["design"]}
     return [context, dataclasses.replace(context, model=kept | {"preset": "design"})]
 
 
-def run_case(name: str, context: Context, chosen: bool = False) -> Trial:
-    """A preset that the caller has `chosen` is held to all but the flows meant for `design`."""
+def run_case(name: str, context: Context, preset_was_chosen: bool = False) -> Trial:
+    """Runs one trial, and marks which of its rows are held to their bounds and which are fitted.
+
+    A preset that the caller has asked for by name is held to every case but the DESIGN_FLOWS.
+    """
     clock = time.process_time if context.backend == "cpu" else time.thread_time
     began, preset = clock(), context.preset
     try:
@@ -189,7 +200,7 @@ def run_case(name: str, context: Context, chosen: bool = False) -> Trial:
     except InputError as error:  # the model's bodies do not fit the set-up
         findings = Findings([Row("could not be set up", math.nan)], notes=[str(error)])
 
-    held = is_held(name, preset) or (chosen and name not in DESIGN_FLOWS)
+    held = is_held(name, preset) or (preset_was_chosen and name not in DESIGN_FLOWS)
 
     def marked(row: Row) -> Row:
         fitted = {

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import shapely
 from shapely import box
 
-from gpucrowd.ensembles.validation.context import Table
+from gpucrowd.ensembles.validation.context import TomlTable
 
 STOREY = 3.6  # m
 FLIGHT_WIDTH = 1.2
@@ -13,10 +13,11 @@ LANDING_DEPTH = 1.6
 DOOR_WIDTH = 0.9
 
 
-def tower(floor: shapely.Geometry, storeys: int, cores: Sequence[float]) -> Table:
-    """Levels F0 up, with a stair core whose west side is at each x of `cores`.
+def tower(floor: shapely.Geometry, storeys: int, cores: Sequence[float]) -> TomlTable:
+    """Returns a plan of the levels F0, F1 and so on, with a stair core at each x of `cores`.
 
-    A core has two flights for each storey, and a door at y = 8.9 that opens on its landing.
+    That x is the core's west side. A core has two flights for each storey, and a door at y = 8.9
+    that opens on its landing.
     """
     foot, head = 9 + LANDING_DEPTH, 11.8 + LANDING_DEPTH
     levels, stairs, doors = [], [], []
@@ -41,11 +42,11 @@ def tower(floor: shapely.Geometry, storeys: int, cores: Sequence[float]) -> Tabl
     return {"levels": floors + levels, "stairs": stairs, "doors": doors}
 
 
-def small_tower() -> Table:
+def small_tower() -> TomlTable:
     """Three storeys of 20 × 16 m, with one core and one exit."""
     exits = [{"level": "F0", "shape": [(6.5, 0), (8.3, 0)]}]
     return tower(box(0, 0, 20, 16), 3, [6]) | {"exits": exits}
 
 
-def _end(level: str, x: float, y: float) -> Table:
+def _end(level: str, x: float, y: float) -> TomlTable:
     return {"level": level, "edge": [(x, y), (x + FLIGHT_WIDTH, y)]}

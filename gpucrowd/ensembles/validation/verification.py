@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from gpucrowd.ensembles.validation.findings import Findings, Plot, Row
 from gpucrowd.version import __version__
 
-FORMAT = 1  # of `summary`
+FORMAT = 1  # the version of the JSON that `summary` gives
 
 
 class Trial(NamedTuple):
@@ -41,7 +41,10 @@ class CaseReport(NamedTuple):
 
     @property
     def figures(self) -> list[tuple[Row, list[Row | None]]]:
-        """Each figure, with its row for each preset. One that could not be set up has others."""
+        """Each figure's first row, and its row for each preset.
+
+        A preset has None where it lacks the figure, as when its scene could not be set up.
+        """
         rows = [{row.what: row for row in trial.findings.rows} for trial in self.trials]
         first = {what: row for each in reversed(rows) for what, row in each.items()}
         return [(row, [each.get(what) for each in rows]) for what, row in first.items()]
@@ -53,7 +56,7 @@ class CaseReport(NamedTuple):
 
     @property
     def notes(self) -> list[str]:
-        """Each names its preset, unless it holds for all."""
+        """The trials' notes. Each names its preset, unless it holds for all."""
         return list(
             dict.fromkeys(
                 note
@@ -65,7 +68,7 @@ class CaseReport(NamedTuple):
         )
 
     def summary(self) -> dict[str, Any]:
-        """The rows at the top are those of the first preset that is held to the case."""
+        """Returns the case's JSON. Its top-level rows are those of the first preset held to it."""
         held = [trial for trial in self.trials if all(row.held for row in trial.findings.rows)]
         return (held or self.trials)[0].summary() | {
             "title": self.title,

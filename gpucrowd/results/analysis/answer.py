@@ -1,4 +1,4 @@
-"""A run's answer in plain sentences. All take the figures that `report --json` prints."""
+"""Words the sentences at the top of a run's report, from the run's figures."""
 
 import math
 from collections.abc import Mapping
@@ -10,15 +10,19 @@ from gpucrowd.results.analysis.caveats import people, why_inside
 from gpucrowd.results.analysis.clearance import FROM_ALARM, clearing_keys
 from gpucrowd.results.analysis.companions import TOGETHER
 from gpucrowd.results.analysis.congestion import SIGNIFICANT_SHARE, significant
-from gpucrowd.results.analysis.units import FIGURES, amount, area, clock
+from gpucrowd.results.analysis.units import FIGURES, amount, area, seconds_and_minutes
 from gpucrowd.results.analysis.verdict import ended_before_alarm, judged_figure
 from gpucrowd.results.analysis.wording import joined, named
 from gpucrowd.scene.messages import counted
 
 Figures = Mapping[str, Any]
 
-_ALIKE = 0.05  # of the bottleneck's use; with another so near, widening it alone may gain little
-_EARLY = 0.7  # of the evacuation time
+# Openings whose use is within this share of the bottleneck's are named too, as widening the
+# bottleneck alone may then gain little.
+_SIMILAR_USE = 0.05
+# A bottleneck is in doubt if both its use and the end of its queue fall short of this share of the
+# evacuation time.
+_EARLY = 0.7
 
 
 def headline(figures: Figures) -> str:
@@ -32,12 +36,12 @@ def headline(figures: Figures) -> str:
     if ended_before_alarm(figures):
         return f"{who} {where} before the alarm, so this run shows no evacuation."
     if figures["alarm_at"] is not None:
-        return f"{who} {where} {clock(figures['time_from_alarm'])} after the alarm."
-    return f"{who} {where} after {clock(figures['evacuation_time'])}."
+        return f"{who} {where} {seconds_and_minutes(figures['time_from_alarm'])} after the alarm."
+    return f"{who} {where} after {seconds_and_minutes(figures['evacuation_time'])}."
 
 
 def progress(figures: Figures) -> str:
-    """What the headline leaves out: who is still inside, or when most were out."""
+    """Returns the sentences under the headline: who is still inside, or when most were out."""
     alarm, said = figures["alarm_at"], []
     if figures["inside"]:
         said.append(
@@ -63,7 +67,10 @@ def progress(figures: Figures) -> str:
 
 
 def last_cleared(figures: Figures) -> str | None:
-    """Its name and its time, where several levels have people and all of them are clear."""
+    """Returns the name and time of the level that was clear last, in words.
+
+    It is None unless several levels have people of their own and all of those levels are clear.
+    """
     own, _, safe = keys = clearing_keys(figures["levels"])
     times = {name: each[safe] for name, each in figures["levels"].items() if each[own]}
     if len(times) < 2 or None in times.values():
@@ -74,7 +81,7 @@ def last_cleared(figures: Figures) -> str | None:
 
 
 def verdict(figures: Figures) -> str:
-    """Why the verdict is what it is."""
+    """Returns a sentence that gives the reason for the verdict."""
     if figures["verdict"] is None:
         return "The scene sets no limits to judge it by."
     if figures["verdict"] == "pass":
@@ -96,11 +103,12 @@ def deciding_limits(figures: Figures) -> str:
 
 
 def title_of(figures: Figures, limit: str) -> str:
+    """Returns the title of the figure that this key of `[limits]` applies to."""
     return FIGURES[judged_figure(figures, limit)][0]
 
 
 def place(opening: Figures, several_levels: bool) -> str:
-    """An exit, a door, a stair or a gap, as it can be found on the plan."""
+    """Returns words by which a reader can find an opening on the plan."""
     level = f" on {named(opening['level'])}" * several_levels
     if opening["name"] is None:
         return f"the gap at ({opening['x']:.1f}, {opening['y']:.1f}){level}"
@@ -109,7 +117,7 @@ def place(opening: Figures, several_levels: bool) -> str:
 
 
 def bottleneck(figures: Figures) -> tuple[str, str]:
-    """Where it is, and what happened there."""
+    """Returns a sentence on where the bottleneck is, and some more on what happened there."""
     worst, several = figures["bottleneck"], len(figures["levels"]) > 1
     if figures["openings"] is None:
         return "The bottleneck is not known.", (
@@ -131,7 +139,7 @@ def bottleneck(figures: Figures) -> tuple[str, str]:
     alike = [
         each
         for each in figures["openings"]
-        if each != worst and math.isclose(each["use"], worst["use"], rel_tol=_ALIKE)
+        if each != worst and math.isclose(each["use"], worst["use"], rel_tol=_SIMILAR_USE)
     ]
     if len(alike) > 4:
         said += f" The use is about as high at {len(alike):,} other openings."
@@ -161,7 +169,7 @@ def _use(opening: Figures, figures: Figures) -> str:
 
 
 def findings(figures: Figures) -> list[tuple[str, str]]:
-    """Each is a short sentence, and the figures behind it."""
+    """Returns the bottleneck, the worst queue and the congestion, each as a heading and details."""
     found, other = [bottleneck(figures)], figures["most_waiting"]
     if other and other != figures["bottleneck"]:
         where = place(other, len(figures["levels"]) > 1)
@@ -181,7 +189,7 @@ def _queue(opening: Figures) -> str:
 
 
 def congestion(figures: Figures) -> tuple[str, str]:
-    """Whether it is significant, and where."""
+    """Returns a sentence on whether congestion is significant, and some more on where it is."""
     levels, peak = figures["levels"], f"{figures['peak_density']:.1f} people/m²"
     if not figures["congested_area"]:
         return f"There is no significant congestion{_so_far(figures)}.", (
@@ -204,7 +212,7 @@ def congestion(figures: Figures) -> tuple[str, str]:
 
 
 def companions(figures: Figures) -> str:
-    """What the groups did."""
+    """Returns sentences on how many groups stayed together."""
     done = figures["companions"]
     ended = done["groups"] - done["unfinished"]
     said = f"{people(done['people'])} walk in {counted(done['groups'], 'group')}."

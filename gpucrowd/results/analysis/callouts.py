@@ -1,6 +1,6 @@
-"""Names in the margins of a map, where they hide nothing, each with a line to its place.
+"""Places names in the margins of a map, where they hide nothing, each with a leader line.
 
-All is in points, from the map's lower left corner.
+All lengths are in points, and all positions are from the map's lower left corner.
 """
 
 from collections.abc import Iterable
@@ -14,8 +14,8 @@ from gpucrowd.results.analysis.pictures import TEXT, text_width
 
 GAP = 5  # between the map and its first row of names
 ROW = TEXT + 3
-_ROWS = 3  # above and below. Each side has one
-_CROSSING = 40  # a line that crosses another counts as this much longer
+_ROWS = 3  # of names above the map, and as many below. The left and the right have one each.
+_CROSSING = 40  # A leader line that crosses another counts as this much longer.
 
 
 class Name(NamedTuple):
@@ -33,9 +33,9 @@ class Callout(NamedTuple):
 
 
 def place_names(names: Iterable[Name], width: float, height: float, spare: float) -> list[Callout]:
-    """Each in turn takes the nearest free spot. One that finds none is left out.
+    """Gives each name in turn the nearest free spot. A name that finds none is left out.
 
-    The rows above and below may be longer than the map by `spare` at each end.
+    The rows of names above and below the map may overhang it by `spare` at each end.
     """
     placed: list[Callout] = []
     for name in names:
@@ -65,7 +65,7 @@ def place_names(names: Iterable[Name], width: float, height: float, spare: float
 
 
 def _spots(nearest: float, low: float, high: float, rows: list[float]) -> NDArray[np.float64]:
-    """Shape (n, 2): a position along a row, and the row's own."""
+    """Returns candidate centres of shape (n, 2): the position along a row, and that of the row."""
     if high < low:
         return np.empty((0, 2))
     along = np.append(np.linspace(low, high, 40), np.clip(nearest, low, high))

@@ -1,4 +1,8 @@
-"""The exits, doors, flights and lifts of a plan, each with its place, width and capacity."""
+"""Gives the place, width and capacity of each *opening*: a spot at which people can queue.
+
+The named openings are the plan's exits, doors, flights and lifts. The unnamed ones are found in a
+run: a *gap* is a narrow place between walls, and a *zone* is an area where people walk slowly.
+"""
 
 import math
 from typing import NamedTuple
@@ -17,24 +21,27 @@ DOOR_FLOW, STAIR_FLOW, BOUNDARY_LAYER = 1.3, 1.01, 0.15
 class Opening(NamedTuple):
     kind: str
     name: str | None
-    floor: int  # a level. That of a flight is at its top
+    floor: int  # always a level: for a flight, the level at its top
     x: float  # local
     y: float
     width: float | None
     capacity: float | None  # people/s
     limit: float = math.inf  # people/s, by its `max_flow` or its `service`
-    shut: tuple[float, float] = (0, 0)  # from when to when, before it opens
+    shut: tuple[float, float] = (0, 0)  # the times at which it shuts and then opens
 
 
 def named_openings(plan: Plan, time: float = 0) -> list[Opening]:
-    """In the order of navigation/openings.py. An escalator stopped by `time` is a stair."""
+    """Returns the named openings, in the order of navigation/openings.py.
+
+    An escalator that has stopped by `time` has the capacity of a stair.
+    """
     flights = list(enumerate(plan.levels_atop))[plan.level_count :]
     found = [*map(_gate, plan.exits), *map(_gate, plan.doors)]
     return found + [_flight(plan, floor, level, time) for floor, level in flights]
 
 
 def unnamed_opening(plan: Plan, floor: int, x: float, y: float, width: float) -> Opening:
-    """A gap, or with no width the slow zone that is nearest."""
+    """Returns the gap at this spot or, if `width` is 0, the nearest slow zone."""
     if width:
         capacity = hand_capacity(width, plan.floors[floor].stepped)
         return Opening("gap", None, floor, x, y, width, capacity)
@@ -44,7 +51,11 @@ def unnamed_opening(plan: Plan, floor: int, x: float, y: float, width: float) ->
 
 
 def hand_capacity(width: float, stepped: bool) -> float:
-    """A gap that one body just fits still passes a single file."""
+    """Returns people/s by the hand method.
+
+    The effective width is at least 0.3 m, as a gap that one body just fits still passes a single
+    file.
+    """
     return (STAIR_FLOW if stepped else DOOR_FLOW) * max(width - 2 * BOUNDARY_LAYER, 0.3)
 
 

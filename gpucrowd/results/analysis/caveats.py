@@ -1,4 +1,8 @@
-"""What an evacuation time does not say by itself. All take the keys of `Result.summary()`."""
+"""Warns of events in one run that its evacuation time does not show, such as people in refuges.
+
+These warnings need only `Result.summary()`. What the model cannot do in any run of a scene is in
+`model_limitations.py`.
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -17,7 +21,7 @@ _WHY_INSIDE = {
 
 
 def caveats(summary: Summary) -> list[str]:
-    """The warnings that `run`, `report` and the server all give."""
+    """Returns the warnings that `run`, `report`, the replay and the server all give."""
     found = []
     if count := summary["sheltered"]:
         remain = "remains in a refuge and is" if count == 1 else "remain in refuges and are"
@@ -54,10 +58,12 @@ def caveats(summary: Summary) -> list[str]:
 
 
 def overfull(summary: Summary) -> list[str]:
+    """Returns the names of the refuges in which more people were counted than could stand there."""
     return [name for name, refuge in summary["refuges"].items() if refuge["overfull"]]
 
 
 def why_inside(summary: Summary) -> str:
+    """Returns the reason why an unfinished run ended, as the end of a sentence."""
     why, count = _WHY_INSIDE[summary["status"]], summary["unsheltered"]
     if count == summary["inside"] and summary["status"] == "stalled":
         return "they found no refuge with room"
@@ -65,6 +71,7 @@ def why_inside(summary: Summary) -> str:
 
 
 def riders(summary: Summary) -> int:
+    """Returns how many people rode in lifts."""
     return sum(lift["people"] for lift in summary["lifts"].values())
 
 

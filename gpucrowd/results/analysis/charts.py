@@ -32,13 +32,13 @@ def evacuation_curve(result: Result) -> Picture:
     caption += f" The grey line is everyone: {result.inside:,} did not get out." * bool(
         result.inside
     )
-    with picture(caption, 165) as made:
-        axes, curves = made.axes, {counted: done}
+    with picture(caption, 165) as chart:
+        axes, curves = chart.axes, {counted: done}
         if result.sheltered:
             curves["In a refuge"] = result.shelter_time
         if result.outcome.events and (result.entry_time != 0).any():
             curves["Come in"] = result.entry_time
-        _count_up(made, curves, until)
+        _count_up(chart, curves, until)
         axes.axhline(result.placed, color="#888888", linewidth=0.8)
         marked = done[~(done < (alarm_at or 0))]
         for time in centiles(marked, [50, 95, 100]):
@@ -46,50 +46,54 @@ def evacuation_curve(result: Result) -> Picture:
                 count = (done <= time).sum()
                 axes.plot(time, count, "o", color=COLOURS[0], markersize=4)
                 axes.plot([time, time], [0, count], color=COLOURS[0], linewidth=0.6, linestyle=":")
-        mark_alarm(made, alarm_at, until)
-        mark_limit(made, _time_limit(result))
+        mark_alarm(chart, alarm_at, until)
+        mark_limit(chart, _time_limit(result))
         _finish(axes, "People")
         axes.set_ylim(0, 1.05 * max(result.placed, 1))
-    return made
+    return chart
 
 
 def passage_curves(times: Mapping[str, NDArray[np.float32]], result: Result, what: str) -> Picture:
-    """One curve for each exit, door, stair or line, from the times at which people passed it."""
+    """Draws how many people had passed each exit, door, stair or line by each time.
+
+    `times` holds the crossing times by name, and `what` is the word for their kind.
+    """
     until = duration(result)
     busiest = sorted(times, key=lambda name: -np.isfinite(times[name]).sum())[:MOST_CURVES]
     shown = {name: own for name, own in times.items() if name in busiest}
     which = f"each {what}" if len(shown) == len(times) else f"the {len(shown)} busiest {what}s"
-    with picture(f"People who have passed {which}. The slope is the flow.", 165) as made:
-        _count_up(made, shown, until)
-        mark_alarm(made, result.alarm_at, until)
-        _finish(made.axes, "People")
-    return made
+    with picture(f"People who have passed {which}. The slope is the flow.", 165) as chart:
+        _count_up(chart, shown, until)
+        mark_alarm(chart, result.alarm_at, until)
+        _finish(chart.axes, "People")
+    return chart
 
 
 def histogram(caption: str, values: NDArray, x: str, y: str, limit: float | None = None) -> Picture:
-    with picture(caption, 130) as made:
-        made.axes.hist(
+    with picture(caption, 130) as chart:
+        chart.axes.hist(
             values, 30, range=(0, max(values.max(initial=0), 1)), color=COLOURS[0], rwidth=0.9
         )
-        mark_limit(made, limit)
-        label_axes(made.axes, x, y)
-        _from_zero(made.axes)
-    return made
+        mark_limit(chart, limit)
+        label_axes(chart.axes, x, y)
+        _from_zero(chart.axes)
+    return chart
 
 
 def _time_limit(result: Result) -> float | None:
-    """Counted from the start of the run."""
+    """Returns the limit on the evacuation time, as a time from the start of the run."""
     limit = result.setup.parameters["limits"]["evacuation_time"]
     return None if limit is None else limit + (result.alarm_at or 0)
 
 
-def _count_up(made: Picture, curves: Mapping[str, NDArray[np.float32]], until: float) -> None:
+def _count_up(chart: Picture, curves: Mapping[str, NDArray[np.float32]], until: float) -> None:
+    """Draws a cumulative count of each set of times, up to the time `until`."""
     for own, stroke in zip(curves.values(), strokes(), strict=False):
         times = np.sort(own[np.isfinite(own)])
         kept = np.linspace(0, len(times) - 1, min(len(times), _MOST_POINTS)).round().astype(int)
         x, y = [0, *times[kept], until], [0, *(kept + 1), len(times)]
-        made.axes.step(x, y, where="post", linewidth=1.2, **stroke)
-    made.key += keys_of(curves)
+        chart.axes.step(x, y, where="post", linewidth=1.2, **stroke)
+    chart.key += keys_of(curves)
 
 
 def _finish(axes: Axes, counted: str) -> None:

@@ -1,4 +1,7 @@
-"""When each level was clear."""
+"""Works out when each level was clear of its own people.
+
+A level's own people are those who start on it or, counted from an alarm, those who are on it then.
+"""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,16 +9,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpucrowd.results.analysis.figures import figure
+from gpucrowd.results.analysis.figures import rounded
 from gpucrowd.results.recording.result import Result
 
-# A level's people, when they had left it, and when they had left it or were in its refuges.
+# The keys for the number of a level's own people, for the time by which they had all left it, and
+# for the time by which they had all left it or were in its refuges.
 FROM_START = ("started", "cleared_at", "safe_at")
 FROM_ALARM = ("at_alarm", "cleared_from_alarm", "safe_from_alarm")
 
 
 def clearance_by_floor(result: Result) -> list[dict[str, Any]]:
-    """A time is None while it has not come, and where nobody started or ever came."""
+    """Returns each floor's keys of FROM_START and FROM_ALARM, and `last_left_at`.
+
+    A time is None if it has not come yet, or if the floor has no people to whom it applies.
+    """
     start, usage, alarm = result.setup.people.floor, result.outcome.usage, result.alarm_at
     floors = len(result.setup.plan.floors)
     found: dict[str, list[Any]]
@@ -26,7 +33,7 @@ def clearance_by_floor(result: Result) -> list[dict[str, Any]]:
         if not result.inside:  # those who are still inside may yet come to any level
             last = usage.level_left.copy()
             last[result.outcome.inside.floor] = np.nan
-            found["last_left_at"] = [figure(time) for time in last]
+            found["last_left_at"] = [rounded(time) for time in last]
     if usage and alarm is not None and result.time >= alarm:
         floor = np.where(result.exit_time < alarm, -1, usage.alarm_floor)
         found |= zip(FROM_ALARM, _clearing(result, floor, usage.alarm_left, alarm), strict=True)
@@ -34,12 +41,16 @@ def clearance_by_floor(result: Result) -> list[dict[str, Any]]:
 
 
 def clearing_keys(levels: Mapping[str, Mapping[str, Any]]) -> tuple[str, str, str]:
-    """Those that describe a run's evacuation. With an alarm it is of the people there by then."""
+    """Returns FROM_ALARM if anybody was on a level at an alarm, and else FROM_START."""
     return FROM_ALARM if any(each.get("at_alarm") for each in levels.values()) else FROM_START
 
 
 def _clearing(result: Result, floor: NDArray, left: NDArray, since: float) -> list[list[Any]]:
-    """For the people of each floor. `floor` is by person, and -1 for those of none."""
+    """Returns three lists by floor: its people, when they had left, and when they were safe.
+
+    `floor` gives each person's own floor, or -1, and `left` when they last left it. The times count
+    from `since`.
+    """
     inside, own = result.outcome.inside, floor >= 0
     people = np.bincount(floor[own], minlength=len(result.setup.plan.floors))
     there = inside.person[inside.floor == floor[inside.person]]
@@ -49,5 +60,5 @@ def _clearing(result: Result, floor: NDArray, left: NDArray, since: float) -> li
     for times in (cleared, safe):
         latest = np.where(people > 0, 0, np.nan)
         np.maximum.at(latest, floor[own], np.nan_to_num(times[own] - since, nan=np.inf))
-        found.append([figure(time) for time in latest])
+        found.append([rounded(time) for time in latest])
     return found

@@ -5,18 +5,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gpucrowd.results.analysis.figures import figure
+from gpucrowd.results.analysis.figures import rounded
 from gpucrowd.results.recording.result import Result, end_times
 
-TOGETHER = 10.0  # s from a group's first member to its last
+TOGETHER = 10.0  # s. A group stayed together if its last member is out this soon after its first.
 
 
 def companion_figures(result: Result) -> dict[str, Any] | None:
-    """The key `companions`."""
+    """Returns the figures under the key `companions`, or None if the run has no groups."""
     if not result.groups:
         return None
     members = np.bincount(result.group)[result.group] > 1
     gap, events, usage = group_gaps(result), result.outcome.events, result.outcome.usage
+    # Where each person ended: the exit's number or, with a negative number, a refuge.
     end = (
         result.exit
         if events is None
@@ -31,13 +32,13 @@ def companion_figures(result: Result) -> dict[str, Any] | None:
         "unfinished": int(np.isnan(gap).sum()),
     }
     keys = ("held_back", "mean_held_back", "longest_held_back")
-    found |= zip(keys, _cost(_held_back(result)), strict=True)
-    waits = _cost(usage.stood_aside) if usage else (None, None, None)
+    found |= zip(keys, _time_lost(_wait_before_setting_off(result)), strict=True)
+    waits = _time_lost(usage.stood_aside) if usage else (None, None, None)
     return found | dict(zip(("waited", "mean_wait", "longest_wait"), waits, strict=True))
 
 
-def _held_back(result: Result) -> NDArray[np.float64]:
-    """How long each person was ready to set off before the last of their group, so far."""
+def _wait_before_setting_off(result: Result) -> NDArray[np.float64]:
+    """Returns how long each person has been ready before the last of their group was."""
     people = result.setup.people
     ready = np.where(np.isfinite(people.response), people.response, people.delay)
     ready = np.maximum(ready, people.arrival).astype(np.float64)
@@ -47,19 +48,22 @@ def _held_back(result: Result) -> NDArray[np.float64]:
     return np.maximum(until - ready, 0)
 
 
-def _cost(seconds: NDArray) -> tuple[int, float | None, float | None]:
-    """How many people lost any time, and the mean and the most that they lost."""
+def _time_lost(seconds: NDArray) -> tuple[int, float | None, float | None]:
+    """Returns how many people lost any time, and the mean and the most that those people lost."""
     lost = seconds[seconds > 0].astype(np.float64)
-    return len(lost), figure(lost.mean() if len(lost) else 0), figure(lost.max(initial=0))
+    return len(lost), rounded(lost.mean() if len(lost) else 0), rounded(lost.max(initial=0))
 
 
 def group_separations(result: Result) -> NDArray[np.float64]:
-    """For each group of two or more, the furthest that a member was from its centre."""
+    """Returns, for each group of two or more, the furthest that a member was from its centre."""
     return _over_groups(np.maximum, result, result.separation)
 
 
 def group_gaps(result: Result) -> NDArray[np.float64]:
-    """The time from each group's first exit or refuge to its last. NaN: some are still inside."""
+    """Returns the time from each group's first member out, or in a refuge, to its last.
+
+    It is NaN for a group with a member still inside.
+    """
     last, first = (
         _over_groups(ufunc, result, end_times(result)) for ufunc in (np.maximum, np.minimum)
     )
@@ -67,6 +71,7 @@ def group_gaps(result: Result) -> NDArray[np.float64]:
 
 
 def _over_groups(ufunc: np.ufunc, result: Result, values: NDArray) -> NDArray[np.float64]:
+    """Reduces the people's values with `ufunc` over each group of two or more."""
     sizes = np.bincount(result.group)
     by_group = values[np.argsort(result.group, kind="stable")].astype(np.float64)
     return ufunc.reduceat(by_group, np.cumsum(sizes) - sizes)[sizes > 1]

@@ -8,18 +8,18 @@ from numpy.typing import NDArray
 
 from gpucrowd.engine.outcome import CONGESTED_DENSITY, DensityMap
 from gpucrowd.navigation.fruin import FRUIN
-from gpucrowd.results.analysis.figures import figure, judged_duration
+from gpucrowd.results.analysis.figures import judged_duration, rounded
 from gpucrowd.results.recording.result import Result
 
-SIGNIFICANT_SHARE = 0.1  # IMO 1533: congestion counts where it lasts longer than this
-# m². A floor's congested time is the mean over so much of its worst floor. That of its worst
-# single cell is about 3% longer, but moves by up to 6% with where the cells fall.
+SIGNIFICANT_SHARE = 0.1  # IMO 1533: congestion for more than this share of the time is significant
+# A floor's congested time is the mean over its worst so many m². The time of its worst single cell
+# is about 3% longer, but moves by up to 6% with where the cells fall.
 WORST_AREA = 0.5
 LETTERS = "ABCDEF"
 
 
 def significant(runs: Iterable[Mapping[str, Any]]) -> str:
-    """What significant congestion is, in words, for runs with these figures."""
+    """Returns the definition of significant congestion in words, as it applies to these runs."""
     words = (
         f"above {CONGESTED_DENSITY:g} people/m² for more than {SIGNIFICANT_SHARE:.0%} of the time"
     )
@@ -43,11 +43,11 @@ def congestion_of(result: Result) -> Congestion:
         at = own[cells.peak[own].argmax()] if peak else None
         found.append(
             {
-                "peak_density": figure(peak),
+                "peak_density": rounded(peak),
                 "x": None if at is None else round(float(cells.x[at]) + plan.origin[0], 2),
                 "y": None if at is None else round(float(cells.y[at]) + plan.origin[1], 2),
-                "congested_time": figure(time),
-                "congested_area": figure(areas[own].sum() * (time > limit)),
+                "congested_time": rounded(time),
+                "congested_area": rounded(areas[own].sum() * (time > limit)),
                 "level_of_service": usage and _shares(usage.service[floor].sum(axis=0)),
             }
         )
@@ -56,22 +56,24 @@ def congestion_of(result: Result) -> Congestion:
 
 
 def levels_of_service(result: Result) -> dict[str, Any] | None:
+    """Returns the person-seconds on each of Fruin's scales, and their shares by level A to F."""
     if (usage := result.outcome.usage) is None:
         return None
     return {
-        scale: {"seconds": figure(seconds.sum()), "shares": _shares(seconds)}
+        scale: {"seconds": rounded(seconds.sum()), "shares": _shares(seconds)}
         for scale, seconds in zip(FRUIN, usage.service.sum(axis=0), strict=True)
     }
 
 
 def _cells_by_floor(result: Result) -> list[NDArray[np.intp]]:
+    """Returns the indices of each floor's cells in the density map."""
     floor = result.outcome.density.floor
     order = np.argsort(floor, kind="stable")
     return np.split(order, np.searchsorted(floor[order], range(1, len(result.setup.plan.floors))))
 
 
 def _congested_time(cells: DensityMap, own: NDArray[np.intp]) -> float:
-    """Of the floor that has these cells."""
+    """Returns a floor's congested time: the mean over its worst WORST_AREA. `own` are its cells."""
     worst = own[cells.congested_time[own] > 0]
     if cells.area is None or not len(worst):  # as earlier releases counted it
         return float(cells.congested_time[worst].max(initial=0))
@@ -83,11 +85,11 @@ def _congested_time(cells: DensityMap, own: NDArray[np.intp]) -> float:
 
 def _shares(seconds: NDArray) -> dict[str, float | None] | None:
     whole = seconds.sum()
-    return dict(zip(LETTERS, map(figure, seconds / whole), strict=True)) if whole else None
+    return dict(zip(LETTERS, map(rounded, seconds / whole), strict=True)) if whole else None
 
 
 def _congested_areas(cells: DensityMap, limit: float) -> NDArray[np.float64]:
-    """The m² of each cell that were congested for longer than `limit`.
+    """Returns the m² of each cell that were congested for longer than `limit`.
 
     The time is taken to be linear across a cell, with the slope that its neighbours give. So the
     area changes smoothly as the edge of a jam moves over the cells.

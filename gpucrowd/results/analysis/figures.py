@@ -1,4 +1,4 @@
-"""What all figures of a run are made with: durations, centiles and flows."""
+"""The arithmetic that all of a run's figures share: durations, centiles and flows."""
 
 from typing import Any
 
@@ -11,7 +11,10 @@ FEWEST_FOR_FLOW = 10
 
 
 def flow(crossing_times: ArrayLike) -> float | None:
-    """People/s between the 10% and the 90% crossing. NaN is someone who has not crossed."""
+    """Returns the people/s between the 10% and the 90% crossing, or None with too few crossings.
+
+    A time of NaN stands for someone who has not crossed.
+    """
     times = np.asarray(crossing_times, np.float64)
     times = times[np.isfinite(times)]
     if len(times) < FEWEST_FOR_FLOW:
@@ -25,39 +28,44 @@ def flow(crossing_times: ArrayLike) -> float | None:
 
 
 def rank(count: int, percent: Any) -> Any:
-    """The place, from 1, of the first value that has `percent` of them all at or below it."""
+    """Returns the rank, from 1, of the first value that has `percent` of all at or below it."""
     return np.maximum(-(-count * np.asarray(percent) // 100), 1)
 
 
 def centiles(values: NDArray[np.floating], percent: ArrayLike) -> NDArray[np.float64]:
-    """Values of the sample itself. NaN counts as the greatest: a time that has not come."""
+    """Returns centiles by the nearest rank, so each is a value of the sample.
+
+    NaN is a time that has not come yet, so it counts as the greatest value.
+    """
     if not len(values):
         return np.zeros(np.shape(percent))
     return np.sort(values)[rank(len(values), percent) - 1].astype(np.float64)
 
 
-def figure(value: Any) -> float | None:
-    """A number as JSON and CSV get it."""
+def rounded(value: Any) -> float | None:
+    """Returns a number as JSON and CSV get it: with four decimals, or None if it is not finite."""
     return round(float(value), 4) if value is not None and np.isfinite(value) else None
 
 
 def duration(result: Result) -> float:
+    """Returns the evacuation time or, for an unfinished run, the time that was simulated."""
     return result.time if result.evacuation_time is None else result.evacuation_time
 
 
 def judged_duration(result: Result) -> float:
-    """What congestion is a share of: the time from the alarm, once there has been one.
+    """Returns the time of which congestion and use are shares.
 
-    Congestion before the alarm counts too, so the share errs on the high side.
+    It counts from the alarm, once there has been one. Congestion before the alarm is counted too,
+    so its share errs on the high side.
     """
     since = duration(result) - (result.alarm_at or 0)
     return since if since > 0 else duration(result)
 
 
-def evacuation_times(result: Result) -> NDArray[np.float64]:
-    """How long each person took to leave or to reach a refuge.
+def times_to_safety(result: Result) -> NDArray[np.float64]:
+    """Returns how long each person took to leave or to reach a refuge.
 
-    With an alarm it counts from then, and those who were done before it are left out.
+    With an alarm the times count from then, and those who were safe before it are left out.
     """
     times = end_times(result).astype(np.float64)
     if result.alarm_at is None:
@@ -66,10 +74,11 @@ def evacuation_times(result: Result) -> NDArray[np.float64]:
 
 
 def passage(times: NDArray[np.float32]) -> dict[str, Any]:
+    """Returns the count, the first and last times and the flow, of these crossing times."""
     times = times[np.isfinite(times)]
     return {
         "count": len(times),
-        "first": figure(times.min(initial=np.inf)),
-        "last": figure(times.max(initial=-np.inf)),
-        "flow": figure(flow(times)),
+        "first": rounded(times.min(initial=np.inf)),
+        "last": rounded(times.max(initial=-np.inf)),
+        "flow": rounded(flow(times)),
     }

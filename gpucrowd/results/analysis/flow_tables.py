@@ -12,9 +12,9 @@ from gpucrowd.results.analysis.tables import (
     Cell,
     Row,
     Table,
-    leading,
     percent,
     table,
+    top_rows,
 )
 from gpucrowd.results.recording.facilities import worst_first
 from gpucrowd.scene.plan import Plan
@@ -24,17 +24,21 @@ BUSIEST = "with the highest use or the most waiting"
 
 
 def openings(figures: Figures) -> list[Table]:
-    """One for each kind."""
-    made = []
+    """Returns a table for each kind of opening."""
+    tables = []
     for kind in KINDS:
         own = [each for each in figures["openings"] or () if each["kind"] == kind]
         rows = [_opening(each, figures) for each in own]
-        made.append(leading(rows, busyness(own, figures["bottleneck"]), BUSIEST))
-    return made
+        tables.append(top_rows(rows, ranks_by_load(own, figures["bottleneck"]), BUSIEST))
+    return tables
 
 
-def busyness(openings: list[Figures], bottleneck: Figures | None = None) -> list[float]:
-    """Ranks that take turns between the most used and those with the most waiting."""
+def ranks_by_load(openings: list[Figures], bottleneck: Figures | None = None) -> list[float]:
+    """Ranks openings for `top_rows`, each by the higher of its ranks in use and in waiting.
+
+    So the top rows hold both the most used and the most awaited. The bottleneck is always among
+    them.
+    """
     use, waiting = (
         np.argsort(np.argsort([each[key] or 0 for each in openings], kind="stable"))
         for key in ("use", "waiting")
@@ -63,7 +67,7 @@ def _opening(each: Figures, figures: Figures) -> Row:
 
 
 def passages(title: str, flows: Mapping[str, Figures] | None, plan: Plan) -> Table:
-    """Over the whole run."""
+    """Returns a table of the people who passed over the whole run, also before any alarm."""
     widths = {each.name: each.width for each in plan.exits} if title == "Exit" else {}
     rows: list[Row] = [
         {
@@ -76,7 +80,7 @@ def passages(title: str, flows: Mapping[str, Figures] | None, plan: Plan) -> Tab
         }
         for name, each in (flows or {}).items()
     ]
-    return leading(
+    return top_rows(
         rows, [each["count"] for each in (flows or {}).values()], "busiest", FEW_ROWS + 4
     )
 
@@ -94,7 +98,7 @@ def merges(figures: Figures) -> Table:
         }
         for each in found
     ]
-    return leading(rows, [each["from_level"] + each["from_stairs"] for each in found], "busiest")
+    return top_rows(rows, [each["from_level"] + each["from_stairs"] for each in found], "busiest")
 
 
 def service(figures: Figures) -> Table:
@@ -109,7 +113,7 @@ def service(figures: Figures) -> Table:
         }
         for name in worst_first(figures["service"])
     ]
-    return leading(rows, range(len(rows), 0, -1), "with the longest mean wait", FEW_ROWS)
+    return top_rows(rows, range(len(rows), 0, -1), "with the longest mean wait", FEW_ROWS)
 
 
 def facilities(figures: Figures) -> list[Table]:
@@ -122,7 +126,7 @@ def facilities(figures: Figures) -> list[Table]:
         }
         for name, each in figures["refuges"].items()
     ]
-    made = [table(refuges)]
+    tables = [table(refuges)]
     for kind, keys in (
         ("lift", ["people", "trips"]),
         ("escalator", ["people"]),
@@ -138,5 +142,5 @@ def facilities(figures: Figures) -> list[Table]:
             )
             for name, each in own.items()
         ]
-        made.append(leading(rows, [each[keys[0]] for each in own.values()], "busiest", FEW_ROWS))
-    return made
+        tables.append(top_rows(rows, [each[keys[0]] for each in own.values()], "busiest", FEW_ROWS))
+    return tables

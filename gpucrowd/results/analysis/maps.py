@@ -1,4 +1,4 @@
-"""The plan, and values of the density map's cells laid over it."""
+"""Draws the maps of a report: a sheet of the plan with people or density laid over it."""
 
 import itertools
 import math
@@ -15,21 +15,23 @@ from numpy.typing import NDArray
 from gpucrowd.drawing import schedule, sheets, with_flights
 from gpucrowd.engine.outcome import DensityMap
 from gpucrowd.pen import ABOVE_DATA, outline
+from gpucrowd.results.analysis.floor_plan import Highlight, Sheet, largest_first, sheet_picture
 from gpucrowd.results.analysis.pictures import WIDTH, Key, Picture
-from gpucrowd.results.analysis.sheet import Mark, Sheet, largest_first, sheet_picture
 from gpucrowd.results.analysis.wording import abridged
 from gpucrowd.scene.plan import Plan
 
 MOST_SHEETS = 12
-FIRST_SHEETS = 2  # the densest; the others are in the appendix
-_MOST_PIXELS = 800  # along a side; beyond, a pixel shows the greatest of its cells
+FIRST_SHEETS = 2  # The densest so many stand in the report's body, and the others in its appendix.
+_MOST_PIXELS = 800  # along a side. In a larger map, a pixel shows the greatest of several cells.
 
 
 class Scale(NamedTuple):
+    """A map's colour scale, in bands."""
+
     label: str
     steps: tuple[float, ...]  # nothing is drawn at or below the first
-    colours: tuple[str, ...]  # one for each band, and perhaps one for beyond
-    names: tuple[str, ...] = ()  # of the bands, if not their steps
+    colours: tuple[str, ...]  # one for each band, and perhaps one for values above the last step
+    names: tuple[str, ...] = ()  # for the bands in the key; by default it gives their ranges
 
     @property
     def key(self) -> list[Key]:
@@ -55,7 +57,7 @@ def rising_scale(label: str, greatest: float) -> Scale:
 
 
 def densest_sheets(plan: Plan, cells: DensityMap) -> list[Sheet]:
-    """All of them: those that were congested longest, and then the densest."""
+    """Returns all sheets, in falling order of congested time and then of peak density."""
     time, peak = np.zeros((2, len(plan.floors)))
     np.maximum.at(time, cells.floor, cells.congested_time)
     np.maximum.at(peak, cells.floor, cells.peak)
@@ -68,7 +70,7 @@ def densest_sheets(plan: Plan, cells: DensityMap) -> list[Sheet]:
 
 
 def distinct_sheets(plan: Plan) -> list[tuple[Sheet, str]]:
-    """One of each layout, with a sentence that names the others."""
+    """Returns one sheet of each layout, with a sentence that names the others like it."""
     alike: dict[frozenset, list[Sheet]] = {}
     for sheet in sheets(plan):
         alike.setdefault(_layout_of(plan, sheet), []).append(sheet)
@@ -80,11 +82,12 @@ def distinct_sheets(plan: Plan) -> list[tuple[Sheet, str]]:
 
 
 def on_sheet(plan: Plan, sheet: Sheet, floor: NDArray) -> NDArray[np.bool_]:
+    """Returns which of these floor numbers the sheet shows."""
     return np.isin(floor, with_flights(plan, sheet))
 
 
 def _sheet_of(plan: Plan, name: str) -> Sheet:
-    """The drawing that shows the level or the flight of this name."""
+    """Returns the sheet that shows the level or the flight of this name."""
     floor = [each.name for each in plan.floors].index(name)
     levels = [floor, *(seam.level for seam in plan.seams if seam.flight == floor)]
     levels += [door.floor for door in plan.landings if plan.lifts[door.lift].floor == floor]
@@ -93,7 +96,7 @@ def _sheet_of(plan: Plan, name: str) -> Sheet:
 
 
 def _layout_of(plan: Plan, sheet: Sheet) -> frozenset[tuple]:
-    """It is the same for storeys that are drawn alike, but for their names."""
+    """Returns a key that is equal for storeys which differ only in their names."""
     floors = with_flights(plan, sheet)
     areas = [plan.floors[floor].area for floor in floors]
     areas += [each.area for each in (*plan.zones, *plan.stay_areas) if each.floor in floors]
@@ -108,28 +111,28 @@ def _layout_of(plan: Plan, sheet: Sheet) -> frozenset[tuple]:
 
 
 def marked_map(caption: str, plan: Plan, cells: DensityMap, place: Mapping[str, Any]) -> Picture:
-    """The peak density, with a ring round the bottleneck, which is a row of `openings`."""
-    mark, sheet = Mark("Bottleneck", place["x"], place["y"]), _sheet_of(plan, place["level"])
+    """Draws the peak density, with a ring round `place`, which is the figures' `bottleneck`."""
+    mark, sheet = Highlight("Bottleneck", place["x"], place["y"]), _sheet_of(plan, place["level"])
     return cell_map(caption, plan, sheet, cells, cells.peak, DENSITY, mark)
 
 
 def empty_plan(caption: str, plan: Plan, sheet: Sheet) -> Picture:
-    with sheet_picture(caption, plan, sheet, all_names=True) as made:
-        return made
+    with sheet_picture(caption, plan, sheet, all_names=True) as chart:
+        return chart
 
 
 def plan_picture(
     caption: str, plan: Plan, sheet: Sheet, floor: NDArray, x: NDArray, y: NDArray, colour: str
 ) -> Picture:
-    """With a dot for each person, at local positions."""
+    """Draws the sheet with a dot for each person on it. `x` and `y` are local."""
     here = on_sheet(plan, sheet, floor)
-    with sheet_picture(caption, plan, sheet, all_names=True, people=here.sum()) as made:
-        across = 0.35 * WIDTH / np.ptp(made.axes.get_xlim())  # a body's width, in points
+    with sheet_picture(caption, plan, sheet, all_names=True, people=here.sum()) as chart:
+        across = 0.35 * WIDTH / np.ptp(chart.axes.get_xlim())  # a body's width, in points
         size = np.clip(across, 0.4 if here.sum() > 500 else 2, 5)
         x, y = x[here].astype(float) + plan.origin[0], y[here].astype(float) + plan.origin[1]
-        made.axes.scatter(x, y, size**2, colour, linewidths=0, zorder=2)
-        made.key += [Key("Person", colour, "dot")] * bool(here.any())
-    return made
+        chart.axes.scatter(x, y, size**2, colour, linewidths=0, zorder=2)
+        chart.key += [Key("Person", colour, "dot")] * bool(here.any())
+    return chart
 
 
 def cell_map(
@@ -139,11 +142,12 @@ def cell_map(
     cells: DensityMap,
     values: NDArray,
     scale: Scale,
-    mark: Mark | None = None,
+    mark: Highlight | None = None,
 ) -> Picture:
+    """Draws the sheet with `values`, one for each cell of the density map, in colour."""
     floors = with_flights(plan, sheet)
-    with sheet_picture(caption, plan, sheet, mark=mark) as made:
-        axes, steps, colours = made.axes, scale.steps, ListedColormap(scale.colours)
+    with sheet_picture(caption, plan, sheet, mark=mark) as chart:
+        axes, steps, colours = chart.axes, scale.steps, ListedColormap(scale.colours)
         beyond = len(steps) == colours.N
         grid, extent = rasterise(cells, values, np.isin(cells.floor, floors))
         image = axes.imshow(
@@ -159,14 +163,17 @@ def cell_map(
         )
         areas = [plan.floors[floor].area for floor in floors]
         image.set_clip_path(outline(areas, plan.origin), axes.transData)
-        made.key += scale.key
-    return made
+        chart.key += scale.key
+    return chart
 
 
 def rasterise(
     cells: DensityMap, values: NDArray, chosen: NDArray[np.bool_]
 ) -> tuple[NDArray[np.float32], tuple[float, float, float, float]]:
-    """An image with rows from the south, and its local west, east, south and north edges."""
+    """Returns an image of the chosen cells' values, and its local extent.
+
+    The image's first row is the southernmost. The extent is (west, east, south, north).
+    """
     x, y = cells.x[chosen].astype(float), cells.y[chosen].astype(float)
     if not len(x):
         return np.zeros((1, 1), np.float32), (0, 1, 0, 1)

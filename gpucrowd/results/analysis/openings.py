@@ -14,10 +14,10 @@ from gpucrowd.results.analysis.figures import (
     FEWEST_FOR_FLOW,
     centiles,
     duration,
-    figure,
     flow,
     judged_duration,
     passage,
+    rounded,
 )
 from gpucrowd.results.recording.result import Result
 from gpucrowd.scene.plan import Landing
@@ -38,7 +38,11 @@ def passage_times(result: Result) -> dict[str, dict[str, Times]] | None:
 
 
 def opening_figures(result: Result) -> Figures:
-    """The keys `door_flows`, `stair_flows`, `openings`, `merges`, `bottleneck`, `most_waiting`."""
+    """Returns the figures about openings, which are all None for the oldest run files.
+
+    `door_flows` and `stair_flows` cover the whole run. `openings`, `merges`, `bottleneck` and
+    `most_waiting` count from the alarm.
+    """
     found = dict.fromkeys(("door_flows", "stair_flows", "openings", "merges"), None)
     found |= dict.fromkeys(("bottleneck", "most_waiting"))
     usage, waits, plan = result.outcome.usage, result.outcome.waits, result.setup.plan
@@ -66,11 +70,12 @@ def opening_figures(result: Result) -> Figures:
         if merge := _merge(*streams):
             merges.append({key: rows[-1][key] for key in ("kind", "name", "level")} | merge)
 
-    held = (waits.lasted >= LEAST_QUEUE_TIME) & (waits.longest >= LEAST_QUEUE)
-    held &= result.status != "stalled"  # those who have no way out are in no opening's queue
+    is_standing = (waits.lasted >= LEAST_QUEUE_TIME) & (waits.longest >= LEAST_QUEUE)
+    # In a stalled run, those who have no way out are in no opening's queue.
+    is_standing &= result.status != "stalled"
     queued = [
         rows[number] if number < len(named) else _gap_row(result, waits, number, len(named))
-        for number in np.flatnonzero(held).tolist()
+        for number in np.flatnonzero(is_standing).tolist()
     ]
     return found | {
         "openings": rows,
@@ -81,6 +86,7 @@ def opening_figures(result: Result) -> Figures:
 
 
 def _row(result: Result, waits: Waits, number: int, opening: Opening, passed: Figures) -> Figures:
+    """Returns an opening's figures. `number` is its index in `waits`, and `passed` its flows."""
     plan, lasted = result.setup.plan, judged_duration(result)
     row = {
         "kind": opening.kind,
@@ -88,33 +94,34 @@ def _row(result: Result, waits: Waits, number: int, opening: Opening, passed: Fi
         "level": plan.floors[opening.floor].name,
         "x": round(opening.x + plan.origin[0], 2),
         "y": round(opening.y + plan.origin[1], 2),
-        "width": figure(opening.width),
+        "width": rounded(opening.width),
         **passed,
-        "share": passed["count"] and figure(passed["count"] / result.placed),
-        "capacity": figure(opening.capacity),
-        "opens_at": figure(opening.shut[1] or None),
+        "share": passed["count"] and rounded(passed["count"] / result.placed),
+        "capacity": rounded(opening.capacity),
+        "opens_at": rounded(opening.shut[1] or None),
         "longest_queue": int(waits.longest[number]),
-        "longest_queue_at": figure(waits.longest_at[number]),
-        "queue_time": figure(waits.lasted[number]),
-        "queue_ended_at": figure(waits.ended_at[number]),
-        "waiting": figure(waits.waited[number]),
+        "longest_queue_at": rounded(waits.longest_at[number]),
+        "queue_time": rounded(waits.lasted[number]),
+        "queue_ended_at": rounded(waits.ended_at[number]),
+        "waiting": rounded(waits.waited[number]),
     }
     busy = busy_time(opening, row, result.alarm_at or 0)
-    return row | {"use": figure(min(busy / lasted, 1) if lasted else 0)}
+    return row | {"use": rounded(min(busy / lasted, 1) if lasted else 0)}
 
 
 def _gap_row(result: Result, waits: Waits, number: int, named: int) -> Figures:
+    """Returns the figures of an unnamed opening. In `waits` these follow the `named` named ones."""
     gap = number - named
     place = (each[gap].item() for each in (waits.floor, waits.x, waits.y, waits.width))
     opening = unnamed_opening(result.setup.plan, *place)
     passed = dict.fromkeys(("count", "first", "last", "flow", "peak_flow", "origins"))
     if opening.kind == "gap":
-        passed |= {"count": int(waits.passed[gap]), "peak_flow": figure(waits.peak_flow[gap])}
+        passed |= {"count": int(waits.passed[gap]), "peak_flow": rounded(waits.peak_flow[gap])}
     return _row(result, waits, number, opening, passed)
 
 
 def _at_its_queue(result: Result, lift: Opening) -> Opening:
-    """At the door where people waited longest for it, in all."""
+    """Returns the lift's opening, moved to the door with the greatest total wait."""
     plan, events = result.setup.plan, result.outcome.events
     waited = dict(enumerate(events.total_wait)) if events else {}
     doors = {
@@ -128,7 +135,10 @@ def _at_its_queue(result: Result, lift: Opening) -> Opening:
 
 
 def _streams(usage: Usage, number: int) -> Streams:
-    """The time of every crossing. Those between two marks are spread evenly."""
+    """Returns the time of every crossing of the named opening `number`, for each stream.
+
+    The engine keeps the times of only some crossings, its *marks*. Those between are interpolated.
+    """
     ranks, found = marked_ranks(usage.marks.shape[2]), []
     streams = zip(usage.count[number], usage.marks[number], usage.last[number], strict=True)
     for count, marks, last in streams:
@@ -148,15 +158,18 @@ def _times_by_name(named: list[Opening], streams: list[Streams]) -> dict[str, di
 
 
 def _peak_flow(times: Times) -> float | None:
-    """Of any PEAK_SECONDS, or the flow if its rush was shorter and faster. The times are sorted."""
+    """Returns the greatest flow over PEAK_SECONDS, or the 10% to 90% flow if that is higher."""
     if len(times) < FEWEST_FOR_FLOW or times[-1] - times[0] < PEAK_SECONDS:
         return None
     within = np.searchsorted(times, times + np.float32(PEAK_SECONDS)) - np.arange(len(times))
-    return figure(max(within.max() / PEAK_SECONDS, flow(times) or 0))
+    return rounded(max(within.max() / PEAK_SECONDS, flow(times) or 0))
 
 
 def _merge(level: Times, stairs: Times) -> Figures | None:
-    """The two streams' counts while both ran, each from its 10% crossing to its 90% crossing."""
+    """Returns how many people of each stream passed while both streams ran, or None if too few.
+
+    A stream runs from its 10% crossing to its 90% crossing.
+    """
     if min(len(level), len(stairs)) < FEWEST_FOR_FLOW:
         return None
     (a, b), (c, d) = (centiles(times, [10, 90]) for times in (level, stairs))
@@ -164,5 +177,5 @@ def _merge(level: Times, stairs: Times) -> Figures | None:
     own, other = (int(((times >= start) & (times <= end)).sum()) for times in (level, stairs))
     if own + other < FEWEST_FOR_FLOW:
         return None
-    counts = {"from_level": own, "from_stairs": other, "level_share": figure(own / (own + other))}
-    return {"start": figure(start), "end": figure(end)} | counts
+    counts = {"from_level": own, "from_stairs": other, "level_share": rounded(own / (own + other))}
+    return {"start": rounded(start), "end": rounded(end)} | counts

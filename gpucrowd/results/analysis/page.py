@@ -1,4 +1,7 @@
-"""One self-contained HTML file. Every value is escaped, and the page allows no script."""
+"""Fills a template from `templates/` to make one self-contained HTML file.
+
+Every value is escaped, and the page's content security policy allows no script.
+"""
 
 from typing import Any
 

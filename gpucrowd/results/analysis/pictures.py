@@ -1,6 +1,7 @@
-"""Figures as they go into a page: SVG in a data URL, where no script can run.
+"""The one style of all charts and maps, and how they get into a page.
 
-Each is drawn narrow enough for its text to be read on a phone. Its key is set by the page.
+A picture is embedded as SVG in a data URL, where no script can run. It is drawn narrow enough for
+its text to be read on a phone. Its key, or legend, is set beneath it as HTML.
 """
 
 import base64
@@ -22,7 +23,7 @@ from matplotlib.ticker import MaxNLocator
 from gpucrowd import fonts
 from gpucrowd.scene.messages import plain
 
-# Okabe and Ito's, which the colour-blind can tell apart.
+# The palette of Okabe and Ito, whose colours the colour-blind can tell apart.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#444444")
 LIMIT = "#b3261e"
 WIDTH, TEXT = 300, 8.5  # points. On a screen 390 px wide the text is then 10 px high
@@ -39,13 +40,15 @@ _STYLE = {
     "svg.hashsalt": "gpucrowd",
     "text.parse_math": False,
 }
-# Where a wide picture has the room to be shown large, its text need not grow with it.
+# A wide picture is enlarged on a wide screen. This rule keeps its text from growing with it.
 _SMALLER_TEXT = b"@media (min-width: 480px) { text { font-size: 5.8px !important } }</style>"
 
 
 class Key(NamedTuple):
+    """One entry of a picture's key."""
+
     label: str
-    colour: str = ""  # none: the label is a heading
+    colour: str = ""  # with no colour, the label is a heading within the key
     shape: str = "area"  # or a line's style, "dot", "ring" or "cross"
 
 
@@ -79,16 +82,16 @@ def picture(caption: str, height: float = 180, wide: bool = False) -> Iterator[P
     The picture gets its `url` when the block ends.
     """
     with styled_figure(WIDTH, height) as figure:
-        made = Picture(caption, figure.add_subplot(), wide)
-        yield made
+        chart = Picture(caption, figure.add_subplot(), wide)
+        yield chart
         file, no_metadata = io.BytesIO(), dict.fromkeys(["Creator", "Date", "Type"])
         figure.savefig(file, format="svg", dpi=320 if wide else 250, metadata=no_metadata)
     svg = file.getvalue().replace(b"</style>", _SMALLER_TEXT, 1) if wide else file.getvalue()
-    made.url = f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
+    chart.url = f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
 
 
 def side_by_side(pictures: Iterable[Picture]) -> list[list[Picture]]:
-    """Rows of two, or of one that is wide. A page breaks only between them."""
+    """Arranges pictures in rows of two, or of one wide picture. Printing never splits a row."""
     rows: list[list[Picture]] = []
     for each in pictures:
         if rows and len(rows[-1]) == 1 and not (each.wide or rows[-1][0].wide):
@@ -99,9 +102,10 @@ def side_by_side(pictures: Iterable[Picture]) -> list[list[Picture]]:
 
 
 def text_width(text: str) -> float:
-    """In points, on the generous side: DejaVu Sans is wider than the fonts that browsers take.
+    """Returns an upper estimate of the text's width in points.
 
-    A wide letter counts as a square, since the reader may have a font that this machine lacks.
+    It measures DejaVu Sans, which is wider than the fonts that browsers take. An East Asian letter
+    counts as a square, since the reader may have a font that this machine lacks.
     """
     narrow = "".join(c for c in text if unicodedata.east_asian_width(c) not in "WF")
     font = FontProperties(family=fonts.families([narrow]), size=TEXT)
@@ -110,7 +114,10 @@ def text_width(text: str) -> float:
 
 
 def shortened(name: str, width: float) -> str:
-    """To fit so many points. Its middle goes, as alike names often differ in their ends."""
+    """Returns the name, cut to fit `width` points.
+
+    The middle is left out, as similar names often differ only at their ends.
+    """
     text = whole = plain(name)
     kept = min(len(whole) // 2, int(width / 5))
     while kept and text_width(text) > width:
@@ -119,13 +126,13 @@ def shortened(name: str, width: float) -> str:
 
 
 def strokes() -> Iterator[dict[str, Any]]:
-    """A colour and a line style for each series."""
+    """Yields a colour and a line style for each series."""
     pairs = itertools.cycle(itertools.product(("solid", "dashed", "dotted"), COLOURS))
     return ({"color": colour, "linestyle": style} for style, colour in pairs)
 
 
 def keys_of(names: Iterable[str]) -> list[Key]:
-    """For series that were drawn with `strokes()`."""
+    """Returns the key for series that were drawn with `strokes()`, in this order."""
     return [Key(name, *stroke.values()) for name, stroke in zip(names, strokes(), strict=False)]
 
 
@@ -136,7 +143,7 @@ def label_axes(axes: Axes, x: str, y: str) -> None:
 
 
 def name_rows(axes: Axes, names: list[str], x: str) -> None:
-    """For a chart with a row for each name, from the top down."""
+    """Labels the axes of a chart that has a row for each name, from the top down."""
     label_axes(axes, x, "")
     axes.set_yticks(range(len(names)), [shortened(name, 0.5 * WIDTH) for name in names])
     axes.set_ylim(len(names) - 0.4, -0.6)
@@ -145,21 +152,22 @@ def name_rows(axes: Axes, names: list[str], x: str) -> None:
 
 
 def rows_height(rows: int) -> float:
+    """Returns the height in points of a chart with so many rows."""
     return 40 + rows * (11.5 if rows > 8 else 18)
 
 
-def mark_limit(made: Picture, limit: float | None) -> None:
-    """An upright line, if the limit is near enough to what is drawn to leave it legible."""
-    left, right = made.axes.get_xlim()
+def mark_limit(chart: Picture, limit: float | None) -> None:
+    """Draws the limit as a vertical line, unless it is so far off as to squeeze the data."""
+    left, right = chart.axes.get_xlim()
     if limit is not None and left - (right - left) <= limit <= right + (right - left):
-        _upright(made, limit, Key("Limit", LIMIT, "dashed"))
+        _upright(chart, limit, Key("Limit", LIMIT, "dashed"))
 
 
-def mark_alarm(made: Picture, alarm_at: float | None, until: float) -> None:
+def mark_alarm(chart: Picture, alarm_at: float | None, until: float) -> None:
     if alarm_at is not None and alarm_at <= until:
-        _upright(made, alarm_at, Key("Alarm", COLOURS[-1], "dashed"))
+        _upright(chart, alarm_at, Key("Alarm", COLOURS[-1], "dashed"))
 
 
-def _upright(made: Picture, x: float, key: Key) -> None:
-    made.axes.axvline(x, color=key.colour, linewidth=1, linestyle=key.shape)
-    made.key.append(key)
+def _upright(chart: Picture, x: float, key: Key) -> None:
+    chart.axes.axvline(x, color=key.colour, linewidth=1, linestyle=key.shape)
+    chart.key.append(key)

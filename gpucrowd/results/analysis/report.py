@@ -1,4 +1,4 @@
-"""One run's report."""
+"""`gpucrowd.report`: one run's figures, verdict and warnings, and its page."""
 
 from typing import Any
 
@@ -14,7 +14,7 @@ from gpucrowd.results.recording.result import Result
 
 
 def report(run: Result | Run | PathLike, output: PathLike | None = None) -> dict[str, Any]:
-    """A run's figures, warnings and verdict. They go to the HTML file `output` if one is given."""
+    """Returns a run's figures, warnings and verdict, and writes the page `output` if given."""
     if not isinstance(run, Result | Run):
         with open_run(run) as opened:
             return report(opened, output)

@@ -5,22 +5,22 @@ from typing import Any
 import numpy as np
 
 from gpucrowd.engine.outcome import CONGESTED_DENSITY
-from gpucrowd.results.analysis import answer, charts, findings, flow_tables, maps
+from gpucrowd.results.analysis import answer, charts, flow_tables, maps, result_tables
 from gpucrowd.results.analysis.answer import Figures
-from gpucrowd.results.analysis.assumptions.drawn import crowds_of, drawn_crowds
+from gpucrowd.results.analysis.assumptions.crowds import crowds_of, sampled_crowds
 from gpucrowd.results.analysis.assumptions.section import assumptions, identity
 from gpucrowd.results.analysis.companions import group_separations
+from gpucrowd.results.analysis.model_limitations import model_limitations
 from gpucrowd.results.analysis.openings import passage_times
 from gpucrowd.results.analysis.page import render
 from gpucrowd.results.analysis.pictures import COLOURS, LIMIT, Picture
-from gpucrowd.results.analysis.shortcomings import shortcomings
 from gpucrowd.results.recording.result import Result, still_inside
 
 
 def run_page(result: Result, figures: Figures, warnings: list[str]) -> bytes:
-    """`warnings` are those that the answer does not give."""
+    """Returns the report's HTML. `warnings` are those that its first sentences do not cover."""
     setup, plan = result.setup, result.setup.plan
-    crowds = crowds_of(setup, drawn_crowds(setup))
+    crowds = crowds_of(setup, sampled_crowds(setup))
     # The table of openings counts from the alarm, and the oldest run files have none.
     titles = {"exit": "Exit", "door": "Door", "stair": "Stair"}
     whole_run = titles if result.alarm_at or figures["openings"] is None else {}
@@ -30,9 +30,9 @@ def run_page(result: Result, figures: Figures, warnings: list[str]) -> bytes:
         setup=setup,
         answer=answer,
         warnings=warnings,
-        limits=findings.limits(figures),
-        stuck=findings.stuck(figures),
-        levels=findings.levels(figures, plan),
+        limits=result_tables.limits(figures),
+        stuck=result_tables.stuck(figures),
+        levels=result_tables.levels(figures, plan),
         openings=flow_tables.openings(figures),
         whole_run=[
             flow_tables.passages(t, figures[f"{k}_flows"], plan) for k, t in whole_run.items()
@@ -41,16 +41,18 @@ def run_page(result: Result, figures: Figures, warnings: list[str]) -> bytes:
         merges=flow_tables.merges(figures),
         service=flow_tables.service(figures),
         facilities=flow_tables.facilities(figures),
-        densities=findings.densities(figures),
-        levels_of_service=findings.levels_of_service(figures["levels_of_service"]),
-        costs=findings.costs_of_company(figures),
+        densities=result_tables.densities(figures),
+        levels_of_service=result_tables.levels_of_service(figures["levels_of_service"]),
+        costs=result_tables.waiting_for_companions(figures),
         opening_pictures=[charts.evacuation_curve(result), *_bottleneck(result, figures)],
         curves=_curves(result),
         histograms=_histograms(result),
         **_maps(result),
         cells=result.outcome.density,
         assumed=assumptions(setup, crowds),
-        shortcomings=list(shortcomings(plan, setup.parameters["model"], crowds, [figures])),
+        model_limitations=list(
+            model_limitations(plan, setup.parameters["model"], crowds, [figures])
+        ),
         identity=identity(setup),
     )
 
@@ -71,13 +73,13 @@ def _curves(result: Result) -> list[Picture]:
 def _histograms(result: Result) -> list[Picture]:
     waits = result.waiting_time[np.isfinite(result.entry_time)]
     limit = result.setup.parameters["limits"]["waiting_time"]
-    made = [charts.histogram("Each person's wait.", waits, "Wait (s)", "People", limit)]
+    pictures = [charts.histogram("Each person's wait.", waits, "Wait (s)", "People", limit)]
     if result.groups:
         caption = "The furthest that a member came from the group's centre."
-        made.append(
+        pictures.append(
             charts.histogram(caption, group_separations(result), "Separation (m)", "Groups")
         )
-    return made
+    return pictures
 
 
 def _maps(result: Result) -> dict[str, Any]:
@@ -86,17 +88,17 @@ def _maps(result: Result) -> dict[str, Any]:
     longest = maps.rising_scale("Seconds", float(cells.congested_time.max(initial=1)))
 
     def of_density(chosen: list[maps.Sheet]) -> list[Picture]:
-        made = []
+        pictures = []
         for sheet in chosen:
-            made.append(
+            pictures.append(
                 maps.cell_map("peak density.", plan, sheet, cells, cells.peak, maps.DENSITY)
             )
             if cells.congested_time[maps.on_sheet(plan, sheet, cells.floor)].any():
                 caption = f"time above {CONGESTED_DENSITY:g} people/m²."
-                made.append(
+                pictures.append(
                     maps.cell_map(caption, plan, sheet, cells, cells.congested_time, longest)
                 )
-        return made
+        return pictures
 
     start, end = (people.floor, people.x, people.y), (left.floor, left.x, left.y)
     fullest = sorted(sheets, key=lambda sheet: -maps.on_sheet(plan, sheet, left.floor).sum())

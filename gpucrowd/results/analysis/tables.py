@@ -1,4 +1,4 @@
-"""Tables for a page. A long one is cut short, or has its alike rows merged."""
+"""Builds the tables of a page. A long one is cut short, or has its like rows merged."""
 
 from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass, replace
@@ -9,10 +9,8 @@ from gpucrowd.results.analysis.wording import abridged, series_of
 
 FEW_ROWS = 12
 _NARROW = 44  # characters that fit across a phone, with two between the columns
-_LONG_WORD, _PROSE = (
-    16,
-    26,
-)  # characters: a longer word may be broken, a longer cell has its own line
+_LONG_WORD = 16  # characters. A longer word may be broken.
+_PROSE = 26  # characters. On a phone, a longer cell gets a line of its own.
 
 
 class Cell(NamedTuple):
@@ -22,7 +20,7 @@ class Cell(NamedTuple):
     link: str = ""  # the id of a heading on the same page
 
     def classes(self, is_words: bool) -> str:
-        """For the page's style sheet."""
+        """Returns the cell's CSS classes. `is_words` says whether its column holds text."""
         found = {
             self.style: self.style,
             "words": is_words,
@@ -35,7 +33,7 @@ class Cell(NamedTuple):
 
 
 class Amount(NamedTuple):
-    """A number that can be set in a range with the others of its column."""
+    """A number in a cell. Unlike text, several can be summed up as a range."""
 
     value: float | None
     decimals: int = 0
@@ -43,14 +41,15 @@ class Amount(NamedTuple):
 
 
 class Heading(NamedTuple):
-    """For columns that users name, so that two may read alike."""
+    """A column's heading that may equal another's. `number` keeps the two keys of a row apart."""
 
     text: str
     number: int
 
 
-# By heading. A column of `str` is words, and one that has only None is left out.
 Value = str | Cell | Amount | None
+# A row maps headings to values. The first column, and any with a `str`, is set as text, and the
+# others as numbers. A column that has only None is left out.
 Row = dict[str | Heading, Value]
 
 
@@ -60,12 +59,12 @@ class Table:
     is_words: list[bool]  # for each column
     rows: list[list[Cell]]
     note: str = ""
-    unmerged: "Table | None" = None  # folded away beneath it, as it says no more
-    whole: "Table | None" = None  # of which this is a part. It goes to the appendix
+    unmerged: "Table | None" = None  # the same row by row, which the reader can unfold beneath it
+    whole: "Table | None" = None  # the table from which this was cut, for the appendix
 
     @property
     def is_broad(self) -> bool:
-        """Too broad for a phone, even with its words wrapped."""
+        """Whether the table is too broad for a phone, even with its words wrapped."""
         widths = [min(_longest_word(heading), _LONG_WORD) for heading in self.headings]
         for row in self.rows:
             for k, cell in enumerate(row):
@@ -90,10 +89,13 @@ def table(rows: Sequence[Row], note: str = "") -> Table:
     )
 
 
-def leading(
+def top_rows(
     rows: Sequence[Row], ranks: Sequence[float], which: str, most: int = 2 * FEW_ROWS
 ) -> Table:
-    """Of more than `most` rows, those of the highest rank, and one with the range of the others."""
+    """Returns a table that is cut to the FEW_ROWS of highest rank, if there are more than `most`.
+
+    A last row then gives the range of the others, and `which` ends the note "These are the 12 …".
+    """
     if len(rows) <= most:
         return table(rows)
     order = sorted(range(len(rows)), key=lambda k: -ranks[k])
@@ -109,9 +111,11 @@ def leading(
 def merged(
     rows: Sequence[Row], levels: Collection[str] = (), ranged: Collection[str] = ()
 ) -> Table:
-    """Rows that differ only in their name, their `levels` and their `ranged` numbers become one.
+    """Returns a table in which like rows are merged, if there are more than FEW_ROWS.
 
-    Where it costs few rows, only those are merged that share their levels or are numbered in a row.
+    Rows are alike if they differ only in their first column and in the columns `levels` and
+    `ranged`. A finer merging is preferred while it keeps the table short: first that of rows on the
+    same levels, and then that of rows whose names form a numbered series.
     """
     if len(rows) <= FEW_ROWS:
         return table(rows)

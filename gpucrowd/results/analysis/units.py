@@ -29,7 +29,7 @@ def number(value: float | None, decimals: int = 0, sign: str = "") -> str:
 
 
 def amount(value: float | None, key: str, more_decimals: int = 0) -> str:
-    """A figure with its unit."""
+    """Returns the figure `key` with its unit, as text."""
     _, unit, decimals = FIGURES[key]
     if value is None:
         return number(None)
@@ -40,12 +40,12 @@ def amount(value: float | None, key: str, more_decimals: int = 0) -> str:
     return f"{number(value, decimals + more_decimals)} {unit}"
 
 
-def clock(seconds: float) -> str:
-    """A long time is given in minutes too."""
+def seconds_and_minutes(seconds: float) -> str:
+    """Returns a time in seconds, and from 90 s on also in minutes."""
     minutes, rest = divmod(round(seconds), 60)
     return f"{seconds:,.1f} s" + f" ({minutes:,} min {rest} s)" * (seconds >= 90)
 
 
 def area(square_metres: float) -> str:
-    """One that is there at all never reads as 0."""
+    """Returns an area as text, in such a way that a small one does not read as 0."""
     return "less than 0.1 m²" if square_metres < 0.1 else amount(square_metres, "congested_area")

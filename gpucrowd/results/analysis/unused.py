@@ -1,4 +1,4 @@
-"""The doors, stairs and exits that a run left unused beside a queue, for a reason in its scene."""
+"""Finds the doors, stairs and exits that a scene's settings left unused while people queued."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -14,11 +14,14 @@ from gpucrowd.scene.spec import Grouping, PassMarks, Profile, Settings
 if TYPE_CHECKING:
     from gpucrowd.navigation import Navigation
 
-MOST_UNUSED = 5  # that are spelt out on a page or in a terminal
+MOST_UNUSED = 5  # A page or a terminal spells out so many unused ways, and counts the rest.
 
 
 def unused_ways(result: Result, navigation: "Navigation | None" = None) -> list[dict[str, Any]]:
-    """The list `unused` of `report --json`. `navigation` is the run's own, if that is at hand."""
+    """Returns the list `unused` of `report --json`.
+
+    Pass the run's own `navigation` if it is at hand. Otherwise it is built again.
+    """
     if result.waiting_time.max(initial=0) < LONG_WAIT or result.outcome.events is not None:
         return []
     from gpucrowd.forecast.unused import Observed, find_unused  # numba is slow to import
@@ -30,12 +33,15 @@ def unused_ways(result: Result, navigation: "Navigation | None" = None) -> list[
         passages[:] = result.outcome.passages
     passages[: len(setup.plan.exits)] = list(result.exits.values())
     observed = Observed(result.waiting_time, passages, result.status == "finished")
-    found = find_unused(navigation or Navigation(bare_scene(setup)), setup.people, observed)
+    found = find_unused(navigation or Navigation(recorded_scene(setup)), setup.people, observed)
     return [each.summary(setup.plan) for each in found]
 
 
 def foreseen(scene: Scene) -> list[str]:
-    """The messages of `check`, for a study, which keeps too little of its runs to count."""
+    """Returns the messages on unused ways that `check` forecasts, with no run.
+
+    A study gives these, as it keeps too little of its runs to call `unused_ways`.
+    """
     from gpucrowd.forecast.unused import find_unused
     from gpucrowd.navigation import Navigation
     from gpucrowd.pockets import pockets_of
@@ -46,8 +52,11 @@ def foreseen(scene: Scene) -> list[str]:
     return [each.message for each in find_unused(Navigation(scene), people)[:MOST_UNUSED]]
 
 
-def bare_scene(setup: Setup) -> Scene:
-    """The recorded plan, model and profiles: today's loader may read an old scene otherwise."""
+def recorded_scene(setup: Setup) -> Scene:
+    """Returns a scene with only the plan, the model and the profiles that a run recorded.
+
+    The scene is not loaded again, as this release may read an old scene file differently.
+    """
     model = Model.model_validate(setup.parameters["model"])
     typed = setup.document.get("profiles", {})
     profiles = {name: Profile.model_validate(keys) for name, keys in typed.items()}

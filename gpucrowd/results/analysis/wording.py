@@ -1,4 +1,4 @@
-"""A scene's values and names as a report spells them."""
+"""Spells out a scene's values and names for a report."""
 
 import itertools
 import math
@@ -12,7 +12,7 @@ from gpucrowd.scene.messages import plain
 
 
 def exact(value: float, unit: str = "") -> str:
-    """A number as it was typed."""
+    """Returns a number with all the digits that were typed, and its unit."""
     return f"{value:,.10g} {unit}".strip()
 
 
@@ -25,7 +25,7 @@ def joined(items: Sequence[str], word: str = "and") -> str:
 
 
 def as_list(names: str | Sequence[Any] | None) -> list[Any]:
-    """A scene can give one name in place of a list."""
+    """Returns a scene's value as a list. A scene may give one name in place of a list."""
     return [names] if isinstance(names, str) else list(names or ())
 
 
@@ -36,7 +36,10 @@ def shares(mix: str | Mapping[str, float]) -> str:
 
 
 def series_of(names: Iterable[str]) -> dict[str, tuple[tuple[str, str], int]]:
-    """For each name, the text round the number in which it differs from most others, and that."""
+    """Reads each name as a member of a numbered series: "F3 west" gives (("F", " west"), 3).
+
+    Of a name's several numbers, the one is taken that puts it in the largest series.
+    """
     readings = {
         name: [
             ((name[: found.start()], name[found.end() :]), int(found[0]))
@@ -52,7 +55,7 @@ def series_of(names: Iterable[str]) -> dict[str, tuple[tuple[str, str], int]]:
 
 
 def abridged(names: Iterable[str], most: int = 40) -> str:
-    """Three or more that are numbered in a row become "F1 to F9". Each name is given once."""
+    """Lists names, each once. Three or more with consecutive numbers become "F1 to F9"."""
     series: dict[tuple[str, str], list[tuple[int, str]]] = {}
     for name, (text, number) in series_of(names).items():
         series.setdefault(text, []).append((number, name))
@@ -69,14 +72,17 @@ def abridged(names: Iterable[str], most: int = 40) -> str:
 
 
 def quantity(given: float | Distribution | Mapping[str, Any], unit: str) -> str:
-    """A number or a law, from a plan or as a scene's document has it."""
+    """Words a number or a distribution, which may still be a table of the scene's document."""
     if isinstance(given, Mapping):
         given = Distribution.model_validate({k: v for k, v in given.items() if v is not None})
     return in_words(given, unit) if isinstance(given, Distribution) else exact(given, unit)
 
 
 def in_words(drawn: Distribution, unit: str) -> str:
-    """With every unit, so that a reader can see minutes that were typed as seconds."""
+    """Words a distribution.
+
+    Every number gets its unit, so that a reader can spot minutes that were typed as seconds.
+    """
     name, given = drawn.law
     match name:
         case "normal":

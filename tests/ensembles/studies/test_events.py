@@ -26,7 +26,7 @@ ROOM = {
 
 
 def runs_of(alarm_at, time=venue.N):
-    """Five, whose longest queues at the exit are 1 to 5."""
+    """Returns the facts of five runs, whose longest queues at the exit are 1 to 5."""
     runs = []
     for seed in range(5):
         made = dataclasses.replace(venue.setup(alarm_at), seed=seed)
@@ -65,7 +65,7 @@ def test_times_from_different_starts_are_not_compared_in_silence():
     assert warning not in " ".join(summary_of(runs_of(2), runs_of(1))["warnings"])
 
 
-def test_the_sheltered_finish_a_run_and_are_warned_of():
+def test_a_run_with_people_in_refuges_is_finished_and_gets_a_warning():
     summary = summary_of(runs_of(None))
     assert (summary["unfinished"], summary["variants"][0]["mean"]["value"]) == (0, 4)
     assert "in 5 of 5 runs, 1 person remained in refuges" in summary["warnings"][0]

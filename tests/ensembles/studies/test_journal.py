@@ -8,10 +8,10 @@ import pytest
 import gpucrowd
 from gpucrowd.ensembles.studies.journal import Journal
 from gpucrowd.ensembles.studies.record import Record, pooled
-from gpucrowd.ensembles.studies.task import Order
+from gpucrowd.ensembles.studies.task import VariantSpec
 from tests.results.analysis.results import cells
 
-ORDER = Order("key", 60.0, "auto", "label", {}, {})
+SPEC = VariantSpec("key", 60.0, "auto", "label", {}, {})
 
 
 @pytest.fixture
@@ -22,7 +22,7 @@ def journal(tmp_path):
         ):
             facts = {"seed": seed, "status": status, "time": time, "backend": backend}
             density = cells((0, 1, 2, 1.5 * seed, 0), (1, 3, 4, 4, 0))
-            opened.add(ORDER, Record(facts, density, np.array([seed == 2, True])))
+            opened.add(SPEC, Record(facts, density, np.array([seed == 2, True])))
         yield opened
 
 
@@ -36,12 +36,12 @@ def journal(tmp_path):
         ({"key": "other"}, []),
     ],
 )
-def test_a_run_is_kept_for_any_study_that_would_repeat_it(journal, changes, seeds):
-    assert list(journal.facts(dataclasses.replace(ORDER, **changes), range(5))) == seeds
+def test_a_stored_run_is_reused_only_by_a_study_that_would_repeat_it(journal, changes, seeds):
+    assert list(journal.facts(dataclasses.replace(SPEC, **changes), range(5))) == seeds
 
 
 def test_maps_are_means_over_the_seeds_that_are_asked_for(journal):
-    density, congested = journal.maps(ORDER, range(1, 3))
+    density, congested = journal.maps(SPEC, range(1, 3))
     assert (density.peak.tolist(), congested.tolist()) == ([2.25, 4], [0.5, 1])
     assert (density.size, density.floor.tolist(), density.y.tolist()) == (2, [0, 1], [2, 4])
 
@@ -58,7 +58,7 @@ def test_a_large_plans_map_is_kept_in_larger_cells_with_the_worst_of_each():
         assert (coarse.peak[k], congested[k]) == (worst, worst > 0.9)
 
 
-def test_foreign_cut_and_newer_files_are_refused_and_kept(journal, tmp_path):
+def test_foreign_truncated_and_newer_files_are_refused_and_left_unchanged(journal, tmp_path):
     whole = (tmp_path / "study.sqlite").read_bytes()
     for name, content in {"text": b"some notes" * 99, "cut": whole[:5000], "newer": whole}.items():
         (tmp_path / name).write_bytes(content)

@@ -14,8 +14,8 @@ from gpucrowd.ensembles.studies.summary import summarise
 from gpucrowd.ensembles.studies.variants import list_variants
 from tests.browser import chromium
 from tests.results.analysis.house import EAST, HOUSE, SCRIPT
+from tests.results.analysis.legibility import on_a_phone, on_paper
 from tests.results.analysis.pages import Page
-from tests.results.analysis.reading import on_a_phone, on_paper
 from tests.results.recording.test_export import rows
 
 RUNS = 6
@@ -63,7 +63,7 @@ def test_the_median_of_six_runs_lies_between_the_middle_two(home, summary, page,
     assert line[head.index("Median") :].split()[0] == f"{median:.1f}"
 
 
-def test_it_opens_with_each_variants_time_verdict_and_bottleneck(page, direct):
+def test_the_page_opens_with_each_variants_time_verdict_and_bottleneck(page, direct):
     opening = page.text.partition("back lost: fail")[0]
     for said in (
         "House: fail.",
@@ -113,7 +113,7 @@ def test_an_exit_that_a_variant_shuts_is_drawn_as_shut(page):
     assert page.row("Exit “back”") == ["Closes at", "0 s"]
 
 
-def test_it_can_be_read_on_a_phone_and_on_paper(home, summary):
+def test_the_page_can_be_read_on_a_phone_and_on_paper(home, summary):
     with chromium(webgl=False) as browser:
         faults, labels = on_a_phone(browser, home / "report.html")
         sheets = on_paper(browser, home / "report.html")

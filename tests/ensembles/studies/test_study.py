@@ -207,7 +207,7 @@ def test_variants_are_compared_seed_by_seed(local, direct):
     assert (difference["against"], difference["slower"]) == ("=1+1", (second > first).sum())
 
 
-def test_fault_20_runs_that_stall_are_counted_and_shown(home, local, direct, capsys):
+def test_runs_that_stall_are_counted_and_shown(home, local, direct, capsys):
     stalled = [each.seed for each in direct if each.status == "stalled"]
     assert 3 <= len(stalled) < RUNS
     status, out, err = call(
@@ -303,6 +303,8 @@ def test_routes_are_found_once_for_all_seeds_and_the_variants_of_a_plan(scene, m
     scene = scene.replace({"model.radius_min": 0.171})  # which no other test has
     variants = [{}, {"model.vision": 0}, {"exits.0.closes_at": 9}, {"crowds.0.count": 3}]
     for seed, variant in enumerate(map(scene.replace, variants)):
-        order = task.Order(f"once {seed}", 1.0, "cpu", scene.label, variant.document, scene.files)
-        assert task.run_on_the_cpu(order, seed).facts["seed"] == seed
+        spec = task.VariantSpec(
+            f"once {seed}", 1.0, "cpu", scene.label, variant.document, scene.files
+        )
+        assert task.run_on_the_cpu(spec, seed).facts["seed"] == seed
     assert len(made) == 1

@@ -32,7 +32,7 @@ def scene(tmp_path):
         ),
     ],
 )
-def test_variants_as_they_are_typed(text, name, changes):
+def test_variants_are_parsed_from_the_command_line(text, name, changes):
     assert parse_variants([text]) == {name: changes}
 
 

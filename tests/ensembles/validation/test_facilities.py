@@ -10,7 +10,7 @@ from gpucrowd.ensembles.validation.suite import run_case
 
 
 def verdicts(case, change):
-    """Those of the rows with a bound, after `change(plan, crowds)` has altered each scene."""
+    """Returns whether each bounded row passes, once `change(plan, crowds)` has altered a scene."""
 
     class Altered(Context):
         def scene(self, plan, crowds, files=None):

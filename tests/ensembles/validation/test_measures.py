@@ -13,7 +13,7 @@ from gpucrowd.ensembles.validation.findings import Row, highest_row, mean_row, n
 from gpucrowd.results.analysis import figures
 
 
-def film(time, x, y=0.0):
+def track(time, x, y=0.0):
     return measures.Track(time, *np.broadcast_arrays(x, y, 0.0))
 
 
@@ -51,7 +51,7 @@ def test_the_recordings_of_counterflow_give_the_figures_that_we_quote(shared, na
     x, y = np.full((2, int(frame.max()) + 1, int(person.max()) + 1), np.nan)
     x[frame.astype(int), person.astype(int)], y[frame.astype(int), person.astype(int)] = place
     time = np.arange(len(x)) / recordings.COUNTERFLOW_FPS
-    density, speed, close = streams.in_the_corridor(film(time[::4], x[::4] / 100, y[::4] / 100))
+    density, speed, close = streams.in_the_corridor(track(time[::4], x[::4] / 100, y[::4] / 100))
     run = streams.RUNS[name]
     assert (density, speed) == pytest.approx(run[:2], rel=0.04) and close < 1.2
     assert len(np.unique(person)) == run.north[0] + run.south[0]
@@ -62,7 +62,7 @@ def test_too_close_counts_neighbours_in_the_same_frame_alone():
     assert measures.too_close(x, 0 * x, 0.25).tolist() == [[1, 1, 0, 0], [0, 0, 1, 1]]
 
 
-def test_a_group_with_someone_inside_is_parted_for_ever():
+def test_a_group_with_someone_inside_has_an_infinite_exit_gap():
     group, times = np.array([0, 0, 1, 2, 2, 3, 3]), np.array([9, 5, 1, 3, np.nan, np.nan, np.nan])
     result = types.SimpleNamespace(group=group, exit_time=times, shelter_time=times * np.nan)
     assert measures.partings(result).tolist() == [4, np.inf, np.inf]
@@ -78,7 +78,9 @@ def test_the_single_file_band_is_rimeas(shared):
 def test_a_stream_is_measured_in_its_stretch_alone():
     time = np.arange(11.0)
     inside, beyond = np.arange(-20, 20, 0.5) + 0.7 * time[:, None], 50 + 2 * time[:, None]
-    speed, per_metre = measures.stream(film(time, np.hstack([inside, beyond]) + 0.01), 0, 10)
+    speed, per_metre = measures.speed_and_density(
+        track(time, np.hstack([inside, beyond]) + 0.01), 0, 10
+    )
     assert (speed, per_metre) == pytest.approx((0.7, 2))
 
 
@@ -87,19 +89,19 @@ def test_jitter_is_shaking_and_not_shuffling_forward():
     shaking, shuffling = 0.005 * (np.arange(201) % 2), np.maximum.accumulate(np.sin(time) + time)
     leaving = np.where(time < 5, shaking, np.nan)
     x = np.column_stack([shaking, shuffling, 0 * time, leaving])
-    assert measures.wasted_speed(film(time, x)) == pytest.approx([0.1, 0, 0], abs=1e-9)
+    assert measures.jitter_speed(track(time, x)) == pytest.approx([0.1, 0, 0], abs=1e-9)
 
 
 def test_a_jam_counts_the_slow_in_its_area():
     time = np.arange(20.0)
     x = np.array([1, 2, 3, 4, 200]) + np.array([0, 0.1, 0.4, 1.2, 0]) * time[:, None]
-    assert measures.jam(film(time, x), box(0, -1, 100, 1)) == 3
+    assert measures.jam_size(track(time, x), box(0, -1, 100, 1)) == 3
 
 
 def test_a_cut_corner_is_a_crossing_though_both_ends_are_inside():
     floor = box(0, 0, 4, 4) - box(0, 2, 2, 4)
     x, y = np.array([[1.0, 1.9, 2.05, np.nan]]).T, np.array([[1.0, 1.99, 2.3, np.nan]]).T
-    assert measures.wall_crossings(film(np.arange(4.0), x, y), floor) == 1
+    assert measures.wall_crossings(track(np.arange(4.0), x, y), floor) == 1
 
 
 def test_pairs_are_the_groups_of_two():

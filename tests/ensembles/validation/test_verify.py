@@ -16,8 +16,8 @@ from gpucrowd.ensembles.validation.cases import CASES, DESIGN_FLOWS, REAL_FLOWS,
 from gpucrowd.ensembles.validation.recordings import GATE_FILE
 from tests.browser import chromium
 from tests.emulator import emulated_device
+from tests.results.analysis.legibility import on_a_phone
 from tests.results.analysis.pages import Page
-from tests.results.analysis.reading import on_a_phone
 
 
 def rows(case, **settings):
@@ -118,7 +118,7 @@ def test_changes_to_another_preset_leave_design_its_own_values():
     assert flow(time_gap=0.3) == flow() < flow(preset="design", time_gap=0.3)
 
 
-def test_the_page_stands_alone(command, tmp_path):
+def test_the_page_needs_no_other_file_and_plots_are_saved(command, tmp_path):
     status, out, _ = command("--only rimea6 --only rimea1 -o page.html --plots .")
     page = (tmp_path / "page.html").read_text("utf-8")
     assert status == 0 and "2 of 2 cases passed" in out and "2 of 2 cases passed" in page
@@ -148,7 +148,7 @@ def test_the_page_gives_each_presets_figure_and_plot(tmp_path):
     assert measured == design and "1.16 people/s" in measured, "the same scales, and the key"
 
 
-def test_workers_change_nothing():
+def test_the_number_of_workers_changes_no_figure():
     before = dict(os.environ)
     one, two = (
         gpucrowd.verify(only=["rimea6", "imo4"], seeds=1, backend="cpu", workers=workers).table()
@@ -167,14 +167,14 @@ def test_there_is_at_most_one_worker_for_each_gpu(workers, used, monkeypatch):
     @contextlib.contextmanager
     def parallel_map(count, gpus):
         asked.append(count)
-        with station_for(device, 0) as station:
-            monkeypatch.setattr(suite, "own_station", lambda _: station)
+        with station_for(device, 0) as executor:
+            monkeypatch.setattr(suite, "own_executor", lambda _: executor)
             yield as_if_sent
 
     monkeypatch.setattr(suite, "choose_device", lambda _: (device, ""))
     monkeypatch.setattr(suite, "visible_gpus", lambda _: ["0", "1"])
     monkeypatch.setattr(suite, "parallel_map", parallel_map)
-    monkeypatch.setattr(suite, "make_way", lambda: None)
+    monkeypatch.setattr(suite, "release_worker", lambda: None)
     verification = gpucrowd.verify(only="rimea1", seeds=1, backend="cuda", workers=workers)
     assert (asked, verification.backend, verification.passed) == (used, "cuda", True)
 

@@ -1,4 +1,4 @@
-"""Reading a report as a browser would."""
+"""Parses a report, so that tests can ask for its text, tables and pictures."""
 
 import base64
 from html.parser import HTMLParser
@@ -8,7 +8,7 @@ NASTY = "<script>$_a^{$ & 李"
 
 
 class Page(HTMLParser):
-    """Checks that the page holds all that it shows, and nothing that runs."""
+    """A parsed page. Parsing fails if the page loads anything from outside, or has a script."""
 
     def __init__(self, path):
         super().__init__()
@@ -51,10 +51,11 @@ class Page(HTMLParser):
             self.rows[-1][-1] += data
 
     def row(self, heading):
+        """Returns the other cells of the first row whose first cell is `heading`."""
         return next(row[1:] for row in self.rows if row[:1] == [heading])
 
     def table(self, *headings):
-        """The first that has these headings: for each row's first cell, its cells by heading."""
+        """Returns the first table with these headings, as {a row's first cell: {heading: cell}}."""
         tables = ([self.rows[number] for number in table] for table in self.tables)
         head, *body = next(rows for rows in tables if set(headings) <= set(rows[0]))
         return {row[0]: dict(zip(head, row, strict=True)) for row in body}

@@ -48,14 +48,14 @@ def test_a_place_in_a_refuge_counts_only_once_it_is_reached():
     assert list(venue.result(3.5).summary()["refuges"]["=lobby"].values()) == [0, None, None, False]
 
 
-def test_no_name_hides_another_service_point():
+def test_service_points_with_the_same_name_get_distinct_names():
     door = venue.PLAN.doors[0]
     others = [dataclasses.replace(door, name=n) for n in ("<b>gate (exit)", "<u>lift on upper")]
     names = service_names(dataclasses.replace(venue.PLAN, doors=(door, *others)))
     assert len(set(names)) == 5 and names[2] == "<b>gate (exit)"
 
 
-def test_the_sheltered_have_an_end_in_centiles_and_group_gaps():
+def test_reaching_a_refuge_counts_as_out_in_centiles_and_group_gaps():
     figures = figures_of()
     assert (figures["time_50"], figures["time_95"], figures["group_gap"]) == (2, 4, 1)
     assert list(figures["levels"]) == ["ground", "upper", "moving"]
@@ -130,7 +130,7 @@ def test_the_terminal_lists_the_alarm_and_the_worst_queue_first():
 
 
 @pytest.mark.filterwarnings("error")
-def test_the_page_shows_it_all_and_names_stay_text(tmp_path):
+def test_the_page_shows_every_facility_and_escapes_their_names(tmp_path):
     result = venue.result(made=venue.setup(2.5, evacuation_time=2))
     gpucrowd.report(result, tmp_path / "r.html")
     page = Page(tmp_path / "r.html")

@@ -31,7 +31,7 @@ def test_a_centile_is_the_least_value_with_that_share_at_or_below_it(values, per
     assert centiles(np.array(values, float), percent) == min(enough)
 
 
-def test_the_figures_of_a_finished_run():
+def test_a_finished_run_has_the_figures_worked_out_by_hand():
     person = np.arange(20, dtype=np.float32)
     density = cells((1, 3, 4, 5.5, 5), (0, 1, 1, 4.5, 1.9), (1, 5, 4, 4.2, 2.1), (0, 3, 1, 1, 0))
     crossed = np.where(person < 12, person / 4, np.nan)[None]

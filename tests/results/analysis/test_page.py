@@ -17,8 +17,8 @@ from gpucrowd.results.analysis.units import area
 from tests.browser import chromium
 from tests.cli.commands import call
 from tests.results.analysis.house import EAST, HOUSE, SCRIPT
+from tests.results.analysis.legibility import on_a_phone, on_paper
 from tests.results.analysis.pages import Page
-from tests.results.analysis.reading import on_a_phone, on_paper
 from tests.results.recording import venue
 
 ROOM = {
@@ -57,7 +57,7 @@ def limits_of(page):
     return page.text.rpartition("Limits of the model")[2].partition("Identification")[0]
 
 
-def test_it_opens_with_the_time_the_verdict_and_the_bottleneck(page, result):
+def test_the_page_opens_with_the_time_the_verdict_and_the_bottleneck(page, result):
     opening = page.text.partition("One run is one sample")[0]
     for said in (
         f"All 75 people are out after {result.exit_time.max():.1f} s",
@@ -158,7 +158,7 @@ def test_the_answer_says_if_its_preset_is_not_for_a_sign_off(preset, tmp_path):
     assert ("not conservative" in text.partition("Flows and queues")[0]) == (preset == "measured")
 
 
-def test_it_is_identified_by_its_scene_and_has_lines_to_sign(page, tmp_path):
+def test_the_page_has_its_scenes_fingerprint_and_lines_to_sign(page, tmp_path):
     def fingerprint(scene):
         return re.search(r"fingerprint is (\w{16})", page_of(run_of(scene), tmp_path).text)[1]
 
@@ -189,7 +189,7 @@ def test_a_small_congested_area_does_not_read_as_none():
     assert [area(each) for each in (0.02, 0.26)] == ["less than 0.1 m²", "0.3 m²"]
 
 
-def test_it_can_be_read_on_a_phone_and_on_paper(home, page, tmp_path):
+def test_the_page_can_be_read_on_a_phone_and_on_paper(home, page, tmp_path):
     doors = [dataclasses.replace(venue.PLAN.doors[0], name=f"lane {k}") for k in range(100)]
     made = venue.setup(2.5, evacuation_time=2)
     made = dataclasses.replace(made, plan=dataclasses.replace(made.plan, doors=tuple(doors)))

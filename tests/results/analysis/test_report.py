@@ -58,7 +58,7 @@ def test_the_command_writes_the_figures_of_a_run_that_has_no_frames(tmp_path, ca
 
 
 @pytest.mark.filterwarnings("error")
-def test_an_unfinished_run_on_two_levels_whose_names_stay_text(tmp_path):
+def test_an_unfinished_run_shows_who_is_inside_and_escapes_names(tmp_path):
     result = gpucrowd.Simulation(gpucrowd.build_scene(TWO_LEVELS), backend="cpu").run(max_time=30)
     figures = gpucrowd.report(result, tmp_path / "r.html")
     page = Page(tmp_path / "r.html")

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from shapely import box
 
-from gpucrowd.ensembles.validation.context import Context, Crowds, Table, level_plan, listed
+from gpucrowd.ensembles.validation.context import Context, Crowds, TomlTable, crowd_at, level_plan
 from gpucrowd.ensembles.validation.findings import (
     Findings,
     Plot,
@@ -22,7 +22,7 @@ from gpucrowd.ensembles.validation.findings import (
     mean_row,
     simulated,
 )
-from gpucrowd.ensembles.validation.measures import stream
+from gpucrowd.ensembles.validation.measures import speed_and_density
 from gpucrowd.errors import InputError
 
 # People/m²: m/s. It spans Weidmann's curve and Jülich's corridors.
@@ -87,9 +87,9 @@ def rimea16(context: Context) -> Findings:
         plan, begin, end = _corridor(width, stretch, SETTLING + 20, high)
         x = np.arange(begin + 0.5, end - 0.5, 1 / per_metre)
 
-        def crowds(random: np.random.Generator, x: NDArray = x) -> list[Table]:
+        def crowds(random: np.random.Generator, x: NDArray = x) -> list[TomlTable]:
             along, across = random.uniform(-0.03, 0.03, (2, len(x)))
-            return [listed(x + along, width / 2 + across)]
+            return [crowd_at(x + along, width / 2 + across)]
 
         speeds, found = _streams(context, plan, crowds, stretch, 20)
         what = f"speed at {per_metre:g} /m"
@@ -108,6 +108,7 @@ def _diagram(
     duration: float,
     fitted: Collection[float],
 ) -> Findings:
+    """Measures the fundamental diagram: the speed at each density, in a corridor of this width."""
     rows, drift, notes = [], [], []
     for each in densities:
         low, high = SPEED_BAND.get(each, (-math.inf, math.inf))
@@ -136,22 +137,22 @@ def _diagram(
 
 def _corridor(
     width: float, stretch: float, time: float, fastest: float
-) -> tuple[Table, float, float]:
-    """A corridor around the stretch from x = 0, and the x of its two ends."""
+) -> tuple[TomlTable, float, float]:
+    """Returns a corridor round the stretch that begins at x = 0, and the x of its two ends."""
     begin = -round(MARGIN + 1.15 * fastest * time)
     end = round(stretch + MARGIN + WAVE_SPEED * time)
     return level_plan(box(begin, 0, end, width), {"end": [(end, 0), (end, width)]}), begin, end
 
 
 def _streams(
-    context: Context, plan: Table, crowds: Crowds, stretch: float, duration: float
+    context: Context, plan: TomlTable, crowds: Crowds, stretch: float, duration: float
 ) -> NDArray[np.float64]:
-    """Speeds, and people per metre: (2, seeds)."""
+    """Returns each seed's speed and people per metre in the stretch, in shape (2, seeds)."""
     tracks = context.tracks(plan, crowds, every=1, start=SETTLING, end=SETTLING + duration)
-    return np.array([stream(film, 0, stretch) for film, _ in tracks]).T
+    return np.array([speed_and_density(track, 0, stretch) for track, _ in tracks]).T
 
 
 def _drift_row(drift: list[float]) -> Row:
-    """A speed says nothing unless the stretch kept the density that it is given for."""
+    """Checks that the stretch kept its nominal density, without which its speed means nothing."""
     worst = 100 * max(np.abs(drift), default=math.nan)
     return Row("greatest error of the density in the stretch", worst, "%", high=15)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from shapely import box
 
-from gpucrowd.ensembles.validation.context import Context, Table, level_plan, listed
+from gpucrowd.ensembles.validation.context import Context, TomlTable, crowd_at, level_plan
 from gpucrowd.ensembles.validation.findings import (
     Findings,
     Plot,
@@ -76,9 +76,9 @@ def kinship(context: Context) -> Findings:
     distances: dict[str, list[NDArray]] = {}
     for relation in ("colleague", "friend", "family"):
         crowds = [crowd | {"relation": relation}]
-        for film, result in context.more_seeds(3).tracks(plan, crowds, every=1, start=5):
+        for track, result in context.more_seeds(3).tracks(plan, crowds, every=1, start=5):
             a, b = pairs_of(result.setup.groups.group)
-            apart = np.hypot(film.x[:, a] - film.x[:, b], film.y[:, a] - film.y[:, b])
+            apart = np.hypot(track.x[:, a] - track.x[:, b], track.y[:, a] - track.y[:, b])
             means = np.nanmean(apart[:, np.isfinite(apart[0])], axis=0)
             distances.setdefault(relation, []).append(means)
     rows = [
@@ -135,9 +135,9 @@ def iso_group(context: Context) -> Findings:
 def _leaving_together(context: Context, fast: float, slow: float, others: float) -> Findings:
     plan = level_plan(box(0, 0, 15, 20), {"door": [(7, 0), (8, 0)]})
 
-    def crowds(random: np.random.Generator) -> list[Table]:
+    def crowds(random: np.random.Generator) -> list[TomlTable]:
         x, y = 7.5 + 0.8 * (random.permutation(5) - 2), random.uniform(18.8, 19.6, 5)
-        five = listed(x, y, speed=[fast] * 4 + [slow], group="five")
+        five = crowd_at(x, y, speed=[fast] * 4 + [slow], group="five")
         return [five, {"area": box(5, 8, 10, 12), "count": 10, "speed": others}]
 
     def intervals(context: Context) -> NDArray[np.float64]:
@@ -156,14 +156,14 @@ def _leaving_together(context: Context, fast: float, slow: float, others: float)
 
 
 def _street(context: Context, density: float) -> list[NDArray]:
-    """For each seed: each size's speed, the pairs' median distance and angle, and the widths."""
+    """Returns four arrays by seed: each size's speed, the pairs' distance and angle, and widths."""
     sizes, width = np.repeat(SIZES, 40), 10
     group = np.repeat(np.arange(len(sizes)), sizes)
     size = sizes[group]
     rank = np.arange(len(group)) - np.searchsorted(group, group)
     length = len(group) / density / width
 
-    def crowds(random: np.random.Generator) -> list[Table]:
+    def crowds(random: np.random.Generator) -> list[TomlTable]:
         # Each group has a box of its own, in one of three lanes.
         row, lane = np.divmod(random.permutation(len(sizes)), 3)
         play = random.uniform(-0.5, 0.5, (2, len(sizes)))
@@ -172,18 +172,18 @@ def _street(context: Context, density: float) -> list[NDArray]:
         turn = 2 * np.pi * (random.random(len(sizes))[group] + rank / size)
         radius = random.uniform(0.35, 0.65, len(sizes))[group]
         x, y = x[group] + radius * np.cos(turn), y[group] + radius * np.sin(turn)
-        return [listed(x, y, group=group)]
+        return [crowd_at(x, y, group=group)]
 
     end = round(length) + 90  # beyond the reach of the fastest
     plan = level_plan(box(0, 0, end, width), {"end": [(end, 0), (end, width)]})
     a, b = pairs_of(group)
     speeds, apart, angle, widths = [], [], [], []
-    for film, _ in context.tracks(plan, crowds, every=2, start=20, end=40):
-        speed = (film.x[-1] - film.x[0]) / (film.time[-1] - film.time[0])
-        along, across = np.abs(film.x[:, a] - film.x[:, b]), np.abs(film.y[:, a] - film.y[:, b])
+    for track, _ in context.tracks(plan, crowds, every=2, start=20, end=40):
+        speed = (track.x[-1] - track.x[0]) / (track.time[-1] - track.time[0])
+        along, across = np.abs(track.x[:, a] - track.x[:, b]), np.abs(track.y[:, a] - track.y[:, b])
         speeds.append([speed[size == each].mean() for each in SIZES])
         apart.append(np.median(np.hypot(along, across)))
         angle.append(np.degrees(np.median(np.arctan2(across, along))))
-        by_size = (film.y[:, size == each].reshape(len(film.y), -1, each) for each in WIDTHS)
+        by_size = (track.y[:, size == each].reshape(len(track.y), -1, each) for each in WIDTHS)
         widths.append([np.median(np.ptp(each, axis=2)) for each in by_size])
     return [np.array(each) for each in (speeds, apart, angle, widths)]

@@ -8,20 +8,24 @@ import shapely
 from numpy.typing import NDArray
 from shapely import box
 
-from gpucrowd.ensembles.validation.context import Context, Table
+from gpucrowd.ensembles.validation.context import Context, TomlTable
 from gpucrowd.ensembles.validation.findings import Findings, mean_row, near
 from gpucrowd.results.recording.result import Result
 
-SERVICE, LOAD, TOLERANCE = 5.0, 0.7, 0.1  # the mean seconds for each person; its share of the time
+SERVICE = 5.0  # s, the mean time for each person
+LOAD = 0.7  # the share of the time in which a lane is busy
+TOLERANCE = 0.1
 MM1_WAIT = LOAD * SERVICE / (1 - LOAD)
 MD1_WAIT = MM1_WAIT / 2
 
-# Waits in a row are much alike, so the mean of n has a relative standard error of 7.6/√n in M/M/1
-# and of 5.3/√n in M/D/1. With five seeds, these numbers of halls make the tolerance three of those.
+# Successive waits are correlated, so the mean of n has a relative standard error of 7.6/√n in M/M/1
+# and of 5.3/√n in M/D/1. With five seeds and so many halls, the tolerance is three standard errors.
 MM1_HALLS, MD1_HALLS = 8, 4
 ARRIVALS = 1500  # in each hall: it starts empty, which lowers the mean wait by about 1%
 
-LENGTH, BREADTH, BARRIER, LANE = 20.0, 8.0, 16.0, 0.6  # of a hall; the x of its lanes; their width
+LENGTH, BREADTH = 20.0, 8.0  # of a hall
+BARRIER = 16.0  # the x of the wall that has the lanes
+LANE = 0.6  # a lane's width
 
 
 def lane_wait(context: Context) -> Findings:
@@ -76,7 +80,7 @@ def four_lanes(context: Context) -> Findings:
 
 
 def _lone_times(context: Context) -> np.poly1d:
-    """The time from entry to exit with no queue: a line in a walker's seconds per metre."""
+    """Fits the time from entry to exit with no queue, as a linear function of 1 / free speed."""
     results = context.results(_halls(MD1_HALLS, SERVICE, count=40, rate=1 / 45), [])
     times = np.concatenate([_times_inside(each) for each in results])
     if np.isnan(times).any():
@@ -94,7 +98,7 @@ def _times_inside(result: Result) -> NDArray[np.float64]:
 
 
 def _reported(result: Result) -> float:
-    """The mean wait over all halls, which have the same number of people."""
+    """Returns the reported mean wait over all halls, which have the same number of people."""
     waits = [point["mean_wait"] for point in result.summary()["service"].values()]
     return math.nan if result.inside else float(np.mean(waits))
 
@@ -105,7 +109,7 @@ def _shares(result: Result) -> NDArray[np.float64]:
     return counts * (math.nan if result.inside else 100 / result.placed)
 
 
-def _halls(halls: int, service: float | Table, **source: float | str) -> Table:
+def _halls(halls: int, service: float | TomlTable, **source: float | str) -> TomlTable:
     """Separate halls side by side, each with a source and one lane."""
     sides = [number * (BREADTH + 4) for number in range(halls)]
     return _barriers(sides, [[side + BREADTH / 2] for side in sides], service) | {
@@ -114,8 +118,10 @@ def _halls(halls: int, service: float | Table, **source: float | str) -> Table:
     }
 
 
-def _barriers(sides: list[float], middles: list[list[float]], service: float | Table) -> Table:
-    """A hall from each of these y, with lanes at those in `middles`."""
+def _barriers(
+    sides: list[float], middles: list[list[float]], service: float | TomlTable
+) -> TomlTable:
+    """Returns a plan of halls, with their south walls at `sides` and their lanes at `middles`."""
     lanes = list(itertools.chain(*middles))
     gaps = shapely.union_all([box(0, y - LANE / 2, LENGTH, y + LANE / 2) for y in lanes])
     barrier = box(BARRIER, sides[0], BARRIER + 0.3, sides[-1] + BREADTH) - gaps
@@ -131,5 +137,5 @@ def _across(y: float, x: float) -> list[tuple[float, float]]:
     return [(x, y - LANE / 2), (x, y + LANE / 2)]
 
 
-def _source(side: float, **keys: float | str) -> Table:
+def _source(side: float, **keys: float | str) -> TomlTable:
     return {"area": box(0.5, side + 1, 1.5, side + BREADTH - 1), **keys}

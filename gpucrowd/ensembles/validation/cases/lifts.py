@@ -5,7 +5,7 @@ import math
 import numpy as np
 from shapely import box
 
-from gpucrowd.ensembles.validation.context import Context, Table, listed
+from gpucrowd.ensembles.validation.context import Context, TomlTable, crowd_at
 from gpucrowd.ensembles.validation.findings import Findings, Row, mean_row, near
 
 CAPACITY, SPEED, ACCELERATION = 8, 4.0, 0.8
@@ -21,14 +21,17 @@ BUILDINGS = {
 
 
 def ride_time(height: float) -> float:
-    """From rest to rest. On a short ride the car never reaches its speed."""
+    """Returns the time from rest to rest. On a short ride the car never reaches its top speed."""
     if height < SPEED**2 / ACCELERATION:
         return 2 * math.sqrt(height / ACCELERATION)
     return height / SPEED + SPEED / ACCELERATION
 
 
 def round_trips(height: float, people: int) -> float:
-    """The sum of those that clear one floor. In each the doors open twice and shut twice."""
+    """Returns the time of the round trips that clear one floor.
+
+    In each trip the doors open twice and shut twice.
+    """
     trips = math.ceil(people / CAPACITY)
     moving = trips * (2 * ride_time(height) + 4 * DOOR_TIME)
     return moving + people * (BOARDING_TIME + ALIGHTING_TIME)
@@ -60,9 +63,12 @@ def nist_lift(context: Context) -> Findings:
     lift, and the car, which is that of lift_clearing, are our choice.
     """
     height, length, start = 3.5, 4.0, 3.0
-    plan, person = _building([height], length, 3), listed(start, 1.5, speed=1, level=_level(height))
+    plan, person = (
+        _building([height], length, 3),
+        crowd_at(start, 1.5, speed=1, level=_level(height)),
+    )
     rides, times = [], []
-    for _, states, result in context.filmings(plan, [person], end=60):
+    for _, states, result in context.frames(plan, [person], end=60):
         in_the_car = [state.time for state in states if "lift" in state.level]
         rides.append(in_the_car[-1] - in_the_car[0] if in_the_car else math.nan)
         times.append(result().exit_time[0])
@@ -82,8 +88,11 @@ def _level(height: float) -> str:
     return f"at {height:g} m"
 
 
-def _building(heights: list[float], length: float, breadth: float) -> Table:
-    """Like rooms, with the lift in their west wall. The exit is in the lowest one's east wall."""
+def _building(heights: list[float], length: float, breadth: float) -> TomlTable:
+    """Returns a plan of like rooms at these heights, with the lift in their west wall.
+
+    The exit is in the east wall of one more room, at height 0.
+    """
     room, middle, ground = box(0, 0, length, breadth), breadth / 2, _level(0)
     levels = [{"name": _level(z), "walkable": room, "elevation": z} for z in (0, *heights)]
     door = [(0, middle - 0.6), (0, middle + 0.6)]

@@ -11,7 +11,7 @@ from shapely import box
 from gpucrowd.ensembles.validation.cases.openings import gate_crossings, neck_flows, wall_flows
 from gpucrowd.ensembles.validation.context import Context, level_plan
 from gpucrowd.ensembles.validation.findings import Findings, Row, mean_row
-from gpucrowd.ensembles.validation.measures import complete_flow, wasted_speed
+from gpucrowd.ensembles.validation.measures import complete_flow, jitter_speed
 from gpucrowd.model import Model
 
 _FLOWS: dict[str, Callable[[Context], ArrayLike]] = {
@@ -52,9 +52,9 @@ def jitter(context: Context) -> Findings:
     for name, schedule in (("shut exit", {"opens_at": 60}), ("slow queue", {"max_flow": 0.3})):
         plan = level_plan(box(0, 0, 8, 5), {"door": [(8, 2), (8, 3)]})
         plan["exits"][0] |= schedule
-        films = [film for film, _ in context.tracks(plan, [{"count": 100}], start=40, end=50)]
-        wasted = [100 * wasted_speed(film) for film in films]
-        speed = [100 * np.nanmean(film.speed()) for film in films]
+        tracks = [track for track, _ in context.tracks(plan, [{"count": 100}], start=40, end=50)]
+        wasted = [100 * jitter_speed(track) for track in tracks]
+        speed = [100 * np.nanmean(track.speed()) for track in tracks]
         worst = [np.percentile(each, 95) for each in wasted]
         rows += [
             mean_row(f"{name}: mean jitter", [each.mean() for each in wasted], "cm/s", high=2),

@@ -7,7 +7,7 @@ import shapely
 from numpy.typing import NDArray
 from shapely import box
 
-from gpucrowd.ensembles.validation.context import Context, Table, level_plan, listed
+from gpucrowd.ensembles.validation.context import Context, TomlTable, crowd_at, level_plan
 from gpucrowd.ensembles.validation.findings import (
     Findings,
     Plot,
@@ -161,9 +161,9 @@ def queue(context: Context) -> Findings:
     within 20% of the experiment's, and the densest.
     """
     figures = []
-    for film, _ in context.more_seeds(2).tracks(*_gate(context), every=1, start=10, end=30):
-        away = np.hypot(film.x, film.y)[film.y > 0]
-        counts = np.histogram(away, QUEUE_RINGS)[0] / len(film.time)
+    for track, _ in context.more_seeds(2).tracks(*_gate(context), every=1, start=10, end=30):
+        away = np.hypot(track.x, track.y)[track.y > 0]
+        counts = np.histogram(away, QUEUE_RINGS)[0] / len(track.time)
         figures.append(counts / (np.pi / 2 * np.diff(np.square(QUEUE_RINGS))))
     first, second, third = np.array(figures).T
     rows = [
@@ -186,7 +186,7 @@ def gate_crossings(context: Context) -> list[NDArray[np.float32]]:
     return [each.line_times["gate"] for each in context.results(*_gate(context))]
 
 
-def _gate(context: Context) -> tuple[Table, list[Table]]:
+def _gate(context: Context) -> tuple[TomlTable, list[TomlTable]]:
     right = [(0.25, -1.1), (0.7, -1.1), (0.7, -0.3), (3.05, -0.3), (3.05, 6.7), (2.8, 6.7)]
     right += [(2.8, 0), (0.4, 0), (0.25, -0.15)]
     barriers = shapely.MultiPolygon([(right, []), ([(-x, y) for x, y in right], [])])
@@ -195,13 +195,13 @@ def _gate(context: Context) -> tuple[Table, list[Table]]:
     if context.recordings.gate_starts is None:
         crowd = {"area": box(-2.2, 0.1, 2.2, 5.9), "count": GATE_PEOPLE}
     else:
-        crowd = listed(*context.recordings.gate_starts.T)
+        crowd = crowd_at(*context.recordings.gate_starts.T)
     # In the recording all 75 pass the gate. People who weigh queues would also take the slots of
     # 0.45 m between the barriers and the edge of this floor.
     return plan, [crowd | {"route": "shortest"}]
 
 
-def _opening(width: float, length: float, floor_width: float, depth: float) -> Table:
+def _opening(width: float, length: float, floor_width: float, depth: float) -> TomlTable:
     """A passage from x = 0 to `length` between two floors, with a line across its middle."""
     side, half, end = floor_width / 2, width / 2, length + 4
     parts = [
@@ -214,7 +214,7 @@ def _opening(width: float, length: float, floor_width: float, depth: float) -> T
     return level_plan(shapely.union_all(parts), exits, middle=middle)
 
 
-def _flows(context: Context, plan: Table, crowd: Table) -> NDArray[np.float64]:
+def _flows(context: Context, plan: TomlTable, crowd: TomlTable) -> NDArray[np.float64]:
     return np.array(
         [complete_flow(each.line_times["middle"]) for each in context.results(plan, [crowd])]
     )

@@ -7,9 +7,14 @@ import shapely
 from shapely import box
 
 from gpucrowd.ensembles.validation.cases.rimea_walking import flight
-from gpucrowd.ensembles.validation.context import Context, Table, level_plan
+from gpucrowd.ensembles.validation.context import Context, TomlTable, level_plan
 from gpucrowd.ensembles.validation.findings import Findings, Plot, Row, Series, mean_row, simulated
-from gpucrowd.ensembles.validation.measures import JAM_PEOPLE, evacuation_times, held_up, jam
+from gpucrowd.ensembles.validation.measures import (
+    JAM_PEOPLE,
+    evacuation_times,
+    jam_size,
+    slow_people,
+)
 from gpucrowd.results.recording.result import Result
 
 
@@ -83,7 +88,7 @@ def rimea10(context: Context) -> Findings:
     sent = [crowd | {"exit": goal} for crowd, goal in zip(free, goals, strict=True)]
     assigned = np.repeat([goal == "east" for goal in goals], counts)
 
-    def obeying(crowds: list[Table]) -> list[int]:
+    def obeying(crowds: list[TomlTable]) -> list[int]:
         return [(result.exit == assigned).sum() for result in context.results(plan, crowds)]
 
     return Findings(
@@ -207,7 +212,7 @@ def rimea15(context: Context) -> Findings:
     return Findings([short, long, corner])
 
 
-def _two_routes(annex: shapely.Geometry) -> Table:
+def _two_routes(annex: shapely.Geometry) -> TomlTable:
     ground = (box(0, 0, 24, 14) - box(4, 0, 20, 12)) | annex
     bridge = {"name": "bridge", "walkable": box(9, 0, 15, 2), "elevation": 3}
     return {
@@ -226,15 +231,18 @@ def _share(results: list[Result], line: str) -> list[float]:
 
 
 def _jams(
-    context: Context, plan: Table, crowd: Table, places: dict[str, tuple[shapely.Geometry, bool]]
+    context: Context,
+    plan: TomlTable,
+    crowd: TomlTable,
+    places: dict[str, tuple[shapely.Geometry, bool]],
 ) -> Findings:
-    """`places` gives each area, and whether it must jam or must not."""
-    films, results = zip(*context.tracks(plan, [crowd], every=1, start=10), strict=True)
+    """Measures the jam in each of `places`, which gives an area and whether it must jam."""
+    tracks, results = zip(*context.tracks(plan, [crowd], every=1, start=10), strict=True)
     rows, series = [], []
     for name, (area, jammed) in places.items():
-        sizes = [jam(film, area) for film in films]
+        sizes = [jam_size(track, area) for track in tracks]
         bound = {"low": JAM_PEOPLE} if jammed else {"low": 0, "high": JAM_PEOPLE, "fitted": True}
         rows.append(mean_row(f"held up: {name}", sizes, "people", **bound))
-        series.append(Series(name, films[0].time[:-1], held_up(films[0], area), "line"))
+        series.append(Series(name, tracks[0].time[:-1], slow_people(tracks[0], area), "line"))
     rows.append(mean_row("evacuation time", evacuation_times(results), "s"))
     return Findings(rows, Plot("Time, s", "People slower than 0.5 m/s", series))

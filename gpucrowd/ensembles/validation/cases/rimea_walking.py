@@ -1,4 +1,4 @@
-"""RiMEA's tests of the parts: speeds, stairs, delays and a corner."""
+"""RiMEA's tests of single components: speeds, stairs, delays and a corner."""
 
 import math
 
@@ -7,7 +7,7 @@ import shapely
 from scipy import stats
 from shapely import box
 
-from gpucrowd.ensembles.validation.context import Context, Table, level_plan, listed
+from gpucrowd.ensembles.validation.context import Context, TomlTable, crowd_at, level_plan
 from gpucrowd.ensembles.validation.findings import Findings, Plot, Row, Series, mean_row
 from gpucrowd.ensembles.validation.measures import Track, wall_crossings
 
@@ -18,7 +18,7 @@ def rimea1(context: Context) -> Findings:
     One person at 1.33 m/s walks 40 m along a corridor 2 m wide.
     """
     plan = level_plan(box(-1, 0, 40, 2), {"end": [(40, 0), (40, 2)]})
-    times = [result.exit_time[0] for result in context.results(plan, [listed(0, 1, speed=1.33)])]
+    times = [result.exit_time[0] for result in context.results(plan, [crowd_at(0, 1, speed=1.33)])]
     return Findings([mean_row("time", times, "s", low=26, high=34, reference=40 / 1.33)])
 
 
@@ -49,11 +49,11 @@ def rimea5(context: Context) -> Findings:
     x, y = np.mgrid[1:7:5j, 1:4:2j].reshape(2, -1)
     delays = []
 
-    def crowds(random: np.random.Generator) -> list[Table]:
+    def crowds(random: np.random.Generator) -> list[TomlTable]:
         delays.append(random.uniform(10, 100, len(x)))
-        return [listed(x, y, delay=delays[-1])]
+        return [crowd_at(x, y, delay=delays[-1])]
 
-    starts = [_starts(film, 8, 2.5) for film, _ in context.tracks(plan, crowds, every=0.1)]
+    starts = [_starts(track, 8, 2.5) for track, _ in context.tracks(plan, crowds, every=0.1)]
     late = np.ravel(starts) - np.ravel(delays)
     rows = [
         Row("earliest start, after the delay", late.min(), "s", low=-0.1),
@@ -74,10 +74,10 @@ def rimea6(context: Context) -> Findings:
     """
     floor = shapely.Polygon([(0, 0), (12, 0), (12, 12), (10, 12), (10, 2), (0, 2)])
     plan = level_plan(floor, {"end": [(10, 12), (12, 12)]})
-    films, results = zip(
+    tracks, results = zip(
         *context.tracks(plan, [{"area": box(0, 0, 6, 2), "count": 20}]), strict=True
     )
-    crossings = sum(wall_crossings(film, floor) for film in films)
+    crossings = sum(wall_crossings(track, floor) for track in tracks)
     rows = [
         Row("fewest to get round", min(each.evacuated for each in results), low=20, high=20),
         Row("steps through a wall", crossings, low=0, high=0),
@@ -85,7 +85,7 @@ def rimea6(context: Context) -> Findings:
     walls = shapely.get_coordinates(floor)
     series = [
         Series("walls", walls[:, 0], walls[:, 1], "guide"),
-        Series("paths", films[0].x, films[0].y, "paths"),
+        Series("paths", tracks[0].x, tracks[0].y, "paths"),
     ]
     return Findings(rows, Plot("x, m", "y, m", series))
 
@@ -99,7 +99,7 @@ def rimea7(context: Context) -> Findings:
     low, high = 0.97, 1.62
     lines = {"start": [(6, 0), (6, 102)], "finish": [(26, 0), (26, 102)]}
     plan = level_plan(box(0, 0, 30, 102), {"end": [(30, 0), (30, 102)]}, **lines)
-    crowd = listed(1, 2 + 2 * np.arange(50)) | {"profile": "imo_male_30_50"}
+    crowd = crowd_at(1, 2 + 2 * np.arange(50)) | {"profile": "imo_male_30_50"}
     times = [result.line_times for result in context.results(plan, [crowd])]
     speeds = np.sort(np.ravel([20 / (each["finish"] - each["start"]) for each in times]))
     fit = stats.kstest(speeds, stats.uniform(low, high - low).cdf)
@@ -129,11 +129,11 @@ def _stair(context: Context, start: str, goal: str, speed: float) -> Findings:
     # The other speed is far off, so that taking the wrong one fails.
     up, down = (speed, 2 * speed) if goal == "head" else (speed / 2, speed)
     x = -2 if start == "foot" else run + 2
-    person = listed(x, 1, speed=1.33, speed_up=up, speed_down=down, level=start)
+    person = crowd_at(x, 1, speed=1.33, speed_up=up, speed_down=down, level=start)
     times = []
-    for film, result in context.tracks(plan, [person]):
-        steps = ((film.x > 0) & (film.x < run)).sum()
-        times.append(math.nan if result.inside else steps * film.time[1])
+    for track, result in context.tracks(plan, [person]):
+        steps = ((track.x > 0) & (track.x < run)).sum()
+        times.append(math.nan if result.inside else steps * track.time[1])
     exact = 10 / speed
     low, high = (exact * limit / (40 / 1.33) for limit in (26, 34))
     return Findings(
@@ -141,7 +141,7 @@ def _stair(context: Context, start: str, goal: str, speed: float) -> Findings:
     )
 
 
-def flight(lower: str, lower_x: float, upper: str, upper_x: float) -> Table:
+def flight(lower: str, lower_x: float, upper: str, upper_x: float) -> TomlTable:
     """A stair along x, between y = 0 and 2."""
     return {
         "lower": {"level": lower, "edge": [(lower_x, 0), (lower_x, 2)]},
@@ -149,9 +149,9 @@ def flight(lower: str, lower_x: float, upper: str, upper_x: float) -> Table:
     }
 
 
-def _starts(film: Track, exit_x: float, exit_y: float) -> np.ndarray:
+def _starts(track: Track, exit_x: float, exit_y: float) -> np.ndarray:
     """When each person set off. Being nudged by a passer-by does not count."""
-    away = np.nan_to_num(np.hypot(film.x - exit_x, film.y - exit_y))
-    second = round(1 / (film.time[1] - film.time[0]))
-    off = (away[:-second] - away[second:] > 0.3) & (film.speed()[: len(away) - second] > 0.2)
-    return np.where(off.any(axis=0), film.time[off.argmax(axis=0)], np.nan)
+    away = np.nan_to_num(np.hypot(track.x - exit_x, track.y - exit_y))
+    second = round(1 / (track.time[1] - track.time[0]))
+    off = (away[:-second] - away[second:] > 0.3) & (track.speed()[: len(away) - second] > 0.2)
+    return np.where(off.any(axis=0), track.time[off.argmax(axis=0)], np.nan)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from shapely import box
 
-from gpucrowd.ensembles.validation.context import Context, Table
+from gpucrowd.ensembles.validation.context import Context, TomlTable
 from gpucrowd.ensembles.validation.findings import (
     Findings,
     Plot,
@@ -116,7 +116,7 @@ def office_drill(context: Context) -> Findings:
     return Findings(rows, Plot("Time, s", "People out", series))
 
 
-def _floor(level: str) -> Table:
+def _floor(level: str) -> TomlTable:
     return {"level": level, "area": box(1, 1, 19, 8), "count": 150}
 
 

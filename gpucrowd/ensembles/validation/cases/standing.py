@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from shapely import box
 
-from gpucrowd.ensembles.validation.context import Context, Table, level_plan, listed
+from gpucrowd.ensembles.validation.context import Context, TomlTable, crowd_at, level_plan
 from gpucrowd.ensembles.validation.findings import Findings, Row, highest_row, mean_row
 from gpucrowd.ensembles.validation.measures import track_of
 
@@ -41,17 +41,17 @@ def standing_in_the_way(context: Context) -> Findings:
     plan, crowd = level_plan(room, exits), {"area": box(1, 1, 6, 9), "count": 30}
     return Findings(
         [
-            *past_those_who_stand(context, "in the exit", plan, crowd, listed(9.75, 5)),
-            *past_those_who_stand(context, "in a door", divided, crowd, listed(7.1, 5)),
+            *past_those_who_stand(context, "in the exit", plan, crowd, crowd_at(9.75, 5)),
+            *past_those_who_stand(context, "in a door", divided, crowd, crowd_at(7.1, 5)),
             *past_those_who_stand(
-                context, "a pair", plan, listed(2, 5, id="walker"), listed(5, [4.7, 5.3])
+                context, "a pair", plan, crowd_at(2, 5, id="walker"), crowd_at(5, [4.7, 5.3])
             ),
         ]
     )
 
 
 def past_those_who_stand(
-    context: Context, name: str, plan: Table, walkers: Table, others: Table
+    context: Context, name: str, plan: TomlTable, walkers: TomlTable, others: TomlTable
 ) -> list[Row]:
     count = walkers.get("count", 1)
     alone = np.array([each.exit_time.max() for each in context.results(plan, [walkers])])
@@ -63,10 +63,12 @@ def past_those_who_stand(
     ]
 
 
-def _walk(context: Context, plan: Table, crowds: list[Table], count: int) -> NDArray[np.float64]:
-    """For each seed: when the last walker left, and how far anybody stood from their place."""
+def _walk(
+    context: Context, plan: TomlTable, crowds: list[TomlTable], count: int
+) -> NDArray[np.float64]:
+    """Returns, for each seed, when the last walker left and how far any stander was displaced."""
     figures = []
-    for people, states, result in context.filmings(plan, crowds, every=2, end=DELAY - 10):
+    for people, states, result in context.frames(plan, crowds, every=2, end=DELAY - 10):
         start = last = next(states)
         until = DELAY - 10
         for last in states:  # until 20 s after the walkers have left
@@ -74,7 +76,7 @@ def _walk(context: Context, plan: Table, crowds: list[Table], count: int) -> NDA
                 until = min(until, last.time + 20)
             if last.time > until - 1:
                 break
-        film = track_of([start, last], people)
-        moved = np.hypot(film.x[1] - film.x[0], film.y[1] - film.y[0])[count:]
+        track = track_of([start, last], people)
+        moved = np.hypot(track.x[1] - track.x[0], track.y[1] - track.y[0])[count:]
         figures.append([result().exit_time[:count].max(), moved.max()])
     return np.array(figures, float).T

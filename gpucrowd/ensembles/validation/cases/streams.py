@@ -8,7 +8,7 @@ import shapely
 from numpy.typing import NDArray
 from shapely import affinity, box
 
-from gpucrowd.ensembles.validation.context import Context, Table, level_plan
+from gpucrowd.ensembles.validation.context import Context, TomlTable, level_plan
 from gpucrowd.ensembles.validation.findings import (
     Findings,
     Plot,
@@ -23,8 +23,8 @@ from gpucrowd.ensembles.validation.measures import Track, evacuation_times, too_
 from gpucrowd.ensembles.validation.recordings import COUNTERFLOW_WIDTH, Arrivals
 
 
-class Run(NamedTuple):
-    """A run of Hermes 2009, in figures."""
+class HermesRun(NamedTuple):
+    """The measured figures of one run of the Hermes experiments of 2009."""
 
     density: float
     speed: float
@@ -34,13 +34,13 @@ class Run(NamedTuple):
 
 
 RUNS = {
-    "bo-050": Run(0.44, 1.49, (61, 2, 14, 26, 40, 49, 52), (57, 0, 12, 23, 35, 45, 47)),
-    "bo-090": Run(0.86, 1.24, (105, 0, 13, 26, 41, 51, 54), (109, 0, 15, 27, 41, 52, 55)),
-    "bo-160": Run(1.94, 0.65, (166, 0, 12, 26, 47, 60, 64), (143, 0, 11, 21, 34, 44, 48)),
-    "bot-050": Run(0.44, 1.50, (74, 1, 16, 31, 46, 59, 61), (56, 0, 11, 22, 32, 43, 46)),
-    "bot-090": Run(0.98, 1.15, (102, 1, 13, 25, 37, 48, 51), (110, 0, 14, 27, 41, 51, 55)),
-    "bot-120": Run(1.46, 0.89, (106, 0, 10, 19, 30, 38, 40), (115, 0, 10, 20, 31, 40, 43)),
-    "bot-250": Run(2.59, 0.49, (163, 0, 7, 18, 32, 45, 54), (141, 0, 7, 15, 27, 36, 40)),
+    "bo-050": HermesRun(0.44, 1.49, (61, 2, 14, 26, 40, 49, 52), (57, 0, 12, 23, 35, 45, 47)),
+    "bo-090": HermesRun(0.86, 1.24, (105, 0, 13, 26, 41, 51, 54), (109, 0, 15, 27, 41, 52, 55)),
+    "bo-160": HermesRun(1.94, 0.65, (166, 0, 12, 26, 47, 60, 64), (143, 0, 11, 21, 34, 44, 48)),
+    "bot-050": HermesRun(0.44, 1.50, (74, 1, 16, 31, 46, 59, 61), (56, 0, 11, 22, 32, 43, 46)),
+    "bot-090": HermesRun(0.98, 1.15, (102, 1, 13, 25, 37, 48, 51), (110, 0, 14, 27, 41, 51, 55)),
+    "bot-120": HermesRun(1.46, 0.89, (106, 0, 10, 19, 30, 38, 40), (115, 0, 10, 20, 31, 40, 43)),
+    "bot-250": HermesRun(2.59, 0.49, (163, 0, 7, 18, 32, 45, 54), (141, 0, 7, 15, 27, 36, 40)),
 }
 # The shares who left to their right, northward and southward.
 TO_THE_RIGHT = {"bo-050": (1, 0.98), "bo-090": (1, 1), "bo-160": (0.86, 1), "bot-050": (0.55, 0.61)}
@@ -87,8 +87,8 @@ def counterflow_rows(context: Context, name: str) -> list[Row]:
     run, fitted = RUNS[name], name in FITTED_RUNS
     arrivals = context.recordings.arrivals.get(_stem(name)) or _like_the_recording(name)
     figures = []
-    for film, result in context.more_seeds(2).tracks(_corridor(arrivals), [], every=0.25):
-        figures.append([math.nan] * 3 if result.inside else in_the_corridor(film))
+    for track, result in context.more_seeds(2).tracks(_corridor(arrivals), [], every=0.25):
+        figures.append([math.nan] * 3 if result.inside else in_the_corridor(track))
     density, speed, close = np.array(figures).T
     return [
         mean_row(f"{name}: density", density, "/m²", fitted=fitted, **near(run.density, 0.25)),
@@ -97,15 +97,15 @@ def counterflow_rows(context: Context, name: str) -> list[Row]:
     ]
 
 
-def in_the_corridor(film: Track) -> list[float]:
-    """The density, the speed, and the percentage of people who have a neighbour too close."""
-    crossed = film.y[:-1] * film.y[1:] <= 0
-    begin, end = np.quantile(film.time[crossed.argmax(axis=0)[crossed.any(axis=0)]], [0.2, 0.8])
-    during = (film.time[:-1] >= begin) & (film.time[:-1] < end)
-    within = (np.abs(film.y[:-1]) < STRETCH)[during]
-    forward = np.sign(np.nansum(np.diff(film.y, axis=0), axis=0))
-    speed = (forward * np.diff(film.y, axis=0) / np.diff(film.time)[:, None])[during][within]
-    close = too_close(film.x[:-1][during], film.y[:-1][during], TOO_CLOSE)[within]
+def in_the_corridor(track: Track) -> list[float]:
+    """Returns the density, the speed, and the percentage of people with a neighbour too close."""
+    crossed = track.y[:-1] * track.y[1:] <= 0
+    begin, end = np.quantile(track.time[crossed.argmax(axis=0)[crossed.any(axis=0)]], [0.2, 0.8])
+    during = (track.time[:-1] >= begin) & (track.time[:-1] < end)
+    within = (np.abs(track.y[:-1]) < STRETCH)[during]
+    forward = np.sign(np.nansum(np.diff(track.y, axis=0), axis=0))
+    speed = (forward * np.diff(track.y, axis=0) / np.diff(track.time)[:, None])[during][within]
+    close = too_close(track.x[:-1][during], track.y[:-1][during], TOO_CLOSE)[within]
     density = within.sum(axis=1).mean() / (2 * STRETCH * COUNTERFLOW_WIDTH)
     return [density, np.nanmean(speed), 100 * close.mean()]
 
@@ -160,7 +160,7 @@ def crossings(context: Context) -> Findings:
 
 
 def crossing(context: Context, angle: float, demand: float) -> NDArray[np.float64]:
-    """For each seed: the flow, and how far anybody got into an arm of the other stream."""
+    """Returns, for each seed, the flow and how far anybody got into an arm of the other stream."""
     half, (begin, end) = ARM_WIDTH / 2, CROSSING_SECONDS
     corridor = box(-ARM_LENGTH, -half, ARM_LENGTH, half)
     start = box(1 - ARM_LENGTH, -half, 4 - ARM_LENGTH, half)
@@ -178,21 +178,25 @@ def crossing(context: Context, angle: float, demand: float) -> NDArray[np.float6
     other = np.exp(1j * np.radians(np.repeat([angle, 0], count)))
     mouth = half / math.tan(math.radians(min(angle, 180 - angle) / 2)) if angle < 180 else math.inf
     figures = []
-    for film, result in context.tracks(plan, [], every=1, end=end):
+    for track, result in context.tracks(plan, [], every=1, end=end):
         left = result.exit_time
-        place = (film.x + 1j * film.y) / other
+        place = (track.x + 1j * track.y) / other
         depth = np.abs(place.real[np.abs(place.imag) < half]) - mouth
         figures.append([(left > begin).sum() / (end - begin), depth.max(initial=0)])
     return np.array(figures).T
 
 
 def _stem(name: str) -> str:
+    """Returns the name of the run's recording, without its suffix."""
     kind, opening = name.split("-")
     return f"{kind}-360-{opening}-{opening}"
 
 
 def _like_the_recording(name: str) -> Arrivals:
-    """They fanned out from an opening as wide as the run's name says, in centimetres."""
+    """Generates arrivals at the recorded rates, for a run whose recording is not at hand.
+
+    People fanned out from an opening whose width in centimetres ends the run's name.
+    """
     random, parts = np.random.default_rng(0), []
     half = 0.6 * int(name[-3:]) / 100
     for side, (count, *times) in ((-1, RUNS[name].north), (1, RUNS[name].south)):
@@ -203,7 +207,7 @@ def _like_the_recording(name: str) -> Arrivals:
     return Arrivals(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _corridor(arrivals: Arrivals) -> Table:
+def _corridor(arrivals: Arrivals) -> TomlTable:
     west, east = -1.6, COUNTERFLOW_WIDTH + 1.6
     ends = [box(west, 4, east, 8), box(west, -8, east, -4)]
     exits = {

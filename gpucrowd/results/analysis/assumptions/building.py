@@ -18,20 +18,20 @@ from gpucrowd.scene.spec import DEGREES, CoreSpec
 
 def building_tables(plan: Plan) -> list[Table]:
     levels = [_level(floor) for floor in plan.floors if not floor.is_flight]
-    made = [merged(levels, ranged=["Elevation (m)"])] * (len(levels) > 1)
-    made.append(merged([_gate(plan, "Exit", each) for each in plan.exits], ["Level"]))
-    made.append(merged([_gate(plan, "Door", each) for each in plan.doors], ["Level"]))
+    tables = [merged(levels, ranged=["Elevation (m)"])] * (len(levels) > 1)
+    tables.append(merged([_gate(plan, "Exit", each) for each in plan.exits], ["Level"]))
+    tables.append(merged([_gate(plan, "Door", each) for each in plan.doors], ["Level"]))
     flights = [_flight(plan, number, ends) for number, ends in flight_ends(plan).items()]
     for kind in "Stair", "Ramp", "Escalator":
-        made.append(merged([row for row in flights if kind in row], ["From", "Up to"]))
+        tables.append(merged([row for row in flights if kind in row], ["From", "Up to"]))
     for areas in plan.refuges, plan.zones, plan.places:
         rows = [_area(plan, each) for each in areas]
-        made.append(merged(rows, ["Level"], ["Area (m²)", "Room for"] * (areas is plan.places)))
-    return [each for each in made if each.rows]
+        tables.append(merged(rows, ["Level"], ["Area (m²)", "Room for"] * (areas is plan.places)))
+    return [each for each in tables if each.rows]
 
 
 def flight_ends(plan: Plan) -> dict[int, list[Seam]]:
-    """For each stair, ramp and escalator, its lower and its upper end."""
+    """Returns the lower and the upper end of each stair, ramp and escalator, by its floor."""
     ends: dict[int, list[Seam]] = {}
     for seam in sorted(plan.seams, key=lambda seam: (seam.flight, height_of(plan, seam))):
         ends.setdefault(seam.flight, []).append(seam)
@@ -43,7 +43,7 @@ def height_of(plan: Plan, seam: Seam) -> float:
 
 
 def slope_of(floor: Floor) -> float:
-    """In degrees."""
+    """Returns the floor's slope in degrees."""
     return math.degrees(math.atan(math.hypot(*floor.plane[1:])))
 
 
@@ -117,6 +117,7 @@ def _area(plan: Plan, part: Zone | Place | Refuge) -> Row:
 
 
 def lifts(plan: Plan) -> Iterator[Entry]:
+    """Describes the lifts in words. Those that are alike share an entry."""
     names: dict[str, list[str]] = {}
     for number, lift in enumerate(plan.lifts):
         doors = [each for each in plan.landings if each.lift == number]
@@ -136,7 +137,7 @@ def lifts(plan: Plan) -> Iterator[Entry]:
 
 
 def cores(typed: list[dict[str, Any]]) -> Iterator[Entry]:
-    """Their flights, landings and doors are in the tables."""
+    """Describes the stair cores in words. Their flights, landings and doors are in the tables."""
     compass = {degrees: word for word, degrees in DEGREES.items()}
     for number, keys in enumerate(typed, 1):
         core = CoreSpec.model_validate(keys)

@@ -38,6 +38,7 @@ def change_table(changes: Mapping[str, Any]) -> Table:
 
 
 def _change(path: list[str], value: Any) -> Row:
+    """Returns the row for one change, whose dotted key has been split into `path`."""
     kind, *rest = path
     item = _LISTS.get(kind, kind.removesuffix("s")) if rest else "scene"
     # What follows the name of a list is an item's name, or its index from 0.
@@ -53,6 +54,7 @@ def _change(path: list[str], value: Any) -> Row:
 
 
 def _setting(key: str) -> tuple[str, str]:
+    """Returns the title and the unit of a scene's key."""
     return _SETTINGS.get(key, (key.replace("_", " ").capitalize(), _UNITS.get(key, "")))
 
 

@@ -64,13 +64,13 @@ PRESETS = {
 
 
 def departures(model: dict[str, Any]) -> dict[str, float]:
-    """The preset's value of each parameter that differs from it."""
+    """Returns the preset's value of each parameter that the model has changed."""
     preset = Model.model_validate({"preset": model["preset"]}).model_dump()
     return {key: preset[key] for key, value in model.items() if preset.get(key, value) != value}
 
 
 def model_tables(model: dict[str, Any]) -> list[Table]:
-    """Two halves, to stand side by side."""
+    """Returns all parameters in two tables, which stand side by side on the page."""
     changed, rows = departures(model), list[Row]()
     for key in [key for key in model if key != "preset"]:
         meaning, unit = MEANINGS.get(key, (key, ""))
@@ -83,6 +83,7 @@ def model_tables(model: dict[str, Any]) -> list[Table]:
 
 
 def settings(parameters: dict[str, dict[str, Any]]) -> Iterator[Entry]:
+    """Describes the model, the grouping and the simulation's settings in words."""
     model, grouping, simulation = (parameters[k] for k in ("model", "grouping", "simulation"))
     text = f"a social force model with groups. Its preset “{model['preset']}” "
     text += PRESETS[model["preset"]]

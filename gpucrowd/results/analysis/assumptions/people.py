@@ -9,7 +9,7 @@ from gpucrowd.model import Model
 from gpucrowd.people.companions import GROUP_SIZE, RELATION_MIX
 from gpucrowd.people.profiles import MIXES, WHEELCHAIR_RADIUS, Kind, kinds_of
 from gpucrowd.people.quantities import RANGES
-from gpucrowd.results.analysis.assumptions.drawn import Keys
+from gpucrowd.results.analysis.assumptions.crowds import Keys
 from gpucrowd.results.analysis.tables import Amount, Cell, Row, Table, percent, table
 from gpucrowd.results.analysis.units import number
 from gpucrowd.results.analysis.wording import (
@@ -43,36 +43,38 @@ _ROUTES = {
     "quickest": "They take the quickest way there, allowing for queues",
     "shortest": "They take the shortest way there, whatever its queues",
 }
-_AS_DRAWN = "Speeds and times are the means of those that were drawn, with their range beneath."
+_SAMPLED_NOTE = "Speeds and times are the means of those that were drawn, with their range beneath."
 _MOST_ROWS = 24  # of a timetable
-_MOST_CROWDS = 6  # before those that are described alike share a row
+_MOST_CROWDS = 6  # With more crowds, those that are described alike share a row.
 
 
 def described(crowds: list[Crowd], profiles: dict[str, Keys]) -> list[tuple[str, list[Entry]]]:
-    """The names of crowds that are alike, and what is assumed of them."""
+    """Returns the names of each set of like crowds, with what the scene assumes of them."""
     return [
         (abridged(crowd["name"] for crowd in alike), list(entries))
         for entries, alike in _alike(crowds, profiles).items()
     ]
 
 
-def drawn_table(crowds: list[Crowd], profiles: dict[str, Keys]) -> Table:
-    whole = table([_drawn([crowd]) for crowd in crowds], _AS_DRAWN)
+def sampled_table(crowds: list[Crowd], profiles: dict[str, Keys]) -> Table:
+    """Returns the table of the crowds' sampled sizes, speeds and pre-movement times."""
+    whole = table([_sampled_row([crowd]) for crowd in crowds], _SAMPLED_NOTE)
     groups = _alike(crowds, profiles).values()
     if len(crowds) <= _MOST_CROWDS or len(groups) == len(crowds):
         return whole
-    short = table([_drawn(group) for group in groups], _AS_DRAWN)
+    short = table([_sampled_row(group) for group in groups], _SAMPLED_NOTE)
     return replace(short, unmerged=whole)
 
 
 def _alike(crowds: list[Crowd], profiles: dict[str, Keys]) -> dict[tuple[Entry, ...], list[Crowd]]:
+    """Sorts the crowds into sets that have the same description."""
     groups: dict[tuple[Entry, ...], list[Crowd]] = {}
     for crowd in crowds:
         groups.setdefault(tuple(_entries(crowd, profiles)), []).append(crowd)
     return groups
 
 
-def _drawn(crowds: list[Crowd]) -> Row:
+def _sampled_row(crowds: list[Crowd]) -> Row:
     count = sum(crowd["count"] for crowd in crowds)
 
     def spread(key: str, decimals: int) -> Cell | None:
@@ -99,7 +101,7 @@ def _drawn(crowds: list[Crowd]) -> Row:
 
 
 def profiles_of(keys: Keys) -> list[str]:
-    """The names of a crowd's profiles, with the built-in mixes written out."""
+    """Returns the names of a crowd's profiles, with the built-in mixes written out."""
     choice = keys.get("profile", "adult")
     names = [choice] if isinstance(choice, str) else [n for n, share in choice.items() if share]
     return [part for name in names for part in MIXES.get(name, [name])]
@@ -166,7 +168,7 @@ def _arrivals(keys: Keys) -> str:
 
 
 def profile_table(crowds: list[Crowd], scene: Scene) -> Table:
-    """The built-in profiles that are used, and all of the scene's own."""
+    """Returns a table of the built-in profiles that are used, and of all the scene's own."""
     kinds, profiles, model = kinds_of(scene), scene.profiles, scene.model
     names = [name for crowd in crowds for name in profiles_of(crowd["keys"])]
     names += [WHEELCHAIR] * any(crowd["wheelchairs"] for crowd in crowds)
@@ -200,4 +202,5 @@ def phase_table(phases: dict[str, Keys]) -> Table:
 
 
 def level_range(typed: str) -> str:
+    """Words a range of levels: "F1..F9" becomes "F1 to F9", and "F1.." becomes "F1 and on"."""
     return re.sub(r"\s*\.\.\s*", " to ", re.sub(r"\s*\.\.\s*$", " and on", typed))

@@ -1,4 +1,4 @@
-"""All that a report states of a scene."""
+"""Gathers what a report states about its scene: the assumptions, and the scene's identity."""
 
 import hashlib
 import json
@@ -7,7 +7,7 @@ from typing import Any
 from gpucrowd.results.analysis.assumptions import building, people
 from gpucrowd.results.analysis.assumptions.parameters import model_tables, settings
 from gpucrowd.results.analysis.assumptions.people import Crowd, Entry
-from gpucrowd.results.analysis.unused import bare_scene
+from gpucrowd.results.analysis.unused import recorded_scene
 from gpucrowd.results.analysis.wording import exact
 from gpucrowd.results.recording.setup import Setup, parameters_of
 from gpucrowd.scene import Scene
@@ -15,7 +15,7 @@ from gpucrowd.scene.messages import listed
 
 
 def assumptions(source: Scene | Setup, crowds: list[Crowd]) -> dict[str, Any]:
-    """`crowds` are from `crowds_of`."""
+    """Returns the values for parts.html's macro `assumptions`. `crowds` is from `crowds_of`."""
     plan, document = source.plan, source.document
     parameters = parameters_of(source) if isinstance(source, Scene) else source.parameters
     profiles = document.get("profiles", {})
@@ -27,10 +27,10 @@ def assumptions(source: Scene | Setup, crowds: list[Crowd]) -> dict[str, Any]:
         refuge = "Those with no other way out go to a refuge, with their companions"
         everyone.append(("Wheelchairs", f"they take no stairs or escalators. {refuge}"))
     return {
-        "drawn": people.drawn_table(crowds, profiles),
+        "sampled": people.sampled_table(crowds, profiles),
         "crowds": people.described(crowds, profiles),
         "profiles": people.profile_table(
-            crowds, source if isinstance(source, Scene) else bare_scene(source)
+            crowds, source if isinstance(source, Scene) else recorded_scene(source)
         ),
         "phases": people.phase_table(document.get("phases", {})),
         "everyone": everyone,
@@ -44,7 +44,11 @@ def assumptions(source: Scene | Setup, crowds: list[Crowd]) -> dict[str, Any]:
 
 
 def identity(source: Scene | Setup) -> dict[str, Any]:
-    """The fingerprint is of the scene's content and its files, whatever its comments and layout."""
+    """Returns the scene's name, its files and its fingerprint.
+
+    The fingerprint is a hash of the scene's content and its files. Comments and layout in the scene
+    file do not change it.
+    """
     files = {name: hashlib.sha256(content).hexdigest() for name, content in source.files.items()}
     content = json.dumps([source.document, sorted(files.items())]).encode()
     return {

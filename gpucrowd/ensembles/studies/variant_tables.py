@@ -1,4 +1,4 @@
-"""The tables of a study's results. All take the summary's `variants`."""
+"""Makes the tables of a study that have rows for each of the summary's `variants`."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,16 +6,16 @@ from dataclasses import replace
 from gpucrowd.ensembles.studies import facilities
 from gpucrowd.ensembles.studies.answer import Summary, has_several_levels, runs_of
 from gpucrowd.results.analysis.answer import place, title_of
-from gpucrowd.results.analysis.flow_tables import BUSIEST, busyness
+from gpucrowd.results.analysis.flow_tables import BUSIEST, ranks_by_load
 from gpucrowd.results.analysis.tables import (
     FEW_ROWS,
     Amount,
     Cell,
     Row,
     Table,
-    leading,
     percent,
     table,
+    top_rows,
 )
 from gpucrowd.results.analysis.units import FIGURES, number
 from gpucrowd.scene.messages import listed
@@ -24,6 +24,7 @@ Variants = Sequence[Summary]
 
 
 def interval(estimate: Summary, decimals: int = 1, sign: str = "", scale: float = 1) -> Cell:
+    """Returns a cell with an estimate's value, and its confidence interval beneath."""
     value, low, high = (
         None if estimate[key] is None else number(scale * estimate[key], decimals, sign)
         for key in ("value", "low", "high")
@@ -91,11 +92,16 @@ def limits(variants: Variants) -> Table:
 def bottlenecks(variants: Variants) -> Table:
     rows: list[Row] = []
     for each in variants:
-        necks = each["bottlenecks"] or []
+        bottlenecks = each["bottlenecks"] or []
         several = has_several_levels(each)
-        found = [(place(neck, several), neck["width"], neck["runs"]) for neck in necks]
-        if necks and (calm := runs_of(each) - sum(neck["runs"] for neck in necks)):
-            found.append(("none", None, calm))
+        found = [
+            (place(bottleneck, several), bottleneck["width"], bottleneck["runs"])
+            for bottleneck in bottlenecks
+        ]
+        if bottlenecks and (
+            without_one := runs_of(each) - sum(bottleneck["runs"] for bottleneck in bottlenecks)
+        ):
+            found.append(("none", None, without_one))
         rows += [
             {
                 "Variant": each["title"],
@@ -123,7 +129,7 @@ def openings(variant: Summary) -> Table:
         }
         for each in own
     ]
-    return folded(leading(rows, busyness(own), BUSIEST, FEW_ROWS))
+    return without_appendix(top_rows(rows, ranks_by_load(own), BUSIEST, FEW_ROWS))
 
 
 def service(variants: Variants) -> Table:
@@ -143,7 +149,7 @@ def service(variants: Variants) -> Table:
         for each in variants
         if (point := each["service"].get(name))
     ]
-    return folded(leading(rows, range(len(rows), 0, -1), "with the longest mean wait"))
+    return without_appendix(top_rows(rows, range(len(rows), 0, -1), "with the longest mean wait"))
 
 
 def seeds(variants: Variants) -> Table:
@@ -159,6 +165,6 @@ def seeds(variants: Variants) -> Table:
     )
 
 
-def folded(made: Table) -> Table:
-    """A study has no appendix: its whole tables open on a screen."""
+def without_appendix(made: Table) -> Table:
+    """Puts a cut table's whole beneath it, for the reader to unfold, as a study has no appendix."""
     return replace(made, unmerged=made.whole, whole=None)

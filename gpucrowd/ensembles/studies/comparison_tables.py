@@ -1,9 +1,9 @@
-"""The tables of a study that have a column for each of the summary's `variants`."""
+"""Makes the tables of a study that have a column for each of the summary's `variants`."""
 
 from collections.abc import Callable, Iterator
 
 from gpucrowd.ensembles.studies.answer import Summary, runs_of
-from gpucrowd.ensembles.studies.findings import Variants, folded, interval
+from gpucrowd.ensembles.studies.variant_tables import Variants, interval, without_appendix
 from gpucrowd.results.analysis.clearance import clearing_keys
 from gpucrowd.results.analysis.tables import (
     FEW_ROWS,
@@ -13,8 +13,8 @@ from gpucrowd.results.analysis.tables import (
     Row,
     Table,
     Value,
-    leading,
     percent,
+    top_rows,
 )
 from gpucrowd.results.analysis.units import FIGURES, number
 
@@ -22,7 +22,7 @@ _SIDE_BY_SIDE = 5  # variants that fit across a sheet of paper
 
 
 def levels(variants: Variants, sheltered: bool) -> list[Table]:
-    """With an alarm they are of the people who were there by then."""
+    """Returns when each level was clear. With an alarm, it counts those who were there by then."""
 
     def times(levels: Summary) -> Summary:
         key = clearing_keys(levels)[2 if sheltered else 1]
@@ -92,8 +92,11 @@ def _figures(variant: Summary) -> Iterator[tuple[str, Value]]:
 def _by_name(
     variants: Variants, kind: str, title: str, cell: Callable[..., Value], most: int = 2 * FEW_ROWS
 ) -> list[Table]:
-    """A row for each name, and a column for each variant."""
-    names, made = dict.fromkeys(name for each in variants for name in each[kind] or ()), []
+    """Returns tables with a row for each name in `variant[kind]`, and a column for each variant.
+
+    `cell` makes a cell from a variant's entry. Variants that do not fit go into further tables.
+    """
+    names, tables = dict.fromkeys(name for each in variants for name in each[kind] or ()), []
     for first in range(0, len(variants), _SIDE_BY_SIDE):
         rows: list[Row] = [{title: name} for name in names]
         for k, each in enumerate(variants[first : first + _SIDE_BY_SIDE]):
@@ -104,5 +107,5 @@ def _by_name(
             max((v.value or 0 for v in r.values() if isinstance(v, Amount)), default=0)
             for r in rows
         ]
-        made.append(folded(leading(rows, ranks, "with the highest figures", most)))
-    return made
+        tables.append(without_appendix(top_rows(rows, ranks, "with the highest figures", most)))
+    return tables

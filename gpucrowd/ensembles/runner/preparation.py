@@ -1,6 +1,7 @@
-"""What the spare cores do for a run on a GPU, before its steps and after them.
+"""The CPU's work for a run on a GPU: its set-up before the steps, and its result after them.
 
-Scenes and set-ups travel as bytes, so that the process that feeds the GPU spends no time on them.
+Spare cores do this work. Scenes and set-ups travel as pickled bytes, so that the process that feeds
+the GPU passes them on without spending time on them.
 """
 
 import dataclasses
@@ -14,18 +15,19 @@ from gpucrowd.engine.cuda.film import frames_of
 from gpucrowd.engine.cuda.memory import Parcel, Routes, pack, routes_of
 from gpucrowd.engine.readings import Reading, legend_of, outcome_of
 from gpucrowd.engine.schedule import step_at
-from gpucrowd.ensembles.runner.routes import navigation_of
+from gpucrowd.ensembles.runner.navigation_cache import navigation_of
 from gpucrowd.results.recording.result import Result
 from gpucrowd.results.recording.state import State, state_of
 from gpucrowd.scene import Scene
 from gpucrowd.simulation import result_of, set_up
 
 
-class Job(NamedTuple):
+class RunRequest(NamedTuple):
     scene: bytes  # pickled
     seed: int
-    # The steps before which a frame is taken. The run then stops at `filmed.stop`, not `max_time`.
-    filmed: range | None = None
+    # The steps before which a frame is taken. With these, the run stops at `frame_steps.stop` and
+    # not at `max_time`.
+    frame_steps: range | None = None
 
 
 class Prepared(NamedTuple):
@@ -34,41 +36,49 @@ class Prepared(NamedTuple):
     setups: bytes  # for `results_of`
 
 
-def prepare(jobs: list[Job], known: Collection[str], versions: dict[str, str]) -> Prepared:
-    """Places, groups and assembles. `versions` are those of the process that has the GPU."""
+def prepare(
+    requests: list[RunRequest], known: Collection[str], versions: dict[str, str]
+) -> Prepared:
+    """Places and groups the people of each run, and packs the run for the GPU.
+
+    `known` are the keys of the routes that the GPU's process already holds, and `versions` are that
+    process's software versions.
+    """
     parcels, lacking, setups = [], {}, []
-    for pickled, seed, filmed in jobs:
-        shared, routes = _opened(pickled)
+    for pickled, seed, frame_steps in requests:
+        shared, routes = _unpickled(pickled)
         navigation = navigation_of(shared)
         scene, setup = set_up(shared, seed, None)
         world = assemble(scene, setup.people, setup.groups, navigation, seed)
         dt = scene.simulation.dt
-        last = step_at(scene.simulation.max_time, dt) if filmed is None else filmed.stop
-        parcels.append(pack(world, routes, last, filmed or range(0)))
+        last = step_at(scene.simulation.max_time, dt) if frame_steps is None else frame_steps.stop
+        parcels.append(pack(world, routes, last, frame_steps or range(0)))
         if routes.key not in known:
             lacking[routes.key] = routes
         setup = dataclasses.replace(setup, backend="cuda", versions=setup.versions | versions)
-        setups.append((setup, dt, legend_of(navigation), filmed))
+        setups.append((setup, dt, legend_of(navigation), frame_steps))
     return Prepared(parcels, lacking, pickle.dumps(setups, pickle.HIGHEST_PROTOCOL))
 
 
 def results_of(setups: bytes, readings: list[Reading]) -> list[tuple[Result, Iterator[State]]]:
-    """Each run's result, and its film's frames followed by its last state."""
+    """Returns each run's result, with its states: one for each frame, and then the last one."""
     ended = []
-    for (setup, dt, legend, filmed), reading in zip(pickle.loads(setups), readings, strict=True):
+    for (setup, dt, legend, frame_steps), reading in zip(
+        pickle.loads(setups), readings, strict=True
+    ):
         result = result_of(setup, outcome_of(reading, dt, legend), "out of time")
-        ended.append((result, _states(result, reading, filmed or range(0), dt)))
+        ended.append((result, _states(result, reading, frame_steps or range(0), dt)))
     return ended
 
 
-def _states(result: Result, reading: Reading, filmed: range, dt: float) -> Iterator[State]:
+def _states(result: Result, reading: Reading, frame_steps: range, dt: float) -> Iterator[State]:
     frames = frames_of(reading.film, len(result.setup.people))
-    for step, frame in zip(filmed, frames, strict=False):
+    for step, frame in zip(frame_steps, frames, strict=False):
         yield state_of(frame, step * dt, result.setup)
     yield state_of(result.outcome.inside, result.outcome.time, result.setup)
 
 
 @functools.lru_cache(maxsize=2)
-def _opened(pickled: bytes) -> tuple[Scene, Routes]:
+def _unpickled(pickled: bytes) -> tuple[Scene, Routes]:
     scene = pickle.loads(pickled)
     return scene, routes_of(navigation_of(scene))

@@ -47,7 +47,7 @@ _FAULTS = """([width, smallest]) => {
 
 
 def on_a_phone(browser, path):
-    """What cannot be read, and how many labels of pictures were measured."""
+    """Returns what cannot be read on a phone, and how many labels of pictures were measured."""
     with visit(browser, path.as_uri(), PHONE) as seen:
         found = seen.page.evaluate(_FAULTS, [PHONE, SMALLEST])
     assert not seen.errors and [each for each in seen.requests if each[:5] != "data:"] == [
@@ -57,7 +57,7 @@ def on_a_phone(browser, path):
 
 
 def on_paper(browser, path):
-    """The text of each sheet, with its lines as they are set."""
+    """Prints the page to a PDF, and returns the text of each sheet of paper."""
     pdf = path.with_suffix(".pdf")
     with visit(browser, path.as_uri()) as seen:
         seen.page.pdf(path=pdf, prefer_css_page_size=True)

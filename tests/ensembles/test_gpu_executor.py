@@ -17,12 +17,12 @@ import gpucrowd
 from gpucrowd.engine.cuda import feeder
 from gpucrowd.engine.cuda.batch import Batch
 from gpucrowd.engine.cuda.memory import routes_of
-from gpucrowd.ensembles.runner import jobs
-from gpucrowd.ensembles.runner import station as stations
-from gpucrowd.ensembles.runner.jobs import Job, results_of
-from gpucrowd.ensembles.runner.routes import navigation_of
+from gpucrowd.ensembles.runner import preparation
+from gpucrowd.ensembles.runner import station as executors
+from gpucrowd.ensembles.runner.navigation_cache import navigation_of
+from gpucrowd.ensembles.runner.preparation import RunRequest, results_of
 from gpucrowd.ensembles.runner.station import station_for
-from gpucrowd.ensembles.studies import spreading, task
+from gpucrowd.ensembles.studies import dispatch, task
 from gpucrowd.ensembles.studies.journal import Journal
 from gpucrowd.ensembles.studies.record import record_of
 from gpucrowd.ensembles.validation import context as contexts
@@ -45,13 +45,13 @@ def scene():
 
 @pytest.fixture
 def on_one_gpu(device, monkeypatch):
-    monkeypatch.setattr(spreading, "visible_gpus", lambda _: ["0"])
-    monkeypatch.setattr(spreading, "own_device", lambda _: (device, ""))
-    monkeypatch.setattr(spreading, "MOST_SPARE_CORES", 2)  # so that a task has several runs
+    monkeypatch.setattr(dispatch, "visible_gpus", lambda _: ["0"])
+    monkeypatch.setattr(dispatch, "own_device", lambda _: (device, ""))
+    monkeypatch.setattr(dispatch, "MOST_SPARE_CORES", 2)  # so that a task has several runs
 
 
 def hold_the_gpu_until(monkeypatch, runs):
-    """No steps are taken before so many runs are in the batch, so they must all get there."""
+    """Lets no step be taken until the batch has so many runs, and returns the batch's sizes."""
     advance, sizes, given_up = Batch.advance, [], threading.Event()
     timer = threading.Timer(PATIENCE, given_up.set)
     timer.daemon = True
@@ -71,9 +71,9 @@ def assert_the_study_has_the_lone_runs(scene, device, folder, monkeypatch, **opt
     kept, add = {}, Journal.add
     sizes = hold_the_gpu_until(monkeypatch, 12)
 
-    def noted(self, order, record):
-        kept[str(order.document), record.facts["seed"]] = record
-        add(self, order, record)
+    def noted(self, spec, record):
+        kept[str(spec.document), record.facts["seed"]] = record
+        add(self, spec, record)
 
     monkeypatch.setattr(Journal, "add", noted)
     options |= {"runs": 4, "variants": VARIANTS, "max_time": 15, "backend": "cuda"}
@@ -90,7 +90,9 @@ def assert_the_study_has_the_lone_runs(scene, device, folder, monkeypatch, **opt
 
 
 @pytest.mark.parametrize("workers", [1, 2])
-def test_a_study_on_one_gpu(scene, device, on_one_gpu, tmp_path, monkeypatch, workers):
+def test_a_study_on_one_gpu_gives_the_same_runs_as_lone_simulations(
+    scene, device, on_one_gpu, tmp_path, monkeypatch, workers
+):
     monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 2)
     monkeypatch.setattr(dask.system, "CPU_COUNT", 2)
     before = psutil.Process().children()
@@ -104,9 +106,9 @@ def test_a_worker_with_one_thread_fills_its_gpu(scene, device, tmp_path, monkeyp
         distributed.LocalCluster(
             n_workers=1, threads_per_worker=1, processes=False, **options
         ) as cluster,
-        station_for(device, 0) as station,
+        station_for(device, 0) as executor,
     ):
-        monkeypatch.setattr(task, "own_station", lambda _: station)
+        monkeypatch.setattr(task, "own_executor", lambda _: executor)
         address = cluster.scheduler_address
         assert_the_study_has_the_lone_runs(scene, device, tmp_path, monkeypatch, scheduler=address)
 
@@ -114,21 +116,21 @@ def test_a_worker_with_one_thread_fills_its_gpu(scene, device, tmp_path, monkeyp
 def test_people_are_placed_in_another_process(monkeypatch):
     monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 2)
     monkeypatch.setattr(dask.system, "CPU_COUNT", 2)
-    with station_for(emulated_device()) as station:
-        assert station.aside(os.getpid) != os.getpid()
+    with station_for(emulated_device()) as executor:
+        assert executor.on_spare_core(os.getpid) != os.getpid()
 
 
 def test_an_error_names_its_own_seed_among_those_of_a_task(
     scene, on_one_gpu, tmp_path, monkeypatch
 ):
-    prepare = stations.prepare
+    prepare = executors.prepare
 
     def refusing(given, *rest):
         if any(job.seed == 3 for job in given):
             raise InputError("there is no room")
         return prepare(given, *rest)
 
-    monkeypatch.setattr(stations, "prepare", refusing)
+    monkeypatch.setattr(executors, "prepare", refusing)
     with pytest.raises(InputError, match="seed 3: there is no room"):
         gpucrowd.study(scene, tmp_path, runs=4, backend="cuda", workers=1)
     assert not [each for each in threading.enumerate() if each.name == feeder.THREAD_NAME]
@@ -150,41 +152,43 @@ def test_ctrl_c_stops_a_study_without_placing_the_runs_that_wait(
 
     with pytest.raises(KeyboardInterrupt):
         gpucrowd.study(scene, tmp_path, runs=9000, backend="cuda", workers=workers, progress=press)
-    assert 0 < len(placed) < spreading.TASKS_AT_ONCE
+    assert 0 < len(placed) < dispatch.TASKS_AT_ONCE
     assert psutil.Process().children() == before
 
 
-def test_host_time_counts_one_read_for_each_look(scene):
+def test_the_host_waits_for_the_gpu_only_every_few_simulated_seconds(scene):
     found = need_module("benchmarks.host").host_time(scene, runs=2, simulated=200, workers=1)
     assert 200 / 4 / 2 <= found["blocking_reads"] <= 200 / 2
 
 
-def test_the_check_for_a_card_finds_a_run_that_differs(scene, device, monkeypatch):
+def test_the_gpu_benchmark_finds_a_batched_run_that_differs_from_its_lone_run(
+    scene, device, monkeypatch
+):
     monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 1)
     differing_seeds = need_module("benchmarks.studies").differing_seeds
     assert differing_seeds(scene, 3, device) == []
-    monkeypatch.setattr(jobs, "step_at", lambda time, dt: 7)
+    monkeypatch.setattr(preparation, "step_at", lambda time, dt: 7)
     assert differing_seeds(scene, 3, device) == [0, 1, 2]
 
 
 def test_a_fault_of_the_gpu_reaches_every_caller(scene, monkeypatch):
     monkeypatch.setattr(Batch, "advance", lambda _: 1 / 0)
-    with station_for(emulated_device(), 0) as station:
+    with station_for(emulated_device(), 0) as executor:
         for _ in range(2):
             with pytest.raises(ZeroDivisionError):
-                station.run([Job(pickle.dumps(scene), 0)])
+                executor.run([RunRequest(pickle.dumps(scene), 0)])
 
 
 def test_a_run_that_is_too_large_stops_no_other(scene):
-    large = Job(pickle.dumps(scene), 0, range(10**6))
-    with station_for(emulated_device(memory=30_000_000), 0) as station:
+    large = RunRequest(pickle.dumps(scene), 0, range(10**6))
+    with station_for(emulated_device(memory=30_000_000), 0) as executor:
         with pytest.raises(GpucrowdError, match="MB of GPU memory"):
-            station.run([large])
-        ((result, _),) = results_of(*station.run([Job(pickle.dumps(scene), 0)]))
+            executor.run([large])
+        ((result, _),) = results_of(*executor.run([RunRequest(pickle.dumps(scene), 0)]))
     assert result.status == "finished"
 
 
-def test_an_idle_station_gives_the_memory_back_and_goes_on(scene, monkeypatch):
+def test_an_idle_executor_frees_the_gpus_memory_and_takes_new_runs(scene, monkeypatch):
     monkeypatch.setattr(feeder, "IDLE_SECONDS", 0)
     device, idle = emulated_device(), threading.Event()
     free, wait = device.free_memory(), feeder.Feeder._await_a_run
@@ -195,37 +199,35 @@ def test_an_idle_station_gives_the_memory_back_and_goes_on(scene, monkeypatch):
         return wait(self, seconds)
 
     monkeypatch.setattr(feeder.Feeder, "_await_a_run", noted)
-    with station_for(device, 0) as station:
+    with station_for(device, 0) as executor:
         for _ in range(2):
             assert idle.wait(PATIENCE) and free - device.free_memory() < 100_000
             idle.clear()
-            assert station.run([Job(pickle.dumps(scene), 0)])[1][0].steps > 0
+            assert executor.run([RunRequest(pickle.dumps(scene), 0)])[1][0].steps > 0
 
 
 @pytest.mark.parametrize(
     ("every", "start", "end"), [(0, 0, 900), (1, 2, 900), (0.3, 0.5, 2.4), (1, 3, 0), (1, 99, 900)]
 )
-def test_a_film_from_a_batch_is_that_of_a_run_which_is_stopped_for_each_frame(
-    device, monkeypatch, every, start, end
-):
+def test_frames_from_a_batch_equal_those_of_a_lone_run(device, monkeypatch, every, start, end):
     plan = PLAN | {"sources": [{"area": box(2, 0, 4, 4), "count": 6, "rate": 2}]}
 
-    def filmed(backend):
+    def tracks_on(backend):
         tracks = Context(range(2), backend).tracks(plan, [{"count": 8}], every, start, end)
-        return [(film, dataclasses.asdict(result.outcome)) for film, result in tracks]
+        return [(track, dataclasses.asdict(result.outcome)) for track, result in tracks]
 
-    with station_for(device, 0) as station:
-        batched = filmed(station)
+    with station_for(device, 0) as executor:
+        batched = tracks_on(executor)
     monkeypatch.setattr(
         contexts,
         "Simulation",
         lambda scene, backend, **rest: gpucrowd.Simulation(scene, backend=device, **rest),
     )
-    np.testing.assert_equal(batched, filmed("cpu"))
+    np.testing.assert_equal(batched, tracks_on("cpu"))
 
 
-def test_a_film_has_the_frames_that_are_asked_for():
-    ((people, states, _),) = Context(range(1)).filmings(PLAN, [{"count": 30}], 0.5, 1, 2.2)
+def test_a_case_gets_the_frames_that_it_asks_for():
+    ((people, states, _),) = Context(range(1)).frames(PLAN, [{"count": 30}], 0.5, 1, 2.2)
     np.testing.assert_allclose(track_of(states, people).time, [1, 1.5, 2, 2.5])
 
 

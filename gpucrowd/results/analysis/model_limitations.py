@@ -1,4 +1,7 @@
-"""The limits of the model that bear on a scene. docs/validation.md has the evidence for them."""
+"""Lists the known limitations of the model that bear on a scene, for its report.
+
+docs/validation.md has the evidence for them. Warnings about one run's events are in `caveats.py`.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -13,7 +16,7 @@ from gpucrowd.results.analysis.assumptions.building import (
 from gpucrowd.results.analysis.assumptions.parameters import departures
 from gpucrowd.results.analysis.assumptions.people import Crowd, Entry
 from gpucrowd.results.analysis.caveats import riders
-from gpucrowd.results.analysis.sheet import LANDING
+from gpucrowd.results.analysis.floor_plan import LANDING
 from gpucrowd.scene.plan import Plan
 
 Runs = Sequence[Mapping[str, Any]]  # the figures of each
@@ -32,7 +35,7 @@ _PRESETS = {
 }
 
 
-def shortcomings(
+def model_limitations(
     plan: Plan, model: dict[str, Any], crowds: list[Crowd], runs: Runs
 ) -> Iterator[Entry]:
     yield (
@@ -43,8 +46,8 @@ def shortcomings(
     yield "The preset", _PRESETS[model["preset"]]
     if departures(model):
         yield "Changed parameters", "The validation covers the presets only as they are released"
-    yield from _of_people(crowds, runs)
-    yield from _of_the_building(plan, model["preset"])
+    yield from _about_people(crowds, runs)
+    yield from _about_the_building(plan, model["preset"])
     if any(map(riders, runs)):
         yield (
             "Lifts",
@@ -67,7 +70,7 @@ def shortcomings(
         )
 
 
-def _of_people(crowds: list[Crowd], runs: Runs) -> Iterator[Entry]:
+def _about_people(crowds: list[Crowd], runs: Runs) -> Iterator[Entry]:
     waits = [crowd["response"] or crowd["delay"] for crowd in crowds]
     if not any(longest for *_, longest in waits):
         yield (
@@ -102,7 +105,7 @@ def _of_people(crowds: list[Crowd], runs: Runs) -> Iterator[Entry]:
         )
 
 
-def _of_the_building(plan: Plan, preset: str) -> Iterator[Entry]:
+def _about_the_building(plan: Plan, preset: str) -> Iterator[Entry]:
     flights = [floor for floor in plan.floors if floor.is_flight and not floor.is_car]
     stairs = {n: ends for n, ends in flight_ends(plan).items() if is_stair(plan.floors[n])}
     if stairs:

@@ -1,4 +1,4 @@
-"""Where a study's runs are made, and how many go into one task."""
+"""Splits a study's runs into tasks, and sends those to a GPU, local workers or a scheduler."""
 
 import contextlib
 import functools
@@ -7,27 +7,31 @@ from collections.abc import Callable, Generator, Mapping
 from gpucrowd.engine.cpu.compiling import compile_ahead
 from gpucrowd.ensembles.runner import own_device, visible_gpus, worker_settings
 from gpucrowd.ensembles.runner.station import MOST_SPARE_CORES
-from gpucrowd.ensembles.runner.threads import around_one_gpu
+from gpucrowd.ensembles.runner.threads import threads_for_one_gpu
 from gpucrowd.ensembles.studies.record import Record
-from gpucrowd.ensembles.studies.task import Order, run_on_a_gpu, run_on_a_worker
+from gpucrowd.ensembles.studies.task import VariantSpec, run_on_a_gpu, run_on_a_worker
 from gpucrowd.errors import GpucrowdError
 from gpucrowd.scene import Scene
 
-# A task costs some milliseconds to send, which is more than a small run takes on a GPU.
+# A task costs some milliseconds to send, which is more than a small run takes on a GPU. So a task
+# for a GPU has several runs, up to these limits.
 PEOPLE_IN_A_TASK, RUNS_IN_A_TASK = 10_000, 16
 TASKS_AT_ONCE = 256  # on one GPU
-_BYTES_IN_A_ROW = 10  # of a file of people, at the least
+_BYTES_IN_A_ROW = 10  # the fewest that a person takes in a CSV file
 
 
 def make_runs(
-    missing: Mapping[Order, list[int]],
-    scenes: Mapping[Order, Scene],
+    missing: Mapping[VariantSpec, list[int]],
+    scenes: Mapping[VariantSpec, Scene],
     backend: str,
     workers: int | None,
     scheduler: str | None,
     tick: Callable[[int], object],
-) -> Generator[tuple[Order, int, Record | GpucrowdError], None, None]:
-    """The runs of these seeds, as they end. Closing the iterator stops the workers."""
+) -> Generator[tuple[VariantSpec, int, Record | GpucrowdError], None, None]:
+    """Makes the `missing` runs, and yields (spec, seed, record or error) as each ends.
+
+    Closing the iterator stops the workers. `tick` is called with the number of workers.
+    """
     # Only new runs need Dask.
     from gpucrowd.ensembles.runner.cluster import connected, started
 
@@ -35,15 +39,17 @@ def make_runs(
     if scheduler is None and not gpus:
         compile_ahead()  # the workers would not say that they compile
     tasks = {
-        order: _split(seeds, scenes[order] if gpus or backend == "cuda" else None)
-        for order, seeds in missing.items()
+        spec: _split(seeds, scenes[spec] if gpus or backend == "cuda" else None)
+        for spec, seeds in missing.items()
     }
     count = sum(map(len, tasks.values()))
     with contextlib.ExitStack() as stack:
         if len(gpus) == 1 and (device := own_device(backend)[0]):
             spare = min(count, MOST_SPARE_CORES if workers is None else workers - 1)
-            threads, station = stack.enter_context(around_one_gpu(device, spare, TASKS_AT_ONCE))
-            ended = threads.run(functools.partial(run_on_a_gpu, station), tasks, tick)
+            threads, executor = stack.enter_context(
+                threads_for_one_gpu(device, spare, TASKS_AT_ONCE)
+            )
+            ended = threads.run(functools.partial(run_on_a_gpu, executor), tasks, tick)
         else:
             cluster = stack.enter_context(
                 connected(scheduler)
@@ -51,14 +57,15 @@ def make_runs(
                 else started(worker_settings(gpus, None if gpus else workers, count))
             )
             ended = cluster.run(run_on_a_worker, tasks, tick)
-        for order, seeds, outcomes in ended:
+        for spec, seeds, outcomes in ended:
             if isinstance(outcomes, GpucrowdError):
                 outcomes = [outcomes] * len(seeds)
             for seed, outcome in zip(seeds, outcomes, strict=True):
-                yield order, seed, outcome
+                yield spec, seed, outcome
 
 
 def _split(seeds: list[int], on_a_gpu: Scene | None) -> list[tuple[int, ...]]:
+    """Returns the seeds of each task: one on the CPU, and several of a small scene on a GPU."""
     size = 1
     if on_a_gpu:
         by_people = PEOPLE_IN_A_TASK // max(_people_in(on_a_gpu), 1)
@@ -67,7 +74,7 @@ def _split(seeds: list[int], on_a_gpu: Scene | None) -> list[tuple[int, ...]]:
 
 
 def _people_in(scene: Scene) -> int:
-    """A rough count, before anybody is placed."""
+    """Returns a rough count of the scene's people, without placing them."""
     count = float(sum(source.spec.count for source in scene.sources))
     for crowd in scene.crowds:
         rows = crowd.spec.people

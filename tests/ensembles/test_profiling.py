@@ -5,17 +5,17 @@ import threading
 import gpucrowd
 from gpucrowd.engine.cpu.stepper import CpuStepper
 from gpucrowd.ensembles.runner import clock
-from gpucrowd.ensembles.runner.clock import Span, clocked, split
+from gpucrowd.ensembles.runner.clock import TimeSpan, clocked, split
 from gpucrowd.ensembles.runner.station import station_for
-from gpucrowd.ensembles.studies.task import Order, run_on_a_gpu
+from gpucrowd.ensembles.studies.task import VariantSpec, run_on_a_gpu
 from tests.results.recording.rooms import write_room
 
 
-def test_set_up_beside_the_steps_is_free_and_workers_are_averaged():
-    gpu = [Span(1, "setup", 1, 3), Span(1, "setup", 2, 5), Span(1, "steps", 3, 8)]
-    gpu += [Span(1, "steps", 5, 7), Span(1, "steps", 3, 8)]
+def test_set_up_that_overlaps_steps_is_not_counted_and_workers_are_averaged():
+    gpu = [TimeSpan(1, "setup", 1, 3), TimeSpan(1, "setup", 2, 5), TimeSpan(1, "steps", 3, 8)]
+    gpu += [TimeSpan(1, "steps", 5, 7), TimeSpan(1, "steps", 3, 8)]
     assert split(10, gpu) == {"whole": 10, "setup": 2, "steps": 5, "host": 3}
-    other = [Span(2, "setup", 100, 104), Span(2, "steps", 104, 105)]
+    other = [TimeSpan(2, "setup", 100, 104), TimeSpan(2, "steps", 104, 105)]
     assert split(10, gpu + other) == {"whole": 10, "setup": 3, "steps": 3, "host": 4}
 
 
@@ -49,9 +49,9 @@ def test_each_part_of_a_recorded_run_gets_its_own_time(tmp_path, monkeypatch):
 
 def test_a_run_on_a_gpu_tells_when_it_was_set_up_and_stepped(tmp_path, device):
     scene = gpucrowd.load_scene(write_room(tmp_path))
-    order = Order("clocked", 1.0, "cuda", scene.label, scene.document, scene.files)
-    with station_for(device, 0) as station:
-        [record] = run_on_a_gpu(station, order, (0,))
+    spec = VariantSpec("clocked", 1.0, "cuda", scene.label, scene.document, scene.files)
+    with station_for(device, 0) as executor:
+        [record] = run_on_a_gpu(executor, spec, (0,))
     setup, steps = record.spans
     assert (setup.part, steps.part) == ("setup", "steps")
     assert setup.began < setup.ended == steps.began < steps.ended

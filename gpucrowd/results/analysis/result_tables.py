@@ -1,7 +1,4 @@
-"""The tables of one run's limits, levels, densities and groups.
-
-Most take the figures that `report --json` prints.
-"""
+"""Makes the tables of one run's limits, levels, densities and groups, from its figures."""
 
 import math
 from collections.abc import Mapping
@@ -16,9 +13,9 @@ from gpucrowd.results.analysis.tables import (
     Cell,
     Row,
     Table,
-    leading,
     percent,
     table,
+    top_rows,
 )
 from gpucrowd.results.analysis.units import amount
 from gpucrowd.scene.plan import Plan
@@ -55,7 +52,10 @@ def stuck(figures: Figures) -> Table:
 
 
 def levels(figures: Figures, plan: Plan) -> Table:
-    """Of many levels, those that have no people of their own are in the appendix alone."""
+    """Returns the table of when each level was clear.
+
+    With many levels, those that have no people of their own are listed only in the appendix.
+    """
     own = {f.name: figures["levels"][f.name] for f in plan.floors if not f.is_flight}
     if figures["openings"] is None or len(own) < 2:
         return table([])
@@ -80,7 +80,7 @@ def levels(figures: Figures, plan: Plan) -> Table:
         }
     occupied = [name for name in own if own[name][people] or len(own) <= FEW_ROWS]
     ranks = [own[name][safe] or math.inf for name in occupied]
-    made = leading([rows[name] for name in occupied], ranks, "that are clear last")
+    made = top_rows([rows[name] for name in occupied], ranks, "that are clear last")
     if len(occupied) == len(rows):
         return made
     note = made.note or "These are the levels that have people of their own."
@@ -102,7 +102,7 @@ def densities(figures: Figures) -> Table:
         }
         for name, each in own.items()
     ]
-    return leading(rows, range(len(rows), 0, -1), "that were congested longest", FEW_ROWS + 4)
+    return top_rows(rows, range(len(rows), 0, -1), "that were congested longest", FEW_ROWS + 4)
 
 
 def _congestion(level: Figures) -> tuple[float, float]:
@@ -124,7 +124,7 @@ def levels_of_service(scales: Mapping[str, Any] | None) -> Table:
     )
 
 
-def costs_of_company(figures: Figures) -> Table:
+def waiting_for_companions(figures: Figures) -> Table:
     done = figures["companions"] or {}
     kinds = {
         "Before setting off": ("held_back", "mean_held_back", "longest_held_back"),

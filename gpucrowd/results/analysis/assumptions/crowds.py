@@ -1,4 +1,4 @@
-"""Each crowd and source, as the scene gives it and as it was drawn."""
+"""Lists a scene's crowds and sources: what the scene states, and what one seed sampled from it."""
 
 from typing import Any
 
@@ -10,13 +10,14 @@ from gpucrowd.scene.document import validate
 from gpucrowd.scene.expansion import Expansion
 from gpucrowd.scene.messages import Where
 
-Keys = dict[str, Any]  # of a table of the scene, as it was typed
+Keys = dict[str, Any]  # a table of the scene file, as it was typed
 
 
 def stated_crowds(source: Scene | Setup, count: int) -> list[tuple[str, Keys]]:
-    """The name and the keys of each crowd and source. One on several levels counts on each.
+    """Returns the name and the scene's keys of each crowd and source, in order.
 
-    A scene that has none takes `count` start areas from its plan file.
+    One that stands on several levels is listed for each. A scene that states none takes its crowds
+    from the start areas of its plan file, and then `count` says how many to list.
     """
     document = source.document
     typed = {key: document.get(key, []) for key in ("crowds", "sources")}
@@ -38,8 +39,11 @@ def stated_crowds(source: Scene | Setup, count: int) -> list[tuple[str, Keys]]:
     return stated
 
 
-def drawn_crowds(setup: Setup) -> list[dict[str, Any]]:
-    """Those that have people. JSON holds them, as a study keeps them in its journal."""
+def sampled_crowds(setup: Setup) -> list[dict[str, Any]]:
+    """Returns the statistics of each crowd or source that has people.
+
+    They are plain values, as a study keeps them in its journal as JSON.
+    """
     people = setup.people
     group = setup.groups.group
     accompanied = np.bincount(group)[group] > 1
@@ -52,8 +56,8 @@ def drawn_crowds(setup: Setup) -> list[dict[str, Any]]:
                     "name": name,
                     "count": own.stop - own.start,
                     "in_groups": float(accompanied[own].mean()),
-                    "speed": _spread(people.speed[own]),
-                    "delay": _spread(people.delay[own]),
+                    "speed": _mean_and_range(people.speed[own]),
+                    "delay": _mean_and_range(people.delay[own]),
                     "response": _responses(setup, own),
                     "wheelchairs": int(people.wheelchair[own].sum()),
                     # Read from the people, as what a scene leaves unset differs between releases.
@@ -63,12 +67,12 @@ def drawn_crowds(setup: Setup) -> list[dict[str, Any]]:
     return found
 
 
-def crowds_of(source: Scene | Setup, drawn: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """`drawn_crowds`, each with its `keys`, and with what an older journal lacks."""
+def crowds_of(source: Scene | Setup, sampled: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Adds the scene's `keys` to each of `sampled_crowds`, and defaults for an older journal."""
     count = len(source.crowds) if isinstance(source, Scene) else source.people.crowd.max(initial=0)
     stated = iter(stated_crowds(source, count + 1))
     found = []
-    for crowd in drawn:
+    for crowd in sampled:
         keys = next(k for name, k in stated if name == crowd["name"] and k.get("count") != 0)
         keys = {key: value for key, value in keys.items() if value is not None}
         unsaid = {"wheelchairs": 0, "response": None, "route": keys.get("route", "quickest")}
@@ -77,12 +81,12 @@ def crowds_of(source: Scene | Setup, drawn: list[dict[str, Any]]) -> list[dict[s
 
 
 def _responses(setup: Setup, own: slice) -> tuple[float, float, float] | None:
-    """From the alarm, of those who come before it."""
+    """Returns the mean and range of the times to respond, of those who arrive before the alarm."""
     if setup.alarm_at is None:
         return None
     responses = setup.people.response[own][setup.people.arrival[own] < setup.alarm_at]
-    return _spread(responses - setup.alarm_at) if len(responses) else None
+    return _mean_and_range(responses - setup.alarm_at) if len(responses) else None
 
 
-def _spread(values: np.ndarray) -> tuple[float, float, float]:
+def _mean_and_range(values: np.ndarray) -> tuple[float, float, float]:
     return float(values.mean()), float(values.min()), float(values.max())

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from shapely import box
 
-from gpucrowd.ensembles.validation.context import Context, Table, listed
+from gpucrowd.ensembles.validation.context import Context, TomlTable, crowd_at
 from gpucrowd.ensembles.validation.findings import Findings, Row, mean_row, near
 from gpucrowd.ensembles.validation.measures import complete_flow
 from gpucrowd.results.recording.result import Result
@@ -71,8 +71,8 @@ def nist_disability(context: Context) -> Findings:
     """
     others = {"level": "first", "area": box(-5, -2, -1, 2), "count": 24}
     others |= {"speed": 1.25, "speed_down": 1.25}
-    like = listed(-0.5, 0, speed=1.25, speed_down=1.25, level="first")
-    wide = listed(-0.5, 0, speed=0.8, speed_down=0.4, radius=0.4, level="first")
+    like = crowd_at(-0.5, 0, speed=1.25, speed_down=1.25, level="first")
+    wide = crowd_at(-0.5, 0, speed=0.8, speed_down=0.4, radius=0.4, level="first")
     rows = []
     for name, kind in (("a ramp", "ramps"), ("drawn as stairs", "stairs")):
         plan = _rooms(kind, 5, 4, 2, -1, 1.5, 1) | {"lines": _lines(0.9, 1.9, 1.5)}
@@ -108,7 +108,7 @@ def _escalator(
 
 def _rooms(
     kind: str, length: float, breadth: float, run: float, rise: float, width: float, door: float
-) -> Table:
+) -> TomlTable:
     """Two like rooms, with a flight of this kind from x = 0 to `run`, and an exit beyond."""
     half, end = breadth / 2, run + length
     first = {"level": "first", "edge": _across(0, width)}
@@ -124,7 +124,7 @@ def _rooms(
     }
 
 
-def _lines(start: float, end: float, width: float) -> list[Table]:
+def _lines(start: float, end: float, width: float) -> list[TomlTable]:
     return [
         {"name": name, "level": "flight", "shape": _across(x, width)}
         for name, x in (("start", start), ("end", end))

@@ -3,7 +3,7 @@
 import numpy as np
 from shapely import box
 
-from gpucrowd.ensembles.validation.context import Context, Table
+from gpucrowd.ensembles.validation.context import Context, TomlTable
 from gpucrowd.ensembles.validation.findings import Findings, Plot, Series, mean_row
 from gpucrowd.ensembles.validation.measures import evacuation_times, partings
 from gpucrowd.ensembles.validation.towers import small_tower, tower
@@ -45,7 +45,7 @@ def stadium_groups(context: Context) -> Findings:
     are those of the families.
     """
     scene = load_scene(shipped("scenes") / "stadium.toml")
-    plan: Table = scene.document | {"simulation": {"max_time": 3600}}
+    plan: TomlTable = scene.document | {"simulation": {"max_time": 3600}}
     return _together(context.fewer_seeds(5).results(plan, plan["crowds"], scene.files))
 
 

@@ -1,4 +1,7 @@
-"""One drawing of a plan: its floors at the user's coordinates, its names and its key."""
+"""Draws one sheet of a plan for a report, with its names in the margins and its key.
+
+`gpucrowd/drawing.py` draws the floors, and says what a sheet is. `maps.py` lays data over them.
+"""
 
 import contextlib
 from collections.abc import Iterator
@@ -22,13 +25,13 @@ Sheet = list[int]  # levels that fit one drawing
 
 LANDING = 30.0  # m²; a smaller level is taken for the landing of a stair
 RING = "#6a1b9a"
-_MOST_NAMES = 12  # of one kind but exits; more would cover the plan with their lines
+_MOST_NAMES = 12  # of one kind, or twice as many of exits. More would cover the plan with lines.
 _MOST_VECTORS = 5_000  # a plan with more vertices or people is stored as an image
 _TALLEST = 250  # points
 
 
-class Mark(NamedTuple):
-    """A place to ring, in the user's coordinates."""
+class Highlight(NamedTuple):
+    """A spot that gets a ring and a label. Its position is in the user's coordinates."""
 
     label: str
     x: float
@@ -42,10 +45,14 @@ def sheet_picture(
     sheet: Sheet,
     *,
     all_names: bool = False,
-    mark: Mark | None = None,
+    mark: Highlight | None = None,
     people: int = 0,
 ) -> Iterator[Picture]:
-    """The exits, and the doors that are ever shut, are named on every drawing."""
+    """Yields a picture of the sheet, on which the caller can plot in the user's coordinates.
+
+    Exits, and doors that are ever shut, are always named. `all_names` names the other parts too.
+    `people` is the number of dots that the caller will add.
+    """
     floors = with_flights(plan, sheet)
     areas = [plan.floors[floor].area for floor in floors]
     cars = [plan.lifts[door.lift].floor for door in plan.landings if door.floor in floors]
@@ -56,30 +63,30 @@ def sheet_picture(
         caption = f"{_title(plan, sheet)}: {caption}"
     else:
         caption = caption[0].upper() + caption[1:]
-    with picture(caption, wide=wide) as made:
-        pen = Pen(made.axes, plan.origin, weight=0.5 if wide else 0.8)
-        kinds = drawing.draw_unnamed(pen, plan, sheet)
-        names = [] if mark is None else [_ring(made.axes, mark, plan)]
+    with picture(caption, wide=wide) as chart:
+        plotter = Pen(chart.axes, plan.origin, weight=0.5 if wide else 0.8)
+        kinds = drawing.draw_unnamed(plotter, plan, sheet)
+        names = [] if mark is None else [_ring(chart.axes, mark, plan)]
         for named, colour, _ in reversed(kinds):
             if colour in (EXIT, SHUT) or (all_names and len(named) <= _MOST_NAMES):
                 names += [Name(text, colour, _middle(s)) for text, s in named[: 2 * _MOST_NAMES]]
-        _lay_out(made.axes, np.array(plan.origin), low, high, names)
+        _lay_out(chart.axes, np.array(plan.origin), low, high, names)
         if max(shapely.get_num_coordinates(areas).sum(), people) > _MOST_VECTORS:
-            made.axes.set_rasterization_zorder(ABOVE_DATA + 0.25)
-            for axis in made.axes.xaxis, made.axes.yaxis:  # their numbers stay text
+            chart.axes.set_rasterization_zorder(ABOVE_DATA + 0.25)
+            for axis in chart.axes.xaxis, chart.axes.yaxis:  # their numbers stay text
                 axis.set_zorder(ABOVE_DATA + 1)
-        yield made
-        made.key += _key(plan, floors, all_names)
+        yield chart
+        chart.key += _key(plan, floors, all_names)
 
 
 def largest_first(plan: Plan, sheet: Sheet) -> list[str]:
-    """The names of its levels."""
+    """Returns the names of the sheet's levels, from the largest in area down."""
     levels = sorted((plan.floors[floor] for floor in sheet), key=lambda each: -each.area.area)
     return [level.name for level in levels]
 
 
 def _title(plan: Plan, sheet: Sheet) -> str:
-    """The landings beside a storey go without saying."""
+    """Returns the names of the sheet's storeys, without the landings beside them."""
     storeys = [floor for floor in sheet if plan.floors[floor].area.area > LANDING]
     return abridged(largest_first(plan, storeys or sheet), 3)
 
@@ -89,14 +96,17 @@ def _middle(shape: shapely.Geometry) -> tuple[float, float]:
     return point.x, point.y
 
 
-def _ring(axes: Axes, mark: Mark, plan: Plan) -> Name:
+def _ring(axes: Axes, mark: Highlight, plan: Plan) -> Name:
     style = {"color": RING, "fillstyle": "none", "mew": 1.6, "zorder": ABOVE_DATA + 1}
     axes.plot(mark.x, mark.y, "o", markersize=16, clip_on=False, **style)  # type: ignore[arg-type]
     return Name(mark.label, RING, (mark.x - plan.origin[0], mark.y - plan.origin[1]), 9)
 
 
 def _lay_out(axes: Axes, origin: NDArray, low: NDArray, high: NDArray, names: list[Name]) -> None:
-    """Sizes the figure round the map and its names. `low` and `high` are its local corners."""
+    """Sizes the figure to fit the map and its names, and writes the names.
+
+    `low` and `high` are the map's lower left and upper right corners, in local coordinates.
+    """
     corner, extent = low + origin, high - low
     digits = max(text_width(f"{y:.0f}") for y in corner[1] + [0, extent[1]])
     left, bottom, side = digits + 12, 16, GAP + ROW
@@ -157,6 +167,8 @@ def _write(axes: Axes, callout: Callout, corner: NDArray, scale: float) -> None:
 
 
 def _key(plan: Plan, floors: list[int], of_all: bool) -> list[Key]:
+    """Returns the key to what these floors have. Unless `of_all`, it explains only shut gates."""
+
     def has(parts: tuple) -> bool:
         return any(each.floor in floors for each in parts)
 
