@@ -69,7 +69,8 @@ class GpuExecutor:
             for ticket in tickets:
                 ticket.started.wait()
         readings = [ticket.ended.result()() for ticket in tickets]
-        on_span(since(setup.ended, "steps"))  # also any wait for room, as others step then
+        # A wait for room on the GPU counts as steps, since other runs take theirs meanwhile.
+        on_span(since(setup.ended, "steps"))
         return setups, readings
 
     def stop(self) -> None:
@@ -84,9 +85,8 @@ def station_for(device: Device, most: int = MOST_SPARE_CORES) -> Iterator[GpuExe
     It takes all of numba's cores but one. If that leaves none, this process prepares the runs.
     """
     with contextlib.ExitStack() as stack:
-        feeder = stack.enter_context(
-            contextlib.closing(Feeder(device))
-        )  # it compiles as workers start
+        # The feeder comes first, so that it compiles the kernels while the workers start.
+        feeder = stack.enter_context(contextlib.closing(Feeder(device)))
         cores = len(worker_settings((), None, numba.config.NUMBA_NUM_THREADS))
         spare = min(cores - 1, most, MOST_SPARE_CORES)
         if not spare:

@@ -75,7 +75,9 @@ def study(
     path, *_ = [check_output(folder / name, inputs) for name in (JOURNAL, TABLE, REPORT)]
     with claimed(path), contextlib.closing(Journal(path)) as journal:
         specs = {variant: _spec(variant, backend) for variant in listed}
-        missing = {o: sorted({*seeds} - {*journal.facts(o, seeds)}) for o in specs.values()}
+        missing = {
+            spec: sorted({*seeds} - {*journal.facts(spec, seeds)}) for spec in specs.values()
+        }
         done, total = runs * len(missing) - sum(map(len, missing.values())), runs * len(missing)
 
         def tick(workers: int) -> None:
@@ -103,12 +105,12 @@ def _write(
 ) -> Study:
     variants = list(specs)
     runs = [list(journal.facts(spec, seeds).values()) for spec in specs.values()]
-    made = Study(rows_of(variants, runs), summarise(variants, runs))
-    made.summary()["notices"] += [
+    finished = Study(rows_of(variants, runs), summarise(variants, runs))
+    finished.summary()["notices"] += [
         f"{JOURNAL} also holds {counted(count, 'run')} by gpucrowd {version}, kept but not used"
         for version, count in journal.other_versions().items()
     ]
-    made.summary()["warnings"] += [
+    finished.summary()["warnings"] += [
         f"{variant.title}: {message}."
         for variant, own in zip(variants, runs, strict=True)
         if any(run["waiting_time"] >= LONG_WAIT for run in own)
@@ -116,9 +118,9 @@ def _write(
     ]
     maps = [journal.maps(spec, seeds) for spec in specs.values()]
     with replacing(folder / TABLE) as table, replacing(folder / REPORT) as page:
-        write_csv(table, [{key: [row[key] for row in made.rows] for key in made.rows[0]}])
-        page.write_bytes(study_page(variants, runs, maps, made.summary()))
-    return made
+        write_csv(table, [{key: [row[key] for row in finished.rows] for key in finished.rows[0]}])
+        page.write_bytes(study_page(variants, runs, maps, finished.summary()))
+    return finished
 
 
 def _spec(variant: Variant, backend: str) -> VariantSpec:

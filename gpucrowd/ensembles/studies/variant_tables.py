@@ -92,15 +92,10 @@ def limits(variants: Variants) -> Table:
 def bottlenecks(variants: Variants) -> Table:
     rows: list[Row] = []
     for each in variants:
-        bottlenecks = each["bottlenecks"] or []
         several = has_several_levels(each)
-        found = [
-            (place(bottleneck, several), bottleneck["width"], bottleneck["runs"])
-            for bottleneck in bottlenecks
-        ]
-        if bottlenecks and (
-            without_one := runs_of(each) - sum(bottleneck["runs"] for bottleneck in bottlenecks)
-        ):
+        found = [(place(b, several), b["width"], b["runs"]) for b in each["bottlenecks"] or ()]
+        without_one = runs_of(each) - sum(runs for *_, runs in found)
+        if found and without_one:
             found.append(("none", None, without_one))
         rows += [
             {
@@ -165,6 +160,6 @@ def seeds(variants: Variants) -> Table:
     )
 
 
-def without_appendix(made: Table) -> Table:
+def without_appendix(cut: Table) -> Table:
     """Puts a cut table's whole beneath it, for the reader to unfold, as a study has no appendix."""
-    return replace(made, unmerged=made.whole, whole=None)
+    return replace(cut, unmerged=cut.whole, whole=None)
