@@ -9,16 +9,18 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
+from numpy.typing import ArrayLike
 from shapely import Geometry
 
 from gpucrowd.scene.boundary import segments
 from gpucrowd.scene.messages import plain
 
-MOST_LABELS = 24  # of one kind; more would hide the plan
+MOST_LABELS = 24  # More names of one kind would hide the plan.
 GROUND, ABOVE_DATA = 0.5, 3  # z orders: images, contours and points go between the two
 
 
 def frame(axes: Axes) -> None:
+    """Gives the axes of a plan equal scales, labels in metres and no box."""
     axes.set_aspect("equal")
     axes.margins(0.05)
     axes.autoscale_view()
@@ -30,15 +32,23 @@ def frame(axes: Axes) -> None:
     axes.spines[:].set_visible(False)
 
 
+def outline(areas: Sequence[Geometry], origin: ArrayLike) -> Path:
+    """Returns the boundary of these local areas and their holes, at the user's coordinates."""
+    rings = shapely.get_rings(shapely.get_parts(shapely.orient_polygons(areas)))
+    paths = [Path(shapely.get_coordinates(ring) + origin, closed=True) for ring in rings]
+    return Path.make_compound_path(*paths)
+
+
 class Pen:
-    """Draws local geometries at the user's coordinates."""
+    """Draws shapes that are given in a plan's local coordinates at the user's coordinates."""
 
     def __init__(
         self, axes: Axes, origin: tuple[float, float], order: float | None = None, weight: float = 1
     ) -> None:
-        """With a z order, areas and lines cover one another as they are drawn.
+        """`weight` multiplies the widths of lines and marks.
 
-        `weight` multiplies the widths of lines and marks.
+        By default areas lie under the caller's data and lines over it. With `order`, both get that
+        z order, so whatever is drawn later covers what was drawn before.
         """
         self.axes, self.origin, self._weight = axes, np.array(origin), weight
         self._areas, self._lines = order or GROUND, order or ABOVE_DATA
@@ -46,9 +56,7 @@ class Pen:
     def fill(self, area: Geometry, colour: str, alpha: float = 1) -> None:
         if area.is_empty:
             return
-        rings = shapely.get_rings(shapely.get_parts(shapely.orient_polygons(area)))
-        paths = [Path(shapely.get_coordinates(ring) + self.origin, closed=True) for ring in rings]
-        path = Path.make_compound_path(*paths)
+        path = outline([area], self.origin)
         # add_patch would find the limits one vertex at a time.
         self.axes.add_artist(PathPatch(path, fc=colour, lw=0, alpha=alpha, zorder=self._areas))
         self.axes.update_datalim(np.reshape(area.bounds, (2, 2)) + self.origin)
@@ -63,7 +71,7 @@ class Pen:
             self.axes.add_collection(drawn)
 
     def marks(self, lines: Sequence[Geometry], marker: str, colour: str, size: float) -> None:
-        """One at the middle of each line. `size` is in points."""
+        """Puts a marker of `size` points at the middle of each line."""
         if len(lines):
             middles = shapely.line_interpolate_point(lines, 0.5, normalized=True)
             x, y = (shapely.get_coordinates(middles) + self.origin).T
@@ -79,6 +87,10 @@ class Pen:
         size: float = 7,
         letters: int = 30,
     ) -> None:
+        """Writes each name, cut to `letters` characters, in its area or beside its line.
+
+        With more than `most` names, none is written.
+        """
         if len(named) > most:
             return
         for name, shape in named:

@@ -1,25 +1,25 @@
 """Peak densities, significant congestion and Fruin's levels of service."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gpucrowd.engine.outcome import CONGESTED_DENSITY, DensityMap
 from gpucrowd.navigation.fruin import FRUIN
-from gpucrowd.results.analysis.figures import figure, judged_duration
+from gpucrowd.results.analysis.figures import judged_duration, rounded
 from gpucrowd.results.recording.result import Result
 
-SIGNIFICANT_SHARE = 0.1  # IMO 1533: congestion counts where it lasts longer than this
-# m². A floor's congested time is the mean over so much of its worst floor. That of its worst
-# single cell is about 3% longer, but moves by up to 6% with where the cells fall.
+SIGNIFICANT_SHARE = 0.1  # IMO 1533: congestion for more than this share of the time is significant
+# A floor's congested time is the mean over its worst so many m². The time of its worst single cell
+# is about 3% longer, but moves by up to 6% with where the cells fall.
 WORST_AREA = 0.5
 LETTERS = "ABCDEF"
 
 
 def significant(runs: Iterable[Mapping[str, Any]]) -> str:
-    """What significant congestion is, in words, for runs with these figures."""
+    """Returns the definition of significant congestion in words, as it applies to these runs."""
     words = (
         f"above {CONGESTED_DENSITY:g} people/m² for more than {SIGNIFICANT_SHARE:.0%} of the time"
     )
@@ -28,50 +28,52 @@ def significant(runs: Iterable[Mapping[str, Any]]) -> str:
     return words
 
 
-def significantly_congested(result: Result) -> NDArray[np.bool_]:
-    """For each cell of the density map."""
-    cells, limit = result.outcome.density, SIGNIFICANT_SHARE * judged_duration(result)
-    longest = np.array([_congested_time(cells, own) for own in _cells_by_floor(result)])
-    return (cells.congested_time > limit) & (longest > limit)[cells.floor]
+class Congestion(NamedTuple):
+    by_floor: list[dict[str, Any]]  # each floor's keys under `levels` in docs/metrics.md
+    is_significant: NDArray[np.bool_]  # for each cell of the density map
 
 
-def congestion_by_floor(result: Result) -> list[dict[str, Any]]:
+def congestion_of(result: Result) -> Congestion:
     cells, plan, usage = result.outcome.density, result.setup.plan, result.outcome.usage
     limit = SIGNIFICANT_SHARE * judged_duration(result)
-    areas, found = _congested_areas(cells, limit), []
+    areas, found, floor_is_congested = _congested_areas(cells, limit), [], []
     for floor, own in enumerate(_cells_by_floor(result)):
         peak, time = cells.peak[own].max(initial=0), _congested_time(cells, own)
+        floor_is_congested.append(time > limit)
         at = own[cells.peak[own].argmax()] if peak else None
         found.append(
             {
-                "peak_density": figure(peak),
+                "peak_density": rounded(peak),
                 "x": None if at is None else round(float(cells.x[at]) + plan.origin[0], 2),
                 "y": None if at is None else round(float(cells.y[at]) + plan.origin[1], 2),
-                "congested_time": figure(time),
-                "congested_area": figure(areas[own].sum() * (time > limit)),
+                "congested_time": rounded(time),
+                "congested_area": rounded(areas[own].sum() * (time > limit)),
                 "level_of_service": usage and _shares(usage.service[floor].sum(axis=0)),
             }
         )
-    return found
+    is_significant = (cells.congested_time > limit) & np.array(floor_is_congested)[cells.floor]
+    return Congestion(found, is_significant)
 
 
 def levels_of_service(result: Result) -> dict[str, Any] | None:
+    """Returns the person-seconds on each of Fruin's scales, and their shares by level A to F."""
     if (usage := result.outcome.usage) is None:
         return None
     return {
-        scale: {"seconds": figure(seconds.sum()), "shares": _shares(seconds)}
+        scale: {"seconds": rounded(seconds.sum()), "shares": _shares(seconds)}
         for scale, seconds in zip(FRUIN, usage.service.sum(axis=0), strict=True)
     }
 
 
 def _cells_by_floor(result: Result) -> list[NDArray[np.intp]]:
+    """Returns the indices of each floor's cells in the density map."""
     floor = result.outcome.density.floor
     order = np.argsort(floor, kind="stable")
     return np.split(order, np.searchsorted(floor[order], range(1, len(result.setup.plan.floors))))
 
 
 def _congested_time(cells: DensityMap, own: NDArray[np.intp]) -> float:
-    """Of the floor that has these cells."""
+    """Returns a floor's congested time: the mean over its worst WORST_AREA. `own` are its cells."""
     worst = own[cells.congested_time[own] > 0]
     if cells.area is None or not len(worst):  # as earlier releases counted it
         return float(cells.congested_time[worst].max(initial=0))
@@ -83,11 +85,11 @@ def _congested_time(cells: DensityMap, own: NDArray[np.intp]) -> float:
 
 def _shares(seconds: NDArray) -> dict[str, float | None] | None:
     whole = seconds.sum()
-    return dict(zip(LETTERS, map(figure, seconds / whole), strict=True)) if whole else None
+    return dict(zip(LETTERS, map(rounded, seconds / whole), strict=True)) if whole else None
 
 
 def _congested_areas(cells: DensityMap, limit: float) -> NDArray[np.float64]:
-    """The m² of each cell that were congested for longer than `limit`.
+    """Returns the m² of each cell that were congested for longer than `limit`.
 
     The time is taken to be linear across a cell, with the slope that its neighbours give. So the
     area changes smoothly as the edge of a jam moves over the cells.

@@ -14,9 +14,10 @@ from gpucrowd.ensembles.runner.station import station_for
 from gpucrowd.ensembles.validation import suite
 from gpucrowd.ensembles.validation.cases import CASES, DESIGN_FLOWS, REAL_FLOWS, SLOW
 from gpucrowd.ensembles.validation.recordings import GATE_FILE
-from tests.browser import chromium, visit
+from tests.browser import chromium
 from tests.emulator import emulated_device
-from tests.results.analysis.reading import PHONE, SMALLEST, on_a_phone
+from tests.results.analysis.legibility import on_a_phone
+from tests.results.analysis.pages import Page
 
 
 def rows(case, **settings):
@@ -117,7 +118,7 @@ def test_changes_to_another_preset_leave_design_its_own_values():
     assert flow(time_gap=0.3) == flow() < flow(preset="design", time_gap=0.3)
 
 
-def test_the_page_stands_alone(command, tmp_path):
+def test_the_page_needs_no_other_file_and_plots_are_saved(command, tmp_path):
     status, out, _ = command("--only rimea6 --only rimea1 -o page.html --plots .")
     page = (tmp_path / "page.html").read_text("utf-8")
     assert status == 0 and "2 of 2 cases passed" in out and "2 of 2 cases passed" in page
@@ -129,13 +130,25 @@ def test_the_page_stands_alone(command, tmp_path):
 def test_the_page_can_be_read_on_a_phone(command, tmp_path):
     command("--only rimea6 --only rimea1 --seeds 1 -o page.html")
     with chromium(webgl=False) as browser:
-        assert on_a_phone(browser, tmp_path / "page.html")[0] == []
-        with visit(browser, (tmp_path / "page.html").as_uri(), PHONE) as seen:
-            scale = seen.page.locator("img").first.evaluate("it => it.width / it.naturalWidth")
-    assert scale * 10 * 150 / 72 >= SMALLEST  # its text has 10 points, at 150 dots to the inch
+        faults, labels = on_a_phone(browser, tmp_path / "page.html")
+    assert faults == [] and labels > 10
 
 
-def test_workers_change_nothing():
+def test_the_page_gives_each_presets_figure_and_plot(tmp_path):
+    verification = gpucrowd.verify(tmp_path / "page.html", only="gate", seeds=1, backend="cpu")
+    page, (case,) = Page(tmp_path / "page.html"), verification.cases
+    assert page.row(case.title) == ["pass", "outside"]
+    shown = page.table("Figure")["flow"]
+    for trial in case.trials:
+        flow = trial.findings.rows[1]
+        assert shown[trial.preset] == flow.shown
+        assert shown[f"Result, {trial.preset}"] == flow.result.replace(";", "")
+    (first, measured), (second, design) = page.pictures
+    assert "measured" in first and "design" in second
+    assert measured == design and "1.16 people/s" in measured, "the same scales, and the key"
+
+
+def test_the_number_of_workers_changes_no_figure():
     before = dict(os.environ)
     one, two = (
         gpucrowd.verify(only=["rimea6", "imo4"], seeds=1, backend="cpu", workers=workers).table()
@@ -154,14 +167,14 @@ def test_there_is_at_most_one_worker_for_each_gpu(workers, used, monkeypatch):
     @contextlib.contextmanager
     def parallel_map(count, gpus):
         asked.append(count)
-        with station_for(device, 0) as station:
-            monkeypatch.setattr(suite, "own_station", lambda _: station)
+        with station_for(device, 0) as executor:
+            monkeypatch.setattr(suite, "own_executor", lambda _: executor)
             yield as_if_sent
 
     monkeypatch.setattr(suite, "choose_device", lambda _: (device, ""))
     monkeypatch.setattr(suite, "visible_gpus", lambda _: ["0", "1"])
     monkeypatch.setattr(suite, "parallel_map", parallel_map)
-    monkeypatch.setattr(suite, "make_way", lambda: None)
+    monkeypatch.setattr(suite, "release_worker", lambda: None)
     verification = gpucrowd.verify(only="rimea1", seeds=1, backend="cuda", workers=workers)
     assert (asked, verification.backend, verification.passed) == (used, "cuda", True)
 
