@@ -1,4 +1,4 @@
-"""Which way people face while they stand. A run records no such thing, so it is a fair guess."""
+"""Which way people face while they stand still. A run does not record it, so this is a guess."""
 
 from collections.abc import Sequence
 
@@ -12,8 +12,9 @@ from gpucrowd.rendering.storeys import is_raked
 from gpucrowd.scene.plan import Door, Landing, Plan
 
 _DOOR_QUEUE = 25.0  # m: whoever stands this near to a door with a service is taken to wait for it
-_LIFT_QUEUE = 6.0
-_APART = 1e4  # m between floors, in the search for the nearest point on one's own
+_LIFT_QUEUE = 6.0  # the same for a lift's door
+# Floors are set this far apart in the k-d tree, so that a search stays on one floor.
+_FLOOR_SEPARATION = 1e4
 
 
 class Facing:
@@ -25,11 +26,11 @@ class Facing:
         goals = goals or [each.area for each in plan.refuges]
         self._goals = shapely.get_coordinates(shapely.centroid(goals))
         self._queues = [
-            _Points([each for each in plan.service_points if isinstance(each, kind)], reach)
+            _DoorIndex([each for each in plan.service_points if isinstance(each, kind)], reach)
             for kind, reach in ((Door, _DOOR_QUEUE), (Landing, _LIFT_QUEUE))
         ]
-        self._stays = [(each.floor, each.area) for each in plan.places]
-        self._stays += [(each.floor, each.area) for each in plan.refuges]
+        self._stay_areas = [(each.floor, each.area) for each in plan.places]
+        self._stay_areas += [(each.floor, each.area) for each in plan.refuges]
         self._out_of_cars = {
             plan.lifts[each.lift].floor: np.diff(each.line.coords, axis=0)[0, ::-1] * (-1, 1)
             for each in plan.landings
@@ -39,7 +40,11 @@ class Facing:
     def at_rest(
         self, time: float, person: np.ndarray, floor: np.ndarray, xy: np.ndarray, exit: np.ndarray
     ) -> np.ndarray:
-        """Unit vectors (m, 2): to the head of their queue, down a raked tier, or to their exit."""
+        """The unit vectors (m, 2) along which these people face.
+
+        Riders face the car's door, and those on a raked tier face down it. Those in a queue face
+        its head, and all others their exit.
+        """
         goals = self._goals[exit.clip(0)]
         if (aimless := exit < 0).any():  # they have no goal, so they face the nearest
             goals[aimless] = self._goals[KDTree(self._goals).query(xy[aimless])[1]]
@@ -47,7 +52,7 @@ class Facing:
         doors, lifts = self._queues
         for points, may_wait in ((doors, time < self._response[person]), (lifts, True)):
             rows, heads = points.near(floor, xy, may_wait & ~raked)
-            queuing = ~self._stay(floor[rows], xy[rows])
+            queuing = ~self._is_staying(floor[rows], xy[rows])
             goals[rows[queuing]] = heads[queuing]
         way = goals - xy
         way[raked] = -self._uphill[floor[raked]]
@@ -55,27 +60,29 @@ class Facing:
             way[floor == car] = outward
         return way / np.maximum(np.hypot(*way.T), 1e-9)[:, None]
 
-    def _stay(self, floor: np.ndarray, xy: np.ndarray) -> np.ndarray:
-        """Who is in a place or a refuge."""
+    def _is_staying(self, floor: np.ndarray, xy: np.ndarray) -> np.ndarray:
+        """Whether each person is in a place or a refuge, and so in no queue."""
         within = np.zeros(len(floor), bool)
-        for number, area in self._stays if len(floor) else ():
+        for number, area in self._stay_areas if len(floor) else ():
             within[floor == number] |= shapely.contains_xy(area, xy[floor == number])
         return within
 
 
-class _Points:
-    """The middles of some doors."""
+class _DoorIndex:
+    """Finds the nearest of some doors, by their middles."""
 
     def __init__(self, doors: Sequence[Door | Landing], reach: float) -> None:
-        middles = [(*each.line.centroid.coords[0], _APART * each.floor) for each in doors]
+        middles = [
+            (*each.line.centroid.coords[0], _FLOOR_SEPARATION * each.floor) for each in doors
+        ]
         self._tree, self._reach = KDTree(np.reshape(middles, (-1, 3))), reach
 
     def near(
         self, floor: np.ndarray, xy: np.ndarray, among: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The rows that have a door within reach on their floor, and where the nearest is."""
+        """The rows of `among` with a door in reach on their floor, and that door's position."""
         rows = np.flatnonzero(among & (self._tree.n > 0))
-        places = np.column_stack([xy[rows], _APART * floor[rows]])
+        places = np.column_stack([xy[rows], _FLOOR_SEPARATION * floor[rows]])
         distance, nearest = self._tree.query(places, distance_upper_bound=self._reach)
         found = np.isfinite(distance)
         return rows[found], self._tree.data[nearest[found], :2]

@@ -1,4 +1,4 @@
-"""Human figures of few polygons. They stand on the origin and face +x."""
+"""Low-polygon human figures. Each stands on the origin and faces +x."""
 
 import math
 from collections.abc import Sequence
@@ -8,16 +8,16 @@ import pyvista as pv
 
 from gpucrowd.rendering.solids import PERSON_HEIGHT
 
-SHADOW_HEIGHT = 0.03  # the shader knows the shadow by it
+SHADOW_HEIGHT = 0.03  # the shader in actors.py recognises the shadow by this height
 POSES = 7  # from the left leg fully back to fully forward; the middle one stands
-# The shader knows a wheelchair from its user by these: it lies behind x, and outside ± y.
+# The shader takes for the wheelchair whatever has x < CHAIR_BACK or |y| > CHAIR_SIDE.
 CHAIR_BACK, CHAIR_SIDE = -0.235, 0.285
 
 Ring = tuple[float, float, float, float, float]  # the centre x, y, z and the half-axes in x and y
 
 
 def figure(pose: int, fine: bool) -> pv.PolyData:
-    """About 200 triangles if `fine`, or else about 40."""
+    """Someone on foot, of about 200 triangles if `fine`, or else about 40."""
     swing = 2 * pose / (POSES - 1) - 1
     return _merged(_fine(swing) if fine else _coarse(swing))
 
@@ -101,7 +101,11 @@ def _tube(
     bottom: float | None = None,
     lean: float = 0.0,
 ) -> pv.PolyData:
-    """Rings from the bottom up, closed by points at `top` and at `bottom`, `lean` ahead."""
+    """A tube through `rings`, which are listed from the bottom up.
+
+    `top` and `bottom` are the heights of points that close its ends. The bottom one is moved
+    forward by `lean`.
+    """
     turn = 2 * math.pi * np.arange(sides) / sides
     circle = np.column_stack([np.cos(turn), np.sin(turn), 0 * turn])
     points = [each for x, y, z, a, b in rings for each in (x, y, z) + circle * (a, b, 0)]

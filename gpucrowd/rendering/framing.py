@@ -1,4 +1,4 @@
-"""The closest view that has some points inside the picture and clear of its captions."""
+"""Finds the closest view that keeps some points inside the picture and clear of its captions."""
 
 from typing import NamedTuple
 
@@ -6,13 +6,15 @@ import numpy as np
 
 Box = tuple[float, float, float, float]  # left, top, right and bottom, in pixels
 
-_SLANTS = np.radians(np.arange(0, 91, 15))  # of the lines that may cut off a caption's corner
+# A point is clear of a panel if it is inside a line through the panel's inner corner. These are the
+# angles of the lines that are tried.
+_SLANTS = np.radians(np.arange(0, 91, 15))
 _CENTRING = 0.3  # the weight of being in the middle, against that of being large
 _STEPS = np.linspace(-1, 1, 17)
 
 
-class Room(NamedTuple):
-    """Where a building may stand in a picture."""
+class SafeArea(NamedTuple):
+    """The part of a picture that the building may fill: the box `inside`, less the `panels`."""
 
     size: tuple[int, int]
     inside: Box
@@ -24,15 +26,18 @@ class Fit(NamedTuple):
     span: float  # m from the bottom of the picture to its top, at the points' origin
 
 
-def fit(points: np.ndarray, room: Room, taper: float, sideways: bool = True) -> Fit:
-    """`points` (n, 3) are in metres right, up and towards the camera.
+def fit(points: np.ndarray, safe_area: SafeArea, taper: float, sideways: bool = True) -> Fit:
+    """The shift and the least span that put `points` into the safe area.
 
-    The picture's height shrinks by `taper` with each metre towards the camera. So a point is
-    within a line n·q ≤ c of the picture, where q is in heights from its middle, once
-    span ≥ n·(xy − shift) / c + taper z. The points must be within all four edges, and for each
-    panel within one of the lines that touch its inner corner.
+    `points` (n, 3) are in metres right, up and towards the camera. Without `sideways`, the view
+    shifts only up or down. The shift is found by a grid search that is refined four times.
+
+    The span shrinks by `taper` with each metre towards the camera. Let q be a place in the picture,
+    in picture heights from its middle. A point is then inside the line n·q ≤ c once span ≥ n·(xy −
+    shift) / c + taper z. The points must be inside all four edges, and for each panel inside one of
+    the lines through its inner corner.
     """
-    edges, corners = _lines(room)
+    edges, corners = _lines(safe_area)
     reach = [
         (points[:, :2] @ lines.T + taper * points[:, 2:]).max(axis=0) for lines in (edges, *corners)
     ]
@@ -51,15 +56,17 @@ def fit(points: np.ndarray, room: Room, taper: float, sideways: bool = True) -> 
     return Fit(shift, float(spans[best]))
 
 
-def _lines(room: Room) -> tuple[np.ndarray, list[np.ndarray]]:
-    """Rows n / c: of the left, top, right and bottom edges, and of each panel's choices."""
+def _lines(safe_area: SafeArea) -> tuple[np.ndarray, list[np.ndarray]]:
+    """The lines of `fit` as rows n / c: the left, top, right and bottom edges; and each panel's."""
 
     def from_middle(box: Box) -> np.ndarray:
-        return (np.reshape(box, (2, 2)) - np.divide(room.size, 2)) * (1, -1) / room.size[1]
+        return (
+            (np.reshape(box, (2, 2)) - np.divide(safe_area.size, 2)) * (1, -1) / safe_area.size[1]
+        )
 
-    edges = np.concatenate([np.diag(1 / corner) for corner in from_middle(room.inside)])
+    edges = np.concatenate([np.diag(1 / corner) for corner in from_middle(safe_area.inside)])
     corners = []
-    for ends in map(from_middle, room.panels):
+    for ends in map(from_middle, safe_area.panels):
         outward = np.where(ends.mean(axis=0) < 0, -1, 1)
         normals = np.column_stack([np.cos(_SLANTS), np.sin(_SLANTS)])
         away = normals @ (ends * outward).min(axis=0)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from gpucrowd.errors import GpucrowdError
 
-_PATIENCE = 120  # s
+_TIMEOUT = 120  # s
 _WINDOW_VARIABLE = "VTK_DEFAULT_OPENGL_WINDOW"
 _TRIAL = """
 import json, re, sys
@@ -51,13 +51,16 @@ class Graphics(NamedTuple):
 
 @functools.cache
 def find_graphics(display: bool = False) -> Graphics:
-    """Raises GpucrowdError, with the mend, if nothing can be drawn or no window be opened."""
+    """The kind of VTK window that can draw here; with `display`, one that shows on a screen.
+
+    If there is none, it raises a GpucrowdError that says what to do.
+    """
     try:
         trial = subprocess.run(
             [sys.executable, "-P", "-c", _TRIAL],
             stdin=subprocess.DEVNULL,
             capture_output=True,
-            timeout=_PATIENCE,
+            timeout=_TIMEOUT,
         )
         graphics = Graphics(*json.loads(trial.stdout.splitlines()[-1]))
     except (subprocess.TimeoutExpired, IndexError, ValueError):
@@ -69,13 +72,13 @@ def find_graphics(display: bool = False) -> Graphics:
 
 @contextlib.contextmanager
 def opening(graphics: Graphics) -> Iterator[None]:
-    """Windows made in the block are of the kind that works, so VTK warns of no failed tries."""
-    theirs = os.environ.get(_WINDOW_VARIABLE)
+    """Make VTK open the kind of window that works, so that it does not try others and warn."""
+    previous = os.environ.get(_WINDOW_VARIABLE)
     os.environ[_WINDOW_VARIABLE] = graphics.window
     try:
         yield
     finally:
-        if theirs is None:
+        if previous is None:
             del os.environ[_WINDOW_VARIABLE]
         else:
-            os.environ[_WINDOW_VARIABLE] = theirs
+            os.environ[_WINDOW_VARIABLE] = previous

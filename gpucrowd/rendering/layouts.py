@@ -9,7 +9,7 @@ import numpy as np
 
 from gpucrowd.rendering.storeys import Arrangement
 
-_LEAST_GAP = 2.0  # m
+_MIN_GAP = 2.0  # m
 
 
 def counts(storeys: int) -> list[int]:
@@ -18,19 +18,23 @@ def counts(storeys: int) -> list[int]:
 
 
 @dataclass(frozen=True)
-class Layout:
-    """`stack` has no offsets. `gap` is in metres."""
+class StoreyLayout:
+    """Leaves the storeys in one stack. Subclasses move them apart, with `gap` metres between.
+
+    `stack` is the arrangement without offsets.
+    """
 
     stack: Arrangement
     columns: int = 1
     gap: float = 0.0
 
     def at(self, azimuth: float) -> Arrangement:
+        """The arrangement for a camera with this azimuth."""
         return self.stack
 
 
 @dataclass(frozen=True)
-class Tiles(Layout):
+class Tiles(StoreyLayout):
     """For the view from above: a grid of storeys, in rows from the bottom left."""
 
     def at(self, azimuth: float) -> Arrangement:
@@ -38,17 +42,17 @@ class Tiles(Layout):
 
     @functools.cached_property
     def _tiled(self) -> Arrangement:
-        cell = np.ptp(self.stack.corners()[:, :2], axis=0) + max(self.gap, _LEAST_GAP)
+        cell = np.ptp(self.stack.corners()[:, :2], axis=0) + max(self.gap, _MIN_GAP)
         rows, columns = np.divmod(self.stack.storey_of, self.columns)
         return self.stack.moved(np.column_stack([columns * cell[0], rows * cell[1], 0 * rows]))
 
 
 @dataclass(frozen=True)
-class Columns(Layout):
-    """The stack cut into parts that stand in a row across the line of sight, the lowest left.
+class Columns(StoreyLayout):
+    """The stack cut into columns that stand in a row across the line of sight, lowest first.
 
-    Each has its own axis, so none hides another as the camera turns. With `turning`, each has
-    room for a whole turn, and stays in its place in the picture.
+    The row turns with the camera, so no column hides another. With `turning`, each has room for a
+    whole turn about its own axis, and so keeps its place in the picture during an orbit.
     """
 
     turning: bool = False
@@ -62,7 +66,7 @@ class Columns(Layout):
             ends = np.outer([np.hypot(*each[:, :2].T).max() for each in outlines], (-1, 1))
         else:
             ends = np.array([[(each @ right).min(), (each @ right).max()] for each in outlines])
-        rights = np.cumsum(ends[:, 1] - ends[:, 0] + (gap := max(self.gap, _LEAST_GAP))) - gap
+        rights = np.cumsum(ends[:, 1] - ends[:, 0] + (gap := max(self.gap, _MIN_GAP))) - gap
         along = rights - ends[:, 1] - rights[-1] / 2
         return self.stack.moved((to_middle + np.outer(along, right))[column])
 
@@ -73,9 +77,10 @@ class Columns(Layout):
 
     @functools.cached_property
     def _parts(self) -> tuple[np.ndarray, np.ndarray, list[np.ndarray]]:
-        """Each floor's column; and each column's move to the stack's foot, and its corners there.
+        """Each floor's column, each column's shift to the row's middle, and its corners.
 
-        The last columns take any storeys left over, as the others have a flight on top.
+        The corners are relative to the foot of the column's axis. If the storeys do not divide
+        evenly, the last columns take the extra ones, as the others have a flight on top.
         """
         stack = self.stack
         storeys = np.array_split(np.arange(len(stack.storeys))[::-1], self.columns)[::-1]

@@ -34,8 +34,8 @@ INK = (28, 36, 48)
 FAINT_INK = (92, 102, 118)
 PAPER = (255, 255, 255)
 
-# From trouble to ease. Its ends differ in the blue-yellow sense too, for those who confuse red
-# and green.
+# The colour scale, from slow or dense to fast or sparse. Its ends also differ on the blue-yellow
+# axis, for those who confuse red and green.
 RAMP = ((178, 24, 52), (232, 98, 40), (232, 176, 38), (44, 164, 160), (32, 92, 190))
 _CHOSEN = (
     (36, 104, 204), (238, 126, 30), (36, 148, 76), (204, 48, 128), (16, 164, 184), (126, 72, 200),
@@ -56,7 +56,7 @@ def ramp(share: np.ndarray) -> np.ndarray:
 
 
 def distinct(count: int) -> list[Rgb]:
-    """Past the chosen ones, the hue turns by the golden angle."""
+    """Colours that are easy to tell apart. Past twelve, hues step by the golden angle."""
     colours = list(_CHOSEN[:count])
     for k in range(count - len(colours)):
         hue, lightness = (0.6 + 0.382 * k) % 1, (0.46, 0.54, 0.38)[k % 3]

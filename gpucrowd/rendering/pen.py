@@ -1,7 +1,7 @@
-"""Text, boxes and lines on a picture, in the pixels of one of 1280 × 720.
+"""Draws text, boxes and lines on a picture, in units that are pixels at 1280 × 720.
 
-A user's names are plain text here, where VTK would read $...$ as TeX. matplotlib's FreeType sets
-them, as Pillow neither falls back to other fonts nor shapes scripts on every machine.
+VTK's own text is not used, as it would read $...$ in a user's name as TeX. matplotlib's FreeType
+sets the text, as Pillow neither falls back to other fonts nor shapes scripts on every machine.
 """
 
 import functools
@@ -20,7 +20,7 @@ from gpucrowd.rendering.palette import Rgb
 _PANEL = (*palette.PAPER, 242)
 
 
-class _Lettering(NamedTuple):
+class _TextBitmap(NamedTuple):
     mask: Image.Image
     left: int  # pixels from the start of the baseline to the mask's top left corner
     top: int
@@ -28,7 +28,7 @@ class _Lettering(NamedTuple):
 
 
 @functools.lru_cache(1024)
-def _lettering(text: str, pixels: int, bold: bool) -> _Lettering:
+def _lettering(text: str, pixels: int, bold: bool) -> _TextBitmap:
     font = fonts.font(text, bold)
     font.set_size(pixels, 72)
     with fonts.quietly():
@@ -37,28 +37,28 @@ def _lettering(text: str, pixels: int, bold: bool) -> _Lettering:
     length, height = np.divide(font.get_width_height(), 64).tolist()
     top = font.get_descent() / 64 - height
     mask = Image.fromarray(np.array(font.get_image()))
-    return _Lettering(mask, round(font.get_bitmap_offset()[0] / 64), round(top) - 1, length)
+    return _TextBitmap(mask, round(font.get_bitmap_offset()[0] / 64), round(top) - 1, length)
 
 
-def unit(size: tuple[int, int]) -> float:
-    """The pixels of a picture of this size for each of the pen's."""
+def ui_scale(size: tuple[int, int]) -> float:
+    """The pixels per canvas unit in a picture of this size. Small ones keep their text legible."""
     return max(min(size[0] / 1280, size[1] / 720), min(size[0] / 800, size[1] / 450, 0.9))
 
 
 class Pen:
-    """Remembers which parts of the picture are taken. Without a picture it only measures."""
+    """Draws on a picture, and remembers the boxes taken. Without a picture it only measures."""
 
     def __init__(self, size: tuple[int, int], picture: Image.Image | None = None) -> None:
-        self.unit = unit(size)
-        self.width, self.height = size[0] / self.unit, size[1] / self.unit
+        self.ui_scale = ui_scale(size)
+        self.width, self.height = size[0] / self.ui_scale, size[1] / self.ui_scale
         self._draw = ImageDraw.Draw(picture or Image.new("RGB", (1, 1)), "RGBA")
         self.taken: list[Box] = []
 
-    def _set(self, text: str, size: float, bold: bool) -> _Lettering:
-        return _lettering(text, max(round(size * self.unit), 2), bold)
+    def _bitmap(self, text: str, size: float, bold: bool) -> _TextBitmap:
+        return _lettering(text, max(round(size * self.ui_scale), 2), bold)
 
     def length(self, text: str, size: float, bold: bool = False) -> float:
-        return self._set(text, size, bold).length / self.unit
+        return self._bitmap(text, size, bold).length / self.ui_scale
 
     def text(
         self,
@@ -70,20 +70,22 @@ class Pen:
         align: str,
         bold: bool = False,
     ) -> None:
-        """`y` is the baseline, and `align` one of l, m and r."""
-        mask, left, top, length = self._set(text, size, bold)
-        start = round(x * self.unit - length * "lmr".index(align) / 2)
-        self._draw.bitmap((start + left, round(y * self.unit) + top), mask, colour)
+        """Write text on the baseline `y`. `align` is "l", "m" or "r", for left, middle or right."""
+        mask, left, top, length = self._bitmap(text, size, bold)
+        start = round(x * self.ui_scale - length * "lmr".index(align) / 2)
+        self._draw.bitmap((start + left, round(y * self.ui_scale) + top), mask, colour)
 
     def box(self, box: Box, colour: tuple[int, ...], radius: float = 0) -> None:
-        corners = [round(each * self.unit) for each in box]
+        corners = [round(each * self.ui_scale) for each in box]
         if radius:
-            self._draw.rounded_rectangle(corners, round(radius * self.unit), colour)
+            self._draw.rounded_rectangle(corners, round(radius * self.ui_scale), colour)
         else:
             self._draw.rectangle(corners, colour)
 
     def line(self, start: np.ndarray, end: np.ndarray, colour: Rgb) -> None:
-        self._draw.line([*start * self.unit, *end * self.unit], colour, math.ceil(self.unit))
+        self._draw.line(
+            [*start * self.ui_scale, *end * self.ui_scale], colour, math.ceil(self.ui_scale)
+        )
 
     def panel(self, box: Box, colour: tuple[int, ...] = _PANEL, radius: float = 4) -> None:
         self.taken.append(box)

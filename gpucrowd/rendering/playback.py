@@ -1,4 +1,4 @@
-"""The crowd at any moment of a run. Only the two frames around that moment are in memory."""
+"""The crowd at any time of a run, interpolated between the two frames that are kept in memory."""
 
 import functools
 import math
@@ -13,12 +13,12 @@ from gpucrowd.rendering import escalators
 from gpucrowd.rendering.facing import Facing
 from gpucrowd.results.recording.reader import Run
 
-_STROLL = 0.25  # m/s: anyone faster faces exactly the way they go
-_LEVEL = 0.05  # m: a car that moves less between two frames stands at a door
+_HEADING_SPEED = 0.25  # m/s: anyone faster faces exactly the way they go
+_CAR_AT_REST = 0.05  # m: a car that moves less between two frames stands at a door
 
 
-class Moment(NamedTuple):
-    """Everyone on the plan, in no particular order. Positions are local to the plan."""
+class CrowdSnapshot(NamedTuple):
+    """Everyone on the plan at one time, in no particular order. Positions are local to the plan."""
 
     time: float
     evacuated: int
@@ -28,7 +28,7 @@ class Moment(NamedTuple):
     velocity: NDArray[np.float64]  # (m, 2)
     cars: NDArray[np.floating] = NO_CARS  # (lifts,): the height of each car's floor
 
-    def only(self, rows: np.ndarray) -> "Moment":
+    def only(self, rows: np.ndarray) -> "CrowdSnapshot":
         columns = ("person", "floor", "position", "velocity")
         return self._replace(**{key: getattr(self, key).take(rows, axis=0) for key in columns})
 
@@ -41,13 +41,13 @@ class Playback:
             raise InputError(f"{run.path}: it has no frames yet")
         self.run = run
         self._planes = np.array([each.plane for each in run.plan.floors])
-        self._lift_of = np.full(len(run.plan.floors), -1)  # by floor; -1: it is no car
+        self._lift_of = np.full(len(run.plan.floors), -1)  # each floor's lift; -1 if it is no car
         self._lift_of[[each.floor for each in run.plan.lifts]] = range(len(run.plan.lifts))
         self._facing = Facing(run.plan, run.people)
         self.alarm_at: float | None = run.setup.parameters["simulation"].get("alarm_at")
-        self._kept: dict[int, Moment] = {}
-        self._seen = functools.lru_cache(256)(self._find)
-        self._take_results()
+        self._cache: dict[int, CrowdSnapshot] = {}
+        self._cached_position = functools.lru_cache(256)(self._position_in_frame)
+        self._load_results()
 
     @property
     def end(self) -> float:
@@ -56,17 +56,17 @@ class Playback:
 
     @property
     def is_event(self) -> bool:
-        """Whether there is more to the run than making for the exits."""
+        """Whether the run has more than an evacuation: places, refuges, service or an alarm."""
         plan = self.run.plan
         return bool(plan.places or plan.refuges or plan.service_points or self.alarm_at is not None)
 
     def refresh(self) -> None:
-        """Take in what has been written since."""
+        """Read what has been added to a run that is still being written."""
         if self.run.status == "running":
-            self._take_results()  # which refreshes the run
-            self._seen.cache_clear()
+            self._load_results()  # `run.result()` also reads the new frames
+            self._cached_position.cache_clear()
 
-    def _take_results(self) -> None:
+    def _load_results(self) -> None:
         outcome = self.run.result().outcome
         self.exit, self.exit_time = outcome.exit, outcome.exit_time
         events, count = outcome.events, len(outcome.exit)
@@ -74,18 +74,18 @@ class Playback:
         self._shelter_time = events.shelter_time if events else np.full(count, np.nan, np.float32)
 
     def sheltered(self, time: float) -> np.ndarray:
-        """How many are in each refuge."""
+        """The number of people in each refuge."""
         reached = self._shelter_time <= np.float32(time)
         return np.bincount(self._refuge[reached], minlength=len(self.run.plan.refuges))
 
-    def snapshot(self, index: int) -> Moment:
+    def read_frame(self, index: int) -> CrowdSnapshot:
         frame = self.run.frame(index)
         plane = self._planes[frame.floor]
         z = plane[:, 0] + plane[:, 1] * frame.x + plane[:, 2] * frame.y
         if len(frame.cars):
             lift = self._lift_of[frame.floor]
             z = np.where(lift < 0, z, frame.cars[lift])
-        return Moment(
+        return CrowdSnapshot(
             index / self.run.fps,
             int(self.run.evacuated[index]),
             frame.person,
@@ -95,16 +95,19 @@ class Playback:
             frame.cars,
         )
 
-    def at(self, time: float) -> Moment:
-        """Between two frames people move in a straight line. Those who leave walk on until then."""
+    def at(self, time: float) -> CrowdSnapshot:
+        """The crowd at `time`. Between two frames people move in a straight line.
+
+        Someone who is missing from the later frame keeps their velocity until their exit time.
+        """
         time = min(max(time, 0.0), self.end)
         index = math.floor(time * self.run.fps + 1e-6)
         share = time * self.run.fps - index
         wanted = (index, index + 1) if share > 1e-6 else (index,)
-        self._kept = {k: self._kept.get(k) or self.snapshot(k) for k in wanted}
+        self._cache = {k: self._cache.get(k) or self.read_frame(k) for k in wanted}
         if len(wanted) == 1:
-            return self._kept[index]
-        before, after = self._kept.values()
+            return self._cache[index]
+        before, after = self._cache.values()
 
         row_after = np.full(len(self.run.people), -1)
         row_after[after.person] = np.arange(len(after.person))
@@ -120,7 +123,7 @@ class Playback:
         position[leaving] = before.position[leaving]
         position[leaving, :2] += velocity[leaving] / self.run.fps
         gone = leaving[self.exit_time[before.person[leaving]] <= time]
-        moment = Moment(
+        snapshot = CrowdSnapshot(
             time,
             before.evacuated + len(gone),
             before.person,
@@ -129,53 +132,60 @@ class Playback:
             before.velocity + share * (velocity - before.velocity),
             before.cars + share * (after.cars - before.cars),
         )
-        if len(moment.cars):
+        if len(snapshot.cars):
             later = after._replace(floor=floor, position=position)
-            moment = self._out_of_the_air(moment, before, later)
-        return moment.only(np.delete(np.arange(len(rows)), gone))
+            snapshot = self._snap_to_car_or_level(snapshot, before, later)
+        return snapshot.only(np.delete(np.arange(len(rows)), gone))
 
-    def _out_of_the_air(self, moment: Moment, before: Moment, after: Moment) -> Moment:
-        """Whoever gets into or out of a car that also moves is either in it or on their level.
+    def _snap_to_car_or_level(
+        self, snapshot: CrowdSnapshot, before: CrowdSnapshot, after: CrowdSnapshot
+    ) -> CrowdSnapshot:
+        """Keep people out of mid-air if they enter or leave a car that moves between two frames.
 
-        They change at the frame in which the car is nearer to that level. The three moments have
-        the same people in the same rows.
+        They are put where the frame in which the car is further from their level has them. The
+        three snapshots have the same people in the same rows.
         """
         first, second = self._lift_of[before.floor], self._lift_of[after.floor]
         lift = np.maximum(first, second)
-        moves = np.abs(after.cars - before.cars)[lift] > _LEVEL
+        moves = np.abs(after.cars - before.cars)[lift] > _CAR_AT_REST
         rows = np.flatnonzero(((first < 0) != (second < 0)) & moves)
         level = np.where(first < 0, before.position[:, 2], after.position[:, 2])[rows]
         near, far = (np.abs(each.cars[lift[rows]] - level) for each in (before, after))
-        floor, position = moment.floor.copy(), moment.position.copy()
+        floor, position = snapshot.floor.copy(), snapshot.position.copy()
         for some, frame in ((rows[near < far], after), (rows[near >= far], before)):
             floor[some], position[some] = frame.floor[some], frame.position[some]
         riders = np.flatnonzero(self._lift_of[floor] >= 0)
-        position[riders, 2] = moment.cars[self._lift_of[floor[riders]]]
-        return moment._replace(floor=floor, position=position)
+        position[riders, 2] = snapshot.cars[self._lift_of[floor[riders]]]
+        return snapshot._replace(floor=floor, position=position)
 
-    def headings(self, moment: Moment) -> np.ndarray:
-        """Radians from +x: the way that people go or, as they stop, what they wait for."""
-        person, place = moment.person, moment.position[:, :2]
-        rest = self._facing.at_rest(moment.time, person, moment.floor, place, self.exit[person])
-        way = moment.velocity + rest * (_STROLL - np.hypot(*moment.velocity.T)).clip(0)[:, None]
+    def headings(self, snapshot: CrowdSnapshot) -> np.ndarray:
+        """Headings in radians from +x. As people stop, these blend into those of `Facing`."""
+        person, place = snapshot.person, snapshot.position[:, :2]
+        rest = self._facing.at_rest(snapshot.time, person, snapshot.floor, place, self.exit[person])
+        way = (
+            snapshot.velocity
+            + rest * (_HEADING_SPEED - np.hypot(*snapshot.velocity.T)).clip(0)[:, None]
+        )
         return np.arctan2(way[:, 1], way[:, 0])
 
-    def paces(self, moment: Moment) -> np.ndarray:
-        """How fast people walk: their speed, less that of the escalator that carries them."""
-        carried = escalators.speeds(self.run.plan, moment.time)[moment.floor]
-        return (np.hypot(*moment.velocity.T) - carried).clip(0)
+    def walking_speeds(self, snapshot: CrowdSnapshot) -> np.ndarray:
+        """Each person's speed, less that of the escalator that carries them."""
+        carried = escalators.speeds(self.run.plan, snapshot.time)[snapshot.floor]
+        return (np.hypot(*snapshot.velocity.T) - carried).clip(0)
 
-    def whereabouts(self, person: int, time: float) -> np.ndarray:
-        """Where someone is (3,), or else where they will enter or last were."""
+    def position_of(self, person: int, time: float) -> np.ndarray:
+        """A person's position (3,). Off the plan, it is where they will enter or last were."""
         fps, exit_time = self.run.fps, float(self.exit_time[person])
         index = min(max(time, 0.0), self.end, np.nan_to_num(exit_time, nan=np.inf)) * fps
-        low, high = (self._seen(person, k) for k in (math.floor(index), math.ceil(index - 1e-6)))
+        low, high = (
+            self._cached_position(person, k) for k in (math.floor(index), math.ceil(index - 1e-6))
+        )
         return low + index % 1 * (high - low)
 
-    def _find(self, person: int, index: int) -> np.ndarray:
+    def _position_in_frame(self, person: int, index: int) -> np.ndarray:
         for earlier in range(index, max(index - 3, -1), -1):  # they may just have left
-            moment = self.snapshot(earlier)
-            if len(found := moment.position[moment.person == person]):
+            snapshot = self.read_frame(earlier)
+            if len(found := snapshot.position[snapshot.person == person]):
                 return found[0]
         people = self.run.people
         x, y = people.x[person], people.y[person]

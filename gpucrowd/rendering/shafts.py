@@ -1,4 +1,4 @@
-"""Lifts: a glass shaft, a door on each level, and the car."""
+"""The lifts' triangles: a glass shaft, a door on each level, and the car."""
 
 import functools
 from collections.abc import Iterator
@@ -14,15 +14,15 @@ from gpucrowd.rendering.solids import (
     PORTAL_HEIGHT,
     SLAB,
     WALL_HEIGHT,
-    Lift,
-    Triangles,
+    ToWorld,
+    TriangleList,
     block,
+    flipped,
     join,
     placed,
     portal,
-    sheet,
     strip,
-    turned_over,
+    surface,
 )
 from gpucrowd.rendering.storeys import Arrangement, height
 from gpucrowd.scene.plan import Landing, Plan
@@ -31,12 +31,15 @@ GLASS_OPACITY = 0.14
 CAR_FLOOR = palette.paler(palette.LIFT, 0.45)
 _CLEARANCE = 0.12  # m between the car and the glass
 _BAR = 0.035  # m: half the thickness of a post or a rail
-_THINNEST_WALL = 0.08  # m that a shaft leaves of the wall before it
-_AT_DOOR = 0.05  # m in height
+_THINNEST_WALL = 0.08  # a shaft never cuts a wall thinner than this
+_AT_DOOR = 0.05  # a car within this height of a landing has its door open
 
 
 class Shafts:
-    """A shaft is cut halfway between its doors, and each piece is drawn with its door's level."""
+    """Makes the lifts' triangles.
+
+    A shaft is cut halfway between its doors. Each piece is drawn, and moved, with its door's level.
+    """
 
     def __init__(self, arrangement: Arrangement) -> None:
         self._arrangement, plan = arrangement, arrangement.plan
@@ -47,28 +50,28 @@ class Shafts:
         self._frames = [(each.floor, join(list(self.frame(each)))) for each in self._landings]
         self._glass = [(each.floor, join(list(self.panes(each)))) for each in self._landings]
 
-    def glass(self, offset: np.ndarray) -> Triangles:
+    def glass(self, offset: np.ndarray) -> TriangleList:
         return placed(self._glass, offset)
 
-    def solids(self, shown: np.ndarray, heights: np.ndarray, offset: np.ndarray) -> Triangles:
+    def solids(self, shown: np.ndarray, heights: np.ndarray, offset: np.ndarray) -> TriangleList:
         """The frames, the doors of the levels `shown`, and the cars at their `heights`."""
         arrangement, parts = self._arrangement, list(self._frames)
         for landing, (frame, leaf) in zip(self._landings, self._doors, strict=True):
             if shown[landing.floor]:
                 is_open = abs(heights[landing.lift] - landing.height) < _AT_DOOR
                 parts += [(landing.floor, each) for each in ([frame] if is_open else [frame, leaf])]
-        hosts = arrangement.hosts(self._car_floors, heights)
+        hosts = arrangement.host_floors(self._car_floors, heights)
         for car, host, z in zip(self.cars, hosts.tolist(), heights, strict=True):
             if arrangement.shown[host]:
                 shift = arrangement.place(host, np.array([0, 0, z])).astype(np.float32)
                 parts.append((host, car._replace(corners=car.corners + shift)))
         return placed(parts, offset)
 
-    def _lift(self, landing: Landing) -> Lift:
+    def _to_world(self, landing: Landing) -> ToWorld:
         return lambda xy: self._arrangement.place(landing.floor, _at(landing.height, xy))
 
     def _span(self, landing: Landing) -> tuple[float, float]:
-        """The ends of a door's piece of the shaft, as drawn, from that door's sill."""
+        """The bottom and top of a door's piece of the shaft, as drawn, from that door's sill."""
         arrangement = self._arrangement
         others = [each for each in arrangement.plan.landings if each.lift == landing.lift]
         halfway = [(each.height - landing.height) * arrangement.spread / 2 for each in others]
@@ -76,28 +79,32 @@ class Shafts:
         high = min((each for each in halfway if each > 0), default=PORTAL_HEIGHT + SLAB)
         return low, high if arrangement.shown.all() else max(high, PORTAL_HEIGHT + SLAB)
 
-    def panes(self, landing: Landing) -> Iterator[Triangles]:
+    def panes(self, landing: Landing) -> Iterator[TriangleList]:
         shaft = shaft_of(self._arrangement.plan, landing.lift)
-        box = block(shaft, self._lift(landing), self._span(landing), palette.GLASS, palette.GLASS)
+        box = block(
+            shaft, self._to_world(landing), self._span(landing), palette.GLASS, palette.GLASS
+        )
         upright = np.ptp(box.corners[..., 2], axis=1) > 0
-        sides = Triangles(box.corners[upright], np.full_like(box.colours[upright], palette.GLASS))
-        yield from (sides, turned_over(sides))
+        sides = TriangleList(
+            box.corners[upright], np.full_like(box.colours[upright], palette.GLASS)
+        )
+        yield from (sides, flipped(sides))
 
-    def frame(self, landing: Landing) -> Iterator[Triangles]:
-        shaft, lift = shaft_of(self._arrangement.plan, landing.lift), self._lift(landing)
+    def frame(self, landing: Landing) -> Iterator[TriangleList]:
+        shaft, to_world = shaft_of(self._arrangement.plan, landing.lift), self._to_world(landing)
         colour = palette.paler(palette.LIFT, 0.55)
         low, high = self._span(landing)
-        yield block(_posts(shaft), lift, (low, high), colour, colour)
+        yield block(_posts(shaft), to_world, (low, high), colour, colour)
         if low == -SLAB:  # the pit
-            yield sheet(shaft, lift, low, palette.UNDERSIDE)
-        yield block(_rail(shaft), lift, (-SLAB, PAINT), colour, colour)
+            yield surface(shaft, to_world, low, palette.UNDERSIDE)
+        yield block(_rail(shaft), to_world, (-SLAB, PAINT), colour, colour)
 
-    def door(self, landing: Landing) -> tuple[Triangles, Triangles]:
-        """Its frame with a mat before it, and the leaf that shuts it while the car is away."""
-        lift, pale = self._lift(landing), palette.paler(palette.LIFT, 0.7)
-        mat = sheet(landing.line.buffer(MAT, single_sided=True), lift, 1.4 * PAINT, pale)
-        leaf = block(strip(landing.line, _BAR), lift, (0, WALL_HEIGHT), pale, palette.LIFT)
-        return join([mat, portal(landing.line, lift, palette.LIFT, _BAR)]), leaf
+    def door(self, landing: Landing) -> tuple[TriangleList, TriangleList]:
+        """A door's frame with its mat, and the leaf that shuts it while the car is away."""
+        to_world, pale = self._to_world(landing), palette.paler(palette.LIFT, 0.7)
+        mat = surface(landing.line.buffer(MAT, single_sided=True), to_world, 1.4 * PAINT, pale)
+        leaf = block(strip(landing.line, _BAR), to_world, (0, WALL_HEIGHT), pale, palette.LIFT)
+        return join([mat, portal(landing.line, to_world, palette.LIFT, _BAR)]), leaf
 
 
 def shaft_of(plan: Plan, lift: int) -> Geometry:
@@ -105,7 +112,7 @@ def shaft_of(plan: Plan, lift: int) -> Geometry:
 
 
 def wells_through(plan: Plan, number: int) -> Geometry:
-    """Where shafts and their doorways cut through what is drawn round a floor's walkable area."""
+    """The area that shafts and their doorways cut out of a floor's walls and obstacles."""
     floor = plan.floors[number]
     wells = []
     for lift in range(0 if floor.is_flight else len(plan.lifts)):
@@ -121,14 +128,14 @@ def wells_through(plan: Plan, number: int) -> Geometry:
     return shapely.union_all(wells) - floor.area
 
 
-def _car(area: Geometry) -> Triangles:
+def _car(area: Geometry) -> TriangleList:
     """An open cage, with its floor at height 0."""
-    lift, colour = functools.partial(_at, 0.0), palette.LIFT
+    to_world, colour = functools.partial(_at, 0.0), palette.LIFT
     return join(
         [
-            block(area, lift, (-SLAB, PAINT), colour, CAR_FLOOR),
-            block(_posts(area), lift, (0, PORTAL_HEIGHT), colour, colour),
-            block(_rail(area), lift, (PORTAL_HEIGHT - 0.12, PORTAL_HEIGHT), colour, colour),
+            block(area, to_world, (-SLAB, PAINT), colour, CAR_FLOOR),
+            block(_posts(area), to_world, (0, PORTAL_HEIGHT), colour, colour),
+            block(_rail(area), to_world, (PORTAL_HEIGHT - 0.12, PORTAL_HEIGHT), colour, colour),
         ]
     )
 

@@ -1,4 +1,4 @@
-"""The names of refuges, lifts, stopped escalators, places and doors with a service."""
+"""Places the labels of refuges, lifts, stopped escalators, places and doors with a service."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,7 @@ import shapely
 from shapely import Geometry
 
 from gpucrowd.rendering import palette
-from gpucrowd.rendering.cameras import Lens
+from gpucrowd.rendering.cameras import Camera
 from gpucrowd.rendering.captions import Label
 from gpucrowd.rendering.palette import Rgb
 from gpucrowd.rendering.shafts import shaft_of
@@ -17,8 +17,10 @@ from gpucrowd.rendering.solids import PERSON_HEIGHT, PORTAL_HEIGHT, SLAB
 from gpucrowd.rendering.storeys import Arrangement
 from gpucrowd.scene.messages import plain
 
-MOST_OF_A_KIND = 12  # with more than this in the picture, none of that kind is named
-_LARGE = 40.0  # m²: a larger area has its name in its middle, and a smaller one at its far edge
+MAX_SIGNS_PER_KIND = 12  # with more than this in the picture, none of that kind is named
+_LARGE_AREA = (
+    40.0  # m²: a larger area has its name in its middle, and a smaller one at its far edge
+)
 
 
 class _Sign(NamedTuple):
@@ -54,9 +56,9 @@ class Signs:
         ]
 
     def labels(
-        self, lens: Lens, shown: np.ndarray, time: float, sheltered: np.ndarray
+        self, camera: Camera, shown: np.ndarray, time: float, sheltered: np.ndarray
     ) -> Iterator[Label]:
-        """In the order of their right to room. `sheltered` is the count in each refuge."""
+        """The labels in sight, most important first. `sheltered` counts each refuge's people."""
         refuges = [
             (
                 f"{plain(each.name, 18)}: {count}"
@@ -79,31 +81,30 @@ class Signs:
             (self._places, palette.PLACE),
             (self._doors, palette.SERVICE),
         ):
-            yield from self._in_sight(lens, shown, signs, colour)
+            yield from self._in_sight(camera, shown, signs, colour)
 
     def _sign(self, floor: int, shape: Geometry, above: float) -> _Sign:
         middle = shapely.Point(shapely.shortest_line(shape, shape.centroid).coords[0])
-        outline = middle if shape.area > _LARGE else shape.convex_hull
+        outline = middle if shape.area > _LARGE_AREA else shape.convex_hull
         points = shapely.get_coordinates([middle, outline])
-        drawn = self._arrangement.lift(floor, points) + np.array([0, 0, above])
+        drawn = self._arrangement.to_world(floor, points) + np.array([0, 0, above])
         return _Sign(floor, drawn[0], drawn[1:])
 
     def _in_sight(
-        self, lens: Lens, shown: np.ndarray, signs: Sequence[tuple[str, _Sign]], colour: Rgb
+        self, camera: Camera, shown: np.ndarray, signs: Sequence[tuple[str, _Sign]], colour: Rgb
     ) -> Iterator[Label]:
-        pixels, scale = lens.project(np.reshape([sign.middle for _, sign in signs], (-1, 3)))
-        seen = (scale > 0) & ((pixels >= 0) & (pixels <= lens.size)).all(axis=1)
+        pixels, scale = camera.project(np.reshape([sign.middle for _, sign in signs], (-1, 3)))
+        seen = (scale > 0) & ((pixels >= 0) & (pixels <= camera.size)).all(axis=1)
         rows = [row for row in np.flatnonzero(seen).tolist() if shown[signs[row][1].floor]]
-        for row in rows if len(rows) <= MOST_OF_A_KIND else ():
+        for row in rows if len(rows) <= MAX_SIGNS_PER_KIND else ():
             text, sign = signs[row]
-            eye = sign.middle + 1e4 * lens.axes[2] if lens.parallel else lens.eye
-            if not self._arrangement.hides(shown, sign.middle, eye):
-                yield Label(text, _far_edge(lens, sign, pixels[row]), colour)
+            if not self._arrangement.hides(shown, sign.middle, camera.viewpoint(sign.middle)):
+                yield Label(text, _far_edge(camera, sign, pixels[row]), colour)
 
 
-def _far_edge(lens: Lens, sign: _Sign, middle: np.ndarray) -> tuple[float, float]:
-    """The pixel straight above the middle on the outline, so that a name covers nobody in it."""
-    (x, y), (pixels, scale) = middle, lens.project(sign.outline)
+def _far_edge(camera: Camera, sign: _Sign, middle: np.ndarray) -> tuple[float, float]:
+    """The pixel on the outline straight above the middle, where a label covers nobody inside."""
+    (x, y), (pixels, scale) = middle, camera.project(sign.outline)
     if scale.min() > 0:
         cut = shapely.multipoints(pixels).convex_hull & shapely.LineString([(x, y), (x, 0)])
         if not cut.is_empty and cut.bounds[1] > 0:

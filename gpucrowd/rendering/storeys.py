@@ -1,4 +1,8 @@
-"""Where each floor is drawn. Storeys that would hide one another are moved apart."""
+"""Where each floor is drawn. Storeys that would hide one another are moved apart.
+
+A "storey" is a large level of a building whose levels lie over one another. The "spread" multiplies
+all heights, so that the camera sees between the storeys.
+"""
 
 import dataclasses
 import functools
@@ -13,19 +17,21 @@ from numpy.typing import NDArray
 from shapely import Geometry
 
 from gpucrowd.errors import InputError
-from gpucrowd.rendering.look import Look
+from gpucrowd.rendering.options import ViewOptions
 from gpucrowd.rendering.solids import MAT, PORTAL_HEIGHT, SLAB, WALL, strip
 from gpucrowd.scene.messages import unknown
 from gpucrowd.scene.plan import Floor, Plan
 
 STACKED_TILT = 27.0  # degrees: the overview of storeys that lie on one another
-_MOST_SPREAD = 6.0
-_MAJOR = 0.15  # of the largest level's area: a smaller one is a landing, not a storey,
-_LARGE = 100.0  # unless it has this many m², as the floors of a tower on a podium do
-_COVERED = 0.25  # storeys are stacked if one has this share of its area under another
+_MAX_SPREAD = 6.0
+# A level is a storey if it has this share of the largest level's area, or else this many m², as
+# the floors of a tower on a podium do. A smaller one is taken for a stair's landing.
+_MIN_STOREY_SHARE = 0.15
+_MIN_STOREY_AREA = 100.0
+_MIN_OVERLAP = 0.25  # storeys are stacked if one has this share of its area under another
 _HEADROOM = 2.0  # m
-_SHOULDERS = 1.4
-_SHAFT_END = 2.0
+_SHOULDER_HEIGHT = 1.4
+_SHAFT_END = 2.0  # how far from its door a piece of a lift shaft is kept in view
 
 
 @dataclass(frozen=True)
@@ -39,21 +45,33 @@ class Arrangement:
     storeys: tuple[int, ...]  # the largest level of each storey; empty unless they are stacked
 
     def place(self, floor: int | NDArray[np.int32], points: np.ndarray) -> np.ndarray:
+        """Where points (..., 3) that belong to `floor` are drawn."""
         return points * (1, 1, self.spread) + self.offset.take(floor, axis=0)
 
-    def lift(self, floor: int, xy: np.ndarray) -> np.ndarray:
+    def to_world(self, floor: int, xy: np.ndarray) -> np.ndarray:
         """Where points (..., 2) on a floor are drawn."""
         z = height(self.plan.floors[floor], xy)
         return self.place(floor, np.concatenate([xy, z[..., None]], axis=-1))
 
     def moved(self, offset: np.ndarray) -> "Arrangement":
+        """The same arrangement with other offsets."""
         other = dataclasses.replace(self, offset=offset)
-        vars(other).update(_corners=self._corners, _rims=self._rims)  # an orbit moves often
+        vars(other).update(_corners=self._corners, _rims=self._rims)  # keep the cached values
         return other
 
     def corners(self) -> np.ndarray:
         """Points (n, 3) whose hull holds every floor that is shown."""
         return self.place(*self._corners)
+
+    def long_side(self) -> float:
+        """The direction of the plan's long side, in degrees from +x; 0 if it is nearly square."""
+        box = shapely.oriented_envelope(shapely.multipoints(self.corners()[:, :2]))
+        sides = np.diff(shapely.get_coordinates(box)[:3], axis=0)
+        lengths = np.hypot(*sides.T)
+        if lengths.max() < 1.1 * lengths.min():
+            return 0.0
+        x, y = sides[lengths.argmax()]
+        return (math.degrees(math.atan2(y, x)) + 45) % 180 - 45
 
     def hull(self) -> np.ndarray:
         """Points (n, 3) whose hull holds all that is drawn: walls, mats, frames and people too."""
@@ -75,9 +93,10 @@ class Arrangement:
     def _outlines(
         self, areas: Iterable[tuple[int, Geometry]], reach: float = 0.0
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The floors (n,) and true places (n, 3) of the corners of those shown, and of shafts.
+        """The corners of the `areas` on floors that are shown, and of the lift shafts.
 
-        A door's piece of a shaft ends halfway to the next, and counts for `reach` metres at most.
+        Returns each corner's floor (n,) and its position (n, 3) before spread and offset. A door's
+        piece of a shaft ends halfway to the furthest other door, or after `reach` metres.
         """
         floors, parts = self.plan.floors, []
         for number, area in areas:
@@ -97,13 +116,13 @@ class Arrangement:
 
     @functools.cached_property
     def storey_of(self) -> np.ndarray:
-        """For each floor, counted from 0. A flight belongs to the storey that it rises from."""
+        """Each floor's storey, from 0. A flight belongs to the storey that it rises from."""
         heights = [self.plan.floors[each].plane[0] for each in self.storeys]
         lowest = [height(each, outline(each)).min() for each in self.plan.floors]
         return np.searchsorted(heights, np.add(lowest, 0.01)).clip(1) - 1
 
-    def hosts(self, floor: NDArray[np.int32], z: np.ndarray) -> NDArray[np.int32]:
-        """The floors with which points are drawn. In a car it is the level of the nearest door."""
+    def host_floors(self, floor: NDArray[np.int32], z: np.ndarray) -> NDArray[np.int32]:
+        """The floor with which each point is drawn: its own or, in a car, the nearest door's."""
         if not self.plan.lifts:
             return floor
         hosts, rows = floor.copy(), np.flatnonzero(self.is_car[floor])
@@ -117,8 +136,8 @@ class Arrangement:
         return np.array([each.is_car for each in self.plan.floors])
 
     def covering(self, feet: np.ndarray, eye: np.ndarray) -> NDArray[np.bool_]:
-        """The floors over the shoulders of someone at `feet`, or between that and `eye`."""
-        head = feet + np.array([0, 0, _SHOULDERS])
+        """Which floors would hide someone at `feet` from `eye`, or nearly so."""
+        head = feet + np.array([0, 0, _SHOULDER_HEIGHT])
         above, crossing = self._crossings(head, eye)
         sight = shapely.linestrings(np.stack(np.broadcast_arrays(head[:2], crossing), axis=1))
         return above & shapely.dwithin(self._areas, sight, 2.0)
@@ -167,21 +186,21 @@ def outline(floor: Floor) -> np.ndarray:
     return shapely.get_coordinates(floor.area.convex_hull)
 
 
-def arrange(plan: Plan, look: Look) -> Arrangement:
-    """In one stack. A layout may then move its storeys side by side."""
-    shown, offset = _shown(plan, look.level), np.zeros((len(plan.floors), 3))
-    storeys = _storeys(plan) if look.level is None else ()
+def arrange(plan: Plan, options: ViewOptions) -> Arrangement:
+    """The floors in one stack, with the options' level and spread. layouts.py may move them."""
+    shown, offset = _shown(plan, options.level), np.zeros((len(plan.floors), 3))
+    storeys = _storeys(plan) if options.level is None else ()
     spread = 1.0
-    if storeys and look.camera not in ("top", "follow"):
+    if storeys and options.camera not in ("top", "follow"):
         heights = np.array([plan.floors[each].plane[0] for each in storeys])
         depth = max(_breadth(plan.floors[each]) for each in storeys[1:])
         gap = 1.1 * depth * math.tan(math.radians(STACKED_TILT)) + _HEADROOM
-        spread = round(float(np.clip(gap / np.diff(heights).min(), 1, _MOST_SPREAD)), 1)
-    return Arrangement(plan, shown, offset, look.spread or spread, storeys)
+        spread = round(float(np.clip(gap / np.diff(heights).min(), 1, _MAX_SPREAD)), 1)
+    return Arrangement(plan, shown, offset, options.spread or spread, storeys)
 
 
 def _shown(plan: Plan, level: str | None) -> NDArray[np.bool_]:
-    """One level comes with the flights that meet it."""
+    """Which floors are shown: all, or one level with the flights that meet it."""
     names = [each.name for each in plan.floors]
     if level is None:
         return np.ones(len(names), bool)
@@ -193,12 +212,15 @@ def _shown(plan: Plan, level: str | None) -> NDArray[np.bool_]:
 
 
 def _storeys(plan: Plan) -> tuple[int, ...]:
-    """From the bottom up. A plan with raked tiers keeps its shape, and so has none."""
+    """The largest level of each storey from the bottom up, or none if they do not overlap.
+
+    A plan with raked tiers must keep its shape, and so has none.
+    """
     levels = {number: each for number, each in enumerate(plan.floors) if not each.is_flight}
     if any(map(is_raked, plan.floors)):
         return ()
     by_size = sorted(levels, key=lambda number: -levels[number].area.area)
-    least = min(_MAJOR * levels[by_size[0]].area.area, _LARGE)
+    least = min(_MIN_STOREY_SHARE * levels[by_size[0]].area.area, _MIN_STOREY_AREA)
     major = [number for number in by_size if levels[number].area.area >= least]
     kept: list[int] = []
     for number in major:
@@ -207,7 +229,9 @@ def _storeys(plan: Plan) -> tuple[int, ...]:
     kept.sort(key=lambda number: levels[number].plane[0])
     pairs = itertools.combinations([levels[number].area for number in kept], 2)
     return (
-        tuple(kept) if any((low & high).area > _COVERED * low.area for low, high in pairs) else ()
+        tuple(kept)
+        if any((low & high).area > _MIN_OVERLAP * low.area for low, high in pairs)
+        else ()
     )
 
 

@@ -1,4 +1,4 @@
-"""Pictures into an MP4 or a GIF, through ffmpeg, one at a time."""
+"""Encodes pictures as an MP4 or a GIF. They stream to ffmpeg, so only one is in memory."""
 
 import contextlib
 import subprocess
@@ -28,13 +28,13 @@ def write_mp4(
 def write_gif(
     path: Path, pictures: Iterable[Image.Image], size: tuple[int, int], fps: float
 ) -> None:
-    """The best 256 colours are known only at the end. Meanwhile the pictures wait on disk."""
+    """Write a GIF. Its palette needs all the pictures, so they first go into a lossless video."""
     with tempfile.TemporaryDirectory(prefix="gpucrowd-") as folder:
-        film, colours = f"{folder}/film.mov", f"{folder}/colours.png"
-        _ffmpeg([*_raw(size, fps), *_LOSSLESS.split(), film], pictures)
-        _ffmpeg(["-i", film, "-vf", "palettegen", colours])
+        lossless, colours = f"{folder}/lossless.mov", f"{folder}/colours.png"
+        _ffmpeg([*_raw(size, fps), *_LOSSLESS.split(), lossless], pictures)
+        _ffmpeg(["-i", lossless, "-vf", "palettegen", colours])
         use = "paletteuse=dither=none:diff_mode=rectangle"
-        _ffmpeg(["-i", film, "-i", colours, "-lavfi", use, "-f", "gif", f"file:{path}"])
+        _ffmpeg(["-i", lossless, "-i", colours, "-lavfi", use, "-f", "gif", f"file:{path}"])
 
 
 def _raw(size: tuple[int, int], fps: float) -> list[str]:

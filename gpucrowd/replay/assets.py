@@ -2,16 +2,16 @@
 
 from importlib.resources import files
 
-# They share one scope, and the last defines the only global.
+# The scripts are joined in this order and share one scope. The last defines the only global.
 _SCRIPTS = (
-    "dom", "parcel", "frames", "walls", "site", "crowd", "colours", "camera", "framing",
-    "gestures", "gl", "geometry", "building", "dots", "figures", "sight", "stage", "labels",
-    "curve", "readout", "controls", "display", "pacer", "viewer",
+    "dom", "packing", "frames", "walls", "layout", "crowd", "colours", "camera", "framing",
+    "gestures", "gl", "geometry", "building", "dots", "figures", "visible", "renderer", "labels",
+    "curve", "readout", "controls", "display", "loop", "viewer",
 )  # fmt: skip
 
 
 def viewer_script() -> str:
-    """A classic script that defines `GpucrowdViewer`."""
+    """The viewer as one script (not a module), which defines `GpucrowdViewer`."""
     parts = "\n".join(asset(f"viewer/{name}.js") for name in _SCRIPTS)
     return f'(() => {{\n"use strict";\n{parts}}})();\n'
 

@@ -1,36 +1,37 @@
-"""A stretch of frames as one block, which `viewer/frames.js` reads without any other block."""
+"""Encodes consecutive frames as one block, which `viewer/frames.js` decodes without any other."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from gpucrowd.engine.outcome import Outcome
-from gpucrowd.replay.parcel import pack
+from gpucrowd.replay.packing import pack
 from gpucrowd.results.recording.reader import Run
 
 SPEED_STEP = 0.1  # m/s
-_ROWS = 1_000_000  # in a block, about: a seek inflates that many
-_INTERVALS = (2, 60)  # the least and the most in a block
+_ROWS = 1_000_000  # about this many person-frames make a block; a seek decompresses one
+_INTERVALS = (2, 60)  # the fewest and the most intervals between frames in a block
 _LARGE_CROWD = 5000
-_LONGEST_GUESS = 1.5  # s for which someone who leaves is taken to walk straight on
+_LONGEST_GUESS = 1.5  # s: the longest that someone who leaves is taken to walk straight on
 
 
 def intervals_per_block(people: int) -> int:
-    """A block has one frame more than this, as its last frame is also the next block's first."""
+    """The intervals between frames in a block. Its last frame is also the next block's first."""
     return int(np.clip(_ROWS // max(people, 1), *_INTERVALS))
 
 
 def position_step(people: int) -> float:
-    """Positions are rounded to this, which moves nobody by over 0.71 times as much in plan."""
+    """The step in metres to which x and y are rounded. Nobody moves by more than 0.71 steps."""
     return 0.04 if people > _LARGE_CROWD else 0.01
 
 
 def encode(run: Run, indices: Sequence[int], outcome: Outcome) -> bytes:
-    """Arrays of shape (people, frames), for those who are in any of these frames of the run.
+    """Pack the frames `indices` of a run, for the people who are in any of them.
 
-    `floor` is 0 for someone who is not on the plan, and else one more than their floor. In the
-    frame after their last, the position is where they leave, at `leaves`. `exit` is one more than
-    the exit that they took or are heading for.
+    `x`, `y`, `floor` and `speed` are delta-coded: the first frame from one person to the next, and
+    the others, as (people, frames − 1), from each frame to the next. `floor` and `exit` count from
+    1, with 0 for someone who is off the plan or has no exit. `leaves` is the time at which a person
+    leaves, and the frame after their last holds the position at which they do.
     """
     frames = [run.frame(index) for index in indices]
     times, step = np.array(indices) / run.fps, position_step(len(run.people))
@@ -57,24 +58,24 @@ def encode(run: Run, indices: Sequence[int], outcome: Outcome) -> bytes:
                 (xy[:, going] + walk * velocity[:, going]) / step
             )
             leaves[here[going]] = when
-    facts = {
+    info = {
         "times": times.tolist(),
         "out": run.evacuated[list(indices)].tolist(),
         "cars": [frame.cars.tolist() for frame in frames],
     }
-    arrays = {"person": _changes(person), "leaves": leaves}
+    arrays = {"person": _delta_coded(person), "leaves": leaves}
     arrays["exit"] = (outcome.exit[person].clip(-1) + 1).astype(np.uint32)
     for name, values in (("x", place[0]), ("y", place[1]), ("floor", floor), ("speed", speed)):
-        arrays |= {f"{name}First": _changes(values[0]), name: _zigzag(_steps(values).T)}
-    return pack(facts, arrays, noisy=True)
+        arrays |= {f"{name}First": _delta_coded(values[0]), name: _zigzag(_deltas(values).T)}
+    return pack(info, arrays, noisy=True)
 
 
-def _steps(values: np.ndarray) -> np.ndarray:
+def _deltas(values: np.ndarray) -> np.ndarray:
     return np.diff(values.astype(np.int32), axis=0)
 
 
-def _changes(values: np.ndarray) -> np.ndarray:
-    return _zigzag(_steps(np.append(0, values)))
+def _delta_coded(values: np.ndarray) -> np.ndarray:
+    return _zigzag(_deltas(np.append(0, values)))
 
 
 def _zigzag(values: np.ndarray) -> np.ndarray:

@@ -1,10 +1,11 @@
-"""`gpucrowd.render`, which makes a replay or pictures by the name of its output."""
+"""`gpucrowd.render`, which writes a replay, a still or a video, as the output's suffix says."""
 
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from gpucrowd.errors import InputError
+from gpucrowd.replay.page import write_replay
 from gpucrowd.results.recording.files import PathLike
 from gpucrowd.results.recording.reader import Run
 
@@ -25,13 +26,11 @@ def render(
     `progress(done, total)` is called after each frame of a video, or block of a replay's frames.
     """
     if is_replay(output):
-        from gpucrowd.replay.page import write_replay
-
         write_replay(run, output, progress=progress, **options)
     elif Path(output).suffix.lower() in (".png", ".mp4", ".gif"):
-        from gpucrowd.rendering import film
+        from gpucrowd.rendering import export  # a replay must work without ffmpeg
 
-        film.render(run, output, progress=progress, **options)
+        export.render(run, output, progress=progress, **options)
     else:
         raise InputError(
             f"{output}: the name must end in .mp4, .gif or .png, or .html for a replay"

@@ -1,4 +1,4 @@
-"""What the viewer reads of a run."""
+"""The data that the viewer reads of a run, in a replay file or from the server."""
 
 import base64
 import math
@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gpucrowd.errors import InputError
-from gpucrowd.rendering.look import Look, checked
+from gpucrowd.rendering.options import ViewOptions, parse_options
 from gpucrowd.rendering.playback import Playback
 from gpucrowd.replay import blocks
 from gpucrowd.replay.scene import pack_scene
@@ -24,21 +24,25 @@ _ENDINGS = {
 
 
 class Feed:
-    """The three things that a viewer's source gives. The run may still be going on.
+    """Gives the viewer a run's scene, its progress and its blocks. The run may still be going on.
 
-    It shows every `stride`-th frame from `first` on, and the `last`, which by default is the
-    newest. `look` is the view that the viewer opens with.
+    The blocks hold every `stride`-th frame from `first` on, and the frame `last`, which by default
+    is the newest. `options` give the view that the viewer opens with.
     """
 
     def __init__(
         self,
         run: Run,
-        look: Look | None = None,
+        options: ViewOptions | None = None,
         first: int = 0,
         last: int | None = None,
         stride: int = 1,
     ) -> None:
-        self._playback, self._run, self._look = Playback(run), run, look or checked(Look, {})
+        self._playback, self._run, self._options = (
+            Playback(run),
+            run,
+            options or parse_options(ViewOptions, {}),
+        )
         self._first, self._last, self._stride = first, last, stride
         self._per_block = blocks.intervals_per_block(len(run.people))
         self._result = run.result()
@@ -48,11 +52,11 @@ class Feed:
         return max(math.ceil(self._intervals / self._per_block), 1)
 
     def scene(self) -> dict[str, Any]:
-        """What never changes: the building, who is who, and the legends. It is JSON."""
-        return {"parcel": base64.b64encode(pack_scene(self._playback, self._look)).decode()}
+        """What never changes, such as the building and the ids: scene.py's bytes, in base64."""
+        return {"parcel": base64.b64encode(pack_scene(self._playback, self._options)).decode()}
 
     def progress(self) -> dict[str, Any]:
-        """How far the run has got, and its figures. It is JSON, and takes in any new frames."""
+        """How far the run has got and its counts, fit for JSON. It first reads any new frames."""
         if self._run.status == "running":
             self._result = self._run.result()
         run, result = self._run, self._result
@@ -75,7 +79,7 @@ class Feed:
         }
 
     def block(self, index: int) -> bytes:
-        """The frames of one stretch of time. The last block grows with the run."""
+        """One block of frames, as blocks.py encodes it. The last block grows with the run."""
         if index >= self.block_count - 1 and self._run.status == "running":
             self._result = self._run.result()
         if not 0 <= index < self.block_count:
@@ -95,6 +99,7 @@ class Feed:
 
 
 def outcome_in_words(result: Result) -> str:
+    """The sentence at the head of a replay: the evacuation time, or why there is none."""
     if result.status != "finished" or result.evacuation_time is None:
         ending = _ENDINGS.get(result.status, "the run ended at")
         text = (

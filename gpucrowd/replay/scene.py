@@ -1,4 +1,4 @@
-"""All that is fixed in a run, for `viewer/site.js`: floors, walls, names, people and legends."""
+"""Packs what never changes in a run, for the viewer: floors, walls, labels, people and legends."""
 
 import math
 from collections.abc import Iterator
@@ -9,14 +9,14 @@ import shapely
 from shapely import Geometry
 
 from gpucrowd.rendering import colouring, palette
-from gpucrowd.rendering.building import exit_line
-from gpucrowd.rendering.look import Colour, Look, checked
+from gpucrowd.rendering.building import exit_line, wall_openings
+from gpucrowd.rendering.options import ColourMode, ViewOptions, parse_options
 from gpucrowd.rendering.playback import Playback
 from gpucrowd.rendering.shafts import GLASS_OPACITY
 from gpucrowd.rendering.solids import PORTAL_HEIGHT, WALL_HEIGHT
 from gpucrowd.rendering.storeys import STACKED_TILT, arrange, outline
 from gpucrowd.replay import blocks
-from gpucrowd.replay.parcel import pack
+from gpucrowd.replay.packing import pack
 from gpucrowd.replay.solids import pack_solids, schedule
 from gpucrowd.scene.areas import lines, polygons
 from gpucrowd.scene.plan import Floor, Plan
@@ -24,17 +24,18 @@ from gpucrowd.scene.plan import Floor, Plan
 _GAP = 0.02  # m to each side of an opening, within which a floor's boundary is no wall
 _HULL = 0.2  # m: the most by which an outline is simplified
 _CLOSING = 1.0  # m: half the width of the widest gap in a floor that still hides what is under it
-_GROUP_COLOURS = 12
 
 
-def pack_scene(playback: Playback, look: Look) -> bytes:
+def pack_scene(playback: Playback, options: ViewOptions) -> bytes:
     run, plan = playback.run, playback.run.plan
-    arrangement = arrange(plan, checked(Look, {"spread": look.spread}))
-    chosen = arrange(plan, checked(Look, {"level": look.level})).shown
+    arrangement = arrange(plan, parse_options(ViewOptions, {"spread": options.spread}))
+    chosen = arrange(plan, parse_options(ViewOptions, {"level": options.level})).shown
     pieces, triangles = pack_solids(arrangement)
-    is_following = look.camera == "follow" and (look.follow is not None or len(run.people) > 0)
-    followed = playback.person_to_follow(look.follow) if is_following else None
-    facts = {
+    is_following = options.camera == "follow" and (
+        options.follow is not None or len(run.people) > 0
+    )
+    followed = playback.person_to_follow(options.follow) if is_following else None
+    info = {
         "origin": plan.origin,
         "floors": list(_floors(plan)),
         "lifts": list(_lifts(plan)),
@@ -48,30 +49,19 @@ def pack_scene(playback: Playback, look: Look) -> bytes:
         "speedStep": blocks.SPEED_STEP,
         "legends": {
             kind: colouring.Colouring(playback, kind).legend()._asdict()
-            for kind in get_args(Colour)
+            for kind in get_args(ColourMode)
         },
         "palette": _palette(plan),
-        "longSide": _long_side(arrangement.corners()),
+        "longSide": arrangement.long_side(),
         "stackedTilt": STACKED_TILT,
-        "look": look.model_dump(exclude={"follow", "level"})
+        # The options that the viewer opens with.
+        "look": options.model_dump(exclude={"follow", "level"})
         | {"follow": followed, "shown": chosen.tolist()},
     }
     arrays = triangles | _walls(plan)
     arrays |= {"group": run.groups.group.astype(np.int32)}
     arrays |= {"wheelchair": run.people.wheelchair.astype(np.uint8)}
-    return pack(facts, arrays)
-
-
-def _long_side(corners: np.ndarray) -> float:
-    """Its direction, in degrees from +x. A plan that is nearly square has it along x."""
-    box = shapely.oriented_envelope(shapely.multipoints(corners[:, :2]))
-    short, long = sorted(np.diff(shapely.get_coordinates(box)[:3], axis=0).tolist(), key=_length)
-    is_square = _length(long) < 1.1 * _length(short)
-    return 0.0 if is_square else (math.degrees(math.atan2(long[1], long[0])) + 45) % 180 - 45
-
-
-def _length(side: list[float]) -> float:
-    return math.hypot(*side)
+    return pack(info, arrays)
 
 
 def _floors(plan: Plan) -> Iterator[dict[str, Any]]:
@@ -93,7 +83,7 @@ def _floors(plan: Plan) -> Iterator[dict[str, Any]]:
 
 
 def _rings(floor: Floor) -> Iterator[Geometry]:
-    """Its rough outline and its large holes, to tell what it hides."""
+    """A floor's rough outline and its large holes, from which the viewer tells what it hides."""
     closed = floor.area.buffer(_CLOSING, quad_segs=1).buffer(-_CLOSING, join_style="mitre")
     for part in polygons(closed.simplify(_HULL)):
         yield from shapely.get_rings(part)
@@ -107,14 +97,7 @@ def _lifts(plan: Plan) -> Iterator[dict[str, Any]]:
 
 def _walls(plan: Plan) -> dict[str, np.ndarray]:
     """The edges (n, 2, 2) that nobody crosses, and the floor of each."""
-    gaps: list[list[Geometry]] = [[] for _ in plan.floors]
-    for seam in plan.seams:
-        gaps[seam.level].append(seam.edge)
-        gaps[seam.flight].append(seam.edge)
-    for way_out in plan.exits:
-        gaps[way_out.floor].append(way_out.openings)
-    for landing in plan.landings:
-        gaps[landing.floor].append(landing.line)
+    gaps = wall_openings(plan)
     ends, floors = [], []
     for number, floor in enumerate(plan.floors):
         if not floor.is_car:
@@ -127,7 +110,7 @@ def _walls(plan: Plan) -> dict[str, np.ndarray]:
 
 
 def _signs(plan: Plan) -> Iterator[dict[str, Any]]:
-    """The names that stand in the picture, in the order of their right to room."""
+    """The labels of the picture. Where two clash, the earlier one is shown."""
 
     def sign(kind: str, name: str, floor: int, shape: Geometry, above: float) -> dict[str, Any]:
         x, y = shapely.shortest_line(shape, shape.centroid).coords[0]
@@ -171,7 +154,7 @@ def _palette(plan: Plan) -> dict[str, Any]:
             "person": palette.INK,
         },
         "ramp": palette.ramp(np.linspace(0, 1, 97)).tolist(),
-        "groups": palette.distinct(_GROUP_COLOURS),
+        "groups": palette.distinct(colouring.GROUP_COLOURS),
         "exits": palette.distinct(len(plan.exits)),
         "glassOpacity": GLASS_OPACITY,
         "topSpeed": colouring.TOP_SPEED,

@@ -1,4 +1,4 @@
-"""The files in a zip file, under the names that its maker saw."""
+"""Reads an uploaded zip file, and decodes its names as they were on the user's machine."""
 
 import contextlib
 import re
@@ -14,12 +14,19 @@ from gpucrowd.scene.messages import plain
 
 _ENCRYPTED, _UTF8 = 0x1, 0x800  # an entry's flags
 # What macOS and git put beside a folder's files, and the run files of earlier runs.
-_NO_INPUT = re.compile(r"(^|[/\\])(__MACOSX[/\\]|\.git[/\\]|\._|\.DS_Store$)|\.h5$", re.IGNORECASE)
+_IGNORED = re.compile(r"(^|[/\\])(__MACOSX[/\\]|\.git[/\\]|\._|\.DS_Store$)|\.h5$", re.IGNORECASE)
 # macOS writes UTF-8 and Windows its language's code page, and neither says so in the file.
 _CODE_PAGES = (437, 850, 852, 857, 866, 737, 775, 862, 720, 874, 932, 936, 949, 950)
 _ENCODINGS = ("utf-8", *(f"cp{page}" for page in _CODE_PAGES))
-_PIECE = 1 << 20  # bytes
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, NotImplementedError)
+CHUNK_BYTES = 1 << 20
+_DAMAGE_ERRORS = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    OSError,
+    ValueError,
+    NotImplementedError,
+)
 
 
 def folded(name: str) -> str:
@@ -28,7 +35,7 @@ def folded(name: str) -> str:
 
 
 class Archive:
-    """Making one reads only the zip file's table of contents."""
+    """A zip file. Opening it reads only the table of contents."""
 
     def __init__(self, file: IO[bytes], name: str) -> None:
         self._label = plain(name)
@@ -47,11 +54,11 @@ class Archive:
             )
 
     def names(self) -> list[str]:
-        """The entries' names, in the first encoding that spells most of them as the scenes do."""
+        """The entries' names, in the encoding under which most match words in the scenes."""
         scenes = [each for each in self.entries if each.filename.lower().endswith(".toml")]
         words: set[str] = set()
         for scene in scenes:
-            text = next(self.pieces(scene), b"").decode(errors="replace")
+            text = next(self.chunks(scene), b"").decode(errors="replace")
             words.update(re.split(r"""["'/\\.]""", folded(text)))
         readings = []
         for encoding in _ENCODINGS:
@@ -62,17 +69,17 @@ class Archive:
             key=lambda names: len(words & set(re.split(r"[/\\.]", folded("/".join(names))))),
         )
 
-    def pieces(self, entry: zipfile.ZipInfo) -> Iterator[bytes]:
-        """An entry's content. It is never more than the size that the table of contents gives."""
+    def chunks(self, entry: zipfile.ZipInfo) -> Iterator[bytes]:
+        """An entry's content, in chunks. It never exceeds the size in the table of contents."""
         with self._reading(), self._zip.open(entry) as content:
-            while piece := content.read(_PIECE):
-                yield piece
+            while chunk := content.read(CHUNK_BYTES):
+                yield chunk
 
     @contextlib.contextmanager
     def _reading(self) -> Iterator[None]:
         try:
             yield
-        except _DAMAGE:
+        except _DAMAGE_ERRORS:
             raise InputError(
                 f"{self._label}: it is damaged, cut short or not a zip file; zip the files again"
             ) from None
@@ -81,10 +88,13 @@ class Archive:
 def _is_input(entry: zipfile.ZipInfo) -> bool:
     is_folder = entry.filename.endswith(("/", "\\"))
     is_link = stat.S_ISLNK(entry.external_attr >> 16)
-    return not (is_folder or is_link or _NO_INPUT.search(entry.filename))
+    return not (is_folder or is_link or _IGNORED.search(entry.filename))
 
 
 def _name(entry: zipfile.ZipInfo, encoding: str) -> str:
-    """zipfile has read a name without the flag as code page 437, which loses no byte."""
+    """An entry's name in this encoding.
+
+    zipfile has decoded a name without the UTF-8 flag as code page 437, which loses no byte.
+    """
     name = entry.orig_filename
     return name if entry.flag_bits & _UTF8 else name.encode("cp437").decode(encoding)

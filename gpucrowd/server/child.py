@@ -1,6 +1,6 @@
-"""A process of its own for work that may crash. It reads and writes one JSON object a line.
+"""Child processes for work that may crash, and both ends of the pipes to them.
 
-An object with the key `bytes` is followed by so many bytes.
+A message is a JSON object on one line. If it has the key `bytes`, that many raw bytes follow it.
 """
 
 import contextlib
@@ -16,7 +16,7 @@ Message = dict[str, Any]
 
 
 class Child:
-    """The server's end. The child's input closes when the server ends, however that happens."""
+    """The server's end. The child's input closes when the server ends, even by a crash."""
 
     def __init__(self, module: str) -> None:
         self._process = subprocess.Popen(
@@ -35,7 +35,7 @@ class Child:
             self._input.flush()
 
     def receive(self) -> Message | None:
-        """None once the child has ended."""
+        """The child's next message, or None once it has ended."""
         line = self._output.readline()
         if not line.endswith(b"\n"):
             return None
@@ -45,9 +45,9 @@ class Child:
         message["bytes"] = self._output.read(size)
         return message if len(message["bytes"]) == size else None
 
-    def ask(self, message: Message, patience: float) -> Message | None:
-        """Its answer. None if it has ended, or was killed for taking over so many seconds."""
-        watchdog = threading.Timer(patience, self._process.kill)
+    def ask(self, message: Message, timeout: float) -> Message | None:
+        """Send a message and return the answer: None if the child dies or takes too long."""
+        watchdog = threading.Timer(timeout, self._process.kill)
         watchdog.start()
         try:
             self.send(message)
@@ -55,12 +55,12 @@ class Child:
         finally:
             watchdog.cancel()
 
-    def stop(self, patience: float) -> int:
-        """Ask it to end, and kill it after so many seconds. Gives its exit status."""
+    def stop(self, timeout: float) -> int:
+        """Close the child's input, kill it after `timeout` seconds, and return its exit status."""
         with contextlib.suppress(OSError):
             self._input.close()
         try:
-            return self._process.wait(patience)
+            return self._process.wait(timeout)
         except subprocess.TimeoutExpired:
             self._process.kill()
             return self._process.wait()
@@ -70,13 +70,16 @@ class Child:
         self._output.close()
 
 
-def ending(status: int) -> str:
-    """How a process came to end, from its exit status."""
+def describe_exit(status: int) -> str:
+    """How a process ended, in words, from its exit status."""
     return f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
 
 
 def connect() -> tuple[Iterator[Message], Callable[[Message], None]]:
-    """The child's end: what comes in, and how to answer. Libraries print to standard error."""
+    """The child's end: the incoming messages, and a function that sends one.
+
+    Standard output is then redirected to standard error, so that no library prints into the pipe.
+    """
     incoming = os.fdopen(os.dup(0), "rb")  # Python cannot end while a thread reads sys.stdin
     outgoing = os.dup(1)
     os.dup2(2, 1)
@@ -90,8 +93,8 @@ def connect() -> tuple[Iterator[Message], Callable[[Message], None]]:
     return map(json.loads, incoming), send
 
 
-def at_the_end(messages: Iterator[Message], act: Callable[[], object]) -> None:
-    """In a child that takes one order: call `act`, from another thread, once its input closes."""
+def on_input_closed(messages: Iterator[Message], act: Callable[[], object]) -> None:
+    """Call `act` from another thread once the input closes, for a child that takes one message."""
 
     def wait() -> None:
         next(messages, None)

@@ -1,4 +1,4 @@
-"""A job's report and replay. Each is made when first asked for, and kept until the job goes on."""
+"""A job's report and replay. Each is built on first request, and kept until the job restarts."""
 
 import concurrent.futures
 import contextlib
@@ -8,94 +8,95 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from gpucrowd.results.recording.files import remove
-from gpucrowd.server.child import Child, Message, ending
-from gpucrowd.server.jobs import BUSY, RUN_FILE, Conflict, Job
+from gpucrowd.server.child import Child, Message, describe_exit
+from gpucrowd.server.jobs import BUSY, RUN_FILE, Conflict, ServerJob
 
 REPORT_FILE = "report.html"
 REPLAY_FILE = "replay.html"
-MADE_FILES = (REPORT_FILE, REPLAY_FILE)
-_AT_ONCE = 2
-_PATIENCE = 5.0  # s that a maker gets to end
-_NAME_BYTES = 150  # file systems take 255
+GENERATED_FILES = (REPORT_FILE, REPLAY_FILE)
+_MAX_CONCURRENT = 2
+_TIMEOUT = 5.0  # s that the writing process gets to exit
+_NAME_BYTES = 150  # of the scene's name in a file's name; file systems allow 255 in all
 
 
-def download_name(job: Job, file: str) -> str:
+def download_name(job: ServerJob, file: str) -> str:
     """Such as `Main-hall-seed-3-report.html`, with nothing that a file system would refuse."""
-    name = job.facts["name"].encode()[:_NAME_BYTES].decode(errors="ignore")
-    words = re.split(r'[\s<>:"/\\|?*%\x00-\x1f-]+', f"{name.lstrip('. ')} seed {job.facts['seed']}")
+    name = job.info["name"].encode()[:_NAME_BYTES].decode(errors="ignore")
+    words = re.split(r'[\s<>:"/\\|?*%\x00-\x1f-]+', f"{name.lstrip('. ')} seed {job.info['seed']}")
     return "-".join(filter(None, words)) + (".h5" if file == RUN_FILE else f"-{file}")
 
 
 @dataclass(eq=False)
-class Making:
-    """`facts` has the `status` making, ready or failed, the share `done`, and the `error`."""
+class Build:
+    """The writing of one file.
+
+    `info` has the `status` (making, ready or failed), the share that is `done`, and the `error`.
+    """
 
     path: Path
-    facts: Message = field(
-        default_factory=lambda: {"status": "making", "done": None, "error": None}
-    )
-    over: concurrent.futures.Future[None] = field(init=False)
-    maker: Child | None = None
+    info: Message = field(default_factory=lambda: {"status": "making", "done": None, "error": None})
+    ended: concurrent.futures.Future[None] = field(init=False)
+    process: Child | None = None
     dropped: bool = False
 
 
 class Downloads:
     def __init__(self) -> None:
-        self._makings: dict[Job, dict[str, Making]] = {}
+        self._builds: dict[ServerJob, dict[str, Build]] = {}
         self._lock = threading.Lock()
-        self._pool = concurrent.futures.ThreadPoolExecutor(_AT_ONCE, "downloads")
+        self._pool = concurrent.futures.ThreadPoolExecutor(_MAX_CONCURRENT, "downloads")
 
-    def facts(self, job: Job) -> Message:
-        return {name: each.facts for name, each in self._makings.get(job, {}).items()}
+    def info(self, job: ServerJob) -> Message:
+        return {name: each.info for name, each in self._builds.get(job, {}).items()}
 
-    def make(self, job: Job, name: str) -> Making:
-        """Returns at once. One that has failed is tried again."""
+    def make(self, job: ServerJob, name: str) -> Build:
+        """Start to build a file and return at once. Only a build that has failed is repeated."""
         with self._lock:
             if job.status in BUSY:
                 raise Conflict("the run is not complete; wait for the job, or cancel it")
-            makings = self._makings.get(job, {})
-            if name in makings and makings[name].facts["status"] != "failed":
-                return makings[name]
-            making = Making(job.folder / name)
-            making.over = self._pool.submit(self._make, making)
-            self._makings[job] = makings | {name: making}
-            return making
+            builds = self._builds.get(job, {})
+            if name in builds and builds[name].info["status"] != "failed":
+                return builds[name]
+            build = Build(job.folder / name)
+            build.ended = self._pool.submit(self._make, build)
+            self._builds[job] = builds | {name: build}
+            return build
 
-    def drop(self, job: Job) -> None:
-        """For a job whose run file is about to change or go."""
+    def drop(self, job: ServerJob) -> None:
+        """Stop a job's builds and delete their files, as its run file is about to change."""
         with self._lock:
-            makings = self._makings.pop(job, {}).values()
-            for making in makings:
-                making.dropped = True
-        for making in makings:
-            if making.maker:
-                making.maker.stop(0)
-            remove(making.path)
+            builds = self._builds.pop(job, {}).values()
+            for build in builds:
+                build.dropped = True
+        for build in builds:
+            if build.process:
+                build.process.stop(0)
+            remove(build.path)
 
     def close(self) -> None:
-        for job in list(self._makings):
+        for job in list(self._builds):
             self.drop(job)
         self._pool.shutdown()
 
-    def _make(self, making: Making) -> None:
+    def _make(self, build: Build) -> None:
         try:
-            error = self._follow(making)
+            error = self._supervise(build)
         except OSError as cause:
             error = f"cannot start a process: {cause}"
-        if making.dropped:
+        if build.dropped:
             error = "the job was started again or deleted meanwhile"
-        making.facts = {"status": "failed" if error else "ready", "done": None, "error": error}
+        build.info = {"status": "failed" if error else "ready", "done": None, "error": error}
 
-    def _follow(self, making: Making) -> str | None:
-        """Gives the cause of a failure."""
+    def _supervise(self, build: Build) -> str | None:
+        """Run the writing process and pass on its progress. Return its error, or None."""
         with self._lock:
-            if making.dropped:
+            if build.dropped:
                 return None
-            making.maker = maker = Child("gpucrowd.server.maker")
-            maker.send({"path": str(making.path)})
-        with contextlib.closing(maker):
-            while message := maker.receive():
+            build.process = process = Child("gpucrowd.server.download_writer")
+            process.send({"path": str(build.path)})
+        with contextlib.closing(process):
+            while message := process.receive():
                 if "error" in message:
                     return message["error"]
-                making.facts = making.facts | message
-            return f"its process {ending(maker.stop(_PATIENCE))}"
+                build.info = build.info | message
+            return f"its process {describe_exit(process.stop(_TIMEOUT))}"

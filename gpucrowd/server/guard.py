@@ -1,7 +1,8 @@
-"""What a request must pass before it reaches a route.
+"""Middleware that checks a request's host, origin, token and size before it reaches a route.
 
-Any web page can make its visitor's browser call a server on loopback: directly, which the headers
-Origin and Sec-Fetch-Site give away, or through a name that it points there, which Host does.
+Any web page can make its visitor's browser call a server on loopback. A direct call (cross-site
+request forgery) shows in the headers Origin and Sec-Fetch-Site. A call through a host name that the
+page's owner points at loopback (DNS rebinding) shows in the header Host.
 """
 
 import hashlib
@@ -54,7 +55,7 @@ def refusal(status: int, message: str) -> Response:
 class Guard:
     def __init__(self, app: ASGIApp, token: str | None, max_upload: int) -> None:
         self._app, self._max_upload = app, max_upload
-        self._proof = _digest(token) if token else None
+        self._token_digest = _digest(token) if token else None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -66,10 +67,10 @@ class Guard:
         await (answer or self._app)(scope, receive, send_with_headers)
 
     def _answer(self, request: Request) -> Response | None:
-        """None lets the request through."""
+        """The response that refuses or redirects a request, or None to let it through."""
         headers, host = request.headers, request.headers.get("host", "")
         name = host.rpartition("]")[0].lstrip("[") or host.partition(":")[0]
-        if not self._proof and not is_loopback(name):
+        if not self._token_digest and not is_loopback(name):
             if request.scope["path"] == "/":
                 return HTMLResponse(_PAGE.format(_ASK_FOR_LOCALHOST.format(html.escape(name))), 403)
             return refusal(403, "without a token this server answers only as localhost")
@@ -80,7 +81,7 @@ class Guard:
         )
         if foreign or (elsewhere and request.scope["path"] != "/"):
             return refusal(403, "requests from other sites are refused")
-        if self._proof and (answer := self._sign_in(request, self._proof)):
+        if self._token_digest and (answer := self._sign_in(request, self._token_digest)):
             return answer
         if "transfer-encoding" in headers:
             return refusal(411, "send the upload with a Content-Length")
@@ -91,18 +92,22 @@ class Guard:
         return None
 
     @staticmethod
-    def _sign_in(request: Request, proof: str) -> Response | None:
-        """A program sends the token each time. A browser brings it once, and gets a cookie."""
-        cookie = f"gpucrowd-{proof[:8]}"  # servers on two ports of a host share their cookies
+    def _sign_in(request: Request, token_digest: str) -> Response | None:
+        """Check the token, and return None if the request may pass.
+
+        A program sends the token with each request. A browser sends it once, and gets a cookie.
+        """
+        # The name depends on the token, as servers on two ports of a host share their cookies.
+        cookie = f"gpucrowd-{token_digest[:8]}"
         is_page = request.scope["path"] == "/"
         in_address = request.query_params.get("token", "").strip() if is_page else None
-        if in_address and secrets.compare_digest(_digest(in_address), proof):
+        if in_address and secrets.compare_digest(_digest(in_address), token_digest):
             welcome = RedirectResponse("./", 303)
-            welcome.set_cookie(cookie, proof, httponly=True, samesite="lax")
+            welcome.set_cookie(cookie, token_digest, httponly=True, samesite="lax")
             return welcome
         bearer = _digest(request.headers.get("authorization", "").removeprefix("Bearer "))
         shown = (bearer, request.cookies.get(cookie, ""))
-        if any(secrets.compare_digest(each.encode(), proof.encode()) for each in shown):
+        if any(secrets.compare_digest(each.encode(), token_digest.encode()) for each in shown):
             return None
         response = refusal(
             401, "open /?token=TOKEN, or send the header Authorization: Bearer TOKEN"

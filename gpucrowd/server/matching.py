@@ -1,4 +1,4 @@
-"""Which file of an upload each name in its scene means. docs/server.md gives the rules."""
+"""Finds the uploaded file for each file name in a scene. docs/server.md gives the rules."""
 
 import re
 import unicodedata
@@ -14,15 +14,16 @@ from gpucrowd.server.archive import folded
 SHAPE_KEYS = {"walkable", "obstacles", "shape", "edge", "area", "file"}
 TABLE_KEYS = {"people", "relations"}
 _PLAN_FILE = re.compile(r"\.(wkt|geojson|json|dxf)\s*$", re.IGNORECASE)
-_MOST_NAMED = 200
+_MAX_NAMED = 200
 
 
 def match_files(
     document: dict[str, Any], home: str, uploads: Collection[str], zipped: set[str], where: Where
 ) -> dict[str, str]:
-    """The upload for each file that a scene in the folder `home` names, or an error for them all.
+    """The uploaded file for each name in a scene that lies in the upload's folder `home`.
 
-    A notice tells of each match that the user could have meant otherwise.
+    One error lists all the files that are missing. A match that the user may not have meant gets a
+    notice.
     """
     # A control character is a mistyped backslash, which the scene's reader explains.
     names = [portable(each) for each in _named_files(document) if min(each, default=" ") >= " "]
@@ -34,11 +35,12 @@ def match_files(
     uses = [Counter(map(basename, set(map(spelt, names)))) for spelt in spellings]
 
     def candidates(name: str) -> Iterator[list[str]]:
-        """From the surest way to find the file to the least sure."""
+        """Lists of uploads that the name may mean, from the surest kind of match down."""
         alike = namesakes[folded(basename(name))]
         for spelt in spellings:
             yield [each for each in alike if spelt(each) == spelt(portable(join(home, name)))]
-        # A browser does not say where a file or a folder lay, but a zip file does.
+        # A zip file keeps its files' relative places. Those sent by a browser may have lost their
+        # folders, so they are also matched without them.
         placeless = [each for each in alike if each not in zipped]
         for spelt, use in zip(spellings, uses, strict=True):
             if use[basename(spelt(name))] == 1:
@@ -84,7 +86,7 @@ def _are_columns(table: dict[str, Any]) -> bool:
 
 
 def _lacking(missing: dict[str, list[str]]) -> str:
-    """`missing` has each name that found no file, with the unused uploads of that name."""
+    """The error for `missing`, which maps each name to the unused uploads with its base name."""
     cause = (
         f"the upload lacks {counted(len(missing), 'file')}: {_all(missing)}. "
         f"Add {'it' if len(missing) == 1 else 'them'}, or send the scene's whole folder, as only "
@@ -96,9 +98,9 @@ def _lacking(missing: dict[str, list[str]]) -> str:
 
 
 def _all(names: Collection[str]) -> str:
-    return listed([quoted(each) for each in names], _MOST_NAMED)
+    return listed([quoted(each) for each in names], _MAX_NAMED)
 
 
 def _same_letters(one: str, other: str) -> bool:
-    """macOS stores an accent apart from its letter, which nobody can see."""
+    """Compare names, whether or not accents are stored apart from their letters, as on macOS."""
     return unicodedata.normalize("NFC", one) == unicodedata.normalize("NFC", other)

@@ -1,4 +1,4 @@
-"""Processes that answer requests about run files, as a damaged one can crash or hang its reader."""
+"""Child processes that answer requests about run files, as a damaged file can crash its reader."""
 
 import asyncio
 import contextlib
@@ -16,19 +16,22 @@ from gpucrowd.server.child import Child, Message
 
 View = TypeVar("View")
 
-_PATIENCE = 300.0  # s for one answer
+_TIMEOUT = 300.0  # s for one answer
 
 
-class Reader:
-    """The server's hold on one. Its process starts with the first request, and after a crash."""
+class ReaderProcess:
+    """The server's end of such a process, which starts on the first request and after a crash.
+
+    `task` completes "the process that ..." in the message for a crash.
+    """
 
     def __init__(self, module: str, task: str) -> None:
         self._module, self._task = module, task
         self._child: Child | None = None
-        self._turns = asyncio.Lock()  # so that those who wait take no thread from other requests
+        self._lock = asyncio.Lock()  # not a thread's lock, so waiting requests hold no thread
 
     async def ask(self, path: Path, request: Message) -> Message:
-        async with self._turns:
+        async with self._lock:
             reply = await run_in_threadpool(self._ask, request | {"path": str(path)})
         if "error" in reply:
             kind = InputError if reply["bad_input"] else GpucrowdError
@@ -37,7 +40,7 @@ class Reader:
 
     def _ask(self, request: Message) -> Message:
         self._child = self._child or Child(self._module)
-        if (reply := self._child.ask(request, _PATIENCE)) is None:
+        if (reply := self._child.ask(request, _TIMEOUT)) is None:
             self.close()
             raise GpucrowdError(
                 f"the process that {self._task} has crashed; the next request restarts it"
@@ -51,7 +54,10 @@ class Reader:
 
 
 class OpenRuns(Generic[View]):
-    """Views of the runs most recently asked for. A resumed run is a new file under the old name."""
+    """The most recently used runs, each kept open with a view of it, such as a renderer.
+
+    A resumed run is a new file under the old name, so a view is dropped when the inode changes.
+    """
 
     def __init__(self, most: int) -> None:
         self._most = most

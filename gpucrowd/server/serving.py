@@ -1,4 +1,4 @@
-"""`gpucrowd.serve`."""
+"""`gpucrowd.serve`: checks its options, starts the services and runs the web server."""
 
 import contextlib
 import signal
@@ -15,8 +15,8 @@ from gpucrowd.errors import GpucrowdError, InputError
 from gpucrowd.results.recording.files import PathLike, explained
 from gpucrowd.server.downloads import Downloads
 from gpucrowd.server.guard import Guard, is_loopback
-from gpucrowd.server.jobs import Jobs
-from gpucrowd.server.readers import Reader
+from gpucrowd.server.jobs import JobQueue
+from gpucrowd.server.readers import ReaderProcess
 from gpucrowd.server.routes import Services, application
 
 
@@ -49,10 +49,10 @@ def serve(
         with explained(Path(folder)):
             Path(folder).mkdir(parents=True, exist_ok=True)
         services = Services(
-            Jobs(Path(folder).resolve()),
+            JobQueue(Path(folder).resolve()),
             Downloads(),
-            painter=Reader("gpucrowd.server.painter", "draws"),
-            feeder=Reader("gpucrowd.server.feeder", "reads the frames"),
+            pictures=ReaderProcess("gpucrowd.server.painter", "draws"),
+            viewer_data=ReaderProcess("gpucrowd.server.viewer_data", "reads the frames"),
         )
         for service in services:
             stack.callback(service.close)

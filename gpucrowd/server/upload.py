@@ -1,4 +1,7 @@
-"""A scene and its files, as uploaded. Their names are only ever keys, never paths."""
+"""Stores and loads an uploaded scene with its files.
+
+The files are stored under numbers. Their own names serve only as keys, and never as paths.
+"""
 
 import dataclasses
 import posixpath
@@ -15,11 +18,10 @@ from gpucrowd.scene import Scene, build_scene
 from gpucrowd.scene.document import normalise, parse_toml, validate
 from gpucrowd.scene.files import portable
 from gpucrowd.scene.messages import Where, listed, plain, quoted, unknown
-from gpucrowd.server.archive import Archive, folded
+from gpucrowd.server.archive import CHUNK_BYTES, Archive, folded
 from gpucrowd.server.matching import match_files
 
-MOST_FILES = 10_000
-_PIECE = 1 << 20  # bytes
+MAX_FILES = 10_000
 
 
 class TooLarge(InputError):
@@ -35,18 +37,18 @@ class SeveralScenes(InputError):
         self.scenes = scenes
 
 
-class Part(NamedTuple):
+class UploadedFile(NamedTuple):
     """One file of an upload."""
 
     name: str
-    pieces: Iterable[bytes]
+    chunks: Iterable[bytes]
     zipped: bool
 
 
-def unpacked(sent: Sequence[tuple[str, int, IO[bytes]]], limit: int) -> list[Part]:
-    """The files that were sent, as name, size and content, with each zip file's in its place.
+def unpack(sent: Sequence[tuple[str, int, IO[bytes]]], limit: int) -> list[UploadedFile]:
+    """The files in `sent`, which has (name, size, content) of each, with zip files unpacked.
 
-    A zip file inside a folder or another zip file stays shut, as it is likely an old copy.
+    A zip file inside a folder or another zip file is not unpacked, as it is likely an old copy.
     """
     parts, archives, sizes = [], [], []
     for name, size, file in sent:
@@ -54,10 +56,12 @@ def unpacked(sent: Sequence[tuple[str, int, IO[bytes]]], limit: int) -> list[Par
             archives.append(archive := Archive(file, name))
             sizes += [(each.file_size, each.filename) for each in archive.entries]
         else:
-            parts.append(Part(portable(name), iter(partial(file.read, _PIECE), b""), False))
+            parts.append(
+                UploadedFile(portable(name), iter(partial(file.read, CHUNK_BYTES), b""), False)
+            )
             sizes.append((size, name))
-    if len(sizes) > MOST_FILES:
-        raise TooLarge(f"the upload has {len(sizes):,} files; the limit is {MOST_FILES:,}")
+    if len(sizes) > MAX_FILES:
+        raise TooLarge(f"the upload has {len(sizes):,} files; the limit is {MAX_FILES:,}")
     if (total := sum(size for size, _ in sizes)) > limit:
         raise TooLarge(
             f"unpacked, the upload has {total:,} bytes; the limit is {limit:,}. "
@@ -65,22 +69,22 @@ def unpacked(sent: Sequence[tuple[str, int, IO[bytes]]], limit: int) -> list[Par
         )
     for archive in archives:
         for name, entry in zip(archive.names(), archive.entries, strict=True):
-            parts.append(Part(portable(name), archive.pieces(entry), True))
+            parts.append(UploadedFile(portable(name), archive.chunks(entry), True))
     return parts
 
 
-def stored(folder: Path, number: int) -> Path:
+def stored_path(folder: Path, number: int) -> Path:
     return folder / f"upload-{number}"
 
 
-def store(parts: Sequence[Part], folder: Path) -> None:
+def store(parts: Sequence[UploadedFile], folder: Path) -> None:
     for number, part in enumerate(parts):
-        with explained(Path("the upload")), stored(folder, number).open("wb") as copy:
-            copy.writelines(part.pieces)
+        with explained(Path("the upload")), stored_path(folder, number).open("wb") as copy:
+            copy.writelines(part.chunks)
 
 
 def scene_name(names: Sequence[str], chosen: str | None = None) -> str:
-    """The upload's scene. `chosen` is its name, with as many folders as tell it from the others."""
+    """The name of the upload's scene. `chosen` may leave out folders, if it stays unique."""
     if twice := [name for name, count in Counter(names).items() if count > 1]:
         raise InputError(
             f"the upload holds two files named {quoted(twice[0])}; leave one out, or send the "
@@ -103,7 +107,7 @@ def scene_name(names: Sequence[str], chosen: str | None = None) -> str:
 
 
 def _is_scene(name: str) -> bool:
-    """macOS keeps a file's attributes in `._NAME`, on disks that have no room for them."""
+    """Whether it is a TOML file, and not the `._NAME` in which macOS keeps one's attributes."""
     return name.lower().endswith(".toml") and not posixpath.basename(name).startswith("._")
 
 
@@ -111,7 +115,7 @@ def load_upload(
     folder: Path, names: Sequence[str], chosen: str | None = None, zipped: Collection[str] = ()
 ) -> Scene:
     """The scene of a stored upload. `zipped` are those of `names` that came in a zip file."""
-    paths = {name: stored(folder, number) for number, name in enumerate(names)}
+    paths = {name: stored_path(folder, number) for number, name in enumerate(names)}
     scene_file = scene_name(names, chosen)
     label = posixpath.basename(scene_file)
     path, where = paths.pop(scene_file), Where(plain(label))

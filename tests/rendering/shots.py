@@ -1,4 +1,4 @@
-"""Pictures of made-up runs, and where their pixels are on the plan."""
+"""Constants and helpers for finding the floors in a rendered picture."""
 
 import numpy as np
 from scipy import ndimage

@@ -1,4 +1,4 @@
-"""A scene with `count = 0`."""
+"""Pictures of a scene with nobody in it."""
 
 import pytest
 from PIL import Image
@@ -13,8 +13,8 @@ from tests.rendering.walks import Walk, hall, house, pixels, tinted
 def test_with_nobody_every_camera_and_colouring_shows_the_building(shoot, document):
     picture = shoot(Walk(document, []))
     looks = [{"colour": each, "trails": 2} for each in ("speed", "density", "group", "exit")]
-    for look in looks + [{"camera": each} for each in ("top", "orbit", "follow")]:
-        assert (picture(1.2, **look) == palette.FLOOR).all(axis=-1).mean() > 0.15, look
+    for options in looks + [{"camera": each} for each in ("top", "orbit", "follow")]:
+        assert (picture(1.2, **options) == palette.FLOOR).all(axis=-1).mean() > 0.15, options
 
 
 def test_a_simulated_empty_scene_gives_a_still_and_videos(tmp_path):

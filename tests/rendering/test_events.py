@@ -8,7 +8,7 @@ import pytest
 
 import gpucrowd
 from gpucrowd.rendering import escalators, markings, palette
-from gpucrowd.rendering.look import Look
+from gpucrowd.rendering.options import ViewOptions
 from gpucrowd.rendering.playback import Playback
 from gpucrowd.scene.plan import Place
 from tests.needs import need_gl, need_module
@@ -22,12 +22,14 @@ def captions(tmp_path):
     """Gives what is written over a walk's picture."""
     need_gl()
 
-    def captions(walk, time, **look):
+    def captions(walk, time, **options):
         with (
             gpucrowd.open_run(walk.record(tmp_path / "run.h5")) as run,
-            need_module("gpucrowd.rendering.stage").Stage(run, Look(**look)) as stage,
+            need_module("gpucrowd.rendering.renderer").Renderer(
+                run, ViewOptions(**options)
+            ) as renderer,
         ):
-            return stage.show(time, stage.aim(SIZE, time))
+            return renderer.show(time, renderer.aim(SIZE, time))
 
     return captions
 
@@ -66,12 +68,12 @@ def test_those_whom_an_escalator_carries_do_not_walk(tmp_path):
     with gpucrowd.open_run(venue.record(tmp_path / "run.h5")) as run:
         playback = Playback(run)
         for time, expected in ((1, [0, carried]), (3, [carried, carried])):
-            moment = playback.at(time)
-            paces = playback.paces(moment)[np.argsort(moment.person)]
-            assert paces == pytest.approx(expected, abs=2e-3)
+            snapshot = playback.at(time)
+            walking_speeds = playback.walking_speeds(snapshot)[np.argsort(snapshot.person)]
+            assert walking_speeds == pytest.approx(expected, abs=2e-3)
 
 
-@pytest.mark.parametrize("zoom", [6, 0.8, 0.35], ids=["fine", "coarse", "marks"])
+@pytest.mark.parametrize("zoom", [6, 0.8, 0.35], ids=["fine", "coarse", "billboards"])
 def test_a_wheelchair_user_is_lower_and_wider_and_has_dark_wheels(shoot, zoom):
     sizes, dark = [], []
     for wheelchairs in ((), (0,)):
@@ -100,13 +102,13 @@ def test_those_in_refuges_are_counted_apart_from_those_inside(captions):
         assert f"lobby: {counts[1]} of 4" in [each.text for each in written.labels]
 
 
-def test_a_plain_evacuation_has_none_of_those_captions(captions):
+def test_a_plain_evacuation_has_no_captions_for_refuges_or_an_alarm(captions):
     written = captions(Walk(hall(), [[4, 4]], way=-1), 1, colour="exit")
     assert (written.sheltered, written.inside, written.since_alarm) == (None, None, None)
     assert len(written.legend.keys) == 2
 
 
-def test_the_alarm_is_written_once_it_has_gone(shoot, captions):
+def test_the_time_since_the_alarm_is_shown_once_it_has_sounded(shoot, captions):
     walk = Walk(hall(), [[4, 4]])
     walk.alarm_at = 1.5
     assert [captions(walk, time).since_alarm for time in (1.4, 1.5, 4)] == [None, 0, 2.5]
@@ -127,8 +129,8 @@ def test_many_places_are_named_only_in_a_close_view(captions):
     stalls = [Place(f"stall {k}", GROUND, venue.area(k, 8, k + 0.8, 9), 0.0) for k in range(20)]
     venue.plan = dataclasses.replace(venue.plan, places=tuple(stalls))
 
-    def named(**look):
-        labels = captions(venue, 0, camera="top", level="ground", **look).labels
+    def named(**options):
+        labels = captions(venue, 0, camera="top", level="ground", **options).labels
         return [each.text for each in labels if each.text.startswith("stall")]
 
     assert not named()
@@ -140,8 +142,8 @@ def test_those_who_wait_face_the_head_of_their_queue_and_riders_the_door(tmp_pat
     venue = Venue(places, floor=[GROUND, UPPER, CAR, GROUND])
     with gpucrowd.open_run(venue.record(tmp_path / "run.h5")) as run:
         playback = Playback(run)
-        moment = playback.at(0)
-        heading = playback.headings(moment)[np.argsort(moment.person)]
+        snapshot = playback.at(0)
+        heading = playback.headings(snapshot)[np.argsort(snapshot.person)]
     assert np.exp(1j * heading) == pytest.approx([-1j, 1j, -1j, 1], abs=1e-3)
 
 
@@ -172,4 +174,4 @@ def test_a_run_may_begin_empty(shoot, colour):
     ],
 )
 def test_a_video_slows_down_at_a_late_alarm(start, alarm_at, parts):
-    assert need_module("gpucrowd.rendering.film").usual_parts(start, 4500, alarm_at) == parts
+    assert need_module("gpucrowd.rendering.export").default_segments(start, 4500, alarm_at) == parts

@@ -6,7 +6,7 @@ from scipy import ndimage
 
 import gpucrowd
 from gpucrowd.rendering import captions, palette
-from gpucrowd.rendering.look import Look
+from gpucrowd.rendering.options import ViewOptions
 from tests.needs import need_gl, need_module
 from tests.rendering.shots import BLUE, RED
 from tests.rendering.walks import ORIGIN, Walk, blobs, box, edge, hall, pixels, tinted
@@ -40,20 +40,20 @@ def one_on_each(document):
 
 @pytest.fixture
 def layers(tmp_path, monkeypatch):
-    """Gives `parts(size, turns, **look)`: the picture bare, its panels' pixels, and its labels."""
+    """Gives `parts(size, turns, **options)`: the bare picture, and masks of panels and labels."""
     need_gl()
-    module, opened, draw = need_module("gpucrowd.rendering.stage"), [], captions.draw
+    module, opened, draw = need_module("gpucrowd.rendering.renderer"), [], captions.draw
     monkeypatch.setattr(captions, "draw", lambda *_: None)
 
     def layers(walk):
         run = gpucrowd.open_run(walk.record(tmp_path / f"{len(opened)}.h5", end=1))
-        stage = module.Stage(run, Look())
-        opened.extend([stage, run])
+        renderer = module.Renderer(run, ViewOptions())
+        opened.extend([renderer, run])
 
-        def parts(size=WIDE, turns=0.0, **look):
-            stage.restyle(Look(**look))
-            lens = stage.aim(size, 0, turns)
-            bare, written = stage.picture(0, lens), stage.show(0, lens, "20 × real time")
+        def parts(size=WIDE, turns=0.0, **options):
+            renderer.set_options(ViewOptions(**options))
+            camera = renderer.aim(size, 0, turns)
+            bare, written = renderer.picture(0, camera), renderer.show(0, camera, "20 × real time")
             panels, names = bare.copy(), bare.copy()
             draw(panels, written._replace(labels=[]))
             draw(names, written)
@@ -81,8 +81,8 @@ def test_any_building_fills_any_frame_and_is_clear_of_the_captions(layers, docum
     for size in (WIDE, TALL, SQUARE):
         assert filled(*parts(size)).max() > 0.75, size
         assert filled(*parts(size, camera="top")).max() > 0.6, size
-    for look in ({"spread": 1}, {"spread": 8}, {"tilt": 8}, {"tilt": 85, "azimuth": 100}):
-        assert filled(*parts(**look)).max() > 0.7, look
+    for options in ({"spread": 1}, {"spread": 8}, {"tilt": 8}, {"tilt": 85, "azimuth": 100}):
+        assert filled(*parts(**options)).max() > 0.7, options
 
 
 def test_a_tall_building_is_cut_into_columns_with_everyone_in_sight(layers):
@@ -133,20 +133,20 @@ def test_an_orbit_of_a_long_plan_fills_the_frame_from_its_side_and_its_end(layer
     assert spans[0, 0] > 0.65 and spans[2, 1] > 0.65
 
 
-def test_taking_hold_of_the_camera_does_not_move_it(tmp_path):
+def test_a_cameras_own_angles_and_centre_give_the_same_picture(tmp_path):
     """The window and the server's page give back the angles and the centre that they were shown."""
     need_gl()
-    module = need_module("gpucrowd.rendering.stage")
+    module = need_module("gpucrowd.rendering.renderer")
     path = one_on_each(tower(8)).record(tmp_path / "run.h5")
-    with gpucrowd.open_run(path) as run, module.Stage(run, Look()) as stage:
-        lens = stage.aim(WIDE, 0)
-        before, centre = stage.picture(0, lens), lens.target[:2] + run.plan.origin
-        stage.restyle(Look(azimuth=lens.azimuth, tilt=lens.tilt, centre=centre))
-        after = stage.picture(0, stage.aim(WIDE, 0))
+    with gpucrowd.open_run(path) as run, module.Renderer(run, ViewOptions()) as renderer:
+        camera = renderer.aim(WIDE, 0)
+        before, centre = renderer.picture(0, camera), camera.target[:2] + run.plan.origin
+        renderer.set_options(ViewOptions(azimuth=camera.azimuth, tilt=camera.tilt, centre=centre))
+        after = renderer.picture(0, renderer.aim(WIDE, 0))
     assert (pixels(before) != pixels(after)).mean() < 1e-3
 
 
-def test_a_centre_in_a_film_is_a_place_in_the_one_stack(tmp_path):
+def test_a_centre_keeps_the_storeys_of_a_still_in_one_stack(tmp_path):
     need_gl()
     run, still = one_on_each(tower(12)).record(tmp_path / "run.h5"), tmp_path / "still.png"
     gpucrowd.render(run, still, centre=ORIGIN + np.array([12, 5]), zoom=3, size=WIDE)

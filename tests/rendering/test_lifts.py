@@ -5,8 +5,8 @@ import pytest
 import shapely
 
 import gpucrowd
-from gpucrowd.rendering.building import Building
-from gpucrowd.rendering.look import Look
+from gpucrowd.rendering.building import BuildingMeshes
+from gpucrowd.rendering.options import ViewOptions
 from gpucrowd.rendering.playback import Playback
 from gpucrowd.rendering.shafts import CAR_FLOOR, Shafts
 from gpucrowd.rendering.solids import WALL_HEIGHT
@@ -35,8 +35,10 @@ def standing(image):
 def test_a_rider_stands_on_the_car_between_frames(tmp_path):
     with gpucrowd.open_run(Venue(IN_CAR, floor=CAR).record(tmp_path / "run.h5")) as run:
         for time, height in ((0.7, 3), (1.2, 2.7), (2.0, 1.5), (2.9, 0.15), (4, 0)):
-            moment = Playback(run).at(time)
-            assert [*moment.cars, moment.position[0, 2]] == pytest.approx([height] * 2, abs=1e-5)
+            snapshot = Playback(run).at(time)
+            assert [*snapshot.cars, snapshot.position[0, 2]] == pytest.approx(
+                [height] * 2, abs=1e-5
+            )
 
 
 @pytest.mark.parametrize("fps", [4, 0.5, 0.4])
@@ -45,10 +47,10 @@ def test_nobody_is_in_the_air_beside_the_shaft_however_few_the_frames(tmp_path, 
     with gpucrowd.open_run(ride.record(tmp_path / "run.h5", end=5, fps=fps)) as run:
         playback, floors = Playback(run), set()
         for time in np.linspace(0, playback.end, 81):
-            moment = playback.at(time)
-            (floor,), ((_, y, z),) = moment.floor, moment.position
+            snapshot = playback.at(time)
+            (floor,), ((_, y, z),) = snapshot.floor, snapshot.position
             floors.add(floor)
-            assert z == pytest.approx({UPPER: 3, GROUND: 0, CAR: moment.cars[0]}[floor], abs=1e-5)
+            assert z == pytest.approx({UPPER: 3, GROUND: 0, CAR: snapshot.cars[0]}[floor], abs=1e-5)
             if 0.01 < z < 2.99:
                 assert y == pytest.approx(ride.start[0, 1], abs=1e-3)
     assert floors == {UPPER, CAR, GROUND}
@@ -90,7 +92,7 @@ def test_a_riders_trail_runs_up_the_shaft(shoot):
 
 def test_a_door_is_shut_while_the_car_is_away():
     venue = Venue([[3, 3]])
-    arrangement = arrange(venue.plan, Look(spread=1))
+    arrangement = arrange(venue.plan, ViewOptions(spread=1))
     for height, shut_at in ((0.0, [3]), (1.5, [0, 3]), (3.0, [0])):
         corners = (
             Shafts(arrangement)
@@ -101,7 +103,7 @@ def test_a_door_is_shut_while_the_car_is_away():
         assert leaves == shut_at
 
 
-def test_a_car_is_no_level(tmp_path):
+def test_a_lift_car_is_refused_as_a_level(tmp_path):
     path = Venue(IN_CAR).record(tmp_path / "run.h5")
     with pytest.raises(gpucrowd.InputError, match=r"level: .*lift"):
         gpucrowd.render(path, tmp_path / "car.png", level="lift")
@@ -109,8 +111,8 @@ def test_a_car_is_no_level(tmp_path):
 
 def test_a_shaft_is_hollow_and_its_wall_is_open_only_at_the_door():
     venue = Venue([[3, 3]])
-    arrangement = arrange(venue.plan, Look(level="ground"))
-    corners = Building(arrangement).floors(arrangement.shown, arrangement).corners
+    arrangement = arrange(venue.plan, ViewOptions(level="ground"))
+    corners = BuildingMeshes(arrangement).floors(arrangement.shown, arrangement).corners
     tops = np.isclose(corners[..., 2], WALL_HEIGHT).all(axis=1)
     walls = shapely.union_all(shapely.polygons(corners[tops, :, :2]))
     points = venue.local([(15, 6), (15, 5.04), (14.2, 5.04), (15, 6.96)])

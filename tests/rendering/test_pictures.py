@@ -11,7 +11,7 @@ from tests.rendering.shots import BLUE, GREEN, MIDDLE, RED, SIZE, floor_boxes, o
 from tests.rendering.walks import ORIGIN, Walk, blobs, edge, hall, house, tinted
 
 
-@pytest.mark.parametrize("scale", [1, 3, 10, 80], ids=["fine", "coarse", "marks", "enlarged"])
+@pytest.mark.parametrize("scale", [1, 3, 10, 80], ids=["fine", "coarse", "billboards", "enlarged"])
 def test_from_above_people_are_where_the_file_puts_them(shoot, scale):
     places = scale * np.array([[3.0, 9.0], [8.0, 4.5], [12.5, 10.0], [17.0, 6.0]])
     image = shoot(Walk(hall(20 * scale, 12 * scale), places))(camera="top")
@@ -23,8 +23,8 @@ def test_from_above_people_are_where_the_file_puts_them(shoot, scale):
 def test_in_perspective_they_are_where_a_pinhole_camera_has_them(shoot, azimuth, tilt):
     centre, others = np.array([30.0, 18.0]), np.array([[-9.0, 3.0], [4.0, 8.0], [7.0, -6.0]])
     picture = shoot(Walk(hall(60, 36), centre + others))
-    look = {"azimuth": azimuth, "tilt": tilt, "centre": ORIGIN + centre, "zoom": 1.5}
-    found = blobs(tinted(picture(**look), RED))
+    options = {"azimuth": azimuth, "tilt": tilt, "centre": ORIGIN + centre, "zoom": 1.5}
+    found = blobs(tinted(picture(**options), RED))
 
     turn, tilt = math.radians(azimuth), math.radians(tilt)
     right = others @ (math.cos(turn), math.sin(turn))
@@ -52,7 +52,7 @@ def test_between_frames_they_are_on_their_way_and_leave_on_time(shoot):
 
 
 @pytest.mark.parametrize("degrees", [0, 30, 120, -60])
-def test_figures_face_their_way(shoot, degrees):
+def test_figures_face_the_way_that_they_walk(shoot, degrees):
     way = np.array([math.cos(math.radians(degrees)), math.sin(math.radians(degrees))])
     picture = shoot(Walk(hall(), [[10, 6]], velocity=0.26 * way))
     y, x = np.nonzero(tinted(picture(camera="top", zoom=10), RED, 25))
@@ -60,7 +60,7 @@ def test_figures_face_their_way(shoot, degrees):
     assert abs(shoulders @ way) < math.sin(math.radians(12))
 
 
-def test_each_colouring_tells_its_own_story(shoot):
+def test_people_are_coloured_by_speed_density_exit_or_group(shoot):
     packed = [[14 + 0.4 * i, 5 + 0.4 * j] for i in range(5) for j in range(5)]
     velocity = [[1.6, 0]] * 2 + [[0, 0]] * 25
     group, way = [0, 0, *range(1, 26)], [1, 1] + [0] * 25
@@ -95,8 +95,8 @@ def test_every_storey_can_be_seen_or_one_alone(shoot):
     walk = Walk(house(), [[9, 6], [14, 5]], velocity=[[0, 0], [1.6, 0]], floor=[0, 1])
     picture = shoot(walk)
 
-    def seen(**look):
-        image = picture(**look)
+    def seen(**options):
+        image = picture(**options)
         return [len(blobs(tinted(image, channel))) for channel in (RED, BLUE)]
 
     assert seen() == [1, 1]

@@ -1,4 +1,4 @@
-"""The parts that need no OpenGL."""
+"""Playback, camera fitting, colours and meshes: the parts of rendering that need no OpenGL."""
 
 import math
 
@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 
 import gpucrowd
 from gpucrowd.rendering import palette, trails
-from gpucrowd.rendering.building import Building
+from gpucrowd.rendering.building import BuildingMeshes
+from gpucrowd.rendering.camera_control import CameraController
 from gpucrowd.rendering.captions import clock
 from gpucrowd.rendering.colouring import Colouring, densities
-from gpucrowd.rendering.director import Director
-from gpucrowd.rendering.framing import Room
-from gpucrowd.rendering.look import Look
+from gpucrowd.rendering.framing import SafeArea
+from gpucrowd.rendering.options import ViewOptions
 from gpucrowd.rendering.playback import Playback
 from gpucrowd.rendering.solids import PORTAL_HEIGHT, WALL_HEIGHT
 from gpucrowd.rendering.storeys import arrange
@@ -32,24 +32,24 @@ def crowd(tmp_path_factory):
 
 
 @given(time=st.floats(0, 4))
-def test_any_moment_holds_exactly_those_inside(crowd, time):
+def test_a_snapshot_at_any_time_holds_exactly_those_inside(crowd, time):
     walk, playback = crowd
-    moment = playback.at(time)
-    assert sorted(moment.person) == np.flatnonzero(walk.leaves > time).tolist()
-    assert moment.evacuated + len(moment.person) == 40
-    true = (walk.start + time * walk.velocity)[moment.person]
-    assert moment.position[:, :2] == pytest.approx(true, abs=1e-3)
+    snapshot = playback.at(time)
+    assert sorted(snapshot.person) == np.flatnonzero(walk.leaves > time).tolist()
+    assert snapshot.evacuated + len(snapshot.person) == 40
+    true = (walk.start + time * walk.velocity)[snapshot.person]
+    assert snapshot.position[:, :2] == pytest.approx(true, abs=1e-3)
 
 
-def shares_of(playback, look, size, turns=0.0):
+def shares_of(playback, options, size, turns=0.0):
     """Where the floors' corners, and door frames on them, are in a picture with 6% margins."""
-    room = Room(size, (*0.06 * np.array(size), *0.94 * np.array(size)), ())
-    director = Director(playback, arrange(playback.run.plan, look), look)
-    lenses = [director.lens(look, room, 0, each) for each in np.ravel(turns)]
-    corners = [director.layout(look, room).at(each.azimuth).corners() for each in lenses]
+    safe_area = SafeArea(size, (*0.06 * np.array(size), *0.94 * np.array(size)), ())
+    controller = CameraController(playback, arrange(playback.run.plan, options), options)
+    cameras = [controller.camera(options, safe_area, 0, each) for each in np.ravel(turns)]
+    corners = [controller.layout(options, safe_area).at(each.azimuth).corners() for each in cameras]
     pixels = [
-        lens.project(np.add(points, (0, 0, z)))[0]
-        for lens, points in zip(lenses, corners, strict=True)
+        camera.project(np.add(points, (0, 0, z)))[0]
+        for camera, points in zip(cameras, corners, strict=True)
         for z in (0, PORTAL_HEIGHT)
     ]
     return np.concatenate(pixels) / size
@@ -58,13 +58,13 @@ def shares_of(playback, look, size, turns=0.0):
 @settings(max_examples=30, deadline=None)
 @given(azimuth=st.floats(-180, 180), tilt=st.floats(5, 89), width=st.integers(160, 2000))
 def test_the_overview_holds_the_whole_plan_and_fills_the_picture(crowd, azimuth, tilt, width):
-    shares = shares_of(crowd[1], Look(azimuth=azimuth, tilt=tilt), (width, 720))
+    shares = shares_of(crowd[1], ViewOptions(azimuth=azimuth, tilt=tilt), (width, 720))
     assert shares.min() > 0 and shares.max() < 1
     assert np.ptp(shares, axis=0).max() > 0.7
 
 
 def test_an_orbit_keeps_the_whole_plan_in_the_picture(crowd):
-    shares = shares_of(crowd[1], Look(camera="orbit"), (1280, 720), np.linspace(0, 1, 50))
+    shares = shares_of(crowd[1], ViewOptions(camera="orbit"), (1280, 720), np.linspace(0, 1, 50))
     assert shares.min() > 0.05 and shares.max() < 0.95
     assert np.ptp(shares, axis=0).max() > 0.8
 
@@ -73,7 +73,7 @@ def test_the_camera_stays_where_its_person_left(crowd):
     walk, playback = crowd
     first = walk.leaves.argmin()
     left_at = walk.start[first] + walk.leaves[first] * walk.velocity[first]
-    assert playback.whereabouts(first, 4.0)[:2] == pytest.approx(left_at, abs=0.5)
+    assert playback.position_of(first, 4.0)[:2] == pytest.approx(left_at, abs=0.5)
     assert playback.person_to_follow(None) == walk.leaves.argmax()
 
 
@@ -81,8 +81,8 @@ def test_those_who_stand_face_their_exit(tmp_path):
     walk = Walk(hall(), [[10, 2]] * 3, [[0, 0], [0, 0], [0, -1]], way=[0, 1, 0])
     with gpucrowd.open_run(walk.record(tmp_path / "run.h5")) as run:
         playback = Playback(run)
-        moment = playback.at(0)
-        heading = playback.headings(moment)[np.argsort(moment.person)]
+        snapshot = playback.at(0)
+        heading = playback.headings(snapshot)[np.argsort(snapshot.person)]
     assert np.exp(1j * heading) == pytest.approx([1, -1, -1j], abs=1e-6)
 
 
@@ -109,17 +109,17 @@ def test_density_is_a_count_in_a_disc_on_ones_own_floor():
 
 def test_trails_of_a_large_crowd_are_thinned(crowd, monkeypatch):
     _, playback = crowd
-    arrangement, colouring = arrange(playback.run.plan, Look()), Colouring(playback, "speed")
+    arrangement, colouring = arrange(playback.run.plan, ViewOptions()), Colouring(playback, "speed")
     now = playback.at(2.2)
 
     def segments():
-        paths = trails.Trails(playback, colouring, arrangement, 2.0)
+        paths = trails.TrailLines(playback, colouring, arrangement, 2.0)
         return len(
             paths.lines(now, colouring.colours(now), arrangement.shown, arrangement.offset)[0]
         )
 
     every = segments()
-    monkeypatch.setattr(trails, "MOST_SEGMENTS", 50)
+    monkeypatch.setattr(trails, "MAX_SEGMENTS", 50)
     assert 0 < segments() <= 50 < every
 
 
@@ -127,8 +127,8 @@ def test_walls_stand_on_the_boundary_but_not_in_an_exit():
     document = hall()
     document["geometry"]["obstacles"] = [edge([5, 5], [6, 5], [6, 6], [5, 6]), edge([9, 0], [9, 4])]
     plan = Walk(document, [[1, 1]]).plan
-    arrangement = arrange(plan, Look())
-    corners, colours = Building(arrangement).floors(arrangement.shown, arrangement)
+    arrangement = arrange(plan, ViewOptions())
+    corners, colours = BuildingMeshes(arrangement).floors(arrangement.shown, arrangement)
     tops = np.isclose(corners[..., 2], WALL_HEIGHT).all(axis=1)
     assert (colours[tops] == palette.WALL_TOP).all()
     walls = shapely.union_all(shapely.polygons(corners[tops, :, :2]))
@@ -145,9 +145,9 @@ def test_walls_stand_on_the_boundary_but_not_in_an_exit():
 
 def test_the_crosses_stay_put_on_the_floor_as_the_camera_moves():
     plan = Walk(hall(9, 7), [[1, 1]]).plan
-    arrangement = arrange(plan, Look())
+    arrangement = arrange(plan, ViewOptions())
     here, there = (
-        Building(arrangement).crosses(arrangement.shown, np.array(near))[0].mean(axis=1)
+        BuildingMeshes(arrangement).crosses(arrangement.shown, np.array(near))[0].mean(axis=1)
         for near in ((0.0, 0.0, 1.0), (3.3, -1.7, 1.0))
     )
     assert len(here) >= 2 * 4 * 3 and np.array_equal(here, there)
@@ -155,5 +155,5 @@ def test_the_crosses_stay_put_on_the_floor_as_the_camera_moves():
 
 
 @pytest.mark.parametrize(("time", "text"), [(0, "0:00.0"), (59.96, "1:00.0"), (3725.24, "62:05.2")])
-def test_the_clock(time, text):
+def test_the_clock_shows_minutes_seconds_and_tenths(time, text):
     assert clock(time) == text

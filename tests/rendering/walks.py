@@ -1,4 +1,4 @@
-"""Runs that need no engine, in which everyone walks in a straight line; and reading pictures."""
+"""Made-up runs, in which everyone walks in a straight line, and helpers that read pictures."""
 
 import numpy as np
 from PIL import Image
@@ -46,7 +46,10 @@ def house():
 
 
 class Walk:
-    """`start` is in metres from the plan's corner. Person k has the id 100 + k."""
+    """A run that needs no engine. Person k has the id 100 + k.
+
+    `start` is in metres from the plan's corner, `leaves` is the exit time and `way` the exit.
+    """
 
     alarm_at = None
     wheelchairs = ()

@@ -78,21 +78,24 @@ def test_frames_are_left_out_until_it_fits_but_never_the_last(browser, tmp_path,
     walk = Walk(hall(200, 120), random.uniform(40, 80, (2000, 2)), random.normal(0, 0.5, (2000, 2)))
     path, output = walk.record(tmp_path / "run.h5", end=20.2, fps=5.0), tmp_path / "a.html"
     whole = write_replay(path, output)
-    monkeypatch.setattr(page, "USUAL_LIMIT", whole.size - 40_000)
+    monkeypatch.setattr(page, "DEFAULT_LIMIT_BYTES", whole.size - 40_000)
     fitted = write_replay(path, output)
-    assert whole.fps == 5 > fitted.fps and output.stat().st_size == fitted.size <= page.USUAL_LIMIT
+    assert (
+        whole.fps == 5 > fitted.fps
+        and output.stat().st_size == fitted.size <= page.DEFAULT_LIMIT_BYTES
+    )
     with opened(browser, output) as shown:
         assert fitted.rate in shown.inner_text("footer")
         x = walk.start[0, 0] + 20.2 * walk.velocity[0, 0] + walk.plan.origin[0]
         assert people_at(shown, 20.2)["100"]["x"] == pytest.approx(x, abs=0.01)
-    monkeypatch.setattr(page, "HARD_LIMIT", whole.size - 1)
+    monkeypatch.setattr(page, "HARD_LIMIT_BYTES", whole.size - 1)
     with pytest.raises(gpucrowd.InputError, match="Give a lower fps"):
         write_replay(path, output, fps=5)
     assert output.stat().st_size == fitted.size
 
 
 @pytest.mark.parametrize("harm", ["cut short", "damaged"])
-def test_a_harmed_file_says_so(browser, run_file, tmp_path, harm):
+def test_a_damaged_or_truncated_file_says_so(browser, run_file, tmp_path, harm):
     gpucrowd.render(run_file, output := tmp_path / "a.html")
     whole = output.read_bytes()
     at = whole.rindex(b"</script>") - 20

@@ -114,7 +114,7 @@ class Server:
         return path
 
     def child(self, kind):
-        """The server's own "worker" or "painter"."""
+        """The server's child process with this module name."""
         children = psutil.Process(self.process.pid).children()
         (found,) = (each for each in children if f"gpucrowd.server.{kind}" in each.cmdline())
         return found

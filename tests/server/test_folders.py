@@ -27,7 +27,7 @@ def load(tmp_path):
     def load(files, scene=None, limit=10**8):
         contents = [each.encode() if isinstance(each, str) else each for each in files.values()]
         sent = [(name, len(d), io.BytesIO(d)) for name, d in zip(files, contents, strict=True)]
-        parts = upload.unpacked(sent, limit)
+        parts = upload.unpack(sent, limit)
         upload.store(parts, tmp_path)
         packed = [part.name for part in parts if part.zipped]
         return upload.load_upload(tmp_path, [part.name for part in parts], scene, packed)
@@ -146,7 +146,7 @@ def test_two_zip_files_cannot_hold_the_same_name(load):
         load({"a.zip": zipped(PROJECT), "b.zip": zipped({"project\\people.csv": OTHERS})})
 
 
-def test_a_link_in_a_zip_file_leads_nowhere(load, tmp_path):
+def test_a_symbolic_link_in_a_zip_file_is_ignored(load, tmp_path):
     (private := tmp_path / "private.csv").write_text(PEOPLE)
     with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
         for name, text in PROJECT.items():

@@ -14,7 +14,9 @@ from tests.rendering.walks import blobs, pixels, tinted
 from tests.server.served import ENDLESS, FILES, Server, save
 
 
-def test_an_upload_is_grouped_then_run_as_it_would_be_at_home(server, tmp_path, jobs_folder):
+def test_an_upload_is_grouped_then_run_with_the_results_of_a_local_run(
+    server, tmp_path, jobs_folder
+):
     job = server.submit(FILES, start="false", seed=3, fps=2)
     ready = server.until(job)
     assert (ready["status"], ready["name"], ready["summary"]["time"]) == ("ready", "Hall <b>", 0)

@@ -37,9 +37,9 @@ def test_the_viewer_plays_a_run_as_it_is_written_and_when_it_goes_on(tab, server
     choose(page, job)
     expect(page.locator("#status")).to_have_text(READY)
     until(page, "window.viewer?.people().length === 7")
-    expect(page.locator(".stage").get_by_label("Colour")).to_have_value("group")
+    expect(page.locator(".viewer-host").get_by_label("Colour")).to_have_value("group")
 
-    page.locator(".stage").get_by_label("Playback speed").select_option("100")
+    page.locator(".viewer-host").get_by_label("Playback speed").select_option("100")
     press(page, "Start")
     until(page, "viewer.people().length === 1")
     assert page.evaluate("viewer.people()[0].id") == "Ida"
@@ -85,7 +85,7 @@ def test_a_viewer_that_fails_gives_way_to_pictures(tab, server, finished):
 
 
 @pytest.fixture(scope="module")
-def pictured(_running, finished):
+def page_without_webgl(_running, finished):
     """The finished run, in a browser without WebGL."""
     need_gl()
     with (
@@ -96,8 +96,10 @@ def pictured(_running, finished):
         yield page
 
 
-def test_without_webgl_the_page_says_so_and_asks_again_for_a_picture_that_failed(pictured):
-    page = pictured
+def test_without_webgl_the_page_says_so_and_asks_again_for_a_picture_that_failed(
+    page_without_webgl,
+):
+    page = page_without_webgl
     expect(page.locator("#no-webgl")).to_have_text(re.compile("no WebGL.*draws pictures"))
     expect(page.locator("#level option")).to_have_text(["all", "<b>一階"])
     before = page.locator("#picture").get_attribute("src")
@@ -109,8 +111,8 @@ def test_without_webgl_the_page_says_so_and_asks_again_for_a_picture_that_failed
     expect(page.locator("#waiting")).to_be_hidden()
 
 
-def test_a_trackpad_a_pinch_and_the_keys_zoom_the_pictures_slightly(pictured):
-    page, picture = pictured, pictured.locator("#picture")
+def test_a_trackpad_a_pinch_and_the_keys_zoom_the_pictures_slightly(page_without_webgl):
+    page, picture = page_without_webgl, page_without_webgl.locator("#picture")
     trails = page.get_by_label("Trails")
     with page.expect_response("**/picture.jpg?*") as first:
         trails.check()

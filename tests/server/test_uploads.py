@@ -13,7 +13,7 @@ from tests.server.served import FILES, HALL, save
 
 def load(files, folder):
     for number, text in enumerate(files.values()):
-        upload.stored(folder, number).write_text(text)
+        upload.stored_path(folder, number).write_text(text)
     return upload.load_upload(folder, list(files))
 
 
@@ -104,10 +104,10 @@ def test_two_files_of_one_name_need_their_folders(tmp_path):
 
 
 def test_the_number_of_jobs_is_limited(tmp_path):
-    with contextlib.closing(jobs.Jobs(tmp_path)) as queue:
-        kept = [queue.add("job", {}) for _ in range(jobs.MOST_JOBS)]
+    with contextlib.closing(jobs.JobQueue(tmp_path)) as queue:
+        kept = [queue.add("job", {}) for _ in range(jobs.MAX_JOBS)]
         with pytest.raises(jobs.Conflict, match="delete one"):
             queue.add("job", {})
         queue.remove(kept[0])
         queue.add("job", {})
-    assert len(os.listdir(tmp_path)) == jobs.MOST_JOBS
+    assert len(os.listdir(tmp_path)) == jobs.MAX_JOBS

@@ -1,6 +1,6 @@
 // A camera that looks at `target`, as in rendering/cameras.py. `span` is the picture's height there, in metres.
 
-const TURN = 0.3; // degrees for each pixel of a drag
+const DEGREES_PER_PIXEL = 0.3; // degrees for each pixel of a drag
 const SPANS = [2, 1e5];
 
 const dot = (a, b) => a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
@@ -39,21 +39,21 @@ class Camera {
     return this.target.map((each, k) => each + distance * back[k]);
   }
 
-  /** A point along the axes, from the target. */
+  /** A point's coordinates along the camera's axes, from the target. */
   local(point, axes = this.axes) {
     const away = point.map((each, k) => each - this.target[k]);
     return axes.map((axis) => dot(axis, away));
   }
 
-  /** Pixels from the top left, and pixels a metre there, which are negative behind the eye. */
+  /** A point's pixel from the top left, and the pixels per metre there, which are negative behind the eye. */
   project(point, axes = this.axes) {
     const [x, y, z] = this.local(point, axes), scale = this.height / this.span / (1 - z * this.perspective);
     return [this.width / 2 + x * scale, this.height / 2 - y * scale, scale];
   }
 
   orbit(right, down) {
-    this.azimuth = (this.azimuth - TURN * right) % 360;
-    this.tilt = clamp(this.tilt + TURN * down, 5, 89);
+    this.azimuth = (this.azimuth - DEGREES_PER_PIXEL * right) % 360;
+    this.tilt = clamp(this.tilt + DEGREES_PER_PIXEL * down, 5, 89);
   }
 
   /** Moves what is at the target's distance by so many pixels. */
@@ -69,7 +69,7 @@ class Camera {
     this.span *= 1 - nearer * this.perspective;
   }
 
-  /** What is at the pixel (x, y) stays there. */
+  /** Zooms so that what is at the pixel (x, y) stays there. */
   zoom(factor, x = this.width / 2, y = this.height / 2) {
     const span = clamp(this.span / factor, ...SPANS), share = 1 - span / this.span;
     this.pan(share * (this.width / 2 - x), share * (this.height / 2 - y));
@@ -95,10 +95,10 @@ class Camera {
   }
 
   /**
-   * What the drawing needs. A point's depth is 0 at `near` and 1 at `far`, which are metres towards
-   * the camera from the target, and enclose the corners.
+   * The view volume, for drawing. `near` and `far` are in metres from the target towards the camera, and enclose the
+   * corners.
    */
-  lens(corners) {
+  frustum(corners) {
     const axes = this.axes, perspective = this.perspective, from = dot(this.target, axes[2]);
     let near = -Infinity, far = Infinity;
     for (const corner of corners) {

@@ -10,7 +10,7 @@ class Colours {
   #tables = {};
   #groupSize;
   #density;
-  #counted = ""; // the moment that `#density` is of
+  #counted = ""; // identifies the time for which `#density` was counted
 
   constructor(scene, kind) {
     this.#scene = scene;
@@ -24,15 +24,15 @@ class Colours {
     for (const group of scene.group) this.#groupSize[group]++;
   }
 
-  /** Fills `values`. While `hurried`, densities are counted only once between two frames. */
-  paint(crowd, hurried) {
+  /** Fills `values` with each row's colour. While `playing`, densities are counted only once for each frame. */
+  paint(crowd, playing) {
     const { palette, group } = this.#scene, { ramp, groups, exits } = this.#tables, { values } = this;
     const alone = packColour(palette.alone), last = ramp.length - 1, rows = crowd.count;
     const shade = (share) => ramp[clamp((last * share + 0.5) | 0, 0, last)];
     if (this.kind === "speed") {
       for (let row = 0; row < rows; row++) values[row] = shade(crowd.speed[row] / palette.topSpeed);
     } else if (this.kind === "density") {
-      const moment = `${crowd.version} ${hurried || crowd.time}`;
+      const moment = `${crowd.version} ${playing || crowd.time}`;
       if (moment !== this.#counted) this.#countNeighbours(crowd, palette.densityRadius);
       this.#counted = moment;
       for (let row = 0; row < rows; row++) values[row] = shade(1 - this.#density[row] / palette.topDensity);
@@ -46,10 +46,10 @@ class Colours {
     }
   }
 
-  /** People in the disc about each person, that one included, over its whole area. */
+  /** Counts the people per m² in the disc round each person, who counts too. */
   #countNeighbours({ count: rows, x, y, z, floor }, radius) {
-    const buckets = new Buckets(rows), density = this.#density, each = 1 / (Math.PI * radius ** 2);
-    // Cells are two radii wide, so a disc meets four. Those side by side have keys side by side.
+    const buckets = new SpatialHash(rows), density = this.#density, each = 1 / (Math.PI * radius ** 2);
+    // Cells are two radii wide, so a disc meets four. Neighbouring cells in a row have consecutive keys.
     const cell = (value) => Math.floor(value / (2 * radius));
     const key = (column, line) => (column + Math.imul(line, 7919)) & buckets.mask;
     const { start, items } = buckets.fill((add) => {

@@ -1,4 +1,4 @@
-// The buttons and fields. Each calls the viewer, which then has them show its state.
+// The buttons and fields. Each calls the viewer, which in turn sets what they show.
 
 const SPEEDS = [0.25, 0.5, 1, 2, 5, 10, 20, 50, 100];
 const VIEWS = [["overview", "3D"], ["top", "From above"], ["stack", "3D, one stack"]];
@@ -22,13 +22,13 @@ class Controls {
   #boxes = new Map(); // by level
   #summary = element("summary");
 
-  constructor(viewer, scene, site, curve) {
+  constructor(viewer, scene, layout, curve) {
     const speeds = [...new Set([...SPEEDS, viewer.speed])].sort((a, b) => a - b).map((each) => [each, `${each} ×`]);
     const kinds = Object.keys(scene.legends).map((kind) => [kind, `By ${kind}`]);
     this.play = button("Play", () => viewer.toggle());
     this.speed = choice("Playback speed", speeds, (value) => (viewer.speed = +value));
     this.colour = choice("Colour", kinds, (kind) => viewer.setColour(kind));
-    this.view = choice("View", VIEWS.slice(0, site.storeys.length > 1 ? 3 : 2), (name) => viewer.setView(name));
+    this.view = choice("View", VIEWS.slice(0, layout.storeys.length > 1 ? 3 : 2), (name) => viewer.setView(name));
     this.follow = element("input", { type: "search", placeholder: "Follow an id", ariaLabel: "Follow an id" });
     this.follow.oninput = () => {
       this.follow.setCustomValidity("");
@@ -43,7 +43,7 @@ class Controls {
       }
     };
     const help = menu(element("summary", { ariaLabel: "Help" }, "?"), element("p", {}, HELP.join(" ")));
-    const levels = site.levels.length > 1 ? [this.#levels(viewer, site)] : [];
+    const levels = layout.levels.length > 1 ? [this.#levels(viewer, layout)] : [];
     const reset = button("Reset view", () => viewer.reset());
     this.tools = part("tools", this.colour, this.view, ...levels, this.follow, reset, help);
     this.player = part("player", part("buttons", this.play, this.speed), curve.element);
@@ -55,23 +55,23 @@ class Controls {
     };
   }
 
-  #levels(viewer, site) {
-    const ticked = () => site.levels.filter((level) => this.#boxes.get(level).checked);
-    const show = (levels) => viewer.showLevels(levels.map((level) => site.floors[level].name));
-    const rows = site.levels.map((level) => {
+  #levels(viewer, layout) {
+    const ticked = () => layout.levels.filter((level) => this.#boxes.get(level).checked);
+    const show = (levels) => viewer.showLevels(levels.map((level) => layout.floors[level].name));
+    const rows = layout.levels.map((level) => {
       this.#boxes.set(level, element("input", { type: "checkbox", onchange: () => show(ticked()) }));
-      const { name } = site.floors[level], only = button("only", () => show([level]));
+      const { name } = layout.floors[level], only = button("only", () => show([level]));
       only.ariaLabel = `Only ${name}`;
       return part("row", element("label", {}, this.#boxes.get(level), name), only);
     });
-    const highestFirst = site.storeys.length ? rows.reverse() : rows;
-    return menu(this.#summary, button("Show all", () => show(site.levels)), ...highestFirst);
+    const highestFirst = layout.storeys.length ? rows.reverse() : rows;
+    return menu(this.#summary, button("Show all", () => show(layout.levels)), ...highestFirst);
   }
 
-  showLevels(site) {
-    for (const [level, box] of this.#boxes) box.checked = site.chosen[level];
-    const shown = site.levels.filter((level) => site.chosen[level]).length;
-    write(this.#summary, shown === site.levels.length ? "Levels" : `Levels: ${shown} of ${site.levels.length}`);
+  showLevels(layout) {
+    for (const [level, box] of this.#boxes) box.checked = layout.chosen[level];
+    const shown = layout.levels.filter((level) => layout.chosen[level]).length;
+    write(this.#summary, shown === layout.levels.length ? "Levels" : `Levels: ${shown} of ${layout.levels.length}`);
   }
 
   /** Shuts the menus that do not hold this element. */

@@ -1,7 +1,7 @@
 // The canvas with its camera and its labels: what is looked at, and from where.
 
 const FOLLOW_SPAN = 14; // m from the bottom of the picture to its top
-const PICK = 14; // CSS pixels within which a click finds someone
+const PICK_PIXELS = 14; // CSS pixels within which a click finds someone
 const NO_WEBGL = "This browser has no WebGL 2, so it cannot draw the building. The curve and the counts still work.";
 const LOST_WEBGL = "The browser has taken WebGL away. Waiting for it to come back…";
 
@@ -10,26 +10,26 @@ class Display {
   problem = ""; // why there is no picture
   #canvas = element("canvas", { ariaLabel: "The building and its people in 3D", role: "img" });
   #scene;
-  #site;
+  #layout;
   #crowd;
-  #stage = null;
+  #renderer = null;
   #labels;
   #corners;
   #view;
-  // The look to fit whenever the size changes, until the user moves the camera. Once it has been
-  // fitted, it also says whether that was for `following`.
+  // The view options to fit again whenever the size changes; null once the user has moved the camera. After the first
+  // fit, its key `following` says whether someone was being followed then.
   #asked = null;
   #stop = [];
 
   /** `changed()` asks for a new picture, and `picked(person)` tells of a click on someone. */
-  constructor(scene, site, crowd, changed, picked) {
+  constructor(scene, layout, crowd, changed, picked) {
     this.#scene = scene;
-    this.#site = site;
+    this.#layout = layout;
     this.#crowd = crowd;
-    this.#labels = new Labels(scene, site);
+    this.#labels = new Labels(scene, layout);
     this.camera = new Camera();
     this.element = part("screen", this.#canvas, this.#labels.element);
-    this.#openStage(changed);
+    this.#openRenderer(changed);
     const move = (how) => (...values) => {
       how(...values);
       if (this.#asked?.following !== undefined) this.#asked = null;
@@ -47,13 +47,13 @@ class Display {
     this.#stop.push(detach, () => observer.disconnect());
   }
 
-  #openStage(changed) {
+  #openRenderer(changed) {
     const gl = openContext();
     if (!gl) return void (this.problem = NO_WEBGL);
-    this.#stage = new Stage(gl, this.#canvas, this.#scene);
+    this.#renderer = new Renderer(gl, this.#canvas, this.#scene);
     const listening = new AbortController(), { signal } = listening;
-    const settle = (stage, problem) => {
-      this.#stage = stage;
+    const settle = (renderer, problem) => {
+      this.#renderer = renderer;
       this.problem = problem;
       changed();
     };
@@ -62,20 +62,20 @@ class Display {
       settle(null, LOST_WEBGL);
     };
     gl.canvas.addEventListener("webglcontextlost", lost, { signal });
-    const restored = () => settle(new Stage(gl, this.#canvas, this.#scene), "");
+    const restored = () => settle(new Renderer(gl, this.#canvas, this.#scene), "");
     gl.canvas.addEventListener("webglcontextrestored", restored, { signal });
     this.#stop.push(() => listening.abort(), () => closeContext(gl));
   }
 
-  /** Whether a picture at rest could be better than the last. */
+  /** Whether the last picture was of reduced quality, so that it should be drawn again at rest. */
   get isRough() {
-    return Boolean(this.#stage) && !this.#stage.isFinal;
+    return Boolean(this.#renderer) && !this.#renderer.isFinal;
   }
 
-  /** "overview", "top" or "stack", with any of a look's azimuth, tilt, zoom and centre. */
-  setView(view = this.#view, look = {}) {
+  /** Sets the view to "overview", "top" or "stack". `options` may hold azimuth, tilt, zoom and centre. */
+  setView(view = this.#view, options = {}) {
     this.#view = view;
-    this.#asked = { look };
+    this.#asked = { options };
   }
 
   /** Follows a person, or with −1 nobody. */
@@ -92,49 +92,50 @@ class Display {
     return row < 0 ? null : this.#crowd.feet(row);
   }
 
-  /** Returns whether anything but the dots has moved. */
+  /** Draws the picture and its labels. Returns whether anything but the dots has moved. */
   draw(colours, sheltered, atRest, note) {
-    const { camera, marked } = this, site = this.#site, crowd = this.#crowd, asked = this.#asked;
+    const { camera, marked } = this, layout = this.#layout, crowd = this.#crowd, asked = this.#asked;
     const { clientWidth: width, clientHeight: height } = this.element;
     const following = Boolean(this.#feet || asked?.following);
     if (!width || !height) return false;
     const resized = width !== camera.width || height !== camera.height;
     Object.assign(camera, { width, height });
-    if (asked && (resized || asked.following !== following)) this.#fit(asked.look, (asked.following = following));
-    if (!this.#stage) return false;
+    if (asked && (resized || asked.following !== following)) this.#fit(asked.options, (asked.following = following));
+    if (!this.#renderer) return false;
     const feet = this.#feet;
     if (feet) camera.target = [feet[0], feet[1], feet[2] + 1];
-    site.uncover(feet, camera.eye);
-    const moved = this.#stage.draw(site, crowd, colours, camera.lens(this.#corners), atRest);
+    layout.uncover(feet, camera.eye);
+    const moved = this.#renderer.draw(layout, crowd, colours, camera.frustum(this.#corners), atRest);
     const taken = note.textContent ? [[0, note.offsetTop, note.offsetWidth, height]] : [];
     this.#labels.show(camera, crowd, marked, sheltered, colours.kind === "exit", taken);
     return moved;
   }
 
-  #fit(look, following) {
-    const { camera } = this, { origin } = this.#scene;
-    this.#corners = frame(camera, this.#site, this.#scene, this.#view, look, following);
-    if (look.centre) camera.target = [look.centre[0] - origin[0], look.centre[1] - origin[1], camera.target[2]];
+  #fit(options, following) {
+    const { camera } = this, { origin } = this.#scene, { centre } = options;
+    this.#corners = frameView(camera, this.#layout, this.#scene, this.#view, options, following);
+    if (centre) camera.target = [centre[0] - origin[0], centre[1] - origin[1], camera.target[2]];
     if (following) camera.span = FOLLOW_SPAN * Math.max(camera.height / camera.width, 1);
-    camera.span /= look.zoom ?? 1;
+    camera.span /= options.zoom ?? 1;
   }
 
   /** Zooming in closes on the people under the pointer, at whatever distance they are. */
   #zoom(factor, x = this.camera.width / 2, y = this.camera.height / 2) {
     if (this.#feet) return this.camera.zoom(factor);
-    const sight = this.#stage?.sight, near = factor > 1 && sight ? sight.at(x, y, 4 * PICK, this.#isHidden) : -1;
-    if (near >= 0) this.camera.focus(this.camera.local(this.#crowd.feet(sight.row[near]))[2]);
+    const visible = this.#renderer?.visible;
+    const near = factor > 1 && visible ? visible.at(x, y, 4 * PICK_PIXELS, this.#isHidden) : -1;
+    if (near >= 0) this.camera.focus(this.camera.local(this.#crowd.feet(visible.row[near]))[2]);
     this.camera.zoom(factor, x, y);
   }
 
   #isHidden = (row) => {
     const [x, y, z] = this.#crowd.feet(row);
-    return this.#site.hides([x, y, z + BODY.height], this.camera.eye);
+    return this.#layout.hides([x, y, z + BODY.height], this.camera.eye);
   };
 
   #pick(x, y, picked) {
-    const sight = this.#stage?.sight, found = sight?.at(x, y, PICK, this.#isHidden) ?? -1;
-    if (found >= 0) picked(this.#crowd.person[sight.row[found]]);
+    const visible = this.#renderer?.visible, found = visible?.at(x, y, PICK_PIXELS, this.#isHidden) ?? -1;
+    if (found >= 0) picked(this.#crowd.person[visible.row[found]]);
   }
 
   destroy() {

@@ -13,12 +13,12 @@ function element(tag, properties = {}, ...children) {
 
 const part = (name, ...children) => element("div", { className: `gc-${name}` }, ...children);
 
-/** Writing the same text again would make the browser lay it out again. */
+/** Sets an element's text only if it differs, as each write makes the browser lay it out again. */
 function write(target, text) {
   if (target.textContent !== text) target.textContent = text;
 }
 
-/** As in 3:01.4. */
+/** A time as minutes and seconds, such as 3:01.4. */
 function clock(time) {
   const tenths = Math.round(10 * time);
   return `${Math.floor(tenths / 600)}:${((tenths % 600) / 10).toFixed(1).padStart(4, "0")}`;

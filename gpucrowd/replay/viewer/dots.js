@@ -1,15 +1,14 @@
-// People too small for a figure, as upright strokes that the script stamps into the picture
-// wherever they are nearer than what is there. As WebGL's points they take over ten times as long,
-// on a machine without a graphics card.
+// People too small for a figure are "dots": upright strokes that the script writes into the picture's pixels, wherever
+// they are nearer than what is there. Without a GPU, WebGL's points take over ten times as long.
 
 const BODY = { height: 1.75, seated: 1.35, width: 0.46, clearance: 0.25 }; // m
-const LEAST_DOT = 2; // CSS pixels
+const MIN_DOT = 2; // CSS pixels
 
-/** Draws those in `sight` who are no figures. `pixels` and `nearness` are a picture's, from the top. */
-function stampDots({ pixels, nearness, width, height }, sight, colours, lens) {
-  const { count, row, x, y, towards, scale, seated, limit } = sight, ratio = height / lens.height;
-  const upright = lens.axes[1][2], steep = lens.axes[2][2], least = Math.round(LEAST_DOT * ratio);
-  const units = NEAREST / (lens.near - lens.far), behind = lens.far - BODY.clearance;
+/** Draws those in `visible` who are too small for figures. The picture's rows run from the top. */
+function drawDots({ pixels, nearness, width, height }, visible, colours, frustum) {
+  const { count, row, x, y, towards, scale, seated, limit } = visible, ratio = height / frustum.height;
+  const upright = frustum.axes[1][2], steep = frustum.axes[2][2], least = Math.round(MIN_DOT * ratio);
+  const units = NEAREST / (frustum.near - frustum.far), behind = frustum.far - BODY.clearance;
   for (let i = 0; i < count; i++) {
     if (scale[i] >= limit) continue;
     const size = scale[i] * ratio, stature = seated[i] ? BODY.seated : BODY.height, length = stature * upright * size;

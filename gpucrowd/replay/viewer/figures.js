@@ -1,5 +1,5 @@
 // People near enough for a figure. Each is one rectangle that faces the camera, on which the
-// fragment shader draws limbs, trunk and head as rounded rods. The model has no limbs: they are decoration.
+// fragment shader draws limbs, trunk and head as capsules. The model has no limbs: they are decoration.
 
 const FIGURE_WORDS = 8; // at each corner: feet (x, y, towards), scale, heading, stride, seated, colour
 const FIGURE_CORNERS = [0, 1, 2, 2, 1, 3];
@@ -27,7 +27,7 @@ in vec2 at;
 flat in vec4 body;
 flat in vec4 paint;
 uniform highp vec2 tilt;
-uniform vec3 range; // a lens's near, far and perspective
+uniform vec3 range; // the frustum's near, far and perspective
 ${OUTPUTS_GLSL}
 float nearest = -9.0, light;
 vec3 tone;
@@ -38,7 +38,7 @@ vec3 seen(vec3 p) {
   return vec3(plan.x, plan.y * tilt.y + p.z * tilt.x, p.z * tilt.y - plan.y * tilt.x);
 }
 
-void rod(vec3 from, vec3 to, float radius, vec3 colour) {
+void capsule(vec3 from, vec3 to, float radius, vec3 colour) {
   vec3 a = seen(from), way = seen(to) - a;
   vec3 axis = a + way * clamp((dot(at - a.xy, way.xy) + 1e-5) / (dot(way.xy, way.xy) + 1e-5), 0.0, 1.0);
   vec2 off = (at - axis.xy) / radius;
@@ -55,17 +55,17 @@ void main() {
   float swing = body.z, seated = body.w, drop = 0.4 * seated;
   for (float side = -1.0; side < 2.0; side += 2.0) {
     vec3 foot = vec3(side * swing + 0.36 * seated, 0.09 * side, 0.08);
-    rod(foot, vec3(0.25 * seated, 0.09 * side, 0.9 - drop), 0.085, legs);
+    capsule(foot, vec3(0.25 * seated, 0.09 * side, 0.9 - drop), 0.085, legs);
     vec3 hand = mix(vec3(-0.6 * side * swing, 0.21 * side, 0.85), vec3(-0.2, 0.28 * side, 0.3), seated);
     vec3 shoulder = mix(vec3(0.0, 0.18 * side, 1.38), vec3(0.15, 0.28 * side, 0.3), seated);
-    rod(hand, shoulder, mix(0.06, 0.17, seated), mix(trunk, vec3(0.17, 0.2, 0.24), seated));
-    rod(vec3(0.0, 0.05 * side, 0.98 - drop), vec3(0.0, 0.075 * side, 1.34 - drop), 0.125, trunk);
+    capsule(hand, shoulder, mix(0.06, 0.17, seated), mix(trunk, vec3(0.17, 0.2, 0.24), seated));
+    capsule(vec3(0.0, 0.05 * side, 0.98 - drop), vec3(0.0, 0.075 * side, 1.34 - drop), 0.125, trunk);
   }
-  rod(vec3(0.02, 0.0, 1.6 - drop), vec3(0.02, 0.0, 1.64 - drop), 0.11, head);
+  capsule(vec3(0.02, 0.0, 1.6 - drop), vec3(0.02, 0.0, 1.64 - drop), 0.11, head);
   float towards = paint.a + nearest + 0.03, near = (towards - range.y) / (range.x - range.y);
   if (nearest < -8.0 || near >= 1.0) discard;
   gl_FragDepth = (1.0 - near) * (1.0 - range.y * range.z) / (1.0 - towards * range.z);
-  give(vec4(light * tone, 1.0), ${NEAREST}.0 * near);
+  writePixel(vec4(light * tone, 1.0), ${NEAREST}.0 * near);
 }`;
 
 class Figures {
@@ -89,32 +89,32 @@ class Figures {
     });
   }
 
-  /** Draws those in `sight` who are large enough. */
-  draw(sight, colours, lens, crowd) {
-    if (!sight.figures) return;
-    const gl = this.#gl, program = this.#program, [[cos, sin], [, , upright], [, , steep]] = lens.axes;
+  /** Draws those in `visible` who are large enough. */
+  draw(visible, colours, frustum, crowd) {
+    if (!visible.figures) return;
+    const gl = this.#gl, program = this.#program, [[cos, sin], [, , upright], [, , steep]] = frustum.axes;
     const near = [];
-    for (let i = 0; i < sight.count; i++) if (sight.scale[i] >= sight.limit) near.push(i);
+    for (let i = 0; i < visible.count; i++) if (visible.scale[i] >= visible.limit) near.push(i);
     gl.bindVertexArray(this.#array);
     this.#makeRoom(near.length);
     const corners = this.#corners, words = new Uint32Array(corners.buffer), turn = Math.atan2(sin, cos);
     near.forEach((i, figure) => {
-      const row = sight.row[i], person = crowd.person[row], at = 4 * figure * FIGURE_WORDS;
+      const row = visible.row[i], person = crowd.person[row], at = 4 * figure * FIGURE_WORDS;
       const dx = crowd.dx[row], dy = crowd.dy[row];
       if (Math.hypot(dx, dy) > Math.max(0.15 * crowd.interval, 0.03)) this.#heading[person] = Math.atan2(dy, dx);
       const phase = GAIT * crowd.time + person;
-      const swing = sight.seated[i] ? 0 : 0.24 * Math.min(crowd.speed[row], 1.2) * Math.sin(phase);
-      const pose = [this.#heading[person] - turn, swing, sight.seated[i]];
-      corners.set([sight.x[i], sight.y[i], sight.towards[i], sight.scale[i], ...pose], at);
+      const swing = visible.seated[i] ? 0 : 0.24 * Math.min(crowd.speed[row], 1.2) * Math.sin(phase);
+      const pose = [this.#heading[person] - turn, swing, visible.seated[i]];
+      corners.set([visible.x[i], visible.y[i], visible.towards[i], visible.scale[i], ...pose], at);
       words[at + 7] = colours[row];
       for (let k = 1; k < 4; k++) words.copyWithin(at + k * FIGURE_WORDS, at, at + FIGURE_WORDS);
     });
     gl.bindBuffer(gl.ARRAY_BUFFER, this.#buffer);
     gl.bufferData(gl.ARRAY_BUFFER, corners.subarray(0, 4 * FIGURE_WORDS * near.length), gl.STREAM_DRAW);
     program.use();
-    gl.uniform2f(program.size, lens.width, lens.height);
+    gl.uniform2f(program.size, frustum.width, frustum.height);
     gl.uniform2f(program.tilt, upright, steep);
-    gl.uniform3f(program.range, lens.near, lens.far, lens.perspective);
+    gl.uniform3f(program.range, frustum.near, frustum.far, frustum.perspective);
     gl.drawElements(gl.TRIANGLES, 6 * near.length, gl.UNSIGNED_INT, 0);
   }
 

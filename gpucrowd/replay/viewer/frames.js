@@ -10,8 +10,8 @@ function runningSum(codes) {
   return sums;
 }
 
-/** Values (frames, people), from the first frame's and from each person's changes. */
-function unroll(Type, firstCodes, codes, frames) {
+/** Decodes a delta-coded column into its values, with shape (frames, people). */
+function undoDeltas(Type, firstCodes, codes, frames) {
   const first = runningSum(firstCodes), people = first.length, values = new Type(frames * people);
   for (let i = 0, at = 0; i < people; i++) {
     let value = (values[i] = first[i]);
@@ -21,10 +21,10 @@ function unroll(Type, firstCodes, codes, frames) {
 }
 
 async function decodeBlock(bytes) {
-  const parcel = await openParcel(bytes), { times, out, cars, leaves, exit } = parcel;
-  const block = { times, out, cars, leaves, exit, person: runningSum(parcel.person) };
+  const packed = await unpack(bytes), { times, out, cars, leaves, exit } = packed;
+  const block = { times, out, cars, leaves, exit, person: runningSum(packed.person) };
   for (const [name, Type] of Object.entries({ x: Int32Array, y: Int32Array, floor: Uint16Array, speed: Uint8Array })) {
-    block[name] = unroll(Type, parcel[`${name}First`], parcel[name], times.length);
+    block[name] = undoDeltas(Type, packed[`${name}First`], packed[name], times.length);
   }
   return block;
 }

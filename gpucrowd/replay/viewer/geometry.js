@@ -1,6 +1,6 @@
-// Sums on triangles and on what a lens sees of them.
+// Geometry of triangles and of the camera's frustum.
 
-/** The uniforms for a piece that is moved by `shift`. The sums are made here, in double precision. */
+/** The shader's uniforms for a piece that is moved by `shift`. They are computed here, in double precision. */
 function viewOf({ axes, target, span, width, height, perspective, near, far }, shift) {
   const away = shift.map((each, k) => each - target[k]);
   const [right, up, back] = axes.map((axis) => [...axis, dot(axis, away)]);
@@ -9,7 +9,7 @@ function viewOf({ axes, target, span, width, height, perspective, near, far }, s
     const w = unit - back[k] * perspective;
     return [(2 * right[k] * height) / width / span, (-2 * up[k]) / span, steep * (near * unit - back[k]) - w, w];
   });
-  return { view, nearing: one.map((unit, k) => (NEAREST * (back[k] - far * unit)) / (near - far)) };
+  return { view, nearnessRow: one.map((unit, k) => (NEAREST * (back[k] - far * unit)) / (near - far)) };
 }
 
 function inView({ axes, target, span, width, height, perspective }, centre, radius) {
@@ -18,7 +18,7 @@ function inView({ axes, target, span, width, height, perspective }, centre, radi
   return Math.abs(x) - radius < (half * width) / height && Math.abs(y) - radius < half;
 }
 
-/** A sphere round some corners. */
+/** A bounding sphere of some corners. */
 function sphereOf(corners) {
   const low = [Infinity, Infinity, Infinity], high = low.map((each) => -each);
   corners.forEach((value, k) => {

@@ -4,7 +4,7 @@ const KEY_STEP = 24; // pixels
 const KEY_ZOOM = 1.25;
 const WHEEL_ZOOM = 0.002; // for each pixel that is scrolled: a mouse's notch gives about a quarter
 const PINCH_ZOOM = 0.01; // a trackpad's pinch comes as a wheel with Ctrl, in smaller steps
-const TAP = 5; // pixels that a pointer may move in a click
+const TAP_PIXELS = 5; // pixels that a pointer may move in a click
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const ZOOM_KEYS = { "+": KEY_ZOOM, "=": KEY_ZOOM, "-": 1 / KEY_ZOOM, _: 1 / KEY_ZOOM };
 
@@ -41,12 +41,12 @@ function gestures(target, { orbit, pan, zoom, pick }) {
       const gap = (px, py) => Math.max(Math.hypot(px - other[0], py - other[1]), 10);
       pan((x - x0) / 2, (y - y0) / 2);
       zoom(gap(x, y) / gap(x0, y0), (x + other[0]) / 2, (y + other[1]) / 2);
-    } else if (travelled > TAP) {
+    } else if (travelled > TAP_PIXELS) {
       (event.shiftKey || event.buttons & 6 ? pan : orbit)(x - x0, y - y0);
     }
   });
   on("pointerup", (event) => {
-    if (pointers.delete(event.pointerId) && travelled <= TAP) pick?.(...place(event));
+    if (pointers.delete(event.pointerId) && travelled <= TAP_PIXELS) pick?.(...place(event));
   });
   on("pointercancel", (event) => pointers.delete(event.pointerId));
   on("wheel", (event) => {

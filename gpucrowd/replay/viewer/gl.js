@@ -1,4 +1,4 @@
-// The little of WebGL's plumbing that the layers share.
+// WebGL helpers that the building and the figures share.
 
 /** A context that draws only into framebuffers of its own, or null. */
 const openContext = () => document.createElement("canvas").getContext("webgl2", { antialias: false, depth: false });
@@ -11,7 +11,7 @@ function supported() {
   return Boolean(gl);
 }
 
-/** `use()` makes it current. Its other keys are the locations of its uniforms. */
+/** Compiles and links a program. The result has `use()`, and each uniform's location under its name. */
 function makeProgram(gl, vertex, fragment) {
   const program = gl.createProgram(), log = [];
   for (const [kind, source] of [[gl.VERTEX_SHADER, vertex], [gl.FRAGMENT_SHADER, fragment]]) {
@@ -33,7 +33,7 @@ function makeProgram(gl, vertex, fragment) {
   return made;
 }
 
-/** With a colour buffer for each of so many outputs, and a depth buffer. `free()` deletes it all. */
+/** A framebuffer with `outputs` colour buffers and a depth buffer. `free()` deletes them all. */
 function makeFramebuffer(gl, outputs, width, height) {
   const framebuffer = gl.createFramebuffer();
   const attachments = Array.from({ length: outputs }, (_, k) => gl.COLOR_ATTACHMENT0 + k);
@@ -52,8 +52,9 @@ function makeFramebuffer(gl, outputs, width, height) {
   return { framebuffer, attachments, width, height, free };
 }
 
-// Every fragment shader gives a colour and a nearness, which runs from 0 at a lens's `far` to
-// NEAREST at its `near`, and takes two bytes. Pictures are drawn upside down, so that they are read top first.
+// Every fragment shader writes a colour and a "nearness". That is a reversed depth of two bytes, from 0 at the
+// frustum's `far` to NEAREST at its `near`, and dots.js tests against it. Pictures are drawn upside down, so that
+// readPixels gives their top row first.
 const NEAREST = 65535;
 const OPAQUE = 0xff000000 | 0;
 const BYTES_GLSL = `
@@ -65,7 +66,7 @@ const OUTPUTS_GLSL = `
 layout(location = 0) out vec4 pixel;
 layout(location = 1) out vec4 nearness;
 ${BYTES_GLSL}
-void give(vec4 colour, float near) {
+void writePixel(vec4 colour, float near) {
   pixel = colour;
   nearness = vec4(bytesOf(near), 0.0, 0.0);
 }`;

@@ -1,25 +1,25 @@
 // The names and marks over the picture. They are the page's own text, so any script is legible.
 
-const MOST_NAMES = { exit: 60, storey: Infinity, person: Infinity }; // with more in the picture, none is named
-const MOST_OF_A_KIND = 12;
-const MOST_MARKS = 40;
+const MAX_NAMES = { exit: 60, storey: Infinity, person: Infinity }; // with more in the picture, none is named
+const MAX_OF_A_KIND = 12;
+const MAX_MARKS = 40;
 
 class Labels {
   element = part("labels");
   #scene;
-  #site;
+  #layout;
   #nodes = new Map(); // by key: an element, with its text and its size
 
-  constructor(scene, site) {
+  constructor(scene, layout) {
     this.#scene = scene;
-    this.#site = site;
+    this.#layout = layout;
   }
 
   /** `marked` lists the person followed and then their companions. `taken` are boxes to keep clear. */
   show(camera, crowd, marked, sheltered, byExit, taken) {
     const { axes, eye } = camera, used = new Set(), boxes = [...taken];
     const names = [];
-    for (const person of marked.filter((each) => crowd.find(each) >= 0).slice(0, MOST_MARKS)) {
+    for (const person of marked.filter((each) => crowd.find(each) >= 0).slice(0, MAX_MARKS)) {
       const row = crowd.find(person);
       const [x, y, z] = crowd.feet(row), [left, top, scale] = camera.project([x, y, z + BODY.height + 0.1], axes);
       if (scale <= 0) continue;
@@ -32,7 +32,7 @@ class Labels {
     const tally = {}, inside = names.filter(({ x, y }) => x >= 0 && y >= 0 && x <= camera.width && y <= camera.height);
     for (const { kind } of inside) tally[kind] = (tally[kind] ?? 0) + 1;
     for (const { key, kind, text, colour, x, y, point, side } of inside) {
-      if (tally[kind] > (MOST_NAMES[kind] ?? MOST_OF_A_KIND) || (point && this.#site.hides(point, eye))) continue;
+      if (tally[kind] > (MAX_NAMES[kind] ?? MAX_OF_A_KIND) || (point && this.#layout.hides(point, eye))) continue;
       const node = this.#node(key, "gc-label", text, used), [width, height] = node.size;
       const left = clamp(x - ({ left: width + 4, corner: 0 }[side] ?? width / 2), 2, camera.width - width - 2);
       const top = Math.max(y - (side === "left" ? height / 2 : height + 2), 0);
@@ -48,17 +48,17 @@ class Labels {
   }
 
   *#signs(camera, axes, time, sheltered, byExit) {
-    const site = this.#site, { signs, palette } = this.#scene;
-    for (const floor of site.storeys.filter((each) => site.shown[each])) {
-      const corners = site.floors[floor].hull.map(([x, y]) => camera.project(site.place(floor, x, y), axes));
+    const layout = this.#layout, { signs, palette } = this.#scene;
+    for (const floor of layout.storeys.filter((each) => layout.shown[each])) {
+      const corners = layout.floors[floor].hull.map(([x, y]) => camera.project(layout.place(floor, x, y), axes));
       const [x, y, scale] = corners.reduce((best, each) => (each[0] < best[0] ? each : best));
       const top = Math.min(...corners.map((each) => each[1]));
-      const where = site.flat ? { side: "corner", y: top } : { side: "left", y };
-      if (scale > 0) yield { key: `storey ${floor}`, kind: "storey", text: site.floors[floor].name, x, ...where };
+      const where = layout.flat ? { side: "corner", y: top } : { side: "left", y };
+      if (scale > 0) yield { key: `storey ${floor}`, kind: "storey", text: layout.floors[floor].name, x, ...where };
     }
     for (const [key, sign] of signs.entries()) {
-      if (!site.shown[sign.floor] || time < sign.stops) continue;
-      const point = site.place(sign.floor, sign.at[0], sign.at[1]);
+      if (!layout.shown[sign.floor] || time < sign.stops) continue;
+      const point = layout.place(sign.floor, sign.at[0], sign.at[1]);
       point[2] += sign.at[2];
       const [x, y, scale] = camera.project(point, axes);
       let text = sign.name, colour;

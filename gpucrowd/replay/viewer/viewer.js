@@ -8,14 +8,14 @@
 // Feed give, the last as an ArrayBuffer. With `live`, playing waits at the end for more frames.
 // Nothing here needs inline styles, inline scripts or eval.
 
-const USUAL_LENGTH = 120; // s: the default speed plays a run in no longer than this
+const DEFAULT_SECONDS = 120; // s: the default speed plays a run in no longer than this
 
 class Viewer {
   playing = false;
   #scene;
   #frames;
   #live;
-  #site;
+  #layout;
   #crowd;
   #colours;
   #display;
@@ -25,7 +25,7 @@ class Viewer {
   #root;
   #message = element("p", { className: "gc-message", role: "status" });
   #wanted; // the time that is to be drawn next
-  #pacer = new Pacer(
+  #loop = new RenderLoop(
     () => this.#draw(),
     () => this.#display.isRough,
     (error) => write(this.#message, `This moment cannot be shown. ${error.message}`),
@@ -34,32 +34,33 @@ class Viewer {
   #moved = 0; // when the building last moved in the picture
 
   constructor(parent, scene, frames, { colour, live = false }) {
-    const { look } = scene, { start, end } = frames.progress;
+    const { look: initial } = scene, { start, end } = frames.progress;
     this.#scene = scene;
     this.#frames = frames;
     this.#live = live;
-    this.time = this.#wanted = clamp(look.time ?? start, start, end); // `time` is that of the picture on show
-    const brisk = SPEEDS.find((each) => each >= 1 && each * USUAL_LENGTH >= end - start) ?? SPEEDS.at(-1);
-    this.speed = look.speed ?? (live ? 1 : brisk);
-    const site = (this.#site = new Site(scene));
-    this.#crowd = new Crowd(scene, site);
+    this.time = this.#wanted = clamp(initial.time ?? start, start, end); // `time` is that of the picture on show
+    const brisk = SPEEDS.find((each) => each >= 1 && each * DEFAULT_SECONDS >= end - start) ?? SPEEDS.at(-1);
+    this.speed = initial.speed ?? (live ? 1 : brisk);
+    const layout = (this.#layout = new FloorLayout(scene));
+    this.#crowd = new Crowd(scene, layout);
     this.#colours = new Colours(scene);
-    const changed = () => this.#pacer.request();
-    this.#display = new Display(scene, site, this.#crowd, changed, (person) => this.#follow(person));
+    const changed = () => this.#loop.request();
+    this.#display = new Display(scene, layout, this.#crowd, changed, (person) => this.#follow(person));
     this.#curve = new Curve(scene);
     this.#readout = new Readout(scene);
-    const controls = (this.#controls = new Controls(this, scene, site, this.#curve));
+    const controls = (this.#controls = new Controls(this, scene, layout, this.#curve));
     this.#display.element.append(this.#readout.note, this.#message);
     this.#root = part("viewer", controls.tools, this.#display.element, this.#readout.element, controls.player);
     this.#root.onkeydown = (event) => this.#press(event);
     this.#root.onpointerdown = ({ target }) => controls.shutMenus(target);
     parent.append(this.#root);
     controls.speed.value = this.speed;
-    controls.showLevels(site);
+    controls.showLevels(layout);
     this.#curve.plot(frames.progress);
-    this.#follow(look.follow ?? -1);
-    this.setView(look.camera === "top" ? "top" : look.spread && site.storeys.length > 1 ? "stack" : "overview", look);
-    this.setColour(colour ?? look.colour);
+    this.#follow(initial.follow ?? -1);
+    const inPerspective = initial.spread && layout.storeys.length > 1 ? "stack" : "overview";
+    this.setView(initial.camera === "top" ? "top" : inPerspective, initial);
+    this.setColour(colour ?? initial.colour);
   }
 
   /** Reads the source's progress again. */
@@ -68,24 +69,24 @@ class Viewer {
     await this.#frames.refresh();
     if (JSON.stringify(this.#frames.progress) === before) return;
     this.#curve.plot(this.#frames.progress);
-    this.#pacer.request();
+    this.#loop.request();
   }
 
-  /** The promise is kept once that time is drawn. */
+  /** The promise resolves once that time is drawn. */
   seek(time) {
     this.#wanted = time;
     this.#ticked = Infinity;
-    return this.#pacer.request();
+    return this.#loop.request();
   }
 
   play(on = true) {
     if (on !== this.playing) this.#ticked = Infinity;
     this.playing = on;
     write(this.#controls.play, on ? "Pause" : "Play");
-    return this.#pacer.request();
+    return this.#loop.request();
   }
 
-  /** As the Play button does. A run that is not going on starts again from its end. */
+  /** Plays or pauses. At the end of a run that is no longer being written, it plays from the start. */
   toggle() {
     const { start, end, status } = this.#frames.progress;
     if (!this.playing && this.#wanted >= end && status !== "running") this.#wanted = start;
@@ -99,22 +100,22 @@ class Viewer {
 
   /** "speed", "density", "group" or "exit". */
   setColour(kind) {
-    this.#readout.explain(kind);
+    this.#readout.showLegend(kind);
     this.#colours.kind = this.#controls.colour.value = kind;
-    return this.#pacer.request();
+    return this.#loop.request();
   }
 
-  /** Fits the plan in the view "overview", "top" or "stack". `look` may hold azimuth, tilt, zoom and centre. */
-  setView(view, look) {
-    this.#display.setView((this.#controls.view.value = view), look);
-    return this.#pacer.request();
+  /** Fits the plan in the view "overview", "top" or "stack". `options` may hold azimuth, tilt, zoom and centre. */
+  setView(view, options) {
+    this.#display.setView((this.#controls.view.value = view), options);
+    return this.#loop.request();
   }
 
   showLevels(names) {
-    this.#site.choose(this.#site.levels.filter((level) => names.includes(this.#site.floors[level].name)));
-    this.#controls.showLevels(this.#site);
+    this.#layout.choose(this.#layout.levels.filter((level) => names.includes(this.#layout.floors[level].name)));
+    this.#controls.showLevels(this.#layout);
     this.#display.setView();
-    return this.#pacer.request();
+    return this.#loop.request();
   }
 
   /** Follows the person with this id, or with null nobody. */
@@ -135,7 +136,7 @@ class Viewer {
   }
 
   destroy() {
-    this.#pacer.stop();
+    this.#loop.stop();
     this.#display.destroy();
     this.#root.remove();
   }
@@ -147,7 +148,7 @@ class Viewer {
   #follow(person) {
     this.#display.follow(person);
     this.#controls.follow.value = this.#scene.ids[person] ?? "";
-    return this.#pacer.request();
+    return this.#loop.request();
   }
 
   #press(event) {
@@ -175,17 +176,18 @@ class Viewer {
     const time = (this.#wanted = clamp(this.#wanted + elapsed * this.speed, start, end));
     this.#ticked = time < end ? now : Infinity;
     if (this.playing && time >= end && !this.#mayGrow) this.play(false);
-    if (this.playing && time < end) this.#pacer.request();
+    if (this.playing && time < end) this.#loop.request();
     const block = await this.#frames.at(time, this.playing);
-    if (this.#pacer.stopped) return;
+    if (this.#loop.stopped) return;
     const crowd = this.#crowd, display = this.#display;
-    const atRest = now - this.#moved >= AT_REST && (this.playing || time === this.time); // a seek does not wait for it
+    // A seek is drawn quickly, and only then at full quality.
+    const atRest = now - this.#moved >= AT_REST_MS && (this.playing || time === this.time);
     crowd.moveTo(block, (this.time = time));
     const inRefuges = sheltered.map((times) => times.findLastIndex((each) => each <= time) + 1);
     this.#colours.paint(crowd, this.playing);
     if (display.draw(this.#colours, inRefuges, atRest, this.#readout.note)) this.#moved = now;
-    this.#readout.count(crowd, inRefuges);
-    this.#readout.remark(this.#site, crowd, display.marked);
+    this.#readout.showCounts(crowd, inRefuges);
+    this.#readout.showNote(this.#layout, crowd, display.marked);
     if (this.#wanted === time) this.#curve.mark(time);
     write(this.#message, display.problem);
   }
@@ -193,8 +195,8 @@ class Viewer {
 
 async function create(parent, source, options = {}) {
   const frames = new Frames(source);
-  const [{ parcel }] = await Promise.all([source.scene(), frames.refresh()]);
-  const scene = await openParcel(fromBase64(parcel));
+  const [{ parcel: packed }] = await Promise.all([source.scene(), frames.refresh()]);
+  const scene = await unpack(fromBase64(packed));
   const { start, end } = frames.progress;
   await frames.at(clamp(scene.look.time ?? start, start, end)); // so that a failure is the caller's to see
   const viewer = new Viewer(parent, scene, frames, options);

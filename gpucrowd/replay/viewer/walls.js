@@ -3,7 +3,7 @@
 const WALL_CELL = 1; // m
 
 /** Items listed under the hashes of their cells. Two cells may share a list. */
-class Buckets {
+class SpatialHash {
   constructor(items) {
     this.mask = 2 ** Math.ceil(Math.log2(2 * items + 2)) - 1;
     this.start = new Int32Array(this.mask + 3);
@@ -34,7 +34,7 @@ class Walls {
     this.#floor = floor;
     let entries = 0;
     this.#eachCell(() => entries++);
-    const buckets = (this.#buckets = new Buckets(entries));
+    const buckets = (this.#buckets = new SpatialHash(entries));
     buckets.fill((add) => this.#eachCell((column, row, wall) => add(buckets.key(column, row, floor[wall]), wall)));
   }
 
@@ -62,7 +62,7 @@ class Walls {
           const wall = items[at];
           const ax = ends[4 * wall] - x0, ay = ends[4 * wall + 1] - y0;
           const bx = ends[4 * wall + 2] - x0, by = ends[4 * wall + 3] - y0;
-          // Each has its ends on opposite sides of the other.
+          // Two segments cross if each has its ends on opposite sides of the other.
           if ((dx * ay - dy * ax) * (dx * by - dy * bx) > 0 || this.#floor[wall] !== floor) continue;
           if ((ax * by - ay * bx) * ((ax - dx) * (by - dy) - (ay - dy) * (bx - dx)) < 0) return true;
         }

@@ -10,7 +10,7 @@ export const sleep = (seconds) => new Promise((resume) => setTimeout(resume, 100
 const TENTHS = { minimumFractionDigits: 1, maximumFractionDigits: 1, roundingMode: "halfEven" };
 export const seconds = (time) => `${time.toLocaleString("en", TENTHS)} s`;
 
-/** Before a run starts, its groups are what there is to see. */
+/** The colouring to begin with: by group for a run that has groups and has not started, and else by speed. */
 export const firstColour = ({ status, group_sizes: sizes }) =>
   status === "ready" && Object.keys(sizes).some((size) => size > 1) ? "group" : "speed";
 
@@ -23,14 +23,14 @@ export function element(tag, attributes, ...children) {
   return made;
 }
 
-function silence() {
+function noAnswer() {
   throw new Error("The server does not answer.");
 }
 
-/** The answer's `headers` and `body`, read as `kind`. A refusal's keys are kept on its error. */
+/** Fetches the `headers` and `body`, read as `kind`. An error that it throws has the keys of the server's refusal. */
 export async function request(address, kind, options) {
-  const response = await fetch(address, options).catch(silence);
-  if (response.ok) return { headers: response.headers, body: await response[kind]().catch(silence) };
+  const response = await fetch(address, options).catch(noAnswer);
+  if (response.ok) return { headers: response.headers, body: await response[kind]().catch(noAnswer) };
   const { status, statusText } = response;
   if (status === 401) throw new Error("The server wants its token again. Reload this page.");
   const refusal = await response.json().catch(() => ({ error: `The server answers ${status} ${statusText}` }));
@@ -41,13 +41,13 @@ export async function ask(path, method = "GET", body = null) {
   return (await request(`api/v1${path}`, method === "DELETE" ? "text" : "json", { method, body })).body;
 }
 
-/** The answer of `attempt`, which is tried until it gives one. `complain` hears of each failure. */
-export async function insist(attempt, complain) {
+/** Calls `attempt` until it succeeds, and returns its result. `onError` is called for each failure. */
+export async function retry(attempt, onError) {
   for (let failures = 0; ; await sleep(backOff(++failures))) {
     try {
       return await attempt();
     } catch (error) {
-      complain(error);
+      onError(error);
     }
   }
 }

@@ -1,6 +1,6 @@
 // The chosen run's downloads. The server makes the report and the replay when they are asked for.
 
-import { $, BUSY, ask, element, insist, sleep } from "./api.js";
+import { $, BUSY, ask, element, retry, sleep } from "./api.js";
 
 const LINKS = { report: "report.html", replay: "replay.html", download: "run.h5", groups: "groups.csv" };
 const awaited = new Set();
@@ -15,25 +15,25 @@ export function showDownloads(job) {
     if (status === "failed") return element("li", { className: "failure" }, `The ${what} could not be made: ${error}`);
     return element("li", {}, `Making the ${what}… `, element("progress", done === null ? {} : { value: done }));
   });
-  $("makings").replaceChildren(...lines);
+  $("builds").replaceChildren(...lines);
 }
 
-/** Has a file made, and saves it once it is ready, even if another run has been chosen meanwhile. */
+/** Asks the server to build a file, and saves it once it is ready, even if another run has been chosen meanwhile. */
 export async function download(job, kind, onBegun) {
   const file = LINKS[kind], href = address(job, file);
   if (awaited.has(href)) return;
   awaited.add(href);
   try {
-    let making = (await ask(`/jobs/${job.id}/${file}`, "POST")).downloads[file];
+    let build = (await ask(`/jobs/${job.id}/${file}`, "POST")).downloads[file];
     onBegun();
-    const look = () => ask(`/jobs/${job.id}`).catch((error) => (error.status === 404 ? null : Promise.reject(error)));
-    while (making?.status === "making") {
+    const poll = () => ask(`/jobs/${job.id}`).catch((error) => (error.status === 404 ? null : Promise.reject(error)));
+    while (build?.status === "making") {
       await sleep(0.4);
-      making = (await insist(look, () => {}))?.downloads[file]; // the page says when the server is silent
+      build = (await retry(poll, () => {}))?.downloads[file]; // the page says when the server is silent
     }
-    if (making?.status === "ready") element("a", { href, download: "" }).click();
-    if (making?.error && location.hash !== `#${job.id}`) {
-      throw new Error(`The ${kind} of "${job.name}" could not be made: ${making.error}`);
+    if (build?.status === "ready") element("a", { href, download: "" }).click();
+    if (build?.error && location.hash !== `#${job.id}`) {
+      throw new Error(`The ${kind} of "${job.name}" could not be made: ${build.error}`);
     }
   } finally {
     awaited.delete(href);

@@ -14,7 +14,7 @@ export class Form {
   #about;
   #changing = Promise.resolve();
 
-  /** `attempt(work)` shows why the work failed. */
+  /** `attempt(work)` runs the work, and shows its error if it fails. */
   constructor(about, attempt) {
     this.#about = about;
     for (const [name, title] of Object.entries(about.examples)) {
@@ -51,7 +51,7 @@ export class Form {
     };
   }
 
-  /** Makes the job, and gives it. */
+  /** Uploads the form, and returns the new job. */
   async submit() {
     await this.#changing;
     const body = new FormData($("new"));
@@ -82,7 +82,7 @@ export class Form {
       throw new Error(
         `The upload has ${count(size)} bytes; the limit is ${count(limit)}. Its largest file is "${largest}".`);
     }
-    // Were the browser to read them as it sends, a changed file would look like a silent server.
+    // The files are read first. If the browser read them while sending, a changed file would look like a dead server.
     for (const { path, read } of files) {
       body.append("files", new Blob([await read((file) => file.arrayBuffer())]), path);
     }
@@ -103,7 +103,8 @@ export class Form {
     // The newest scene is the one that is meant. Those in a zip file are not yet known.
     const scenes = files.filter(isScene).map(({ path }) => path), before = $("scene").value;
     if (files.some(isZip)) this.#offer(this.#scenes, "");
-    else if (scenes.length) this.#offer(this.#scenes, scenes.length === 1 ? scenes[0] : scenes.find((each) => each === before));
+    else if (scenes.length === 1) this.#offer(this.#scenes, scenes[0]);
+    else if (scenes.length) this.#offer(this.#scenes, scenes.find((each) => each === before));
     $("example").value = "";
     this.#show();
   }

@@ -7,13 +7,13 @@ export class Live {
   #say;
   #giveUp;
 
-  /** `say(text)` puts a message over the view. `giveUp(error)` hears that the viewer cannot run. */
+  /** `say(text)` puts a message over the view. `giveUp(error)` is called if the viewer cannot run. */
   constructor(say, giveUp) {
     this.#say = say;
     this.#giveUp = giveUp;
   }
 
-  /** Takes the newest facts of a job that has people, or null. */
+  /** Takes the newest info of a job that has people, or null. */
   show(job) {
     if (job?.id !== this.#showing?.job.id) {
       this.#close();
@@ -24,13 +24,13 @@ export class Live {
 
   #close() {
     this.#showing?.viewer?.destroy();
-    this.#showing?.stage.remove();
+    this.#showing?.host.remove();
     this.#showing = null;
   }
 
   async #open(job) {
-    const stage = element("div", { className: "stage" });
-    const showing = (this.#showing = { job, stage, viewer: null, failing: new Set() });
+    const host = element("div", { className: "viewer-host" });
+    const showing = (this.#showing = { job, host, viewer: null, failing: new Set() });
     const part = (path, kind) => this.#fetch(showing, `page/jobs/${job.id}/${path}`, kind);
     const source = {
       scene: () => part("scene", "json"),
@@ -41,11 +41,11 @@ export class Live {
       },
       block: (index) => part(`blocks/${index}`, "arrayBuffer"),
     };
-    $("screen").prepend(stage);
+    $("screen").prepend(host);
     this.#say("Loading the run…");
     try {
       const colour = firstColour(job);
-      showing.viewer = await GpucrowdViewer.create(stage, source, { colour, live: true });
+      showing.viewer = await GpucrowdViewer.create(host, source, { colour, live: true });
       if (showing !== this.#showing) return showing.viewer.destroy();
       this.#say("");
       await this.#keepUp(showing);
@@ -59,7 +59,7 @@ export class Live {
   async #keepUp(showing) {
     for (let seen = null; showing === this.#showing; await sleep(0.3)) {
       const { job, viewer } = showing, growing = BUSY.includes(job.status);
-      if (job === seen) continue; // a large run sends its facts seldom, which spares the server here too
+      if (job === seen) continue; // a large run reports seldom, so it is refreshed seldom too
       await viewer.refresh();
       if (growing && !BUSY.includes(seen?.status)) viewer.play(true);
       seen = job;

@@ -1,6 +1,6 @@
 // Keeps the page in step with the server. The chosen run's id stands in the address after #.
 
-import { $, BUSY, ask, insist, sleep } from "./api.js";
+import { $, BUSY, ask, retry, sleep } from "./api.js";
 import { download } from "./downloads.js";
 import { Form } from "./form.js";
 import { showList } from "./list.js";
@@ -8,13 +8,13 @@ import { STATUS, showPanel } from "./panel.js";
 import { Screen } from "./screen.js";
 
 let job = null;
-let trouble = ""; // with the server
-let complaint = ""; // about the user's last action
+let serverError = "";
+let actionError = ""; // of the user's last action
 let updates = 0;
 let shownUpdate = 0;
 
 function showError() {
-  const text = trouble || complaint || job?.error || "";
+  const text = serverError || actionError || job?.error || "";
   if ($("error").textContent !== text) $("error").textContent = text; // so that it can be selected
   $("error").hidden = !text;
 }
@@ -34,14 +34,14 @@ async function update() {
     const jobs = await ask("/jobs");
     const chosen = jobs.find(({ id }) => `#${id}` === hash);
     const next = chosen ? await ask(`/jobs/${chosen.id}`) : null;
-    if (mine < shownUpdate || hash !== location.hash) return; // overtaken
+    if (mine < shownUpdate || hash !== location.hash) return; // a newer update has overtaken this one
     shownUpdate = mine;
-    trouble = "";
+    serverError = "";
     showList(jobs);
     showJob(next);
     if (!next?.summary) screen.say(STATUS[next?.status] ?? invitation(hash));
   } catch (error) {
-    if (mine > shownUpdate) trouble = error.message;
+    if (mine > shownUpdate) serverError = error.message;
   }
   showError();
 }
@@ -50,12 +50,12 @@ const invitation = (hash) =>
   `${hash ? "That run is no longer on the server. " : ""}Pick an example, or add a scene of your own.`;
 
 async function attempt(work) {
-  complaint = "";
-  await work().catch((error) => (complaint = error.message));
+  actionError = "";
+  await work().catch((error) => (actionError = error.message));
   await update();
 }
 
-/** A handler that does its work once at a time, and marks its button meanwhile. */
+/** An event handler that marks its button as busy while it works, and ignores clicks meanwhile. */
 const action = (button, work) => async (event) => {
   event.preventDefault();
   if ($(button).ariaBusy) return;
@@ -64,8 +64,8 @@ const action = (button, work) => async (event) => {
   $(button).ariaBusy = null;
 };
 
-const about = await insist(() => ask(""), (error) => {
-  trouble = error.message;
+const about = await retry(() => ask(""), (error) => {
+  serverError = error.message;
   showError();
 });
 const form = new Form(about, attempt);
@@ -96,7 +96,7 @@ for (const kind of ["report", "replay"]) {
   };
 }
 onhashchange = () => {
-  complaint = "";
+  actionError = "";
   update();
 };
 
@@ -104,6 +104,6 @@ $("version").textContent = about.gpucrowd;
 $("new").inert = false;
 for (;;) {
   await update();
-  const making = Object.values(job?.downloads ?? {}).some(({ status }) => status === "making");
-  await sleep(making || BUSY.includes(job?.status) ? 0.4 : 1.5);
+  const isBuilding = Object.values(job?.downloads ?? {}).some(({ status }) => status === "making");
+  await sleep(isBuilding || BUSY.includes(job?.status) ? 0.4 : 1.5);
 }

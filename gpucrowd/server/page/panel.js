@@ -15,7 +15,7 @@ export const STATUS = {
   failed: "Failed",
 };
 const SHELTERED = "Finished, with people still in refuges";
-const MOST_QUEUES = 5;
+const MAX_QUEUES = 5;
 
 function fill(table, rows) {
   const cells = (row) => row.map((text) => element("td", {}, text));
@@ -59,6 +59,6 @@ function showFigures({ summary, status, group_sizes: sizes, to_come: coming }) {
   fill($("exits"), Object.entries(summary.exits).map(([name, n]) => [name, count(n)]));
   const queues = Object.entries(summary.service).map(([name, point]) => [name, point.longest_queue]);
   queues.sort(([, one], [, other]) => other - one);
-  fill($("queues"), queues.slice(0, MOST_QUEUES).map(([name, n]) => [name, count(n)]));
+  fill($("queues"), queues.slice(0, MAX_QUEUES).map(([name, n]) => [name, count(n)]));
   $("service").hidden = !queues.length;
 }

@@ -15,7 +15,7 @@ class TooMany extends Error {
   }
 }
 
-/** Of a folder's files there may be `most`. Hidden folders inside it, such as .git, are left out. */
+/** A pick of a folder with at most `most` files. Hidden folders inside it, such as .git, are left out. */
 export function folderPick(files, most) {
   const name = files[0].webkitRelativePath.split("/")[0];
   const shown = files.filter((file) => !/\/\.[^/]*\//.test(file.webkitRelativePath));
@@ -23,7 +23,7 @@ export function folderPick(files, most) {
   return { name, isFolder: true, list };
 }
 
-/** The browser lets go of a dropped item once its event has been handled. */
+/** A pick of a dropped item. Call it during the drop event, as the browser then lets go of the item. */
 export function droppedPick(item, most) {
   const entry = item.webkitGetAsEntry();
   if (!entry) return filePick(item.getAsFile());
@@ -59,7 +59,7 @@ async function fromDisk(pick, path, read) {
   }
 }
 
-/** All their files. Each one's `read(work)` gives it to `work`. */
+/** All the files of these picks. Each has a `path`, and a `read(work)` that passes its File to `work`. */
 export async function filesOf(picks) {
   const lists = picks.map(async (pick) =>
     (await fromDisk(pick, pick.name, pick.list)).map(({ path, open }) => ({

@@ -3,7 +3,7 @@
 import { $, BUSY, backOff, firstColour, request, sleep } from "./api.js";
 
 const TRAILS = 5; // s
-const TURN = 0.3; // degrees for each pixel of a drag
+const DEGREES_PER_PIXEL = 0.3; // degrees for each pixel of a drag
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const radians = (degrees) => (degrees * Math.PI) / 180;
 
@@ -45,7 +45,7 @@ export class Pictures {
     this.#loop();
   }
 
-  /** Takes the newest facts of a job that has people, or null. */
+  /** Takes the newest info of a job that has people, or null. */
   show(job) {
     if (job?.id !== this.#job?.id) {
       this.time = 0;
@@ -132,8 +132,9 @@ export class Pictures {
   #orbit(right, down) {
     const { azimuth, tilt, centre } = { ...this.#shot, ...this.#view };
     if (tilt >= 90) return this.#pan(right, down); // the view from the top keeps north up
-    const turned = { azimuth: (azimuth - TURN * right) % 360, tilt: clamp(tilt + TURN * down, 5, 89) };
-    Object.assign(this.#view, turned, { centre });
+    this.#view.azimuth = (azimuth - DEGREES_PER_PIXEL * right) % 360;
+    this.#view.tilt = clamp(tilt + DEGREES_PER_PIXEL * down, 5, 89);
+    this.#view.centre = centre;
   }
 
   #pan(right, down) {

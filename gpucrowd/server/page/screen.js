@@ -20,7 +20,7 @@ export class Screen {
     this.#view = GpucrowdViewer.supported() ? new Live(say, giveUp) : pictures();
   }
 
-  /** Takes a job's newest facts, or null. */
+  /** Takes a job's newest info, or null. */
   show(job) {
     this.#job = job?.summary ? job : null;
     this.#view.show(this.#job);
@@ -33,7 +33,7 @@ export class Screen {
     $("waiting").hidden = !text;
   }
 
-  /** Only the pictures have a `time` to mark, as the viewer marks its own. */
+  /** Draws the curve. Its time is marked only for the server's pictures, as the viewer has a curve of its own. */
   #drawCurve() {
     if (this.#job) drawCurve($("curve"), this.#job.curve, this.#job.summary, this.#view.time ?? 0);
   }

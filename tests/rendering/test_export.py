@@ -17,7 +17,7 @@ from tests.rendering.walks import Walk, hall, pixels, tinted
 
 imageio_ffmpeg = need_module("imageio_ffmpeg")
 video = need_module("gpucrowd.rendering.video")
-film = need_module("gpucrowd.rendering.film")
+export = need_module("gpucrowd.rendering.export")
 
 
 @pytest.fixture
@@ -48,14 +48,14 @@ def frames_of(path):
 
 
 @pytest.mark.parametrize("name", ["film.mp4", "film.gif"])
-def test_a_video_shows_its_window_at_its_speed(command, name):
+def test_a_video_shows_from_start_to_end_at_its_speed(command, name):
     need_gl()
-    look = "--camera top --size 640x400"
-    status, err = command(f"run.h5 -o {name} --start 1 --end 3 --speed 2 --fps 5 {look}")
+    options = "--camera top --size 640x400"
+    status, err = command(f"run.h5 -o {name} --start 1 --end 3 --speed 2 --fps 5 {options}")
     assert status == 0 and "6 of 6 frames" in err
     ends = []
     for time in (1, 3):
-        assert command(f"run.h5 -o still.png --time {time} {look}")[0] == 0
+        assert command(f"run.h5 -o still.png --time {time} {options}")[0] == 0
         ends.append(walker(pixels("still.png")))
     walked = np.array([walker(frame) for frame in frames_of(name)])
     assert ends[1][0] > ends[0][0] + 50
@@ -140,7 +140,7 @@ def test_a_failure_of_ffmpeg_is_reported(tmp_path):
 
 @pytest.mark.parametrize(("seconds", "speed"), [(0, 1), (40, 1), (41, 2), (400, 10), (401, 20)])
 def test_a_long_run_is_sped_up(seconds, speed):
-    assert film.usual_speed(seconds) == speed
+    assert export.default_speed(seconds) == speed
 
 
 def test_without_gl_the_packages_are_named(command, tmp_path):

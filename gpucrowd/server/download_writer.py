@@ -1,4 +1,4 @@
-"""The process that makes one report or replay. It stops when its input closes."""
+"""The process that writes one report or replay. It stops when its input closes."""
 
 import os
 from collections.abc import Callable
@@ -23,10 +23,10 @@ def make(path: Path, send: Callable[[Message], None]) -> None:
 
 def main() -> None:
     messages, send = child.connect()
-    if (order := next(messages, None)) is None:
+    if (spec := next(messages, None)) is None:
         return
-    path = Path(order["path"])
-    child.at_the_end(messages, lambda: os._exit(1))
+    path = Path(spec["path"])
+    child.on_input_closed(messages, lambda: os._exit(1))
     try:
         make(path, send)
         send({"error": None})

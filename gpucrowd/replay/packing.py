@@ -1,8 +1,8 @@
-"""Facts and arrays as one deflated parcel, which `viewer/parcel.js` opens.
+"""Packs JSON data and arrays into one zlib stream, which `viewer/packing.js` unpacks.
 
-Inflated, it holds the length of a JSON header (4 bytes), the header, and the arrays. An array is
-stored as byte planes: the lowest byte of each value, then the next, and so on. The high planes
-hardly vary, so they deflate to almost nothing, and those that are all zero are left out.
+Decompressed, it holds the length of a JSON header (4 bytes), the header, and the arrays. An array
+is stored as byte planes: the lowest byte of each value, then the next, and so on. The high planes
+hardly vary, so they compress to almost nothing, and those that are all zero are left out.
 """
 
 import json
@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 
-def pack(facts: Mapping[str, Any], arrays: Mapping[str, np.ndarray], noisy: bool = False) -> bytes:
-    """With `noisy`, no repeats are looked for but runs, which is both faster and smaller."""
+def pack(info: Mapping[str, Any], arrays: Mapping[str, np.ndarray], noisy: bool = False) -> bytes:
+    """Pack them. `noisy` arrays get run-length matching only, which is then faster and smaller."""
     listed, planes = [], []
     for name, array in arrays.items():
         values = np.ascontiguousarray(array, array.dtype.newbyteorder("<")).ravel()
@@ -22,7 +22,7 @@ def pack(facts: Mapping[str, Any], arrays: Mapping[str, np.ndarray], noisy: bool
         used = [number for number, plane in enumerate(columns) if plane.any()]
         listed.append([name, array.dtype.name, values.size, used])
         planes += [columns[number].tobytes() for number in used]
-    header = json.dumps({"facts": facts, "arrays": listed}, separators=(",", ":")).encode()
+    header = json.dumps({"facts": info, "arrays": listed}, separators=(",", ":")).encode()
     deflater = zlib.compressobj(memLevel=9, strategy=zlib.Z_RLE if noisy else 0)
     parts = (len(header).to_bytes(4, "little"), header, *planes)
     return b"".join(map(deflater.compress, parts)) + deflater.flush()

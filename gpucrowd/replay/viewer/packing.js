@@ -1,4 +1,4 @@
-// Opens the parcels of facts and arrays that parcel.py makes.
+// Unpacks the JSON data and the arrays that packing.py packs.
 
 const ARRAY_TYPES = { uint8: Uint8Array, int32: Int32Array, uint32: Uint32Array, float32: Float32Array };
 
@@ -17,8 +17,8 @@ async function inflate(deflated) {
   }
 }
 
-/** One object with the facts and the arrays. */
-async function openParcel(deflated) {
+/** Returns one object with the keys of the JSON data and the arrays. */
+async function unpack(deflated) {
   const bytes = await inflate(deflated);
   let at = 4 + new DataView(bytes.buffer).getUint32(0, true);
   const { facts, arrays } = JSON.parse(new TextDecoder().decode(bytes.subarray(4, at)));

@@ -1,8 +1,8 @@
-// The floors: which are shown, and where each is drawn. scene.py makes the facts.
+// The floors: which are shown, and where each is drawn. scene.py describes them.
 // A point (x, y, z) of floor f is drawn at (x, y, spread z) + offset[f].
 
 const HEADROOM = 2.3; // m over a floor that the view takes in
-const SHOULDERS = 1.4; // m
+const SHOULDER_HEIGHT = 1.4; // m
 
 /** A gate's times are when it opens and when it closes, with null for never. */
 function isOpen([opens, closes], time) {
@@ -11,14 +11,14 @@ function isOpen([opens, closes], time) {
   return opens <= closes ? opens <= time && time < closes : !(closes <= time && time < opens);
 }
 
-class Site {
+class FloorLayout {
   constructor(scene) {
     const { floors, spread, lifts, storeys } = scene;
     Object.assign(this, { floors, spread, lifts, storeys });
     this.planes = Float64Array.from(floors.flatMap((floor) => floor.plane));
     this.offset = new Float64Array(3 * floors.length);
     this.chosen = Uint8Array.from(scene.look.shown);
-    this.shown = this.chosen.slice(); // less those in the way of someone who is followed
+    this.shown = this.chosen.slice(); // those chosen, less any that would hide the person followed
     this.levels = [...floors.keys()].filter((number) => floors[number].kind === "level");
     this.liftOf = new Int32Array(floors.length).fill(-1);
     lifts.forEach((lift, number) => (this.liftOf[lift.floor] = number));
@@ -96,7 +96,7 @@ class Site {
   uncover(feet, eye) {
     this.shown.set(this.chosen);
     if (!feet) return;
-    const head = [feet[0], feet[1], feet[2] + SHOULDERS], overhead = [feet[0], feet[1], feet[2] + 1e3];
+    const head = [feet[0], feet[1], feet[2] + SHOULDER_HEIGHT], overhead = [feet[0], feet[1], feet[2] + 1e3];
     for (let floor = 0; floor < this.floors.length; floor++) {
       if (this.#covers(floor, head, eye, 1.5) || this.#covers(floor, head, overhead, 0)) this.shown[floor] = 0;
     }

@@ -1,9 +1,9 @@
-// Makes one picture at a time, at the browser's pace. Each serves all who have asked for one meanwhile.
+// Draws one picture at a time, on the browser's animation frames. One picture answers all the requests before it.
 
-const AT_REST = 200; // ms without a move, after which the picture's edges are smoothed
-const RETRY = 1000; // ms after a failure
+const AT_REST_MS = 200; // after this long without a move, the picture is drawn again at full quality
+const RETRY_MS = 1000; // the wait after a failure
 
-class Pacer {
+class RenderLoop {
   stopped = false;
   #draw;
   #isRough;
@@ -12,14 +12,14 @@ class Pacer {
   #busy = false;
   #timer = 0;
 
-  /** `draw()` is async, and `fail(error)` hears if it throws. While `isRough()`, a rest brings another picture. */
+  /** `draw()` is async, and `fail(error)` is called if it throws. While `isRough()`, a pause brings a redraw. */
   constructor(draw, isRough, fail) {
     this.#draw = draw;
     this.#isRough = isRough;
     this.#fail = fail;
   }
 
-  /** The promise is kept once a picture that was begun after this call is done. */
+  /** The promise resolves once a picture that was begun after this call is done. */
   request() {
     if (this.stopped) return Promise.resolve();
     const done = new Promise((resolve) => this.#waiting.push(resolve));
@@ -43,10 +43,10 @@ class Pacer {
         for (const resolve of this.#waiting.splice(0, served)) resolve();
       } catch (error) {
         this.#fail(error);
-        await new Promise((resume) => setTimeout(resume, RETRY));
+        await new Promise((resume) => setTimeout(resume, RETRY_MS));
       }
     }
     this.#busy = false;
-    if (this.#isRough()) this.#timer = setTimeout(() => this.request(), AT_REST);
+    if (this.#isRough()) this.#timer = setTimeout(() => this.request(), AT_REST_MS);
   }
 }

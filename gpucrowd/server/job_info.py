@@ -1,6 +1,6 @@
-"""What a job says of its run.
+"""The parts of a job's info that come from its result.
 
-As a process, it reads that from the run file of a worker that ended without a last word.
+Run as a process, it reads them from the run file of a worker that died before its final message.
 """
 
 from pathlib import Path
@@ -21,7 +21,7 @@ _CURVE_POINTS = 200
 
 
 def describe(result: Result, folder: Path) -> Message:
-    """What is known once the people are grouped."""
+    """The info that is fixed once the people are grouped. This also writes the groups' file."""
     setup = result.setup
     if not (folder / GROUPS_FILE).exists():
         columns = {"id": result.id, "group": result.group, "medoid": result.id[setup.groups.medoid]}
@@ -37,6 +37,7 @@ def describe(result: Result, folder: Path) -> Message:
 
 
 def figures(result: Result) -> Message:
+    """The info that changes as the run goes on: its summary, warnings and evacuation curve."""
     times = np.linspace(0, result.time, _CURVE_POINTS if result.time else 1)
     curve = {"time": times.round(3).tolist()}
     for key, ends in {"evacuated": result.exit_time, "sheltered": result.shelter_time}.items():
@@ -47,7 +48,10 @@ def figures(result: Result) -> Message:
 
 
 def _recorded(folder: Path) -> Message:
-    """The results are published less often than the frames, so they may end earlier."""
+    """The info from a job's run file, with the sentence `held` that says how much it holds.
+
+    Results are written less often than frames, so they may end earlier.
+    """
     with open_run(folder / RUN_FILE) as run:
         result, frames = run.result(), run.times
     held = f"Its run file holds the results up to {result.time:,.1f} s"
@@ -57,10 +61,10 @@ def _recorded(folder: Path) -> Message:
 
 
 def main() -> None:
-    orders, send = child.connect()
-    for order in orders:
+    specs, send = child.connect()
+    for spec in specs:
         try:
-            send(_recorded(Path(order["folder"])))
+            send(_recorded(Path(spec["folder"])))
         except GpucrowdError:
             return
 

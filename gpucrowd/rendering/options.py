@@ -1,4 +1,4 @@
-"""What a picture shows, and from where: the options that files, window and server share."""
+"""The options that say what a picture shows and from where, and their validation."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, TypeVar
@@ -7,14 +7,15 @@ import pydantic
 from pydantic import BeforeValidator, Field
 
 from gpucrowd.errors import InputError
+from gpucrowd.results.recording.reader import Run
 from gpucrowd.scene.messages import plain, unknown
 
-Camera = Literal["overview", "top", "orbit", "follow"]
-Colour = Literal["speed", "density", "group", "exit"]
+CameraMode = Literal["overview", "top", "orbit", "follow"]
+ColourMode = Literal["speed", "density", "group", "exit"]
 
 
 def _pair(separator: str) -> BeforeValidator:
-    """A pair of numbers may come as text, as in 1280x720."""
+    """A validator that also takes a pair of numbers as text, such as 1280x720."""
 
     def split(value: Any) -> Any:
         parts = value.lower().split(separator) if isinstance(value, str) else value
@@ -29,15 +30,18 @@ _Side = Annotated[int, Field(ge=160, le=3840)]
 Size = Annotated[tuple[_Side, _Side], _pair("x")]
 
 
-class Options(pydantic.BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
-    pass
+class StrictOptions(pydantic.BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
+    """Options that refuse unknown keys, infinities and NaN."""
 
 
-class Look(Options, frozen=True):
-    """None leaves the choice to the plan."""
+class ViewOptions(StrictOptions, frozen=True):
+    """The options of every picture: in a file, the window, a replay or the server's page.
 
-    camera: Camera = "overview"
-    colour: Colour = "speed"
+    Where one is None, a value that suits the plan is chosen.
+    """
+
+    camera: CameraMode = "overview"
+    colour: ColourMode = "speed"
     follow: Annotated[str, BeforeValidator(str)] | None = None  # an id; implies camera "follow"
     level: str | None = None
     trails: float = Field(0.0, ge=0, le=3600)  # s
@@ -49,7 +53,7 @@ class Look(Options, frozen=True):
 
     @property
     def is_one_stack(self) -> bool:
-        """Whether storeys stay over one another, where columns would show them larger."""
+        """Whether the storeys must stay in one stack, even if columns would show them larger."""
         return self.spread is not None
 
     @pydantic.model_validator(mode="before")
@@ -62,11 +66,33 @@ class Look(Options, frozen=True):
         return given
 
 
-Kind = TypeVar("Kind", bound=Options)
+class ClipOptions(ViewOptions, frozen=True):
+    """The options of a file that shows one time of a run, or the part from `start` to `end`."""
+
+    time: float | None = Field(None, ge=0)
+    start: float | None = Field(None, ge=0)
+    end: float | None = Field(None, ge=0)
+    speed: float | None = Field(None, ge=0.01, le=10_000)  # times real time
+
+    def check_order(self) -> None:
+        start = self.start or 0
+        if self.end is not None and self.end <= start:
+            raise InputError(f"end: it should be after the start, {start:g}, not {self.end:g}")
+
+    def check_within(self, run: Run) -> None:
+        end = max(run.times.max(initial=0), run.result().time)
+        for key, time in (("time", self.time), ("start", self.start)):
+            if time and time > end:
+                raise InputError(
+                    f"{run.path}: {key} {time:g} s is after the run's end, at {end:g} s"
+                )
 
 
-def checked(kind: type[Kind], given: Mapping[str, Any]) -> Kind:
-    """The options, of which those that are None are not given."""
+OptionsT = TypeVar("OptionsT", bound=StrictOptions)
+
+
+def parse_options(kind: type[OptionsT], given: Mapping[str, Any]) -> OptionsT:
+    """Validate options, or raise InputError for the first bad one. None stands for the default."""
     try:
         return kind.model_validate({key: each for key, each in given.items() if each is not None})
     except pydantic.ValidationError as error:

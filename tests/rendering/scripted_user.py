@@ -9,8 +9,8 @@ from PIL import ImageGrab
 
 import gpucrowd
 from gpucrowd.rendering import palette
-from gpucrowd.rendering.stage import Stage
-from gpucrowd.rendering.window import Player, Viewing
+from gpucrowd.rendering.renderer import Renderer
+from gpucrowd.rendering.window import Player, WindowOptions
 from gpucrowd.results.recording.files import claimed
 from tests.rendering.walks import Walk, blobs, hall, house, pixels, tinted
 
@@ -24,9 +24,9 @@ def walker():
 def main(path):
     walk = Walk(hall(), [[2, 7]], velocity=(2, 0)).begin(path)
     walk.write_until(2)
-    viewing = Viewing(camera="top")
-    player = Player(Stage(gpucrowd.open_run(path), viewing, on_screen=True), viewing)
-    interactor = player.stage.plotter.iren.interactor
+    viewing = WindowOptions(camera="top")
+    player = Player(Renderer(gpucrowd.open_run(path), viewing, on_screen=True), viewing)
+    interactor = player.renderer.plotter.iren.interactor
 
     def press(key):
         interactor.SetKeySym(key)
@@ -69,13 +69,13 @@ def main(path):
     press("q")
     player.tick(0)
     assert not player.is_open
-    player.stage.close()
+    player.renderer.close()
 
 
 def empty(path):
-    viewing = Viewing()
-    with Stage(gpucrowd.open_run(Walk(house(), []).record(path)), viewing, True) as stage:
-        player, interactor = Player(stage, viewing), stage.plotter.iren.interactor
+    viewing = WindowOptions()
+    with Renderer(gpucrowd.open_run(Walk(house(), []).record(path)), viewing, True) as renderer:
+        player, interactor = Player(renderer, viewing), renderer.plotter.iren.interactor
         for key in "tvvvcccl":
             interactor.SetKeySym(key)
             interactor.KeyPressEvent()

@@ -1,4 +1,4 @@
-"""The kinds of actor in the scene, each of which is filled from arrays."""
+"""The two kinds of VTK actor in the scene. Both are filled from numpy arrays."""
 
 import numpy as np
 import pyvista as pv
@@ -8,7 +8,10 @@ from gpucrowd.rendering import figures, palette
 
 
 def _tones(neck: float, hips: float, chair: str = "") -> str:
-    """Dark legs and a pale head set a figure off from others. Its trunk has the true colour."""
+    """GLSL that darkens a figure below `hips` and lightens it above `neck`.
+
+    That sets it off from its neighbours. The trunk keeps the legend's colour.
+    """
     return (
         "//VTK::Color::Impl\n"
         f"  vec3 tone = body.z > {neck} ? mix(diffuseColor / diffuseIntensity, vec3(1.0), 0.45)\n"
@@ -30,7 +33,7 @@ _SEATED = _tones(
 )
 
 
-class Unlit:
+class UnlitActor:
     """Triangles, or lines, with a colour at each corner."""
 
     def __init__(self, plotter: pv.Plotter, line_width: float = 1.0, opacity: float = 1.0) -> None:
@@ -45,7 +48,7 @@ class Unlit:
         plotter.renderer.AddActor(self._actor)
 
     def fill(self, corners: np.ndarray, colours: np.ndarray) -> None:
-        """Both have shape (n, 3, 3) for triangles, and (n, 2, 3) for lines."""
+        """Set the geometry. Both arrays are (n, 3, 3) for triangles, or (n, 2, 3) for lines."""
         count, each = corners.shape[:2]
         self._actor.SetVisibility(count > 0)
         if not count:
@@ -61,8 +64,8 @@ class Unlit:
         self._mapper.SetInputData(mesh)
 
 
-class Figures:
-    """Instances of one figure."""
+class FigureActor:
+    """Draws many instances of one figure, each with its own pose, heading and colour."""
 
     def __init__(self, plotter: pv.Plotter, fine: bool, seated: bool = False) -> None:
         self._mapper, self._actor = vtkGlyph3DMapper(), vtkActor()

@@ -1,13 +1,12 @@
 // Who is in the picture, and where.
 
-
-// Scales are in CSS pixels a metre. A crowd that is few and large enough is all figures, but for any
-// far off. In any other, only those close by are figures, and the rest are dots.
-const MOST_FIGURES = 3000;
+// A person's "scale" is the CSS pixels per metre where they stand. If there are few people and their mean scale is at
+// least `mean`, everyone from `farOff` up is a figure. Otherwise only those from `closeBy` up are. The rest are dots.
+const MAX_FIGURES = 3000;
 const FIGURE_SCALES = { mean: 8, farOff: 4, closeBy: 24 };
 
-/** Those in the picture: their feet in CSS pixels and in metres towards the camera, and pixels a metre. */
-class Sight {
+/** Each person in the picture: their feet's `x` and `y` in CSS pixels, metres `towards` the camera, and `scale`. */
+class VisiblePeople {
   count = 0;
   figures = 0; // how many have a scale of `limit` or more
   limit = Infinity;
@@ -19,9 +18,9 @@ class Sight {
     for (const name of ["x", "y", "towards", "scale"]) this[name] = new Float32Array(wheelchair.length);
   }
 
-  take(crowd, site, { axes, target, span, width, height, perspective, near }) {
+  update(crowd, layout, { axes, target, span, width, height, perspective, near }) {
     const [[rx, ry], [ux, uy, uz], [bx, by, bz]] = axes, [tx, ty, tz] = target;
-    const { offset, spread, shown, chosen, liftOf } = site, { x, y, z, floor } = crowd;
+    const { offset, spread, shown, chosen, liftOf } = layout, { x, y, z, floor } = crowd;
     let count = 0, sum = 0, largest = 0;
     for (let row = 0; row < crowd.count; row++) {
       if (floor[row] < 0) continue;
@@ -42,13 +41,13 @@ class Sight {
       if (scale > largest) largest = scale;
     }
     const { mean, farOff, closeBy } = FIGURE_SCALES;
-    const least = count <= MOST_FIGURES && sum >= mean * count ? farOff : closeBy;
+    const least = count <= MAX_FIGURES && sum >= mean * count ? farOff : closeBy;
     const large = this.scale.subarray(0, largest < least ? 0 : count).filter((scale) => scale >= least).sort();
-    const limit = large.length > MOST_FIGURES ? large.at(-MOST_FIGURES - 1) * 1.0001 : (large[0] ?? Infinity);
+    const limit = large.length > MAX_FIGURES ? large.at(-MAX_FIGURES - 1) * 1.0001 : (large[0] ?? Infinity);
     Object.assign(this, { count, limit, figures: large.filter((scale) => scale >= limit).length, upright: uz });
   }
 
-  /** The one who is drawn at a pixel, or else the nearest to it; −1 for nobody. */
+  /** The index of whoever is drawn at a pixel, or else nearest to it within `reach`; −1 for nobody. */
   at(x, y, reach, isHidden) {
     let best = -1, least = reach;
     for (let i = 0; i < this.count; i++) {
