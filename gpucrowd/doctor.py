@@ -1,4 +1,4 @@
-"""What this machine can do, and why not."""
+"""`gpucrowd doctor`: whether CUDA and rendering work on this machine and, if not, why."""
 
 import importlib.metadata
 import platform
@@ -15,7 +15,7 @@ _LIBRARIES = ("numpy", "numba", "h5py", "shapely", "pyvista", "vtk", "cupy-cuda1
 
 
 def examine() -> dict[str, Any]:
-    """Plain data, fit for JSON. `backend` is the one that `auto` takes."""
+    """The findings as plain data, fit for JSON. `backend` is the one that `auto` chooses."""
     device, why = choose_device("auto")
     driver = driver_version()
     return {

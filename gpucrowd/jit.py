@@ -1,4 +1,4 @@
-"""numba compilation, with a disk cache that is safe to trust."""
+"""Decorators that compile functions with numba, and a disk cache that never gives stale code."""
 
 import contextlib
 import functools
@@ -20,7 +20,7 @@ from gpucrowd.pipelines import Inner, Outermost
 _CACHE = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("gpucrowd"))
 _UNREADABLE = (OSError, EOFError, pickle.UnpicklingError)
 
-# numba gives a variable or a tuple one type, so an index read from an int32 array is widened.
+# Widens an index from an int32 array, as numba needs one type for a variable or a tuple's items.
 i64: Callable[[Any], int] = np.int64  # type: ignore[assignment]
 
 
@@ -41,10 +41,10 @@ def jit(*, uses: tuple[str, ...] = (), **options: Any) -> Callable[[Callable[...
 
 
 class Kernel(CFunc):
-    """A function of 64-bit integers as a C function, with an `address` once it is compiled.
+    """A function of 64-bit integers, compiled as a C function that has an `address`.
 
-    It is cached as by `jit`. Code that calls it by address is compiled apart from it, which saves
-    optimising it again.
+    It is cached as by `jit`. Code that calls it by address does not link it in, so LLVM does not
+    optimise it again for each caller.
     """
 
     def __init__(self, function: Callable[..., None], uses: tuple[str, ...]) -> None:
@@ -55,7 +55,7 @@ class Kernel(CFunc):
 
     @property
     def folder(self) -> Path | None:
-        """Of the cache, if one can be written."""
+        """The folder of its cache files, or None if no folder can be written."""
         return Path(self._cache.cache_path) if self._cache.cache_path else None
 
     def is_cached(self) -> bool:
@@ -65,8 +65,8 @@ class Kernel(CFunc):
         return key in self._cache._cache_file._load_index()
 
 
-class _Files(IndexDataCacheFile):
-    """A function's files in the cache. One that is cut short or finds no room stops no run."""
+class _TolerantCacheFiles(IndexDataCacheFile):
+    """A function's cache files. A damaged file or a full disk counts as a cache miss."""
 
     def save(self, key: Any, data: Any) -> None:
         with contextlib.suppress(OSError):
@@ -83,20 +83,21 @@ class _Files(IndexDataCacheFile):
 
 
 def _cache(compiled: Any, function: Callable[..., Any], uses: tuple[str, ...]) -> None:
-    theirs = numba.config.CACHE_DIR
+    """Cache a compiled function in a folder that is named by the hash of its sources."""
+    previous = numba.config.CACHE_DIR
     key = _fingerprint(Path(inspect.getfile(function)).parent, uses)
     numba.config.CACHE_DIR = str(_CACHE / key)
     with contextlib.suppress(RuntimeError):  # no folder is writable: compile each time
         compiled.enable_caching()
-        # The key is in the names too, as numba takes a folder of its own if ours is not writable.
+        # The hash is in the files' names too, as numba picks a folder if ours is not writable.
         cache = compiled._cache
         name, stamp = f"{cache._impl.filename_base}.{key}", cache._impl.locator.get_source_stamp()
-        cache._cache_file = _Files(cache.cache_path, name, stamp)
-    numba.config.CACHE_DIR = theirs
+        cache._cache_file = _TolerantCacheFiles(cache.cache_path, name, stamp)
+    numba.config.CACHE_DIR = previous
 
 
 def inline(function: Callable[..., Any]) -> Any:
-    """A function that only kernels call. It allocates nothing, so it counts no references."""
+    """Compile a function that only compiled code calls, and inline it. It must not allocate."""
     return Inner(function, forceinline=True)
 
 
@@ -106,12 +107,13 @@ def subroutine(function: Callable[..., Any]) -> Any:
 
 
 def allocating(function: Callable[..., Any]) -> Any:
-    """Like `subroutine`, for one that makes lists or arrays. Only `jit` functions can call it."""
+    """Like `subroutine`, but it may make lists or arrays. Only `jit` functions can call it."""
     return Inner(function, forceinline=False, allocates=True)
 
 
 @functools.cache
 def _fingerprint(folder: Path, uses: tuple[str, ...]) -> str:
+    """A hash of the sources that a function in `folder` may depend on."""
     others = [path for pattern in uses for path in Path(__file__).parent.glob(pattern)]
     others += [Path(__file__).with_name(name) for name in ("pipelines.py", "pointers.py")]
     sources = sorted([*folder.glob("*.py"), *others])

@@ -1,7 +1,7 @@
-"""How numba compiles our functions, to spare it work that would be thrown away.
+"""numba compiler pipelines that skip work whose result would be thrown away.
 
 numba optimises each function and makes machine code of it, and then again as part of each caller.
-Here that is left to the outermost caller, which about halves the time to compile. This leans on
+Here only the outermost caller does so, which about halves the time to compile. This depends on
 numba's internals, so pyproject.toml allows only the versions on which it has been tried.
 """
 
@@ -24,20 +24,23 @@ _signatures: dict[tuple, Any] = {}
 
 @functools.cache
 def announce() -> None:
-    """Once in a process."""
+    """Tell the user, once per process, that compiling has begun."""
     logging.getLogger("gpucrowd").warning(
         "compiling gpucrowd for this machine. It takes up to a minute, and is kept for later runs"
     )
 
 
 @contextlib.contextmanager
-def _hurried() -> Iterator[None]:
-    """For the holder of numba's lock. It collects no garbage, and types `a + b` only once."""
+def _fast_compilation() -> Iterator[None]:
+    """Turn off the garbage collector, and remember the signatures that numba infers for calls.
+
+    This patches numba for all threads, so the caller must hold numba's compiler lock.
+    """
     functions, collecting = types.functions.BaseFunction, gc.isenabled()
     resolve = functions.get_call_type
 
-    def remembered(function: Any, context: Any, args: Any, kws: Any) -> Any:
-        plain = types.Number | types.Boolean | types.CPointer | Value  # nothing counts these
+    def cached_call_type(function: Any, context: Any, args: Any, kws: Any) -> Any:
+        plain = types.Number | types.Boolean | types.CPointer | Value  # not reference-counted
         if kws or not all(isinstance(each, plain) for each in args):
             return resolve(function, context, args, kws)
         if (key := (function, *args)) not in _signatures:
@@ -45,7 +48,7 @@ def _hurried() -> Iterator[None]:
         return _signatures[key]
 
     gc.disable()
-    functions.get_call_type = remembered
+    functions.get_call_type = cached_call_type
     try:
         yield
     finally:
@@ -54,7 +57,9 @@ def _hurried() -> Iterator[None]:
             gc.enable()
 
 
-class _OptimisedWhole(codegen.JITCodeLibrary):
+class _OptimisedOnce(codegen.JITCodeLibrary):
+    """A code library that LLVM optimises only as a whole, after all callees are linked in."""
+
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
 
@@ -63,14 +68,16 @@ class _OptimisedWhole(codegen.JITCodeLibrary):
         passes.run(self._final_module, builder)
 
     def _finalize_final_module(self) -> None:
-        """LLVM hands the machine code to a callback, where Ctrl-C would be lost with the code."""
+        """Defer Ctrl-C: in LLVM's callback, Python would drop both it and the machine code."""
         with deferred_interrupt() as pressed:
             super()._finalize_final_module()
         if pressed.is_set():
             raise KeyboardInterrupt
 
 
-class _NotOptimised(_OptimisedWhole):
+class _NotOptimised(_OptimisedOnce):
+    """A code library that stays LLVM IR, to be linked into its callers."""
+
     def _optimize_final_module(self) -> None:
         pass
 
@@ -79,19 +86,19 @@ class _NotOptimised(_OptimisedWhole):
 
 
 class Outermost(compiler.Compiler):
-    """For a function that Python calls."""
+    """The pipeline for a function that Python calls."""
 
     def compile_extra(self, func: Any) -> Any:
         announce()
-        self.state.library = _OptimisedWhole(self.state.targetctx.codegen(), func.__qualname__)
+        self.state.library = _OptimisedOnce(self.state.targetctx.codegen(), func.__qualname__)
         self.state.library.enable_object_caching()
-        with _hurried():
+        with _fast_compilation():
             return super().compile_extra(func)
 
 
 @register_pass(mutates_CFG=False, analysis_only=False)
 class _OfferToCallers(LoweringPass):
-    """Callers find a function's code by its entry point, which here is only a key."""
+    """Registers a function for its callers. It has no entry point, so a dummy key stands in."""
 
     _name = "gpucrowd_offer_to_callers"
 
@@ -106,7 +113,11 @@ class _OfferToCallers(LoweringPass):
 
 
 class _LinkedOnly(compiler.CompilerBase):
-    """It leaves out the passes for closures, `with`, `raise` and array expressions."""
+    """The pipeline for `Inner` functions.
+
+    It makes no machine code, and leaves out the passes for closures, `with`, `raise` and array
+    expressions, so those cannot be used.
+    """
 
     def define_pipelines(self) -> list[PassManager]:
         state, untyped, typed = self.state, untyped_passes, typed_passes
@@ -117,7 +128,7 @@ class _LinkedOnly(compiler.CompilerBase):
             *(untyped.TranslateByteCode, untyped.FixupArgs, untyped.IRProcessing),
             *(untyped.GenericRewrites, untyped.ReconstructSSA),
             *(typed.NopythonTypeInference, typed.PreLowerStripPhis, typed.InlineOverloads),
-            *[typed.IRLegalization] * state.flags.nrt,  # it releases the references
+            *[typed.IRLegalization] * state.flags.nrt,  # only for reference counting
             *(typed.NativeLowering, _OfferToCallers, typed.NoPythonBackend),
         ):
             manager.add_pass(each)
@@ -126,9 +137,9 @@ class _LinkedOnly(compiler.CompilerBase):
 
 
 class Inner(registry.CPUDispatcher):
-    """A function that only compiled code calls. Whole numbers reach it as int64, unless unsigned.
+    """A function that only compiled code calls. Its int32 arguments are widened to int64.
 
-    Otherwise it would be compiled again for an int32, and for each constant that it is given.
+    Constants lose their literal types too. Otherwise numba would compile it again for each.
     """
 
     def __init__(self, function: Any, forceinline: bool, allocates: bool = False) -> None:

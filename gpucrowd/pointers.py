@@ -29,11 +29,11 @@ def as_structs(records: tuple[tuple, ...]) -> NDArray[np.uint8]:
 
 
 class Value(types.Type):
-    """One of our own types. Like a number, it has no references to count."""
+    """The base of our own numba types. Like a number, such a value has no reference count."""
 
 
 class Struct(Value):
-    """The address of a record. Its fields are read where they are used, and never change."""
+    """The numba type of a record's address. Fields are loaded on use, and must never change."""
 
     def __init__(self, record: Any) -> None:
         self.record = record
@@ -71,7 +71,7 @@ def read_field(context: Any, b: ir.IRBuilder, struct: Struct, at: ir.Value, name
 
 
 class ByAddress:
-    """A record that reaches a compiled function as a `Struct`. Its arrays there have no `len`."""
+    """Wraps a record to pass it to compiled code as a `Struct`. Its arrays there have no `len`."""
 
     def __init__(self, record: Any) -> None:
         _check(record)

@@ -1,4 +1,4 @@
-"""Sorts of whole numbers. numpy's plain sort is many times as fast as its argsort or its unique."""
+"""Sorting and grouping of integers with `np.sort`, which far outruns `argsort` and `unique`."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ def stable_order(keys: NDArray) -> NDArray[np.int64]:
 
 
 def starts(keys: NDArray, count: int) -> NDArray[np.int32]:
-    """Where each key from 0 to `count` would begin, if they were sorted."""
+    """For each key from 0 to `count`, the index at which it would begin if `keys` were sorted."""
     return np.cumsum(np.bincount(keys + 1, minlength=count + 1), dtype=np.int32)
 
 
@@ -21,7 +21,7 @@ def distinct(keys: NDArray) -> NDArray[np.int64]:
 
 
 def alike(*columns: NDArray) -> list[NDArray[np.intp]]:
-    """The indices of the rows that agree in all these columns of whole numbers, in order."""
+    """Group rows by their values in these integer columns. Returns each group's row indices."""
     varied = [each for each in columns if len(each) and each.min() != each.max()]
     if not varied:
         return [np.arange(len(columns[0]))] * bool(len(columns[0]))

@@ -1,4 +1,8 @@
-"""Records as both back ends see them: a NamedTuple of numpy arrays and scalars is a C struct."""
+"""Describes records as C structs, for both back ends.
+
+A "record" is a NamedTuple whose fields are numpy arrays, numpy scalars or other records. In its
+struct, an array is a pointer.
+"""
 
 import functools
 import typing
@@ -34,7 +38,7 @@ def fields(record: type) -> tuple[Parameter, ...]:
 
 @functools.cache
 def defaults(record: type) -> dict[str, Any]:
-    """The value with which each array declared as `Annotated[NDArray[...], value]` starts."""
+    """The initial value of each array that is declared as `Annotated[NDArray[...], value]`."""
     hints = typing.get_type_hints(record, include_extras=True)
     return {
         name: hint.__metadata__[0] for name, hint in hints.items() if hasattr(hint, "__metadata__")
@@ -42,7 +46,7 @@ def defaults(record: type) -> dict[str, Any]:
 
 
 def filled(record: Any, length: SupportsIndex, **given: Any) -> Any:
-    """A record with the given fields, and arrays of this length at their defaults for the rest."""
+    """A record with the `given` fields. The others are arrays of `length` default values."""
     rest = [field for field in fields(record) if field.name not in given]
     starts = defaults(record)
     return record(**given, **{f.name: np.full(length, starts.get(f.name, 0), f.type) for f in rest})
@@ -50,7 +54,7 @@ def filled(record: Any, length: SupportsIndex, **given: Any) -> Any:
 
 @functools.cache
 def layout(parameter: Parameter) -> np.dtype:
-    """How the parameter lies in memory, with the padding that C gives a struct."""
+    """The dtype that has a parameter's memory layout, with the padding that C gives a struct."""
     if parameter.pointer:
         return np.dtype(np.uint64)
     if isinstance(parameter.type, np.dtype):

@@ -1,4 +1,4 @@
-"""What a kernel is given, checked against its signature. CuPy checks nothing."""
+"""Device buffers, and the check of a kernel's arguments, which CuPy does not make."""
 
 import math
 from dataclasses import dataclass
@@ -53,15 +53,18 @@ def struct_type(record: type) -> np.dtype:
 
 
 def as_struct(record: tuple) -> NDArray:
-    """The record as a kernel sees it, in an array of one element. It keeps no buffer alive."""
+    """A record's bytes as a kernel sees them, in an array of one element.
+
+    The result holds bare addresses, so the caller must keep the record's buffers alive.
+    """
     parameter = Parameter(type(record).__name__, type(record), False)
     return np.array([_checked("", parameter, record)], layout(parameter))
 
 
 def pack(kernel: str, parameters: tuple[Parameter, ...], values: tuple[Any, ...]) -> tuple:
-    """Each value as an array of one element, whose bytes CuPy passes as they are.
+    """Check a launch's values, and give each as an array of one element for CuPy to pass on.
 
-    A Python int or float takes the parameter's type. A numpy scalar must have it already.
+    A Python int or float takes the parameter's type. A numpy scalar must have that type already.
     """
     if len(values) != len(parameters):
         names = ", ".join(parameter.name for parameter in parameters)
@@ -73,7 +76,7 @@ def pack(kernel: str, parameters: tuple[Parameter, ...], values: tuple[Any, ...]
 
 
 def _members(place: str, record: tuple) -> tuple:
-    """A world has hundreds of fields, so those that are plainly right take a short cut."""
+    """A record's checked fields. There may be hundreds, so exact matches skip the full check."""
     members: list[Any] = []
     for field, value in zip(fields(type(record)), record, strict=True):
         if type(value) is Buffer and field.pointer and value.dtype is field.type:
@@ -86,6 +89,7 @@ def _members(place: str, record: tuple) -> tuple:
 
 
 def _checked(place: str, parameter: Parameter, value: Any) -> Any:
+    """The value to store for a parameter. `place` begins the message if its type is wrong."""
     place, wanted = place + parameter.name, parameter.type
     if parameter.pointer:
         dtype = wanted if isinstance(wanted, np.dtype) else struct_type(wanted)

@@ -1,4 +1,4 @@
-"""A thin layer over CuPy: memory, copies, kernels and graphs, in the order of the calls."""
+"""A thin layer over CuPy for memory, copies, kernels and graphs. Work runs in call order."""
 
 import gc
 from collections.abc import Callable
@@ -26,7 +26,7 @@ class Kernel(NamedTuple):
 
 
 class Graph(NamedTuple):
-    """Recorded launches. It keeps their buffers alive."""
+    """A CUDA graph of recorded launches. It keeps their buffers alive."""
 
     handle: Any
     launches: list["_Launch"]
@@ -41,31 +41,32 @@ class _Launch(NamedTuple):
 
 
 class Device:
-    """The current GPU of `cupy`, which is the module itself or the tests' emulation of it.
+    """The current GPU. `cupy` is the real module or the tests' emulation of it.
 
-    One thread at a time may use it. Any other may wait for a `Download` meanwhile.
+    One thread at a time may use it. Other threads may wait for a `Download` meanwhile.
     """
 
     def __init__(self, cupy: Any) -> None:
         self._cupy, self._runtime = cupy, cupy.cuda.runtime
         properties = self._runtime.getDeviceProperties(self._runtime.getDevice())
         self.name: str = properties["name"].decode()
-        self.threads: int = (  # that it can hold at once
+        self.threads: int = (  # how many threads the GPU can hold at once
             properties["multiProcessorCount"] * properties["maxThreadsPerMultiProcessor"]
         )
         self._stream = cupy.cuda.Stream(non_blocking=True)
-        self._captured = cupy.cuda.Stream(non_blocking=True)  # no thread ever waits for this one
+        # Graphs are captured on a stream of their own, which no thread ever waits for.
+        self._capture_stream = cupy.cuda.Stream(non_blocking=True)
         self._transfers = Transfers(cupy, self._stream, self.empty)
         self._recording: list[_Launch] | None = None
 
     def free_memory(self) -> int:
-        """In bytes."""
+        """The GPU's free memory in bytes."""
         return self._runtime.memGetInfo()[0]
 
     def empty(self, shape: int | tuple[int, ...], dtype: DTypeLike) -> Buffer:
         self._not_recording("allocate")
         like = np.broadcast_to(np.zeros((), dtype), shape)
-        # Not CuPy's pool: its rounded, reused blocks would hide faults from compute-sanitizer.
+        # CuPy's pool is bypassed: its reused blocks would hide faults from compute-sanitizer.
         try:
             return Buffer(like.shape, like.dtype, self._cupy.cuda.Memory(like.nbytes))
         except self._runtime.CUDARuntimeError as error:
@@ -97,7 +98,7 @@ class Device:
 
     def upload_record(self, record: Record) -> Record:
         """The same record, with a new buffer in the place of each array."""
-        held = []  # until the copies are done
+        held = []  # keeps the host's arrays alive until the copies are done
 
         def move(value: Any) -> Any:
             if isinstance(value, np.ndarray):
@@ -113,13 +114,13 @@ class Device:
             self.synchronize()
 
     def write(self, buffer: Buffer, array: NDArray, at: int = 0) -> None:
-        """`buffer[at : at + len(array)] = array`, after all work so far. It waits for the copy."""
-        array = self._fitting(buffer, array, at)
+        """Set `buffer[at : at + len(array)] = array` after all queued work, and wait for it."""
+        array = self._checked_array(buffer, array, at)
         self._send(buffer[at:], array)
         self.synchronize()
 
     def download(self, buffer: Buffer, count: int | None = None) -> NDArray:
-        """`buffer[:count]`, after all work so far."""
+        """Wait for all queued work, and return a copy of `buffer[:count]`."""
         self._not_recording("download")
         if count is not None and not 0 <= count <= len(buffer):
             raise ValueError(f"cannot download {count} rows of {len(buffer)}")
@@ -130,10 +131,10 @@ class Device:
 
     def write_later(self, buffer: Buffer, array: NDArray) -> None:
         """Like `write`, without waiting. The array may be changed at once."""
-        self._transfers.upload(buffer, self._fitting(buffer, array, 0))
+        self._transfers.upload(buffer, self._checked_array(buffer, array, 0))
 
     def download_later(self, *buffers: Buffer) -> Download:
-        """The buffers as all work so far leaves them. Later launches go on during the copy."""
+        """Start to copy the buffers as the queued work leaves them. Later launches do not wait."""
         self._not_recording("download")
         return self._transfers.download(buffers)
 
@@ -162,7 +163,7 @@ class Device:
             self._queue(launch, self._stream)
 
     def record(self, work: Callable[[], object]) -> Graph:
-        """The launches that `work` makes, not yet run. Their scalars and pointers are frozen."""
+        """Capture the launches that `work` makes, without running them. Arguments are frozen."""
         self._not_recording("record")
         launches = self._recording = []
         try:
@@ -172,12 +173,12 @@ class Device:
         collecting = gc.isenabled()
         gc.disable()  # freeing an old buffer synchronizes, which would break the capture
         try:
-            self._captured.begin_capture()
+            self._capture_stream.begin_capture()
             try:
                 for launch in launches:
-                    self._queue(launch, self._captured)
+                    self._queue(launch, self._capture_stream)
             finally:
-                handle = self._captured.end_capture()
+                handle = self._capture_stream.end_capture()
         finally:
             if collecting:
                 gc.enable()
@@ -196,7 +197,7 @@ class Device:
         with stream:
             launch.function(launch.grid, (launch.threads,), launch.packed)
 
-    def _fitting(self, buffer: Buffer, array: NDArray, at: int) -> NDArray:
+    def _checked_array(self, buffer: Buffer, array: NDArray, at: int) -> NDArray:
         self._not_recording("upload")
         array = np.ascontiguousarray(array)
         fits = array.shape[1:] == buffer.shape[1:] and 0 <= at <= len(buffer) - len(array)

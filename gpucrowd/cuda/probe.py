@@ -1,4 +1,4 @@
-"""The choice between CUDA and the CPU: whether the GPU works and, if not, the mend."""
+"""Chooses between CUDA and the CPU. If the GPU does not work, it says why and what to do."""
 
 import contextlib
 import ctypes
@@ -40,7 +40,10 @@ def choose_device(backend: str | Device) -> tuple[Device | None, str]:
 
 
 def driver_version() -> tuple[int, int] | None:
-    """The newest CUDA that the NVIDIA driver runs, or None without one. It spares CuPy's import."""
+    """The newest CUDA version that the NVIDIA driver supports, or None without a driver.
+
+    It asks the driver itself, so that a machine without one never imports CuPy.
+    """
     try:
         driver = ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
     except OSError:
@@ -59,15 +62,17 @@ def open_gpu() -> Device:
         raise GpucrowdError(f"the NVIDIA driver is for CUDA {version[0]}; update it to 12 or later")
     major = min(version[0], 13)
     install = f'pip install "cupy-cuda{major}x[ctk]"'
-    with _blame("CuPy does not import", f"run {install}"):
+    with _explain_failure("CuPy does not import", f"run {install}"):
         import cupy
-    mend = f"check nvidia-smi and CUDA_VISIBLE_DEVICES, and that CuPy is cupy-cuda{major}x"
-    with _blame("CuPy finds no usable GPU", mend):
+    remedy = f"check nvidia-smi and CUDA_VISIBLE_DEVICES, and that CuPy is cupy-cuda{major}x"
+    with _explain_failure("CuPy finds no usable GPU", remedy):
         device = Device(cupy)
-    mend = f"for NVRTC and its headers, run {install} (cards before Turing need cupy-cuda12x)"
-    with _blame(f"CuPy cannot compile for {device.name}", mend):
+    remedy = f"for NVRTC and its headers, run {install} (cards before Turing need cupy-cuda12x)"
+    with _explain_failure(f"CuPy cannot compile for {device.name}", remedy):
         kernel = device.compile(SOURCE)["probe"]
-    with _blame(f"{device.name} cannot run a kernel", "check nvidia-smi for a busy or faulty GPU"):
+    with _explain_failure(
+        f"{device.name} cannot run a kernel", "check nvidia-smi for a busy or faulty GPU"
+    ):
         squares = device.zeros(64, np.int32)
         probe = Probe(np.int32(len(squares)), squares)  # type: ignore[arg-type]
         device.replay(device.record(lambda: device.launch(kernel, 2, 32, probe)))
@@ -77,9 +82,10 @@ def open_gpu() -> Device:
 
 
 @contextlib.contextmanager
-def _blame(cause: str, mend: str) -> Iterator[None]:
+def _explain_failure(cause: str, remedy: str) -> Iterator[None]:
+    """Turn any exception in the block into a GpucrowdError with this cause and remedy."""
     try:
         yield
     except Exception as error:  # CuPy's failures share no narrower class
         detail = " ".join(word for word in str(error).split() if word.strip("="))[:300]
-        raise GpucrowdError(f"{cause} ({detail}); {mend}") from error
+        raise GpucrowdError(f"{cause} ({detail}); {remedy}") from error

@@ -28,7 +28,7 @@ _C_NAMES = {
     np.dtype(np.float64): "double",
 }
 _SCALARS = {name: dtype for dtype, name in _C_NAMES.items()} | {"unsigned": np.dtype(np.uint32)}
-_VECTORS = {name + lanes: _SCALARS[name] for name in ("int", "float") for lanes in "24"}
+_VECTORS = {name + width: _SCALARS[name] for name in ("int", "float") for width in "24"}
 
 COMMENT = re.compile(r"//[^\n]*|/\*.*?\*/", re.DOTALL)
 _KERNEL = re.compile(
@@ -39,15 +39,18 @@ _QUALIFIERS = {"const", "volatile", "__restrict__", "__grid_constant__"}
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """One module. Bind it to a top-level name in the package, and the compile tests find it.
+    """The source of one CUDA module. The compile tests find those bound to a top-level name.
 
-    `files` are joined in order and include nothing. Kernels are declared as
-    `extern "C" __global__ void name(...)`. Each of `records` is a NamedTuple class, which becomes
-    a struct of the same name: a field `NDArray[np.float32]` is a `float*`, and a field `np.int32`
-    an `int`. A record may hold one that is listed before it. `constants` become `constexpr`:
-    a Python int is an `int`, a Python float a `float`, and a numpy scalar keeps its type.
-    For each pair of records in `copies` there is a `copy_row(target, to, source, at)`, which sets
-    row `to` of each array of the first: from the second's array of that name, or to its default.
+    - `files` are joined in order and must include nothing. Kernels are declared as `extern "C"
+      __global__ void name(...)`.
+    - `records` are NamedTuple classes, each of which becomes a struct of the same name. A field
+      `NDArray[np.float32]` is a `float*`, and a field `np.int32` an `int`. A record may hold one
+      that is listed before it.
+    - `constants` become `constexpr`. A Python int is an `int`, a Python float a `float`, and a
+      numpy scalar keeps its type.
+    - `copies` are pairs of records. Each gives a function `copy_row(target, to, source, at)`, which
+      sets row `to` of every array in `target`: to row `at` of the array with the same name in
+      `source` or, if there is none, to its default.
     """
 
     files: tuple[str, ...]
@@ -57,7 +60,7 @@ class Source:
 
     @functools.cached_property
     def text(self) -> str:
-        """One string, as CuPy's cache would miss an edit to an included file."""
+        """The whole module as one string, as CuPy's cache would miss an edit to an include."""
         parts = [_constant(name, value) for name, value in self.constants.items()]
         parts += [_struct(record) for record in self.records]
         parts += [_copy_row(*pair) for pair in self.copies]
@@ -100,7 +103,10 @@ def _struct(record: type) -> str:
 
 
 def _copy_row(target: type, source: type) -> str:
-    """All loads come first: the compiler cannot know that no store changes them."""
+    """The text of a `copy_row` function.
+
+    All its loads come before its stores, as the compiler cannot know that the arrays are distinct.
+    """
     given, loads, stores = {field.name for field in fields(source)}, "", ""
     for name, dtype, _ in fields(target):
         start = dtype.type(defaults(target).get(name, 0))

@@ -1,4 +1,8 @@
-"""Copies that the host does not wait for. They pass through pinned memory."""
+"""Asynchronous copies between the host and the GPU, through pinned memory.
+
+A download first copies the buffers into a staging buffer on the GPU, in order with the kernels. A
+second stream then copies that to the host, while later kernels change the buffers.
+"""
 
 import collections
 import itertools
@@ -11,7 +15,7 @@ from numpy.typing import NDArray
 
 from gpucrowd.cuda.arguments import Buffer, aligned
 
-SNAPSHOTS = 2  # one is taken while the other leaves
+STAGING_BUFFERS = 2  # one is filled while the other is copied to the host
 
 
 class Download:
@@ -19,45 +23,45 @@ class Download:
 
     def __init__(self, pinned: list[NDArray], done: Any) -> None:
         self._pinned, self._done = pinned, done
-        # Not `__del__`: in a garbage cycle or at exit, the event's own would destroy it first.
+        # With `__del__`, a garbage cycle or the exit could destroy the event before this ran.
         self._release = weakref.finalize(self, _release, pinned, done)
 
     def wait(self) -> list[NDArray]:
-        """The arrays, once they have arrived. Any thread may call it, and later work goes on."""
+        """Wait for the arrays and return them. Any thread may call it; the GPU keeps working."""
         self._done.synchronize()
         self._release.detach()
         return [array.copy() for array in self._pinned]
 
 
 def _release(pinned: list[NDArray], done: Any) -> None:
-    """Holds the pinned block, which must not be lent again while it is written."""
+    """Wait for the copy while holding `pinned`, so that CuPy's pool cannot reuse it too early."""
     done.synchronize()
 
 
 class Transfers:
-    """`stream` is that of the kernels. Downloads have another, so as not to hold them up."""
+    """Queues the copies. `stream` is the one that runs the kernels."""
 
     def __init__(self, cupy: Any, stream: Any, empty: Callable[[int, type], Buffer]) -> None:
         self._cuda, self._stream, self._empty = cupy.cuda, stream, empty
-        self._outward = cupy.cuda.Stream(non_blocking=True)
-        # Each with the event after which its memory is free again.
-        self._snapshots: collections.deque[tuple[Buffer, Any]] = collections.deque()
+        self._download_stream = cupy.cuda.Stream(non_blocking=True)
+        # Memory in use, each with the event after which it is free again.
+        self._staging: collections.deque[tuple[Buffer, Any]] = collections.deque()
         self._uploads: collections.deque[tuple[NDArray, Any]] = collections.deque()
 
     def download(self, buffers: Sequence[Buffer]) -> Download:
         runtime = self._cuda.runtime
         *offsets, size = itertools.accumulate((aligned(b.nbytes) for b in buffers), initial=0)
-        snapshot, pinned = self._snapshot(size), self._pinned(size)
+        staging, pinned = self._staging_buffer(size), self._pinned(size)
         for buffer, offset in zip(buffers, offsets, strict=True):
             self._copy(
-                snapshot.ptr + offset, buffer.ptr, buffer.nbytes, runtime.memcpyDeviceToDevice
+                staging.ptr + offset, buffer.ptr, buffer.nbytes, runtime.memcpyDeviceToDevice
             )
-        self._outward.wait_event(self._mark(self._stream))
+        self._download_stream.wait_event(self._record_event(self._stream))
         self._copy(
-            pinned.ctypes.data, snapshot.ptr, size, runtime.memcpyDeviceToHost, self._outward
+            pinned.ctypes.data, staging.ptr, size, runtime.memcpyDeviceToHost, self._download_stream
         )
-        done = self._mark(self._outward)
-        self._snapshots.append((snapshot, done))
+        done = self._record_event(self._download_stream)
+        self._staging.append((staging, done))
         arrays = [
             pinned[offset : offset + buffer.nbytes].view(buffer.dtype).reshape(buffer.shape)
             for buffer, offset in zip(buffers, offsets, strict=True)
@@ -72,28 +76,28 @@ class Transfers:
         self._copy(
             buffer.ptr, pinned.ctypes.data, array.nbytes, self._cuda.runtime.memcpyHostToDevice
         )
-        self._uploads.append((pinned, self._mark(self._stream)))
+        self._uploads.append((pinned, self._record_event(self._stream)))
 
-    def _snapshot(self, size: int) -> Buffer:
-        """Device memory that the kernels' stream may now write."""
-        if len(self._snapshots) == SNAPSHOTS:
-            snapshot, done = self._snapshots.popleft()
-            if len(snapshot) >= size:
+    def _staging_buffer(self, size: int) -> Buffer:
+        """A staging buffer of at least `size` bytes, which the kernels' stream may now write."""
+        if len(self._staging) == STAGING_BUFFERS:
+            staging, done = self._staging.popleft()
+            if len(staging) >= size:
                 self._stream.wait_event(done)
-                return snapshot
+                return staging
             done.synchronize()
-            del snapshot
-        largest = max((len(snapshot) for snapshot, _ in self._snapshots), default=0)
+            del staging
+        largest = max((len(staging) for staging, _ in self._staging), default=0)
         grown = largest if largest >= size else max(size, 2 * largest)  # so that it seldom grows
-        snapshot = self._empty(grown, np.uint8)
-        if grown:  # the gaps between the arrays are copied too
-            self._cuda.runtime.memsetAsync(snapshot.ptr, 0, grown, self._stream.ptr)
-        return snapshot
+        staging = self._empty(grown, np.uint8)
+        if grown:  # the padding between arrays is copied too, so it must be initialised
+            self._cuda.runtime.memsetAsync(staging.ptr, 0, grown, self._stream.ptr)
+        return staging
 
     def _pinned(self, size: int) -> NDArray[np.uint8]:
         return np.frombuffer(self._cuda.alloc_pinned_memory(max(size, 1)), np.uint8, size)
 
-    def _mark(self, stream: Any) -> Any:
+    def _record_event(self, stream: Any) -> Any:
         event = self._cuda.Event(block=True, disable_timing=True)
         event.record(stream)
         return event

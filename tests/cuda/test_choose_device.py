@@ -1,4 +1,4 @@
-"""Fault 17: `auto` falls back and says why, and `cuda` fails with the mend."""
+"""Without a working GPU, `auto` falls back and says why, and `cuda` fails with the remedy."""
 
 import os
 import subprocess
@@ -32,7 +32,7 @@ def assert_falls_back(*words):
 
 def python(code):
     hidden = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
-    prelude = "import sys, gpucrowd.cuda.probe as b; from gpucrowd.cuda import probe; "
+    prelude = "import sys; from gpucrowd.cuda import probe; "
     return subprocess.check_output([sys.executable, "-c", prelude + code], env=hidden, text=True)
 
 
@@ -51,17 +51,17 @@ def test_the_cpu_or_a_given_device_is_taken_and_another_name_refused(cupy):
 
 
 @pytest.mark.parametrize(("version", "words"), [(None, "no NVIDIA driver"), ((11, 8), "update")])
-def test_fault_17_no_driver_or_an_old_one(cupy, monkeypatch, version, words):
+def test_a_missing_or_old_driver_is_named(cupy, monkeypatch, version, words):
     monkeypatch.setattr(probe, "driver_version", lambda: version)
     assert_falls_back(words)
 
 
-def test_fault_17_no_cupy_names_the_build_for_this_driver(cupy, monkeypatch):
+def test_without_cupy_the_build_for_this_driver_is_named(cupy, monkeypatch):
     monkeypatch.setitem(sys.modules, "cupy", None)
     assert_falls_back('pip install "cupy-cuda12x[ctk]"')
 
 
-def test_fault_17_no_nvrtc(cupy):
+def test_without_nvrtc_the_package_to_install_is_named(cupy):
     def fail(**_):
         raise RuntimeError("Failure finding libnvrtc.so:\nNo such file")
 
@@ -69,17 +69,17 @@ def test_fault_17_no_nvrtc(cupy):
     assert_falls_back("libnvrtc.so: No such file", 'pip install "cupy-cuda12x[ctk]"')
 
 
-def test_fault_17_a_gpu_that_runs_nothing(cupy, monkeypatch):
+def test_a_gpu_that_gives_wrong_results_is_not_used(cupy, monkeypatch):
     monkeypatch.setattr(fake_cupy.Graph, "launch", lambda self, stream: None)
     assert_falls_back("its results are wrong")
 
 
-def test_fault_17_the_real_cupy_without_a_gpu():
+def test_the_real_cupy_without_a_gpu_falls_back_to_the_cpu():
     need_module("cupy")
-    said = python("probe.driver_version = lambda: (13, 0); print(b.choose_device('auto'))")
+    said = python("probe.driver_version = lambda: (13, 0); print(probe.choose_device('auto'))")
     assert said.startswith("(None, 'CuPy finds no usable GPU (cudaError")
 
 
 def test_cupy_is_not_imported_without_a_driver():
-    code = "probe.driver_version = lambda: None; b.choose_device('auto')"
+    code = "probe.driver_version = lambda: None; probe.choose_device('auto')"
     assert python(f"{code}; print('cupy' in sys.modules)") == "False\n"

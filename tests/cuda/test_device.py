@@ -26,7 +26,7 @@ def adder(device):
 
 @settings(max_examples=30)
 @given(arrays.arrays(arrays.integer_dtypes(endianness="="), arrays.array_shapes(min_side=0)))
-def test_any_array_comes_back(device, array):
+def test_any_array_is_downloaded_as_it_was_uploaded(device, array):
     np.testing.assert_array_equal(device.download(device.upload(array.T)), array.T, strict=True)
     later = device.download_later(device.upload(array))
     np.testing.assert_array_equal(later.wait()[0], array, strict=True)
@@ -49,8 +49,8 @@ def test_a_copy_that_does_not_fit_is_refused():
         device.download(buffer, 5)
 
 
-def late_downloads_are_right(device):
-    """More than there are snapshots, with launches in between."""
+def async_downloads_are_right(device):
+    """Makes more downloads than there are staging buffers, with launches in between."""
     add, values, downloads = adder(device), device.zeros(100, np.float32), []
     for _ in range(5):
         add(values, 1.0)
@@ -62,16 +62,16 @@ def late_downloads_are_right(device):
     return [set(np.concatenate(each)) for each in arrived] == [{1}, {2}, {3}, {4}, {5}]
 
 
-def test_a_late_download_is_safe_from_later_launches(device):
-    assert late_downloads_are_right(device)
+def test_an_async_download_is_safe_from_later_launches(device):
+    assert async_downloads_are_right(device)
 
 
 @pytest.mark.parametrize("careless", ["the kernels' stream", "the downloads' stream"])
 def test_a_stream_that_does_not_wait_for_the_other_is_caught(careless):
     device = emulated_device()
-    stream = device._stream if "kernels" in careless else device._transfers._outward
+    stream = device._stream if "kernels" in careless else device._transfers._download_stream
     stream.wait_event = lambda event: None
-    assert not late_downloads_are_right(device)
+    assert not async_downloads_are_right(device)
 
 
 def test_a_download_does_not_hold_up_the_kernels():
@@ -94,7 +94,7 @@ def test_another_thread_may_wait_for_downloads_while_graphs_are_recorded(device)
     assert [set(each.result()[0]) for each in waits] == [{count} for count in range(1, 200)]
 
 
-def test_a_late_write_takes_the_array_as_it_was_and_keeps_its_place_in_line(device):
+def test_an_async_write_copies_the_array_at_once_and_keeps_its_order(device):
     add, values, array = adder(device), device.zeros(100, np.float32), np.zeros(50, np.float32)
     for half in (values[:50], values[50:]):
         add(values, 1.0)

@@ -1,4 +1,4 @@
-"""The calls of CuPy that `Device` makes, on the emulated GPU. A test holds them to CuPy's own."""
+"""The parts of CuPy that `Device` uses, on the emulated GPU. A test compares their signatures."""
 
 import collections
 import ctypes

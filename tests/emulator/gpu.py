@@ -1,4 +1,8 @@
-"""A GPU on the host: poisoned memory between guards, and work that runs only when waited for."""
+"""An emulated GPU's memory and streams.
+
+Fresh memory is "poisoned" with a pattern that reads as NaN, and lies between guard bytes that show
+a write out of bounds. Queued work runs only when waited for, which shows a missing wait.
+"""
 
 import collections
 import ctypes
@@ -79,12 +83,12 @@ class Gpu:
         return mark
 
     def wait(self, mark):
-        """The host waits."""
+        """Run the queued work up to `mark`, as when the host waits for a stream or an event."""
         self.refuse_in_capture("synchronize")
         with self.lock:
             self.waits[threading.get_ident()] += 1
             self._awaited.append(mark)
-            if len(self._awaited) > 1:  # a finalizer has broken into a wait, which sees to this
+            if len(self._awaited) > 1:  # a finalizer has interrupted a wait, which will reach it
                 return
             try:
                 for each in self._awaited:

@@ -12,7 +12,7 @@ SAMPLES = Source((str(Path(__file__).with_name("samples.cu")),))
 
 
 def run(device, name, blocks, threads, *values):
-    """The last argument, after the launch."""
+    """Launch a sample kernel, and return its last argument as the kernel left it."""
     values = [device.upload(v) if isinstance(v, np.ndarray) else v for v in values]
     device.launch(device.compile(SAMPLES)[name], blocks, threads, *values)
     return device.download(values[-1]) if values else device.synchronize()
@@ -56,7 +56,7 @@ def test_the_smallest_and_largest_blocks_sum(device, threads):
     assert sums_right(device, True, threads)
 
 
-def test_shuffles_and_votes(device):
+def test_shuffles_and_votes_give_cudas_results(device):
     heard = run(device, "talk", 1, 64, np.zeros((64, 10), np.int32)).view(np.uint32)
     for i, row in enumerate(heard):
         first = i // 32 * 32
@@ -69,13 +69,13 @@ def test_shuffles_and_votes(device):
         ]
 
 
-def test_64_bit_atomics(device):
+def test_64_bit_atomics_find_the_minimum_and_maximum(device):
     keys = np.random.default_rng(2).integers(0, 2**64, 200, np.uint64)
     found = run(device, "extremes", 2, 100, keys, np.array([2**64 - 1, 0], np.uint64))
     assert list(found) == [keys.min(), keys.max()]
 
 
-def test_float_intrinsics_and_vectors(device):
+def test_float_intrinsics_on_vector_types_agree_with_numpy(device):
     given = np.random.default_rng(3).uniform(0.5, 2, (64, 2)).astype(np.float32)
     results, (x, y) = run(device, "functions", 1, 64, given, np.zeros((64, 4), np.float32)), given.T
     np.testing.assert_allclose(results.T[:3], [x**-0.5, np.exp(x), x / y], rtol=2e-6)
@@ -100,7 +100,7 @@ def test_fresh_and_shared_memory_are_poisoned():
         (("shift", 1, 65, True, np.zeros(65, np.int32)), "launch bounds"),
     ],
 )
-def test_faults_are_named_and_leave_the_emulator_sound(launch, message, schedule):
+def test_undefined_behaviour_is_reported_and_later_launches_still_work(launch, message, schedule):
     with pytest.raises(KernelFault, match=message):
         run(emulated_device(schedule), *launch)
     assert sums_right(emulated_device(schedule), barrier=True)
