@@ -38,9 +38,7 @@ _NOTCH = 0.35  # m: half the width of the widest notch that is drawn as an obsta
 _RISER = 0.17
 _MAX_STEPS = 60
 # A hole in a floor is drawn as a solid obstacle, unless a circle of this radius fits in it.
-_MAX_OBSTACLE_RADIUS = (
-    3.0  # m: a hole in a floor is a solid obstacle, unless a circle of this radius fits in it
-)
+_MAX_OBSTACLE_RADIUS = 3.0
 _GRID = 2.0  # m between the crosses on a floor
 _CROSSES = 12  # crosses in each direction from the camera's target
 

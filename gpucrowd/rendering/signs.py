@@ -18,9 +18,8 @@ from gpucrowd.rendering.storeys import Arrangement
 from gpucrowd.scene.messages import plain
 
 MAX_SIGNS_PER_KIND = 12  # with more than this in the picture, none of that kind is named
-_LARGE_AREA = (
-    40.0  # m²: a larger area has its name in its middle, and a smaller one at its far edge
-)
+# An area of more m² than this has its label in its middle, and a smaller one at its far edge.
+_LARGE_AREA = 40.0
 
 
 class _Sign(NamedTuple):
