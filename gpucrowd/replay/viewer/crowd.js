@@ -20,8 +20,9 @@ class Crowd {
     this.#layout = layout;
     this.#walls = new Walls(scene.walls, scene.wallFloor);
     for (const name of ["person", "exit", "floor", "fromFloor", "toFloor"]) this[name] = new Int32Array(most);
-    const measures = ["x", "y", "z", "speed", "fromX", "fromY", "dx", "dy", "fromSpeed", "toSpeed", "leaves", "turn"];
+    const measures = ["x", "y", "z", "speed", "fromX", "fromY", "dx", "dy", "fromSpeed", "toSpeed", "leaves"];
     for (const name of measures) this[name] = new Float32Array(most);
+    this.floorChange = new Float32Array(most); // the share of the move at which each changes floor
     this.jumps = new Uint8Array(most);
     this.rowOf = new Int32Array(most);
     this.version = 0; // it changes whenever the rows do
