@@ -24,7 +24,7 @@ def test_names_stay_text_at_390_px_and_a_shut_exit_is_red(replay, tmp_path):
     assert labels(page) == ["</script><b>", "東出口"]
     assert page.locator(".gc-legend span").all_inner_texts() == ["東出口", "</script><b>"]
     assert "the run was interrupted" in page.inner_text("#outcome")
-    page.get_by_label("ColourMode").select_option("speed")
+    page.get_by_label("Colour").select_option("speed")
     assert not tinted(picture(page, 1.9), 0).any() and tinted(picture(page, 2), 0).any()
     assert labels(page) == ["</script><b>", "東出口: shut"]
     for control in page.locator("button, select, input, summary, .gc-legend, footer").all():
@@ -142,7 +142,7 @@ def test_colours_are_those_of_the_videos(replay, tmp_path):
     with gpucrowd.open_run(path) as run:
         playback = Playback(run)
         for kind in ("speed", "density", "group", "exit"):
-            page.get_by_label("ColourMode").select_option(kind)
+            page.get_by_label("Colour").select_option(kind)
             drawn = picture(page)[np.int32(view["height"] / 2 - y), np.int32(view["width"] / 2 + x)]
             colouring, snapshot = Colouring(playback, kind), playback.at(0)
             expected = colouring.colours(snapshot)[np.argsort(snapshot.person)][:5]
