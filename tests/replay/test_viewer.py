@@ -144,8 +144,8 @@ def test_colours_are_those_of_the_videos(replay, tmp_path):
         for kind in ("speed", "density", "group", "exit"):
             page.get_by_label("Colour").select_option(kind)
             drawn = picture(page)[np.int32(view["height"] / 2 - y), np.int32(view["width"] / 2 + x)]
-            colouring, moment = Colouring(playback, kind), playback.at(0)
-            expected = colouring.colours(moment)[np.argsort(moment.person)][:5]
+            colouring, snapshot = Colouring(playback, kind), playback.at(0)
+            expected = colouring.colours(snapshot)[np.argsort(snapshot.person)][:5]
             assert np.abs(drawn - expected).max() <= 5, kind
             assert page.inner_text(".gc-legend b") == colouring.legend().title
 
