@@ -21,8 +21,8 @@ from shapely.affinity import translate
 from benchmarks.turns import in_turns
 from gpucrowd.ensembles.bench.hall import build_hall, hall
 from gpucrowd.ensembles.bench.machine import describe_machine, hardware
-from gpucrowd.ensembles.bench.stretch import Stretch
 from gpucrowd.ensembles.bench.timing import spread, timed
+from gpucrowd.ensembles.bench.workload import Workload
 from gpucrowd.grouping import find_groups
 from gpucrowd.navigation import Navigation
 from gpucrowd.people import populate
@@ -91,16 +91,16 @@ def walls(options: argparse.Namespace, _: Path) -> Row:
         "crowds": [few["crowds"][0] | {"area": floor}],
     }
     row: Row = {"people": options.people}
-    stretches = {}
+    workloads = {}
     for name, document in {"few": few, "apart": apart, "among": among}.items():
         scene = build_scene(document)
         people, navigation = populate(scene, 0), Navigation(scene)
-        stretches[name] = Stretch(
+        workloads[name] = Workload(
             scene, people, find_groups(people, scene.grouping), navigation, None
         )
         row[f"segments_{name}"] = len(navigation.segments.length)
-    seconds = in_turns([each.seconds for each in stretches.values()], 3 * options.repeats)
-    cost = seconds / [[each.agent_steps] for each in stretches.values()]
+    seconds = in_turns([each.seconds for each in workloads.values()], 3 * options.repeats)
+    cost = seconds / [[each.agent_steps] for each in workloads.values()]
     return row | {
         "ratio_apart": spread(cost[1] / cost[0]),
         "ratio_among": spread(cost[2] / cost[0]),

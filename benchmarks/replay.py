@@ -6,7 +6,7 @@ Run it from the checkout, on an idle machine with Chromium. Both views draw the 
 1280 × 720 in software, over the run's first seconds, when nearly everyone is still in the picture.
 
 A frame of the replay counts once it is finished: a pixel of its canvas is read after each. The JPEG
-view is given more than it can have in use. Its painter is asked directly, with no HTTP, and no
+view is given more than it can have in use. Its process is asked directly, with no HTTP, and no
 browser takes a core to decode and show the pictures. It gets the faster of its two cheapest
 colourings, and each view its best of several rounds, which alternate.
 
@@ -30,7 +30,7 @@ import psutil
 import gpucrowd
 from gpucrowd.rendering.gl import find_graphics
 from gpucrowd.replay import write_replay
-from gpucrowd.server.child import Child
+from gpucrowd.server.child import ChildProcess
 from tests.browser import chromium, visit
 
 Row = dict[str, Any]
@@ -79,15 +79,15 @@ _FRAMES = """async ([{ playing = false, orbiting, follow = null }, seconds, colo
 }"""
 
 
-def jpeg_rate(painter: Child, run: Path, move: str, seconds: float, colour: str) -> float:
+def jpeg_rate(pictures: ChildProcess, run: Path, move: str, seconds: float, colour: str) -> float:
     playing, orbiting, follow = map(MOVES[move].get, ("playing", "orbiting", "follow"))
 
     def paint(options: Row) -> Row:
         look = {"size": SIZE, "colour": colour, "follow": follow}
         request = {"path": str(run), "options": look | options}
-        reply = painter.ask(request, 300)
+        reply = pictures.ask(request, 300)
         if not reply or "error" in reply:
-            raise RuntimeError(f"the painter has failed: {reply}")
+            raise RuntimeError(f"the process has failed: {reply}")
         return reply
 
     shot, frames = paint({"time": 0}), 0
@@ -110,7 +110,7 @@ def measure(run: Path, output: Path, rounds: int, seconds: float) -> Row:
     results |= {"people": people, "fewest_inside": inside, "simulated_seconds": end}
     results |= {"load_before": load}
     results |= {"cores": os.cpu_count(), "platform": platform.platform()}
-    painter = Child("gpucrowd.server.painter")
+    pictures = ChildProcess("gpucrowd.server.pictures")
     try:
         with chromium() as browser:
             began = time.perf_counter()
@@ -130,10 +130,10 @@ def measure(run: Path, output: Path, rounds: int, seconds: float) -> Row:
                 results["largest_error_cm"] = round(100 * _largest_error(page, run, written.fps), 1)
                 print(results, flush=True)
                 results["frames_per_second"] = [
-                    _race(page, painter, run, move, rounds, seconds) for move in MOVES
+                    _race(page, pictures, run, move, rounds, seconds) for move in MOVES
                 ]
     finally:
-        painter.close()
+        pictures.close()
     return results
 
 
@@ -160,13 +160,15 @@ def _size_picture(page: Any) -> None:
     page.wait_for_function(f"() => document.querySelector('canvas').height === {SIZE[1]}")
 
 
-def _race(page: Any, painter: Child, run: Path, move: str, rounds: int, seconds: float) -> Row:
+def _race(
+    page: Any, pictures: ChildProcess, run: Path, move: str, rounds: int, seconds: float
+) -> Row:
     replay, by_density, jpeg = [], [], []
     for _ in range(rounds):
         replay.append(page.evaluate(_FRAMES, [MOVES[move], seconds, "speed"]))
         by_density.append(page.evaluate(_FRAMES, [MOVES[move], seconds, "density"]))
         page.wait_for_timeout(1000)  # the replay smooths its last picture, and then rests
-        jpeg += [jpeg_rate(painter, run, move, seconds, colour) for colour in JPEG_COLOURS]
+        jpeg += [jpeg_rate(pictures, run, move, seconds, colour) for colour in JPEG_COLOURS]
     rate, height = max(replay)
     row = {"move": move, "replay": round(rate, 1), "jpeg": round(max(jpeg), 1)}
     row |= {"ratio": round(rate / max(jpeg), 1), "replay_height": height}

@@ -24,9 +24,9 @@ from gpucrowd.cuda.device import Device
 from gpucrowd.cuda.probe import open_gpu
 from gpucrowd.ensembles.bench.machine import describe_machine, hardware
 from gpucrowd.ensembles.bench.timing import timed
+from gpucrowd.ensembles.runner.gpu_executor import open_executor
 from gpucrowd.ensembles.runner.navigation_cache import navigation_of
 from gpucrowd.ensembles.runner.preparation import RunRequest, results_of
-from gpucrowd.ensembles.runner.station import station_for
 from gpucrowd.resources import shipped
 from gpucrowd.scene import Scene, load_scene
 from gpucrowd.settings import with_settings
@@ -59,7 +59,7 @@ def differing_seeds(scene: Scene, runs: int, device: Device) -> list[int]:
     """Returns which of a batch's first, middle and last seeds differ from their lone runs."""
     pickled, seeds = pickle.dumps(scene), sorted({0, runs // 2, runs - 1})
     requests = [[RunRequest(pickled, seed)] for seed in range(runs)]
-    with station_for(device) as executor, ThreadPoolExecutor(runs) as threads:
+    with open_executor(device) as executor, ThreadPoolExecutor(runs) as threads:
         ended = list(threads.map(executor.run, requests))
 
     def differs(seed: int) -> bool:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from gpucrowd.examples import copy_example, list_examples
     from gpucrowd.importing.importer import import_plan
     from gpucrowd.rendering.window import view
-    from gpucrowd.replay.choice import render
+    from gpucrowd.replay.dispatch import render
     from gpucrowd.results.analysis.report import report
     from gpucrowd.results.recording.export import export
     from gpucrowd.results.recording.reader import Run, open_run
@@ -69,7 +69,7 @@ _HOMES = {
     "load_scene": "scene",
     "open_run": "results.recording.reader",
     "report": "results.analysis.report",
-    "render": "replay.choice",
+    "render": "replay.dispatch",
     "resume": "simulation",
     "serve": "server.serving",
     "view": "rendering.window",

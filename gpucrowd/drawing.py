@@ -13,7 +13,7 @@ import shapely
 from matplotlib.axes import Axes
 from shapely import Geometry
 
-from gpucrowd.pen import MOST_LABELS, Pen, frame
+from gpucrowd.plotter import MOST_LABELS, PlanPlotter, format_axes
 from gpucrowd.scene.messages import plain
 from gpucrowd.scene.plan import Floor, Gate, Plan
 
@@ -38,13 +38,13 @@ def draw_floors(axes: Axes, plan: Plan, floors: Collection[int]) -> None:
 
     Whatever the caller plots on the axes lies over the floors and under the walls.
     """
-    plotter = Pen(axes, plan.origin)
+    plotter = PlanPlotter(axes, plan.origin)
     for labels in draw_unnamed(plotter, plan, floors):
         plotter.label(*labels, letters=60 if labels.colour == SHUT else 30)
-    frame(axes)
+    format_axes(axes)
 
 
-def draw_unnamed(plotter: Pen, plan: Plan, floors: Collection[int]) -> list[LabelGroup]:
+def draw_unnamed(plotter: PlanPlotter, plan: Plan, floors: Collection[int]) -> list[LabelGroup]:
     """Draws what `draw_floors` does, but returns the names for the caller to place.
 
     The groups of names that matter most come last.
@@ -73,7 +73,9 @@ def draw_unnamed(plotter: Pen, plan: Plan, floors: Collection[int]) -> list[Labe
     return labels + _draw_gates(plotter, plan, shown, np.clip(250 / extent, 2, 5))
 
 
-def _draw_gates(plotter: Pen, plan: Plan, floors: Collection[int], mark: float) -> list[LabelGroup]:
+def _draw_gates(
+    plotter: PlanPlotter, plan: Plan, floors: Collection[int], mark: float
+) -> list[LabelGroup]:
     """Draws the doors and exits, and returns their names.
 
     A gate that is shut for a time has red stripes. One that is never open is red and crossed out.
@@ -160,7 +162,7 @@ def _walls(plan: Plan, floor: int) -> Geometry:
     return plan.floors[floor].area.boundary - gaps
 
 
-def _draw_flight(plotter: Pen, plan: Plan, number: int) -> None:
+def _draw_flight(plotter: PlanPlotter, plan: Plan, number: int) -> None:
     flight = plan.floors[number]
     edges = [np.array(seam.edge.coords) for seam in plan.seams if seam.flight == number]
     low, high = sorted(edges, key=lambda edge: edge.mean(axis=0) @ flight.plane[1:])
@@ -179,7 +181,7 @@ def _flight_name(flight: Floor) -> str:
     return f"{plain(flight.name, 23)} ({way})"
 
 
-def _draw_chevrons(plotter: Pen, start: np.ndarray, end: np.ndarray) -> None:
+def _draw_chevrons(plotter: PlanPlotter, start: np.ndarray, end: np.ndarray) -> None:
     """Draws an escalator's chevrons, which point from the edge `start` to the edge `end`.
 
     Each edge has shape (2, 2), and both run the same way.
@@ -193,7 +195,7 @@ def _draw_chevrons(plotter: Pen, start: np.ndarray, end: np.ndarray) -> None:
     plotter.stroke(shapely.linestrings(chevrons), ESCALATOR, 1.2)
 
 
-def _draw_lifts(plotter: Pen, plan: Plan, floors: Collection[int]) -> LabelGroup:
+def _draw_lifts(plotter: PlanPlotter, plan: Plan, floors: Collection[int]) -> LabelGroup:
     """Draws each shaft as a crossed box, on the levels where it has a door."""
     landings = [each for each in plan.landings if each.floor in floors]
     lifts = [plan.lifts[number] for number in sorted({each.lift for each in landings})]
@@ -207,7 +209,7 @@ def _draw_lifts(plotter: Pen, plan: Plan, floors: Collection[int]) -> LabelGroup
 
 
 def draw_flight(
-    plotter: Pen, low: np.ndarray, high: np.ndarray, stepped: bool, rises: bool
+    plotter: PlanPlotter, low: np.ndarray, high: np.ndarray, stepped: bool, rises: bool
 ) -> None:
     """Draws treads, and an arrow that points uphill, between two edges that run the same way."""
     if stepped:

@@ -40,7 +40,7 @@ def jit(*, uses: tuple[str, ...] = (), **options: Any) -> Callable[[Callable[...
     return decorate
 
 
-class Kernel(CFunc):
+class CFunction(CFunc):
     """A function of 64-bit integers, compiled as a C function that has an `address`.
 
     It is cached as by `jit`. Code that calls it by address does not link it in, so LLVM does not

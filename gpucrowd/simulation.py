@@ -23,6 +23,7 @@ from gpucrowd.forecast import MOST_FORESEEN
 from gpucrowd.grouping import find_groups
 from gpucrowd.interrupts import deferred_interrupt
 from gpucrowd.navigation import Navigation
+from gpucrowd.people import note_empty_files
 from gpucrowd.people.durations import note_quick_services
 from gpucrowd.pockets import pockets_of
 from gpucrowd.results.recording.checkpoint import read_checkpoint, remove_checkpoint
@@ -34,7 +35,7 @@ from gpucrowd.results.recording.setup import Setup, as_recorded, current_version
 from gpucrowd.results.recording.state import State, state_of
 from gpucrowd.results.recording.tables import write_csv
 from gpucrowd.scene import Scene
-from gpucrowd.scene.load import restore_scene
+from gpucrowd.scene.scene import restore_scene
 from gpucrowd.settings import with_settings
 from gpucrowd.threads import in_threads
 from gpucrowd.version import __version__
@@ -221,7 +222,12 @@ def set_up(scene: Scene, seed: int | None, device: Device | None) -> tuple[Scene
         groups=find_groups(people, scene.grouping, device),
         seed=scene.simulation.seed,
         backend="cpu" if device is None else "cuda",
-        notices=(*scene.notices, *pockets.notices, *note_quick_services(scene)),
+        notices=(
+            *scene.notices,
+            *note_empty_files(scene),
+            *pockets.notices,
+            *note_quick_services(scene),
+        ),
         versions=current_versions() | ({} if device is None else {"gpu": device.name}),
     )
 

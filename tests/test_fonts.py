@@ -13,7 +13,7 @@ from PIL import Image, ImageDraw, ImageFont, features
 
 import gpucrowd
 from gpucrowd import fonts
-from gpucrowd.rendering.pen import Pen, _lettering
+from gpucrowd.rendering.canvas import Canvas, _rasterise
 from tests.needs import absent, need_gl, need_program
 from tests.rendering.walks import Walk, hall, pixels
 
@@ -28,7 +28,7 @@ EAST, WEST = ("".join(each) for each in zip(*PAIRS.values(), strict=True))
 
 
 def forget():
-    for each in (fonts._installed, fonts._choose, _lettering):
+    for each in (fonts._installed, fonts._choose, _rasterise):
         each.cache_clear()
 
 
@@ -55,7 +55,7 @@ def without_fonts(monkeypatch):
 
 def written(text, size=40):
     picture = Image.new("RGB", (1280, 720))
-    Pen(picture.size, picture).text(20, 100, text, size, (255, 255, 255), "l")
+    Canvas(picture.size, picture).text(20, 100, text, size, (255, 255, 255), "l")
     return picture.crop(picture.getbbox()).convert("L")
 
 
@@ -156,5 +156,5 @@ def test_latin_greek_and_cyrillic_need_no_font(without_fonts):
 
 @pytest.mark.parametrize("text", ["$a$", "</script>", r"$\bad{$"])
 def test_markup_is_plain_text(text):
-    pen = Pen((1280, 720))
-    assert written(text).width == pytest.approx(sum(pen.length(c, 40) for c in text), abs=10)
+    canvas = Canvas((1280, 720))
+    assert written(text).width == pytest.approx(sum(canvas.length(c, 40) for c in text), abs=10)

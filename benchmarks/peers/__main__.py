@@ -24,7 +24,7 @@ from benchmarks.peers import jupedsim, lammps
 from benchmarks.peers.race import DT, Contender, Settings, race, tune
 from gpucrowd.ensembles.bench.hall import build_hall
 from gpucrowd.ensembles.bench.machine import describe_machine, hardware
-from gpucrowd.ensembles.bench.stretch import Stretch
+from gpucrowd.ensembles.bench.workload import Workload
 from gpucrowd.grouping import find_groups
 from gpucrowd.navigation import Navigation
 from gpucrowd.people import Population, populate
@@ -62,12 +62,12 @@ def ours(scene: Scene, people: Population) -> Contenders:
 
     def contender(scene: Scene, threads: int) -> Contender:
         numba.set_num_threads(threads)  # an engine keeps the number that it was made with
-        stretch = Stretch(scene, people, groups, navigation, None)
+        workload = Workload(scene, people, groups, navigation, None)
         numba.set_num_threads(cores)
 
         def run() -> tuple[float, int, float]:
             numba.set_num_threads(threads)
-            return stretch.agent_steps, stretch.steps, stretch.seconds()
+            return workload.agent_steps, workload.steps, workload.seconds()
 
         return Contender(scene.simulation.dt, threads, run)
 

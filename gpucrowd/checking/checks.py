@@ -12,7 +12,7 @@ from gpucrowd.checking.reach import stranded_people
 from gpucrowd.errors import InputError
 from gpucrowd.forecast.unused import find_unused
 from gpucrowd.navigation import Navigation
-from gpucrowd.people import Population, populate
+from gpucrowd.people import Population, note_empty_files, populate
 from gpucrowd.pockets import pockets_of
 from gpucrowd.results.recording.files import PathLike, check_output
 from gpucrowd.scene import Scene
@@ -72,7 +72,7 @@ def _check_loaded(
     findings += warning_findings(plan, scene.warnings)
     try:
         pockets = pockets_of(scene)
-        notices += pockets.notices
+        notices += [*note_empty_files(scene), *pockets.notices]
         people = populate(pockets.scene, scene.simulation.seed)
         if not len(people):
             cause = "it has no people; add [[crowds]] with a count"

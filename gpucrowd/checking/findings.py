@@ -5,9 +5,11 @@ from typing import Any, Literal
 
 from gpucrowd.scene import Plan
 from gpucrowd.scene.marks import Mark
-from gpucrowd.scene.messages import DoubtKind
+from gpucrowd.scene.messages import WarningKind
 
-Kind = Literal["refused", "unreachable", "cut off", "pocket", "gap", "empty", "unused"] | DoubtKind
+Kind = (
+    Literal["refused", "unreachable", "cut off", "pocket", "gap", "empty", "unused"] | WarningKind
+)
 Severity = Literal["error", "warning"]
 
 

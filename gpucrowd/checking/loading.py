@@ -7,7 +7,7 @@ import shapely
 from gpucrowd.checking.findings import Finding, Severity, located
 from gpucrowd.scene import Plan
 from gpucrowd.scene.builders.exits import MisplacedExit
-from gpucrowd.scene.frame import Frame
+from gpucrowd.scene.coordinates import CoordinateFrame
 from gpucrowd.scene.marks import Mark
 from gpucrowd.scene.messages import PlanWarning
 
@@ -20,7 +20,7 @@ def warning_findings(plan: Plan, warnings: Sequence[PlanWarning]) -> Iterator[Fi
             message = warning.message + f". {_extent_text(plan)}" * (warning.kind == "units")
             yield Finding("warning", warning.kind, message, warning.level, *plan.origin)
             continue
-        shapes = Frame.at(plan.origin).local(warning.shapes)
+        shapes = CoordinateFrame.at(plan.origin).local(warning.shapes)
         point = shapes[0].centroid.coords[0]
         mark = Mark(
             floors[warning.level] if warning.level else 0,

@@ -18,10 +18,10 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
 from gpucrowd.checking.findings import Finding, Kind, Severity, located
-from gpucrowd.engine.hindrances import hindrances
 from gpucrowd.engine.parties import Parties, form_parties
 from gpucrowd.engine.start import starting_points
-from gpucrowd.forecast.openings import thing_named
+from gpucrowd.engine.trapped import why_trapped
+from gpucrowd.forecast.openings import element_named
 from gpucrowd.navigation import Navigation
 from gpucrowd.navigation.reach import is_against_belt
 from gpucrowd.people import Population
@@ -150,7 +150,7 @@ def stranded_people(scene: Scene, navigation: Navigation, people: Population) ->
     parties = form_parties(scene, people, np.arange(len(people)), navigation, triangle)
     refused, settled = parties.trapped, parties.refuge >= 0
     for who, cause in [
-        *hindrances(people, parties, np.flatnonzero(refused)),
+        *why_trapped(people, parties, np.flatnonzero(refused)),
         *_without_refuge(parties),
     ]:
         settled[who] = True
@@ -167,7 +167,7 @@ def stranded_people(scene: Scene, navigation: Navigation, people: Population) ->
             return fault
         goal = "an exit" if exit < 0 else f"their assigned exit {quoted(plan.exits[exit].name)}"
         cause = (
-            f"they avoid {listed([thing_named(plan, each) for each in barriers], 3)}, and no way "
+            f"they avoid {listed([element_named(plan, each) for each in barriers], 3)}, and no way "
             f"that they use leads to {goal}; change `avoid` in their crowd or their profile"
         )
         return who, "error", "unreachable", cause

@@ -64,19 +64,19 @@ def render(
     spread: SpreadOption = None,
 ) -> None:
     """Draw a run in 3D: as a replay for a browser, a video or a still. It needs no display."""
-    from gpucrowd.replay import choice, write_replay
+    from gpucrowd.replay import dispatch, write_replay
 
     options = {"time": time, "start": start, "end": end, "speed": speed, "fps": fps, "size": size}
     options |= {"camera": camera, "follow": follow, "colour": colour, "level": level}
     options |= {"trails": trails, "azimuth": azimuth, "tilt": tilt, "zoom": zoom}
     options |= {"centre": centre, "spread": spread}
-    unit = "blocks of frames" if choice.is_replay(output) else "frames"
+    unit = "blocks of frames" if dispatch.is_replay(output) else "frames"
     with console.progress_bar("setting up") as update:
 
         def progress(done: int, total: int) -> None:
             update(done, total, f"{done:,} of {total:,} {unit}")
 
-        if not choice.is_replay(output):
-            return choice.render(run_file, output, progress=progress, **options)
+        if not dispatch.is_replay(output):
+            return dispatch.render(run_file, output, progress=progress, **options)
         written = write_replay(run_file, output, progress=progress, **options)
     console.show(f"{output}: {written.size / 1e6:,.1f} MB, with {written.rate}")

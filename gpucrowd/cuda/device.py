@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from gpucrowd.cuda.arguments import Buffer, pack
-from gpucrowd.cuda.source import OPTIONS, Source
+from gpucrowd.cuda.source import OPTIONS, CudaSource
 from gpucrowd.cuda.transfers import Download, Transfers
 from gpucrowd.errors import GpucrowdError
 from gpucrowd.structs import Parameter
@@ -25,7 +25,7 @@ class Kernel(NamedTuple):
     function: Any
 
 
-class Graph(NamedTuple):
+class CudaGraph(NamedTuple):
     """A CUDA graph of recorded launches. It keeps their buffers alive."""
 
     handle: Any
@@ -138,7 +138,7 @@ class Device:
         self._not_recording("download")
         return self._transfers.download(buffers)
 
-    def compile(self, source: Source) -> dict[str, Kernel]:
+    def compile(self, source: CudaSource) -> dict[str, Kernel]:
         """The source's kernels by name. CuPy caches the binary on disk."""
         self._not_recording("compile")
         module = self._cupy.RawModule(code=source.text, options=OPTIONS)
@@ -162,7 +162,7 @@ class Device:
         elif blocks:
             self._queue(launch, self._stream)
 
-    def record(self, work: Callable[[], object]) -> Graph:
+    def record(self, work: Callable[[], object]) -> CudaGraph:
         """Capture the launches that `work` makes, without running them. Arguments are frozen."""
         self._not_recording("record")
         launches = self._recording = []
@@ -182,9 +182,9 @@ class Device:
         finally:
             if collecting:
                 gc.enable()
-        return Graph(handle, launches)
+        return CudaGraph(handle, launches)
 
-    def replay(self, graph: Graph) -> None:
+    def replay(self, graph: CudaGraph) -> None:
         """Queue the graph's launches."""
         self._not_recording("replay")
         graph.handle.launch(self._stream)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpucrowd.cuda.device import Device
-from gpucrowd.cuda.source import Source
+from gpucrowd.cuda.source import CudaSource
 from gpucrowd.errors import GpucrowdError, InputError
 
 
@@ -19,7 +19,7 @@ class Probe(NamedTuple):
     squares: NDArray[np.int32]
 
 
-SOURCE = Source(("probe.cu",), records=(Probe,))
+SOURCE = CudaSource(("probe.cu",), records=(Probe,))
 
 
 def choose_device(backend: str | Device) -> tuple[Device | None, str]:

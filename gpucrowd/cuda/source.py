@@ -38,7 +38,7 @@ _QUALIFIERS = {"const", "volatile", "__restrict__", "__grid_constant__"}
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class CudaSource:
     """The source of one CUDA module. The compile tests find those bound to a top-level name.
 
     - `files` are joined in order and must include nothing. Kernels are declared as `extern "C"

@@ -14,14 +14,14 @@ from gpucrowd.engine.assembly import assemble, line_up
 from gpucrowd.engine.backends import Stepper, make_stepper
 from gpucrowd.engine.constants import CHANGED, LEFT, SHELTERED, SLOTS, STALLED
 from gpucrowd.engine.outcome import Frame, Outcome
-from gpucrowd.engine.readings import (
-    Reading,
+from gpucrowd.engine.readout import (
+    Readout,
     close_gaps,
     frame_arrays,
     frame_of,
-    legend_of,
     outcome_arrays,
     outcome_of,
+    plan_info_of,
 )
 from gpucrowd.engine.schedule import first_entry, route_launches, view_at
 from gpucrowd.engine.state import World
@@ -141,7 +141,7 @@ class Engine:
         """Starts to copy the outcome, and returns a function that waits for it in any thread."""
         self.settle()
         wait = self._stepper.read_later(outcome_arrays(self._world, self._slots), self.steps)
-        return lambda: outcome_of(Reading(*wait()), self.dt, legend_of(self._navigation))
+        return lambda: outcome_of(Readout(*wait()), self.dt, plan_info_of(self._navigation))
 
     def save(self) -> dict[str, NDArray]:
         """The arrays with which `restore` gives the same bits, in an engine built alike."""

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gpucrowd.engine.hindrances import hindrances
 from gpucrowd.engine.parties import Parties
+from gpucrowd.engine.trapped import why_trapped
 from gpucrowd.errors import InputError
 from gpucrowd.navigation import Navigation
 from gpucrowd.navigation.records import CLEARANCE
@@ -39,7 +39,7 @@ def refuse_trapped(scene: Scene, people: Population, parties: Parties) -> None:
     if not len(trapped):
         return
     plan, crowds = scene.plan, (*scene.crowds, *scene.sources)
-    rows, cause = next(hindrances(people, parties, trapped), (trapped, None))
+    rows, cause = next(why_trapped(people, parties, trapped), (trapped, None))
     where = crowds[people.crowd[rows[0]]].where
 
     def named(person: int) -> str:

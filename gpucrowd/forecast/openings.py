@@ -70,7 +70,7 @@ def find_openings(navigation: Navigation) -> MergedOpenings:
     )
 
 
-def thing_named(plan: Plan, element: int) -> str:
+def element_named(plan: Plan, element: int) -> str:
     """The words for an exit, a door or a flight, given its column in `Population.avoided`."""
     gates = (*plan.exits, *plan.doors)
     if element < len(gates):
@@ -86,9 +86,9 @@ def opening_named(navigation: Navigation, openings: MergedOpenings, number: int)
     """The words for an opening: its name, its flight's name, or else its width and position."""
     plan, mark = navigation.plan, opening_marked(navigation, openings, number)
     if openings.element[number] >= 0:
-        return thing_named(plan, openings.element[number])
+        return element_named(plan, openings.element[number])
     if plan.floors[mark.floor].is_flight:
-        return thing_named(plan, len(plan.exits) + len(plan.doors) + mark.floor)
+        return element_named(plan, len(plan.exits) + len(plan.doors) + mark.floor)
     return f"the {openings.width[number]:.2f} m opening at {plan.place(mark.floor, *mark.point)}"
 
 

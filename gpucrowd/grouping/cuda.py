@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpucrowd.cuda.device import Device
-from gpucrowd.cuda.source import Source
+from gpucrowd.cuda.source import CudaSource
 from gpucrowd.grouping import search
 from gpucrowd.grouping.affinity import ONE, Graph
 
@@ -14,7 +14,7 @@ THREADS = 128
 
 _INTS = ["NOBODY", "PERSON_BITS", "BEST_GAIN", "LEAST_LOSS", "MOVE_COUNT"]
 _LONGS = ["UNBOUNDED", "PERSON_MASK", "MERIT_MASK", "SWAP_TICKET", "SCRAMBLE", "UNSCRAMBLE"]
-MEDOIDS = Source(
+MEDOIDS = CudaSource(
     files=("medoids.cu",),
     records=(Graph, search.State),
     constants={"ONE": ONE}

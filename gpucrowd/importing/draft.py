@@ -9,7 +9,7 @@ from typing import Literal
 
 from shapely import Geometry, LineString, MultiPolygon, Point
 
-from gpucrowd.scene.messages import DoubtKind
+from gpucrowd.scene.messages import WarningKind
 
 # What a piece of the plan became, for the picture. "stair" is a stair as drawn, under any flights
 # made from it. "left out" had no effect on the scene.
@@ -55,7 +55,7 @@ class Opening:
 
 
 @dataclass(frozen=True)
-class Trace:
+class TracedShape:
     """Lines or areas of the plan as it was drawn, which the picture shows under the scene."""
 
     level: str
@@ -72,10 +72,10 @@ class Guess:
 
 
 @dataclass(frozen=True)
-class Doubt:
+class DraftDoubt:
     """Something that may make a time wrong. It is written into the scene, so `check` repeats it."""
 
-    kind: DoubtKind
+    kind: WarningKind
     text: str  # the cause and what to do; the position is added to it
     level: str
     point: Point
@@ -87,10 +87,10 @@ class Draft:
     flights: list[Flight] = field(default_factory=list)
     exits: list[Opening] = field(default_factory=list)
     doors: list[Opening] = field(default_factory=list)
-    traces: list[Trace] = field(default_factory=list)
+    traces: list[TracedShape] = field(default_factory=list)
     labels: list[tuple[str, str, Point]] = field(default_factory=list)  # level, room's name, place
     guesses: list[Guess] = field(default_factory=list)
-    doubts: list[Doubt] = field(default_factory=list)
+    doubts: list[DraftDoubt] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)  # what was left out or repaired
     projection: str | None = None  # of a map
     credit: str | None = None  # the plan's own notice of copyright

@@ -9,7 +9,7 @@ from gpucrowd.importing.draft import Draft, Opening
 from gpucrowd.importing.writer import rounded, with_rounded_points
 from gpucrowd.scene import areas
 from gpucrowd.scene.boundary import Boundary
-from gpucrowd.scene.gates import build_door
+from gpucrowd.scene.builders.gates import build_door
 from gpucrowd.scene.messages import Where
 from gpucrowd.scene.spec import GateSpec
 

@@ -9,7 +9,7 @@ from typing import Any
 from gpucrowd.checking import check
 from gpucrowd.checking.findings import Finding
 from gpucrowd.errors import InputError
-from gpucrowd.importing.draft import Doubt, Draft, Guess
+from gpucrowd.importing.draft import Draft, DraftDoubt, Guess
 from gpucrowd.importing.fitting import with_doors_that_fit
 from gpucrowd.importing.names import Names, file_stem, with_unique_names
 from gpucrowd.importing.options import Options, Position, Region, check_density, checked_options
@@ -189,7 +189,7 @@ def _write(draft: Draft, scene: Path, density: float, where: Where) -> Imported:
     )
 
 
-def _finding(doubt: Doubt, where: Where) -> Finding:
+def _finding(doubt: DraftDoubt, where: Where) -> Finding:
     x, y = round(doubt.point.x, 3), round(doubt.point.y, 3)
     message = f"{where.text}: at ({x:.2f}, {y:.2f}): {doubt.text}"
     return Finding("warning", doubt.kind, message, doubt.level, x, y)

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from gpucrowd.importing.draft import Draft, Edge
-from gpucrowd.scene.scene import EXIT_CHOICES
-from gpucrowd.scene.ways import KINDS
+from gpucrowd.scene.avoid import AVOID_KEYWORDS
+from gpucrowd.scene.crowds import EXIT_CHOICES
 
 MOST_CHARACTERS = 120
 
@@ -37,7 +37,7 @@ def with_unique_names(draft: Draft) -> Draft:
 
     The names must differ across all four kinds, since `avoid` takes any of them.
     """
-    names = Names([*EXIT_CHOICES, *KINDS])
+    names = Names([*EXIT_CHOICES, *AVOID_KEYWORDS])
     level = {each.name: names.take(each.name, "level") for each in draft.levels}
 
     def edge(old: Edge) -> Edge:

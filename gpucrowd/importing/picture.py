@@ -17,7 +17,7 @@ from gpucrowd import drawing, fonts
 from gpucrowd.checking.findings import Finding
 from gpucrowd.checking.picture import COLOURS
 from gpucrowd.importing.draft import Draft, Flight, Level, TraceKind
-from gpucrowd.pen import Pen, frame
+from gpucrowd.plotter import PlanPlotter, format_axes
 from gpucrowd.scene import areas
 from gpucrowd.scene.messages import plain
 
@@ -54,7 +54,7 @@ def draw_storey(draft: Draft, storey: Level, findings: Sequence[Finding], title:
     low, high = low - margin, high + margin
     figure, axes = _lay_out(high - low)
     centre = (low + high) / 2
-    pen = Pen(axes, tuple(centre), order=1)
+    plotter = PlanPlotter(axes, tuple(centre), order=1)
 
     def local(shape: Geometry) -> Geometry:
         return shapely.transform(shape, lambda xy: xy - centre)
@@ -62,14 +62,14 @@ def draw_storey(draft: Draft, storey: Level, findings: Sequence[Finding], title:
     def paint(shapes: Sequence[Geometry], colour: str, width: float, alpha: float = 1) -> None:
         parts = areas.flatten(local(shapely.GeometryCollection(list(shapes))))
         filled = areas.polygons(parts)
-        pen.fill(shapely.MultiPolygon(filled), colour, alpha)
-        pen.stroke([*areas.lines(parts), *shapely.boundary(filled)], colour, width)
+        plotter.fill(shapely.MultiPolygon(filled), colour, alpha)
+        plotter.stroke([*areas.lines(parts), *shapely.boundary(filled)], colour, width)
 
     def label(named: Sequence[tuple[str, Geometry]], colour: str, size: float) -> None:
-        pen.label([(name, local(shape)) for name, shape in named], colour, MOST_NAMES, size)
+        plotter.label([(name, local(shape)) for name, shape in named], colour, MOST_NAMES, size)
 
     key: dict[str, Artist] = {"floor": Patch(fc=FLOOR, ec=drawing.WALL, lw=0.5)}
-    pen.fill(local(storey.floor), FLOOR)
+    plotter.fill(local(storey.floor), FLOOR)
     here = names | {flight.name for flight in flights}
     marked = [(n, each) for n, each in enumerate(findings, 1) if each.level in here]
     if sealed := [area for _, finding in marked for area in _sealed(finding)]:
@@ -79,14 +79,14 @@ def draw_storey(draft: Draft, storey: Level, findings: Sequence[Finding], title:
         if traces[kind]:
             paint(traces[kind], colour, 0.5, 0.35 if kind in ("left out", "stair") else 1)
             key[kind] = Line2D([], [], color=colour, lw=2)
-    pen.stroke([local(each.floor).boundary for each in levels], drawing.WALL, 0.5)
+    plotter.stroke([local(each.floor).boundary for each in levels], drawing.WALL, 0.5)
     if flights:
         paint([*map(_footprint, flights), *(e.floor for e in levels if e.storey)], STAIR, 0)
         key["stair"] = Patch(fc=STAIR)
     for flight in flights:
         corners = shapely.get_coordinates(local(_footprint(flight)))
-        drawing.draw_flight(pen, corners[:2], corners[[3, 2]], not flight.is_ramp, rises=True)
-        pen.stroke(shapely.linestrings(corners[[[1, 2], [3, 0]]]), drawing.WALL, 0.5)
+        drawing.draw_flight(plotter, corners[:2], corners[[3, 2]], not flight.is_ramp, rises=True)
+        plotter.stroke(shapely.linestrings(corners[[[1, 2], [3, 0]]]), drawing.WALL, 0.5)
     if doors:
         paint([shape for _, shape in doors], drawing.DOOR, 2)
         key["door"] = Line2D([], [], color=drawing.DOOR, lw=2)
@@ -101,7 +101,7 @@ def draw_storey(draft: Draft, storey: Level, findings: Sequence[Finding], title:
     label(exits, drawing.EXIT, 8)
     for number, finding in marked[:MOST_RINGS]:
         key[finding.severity] = _ring(axes, number, finding)
-    frame(axes)
+    format_axes(axes)
     axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
     heading = f"{plain(title, 80)}: {plain(storey.name, 60)}, {storey.floor.area:,.0f} m² of floor"
     axes.set_title(heading, parse_math=False)

@@ -8,9 +8,9 @@ from gpucrowd.limits import check_limit
 from gpucrowd.people.cohort import Cohort
 from gpucrowd.people.companions import arriving_parties
 from gpucrowd.people.population import Population
-from gpucrowd.scene.fields import LAST_TIME
 from gpucrowd.scene.spec import SourceSpec
-from gpucrowd.scene.timetables import times_of, total_of
+from gpucrowd.scene.spec.fields import LAST_TIME
+from gpucrowd.scene.spec.timetables import times_of, total_of
 
 
 def schedule(people: Population, cohort: Cohort) -> None:

@@ -10,18 +10,18 @@ from numpy.typing import NDArray
 from gpucrowd.errors import InputError
 from gpucrowd.people.cohort import Cohort
 from gpucrowd.people.population import Population
-from gpucrowd.people.profiles import Kind, mix_of
+from gpucrowd.people.profiles import ResolvedProfile, mix_of
 from gpucrowd.people.table import TextTable
+from gpucrowd.scene.avoid import AvoidIndex
 from gpucrowd.scene.messages import quoted
 from gpucrowd.scene.plan import Plan
-from gpucrowd.scene.ways import Ways
 
 
 class Avoidance:
     """Numbers the distinct avoid lists of a population. List 0 is the empty one."""
 
-    def __init__(self, plan: Plan, profiles: dict[str, Kind]) -> None:
-        self._plan, self._profiles, self._ways = plan, profiles, Ways(plan)
+    def __init__(self, plan: Plan, profiles: dict[str, ResolvedProfile]) -> None:
+        self._plan, self._profiles, self._ways = plan, profiles, AvoidIndex(plan)
         self._avoided_by_profile = [
             self._ways.named(profile.avoid)
             | (self._ways.stepped if profile.wheelchair else frozenset())

@@ -17,7 +17,7 @@ from gpucrowd.people.from_files import PEOPLE, fill_from_table
 from gpucrowd.people.ids import all_ids, index_ids
 from gpucrowd.people.placement import place
 from gpucrowd.people.population import Population, Relations
-from gpucrowd.people.profiles import choose_profiles, draw_traits, kinds_of
+from gpucrowd.people.profiles import choose_profiles, draw_traits, resolve_profiles
 from gpucrowd.people.starts import set_starts
 from gpucrowd.people.table import TextTable, has_header_only, read_table
 from gpucrowd.scene.messages import plain
@@ -36,7 +36,7 @@ def populate(scene: Scene, seed: int) -> Population:
     row_of_id = index_ids(from_files)
     people = _blank(cohorts, row_of_id)
 
-    profiles = kinds_of(scene)
+    profiles = resolve_profiles(scene)
     avoidance = Avoidance(scene.plan, profiles)
     is_wheelchair = np.array([profile.wheelchair for profile in profiles.values()])
     for index, cohort in enumerate(cohorts):

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from gpucrowd.scene.scene import Crowd
+from gpucrowd.scene.crowds import Crowd
 from gpucrowd.scene.spec import SourceSpec
 
 

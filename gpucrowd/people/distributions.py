@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gpucrowd.scene.laws import PD_7974, Distribution
+from gpucrowd.scene.spec.distributions import PD_7974, Distribution
 
 Values = NDArray[np.float64]
 
@@ -100,7 +100,7 @@ class Piecewise(NamedTuple):
 
 
 def law_of(quantity: Distribution) -> Normal | Lognormal | Weibull | Piecewise:
-    name, given = quantity.law
+    name, given = quantity.definition
     match name:
         case "normal":
             return Normal(*given)

@@ -2,9 +2,9 @@
 
 from gpucrowd.errors import InputError
 from gpucrowd.people.quantities import SERVICE, STAY, Range, check, mean_of, share_above
-from gpucrowd.scene.laws import Distribution
 from gpucrowd.scene.messages import listed, quoted
 from gpucrowd.scene.scene import Scene
+from gpucrowd.scene.spec.distributions import Distribution
 
 LEAST_MEAN_SERVICE = 0.2  # s
 # s; people in single file pass at least this far apart, and at least two time gaps.

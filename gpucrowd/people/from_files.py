@@ -10,9 +10,9 @@ from gpucrowd.people.decimals import check_range, read_numbers
 from gpucrowd.people.population import Population
 from gpucrowd.people.quantities import RANGES
 from gpucrowd.people.table import TableSchema, TextTable
+from gpucrowd.scene.crowds import EXIT_CHOICES
 from gpucrowd.scene.messages import quoted
 from gpucrowd.scene.plan import Plan
-from gpucrowd.scene.scene import EXIT_CHOICES
 
 UNITS = {"x": "m", "y": "m"} | {name: valid.unit for name, valid in RANGES.items()}
 PEOPLE = TableSchema(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from gpucrowd.scene.scene import NEAREST, QUICKEST
+from gpucrowd.scene.crowds import NEAREST, QUICKEST
 
 __all__ = ["NEAREST", "QUICKEST", "Population", "Relations"]
 

@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 from gpucrowd.errors import InputError
 from gpucrowd.people.cohort import Cohort
 from gpucrowd.people.quantities import RANGES, Range, check, draw, least, share_out
-from gpucrowd.scene.laws import Distribution
+from gpucrowd.scene.crowds import Crowd
 from gpucrowd.scene.messages import unknown
-from gpucrowd.scene.scene import Crowd, Scene
+from gpucrowd.scene.scene import Scene
 from gpucrowd.scene.spec import WHEELCHAIR, Profile
+from gpucrowd.scene.spec.distributions import Distribution
 
 Stated = dict[str, float | Distribution]  # its keys are those of RANGES
 
@@ -42,7 +43,7 @@ WHEELCHAIR_RADIUS = 0.36  # m, whatever the model's radii
 
 
 @dataclass(frozen=True)
-class Kind:
+class ResolvedProfile:
     """A profile with a value for every field. The defaults are those of an adult."""
 
     speed: Distribution = field(default_factory=lambda: Distribution(normal=(1.34, 0.26)))
@@ -55,27 +56,31 @@ class Kind:
     wheelchair: bool = False  # wheelchair users also avoid every floor with steps
 
 
-def _uniform(speeds: tuple[float, float], down: float, up: float, build: float = 1.0) -> Kind:
-    return Kind(Distribution(uniform=speeds), RANGES["speed"], down, up, build)
+def _uniform(
+    speeds: tuple[float, float], down: float, up: float, build: float = 1.0
+) -> ResolvedProfile:
+    return ResolvedProfile(Distribution(uniform=speeds), RANGES["speed"], down, up, build)
 
 
-def kinds_of(scene: Scene) -> dict[str, Kind]:
+def resolve_profiles(scene: Scene) -> dict[str, ResolvedProfile]:
     """The built-in profiles and the scene's own, by name.
 
     A profile of the scene that has a built-in name changes only the values that it states.
     """
     profiles = {
-        "adult": Kind(),
+        "adult": ResolvedProfile(),
         "child": _uniform((0.7, 1.4), down=0.66, up=0.49, build=0.8),
         "elderly": _uniform((0.56, 1.40), down=0.68, up=0.53),
         "reduced_mobility": _uniform((0.37, 1.06), down=0.67, up=0.52),
-        WHEELCHAIR: Kind(Distribution(uniform=WHEELCHAIR_SPEEDS), RANGES["speed"], wheelchair=True),
+        WHEELCHAIR: ResolvedProfile(
+            Distribution(uniform=WHEELCHAIR_SPEEDS), RANGES["speed"], wheelchair=True
+        ),
     }
     for name, (_, level, down, up) in IMO.items():
         profiles[name] = _uniform(level, sum(down) / sum(level), sum(up) / sum(level))
     for name, spec in scene.profiles.items():
         stated = _stated(f"{scene.label}: profiles.{name}", spec)
-        profile = profiles.get(name, Kind())
+        profile = profiles.get(name, ResolvedProfile())
         avoid = profile.avoid if spec.avoid is None else tuple(spec.avoid)
         profiles[name] = replace(profile, stated=stated, avoid=avoid)
     return profiles
@@ -89,7 +94,7 @@ def _stated(where: str, spec: Profile) -> Stated:
     return stated
 
 
-def mix_of(crowd: Crowd, profiles: dict[str, Kind]) -> tuple[list[int], list[float]]:
+def mix_of(crowd: Crowd, profiles: dict[str, ResolvedProfile]) -> tuple[list[int], list[float]]:
     """The crowd's mix of profiles, as indices into `profiles` and the share of each."""
     choice = crowd.spec.profile or "adult"
     chosen, shares = [], []
@@ -102,13 +107,13 @@ def mix_of(crowd: Crowd, profiles: dict[str, Kind]) -> tuple[list[int], list[flo
     return chosen, shares
 
 
-def choose_profiles(cohort: Cohort, profiles: dict[str, Kind]) -> NDArray[np.intp]:
+def choose_profiles(cohort: Cohort, profiles: dict[str, ResolvedProfile]) -> NDArray[np.intp]:
     """Each person's index into `profiles`, in the shares of the crowd's mix."""
     chosen, shares = mix_of(cohort.crowd, profiles)
     return np.array(chosen)[share_out(shares, cohort.count, cohort.random("profile"))]
 
 
-def _default_radius(scene: Scene, profile: Kind) -> float | Distribution:
+def _default_radius(scene: Scene, profile: ResolvedProfile) -> float | Distribution:
     if profile.wheelchair:
         return WHEELCHAIR_RADIUS
     radii = sorted([scene.model.radius_min, scene.model.radius_max])
@@ -116,7 +121,7 @@ def _default_radius(scene: Scene, profile: Kind) -> float | Distribution:
     return Distribution(uniform=(low, high))
 
 
-def least_radius(scene: Scene, crowd: Crowd, profiles: dict[str, Kind]) -> float:
+def least_radius(scene: Scene, crowd: Crowd, profiles: dict[str, ResolvedProfile]) -> float:
     """The smallest radius that one of a crowd's generated people can have, on any seed."""
     own, radii = _stated(crowd.where, crowd.spec), []
     for index, share in zip(*mix_of(crowd, profiles), strict=True):
@@ -130,7 +135,7 @@ def least_radius(scene: Scene, crowd: Crowd, profiles: dict[str, Kind]) -> float
 def draw_traits(
     scene: Scene,
     cohort: Cohort,
-    profiles: dict[str, Kind],
+    profiles: dict[str, ResolvedProfile],
     chosen: NDArray[np.intp],
     cells: dict[str, NDArray[np.float64]],
 ) -> dict[str, NDArray[np.float64]]:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from gpucrowd.errors import InputError
 from gpucrowd.people.distributions import law_of
-from gpucrowd.scene.laws import Distribution
+from gpucrowd.scene.spec.distributions import Distribution
 
 # Bounds that keep only a tail with less than this share were probably given in the wrong unit.
 LEAST_TAIL_SHARE = 1e-4
@@ -96,7 +96,7 @@ def draw(
     """
     if not isinstance(quantity, Distribution):
         return np.full(count, quantity, float)
-    name, parameters = quantity.law
+    name, parameters = quantity.definition
     if name in ("normal", "uniform", "lognormal") and quantity.bounds == (-math.inf, math.inf):
         # These laws use rejection sampling, which must stay so that a seed gives the same people as
         # in stored runs. `check` has made sure that at least half of the draws are accepted.

@@ -4,7 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpucrowd.people.population import Population
-from gpucrowd.scene.scene import Crowd, Phases, Scene
+from gpucrowd.scene.crowds import Crowd, Phases
+from gpucrowd.scene.scene import Scene
 
 
 def set_starts(scene: Scene, people: Population) -> None:

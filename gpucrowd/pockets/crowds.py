@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from gpucrowd.errors import InputError
 from gpucrowd.people import Population, populate
-from gpucrowd.people.profiles import kinds_of, least_radius
+from gpucrowd.people.profiles import least_radius, resolve_profiles
 from gpucrowd.pockets.regions import MARGIN, sealed_regions
 from gpucrowd.scene import Crowd, Scene, areas
 from gpucrowd.scene.messages import counted, listed
@@ -56,7 +56,7 @@ class Pockets:
         crowds: list[Crowd] = [*scene.crowds, *scene.sources]
         generated = {number: crowd for number, crowd in enumerate(crowds) if _is_generated(crowd)}
         regions = sealed_regions(scene.plan, self._min_gap) if generated else {}
-        kinds = kinds_of(scene) if regions else {}
+        kinds = resolve_profiles(scene) if regions else {}
         for number, crowd in generated.items():
             if crowd.floor in regions:
                 radius = least_radius(scene, crowd, kinds)

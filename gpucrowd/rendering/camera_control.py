@@ -9,11 +9,11 @@ import numpy as np
 
 from gpucrowd.rendering import captions, framing, layouts, palette
 from gpucrowd.rendering.cameras import STACKED_ANGLE, Camera
+from gpucrowd.rendering.canvas import ui_scale
 from gpucrowd.rendering.framing import Fit, SafeArea
 from gpucrowd.rendering.labels import PlanLabels
 from gpucrowd.rendering.layouts import Columns, StoreyLayout, Tiles
 from gpucrowd.rendering.options import ViewOptions
-from gpucrowd.rendering.pen import ui_scale
 from gpucrowd.rendering.playback import Playback
 from gpucrowd.rendering.storeys import STACKED_TILT, Arrangement, is_raked
 

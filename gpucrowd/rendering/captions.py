@@ -12,10 +12,10 @@ from PIL import Image
 
 from gpucrowd import fonts
 from gpucrowd.rendering import palette
+from gpucrowd.rendering.canvas import Canvas
 from gpucrowd.rendering.colouring import ColourLegend
 from gpucrowd.rendering.framing import Box, SafeArea
 from gpucrowd.rendering.palette import Rgb
-from gpucrowd.rendering.pen import Pen
 from gpucrowd.scene.messages import plain
 
 _MARGIN = 16
@@ -51,7 +51,7 @@ class Captions(NamedTuple):
 
 def draw(picture: Image.Image, captions: Captions) -> None:
     """Write the captions on an RGB picture, or on a transparent RGBA overlay."""
-    canvas = Pen(picture.size, picture)
+    canvas = Canvas(picture.size, picture)
     _panels(canvas, captions)
     for label in captions.labels:
         _label(canvas, label)
@@ -59,7 +59,7 @@ def draw(picture: Image.Image, captions: Captions) -> None:
 
 def safe_area(size: tuple[int, int], widest: Sequence[Captions], footer: float = 0) -> SafeArea:
     """The part of a picture that is clear of all these captions and of `footer` pixels below."""
-    canvas = Pen(size)
+    canvas = Canvas(size)
     for each in widest:
         _panels(canvas, each)
     grown = (np.add(canvas.taken, _CLEARANCE * np.array([-1, -1, 1, 1])) * canvas.ui_scale).tolist()
@@ -70,7 +70,7 @@ def safe_area(size: tuple[int, int], widest: Sequence[Captions], footer: float =
 
 def label_corners(label: Label, size: tuple[int, int]) -> np.ndarray:
     """The corners (4, 2) of a label's box in pixels, on its preferred side."""
-    canvas = Pen(size)
+    canvas = Canvas(size)
     box = np.multiply(_label_box(canvas, label, label.side), canvas.ui_scale)
     return box[[[0, 1], [2, 1], [2, 3], [0, 3]]]
 
@@ -86,14 +86,14 @@ def clock(time: float) -> str:
     return f"{minutes}:{tenths / 10:04.1f}"
 
 
-def _panels(canvas: Pen, captions: Captions) -> None:
+def _panels(canvas: Canvas, captions: Captions) -> None:
     _clock(canvas, captions)
     _count(canvas, captions)
     (_keys if captions.legend.keys else _colour_scale)(canvas, captions.legend)
     _note_and_scale_bar(canvas, captions)
 
 
-def _clock(canvas: Pen, captions: Captions) -> None:
+def _clock(canvas: Canvas, captions: Captions) -> None:
     title, time, left = plain(captions.title, 44), clock(captions.time), _MARGIN + _PAD
     width = max(canvas.length(title, 14), canvas.length(time, 26, bold=True))
     canvas.panel((_MARGIN, _MARGIN, left + width + _PAD, _MARGIN + 62))
@@ -106,7 +106,7 @@ def _clock(canvas: Pen, captions: Captions) -> None:
         canvas.text(left, top + 21, alarm, 16, palette.PAPER, "l", bold=True)
 
 
-def _count(canvas: Pen, captions: Captions) -> None:
+def _count(canvas: Canvas, captions: Captions) -> None:
     right, rest = canvas.width - _MARGIN - _PAD, f" of {captions.placed:,} out"
     number = right - canvas.length(rest, 14)
     left = number - canvas.length(f"{captions.placed:,}", 26, bold=True)
@@ -136,7 +136,7 @@ def _count(canvas: Pen, captions: Captions) -> None:
         canvas.text(number, y, words, 14, palette.FAINT_INK, "l")
 
 
-def _colour_scale(canvas: Pen, legend: ColourLegend) -> None:
+def _colour_scale(canvas: Canvas, legend: ColourLegend) -> None:
     left, width, bottom = _MARGIN + _PAD, 210, canvas.height - _MARGIN
     canvas.panel((_MARGIN, bottom - 64, left + width + _PAD + 8, bottom))
     canvas.text(left, bottom - 44, legend.title, 13, palette.INK, "l")
@@ -150,7 +150,7 @@ def _colour_scale(canvas: Pen, legend: ColourLegend) -> None:
         canvas.text(x, bottom - 10, tick, 12, palette.FAINT_INK, "m" if k else "l")
 
 
-def _keys(canvas: Pen, legend: ColourLegend) -> None:
+def _keys(canvas: Canvas, legend: ColourLegend) -> None:
     keys, title = [(plain(name, 28), each) for name, each in legend.keys[:_MAX_KEYS]], legend.title
     if len(keys) < len(legend.keys):
         title += f" ({len(keys)} of {len(legend.keys):,})"
@@ -169,7 +169,7 @@ def _keys(canvas: Pen, legend: ColourLegend) -> None:
         canvas.text(x + 12 * len(colours) + 4, y, name, 12, palette.FAINT_INK, "l")
 
 
-def _note_and_scale_bar(canvas: Pen, captions: Captions) -> None:
+def _note_and_scale_bar(canvas: Canvas, captions: Captions) -> None:
     """Draw the note in the bottom right corner, and the scale bar above it."""
     right, bottom = canvas.width - _MARGIN, canvas.height - _MARGIN
     if note := plain(captions.note, 80):
@@ -186,7 +186,7 @@ def _note_and_scale_bar(canvas: Pen, captions: Captions) -> None:
         canvas.text((left + right - _PAD) / 2, bottom - 17, f"{metres:g} m", 12, palette.INK, "m")
 
 
-def _label(canvas: Pen, label: Label) -> None:
+def _label(canvas: Canvas, label: Label) -> None:
     """Draw a label in the first free place, or not at all if none is free.
 
     The places are: its preferred side, one line below that, one line above, and over its point.
@@ -208,7 +208,7 @@ def _label(canvas: Pen, label: Label) -> None:
         return
 
 
-def _label_box(canvas: Pen, label: Label, side: tuple[float, float]) -> Box:
+def _label_box(canvas: Canvas, label: Label, side: tuple[float, float]) -> Box:
     (text, size), way = _text_and_size(label), np.array(side)
     half = np.array([canvas.length(text, size, bold=True) / 2 + 6, 0.75 * size])
     middle = np.divide(label.pixel, canvas.ui_scale) + 5 * way + half * way / np.abs(way).max()

@@ -15,13 +15,13 @@ from gpucrowd.rendering.actors import UnlitActor
 from gpucrowd.rendering.building import BuildingMeshes
 from gpucrowd.rendering.camera_control import CameraController
 from gpucrowd.rendering.cameras import Camera
+from gpucrowd.rendering.canvas import ui_scale
 from gpucrowd.rendering.captions import Captions, Label
 from gpucrowd.rendering.colouring import Colouring
 from gpucrowd.rendering.crowd import CrowdActors
 from gpucrowd.rendering.framing import SafeArea
 from gpucrowd.rendering.labels import PlanLabels, names
 from gpucrowd.rendering.options import ViewOptions
-from gpucrowd.rendering.pen import ui_scale
 from gpucrowd.rendering.playback import CrowdSnapshot, Playback
 from gpucrowd.rendering.shafts import GLASS_OPACITY, Shafts
 from gpucrowd.rendering.signs import Signs

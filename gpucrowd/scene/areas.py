@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from shapely import Geometry, LineString, MultiPolygon, Point, Polygon
 
 from gpucrowd.limits import MAX_VERTICES, check_limit
-from gpucrowd.scene.frame import GRID
+from gpucrowd.scene.coordinates import GRID
 from gpucrowd.scene.messages import Where, counted
 
 SNAP = 0.15  # m; how far off a boundary an exit, a door's end or a flight's edge may be typed

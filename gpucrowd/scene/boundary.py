@@ -9,7 +9,7 @@ import shapely
 from shapely import Geometry, LineString, MultiPolygon
 
 from gpucrowd.scene import areas
-from gpucrowd.scene.frame import GRID
+from gpucrowd.scene.coordinates import GRID
 
 REACH = areas.SNAP + GRID
 MIN_PARALLEL_COSINE = np.cos(np.radians(30))

@@ -9,13 +9,13 @@ from typing import Any
 
 from gpucrowd import limits
 from gpucrowd.limits import check_limit
+from gpucrowd.scene.avoid import AVOID_KEYWORDS
 from gpucrowd.scene.cores import Core, floors_in
 from gpucrowd.scene.document import normalise, validate_table
 from gpucrowd.scene.messages import Where, plain, quoted, unknown
 from gpucrowd.scene.plan import Plan
 from gpucrowd.scene.spec import Item, SceneSpec
 from gpucrowd.scene.storeys import LevelNames, repeated
-from gpucrowd.scene.ways import KINDS
 
 # The lists whose tables can take `levels`, each with its limit and the words for what it counts.
 LIST_LIMITS = {
@@ -269,7 +269,9 @@ class Expansion:
         In `avoid`, a core's name is replaced by its flights, and a repeated gate's by its copies.
         """
         gates_and_flights = ("exits", "doors", *FLIGHTS, "lifts")
-        single = {item.name for key in gates_and_flights for item in self.items[key]} | set(KINDS)
+        single = {item.name for key in gates_and_flights for item in self.items[key]} | set(
+            AVOID_KEYWORDS
+        )
         meanings: dict[str, list[str]] = {}
         for key in gates_and_flights:
             for name, members in self.generated_from[key].items():

@@ -22,7 +22,7 @@ from gpucrowd.scene.messages import Where, plain, quoted
 if TYPE_CHECKING:
     from pyproj import CRS
 
-DEGREES = "OGC:CRS84"  # longitude and latitude on WGS 84, as GeoJSON has them
+WGS84 = "OGC:CRS84"  # longitude and latitude on WGS 84, as GeoJSON has them
 MAX_SCALE_ERROR = 0.005
 
 
@@ -205,7 +205,7 @@ class Projection:
             )
 
     def project(self, degrees: np.ndarray) -> np.ndarray:
-        return transform(degrees, DEGREES, self.crs)
+        return transform(degrees, WGS84, self.crs)
 
     def check_scale(self, degrees: np.ndarray, where: Where) -> None:
         """Refuses a place where a metre on the ground, in any direction, is not one on the map."""
@@ -237,7 +237,7 @@ def source_system(content: GeoJson, where: Where) -> "CRS | None":
         if system.is_projected or (system.is_geographic and _may_be_degrees(points)):
             return system
     elif in_degrees(points):
-        return coordinate_system(DEGREES, where)
+        return coordinate_system(WGS84, where)
     return None
 
 
@@ -250,7 +250,7 @@ def _may_be_degrees(points: np.ndarray) -> bool:
 
 
 def to_degrees(points: np.ndarray, system: "CRS", where: Where) -> np.ndarray:
-    degrees = transform(points, system, DEGREES)
+    degrees = transform(points, system, WGS84)
     if not np.isfinite(degrees).all():
         x, y = points[~np.isfinite(degrees).all(axis=1)][0]
         raise where.error(f"({x:g}, {y:g}) is not a position in {quoted(system.name)}")

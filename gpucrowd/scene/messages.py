@@ -12,7 +12,7 @@ from typing import Literal
 from shapely import Geometry
 
 from gpucrowd.errors import InputError
-from gpucrowd.scene.frame import Frame
+from gpucrowd.scene.coordinates import CoordinateFrame
 
 _ALLOWED_IN_NAMES = "\u3000\u200c\u200d"  # the space of Japanese, and the joiners of Indic scripts
 
@@ -50,14 +50,14 @@ def unknown(kind: str, name: str, known: Collection[str]) -> str:
     return f"unknown {kind} {quoted(name)}; {hint}"
 
 
-DoubtKind = Literal["walls", "door", "stair", "exit", "floor", "units"]
+WarningKind = Literal["walls", "door", "stair", "exit", "floor", "units"]
 
 
 @dataclass(frozen=True)
 class PlanWarning:
     """Something about a plan that may make an evacuation time wrong."""
 
-    kind: DoubtKind
+    kind: WarningKind
     message: str
     level: str | None
     shapes: tuple[Geometry, ...]  # in the user's coordinates; the message names the first
@@ -75,7 +75,7 @@ class Where:
     text: str
     notices: list[str] = field(default_factory=list)
     # The frame of the geometries that `near` and `warn` take.
-    frame: Frame = field(default_factory=Frame)
+    frame: CoordinateFrame = field(default_factory=CoordinateFrame)
     warnings: list[PlanWarning] = field(default_factory=list)
     sizes: list[str] = field(default_factory=list)  # the notices that state a drawing's size
     level: str | None = None  # the level that its warnings are on
@@ -83,7 +83,7 @@ class Where:
     def key(self, key: str, name: str | None = None) -> "Where":
         return replace(self, text=f"{self.text}: {key}" + (f" {quoted(name)}" if name else ""))
 
-    def within(self, frame: Frame) -> "Where":
+    def within(self, frame: CoordinateFrame) -> "Where":
         """The same place, for geometries that are local to another frame."""
         return replace(self, frame=frame)
 
@@ -98,7 +98,7 @@ class Where:
         self.notices.append(f"{self.text}: {text}")
 
     def warn(
-        self, kind: DoubtKind, cause: str, *near: Geometry, at: Sequence[Geometry] = ()
+        self, kind: WarningKind, cause: str, *near: Geometry, at: Sequence[Geometry] = ()
     ) -> None:
         """Adds a warning, which is also a notice.
 
@@ -109,7 +109,7 @@ class Where:
         shapes = tuple(self.frame.user(near or at))
         self.warnings.append(PlanWarning(kind, self.notices[-1], self.level, shapes))
 
-    def error_at(self, kind: DoubtKind, cause: str, *at: Geometry) -> InputError:
+    def error_at(self, kind: WarningKind, cause: str, *at: Geometry) -> InputError:
         """Returns an error, and records its kind and its position for `check`."""
         error = self.error(cause)
         self.warnings.append(

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from shapely import LineString, MultiLineString, MultiPolygon
 
-from gpucrowd.scene.laws import Distribution
+from gpucrowd.scene.spec.distributions import Distribution
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,6 @@ from gpucrowd.scene.builders.exits import MisplacedExit
 from gpucrowd.scene.builders.notices import check_alarm, note_long_services, note_wheelchairs
 from gpucrowd.scene.builders.phases import resolve_phases
 from gpucrowd.scene.builders.plan import PlanBuilder
-from gpucrowd.scene.crowds import EXIT_CHOICES as EXIT_CHOICES
-from gpucrowd.scene.crowds import NEAREST as NEAREST
-from gpucrowd.scene.crowds import QUICKEST as QUICKEST
 from gpucrowd.scene.crowds import Crowd, Phases
 from gpucrowd.scene.document import normalise, parse_toml, validate
 from gpucrowd.scene.expansion import Expansion

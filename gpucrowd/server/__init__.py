@@ -4,7 +4,7 @@ Whatever may crash or hang runs in a child process (child.py), whose main module
 
 - worker.py runs a simulation.
 - job_info.py reads the run file of a worker that has died.
-- painter.py draws JPEG pictures.
+- pictures.py draws JPEG pictures.
 - viewer_data.py reads frames for the page's WebGL viewer.
 - download_writer.py writes a report or a replay.
 

@@ -15,7 +15,7 @@ from typing import Any
 Message = dict[str, Any]
 
 
-class Child:
+class ChildProcess:
     """The server's end. The child's input closes when the server ends, even by a crash."""
 
     def __init__(self, module: str) -> None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from gpucrowd.results.recording.files import remove
-from gpucrowd.server.child import Child, Message, describe_exit
+from gpucrowd.server.child import ChildProcess, Message, describe_exit
 from gpucrowd.server.jobs import BUSY, RUN_FILE, Conflict, ServerJob
 
 REPORT_FILE = "report.html"
@@ -36,7 +36,7 @@ class Build:
     path: Path
     info: Message = field(default_factory=lambda: {"status": "making", "done": None, "error": None})
     ended: concurrent.futures.Future[None] = field(init=False)
-    process: Child | None = None
+    process: ChildProcess | None = None
     dropped: bool = False
 
 
@@ -92,7 +92,7 @@ class Downloads:
         with self._lock:
             if build.dropped:
                 return None
-            build.process = process = Child("gpucrowd.server.download_writer")
+            build.process = process = ChildProcess("gpucrowd.server.download_writer")
             process.send({"path": str(build.path)})
         with contextlib.closing(process):
             while message := process.receive():

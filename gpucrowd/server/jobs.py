@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from gpucrowd.errors import GpucrowdError
-from gpucrowd.server.child import Child, Message, describe_exit
+from gpucrowd.server.child import ChildProcess, Message, describe_exit
 
 RUN_FILE = "run.h5"
 GROUPS_FILE = "groups.csv"
@@ -45,7 +45,7 @@ class _ActiveJob:
     """The job that has a worker now. `ended` is set once its info is final."""
 
     job: ServerJob
-    worker: Child
+    worker: ChildProcess
     ended: threading.Event = field(default_factory=threading.Event)
 
 
@@ -130,7 +130,7 @@ class JobQueue:
                     return
                 job = self._queue.popleft()
                 try:
-                    self._active = active = _ActiveJob(job, Child("gpucrowd.server.worker"))
+                    self._active = active = _ActiveJob(job, ChildProcess("gpucrowd.server.worker"))
                 except OSError as error:
                     job.update({"status": "failed", "error": f"cannot start a process: {error}"})
                     continue
@@ -172,7 +172,7 @@ def _recover_from_file(job: ServerJob, last: Message) -> Message:
     recorded = None
     with (
         contextlib.suppress(OSError),
-        contextlib.closing(Child("gpucrowd.server.job_info")) as reader,
+        contextlib.closing(ChildProcess("gpucrowd.server.job_info")) as reader,
     ):
         recorded = reader.ask({"folder": str(job.folder)}, _RECOVERY_TIMEOUT)
     if recorded is None:

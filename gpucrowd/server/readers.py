@@ -12,7 +12,7 @@ from starlette.concurrency import run_in_threadpool
 from gpucrowd.errors import GpucrowdError, InputError
 from gpucrowd.results.recording.reader import Run, open_run
 from gpucrowd.server import child
-from gpucrowd.server.child import Child, Message
+from gpucrowd.server.child import ChildProcess, Message
 
 View = TypeVar("View")
 
@@ -27,7 +27,7 @@ class ReaderProcess:
 
     def __init__(self, module: str, task: str) -> None:
         self._module, self._task = module, task
-        self._child: Child | None = None
+        self._child: ChildProcess | None = None
         self._lock = asyncio.Lock()  # not a thread's lock, so waiting requests hold no thread
 
     async def ask(self, path: Path, request: Message) -> Message:
@@ -39,7 +39,7 @@ class ReaderProcess:
         return reply
 
     def _ask(self, request: Message) -> Message:
-        self._child = self._child or Child(self._module)
+        self._child = self._child or ChildProcess(self._module)
         if (reply := self._child.ask(request, _TIMEOUT)) is None:
             self.close()
             raise GpucrowdError(

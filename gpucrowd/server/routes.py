@@ -26,7 +26,7 @@ from gpucrowd.server import upload
 from gpucrowd.server.downloads import GENERATED_FILES, Build, Downloads, download_name
 from gpucrowd.server.guard import refusal
 from gpucrowd.server.jobs import BUSY, GROUPS_FILE, RUN_FILE, Conflict, JobQueue, ServerJob
-from gpucrowd.server.painter import PictureOptions
+from gpucrowd.server.pictures import PictureOptions
 from gpucrowd.server.readers import ReaderProcess
 from gpucrowd.version import __version__
 

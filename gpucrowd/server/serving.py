@@ -51,7 +51,7 @@ def serve(
         services = Services(
             JobQueue(Path(folder).resolve()),
             Downloads(),
-            pictures=ReaderProcess("gpucrowd.server.painter", "draws"),
+            pictures=ReaderProcess("gpucrowd.server.pictures", "draws"),
             viewer_data=ReaderProcess("gpucrowd.server.viewer_data", "reads the frames"),
         )
         for service in services:

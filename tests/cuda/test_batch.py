@@ -15,7 +15,7 @@ from gpucrowd.engine.assembly import assemble
 from gpucrowd.engine.cuda import batch as batches
 from gpucrowd.engine.cuda.batch import Batch
 from gpucrowd.engine.cuda.memory import pack, routes_of, size_of
-from gpucrowd.engine.readings import legend_of, outcome_of
+from gpucrowd.engine.readout import outcome_of, plan_info_of
 from gpucrowd.errors import GpucrowdError
 from gpucrowd.navigation import Navigation
 from gpucrowd.simulation import result_of, set_up
@@ -69,9 +69,9 @@ def together(batch, runs):
             waiting.pop(0)
         sizes.append(len(batch))
         results |= batch.advance()
-    for (name, seed), reading in results.items():
+    for (name, seed), readout in results.items():
         scene, navigation, _ = prepared(name)
-        outcome = outcome_of(reading(), scene.simulation.dt, legend_of(navigation))
+        outcome = outcome_of(readout(), scene.simulation.dt, plan_info_of(navigation))
         results[name, seed] = result_of(packed(name, seed)[0], outcome, "out of time")
     return results, sizes
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import gpucrowd
-from gpucrowd.cuda.source import COMMENT, OPTIONS, Source
+from gpucrowd.cuda.source import COMMENT, OPTIONS, CudaSource
 from gpucrowd.resources import shipped
 from tests.cuda import nvrtc
 from tests.emulator.test_emulator import SAMPLES
@@ -18,10 +18,10 @@ PACKAGE = Path(gpucrowd.__file__).parent
 SOURCES = {
     value
     for path in PACKAGE.rglob("*.py")
-    if re.search(r"^\w+ = Source\(", path.read_text(encoding="utf-8"), re.MULTILINE)
+    if re.search(r"^\w+ = CudaSource\(", path.read_text(encoding="utf-8"), re.MULTILINE)
     for name in [".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts)]
     for value in vars(importlib.import_module(name)).values()
-    if isinstance(value, Source)
+    if isinstance(value, CudaSource)
 }
 each_source = pytest.mark.parametrize(
     "source", sorted(SOURCES, key=lambda source: source.files), ids=lambda source: source.files[-1]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.typing import NDArray
 
-from gpucrowd.cuda.source import Source
+from gpucrowd.cuda.source import CudaSource
 from tests.cuda import nvrtc
 from tests.emulator import emulated_device
 
@@ -39,7 +39,7 @@ RECORD = Padded(
 
 def source_of(folder, text, **more):
     (folder / "module.cu").write_text(text, encoding="utf-8")
-    return Source((str(folder / "module.cu"),), **more)
+    return CudaSource((str(folder / "module.cu"),), **more)
 
 
 @pytest.fixture
@@ -102,6 +102,6 @@ def test_a_python_float_is_refused_as_a_field_and_infinity_as_a_constant():
         dt: float
 
     with pytest.raises(TypeError, match=r"Loose\.dt"):
-        _ = Source((), records=(Loose,)).text
+        _ = CudaSource((), records=(Loose,)).text
     with pytest.raises(ValueError, match="FAR"):
-        _ = Source((), constants={"FAR": np.inf}).text
+        _ = CudaSource((), constants={"FAR": np.inf}).text

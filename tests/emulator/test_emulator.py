@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from gpucrowd.cuda.source import Source
+from gpucrowd.cuda.source import CudaSource
 from tests.emulator import SCHEDULES, KernelFault, emulated_cupy, emulated_device
 
-SAMPLES = Source((str(Path(__file__).with_name("samples.cu")),))
+SAMPLES = CudaSource((str(Path(__file__).with_name("samples.cu")),))
 
 
 def run(device, name, blocks, threads, *values):

@@ -12,7 +12,7 @@ from gpucrowd.engine.assembly import assemble
 from gpucrowd.engine.constants import IN_REFUGE, QUEUING, RIDING, STAYING
 from gpucrowd.engine.cuda.batch import Batch
 from gpucrowd.engine.cuda.memory import pack, routes_of
-from gpucrowd.engine.readings import legend_of, outcome_of
+from gpucrowd.engine.readout import outcome_of, plan_info_of
 from gpucrowd.navigation import Navigation
 from gpucrowd.simulation import result_of, set_up
 from tests.emulator import emulated_device
@@ -42,7 +42,7 @@ def test_a_run_in_a_batch_is_as_it_is_alone(device):
     busy = gpucrowd.build_scene(everything()).replace({"simulation.max_time": 30})
     plain = gpucrowd.build_scene(hall(crowds=[{"count": 5}]))
     fewer = busy.replace({"sources": None, "escalators.belt.stops_at": 3, "crowds.0.count": 5})
-    batch, runs, readings = Batch(device), [], {}
+    batch, runs, readouts = Batch(device), [], {}
     for scene, seed in (busy, 1), (plain, 0), (fewer, 0), (busy, 2):
         scene, setup = set_up(scene, seed, None)
         navigation = Navigation(scene)
@@ -52,9 +52,9 @@ def test_a_run_in_a_batch_is_as_it_is_alone(device):
         assert batch.add(len(runs), pack(world, routes, last), routes)
         runs.append((scene, setup, navigation))
     while len(batch):
-        readings |= batch.advance()
+        readouts |= batch.advance()
     for key, (scene, setup, navigation) in enumerate(runs):
-        outcome = outcome_of(readings[key](), scene.simulation.dt, legend_of(navigation))
+        outcome = outcome_of(readouts[key](), scene.simulation.dt, plan_info_of(navigation))
         alone = gpucrowd.Simulation(scene, backend=device, site=navigation).run()
         assert_same_outcomes(result_of(setup, outcome, "out of time"), alone)
 

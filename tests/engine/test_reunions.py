@@ -5,7 +5,7 @@ import pytest
 import shapely
 from shapely import box
 
-from gpucrowd.ensembles.validation.measures import partings
+from gpucrowd.ensembles.validation.measures import group_exit_gaps
 from tests.engine.scenes import at, corridor, follow, lattice, plan, room, run
 
 
@@ -68,7 +68,7 @@ def test_groups_that_a_ticket_gate_parts_leave_together(backend, preset):
 
     def intervals(**model):
         tables = {"doors": doors, "crowds": [crowd], "model": {"preset": preset} | model}
-        return partings(run(plan(floor, [(20, 3), (20, 5)], **tables), backend))
+        return group_exit_gaps(run(plan(floor, [(20, 3), (20, 5)], **tables), backend))
 
     assert intervals().max() < 10 < intervals(waiting_limit=0, catching_up=0).mean()
 

@@ -17,11 +17,10 @@ import gpucrowd
 from gpucrowd.engine.cuda import feeder
 from gpucrowd.engine.cuda.batch import Batch
 from gpucrowd.engine.cuda.memory import routes_of
-from gpucrowd.ensembles.runner import preparation
-from gpucrowd.ensembles.runner import station as executors
+from gpucrowd.ensembles.runner import gpu_executor, preparation
+from gpucrowd.ensembles.runner.gpu_executor import open_executor
 from gpucrowd.ensembles.runner.navigation_cache import navigation_of
 from gpucrowd.ensembles.runner.preparation import RunRequest, results_of
-from gpucrowd.ensembles.runner.station import station_for
 from gpucrowd.ensembles.studies import dispatch, task
 from gpucrowd.ensembles.studies.journal import Journal
 from gpucrowd.ensembles.studies.record import record_of
@@ -106,7 +105,7 @@ def test_a_worker_with_one_thread_fills_its_gpu(scene, device, tmp_path, monkeyp
         distributed.LocalCluster(
             n_workers=1, threads_per_worker=1, processes=False, **options
         ) as cluster,
-        station_for(device, 0) as executor,
+        open_executor(device, 0) as executor,
     ):
         monkeypatch.setattr(task, "own_executor", lambda _: executor)
         address = cluster.scheduler_address
@@ -116,21 +115,21 @@ def test_a_worker_with_one_thread_fills_its_gpu(scene, device, tmp_path, monkeyp
 def test_people_are_placed_in_another_process(monkeypatch):
     monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 2)
     monkeypatch.setattr(dask.system, "CPU_COUNT", 2)
-    with station_for(emulated_device()) as executor:
+    with open_executor(emulated_device()) as executor:
         assert executor.on_spare_core(os.getpid) != os.getpid()
 
 
 def test_an_error_names_its_own_seed_among_those_of_a_task(
     scene, on_one_gpu, tmp_path, monkeypatch
 ):
-    prepare = executors.prepare
+    prepare = gpu_executor.prepare
 
     def refusing(given, *rest):
         if any(job.seed == 3 for job in given):
             raise InputError("there is no room")
         return prepare(given, *rest)
 
-    monkeypatch.setattr(executors, "prepare", refusing)
+    monkeypatch.setattr(gpu_executor, "prepare", refusing)
     with pytest.raises(InputError, match="seed 3: there is no room"):
         gpucrowd.study(scene, tmp_path, runs=4, backend="cuda", workers=1)
     assert not [each for each in threading.enumerate() if each.name == feeder.THREAD_NAME]
@@ -173,7 +172,7 @@ def test_the_gpu_benchmark_finds_a_batched_run_that_differs_from_its_lone_run(
 
 def test_a_fault_of_the_gpu_reaches_every_caller(scene, monkeypatch):
     monkeypatch.setattr(Batch, "advance", lambda _: 1 / 0)
-    with station_for(emulated_device(), 0) as executor:
+    with open_executor(emulated_device(), 0) as executor:
         for _ in range(2):
             with pytest.raises(ZeroDivisionError):
                 executor.run([RunRequest(pickle.dumps(scene), 0)])
@@ -181,7 +180,7 @@ def test_a_fault_of_the_gpu_reaches_every_caller(scene, monkeypatch):
 
 def test_a_run_that_is_too_large_stops_no_other(scene):
     large = RunRequest(pickle.dumps(scene), 0, range(10**6))
-    with station_for(emulated_device(memory=30_000_000), 0) as executor:
+    with open_executor(emulated_device(memory=30_000_000), 0) as executor:
         with pytest.raises(GpucrowdError, match="MB of GPU memory"):
             executor.run([large])
         ((result, _),) = results_of(*executor.run([RunRequest(pickle.dumps(scene), 0)]))
@@ -199,7 +198,7 @@ def test_an_idle_executor_frees_the_gpus_memory_and_takes_new_runs(scene, monkey
         return wait(self, seconds)
 
     monkeypatch.setattr(feeder.Feeder, "_await_a_run", noted)
-    with station_for(device, 0) as executor:
+    with open_executor(device, 0) as executor:
         for _ in range(2):
             assert idle.wait(PATIENCE) and free - device.free_memory() < 100_000
             idle.clear()
@@ -216,7 +215,7 @@ def test_frames_from_a_batch_equal_those_of_a_lone_run(device, monkeypatch, ever
         tracks = Context(range(2), backend).tracks(plan, [{"count": 8}], every, start, end)
         return [(track, dataclasses.asdict(result.outcome)) for track, result in tracks]
 
-    with station_for(device, 0) as executor:
+    with open_executor(device, 0) as executor:
         batched = tracks_on(executor)
     monkeypatch.setattr(
         contexts,

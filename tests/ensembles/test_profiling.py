@@ -4,9 +4,9 @@ import threading
 
 import gpucrowd
 from gpucrowd.engine.cpu.stepper import CpuStepper
-from gpucrowd.ensembles.runner import clock
-from gpucrowd.ensembles.runner.clock import TimeSpan, clocked, split
-from gpucrowd.ensembles.runner.station import station_for
+from gpucrowd.ensembles.runner import profiling
+from gpucrowd.ensembles.runner.gpu_executor import open_executor
+from gpucrowd.ensembles.runner.profiling import TimeSpan, profiled, split
 from gpucrowd.ensembles.studies.task import VariantSpec, run_on_a_gpu
 from tests.results.recording.rooms import write_room
 
@@ -37,9 +37,9 @@ def test_each_part_of_a_recorded_run_gets_its_own_time(tmp_path, monkeypatch):
         wait = read_later(*arguments)
         return lambda: (waits.append(threading.current_thread()), spend(1), wait())[-1]
 
-    monkeypatch.setattr(clock, "perf_counter", lambda: now[0])
+    monkeypatch.setattr(profiling, "perf_counter", lambda: now[0])
     monkeypatch.setattr(CpuStepper, "advance", lambda *a: (spend(100 * a[2]), advance(*a)))
-    simulation, spans = clocked(make)
+    simulation, spans = profiled(make)
     simulation.run(tmp_path / "run.h5", max_time=2, progress=lambda _: calls.append(spend(3)))
     assert 0 < waits.count(here) < len(waits)
     steps = 100 * round(2 / simulation.dt) + waits.count(here)
@@ -49,8 +49,8 @@ def test_each_part_of_a_recorded_run_gets_its_own_time(tmp_path, monkeypatch):
 
 def test_a_run_on_a_gpu_tells_when_it_was_set_up_and_stepped(tmp_path, device):
     scene = gpucrowd.load_scene(write_room(tmp_path))
-    spec = VariantSpec("clocked", 1.0, "cuda", scene.label, scene.document, scene.files)
-    with station_for(device, 0) as executor:
+    spec = VariantSpec("profiled", 1.0, "cuda", scene.label, scene.document, scene.files)
+    with open_executor(device, 0) as executor:
         [record] = run_on_a_gpu(executor, spec, (0,))
     setup, steps = record.spans
     assert (setup.part, steps.part) == ("setup", "steps")

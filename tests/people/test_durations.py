@@ -8,7 +8,7 @@ from shapely import box
 
 from gpucrowd.errors import InputError
 from gpucrowd.people.quantities import SERVICE, centiles_of, draw, mean_of
-from gpucrowd.scene.laws import Distribution
+from gpucrowd.scene.spec.distributions import Distribution
 from tests.people.scenes import people_of
 
 

@@ -5,9 +5,9 @@ import pytest
 from scipy import stats
 
 from gpucrowd.errors import InputError
-from gpucrowd.people.profiles import kinds_of, least_radius
+from gpucrowd.people.profiles import least_radius, resolve_profiles
 from gpucrowd.people.quantities import RANGES, check, draw
-from gpucrowd.scene.laws import Distribution
+from gpucrowd.scene.spec.distributions import Distribution
 from tests.people.scenes import people_of, scene_of
 
 OFFICES = {"weibull": {"scale": 139.3, "shape": 1.195}}
@@ -115,7 +115,7 @@ def test_the_laws_serve_every_quantity_of_profiles_crowds_and_sources():
 )
 def test_the_smallest_body_follows_the_offset_and_the_bounds(radius, least):
     scene = scene_of({"count": 1, "radius": radius})
-    assert least_radius(scene, scene.crowds[0], kinds_of(scene)) == pytest.approx(least)
+    assert least_radius(scene, scene.crowds[0], resolve_profiles(scene)) == pytest.approx(least)
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from gpucrowd.grouping.groups import Groups
 from gpucrowd.people.population import Population, Relations
 from gpucrowd.results.recording.setup import Setup
 from gpucrowd.results.recording.writer import RunWriter
-from gpucrowd.scene.ways import Ways
+from gpucrowd.scene.avoid import AvoidIndex
 
 ORIGIN = np.array([500_000.0, 5_600_000.0])
 
@@ -82,7 +82,7 @@ class Walk:
         people = Population(
             100 + self.person.astype("i8"), *self.start.T, self.floor, *[ones] * 5, -ones,
             self.way, self.group, 0 * self.way, ones < 0, 0 * self.way,
-            np.zeros((1, Ways(self.plan).count), bool), Relations(none, none, ones[:0]),
+            np.zeros((1, AvoidIndex(self.plan).count), bool), Relations(none, none, ones[:0]),
             np.isin(self.person, self.wheelchairs), np.inf * ones,
         )  # fmt: skip
         alarm = {} if self.alarm_at is None else {"alarm_at": self.alarm_at}

@@ -6,7 +6,7 @@ from shapely import box
 
 import gpucrowd
 from gpucrowd.ensembles.studies.variants import list_variants
-from gpucrowd.scene.ways import Ways
+from gpucrowd.scene.avoid import AvoidIndex
 from tests.scene.rooms import notices, refusal, room
 from tests.scene.sketches import Sketch, warning_places
 
@@ -32,7 +32,7 @@ def test_a_layers_entrances_are_exits_of_their_own_with_its_schedule():
     scene = load({"closes_at": 90})
     assert closing(scene) == dict.fromkeys(NAMES, 90)
     assert [gate.width for gate in scene.plan.exits] == [1, 1.2, 1.5, 2]
-    assert Ways(scene.plan).named(["way"]) == {0, 1, 2, 3}
+    assert AvoidIndex(scene.plan).named(["way"]) == {0, 1, 2, 3}
 
 
 def test_a_variant_sets_all_entrances_by_the_layers_name_or_one_by_its_own():

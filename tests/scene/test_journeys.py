@@ -6,8 +6,8 @@ import pytest
 from shapely import box
 
 from gpucrowd import limits
-from gpucrowd.scene.laws import Distribution
 from gpucrowd.scene.scene import restore_scene
+from gpucrowd.scene.spec.distributions import Distribution
 from tests.scene.rooms import notices, placed, refusal, room
 from tests.scene.venue import flight, lift, venue
 

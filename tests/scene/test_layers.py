@@ -1,6 +1,6 @@
 import pytest
 
-from gpucrowd.scene.layers import role_of
+from gpucrowd.scene.cad.layers import role_of
 
 NAMES = {
     "wall": [

@@ -11,8 +11,8 @@ from shapely.affinity import rotate
 from gpucrowd.people import populate
 from gpucrowd.pockets.regions import sealed_regions
 from gpucrowd.scene import build_scene
+from gpucrowd.scene.avoid import AvoidIndex
 from gpucrowd.scene.scene import restore_scene
-from gpucrowd.scene.ways import Ways
 from tests.scene.rooms import notices, placed, refusal
 from tests.scene.venue import IN_THE_SHAFT, SHAFT, flight, lift, venue
 
@@ -24,7 +24,7 @@ def doors(*shapes, levels=("F0", "F1")):
 def floors_named(scene, *names):
     plan = scene.plan
     first = len(plan.exits) + len(plan.doors)
-    return {plan.floors[number - first].name for number in Ways(plan).named(names)}
+    return {plan.floors[number - first].name for number in AvoidIndex(plan).named(names)}
 
 
 def test_a_lift_has_a_landing_on_each_storey_and_a_car_after_the_flights():

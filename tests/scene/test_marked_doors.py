@@ -4,8 +4,8 @@ import pytest
 from shapely import LineString, box
 
 import gpucrowd
+from gpucrowd.scene.avoid import AvoidIndex
 from gpucrowd.scene.builders import doors
-from gpucrowd.scene.ways import Ways
 from tests.scene.rooms import EAST, ROOM, notices, placed, refusal, room
 from tests.scene.test_geojson import collection
 
@@ -94,7 +94,7 @@ def test_storeys_that_share_a_plan_file_have_doors_of_their_own(changes, shut):
     document = {"levels": levels, "exits": [{"level": "L0", "shape": EAST}]}
     scene = gpucrowd.build_scene(document, plan_file()).replace(changes)
     assert [name for name, time in closing(scene).items() if time == 0] == shut
-    assert len(Ways(scene.plan).named(["back"])) == 2
+    assert len(AvoidIndex(scene.plan).named(["back"])) == 2
 
 
 def test_a_repeated_storey_repeats_its_marked_doors():

@@ -13,7 +13,7 @@ import gpucrowd
 from gpucrowd.people import populate
 from gpucrowd.resources import shipped
 from gpucrowd.scene import build_scene, load_scene
-from gpucrowd.scene.ways import Ways
+from gpucrowd.scene.avoid import AvoidIndex
 from tests.results.analysis.pages import Page
 from tests.scene.rooms import notices, placed, refusal, walkable
 
@@ -195,7 +195,7 @@ def test_avoid_takes_a_core_a_repeated_exit_or_one_generated_name():
     crowds = [{"level": "F0", "count": 1, "avoid": name} for name in ("west", "west F1")]
     crowds += [{"level": "F0", "count": 1, "profile": "wary"}]
     scene = block(exits=exits, crowds=crowds, profiles={"wary": {"avoid": "bridge"}})
-    people, ways = populate(scene, 0), Ways(scene.plan)
+    people, ways = populate(scene, 0), AvoidIndex(scene.plan)
     expected = [["west", "stairs"], ["west F1"], ["bridge F2", "bridge F3"]]
     for row, words in zip(people.avoided[people.avoid], expected, strict=True):
         assert set(np.flatnonzero(row)) == ways.named(words)

@@ -94,7 +94,7 @@ def test_pictures_show_the_run_and_outlive_the_process_that_draws(server):
     for bad, message in (({"colour": "red"}, "colour: it should be"), ({"level": "x"}, "level")):
         answer = picture(**bad)
         assert answer.status == 400 and message in answer.json()["error"]
-    server.child("painter").kill()
+    server.child("pictures").kill()
     assert [picture().status, picture().status] == [503, 200]
 
 
@@ -105,6 +105,6 @@ def test_without_gl_a_job_runs_and_its_picture_names_the_packages(tmp_path):
         server.until_running(job := server.submit(ENDLESS))
         answer = server.call("GET", f"{job}/picture.jpg")
         assert answer.status == 503 and "libegl1" in answer.json()["error"]
-        children = [server.child("worker"), server.child("painter")]
+        children = [server.child("worker"), server.child("pictures")]
         assert list(temporary.glob("*/*/run.h5"))
     assert not any(each.is_running() for each in children) and not os.listdir(temporary)

@@ -20,7 +20,7 @@ from filelock import FileLock
 
 from gpucrowd.engine import schedule as s
 from gpucrowd.engine.cpu.phases import FUNCTIONS
-from gpucrowd.jit import Kernel
+from gpucrowd.jit import CFunction
 from gpucrowd.pipelines import announce
 
 Bundles = Sequence[Sequence[int]]
@@ -47,8 +47,8 @@ _others: list[subprocess.Popen] = []
 
 
 @functools.cache
-def _kernel(phase: int) -> Kernel:
-    return Kernel(FUNCTIONS[phase], _USES)
+def _kernel(phase: int) -> CFunction:
+    return CFunction(FUNCTIONS[phase], _USES)
 
 
 @functools.cache

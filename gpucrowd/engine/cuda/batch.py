@@ -14,7 +14,7 @@ from gpucrowd.engine.cuda.film import film_arrays
 from gpucrowd.engine.cuda.memory import Parcel, Routes, refusal, size_of, unpack
 from gpucrowd.engine.cuda.module import CLOCK_LAST, CLOCK_SLOTS, CLOCK_STEP, GpuRun
 from gpucrowd.engine.cuda.rows import Extent, Rows, extent_of
-from gpucrowd.engine.readings import Reading, outcome_arrays
+from gpucrowd.engine.readout import Readout, outcome_arrays
 from gpucrowd.engine.state import buffer_views
 
 Tag = TypeVar("Tag")
@@ -87,7 +87,7 @@ class Batch(Generic[Tag]):
         self._influx[row] = updates * int(world.sources.candidates)
         return True
 
-    def advance(self) -> list[tuple[Tag, Callable[[], Reading]]]:
+    def advance(self) -> list[tuple[Tag, Callable[[], Readout]]]:
         """Queues `schedule.poll_steps` steps of each run, then waits for the previous call's.
 
         So the GPU always has work, and never waits for the host. Returns the tags of the runs that
@@ -112,14 +112,14 @@ class Batch(Generic[Tag]):
         taken[ended] = False
         return [self._collect(row, clocks[row]) for row in ended.tolist()]
 
-    def _collect(self, row: int, clock: NDArray) -> tuple[Tag, Callable[[], Reading]]:
+    def _collect(self, row: int, clock: NDArray) -> tuple[Tag, Callable[[], Readout]]:
         (tag, run, _), steps = self._seats.pop(row), int(clock[CLOCK_STEP])
         self._pattern[row], self._people[row] = -1, 0
         world = buffer_views(run.world)[schedule.view_at(run.world.schedule, steps)]
         arrays = outcome_arrays(world, int(clock[CLOCK_SLOTS]))
         film = film_arrays(run.film, steps, int(world.tally.people))
         download = self._device.download_later(*arrays, *film)
-        return tag, functools.partial(_reading, steps, download, len(arrays))
+        return tag, functools.partial(_readout, steps, download, len(arrays))
 
     def _make_room(self, row: int, parcel: Parcel, routes: Routes) -> bool:
         """Gives the row a large enough block and the device the routes. False: memory is short."""
@@ -153,6 +153,6 @@ class Batch(Generic[Tag]):
             self._blocks, self._outgrown = {row: self._blocks[row] for row in self._seats}, []
 
 
-def _reading(steps: int, download: Download, before_the_film: int) -> Reading:
+def _readout(steps: int, download: Download, before_the_film: int) -> Readout:
     arrays = download.wait()
-    return Reading(steps, arrays[:before_the_film], arrays[before_the_film:])
+    return Readout(steps, arrays[:before_the_film], arrays[before_the_film:])

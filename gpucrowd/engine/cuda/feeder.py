@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gpucrowd.cuda.device import Device
 from gpucrowd.engine.cuda.batch import Batch
 from gpucrowd.engine.cuda.memory import Parcel, Routes
-from gpucrowd.engine.readings import Reading
+from gpucrowd.engine.readout import Readout
 from gpucrowd.errors import GpucrowdError
 
 THREAD_NAME = "gpucrowd-feeder"
@@ -20,7 +20,7 @@ class Ticket(NamedTuple):
     """Tells when a submitted run has started and ended. Both are also set if it fails."""
 
     started: threading.Event
-    ended: Future[Callable[[], Reading]]
+    ended: Future[Callable[[], Readout]]
 
 
 class Feeder:
@@ -70,9 +70,9 @@ class Feeder:
     def _feed(self, batch: Batch[Ticket]) -> None:
         while not self._stop and (len(batch) or self._await_a_run(IDLE_SECONDS)):
             self._admit(batch)
-            for ticket, reading in batch.advance():
+            for ticket, readout in batch.advance():
                 self._open.remove(ticket)
-                ticket.ended.set_result(reading)
+                ticket.ended.set_result(readout)
         self._device.synchronize()  # before the batch's memory is freed
 
     def _admit(self, batch: Batch[Ticket]) -> None:

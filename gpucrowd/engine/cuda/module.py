@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from gpucrowd.cuda.source import Source
+from gpucrowd.cuda.source import CudaSource
 from gpucrowd.engine import constants
 from gpucrowd.engine.cuda.film import Film
 from gpucrowd.engine.state import Body, Motion, People, World
@@ -52,7 +52,7 @@ class Moment(NamedTuple):
 
 
 _PARTS = dict.fromkeys(field.type for field in fields(World))
-SOURCE = Source(
+SOURCE = CudaSource(
     (
         *("launch.cu", "lookup.cuh", "rng.cuh", "forces.cuh", "activity.cuh", "escalators.cuh"),
         *("counting.cuh", "crowding.cuh"),

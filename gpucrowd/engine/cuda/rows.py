@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gpucrowd.cuda.arguments import Buffer, as_struct, struct_type
-from gpucrowd.cuda.device import Device, Graph
+from gpucrowd.cuda.device import CudaGraph, Device
 from gpucrowd.engine import schedule
 from gpucrowd.engine.cuda.module import (
     CLOCK,
@@ -88,7 +88,7 @@ class Rows:
         self._runs = device.zeros(VIEWS * count, struct_type(GpuRun))
         self.clocks = device.zeros((count, CLOCK), np.int32)  # zeros: the row is idle
         self._patterns: dict[tuple[int, ...], int] = {}
-        self._graphs: OrderedDict[tuple, Graph] = OrderedDict()
+        self._graphs: OrderedDict[tuple, CudaGraph] = OrderedDict()
 
     def seat(self, row: int, run: GpuRun) -> None:
         """Puts a run into a row. `run` must hold device buffers in the place of its arrays."""

@@ -11,8 +11,8 @@ from gpucrowd.cuda.device import Device
 from gpucrowd.ensembles.bench.hall import build_hall, density_in_middle
 from gpucrowd.ensembles.bench.machine import peak_memory
 from gpucrowd.ensembles.bench.phases import time_phases
-from gpucrowd.ensembles.bench.stretch import Stretch
 from gpucrowd.ensembles.bench.timing import sample, spread, timed
+from gpucrowd.ensembles.bench.workload import Workload
 from gpucrowd.grouping import find_groups
 from gpucrowd.navigation import Navigation
 from gpucrowd.people import populate
@@ -53,29 +53,29 @@ def measure(case: Case, open_device: OpenDevice | None) -> tuple[dict[str, Any],
     people, placing_seconds = timed(populate, scene, scene.simulation.seed)
     groups, first_grouping = timed(find_groups, people, scene.grouping, device)
     navigation, routes_seconds = timed(Navigation, scene)
-    stretch = Stretch(scene, people, groups, navigation, device)
-    seconds = np.array(sample(stretch.seconds, case.repeats))
+    workload = Workload(scene, people, groups, navigation, device)
+    seconds = np.array(sample(workload.seconds, case.repeats))
     memory = {"host": peak_memory(), "gpu": free - device.free_memory() if device else None}
 
-    phases = time_phases(scene, people, groups, navigation, device, stretch.start, case.repeats)
+    phases = time_phases(scene, people, groups, navigation, device, workload.start, case.repeats)
     regrouping = sample(lambda: timed(find_groups, people, scene.grouping, device)[1], 2)
-    first, last = stretch.first, stretch.last
+    first, last = workload.first, workload.last
     figures = {
         "people": case.people,
         "density": case.density,
         "dt": scene.simulation.dt,
-        "steps": stretch.steps,
-        "steps_between": stretch.steps_between,
-        "agent_steps_per_second": spread(stretch.agent_steps / seconds),
-        "simulated_seconds_per_second": spread(stretch.steps * scene.simulation.dt / seconds),
-        "seconds_per_step": spread(seconds / stretch.steps),
+        "steps": workload.steps,
+        "steps_between": workload.steps_between,
+        "agent_steps_per_second": spread(workload.agent_steps / seconds),
+        "simulated_seconds_per_second": spread(workload.steps * scene.simulation.dt / seconds),
+        "seconds_per_step": spread(seconds / workload.steps),
         "phase_seconds": phases,
         "grouping_seconds": spread([first_grouping, *regrouping]),
         "setup_seconds": {
             "plan": plan_seconds,
             "placing": placing_seconds,
             "routes": routes_seconds,
-            "engine": stretch.engine_seconds,
+            "engine": workload.engine_seconds,
         },
         "memory_bytes": memory,
         "crowd": {

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from gpucrowd.ensembles.bench.case import OpenDevice
 from gpucrowd.ensembles.bench.machine import peak_memory
-from gpucrowd.ensembles.runner.clock import clocked, split
+from gpucrowd.ensembles.runner.profiling import profiled, split
 from gpucrowd.ensembles.studies.study import study
 from gpucrowd.resources import shipped
-from gpucrowd.results.analysis.unused import foreseen
+from gpucrowd.results.analysis.unused import forecast_unused
 from gpucrowd.scene import load_scene
 from gpucrowd.simulation import Simulation
 
@@ -40,7 +40,7 @@ def warm_up(job: Job, open_device: OpenDevice | None) -> None:
     simulation = _simulation(job, open_device)
     simulation.run(max_time=WARM_UP_SECONDS)
     if job.is_study:
-        foreseen(simulation.scene)  # a study's report needs the forecast's kernels
+        forecast_unused(simulation.scene)  # a study's report needs the forecast's kernels
 
 
 def time_run(job: Job, open_device: OpenDevice | None) -> dict[str, Any]:
@@ -50,7 +50,7 @@ def time_run(job: Job, open_device: OpenDevice | None) -> dict[str, Any]:
     """
     with tempfile.TemporaryDirectory() as folder:
         began = perf_counter()
-        simulation, spans = clocked(lambda: _simulation(job, open_device))
+        simulation, spans = profiled(lambda: _simulation(job, open_device))
         result = simulation.run(Path(folder, "run.h5"))
         whole = perf_counter() - began
     return {

@@ -1,15 +1,14 @@
 """The results as a picture."""
 
-import io
 import itertools
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure, SubFigure
+from matplotlib.figure import SubFigure
 from matplotlib.ticker import NullFormatter
 
 from gpucrowd.ensembles.bench.machine import hardware
-from gpucrowd.results.analysis.pictures import COLOURS
+from gpucrowd.results.analysis.pictures import COLOURS, png_of, styled_figure
 from gpucrowd.scene.messages import counted
 
 _PANELS = {
@@ -27,13 +26,11 @@ def draw(results: dict[str, Any]) -> bytes:
     rows = [(_draw_cases, 4.0)] * bool(results["cases"])
     rows += [(_draw_jobs, 1.3 + 0.35 * len(results["jobs"]))] * bool(results["jobs"])
     painters, heights = zip(*rows, strict=True)
-    figure = Figure(figsize=(11, sum(heights)), dpi=130, layout="constrained")
-    parts = figure.subfigures(len(rows), height_ratios=heights, squeeze=False)
-    for paint, part in zip(painters, parts.flat, strict=True):
-        paint(part, results)
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png")
-    return picture.getvalue()
+    with styled_figure(11 * 72, sum(heights) * 72) as figure:
+        parts = figure.subfigures(len(rows), height_ratios=heights, squeeze=False)
+        for paint, part in zip(painters, parts.flat, strict=True):
+            paint(part, results)
+        return png_of(figure)
 
 
 def _draw_jobs(figure: SubFigure, results: dict[str, Any]) -> None:
@@ -47,7 +44,6 @@ def _draw_jobs(figure: SubFigure, results: dict[str, Any]) -> None:
     axes.bar_label(bars, [f"{whole:,.1f} s" for whole in reached], padding=4, fontsize=9)
     axes.set(xlim=(0, 1.08 * reached.max()), xlabel="Seconds")
     axes.invert_yaxis()
-    axes.spines[["top", "right"]].set_visible(False)
     figure.suptitle("Whole jobs", x=0.005, ha="left")
     axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, frameon=False, fontsize=9)
 
@@ -79,7 +75,6 @@ def _draw_cases(figure: SubFigure, results: dict[str, Any]) -> None:
             axis.set_major_formatter("{x:,.10g}")
             axis.set_minor_formatter(NullFormatter())
         axes.grid(color="0.92")
-        axes.spines[["top", "right"]].set_visible(False)
     figure.suptitle(f"gpucrowd bench, dt = {cases[0]['dt']:g} s", x=0.005, ha="left")
     legend = axes.get_legend_handles_labels()
     figure.legend(*legend, loc="outside lower center", ncols=2, frameon=False, fontsize=9)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from gpucrowd.engine.assembly import assemble
 from gpucrowd.engine.cuda.film import frames_of
 from gpucrowd.engine.cuda.memory import Parcel, Routes, pack, routes_of
-from gpucrowd.engine.readings import Reading, legend_of, outcome_of
+from gpucrowd.engine.readout import Readout, outcome_of, plan_info_of
 from gpucrowd.engine.schedule import step_at
 from gpucrowd.ensembles.runner.navigation_cache import navigation_of
 from gpucrowd.results.recording.result import Result
@@ -56,23 +56,23 @@ def prepare(
         if routes.key not in known:
             lacking[routes.key] = routes
         setup = dataclasses.replace(setup, backend="cuda", versions=setup.versions | versions)
-        setups.append((setup, dt, legend_of(navigation), frame_steps))
+        setups.append((setup, dt, plan_info_of(navigation), frame_steps))
     return Prepared(parcels, lacking, pickle.dumps(setups, pickle.HIGHEST_PROTOCOL))
 
 
-def results_of(setups: bytes, readings: list[Reading]) -> list[tuple[Result, Iterator[State]]]:
+def results_of(setups: bytes, readouts: list[Readout]) -> list[tuple[Result, Iterator[State]]]:
     """Returns each run's result, with its states: one for each frame, and then the last one."""
     ended = []
-    for (setup, dt, legend, frame_steps), reading in zip(
-        pickle.loads(setups), readings, strict=True
+    for (setup, dt, plan_info, frame_steps), readout in zip(
+        pickle.loads(setups), readouts, strict=True
     ):
-        result = result_of(setup, outcome_of(reading, dt, legend), "out of time")
-        ended.append((result, _states(result, reading, frame_steps or range(0), dt)))
+        result = result_of(setup, outcome_of(readout, dt, plan_info), "out of time")
+        ended.append((result, _states(result, readout, frame_steps or range(0), dt)))
     return ended
 
 
-def _states(result: Result, reading: Reading, frame_steps: range, dt: float) -> Iterator[State]:
-    frames = frames_of(reading.film, len(result.setup.people))
+def _states(result: Result, readout: Readout, frame_steps: range, dt: float) -> Iterator[State]:
+    frames = frames_of(readout.film, len(result.setup.people))
     for step, frame in zip(frame_steps, frames, strict=False):
         yield state_of(frame, step * dt, result.setup)
     yield state_of(result.outcome.inside, result.outcome.time, result.setup)

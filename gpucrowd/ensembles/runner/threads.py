@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from gpucrowd.cuda.device import Device
-from gpucrowd.ensembles.runner.station import GpuExecutor, station_for
+from gpucrowd.ensembles.runner.gpu_executor import GpuExecutor, open_executor
 from gpucrowd.errors import GpucrowdError
 
 Shared = TypeVar("Shared")
@@ -52,7 +52,7 @@ def threads_for_one_gpu(
     device: Device, spare: int, count: int
 ) -> Iterator[tuple[ThreadCluster, GpuExecutor]]:
     """Yields `count` threads for tasks, and an executor with at most `spare` spare cores."""
-    with station_for(device, spare) as executor, ThreadPoolExecutor(count) as pool:
+    with open_executor(device, spare) as executor, ThreadPoolExecutor(count) as pool:
         try:
             yield ThreadCluster(pool), executor
         finally:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Mapping
 
 from gpucrowd.engine.cpu.compiling import compile_ahead
 from gpucrowd.ensembles.runner import own_device, visible_gpus, worker_settings
-from gpucrowd.ensembles.runner.station import MOST_SPARE_CORES
+from gpucrowd.ensembles.runner.gpu_executor import MOST_SPARE_CORES
 from gpucrowd.ensembles.runner.threads import threads_for_one_gpu
 from gpucrowd.ensembles.studies.record import Record
 from gpucrowd.ensembles.studies.task import VariantSpec, run_on_a_gpu, run_on_a_worker

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpucrowd.engine.outcome import DensityMap
-from gpucrowd.ensembles.runner.clock import TimeSpan
+from gpucrowd.ensembles.runner.profiling import TimeSpan
 from gpucrowd.results.analysis.assumptions.crowds import sampled_crowds
 from gpucrowd.results.analysis.congestion import congestion_of
 from gpucrowd.results.analysis.figures import centiles, rounded, times_to_safety

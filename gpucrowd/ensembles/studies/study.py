@@ -7,7 +7,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from gpucrowd.ensembles.runner.clock import TimeSpan
+from gpucrowd.ensembles.runner.profiling import TimeSpan
 from gpucrowd.ensembles.studies.dispatch import make_runs
 from gpucrowd.ensembles.studies.journal import Journal
 from gpucrowd.ensembles.studies.page import study_page
@@ -17,7 +17,7 @@ from gpucrowd.ensembles.studies.variants import Changes, Variant, list_variants
 from gpucrowd.errors import GpucrowdError, InputError
 from gpucrowd.forecast import LONG_WAIT
 from gpucrowd.limits import MAX_RUNS, check_limit
-from gpucrowd.results.analysis.unused import foreseen
+from gpucrowd.results.analysis.unused import forecast_unused
 from gpucrowd.results.recording.files import PathLike, check_output, claimed, make_folder, replacing
 from gpucrowd.results.recording.tables import write_csv
 from gpucrowd.scene import Scene
@@ -114,7 +114,7 @@ def _write(
         f"{variant.title}: {message}."
         for variant, own in zip(variants, runs, strict=True)
         if any(run["waiting_time"] >= LONG_WAIT for run in own)
-        for message in foreseen(with_settings(variant.scene, seed=seeds[0]))
+        for message in forecast_unused(with_settings(variant.scene, seed=seeds[0]))
     ]
     maps = [journal.maps(spec, seeds) for spec in specs.values()]
     with replacing(folder / TABLE) as table, replacing(folder / REPORT) as page:

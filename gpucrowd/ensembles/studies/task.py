@@ -7,12 +7,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from gpucrowd.engine.readings import Reading
+from gpucrowd.engine.readout import Readout
 from gpucrowd.ensembles.runner import own_device, release_worker
-from gpucrowd.ensembles.runner.clock import TimeSpan, clocked
+from gpucrowd.ensembles.runner.gpu_executor import GpuExecutor, own_executor
 from gpucrowd.ensembles.runner.navigation_cache import navigation_of
 from gpucrowd.ensembles.runner.preparation import RunRequest, results_of
-from gpucrowd.ensembles.runner.station import GpuExecutor, own_executor
+from gpucrowd.ensembles.runner.profiling import TimeSpan, profiled
 from gpucrowd.ensembles.studies.record import Record, record_of
 from gpucrowd.errors import GpucrowdError
 from gpucrowd.scene import Scene, build_scene
@@ -59,7 +59,7 @@ def run_on_the_cpu(spec: VariantSpec, seed: int) -> Record:
         return Simulation(scene, backend="cpu", seed=seed, site=navigation_of(scene))
 
     with _ONE_RUN:
-        simulation, spans = clocked(make)
+        simulation, spans = profiled(make)
         result = simulation.run()
     why = own_device(spec.backend)[1]
     record = record_of(result, (f"running on the CPU: {why}",) * (spec.backend == "auto"))
@@ -91,8 +91,8 @@ def run_on_a_gpu(
         return outcomes
 
 
-def _records(setups: bytes, readings: list[Reading]) -> list[Record]:
-    return [record_of(result) for result, _ in results_of(setups, readings)]
+def _records(setups: bytes, readouts: list[Readout]) -> list[Record]:
+    return [record_of(result) for result, _ in results_of(setups, readouts)]
 
 
 @functools.lru_cache(maxsize=2)  # variants run one after another

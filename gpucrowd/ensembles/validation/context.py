@@ -11,8 +11,8 @@ from typing import Any, Literal, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from gpucrowd.ensembles.runner.gpu_executor import GpuExecutor
 from gpucrowd.ensembles.runner.preparation import RunRequest, results_of
-from gpucrowd.ensembles.runner.station import GpuExecutor
 from gpucrowd.ensembles.validation.measures import Track, track_of
 from gpucrowd.ensembles.validation.recordings import Recordings
 from gpucrowd.navigation import Navigation

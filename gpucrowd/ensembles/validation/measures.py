@@ -114,7 +114,7 @@ def too_close(x: NDArray, y: NDArray, distance: float) -> NDArray[np.bool_]:
     return close
 
 
-def partings(result: Result) -> NDArray[np.float64]:
+def group_exit_gaps(result: Result) -> NDArray[np.float64]:
     """Returns the time from each group's first exit to its last, or inf if a member is inside."""
     return np.nan_to_num(companions.group_gaps(result), nan=np.inf)
 

@@ -18,7 +18,7 @@ from gpucrowd.cuda.device import Device
 from gpucrowd.cuda.probe import choose_device
 from gpucrowd.engine.cpu.compiling import compile_ahead
 from gpucrowd.ensembles.runner import parallel_map, release_worker, visible_gpus
-from gpucrowd.ensembles.runner.station import own_executor
+from gpucrowd.ensembles.runner.gpu_executor import own_executor
 from gpucrowd.ensembles.runner.threads import threads_for_one_gpu
 from gpucrowd.ensembles.validation.cases import (
     CASES,

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from gpucrowd.importing.draft import Guess
 from gpucrowd.importing.options import Options
 from gpucrowd.scene.cad.file import CadFile
-from gpucrowd.scene.layers import LayerRole, is_annotation, role_of, short_name
+from gpucrowd.scene.cad.layers import LayerRole, is_annotation, role_of, short_name
 from gpucrowd.scene.messages import Where, listed, quoted, unknown
 
 _OPTIONS: dict[LayerRole, str] = {

@@ -16,7 +16,7 @@ from gpucrowd.importing.drawings.sheet import Sheet
 from gpucrowd.importing.drawings.walls import Span, grow, wall_ends
 from gpucrowd.scene import areas
 from gpucrowd.scene.boundary import segments
-from gpucrowd.scene.layers import SHORTEST_WALL, role_of, speaks_of_walls
+from gpucrowd.scene.cad.layers import SHORTEST_WALL, role_of, speaks_of_walls
 from gpucrowd.scene.messages import counted
 
 ADVICE = "If they are walls, import again with --walls for each layer of walls; if not, --skip"

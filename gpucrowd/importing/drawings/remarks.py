@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 from shapely import Point
 
-from gpucrowd.importing.draft import Doubt, Guess
-from gpucrowd.scene.messages import DoubtKind, Where
+from gpucrowd.importing.draft import DraftDoubt, Guess
+from gpucrowd.scene.messages import WarningKind, Where
 
 LEVEL = "ground"  # a drawing is one storey
 
@@ -14,14 +14,14 @@ LEVEL = "ground"  # a drawing is one storey
 class Remarks:
     where: Where
     guesses: list[Guess] = field(default_factory=list)
-    warnings: list[Doubt] = field(default_factory=list)
+    warnings: list[DraftDoubt] = field(default_factory=list)
 
     def guess(self, text: str, option: str, *places: Point) -> None:
         near = f", {self.where.near(*places)}" if places else ""
         self.guesses.append(Guess(text + near, option))
 
-    def warn(self, kind: DoubtKind, text: str, point: Point) -> None:
-        self.warnings.append(Doubt(kind, text, LEVEL, point))
+    def warn(self, kind: WarningKind, text: str, point: Point) -> None:
+        self.warnings.append(DraftDoubt(kind, text, LEVEL, point))
 
 
 def as_argument(point: Point) -> str:

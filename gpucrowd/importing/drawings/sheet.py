@@ -19,7 +19,7 @@ from gpucrowd.scene import areas
 from gpucrowd.scene.cad.door_symbols import without_doors
 from gpucrowd.scene.cad.entities import CURVES
 from gpucrowd.scene.cad.file import CadFile, Primitive
-from gpucrowd.scene.layers import LayerRole, role_of
+from gpucrowd.scene.cad.layers import LayerRole, role_of
 from gpucrowd.scene.messages import Where
 
 MAX_POINTS = 200_000  # of the walls, doors and windows

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import shapely
 from shapely import Geometry, LineString, MultiPolygon, Point, Polygon
 
-from gpucrowd.importing.draft import Draft, Level, Trace, TraceKind
+from gpucrowd.importing.draft import Draft, Level, TracedShape, TraceKind
 from gpucrowd.importing.drawings import fittings, omissions
 from gpucrowd.importing.drawings.corrections import corrected
 from gpucrowd.importing.drawings.doorways import Doorways
@@ -136,7 +136,7 @@ def _traces(
     openings: Openings,
     stairs: Sequence[Polygon],
     furniture: Sequence[Polygon],
-) -> Iterator[Trace]:
+) -> Iterator[TracedShape]:
     """Yields the shapes for the picture that shows how the drawing was understood."""
     spaces = [enclosure.rooms.spaces[k] for k in sorted(enclosure.outdoors | enclosure.indoors)]
     spaces += [*doorways.passages, *enclosure.left_out]
@@ -148,4 +148,4 @@ def _traces(
         "window": [wall_solids(stroked(sheet.shapes("window")), NARROWEST), *openings.windows],
         "door": areas.edges(sheet.shapes("door", "opening")),
     }
-    return (Trace(LEVEL, kind, shape) for kind, each in shapes.items() for shape in each)
+    return (TracedShape(LEVEL, kind, shape) for kind, each in shapes.items() for shape in each)

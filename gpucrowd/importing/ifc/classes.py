@@ -6,7 +6,7 @@ from typing import Any
 from ifcopenshell.util import element as ifc_util
 
 from gpucrowd.importing.ifc.building import DoorFacts, Kind
-from gpucrowd.scene.layers import role_of
+from gpucrowd.scene.cad.layers import role_of
 
 _KINDS: dict[str, Kind] = {
     "IfcWall": "wall",

@@ -9,19 +9,19 @@ from shapely import Geometry, Point
 
 from gpucrowd.importing.draft import Guess, TraceKind
 from gpucrowd.importing.ifc.plane import inner_point
-from gpucrowd.scene.messages import DoubtKind, listed, quoted
+from gpucrowd.scene.messages import WarningKind, listed, quoted
 
 
 @dataclass
 class ImportLog:
     guesses: list[Guess] = field(default_factory=list)
-    doubts: list[tuple[float, DoubtKind, str, Point]] = field(default_factory=list)
+    doubts: list[tuple[float, WarningKind, str, Point]] = field(default_factory=list)
     traces: list[tuple[float, TraceKind, Geometry]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     named: set[str] = field(default_factory=set)  # the names that a message has already given
     _left_out: dict[str, list[str]] = field(default_factory=dict)
 
-    def doubt(self, height: float, kind: DoubtKind, text: str, shape: Geometry) -> None:
+    def doubt(self, height: float, kind: WarningKind, text: str, shape: Geometry) -> None:
         self.doubts.append((height, kind, text, inner_point(shape)))
 
     def trace(self, height: float, kind: TraceKind, shape: Geometry) -> None:

@@ -24,10 +24,10 @@ from gpucrowd.importing.ifc.stairs import measure_stairs
 from gpucrowd.importing.ifc.to_draft import assemble, name_decks
 from gpucrowd.importing.ifc.trial import with_what_fits
 from gpucrowd.importing.options import Options
-from gpucrowd.scene.messages import DoubtKind, Where
+from gpucrowd.scene.messages import WarningKind, Where
 
 # The kinds of element that matter enough for a doubt if their shape cannot be read.
-_DOUBTS: dict[Kind, DoubtKind] = {
+_DOUBTS: dict[Kind, WarningKind] = {
     "wall": "walls",
     "column": "walls",
     "door": "door",

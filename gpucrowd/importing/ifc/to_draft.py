@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import shapely
 
-from gpucrowd.importing.draft import Doubt, Draft, Edge, Flight, Level, Opening, Trace
+from gpucrowd.importing.draft import Draft, DraftDoubt, Edge, Flight, Level, Opening, TracedShape
 from gpucrowd.importing.ifc.building import STOREY_TOLERANCE, Building
 from gpucrowd.importing.ifc.decks import Deck, storey_of
 from gpucrowd.importing.ifc.doorways import Doorway
@@ -79,9 +79,9 @@ def assemble(
     # m; anything higher is a roof, which would hide the top storey in its picture.
     highest = max((deck.height for deck in storeys), default=0) + 2
     draft.traces += [
-        Trace(storey_at(z), kind, shape) for z, kind, shape in log.traces if z < highest
+        TracedShape(storey_at(z), kind, shape) for z, kind, shape in log.traces if z < highest
     ]
-    draft.doubts = [Doubt(kind, text, storey_at(z), at) for z, kind, text, at in log.doubts]
+    draft.doubts = [DraftDoubt(kind, text, storey_at(z), at) for z, kind, text, at in log.doubts]
     return draft
 
 
@@ -101,9 +101,9 @@ def _draw(deck: Deck, doorways: Sequence[Doorway], draft: Draft) -> None:
     draft.traces += [
         trace
         for trace in (
-            Trace(deck.name, "wall", minus(deck.walls, deck.floor, windows)),
-            Trace(deck.name, "window", windows),
-            Trace(deck.name, "obstacle", minus(obstacles, deck.walls)),
+            TracedShape(deck.name, "wall", minus(deck.walls, deck.floor, windows)),
+            TracedShape(deck.name, "window", windows),
+            TracedShape(deck.name, "obstacle", minus(obstacles, deck.walls)),
         )
         if not trace.shape.is_empty
     ]

@@ -6,14 +6,14 @@ from typing import Any
 from shapely import Geometry
 
 from gpucrowd.errors import InputError
-from gpucrowd.importing.draft import Doubt, Draft, Flight, Level
+from gpucrowd.importing.draft import Draft, DraftDoubt, Flight, Level
 from gpucrowd.importing.ifc.links import ADD_BY_HAND
 from gpucrowd.importing.writer import DECIMALS, rounded, with_rounded_points
 from gpucrowd.scene import areas
 from gpucrowd.scene.boundary import Boundary
-from gpucrowd.scene.flights import End, build_flight, sew
-from gpucrowd.scene.frame import Frame
-from gpucrowd.scene.gates import build_exit
+from gpucrowd.scene.builders.flights import End, build_flight, sew
+from gpucrowd.scene.builders.gates import build_exit
+from gpucrowd.scene.coordinates import CoordinateFrame
 from gpucrowd.scene.messages import Where, quoted
 from gpucrowd.scene.plan import Floor
 from gpucrowd.scene.spec import GateSpec, RampSpec, StairsSpec
@@ -38,7 +38,9 @@ def with_what_fits(draft: Draft) -> Draft:
             except InputError as error:
                 cause = f"does not fit its levels ({_cause(error)})"
                 text = f"{quoted(flight.name)} {cause}, {ADD_BY_HAND}"
-                doubts.append(Doubt("stair", text, flight.lower.level, flight.lower.line.centroid))
+                doubts.append(
+                    DraftDoubt("stair", text, flight.lower.level, flight.lower.line.centroid)
+                )
     with_exits = {each.level for each in draft.exits}
     boundaries = {f.name: Boundary(f.area) for f in trial.floors if f.name in with_exits}
     for each in draft.exits:
@@ -48,7 +50,7 @@ def with_what_fits(draft: Draft) -> Draft:
             exits.append(each)
         except InputError as error:
             text = f"the exit {quoted(each.name)} is blocked ({_cause(error)}), so it is left out"
-            doubts.append(Doubt("exit", text, each.level, each.shape.centroid))
+            doubts.append(DraftDoubt("exit", text, each.level, each.shape.centroid))
     return replace(draft, flights=flights, exits=exits, doubts=doubts)
 
 
@@ -60,7 +62,7 @@ class _Trial:
     """The levels as a scene will read them, after they have been rounded and written."""
 
     def __init__(self, levels: list[Level]) -> None:
-        self.where = Where("", frame=Frame.around([level.floor for level in levels]))
+        self.where = Where("", frame=CoordinateFrame.around([level.floor for level in levels]))
         self._index = {level.name: index for index, level in enumerate(levels)}
         self.floors = [
             Floor(

@@ -13,8 +13,8 @@ from shapely import Geometry
 from gpucrowd.importing.ifc.building import Element
 from gpucrowd.importing.ifc.flights import MeasuredStairs, StraightFlight, Tread
 from gpucrowd.importing.ifc.plane import unite
-from gpucrowd.scene.flights import MAX_TWIST
-from gpucrowd.scene.levels import MAX_SLOPE
+from gpucrowd.scene.builders.flights import MAX_TWIST
+from gpucrowd.scene.builders.levels import MAX_SLOPE
 
 CUTS = 4  # places in each tread where a flight may end
 MOST_TURN = np.radians(65)  # in one flight

@@ -11,8 +11,8 @@ import numpy as np
 import shapely
 from shapely import Geometry, LineString, Point
 
-from gpucrowd.importing.draft import Doubt, Draft
-from gpucrowd.scene.messages import DoubtKind
+from gpucrowd.importing.draft import Draft, DraftDoubt
+from gpucrowd.scene.messages import WarningKind
 
 LEVEL = "ground"  # a map is one level
 TOUCH = 0.1  # m; degrees with six decimals are about this exact
@@ -104,8 +104,8 @@ def sides_of(rings: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.stack([points[:-1], points[1:]], axis=1)[is_side], ring[:-1][is_side]
 
 
-def add_doubt(draft: Draft, kind: DoubtKind, text: str, shapes: Sequence[Geometry]) -> None:
+def add_doubt(draft: Draft, kind: WarningKind, text: str, shapes: Sequence[Geometry]) -> None:
     """Add one doubt for all the shapes, at the longest of them. With no shapes, add none."""
     if shapes:
         largest = max(shapes, key=lambda shape: shape.length)
-        draft.doubts.append(Doubt(kind, text, LEVEL, largest.point_on_surface()))
+        draft.doubts.append(DraftDoubt(kind, text, LEVEL, largest.point_on_surface()))

@@ -87,7 +87,7 @@ def _read(path: Path, options: Options, where: Where) -> MapFile:
         raise where.error("it holds no feature with a position")
     system = geojson.source_system(content, where)
     if system is None and options.units is None and _is_region(points):
-        system = geojson.coordinate_system(geojson.DEGREES, where)
+        system = geojson.coordinate_system(geojson.WGS84, where)
     if system is not None and options.units is not None:
         raise where.error(f"it is in {quoted(system.name)}, so --units does not apply to it")
     features: list[MapFeature] = []

@@ -9,7 +9,7 @@ import shapely
 from shapely import Geometry, MultiPolygon, Point, Polygon
 
 from gpucrowd import limits
-from gpucrowd.importing.draft import Draft, Guess, Level, Opening, Trace
+from gpucrowd.importing.draft import Draft, Guess, Level, Opening, TracedShape
 from gpucrowd.importing.maps import crossings, reporting
 from gpucrowd.importing.maps.drawn import NO_WAY_OUT
 from gpucrowd.importing.maps.ends import WayEnd, leaving, loose_ends
@@ -211,7 +211,7 @@ def _connected(floor: MultiPolygon, draft: Draft) -> MultiPolygon:
         area = sum(piece.area for piece in lost)
         text = f"left out {area:,.0f} m² in {counted(len(lost), 'piece')} with no way to an exit"
         draft.notices.append(f"{text}, {reporting.places([p.point_on_surface() for p in lost])}")
-        draft.traces += [Trace(LEVEL, "left out", piece) for piece in lost]
+        draft.traces += [TracedShape(LEVEL, "left out", piece) for piece in lost]
         if area > 0.05 * floor.area:
             text += (
                 f", {area / floor.area:.0%} of the floor; to keep one, give it an exit by --open"

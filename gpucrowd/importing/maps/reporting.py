@@ -6,7 +6,7 @@ import numpy as np
 import shapely
 from shapely import LineString, MultiPolygon, Point
 
-from gpucrowd.importing.draft import Draft, Guess, Trace
+from gpucrowd.importing.draft import Draft, Guess, TracedShape
 from gpucrowd.importing.maps import osm
 from gpucrowd.importing.maps.drawn import UNMARKED
 from gpucrowd.importing.maps.ends import WayEnd
@@ -22,16 +22,16 @@ def add_traces(features: list[MapFeature], floor: MultiPolygon, draft: Draft) ->
     solid = union(
         feature.surface() for feature in of_kind(features, "building", "water", "verge", "post")
     )
-    draft.traces += [Trace(LEVEL, "obstacle", piece) for piece in polygons(solid - floor)]
+    draft.traces += [TracedShape(LEVEL, "obstacle", piece) for piece in polygons(solid - floor)]
     draft.traces += [
-        Trace(LEVEL, "wall", feature.shape) for feature in of_kind(features, "barrier")
+        TracedShape(LEVEL, "wall", feature.shape) for feature in of_kind(features, "barrier")
     ]
     draft.traces += [
-        Trace(LEVEL, "stair", feature.surface()) for feature in features if feature.is_steps
+        TracedShape(LEVEL, "stair", feature.surface()) for feature in features if feature.is_steps
     ]
     unused = of_kind(features, "lawn", "unknown", "left out")
     draft.traces += [
-        Trace(LEVEL, "left out", feature.shape) for feature in unused if feature.shape.length
+        TracedShape(LEVEL, "left out", feature.shape) for feature in unused if feature.shape.length
     ]
 
 
@@ -181,7 +181,7 @@ def report_gates(gates: list[BarrierGate], floor: MultiPolygon, draft: Draft) ->
     if opened:
         text = f"{counted(len(opened), 'gate')} open, {places([gate.middle for gate in opened])}"
         draft.guesses.append(Guess(text, "--shut X,Y"))
-    draft.traces += [Trace(LEVEL, "wall", gate.wall()) for gate in shut]
+    draft.traces += [TracedShape(LEVEL, "wall", gate.wall()) for gate in shut]
     passed = [gate.middle for gate in shut if gate.can_be_passed(floor)]
     text = (
         f"people can walk round {counted(len(passed), 'shut gate')}, as the map has no fence "

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from gpucrowd import drawing
 from gpucrowd.drawing import EXIT, SHUT, with_flights
-from gpucrowd.pen import ABOVE_DATA, Pen
+from gpucrowd.plotter import ABOVE_DATA, PlanPlotter
 from gpucrowd.results.analysis.callouts import GAP, ROW, Callout, Name, place_names
 from gpucrowd.results.analysis.pictures import WIDTH, Key, Picture, picture, shortened, text_width
 from gpucrowd.results.analysis.wording import abridged
@@ -64,7 +64,7 @@ def sheet_picture(
     else:
         caption = caption[0].upper() + caption[1:]
     with picture(caption, wide=wide) as chart:
-        plotter = Pen(chart.axes, plan.origin, weight=0.5 if wide else 0.8)
+        plotter = PlanPlotter(chart.axes, plan.origin, weight=0.5 if wide else 0.8)
         kinds = drawing.draw_unnamed(plotter, plan, sheet)
         names = [] if mark is None else [_ring(chart.axes, mark, plan)]
         for named, colour, _ in reversed(kinds):

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from gpucrowd.drawing import schedule, sheets, with_flights
 from gpucrowd.engine.outcome import DensityMap
-from gpucrowd.pen import ABOVE_DATA, outline
+from gpucrowd.plotter import ABOVE_DATA, outline
 from gpucrowd.results.analysis.floor_plan import Highlight, Sheet, largest_first, sheet_picture
 from gpucrowd.results.analysis.pictures import WIDTH, Key, Picture
 from gpucrowd.results.analysis.wording import abridged

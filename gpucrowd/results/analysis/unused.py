@@ -37,7 +37,7 @@ def unused_ways(result: Result, navigation: "Navigation | None" = None) -> list[
     return [each.summary(setup.plan) for each in found]
 
 
-def foreseen(scene: Scene) -> list[str]:
+def forecast_unused(scene: Scene) -> list[str]:
     """Returns the messages on unused ways that `check` forecasts, with no run.
 
     A study gives these, as it keeps too little of its runs to call `unused_ways`.

@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from gpucrowd.scene.laws import PD_7974, Distribution
 from gpucrowd.scene.messages import plain
+from gpucrowd.scene.spec.distributions import PD_7974, Distribution
 
 
 def exact(value: float, unit: str = "") -> str:
@@ -83,7 +83,7 @@ def in_words(drawn: Distribution, unit: str) -> str:
 
     Every number gets its unit, so that a reader can spot minutes that were typed as seconds.
     """
-    name, given = drawn.law
+    name, given = drawn.definition
     match name:
         case "normal":
             law = f"normal with mean {given[0]:g} {unit} and sd {given[1]:g} {unit}"

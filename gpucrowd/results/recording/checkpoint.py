@@ -34,7 +34,7 @@ def remove_checkpoint(run_path: Path) -> None:
 def write_checkpoint(run_path: Path, setup: Setup, checkpoint: Checkpoint) -> None:
     arrays: dict[str, Any] = {_ENGINE + key: array for key, array in checkpoint.engine.items()}
     with drafted(_path(run_path)) as draft, draft.open("wb") as file:
-        head = {"version": VERSION, "arrays": len(arrays), "run": _identity(setup)}
+        head: dict[str, Any] = {"version": VERSION, "arrays": len(arrays), "run": _identity(setup)}
         np.savez(file, **head, frames=checkpoint.frames, **arrays)
 
 
@@ -48,7 +48,7 @@ def read_checkpoint(run_path: Path, setup: Setup, fresh: Arrays) -> Checkpoint |
         return None
     try:
         with path.open("rb") as file, np.lib.npyio.NpzFile(file) as stored:
-            if stored.zip.testzip() is not None:  # it compares each array with its checksum
+            if stored.zip and stored.zip.testzip():  # this compares each array with its checksum
                 raise _damaged(path)
             check_version(path, int(stored["version"]), VERSION)
             if str(stored["run"]) != _identity(setup):

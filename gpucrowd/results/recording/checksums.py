@@ -26,7 +26,7 @@ _PROGRESS = np.dtype(
 def checksum(arrays: Iterable[ArrayLike], start: int = 0) -> int:
     """The CRC-32 of the arrays' bytes, one after another. It goes on from the checksum `start`."""
     for array in arrays:
-        start = zlib.crc32(np.ascontiguousarray(array).reshape(-1).view(np.uint8), start)
+        start = zlib.crc32(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data, start)
     return start
 
 

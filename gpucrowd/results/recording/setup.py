@@ -13,8 +13,7 @@ import shapely
 
 from gpucrowd.grouping.groups import Groups
 from gpucrowd.people.population import Population, Relations
-from gpucrowd.scene.laws import Distribution
-from gpucrowd.scene.load import restore_scene
+from gpucrowd.scene.avoid import AvoidIndex
 from gpucrowd.scene.plan import (
     Door,
     Exit,
@@ -28,8 +27,8 @@ from gpucrowd.scene.plan import (
     Seam,
     Zone,
 )
-from gpucrowd.scene.scene import Scene
-from gpucrowd.scene.ways import Ways
+from gpucrowd.scene.scene import Scene, restore_scene
+from gpucrowd.scene.spec.distributions import Distribution
 from gpucrowd.version import __version__
 
 _PLAN_PARTS = {
@@ -128,7 +127,7 @@ def _read_people(file: h5py.File, plan: Plan) -> Population:
         count = len(columns["id"])
         columns["shortest"] = np.ones(count, bool)
         columns["avoid"] = np.zeros(count, np.int32)
-        columns["avoided"] = np.zeros((1, Ways(plan).count), bool)
+        columns["avoided"] = np.zeros((1, AvoidIndex(plan).count), bool)
     count = len(columns["id"])  # files before version 3 know no wheelchairs and no alarm
     columns.setdefault("wheelchair", np.zeros(count, bool))
     columns.setdefault("response", np.full(count, np.inf, np.float32))

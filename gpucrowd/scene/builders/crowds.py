@@ -6,6 +6,7 @@ from shapely import MultiPolygon
 from gpucrowd import limits
 from gpucrowd.limits import check_limit
 from gpucrowd.scene import areas
+from gpucrowd.scene.avoid import AvoidIndex
 from gpucrowd.scene.builders.journeys import JourneyResolver
 from gpucrowd.scene.builders.plan import PlanBuilder
 from gpucrowd.scene.crowds import EXIT_CHOICES, Crowd, Spec
@@ -13,7 +14,6 @@ from gpucrowd.scene.expansion import LongForm
 from gpucrowd.scene.files import Files
 from gpucrowd.scene.messages import Where, counted, quoted, unknown
 from gpucrowd.scene.spec import CrowdSpec, SourceSpec
-from gpucrowd.scene.ways import Ways
 
 
 class CrowdBuilder:
@@ -23,7 +23,7 @@ class CrowdBuilder:
         self._spec, self._files, self._builder = spec, files, builder
         plan, self._locator, self._where = builder.plan, builder.locator, builder.where
         self._exit_index = {each.name: i for i, each in enumerate(plan.exits)} | EXIT_CHOICES
-        self._avoidable = Ways(plan)
+        self._avoidable = AvoidIndex(plan)
         self._journeys = JourneyResolver(plan, spec.generated_from, self._where)
         for name, profile in spec.profiles.items():
             self._avoidable.check(profile.avoid or (), self._where.key(f"profiles.{name}.avoid"))

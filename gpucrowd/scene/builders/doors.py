@@ -11,9 +11,9 @@ from shapely import LineString
 
 from gpucrowd.errors import InputError
 from gpucrowd.limits import MAX_DOORS, check_limit
+from gpucrowd.scene.builders.gates import build_door, overridden, rescheduled
 from gpucrowd.scene.builders.locator import Locator
 from gpucrowd.scene.drawing import Drawing
-from gpucrowd.scene.gates import build_door, overridden, rescheduled
 from gpucrowd.scene.messages import Where, quoted, unknown
 from gpucrowd.scene.plan import Door, Plan
 from gpucrowd.scene.spec import DoorSpec

@@ -14,11 +14,16 @@ from gpucrowd import limits
 from gpucrowd.errors import InputError
 from gpucrowd.limits import check_limit
 from gpucrowd.scene import areas
+from gpucrowd.scene.builders.gates import (
+    build_exit,
+    overridden,
+    refuse_shared_openings,
+    rescheduled,
+)
 from gpucrowd.scene.builders.locator import Locator
 from gpucrowd.scene.crowds import EXIT_CHOICES
 from gpucrowd.scene.drawing import Drawing
 from gpucrowd.scene.files import Files
-from gpucrowd.scene.gates import build_exit, overridden, refuse_shared_openings, rescheduled
 from gpucrowd.scene.messages import Where, counted, listed, quoted, unknown
 from gpucrowd.scene.plan import Exit, Seam
 from gpucrowd.scene.spec import ExitSpec, SceneSpec

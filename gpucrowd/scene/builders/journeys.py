@@ -34,7 +34,7 @@ class JourneyResolver:
     ) -> Journey:
         """Returns the alternatives of each stage, and refuses a stage that the crowd avoids wholly.
 
-        `avoided` holds what the crowd avoids, as `Ways` numbers it.
+        `avoided` holds what the crowd avoids, as `AvoidIndex` numbers it.
         """
         check_limit(where.key("journey").text, len(stages), limits.MAX_STAGES, "stages")
         if (journey := self._known.get(key := repr(stages))) is None:

@@ -11,10 +11,10 @@ from shapely import Geometry, LineString, MultiLineString, MultiPolygon, Polygon
 
 from gpucrowd.scene.areas import SNAP
 from gpucrowd.scene.boundary import Boundary, axes_of, direction
+from gpucrowd.scene.builders.gates import outside
+from gpucrowd.scene.builders.levels import heights
 from gpucrowd.scene.builders.locator import Locator
-from gpucrowd.scene.frame import Frame
-from gpucrowd.scene.gates import outside
-from gpucrowd.scene.levels import heights
+from gpucrowd.scene.coordinates import CoordinateFrame
 from gpucrowd.scene.messages import Where, listed, quoted
 from gpucrowd.scene.plan import Floor, Landing, Lift, Plan
 from gpucrowd.scene.spec import LiftSpec
@@ -106,7 +106,7 @@ def _on_wall(typed: LineString, boundary: Boundary, where: Where) -> LineString:
     if not snaps:
         raise where.error(f"it must lie on a wall, and {outside(typed, boundary.area, where)}")
     walls = [each.wall for each in snaps]
-    line = Frame().local(LineString([walls[0].coords[0], walls[-1].coords[-1]]))
+    line = CoordinateFrame().local(LineString([walls[0].coords[0], walls[-1].coords[-1]]))
     is_whole = sum(wall.length for wall in walls) > line.length - MAX_WALL_DEVIATION
     if not is_whole or MultiLineString(walls).hausdorff_distance(line) > MAX_WALL_DEVIATION:
         raise where.error(f"the wall there is not one straight piece, {where.near(typed)}")
@@ -168,5 +168,5 @@ def _car(name: str, discharge: Landing, capacity: int) -> Floor:
     half, back = direction(door) * width / 2, -axes_of(door)[1]
     front = door.mean(axis=0) + CAR_SETBACK * back
     corners = [front + half, front - half, front - half + depth * back, front + half + depth * back]
-    outline = MultiPolygon([Frame().local(Polygon(corners))])
+    outline = MultiPolygon([CoordinateFrame().local(Polygon(corners))])
     return Floor(name, outline, (discharge.height, 0.0, 0.0), is_flight=True, is_car=True)

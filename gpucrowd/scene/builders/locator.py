@@ -6,8 +6,8 @@ from shapely import Geometry, LineString, MultiPolygon
 
 from gpucrowd.scene import areas
 from gpucrowd.scene.boundary import Boundary
+from gpucrowd.scene.builders.gates import outside
 from gpucrowd.scene.drawing import Role
-from gpucrowd.scene.gates import outside
 from gpucrowd.scene.messages import Where, quoted, unknown
 from gpucrowd.scene.plan import Floor
 from gpucrowd.scene.shapes import ShapeReader

@@ -2,13 +2,13 @@
 
 import math
 
+from gpucrowd.scene.avoid import AvoidIndex
 from gpucrowd.scene.crowds import Crowd
-from gpucrowd.scene.laws import Distribution
 from gpucrowd.scene.messages import Where, counted, listed, quoted
 from gpucrowd.scene.plan import Plan
 from gpucrowd.scene.spec import WHEELCHAIR, SceneSpec, SourceSpec
-from gpucrowd.scene.timetables import brought_before
-from gpucrowd.scene.ways import Ways
+from gpucrowd.scene.spec.distributions import Distribution
+from gpucrowd.scene.spec.timetables import brought_before
 
 # From this μ on, a lognormal service time may have been typed in seconds, and not as a logarithm.
 USUAL_MU = 2.0
@@ -77,7 +77,7 @@ def note_wheelchairs(
     lifts = [lift for lift, table in tables if "wheelchair_places" not in table.model_fields_set]
     if not lifts:
         return
-    index, profile = Ways(plan), spec.profiles.get(WHEELCHAIR)
+    index, profile = AvoidIndex(plan), spec.profiles.get(WHEELCHAIR)
     always, first = (profile and profile.avoid) or [], index.count - len(plan.floors)
     avoided = {
         index.named([*always, *(crowd.spec.avoid or ())])

@@ -12,18 +12,18 @@ from gpucrowd.limits import check_limit
 from gpucrowd.scene import areas
 from gpucrowd.scene.builders.doors import build_doors, check_doors_at_exits
 from gpucrowd.scene.builders.exits import ExitBuilder, MisplacedExit
+from gpucrowd.scene.builders.flights import End, Flight, build_flight, sew
+from gpucrowd.scene.builders.gates import outside
+from gpucrowd.scene.builders.levels import build_level, note_low_headroom, scale_of
 from gpucrowd.scene.builders.lifts import with_lifts
 from gpucrowd.scene.builders.locator import Locator
 from gpucrowd.scene.builders.places import build_place, build_refuge
 from gpucrowd.scene.cad.missed_walls import warn_of_crossing_lines, warn_of_unread_walls
+from gpucrowd.scene.coordinates import CoordinateFrame
 from gpucrowd.scene.drawing import Drawing
 from gpucrowd.scene.expansion import FLIGHTS, LIST_LIMITS, LongForm
 from gpucrowd.scene.files import Files
-from gpucrowd.scene.flights import End, Flight, build_flight, sew
-from gpucrowd.scene.frame import Frame
-from gpucrowd.scene.gates import outside
 from gpucrowd.scene.geojson import Projection
-from gpucrowd.scene.levels import build_level, note_low_headroom, scale_of
 from gpucrowd.scene.messages import Where, plain, quoted
 from gpucrowd.scene.plan import Floor, Line, Plan, Zone
 from gpucrowd.scene.shapes import ShapeReader
@@ -57,7 +57,7 @@ class PlanBuilder:
         if plan is None:
             plan = self._build_plan(misplaced)
         else:
-            self.where = where.within(Frame.at(plan.origin))
+            self.where = where.within(CoordinateFrame.at(plan.origin))
             floors = [floor for floor in plan.floors if not floor.is_car]
             self.locator = Locator(floors, self._shapes, self._lifts)
         self.plan = plan
@@ -141,7 +141,7 @@ class PlanBuilder:
     def _build_levels(self) -> list[Floor]:
         """Chooses the local origin from the outlines of all levels, and builds the levels."""
         parts = [part for drawing in self.drawings for part in drawing.parts]
-        self.where = self.where.within(Frame.around(areas.polygons(parts) or parts))
+        self.where = self.where.within(CoordinateFrame.around(areas.polygons(parts) or parts))
         self._built = [
             build_level(level, drawing, self._shapes, where)
             for (level, where), drawing in zip(self._levels(), self.drawings, strict=True)

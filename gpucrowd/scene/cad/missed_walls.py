@@ -7,8 +7,8 @@ import shapely
 from shapely import Geometry, MultiPolygon
 
 from gpucrowd.scene import areas
+from gpucrowd.scene.coordinates import CoordinateFrame
 from gpucrowd.scene.drawing import Drawing
-from gpucrowd.scene.frame import Frame
 from gpucrowd.scene.messages import counted
 from gpucrowd.scene.plan import Floor
 
@@ -16,7 +16,7 @@ EDGE_MARGIN = 0.1  # m; a line this near to the floor's edge only draws that edg
 MAX_MARKED = 500  # of the shapes that one warning is about
 
 
-def warn_of_unread_walls(level: Floor, drawings: Sequence[Drawing], frame: Frame) -> None:
+def warn_of_unread_walls(level: Floor, drawings: Sequence[Drawing], frame: CoordinateFrame) -> None:
     """Warns of what seems to be a wall in the drawings, and is floor on the level."""
     left_out = [each for drawing in drawings for each in drawing.left_out() if each.shapes]
     if not left_out:
@@ -52,7 +52,9 @@ def _middle(mark: Geometry) -> Geometry:
     )
 
 
-def warn_of_crossing_lines(level: Floor, drawings: Sequence[Drawing], frame: Frame) -> None:
+def warn_of_crossing_lines(
+    level: Floor, drawings: Sequence[Drawing], frame: CoordinateFrame
+) -> None:
     """Warns of lines on unread layers that start at a wall and cross the floor, as walls do."""
     unread = {each.advice: each for drawing in drawings for each in drawing.unread() if each.shapes}
     if not unread:
@@ -72,7 +74,7 @@ def warn_of_crossing_lines(level: Floor, drawings: Sequence[Drawing], frame: Fra
 
 
 def warn_of_filled_rooms(
-    whole: MultiPolygon, left: MultiPolygon, drawings: Sequence[Drawing], frame: Frame
+    whole: MultiPolygon, left: MultiPolygon, drawings: Sequence[Drawing], frame: CoordinateFrame
 ) -> None:
     """Warns of obstacles that may be rooms.
 

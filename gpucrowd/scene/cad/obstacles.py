@@ -20,9 +20,9 @@ from gpucrowd.scene.cad.door_symbols import (
 )
 from gpucrowd.scene.cad.entities import MAX_SAGITTA, enclosed
 from gpucrowd.scene.cad.file import Primitive
+from gpucrowd.scene.cad.layers import role_of
 from gpucrowd.scene.cad.outlines import close_outlines, weld_ends
-from gpucrowd.scene.frame import GRID
-from gpucrowd.scene.layers import role_of
+from gpucrowd.scene.coordinates import GRID
 from gpucrowd.scene.messages import Where, counted
 
 WIDEST_PIER = 3.0  # m; a narrower outline is solid, whatever is drawn within it

@@ -8,7 +8,7 @@ from shapely import LineString, Polygon
 
 from gpucrowd.scene import areas
 from gpucrowd.scene.areas import HAIRLINE
-from gpucrowd.scene.frame import GRID
+from gpucrowd.scene.coordinates import GRID
 from gpucrowd.scene.messages import Where, counted
 
 

@@ -15,12 +15,12 @@ from gpucrowd.scene.boundary import segments
 from gpucrowd.scene.cad import floor_checks
 from gpucrowd.scene.cad.entities import ANNOTATIONS
 from gpucrowd.scene.cad.file import CadFile, Primitive
+from gpucrowd.scene.cad.layers import SHORTEST_WALL, is_annotation, role_of
 from gpucrowd.scene.cad.obstacles import obstacle_role, read_obstacles
 from gpucrowd.scene.cad.outlines import close_outlines, nest, note_merged
 from gpucrowd.scene.cad.reference_lengths import reference_in
+from gpucrowd.scene.coordinates import CoordinateFrame
 from gpucrowd.scene.drawing import Drawing, Role, Start, SuspectShapes
-from gpucrowd.scene.frame import Frame
-from gpucrowd.scene.layers import SHORTEST_WALL, is_annotation, role_of
 from gpucrowd.scene.messages import Where, counted, listed, quoted, unknown
 from gpucrowd.scene.spec import METRES_PER_UNIT, ShapeFile
 from gpucrowd.scene.units import TOO_SMALL, ReferenceLength, check_floor_size, report_size, size_of
@@ -160,7 +160,7 @@ class DxfFile:
         where = where.key(_named(layers))
         if not (curves := self._curves(self._primitives(layers, scale, where), where)):
             return []
-        where = where.within(frame := Frame.around(curves))
+        where = where.within(frame := CoordinateFrame.around(curves))
         outlines, loose = close_outlines(frame.local(curves), where)
         if role in ("exits", "line"):
             return list(frame.user([*outlines, *loose]))
@@ -175,7 +175,7 @@ class DxfFile:
         primitives = self._primitives(layers, scale, where)
         if not (curves := self._curves(primitives, where)):
             raise where.error("there is no line on it")
-        where = where.within(frame := Frame.around(curves))
+        where = where.within(frame := CoordinateFrame.around(curves))
         outlines, loose = close_outlines(frame.local(curves), where)
         size = size_of(shapely.total_bounds(outlines or curves), scale, self._reference(scale))
         factor = 1.0
@@ -209,7 +209,7 @@ class DxfFile:
         Give `unit_source` to have their size checked, if no floor from this file shows a wrong
         unit.
         """
-        where = top.key(_named(layers)).within(Frame())
+        where = top.key(_named(layers)).within(CoordinateFrame())
         primitives = self._primitives(layers, scale, where)
         drawn = [each for each in primitives if each.shape and not isinstance(each.shape, Point)]
         skipped = [each for each in primitives if not each.shape]
@@ -228,7 +228,7 @@ class DxfFile:
         if unit_source:
             size = size_of(shapely.total_bounds(shapes), scale, self._reference(scale))
             report_size(size, not TOO_SMALL / 5 < size.extent < MAX_EXTENT, unit_source, top)
-        where = where.within(frame := Frame.around(shapes))
+        where = where.within(frame := CoordinateFrame.around(shapes))
         obstacles, rooms = read_obstacles(drawn, where)
         advice = (
             "draw a room's walls as open lines, and what is solid as a closed polyline with "
@@ -331,7 +331,7 @@ def _named(layers: Collection[str], most: int = 10) -> str:
 def _starts(outlines: list[Polygon], texts: list[tuple[Point, str]], where: Where) -> list[Start]:
     """Each start area with its parameters, which stand in it as text such as `number=20`."""
     values: list[dict[str, str]] = [{} for _ in outlines]
-    where = where.within(Frame())
+    where = where.within(CoordinateFrame())
     tree = shapely.STRtree(outlines)
     for point, text in texts:
         inside = tree.query(point, "intersects")

@@ -13,7 +13,7 @@ from shapely import LineString, Polygon
 
 from gpucrowd.scene import areas
 from gpucrowd.scene.boundary import segments
-from gpucrowd.scene.frame import GRID
+from gpucrowd.scene.coordinates import GRID
 
 # What loose lines enclose is solid if it is nowhere wider than THICKEST_BODY, or if it fits in a
 # circle as wide as WIDEST_COLUMN. Both are in metres.

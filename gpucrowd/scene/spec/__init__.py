@@ -5,7 +5,7 @@ typed: `gpucrowd.scene.builders` resolves them.
 """
 
 from gpucrowd.scene.spec.building import (
-    DEGREES,
+    COMPASS_DEGREES,
     METRES_PER_UNIT,
     CoreSpec,
     DoorSpec,
@@ -27,7 +27,7 @@ from gpucrowd.scene.spec.people import KINSHIP, WHEELCHAIR, CrowdSpec, Grouping,
 from gpucrowd.scene.spec.scene import VERSION, Item, PassMarks, SceneSpec, Settings
 
 __all__ = [
-    "DEGREES",
+    "COMPASS_DEGREES",
     "KINSHIP",
     "METRES_PER_UNIT",
     "VERSION",

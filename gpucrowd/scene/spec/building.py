@@ -7,7 +7,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, Tag, field_validator, model_validator
 
 from gpucrowd import limits
-from gpucrowd.scene.fields import (
+from gpucrowd.scene.messages import unknown
+from gpucrowd.scene.spec.distributions import Quantity
+from gpucrowd.scene.spec.fields import (
     BaseSpec,
     Name,
     Number,
@@ -18,11 +20,14 @@ from gpucrowd.scene.fields import (
     Whole,
     one_of,
 )
-from gpucrowd.scene.laws import Quantity
-from gpucrowd.scene.messages import unknown
 
 METRES_PER_UNIT = {"mm": 0.001, "cm": 0.01, "m": 1.0, "in": 0.0254, "ft": 0.3048}
-DEGREES = {"east": 0.0, "north": 90.0, "west": 180.0, "south": 270.0}  # anticlockwise from x
+COMPASS_DEGREES = {
+    "east": 0.0,
+    "north": 90.0,
+    "west": 180.0,
+    "south": 270.0,
+}  # anticlockwise from x
 
 
 class ShapeFile(BaseSpec):
@@ -139,7 +144,7 @@ class CoreSpec(BaseSpec):
     name: Name | None = None
     levels: Selection | None = None  # None: all
     at: tuple[Coordinate, Coordinate]
-    direction: Annotated[Number, Field(ge=-360, le=360)]  # in degrees; see DEGREES
+    direction: Annotated[Number, Field(ge=-360, le=360)]  # in degrees; see COMPASS_DEGREES
     kind: Literal["dog-leg", "straight"] = "dog-leg"
     turn: Literal["right", "left"] = "right"
     width: Length
@@ -159,9 +164,9 @@ class CoreSpec(BaseSpec):
     @field_validator("direction", mode="before")
     @classmethod
     def _in_degrees(cls, given: Any) -> Any:
-        if isinstance(given, str) and given not in DEGREES:
-            raise ValueError(unknown("direction", given, DEGREES))
-        return DEGREES[given] if isinstance(given, str) else given
+        if isinstance(given, str) and given not in COMPASS_DEGREES:
+            raise ValueError(unknown("direction", given, COMPASS_DEGREES))
+        return COMPASS_DEGREES[given] if isinstance(given, str) else given
 
     @model_validator(mode="after")
     def _check_wall_keys(self) -> Self:

@@ -8,7 +8,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, Tag, field_validator, model_validator
 
 from gpucrowd import limits
-from gpucrowd.scene.fields import (
+from gpucrowd.scene.spec.building import Shape
+from gpucrowd.scene.spec.distributions import Quantity
+from gpucrowd.scene.spec.fields import (
     BaseSpec,
     Name,
     Names,
@@ -23,9 +25,7 @@ from gpucrowd.scene.fields import (
     Whole,
     one_of,
 )
-from gpucrowd.scene.laws import Quantity
-from gpucrowd.scene.spec.building import Shape
-from gpucrowd.scene.timetables import Rate, Timetable, most_at_once, total_of
+from gpucrowd.scene.spec.timetables import Rate, Timetable, most_at_once, total_of
 
 WHEELCHAIR = "wheelchair"  # a built-in profile
 KINSHIP = {"family": 1.0, "relative": 0.8, "friend": 0.6, "colleague": 0.4}

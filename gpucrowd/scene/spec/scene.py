@@ -8,18 +8,7 @@ from typing import Annotated, Any, NamedTuple, Self
 from pydantic import Field, model_validator
 
 from gpucrowd.model import Model
-from gpucrowd.scene.fields import (
-    LAST_TIME,
-    BaseSpec,
-    Name,
-    NotNegative,
-    Number,
-    Positive,
-    Share,
-    Time,
-    Whole,
-)
-from gpucrowd.scene.messages import DoubtKind, quoted
+from gpucrowd.scene.messages import WarningKind, quoted
 from gpucrowd.scene.spec.building import (
     CoreSpec,
     DoorSpec,
@@ -34,6 +23,17 @@ from gpucrowd.scene.spec.building import (
     RefugeSpec,
     StairsSpec,
     ZoneSpec,
+)
+from gpucrowd.scene.spec.fields import (
+    LAST_TIME,
+    BaseSpec,
+    Name,
+    NotNegative,
+    Number,
+    Positive,
+    Share,
+    Time,
+    Whole,
 )
 from gpucrowd.scene.spec.people import CrowdSpec, Grouping, PhaseSpec, Profile, SourceSpec
 
@@ -67,7 +67,7 @@ class WarningSpec(BaseSpec):
     message: Annotated[str, Field(min_length=1, max_length=1000)]
     at: tuple[Number, Number]
     level: Name | None = None
-    kind: DoubtKind = "floor"
+    kind: WarningKind = "floor"
 
 
 class Item(NamedTuple):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import shapely
 
-from gpucrowd.ensembles.bench import case, phases, stretch, timing
+from gpucrowd.ensembles.bench import case, phases, timing, workload
 from gpucrowd.ensembles.bench.agreement import compare
 from gpucrowd.ensembles.bench.case import Case, Trace
 from gpucrowd.ensembles.bench.hall import build_hall
@@ -42,8 +42,8 @@ def test_the_crowd_is_walking_at_the_stated_density(density, least_speed):
     assert crowd["speed"] > least_speed
 
 
-def test_the_rates_follow_from_the_time_of_a_stretch(monkeypatch):
-    monkeypatch.setattr(stretch.Stretch, "seconds", lambda self: 4.0)
+def test_the_rates_follow_from_the_time_of_a_workload(monkeypatch):
+    monkeypatch.setattr(workload.Workload, "seconds", lambda self: 4.0)
     figures = case.measure(Case(1000, 1, 0.1, 3), None)[0]
     assert figures["steps"] == 20
     assert figures["seconds_per_step"] == {"median": 0.2, "low": 0.2, "high": 0.2, "samples": 3}
@@ -51,8 +51,8 @@ def test_the_rates_follow_from_the_time_of_a_stretch(monkeypatch):
     assert 5000 * figures["crowd"]["inside"] < figures["agent_steps_per_second"]["median"] < 5000
 
 
-def test_each_timing_of_a_stretch_takes_the_same_steps(backend):
-    timed = stretch.Stretch(*prepared(), None if backend == "cpu" else backend)
+def test_each_timing_of_a_workload_takes_the_same_steps(backend):
+    timed = workload.Workload(*prepared(), None if backend == "cpu" else backend)
     end = timed.engine.steps
     timed.seconds()
     assert timed.engine.steps == end == timed.start["steps"] + timed.steps
@@ -82,7 +82,7 @@ def test_the_phases_are_told_apart(monkeypatch, dt):
         return types.SimpleNamespace(advance=advance, read=read, **parts)
 
     parts = prepared(dt)
-    state = stretch.Stretch(*parts, None).start
+    state = workload.Workload(*parts, None).start
     monkeypatch.setattr(phases, "make_stepper", priced)
     monkeypatch.setattr(timing, "perf_counter", lambda: clock[0])
     found = phases.time_phases(*parts, None, state, 3)

@@ -65,7 +65,7 @@ def test_too_close_counts_neighbours_in_the_same_frame_alone():
 def test_a_group_with_someone_inside_has_an_infinite_exit_gap():
     group, times = np.array([0, 0, 1, 2, 2, 3, 3]), np.array([9, 5, 1, 3, np.nan, np.nan, np.nan])
     result = types.SimpleNamespace(group=group, exit_time=times, shelter_time=times * np.nan)
-    assert measures.partings(result).tolist() == [4, np.inf, np.inf]
+    assert measures.group_exit_gaps(result).tolist() == [4, np.inf, np.inf]
 
 
 def test_the_single_file_band_is_rimeas(shared):

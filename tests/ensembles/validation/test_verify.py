@@ -10,7 +10,7 @@ import pytest
 
 import gpucrowd
 from gpucrowd.cli import main
-from gpucrowd.ensembles.runner.station import station_for
+from gpucrowd.ensembles.runner.gpu_executor import open_executor
 from gpucrowd.ensembles.validation import suite
 from gpucrowd.ensembles.validation.cases import CASES, DESIGN_FLOWS, REAL_FLOWS, SLOW
 from gpucrowd.ensembles.validation.recordings import GATE_FILE
@@ -167,7 +167,7 @@ def test_there_is_at_most_one_worker_for_each_gpu(workers, used, monkeypatch):
     @contextlib.contextmanager
     def parallel_map(count, gpus):
         asked.append(count)
-        with station_for(device, 0) as executor:
+        with open_executor(device, 0) as executor:
             monkeypatch.setattr(suite, "own_executor", lambda _: executor)
             yield as_if_sent
 

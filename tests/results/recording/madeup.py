@@ -10,8 +10,8 @@ from gpucrowd.grouping.groups import Groups
 from gpucrowd.people.population import Population, Relations
 from gpucrowd.results.recording.setup import Setup, current_versions
 from gpucrowd.results.recording.writer import RunWriter
+from gpucrowd.scene.avoid import AvoidIndex
 from gpucrowd.scene.plan import Exit, Floor, Line, Plan
-from gpucrowd.scene.ways import Ways
 
 ORIGIN = (500_000.0, 5_600_000.0)
 AREA = MultiPolygon([box(-50, -5, 50, 5)])
@@ -37,7 +37,7 @@ def setup(ids=(30, 10, 20), fps=5.0):
     people = Population(
         ids, start.x[::-1].astype(float), start.y[::-1].astype(float), index % 2,
         *[ones] * 4, 0 * ones, -ones, *[0 * index] * 3,
-        index % 2 == 0, 0 * index, np.zeros((1, Ways(PLAN).count), bool),
+        index % 2 == 0, 0 * index, np.zeros((1, AvoidIndex(PLAN).count), bool),
         Relations(index[:1], index[1:2], ones[:1]), ones < 0, np.inf * ones,
     )  # fmt: skip
     return Setup(

@@ -13,10 +13,10 @@ from shapely import LineString, MultiPolygon, box
 from gpucrowd.engine.outcome import Events
 from gpucrowd.model import Model
 from gpucrowd.results.recording.writer import RunWriter
-from gpucrowd.scene.laws import Distribution
+from gpucrowd.scene.avoid import AvoidIndex
 from gpucrowd.scene.plan import Door, Floor, Landing, Lift, Place, Refuge
 from gpucrowd.scene.spec import Grouping, PassMarks, Settings
-from gpucrowd.scene.ways import Ways
+from gpucrowd.scene.spec.distributions import Distribution
 from gpucrowd.simulation import result_of
 from tests.results.recording import madeup
 
@@ -57,7 +57,9 @@ def setup(alarm_at=None, **limits):
         "limits": PassMarks(**limits),
     }
     people = dataclasses.replace(
-        made.people, avoided=np.zeros((1, Ways(PLAN).count), bool), wheelchair=np.arange(N) % 2 > 0
+        made.people,
+        avoided=np.zeros((1, AvoidIndex(PLAN).count), bool),
+        wheelchair=np.arange(N) % 2 > 0,
     )
     parameters = {name: table.model_dump(mode="json") for name, table in tables.items()}
     return dataclasses.replace(made, plan=PLAN, people=people, parameters=parameters)

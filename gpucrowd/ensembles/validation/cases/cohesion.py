@@ -5,7 +5,7 @@ from shapely import box
 
 from gpucrowd.ensembles.validation.context import Context, TomlTable
 from gpucrowd.ensembles.validation.findings import Findings, Plot, Series, mean_row
-from gpucrowd.ensembles.validation.measures import evacuation_times, partings
+from gpucrowd.ensembles.validation.measures import evacuation_times, group_exit_gaps
 from gpucrowd.ensembles.validation.towers import small_tower, tower
 from gpucrowd.resources import shipped
 from gpucrowd.results.recording.result import Result
@@ -50,7 +50,7 @@ def stadium_groups(context: Context) -> Findings:
 
 
 def _together(results: list[Result]) -> Findings:
-    apart = [partings(each) for each in results]
+    apart = [group_exit_gaps(each) for each in results]
     rows = [
         mean_row(
             f"groups out within {limit} s", [100 * np.mean(a <= limit) for a in apart], "%", low=low

@@ -11,9 +11,9 @@ from gpucrowd.results.analysis.assumptions.people import Entry, level_range
 from gpucrowd.results.analysis.capacities import width_of
 from gpucrowd.results.analysis.tables import Amount, Row, Table, merged
 from gpucrowd.results.analysis.wording import abridged, as_list, exact, joined, named, quantity
-from gpucrowd.scene.levels import heights
+from gpucrowd.scene.builders.levels import heights
 from gpucrowd.scene.plan import Door, Exit, Floor, Place, Plan, Refuge, Seam, Zone
-from gpucrowd.scene.spec import DEGREES, CoreSpec
+from gpucrowd.scene.spec import COMPASS_DEGREES, CoreSpec
 
 
 def building_tables(plan: Plan) -> list[Table]:
@@ -138,7 +138,7 @@ def lifts(plan: Plan) -> Iterator[Entry]:
 
 def cores(typed: list[dict[str, Any]]) -> Iterator[Entry]:
     """Describes the stair cores in words. Their flights, landings and doors are in the tables."""
-    compass = {degrees: word for word, degrees in DEGREES.items()}
+    compass = {degrees: word for word, degrees in COMPASS_DEGREES.items()}
     for number, keys in enumerate(typed, 1):
         core = CoreSpec.model_validate(keys)
         levels = joined([level_range(each) for each in as_list(core.levels)]) or "all levels"

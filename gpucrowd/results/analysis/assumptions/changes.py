@@ -8,8 +8,8 @@ from gpucrowd.results.analysis.assumptions.people import TRAITS
 from gpucrowd.results.analysis.tables import Row, Table, table
 from gpucrowd.results.analysis.wording import exact, joined, quantity
 from gpucrowd.scene.document import dotted
-from gpucrowd.scene.laws import LAWS
 from gpucrowd.scene.messages import plain
+from gpucrowd.scene.spec.distributions import DISTRIBUTIONS
 
 _TIMES = ("opens_at", "closes_at", "starts_at", "stops_at", "alarm_at", "service", "stay")
 _LENGTHS = ("width", "run", "landing", "well", "door", "lobby", "wall", "storey_height", "reach")
@@ -48,7 +48,7 @@ def _change(path: list[str], value: Any) -> Row:
     elif not rest:
         rest = [kind]
     known = [key for key in rest if key in _SETTINGS or key in _UNITS]
-    unit = _setting(known[-1])[1] if known and rest[-1] not in LAWS else ""
+    unit = _setting(known[-1])[1] if known and rest[-1] not in DISTRIBUTIONS else ""
     setting = ": ".join(_setting(key)[0] for key in rest) or "All of it"
     return {"Of": item[0].upper() + item[1:], "What": setting, "Becomes": _value(value, unit)}
 
@@ -62,7 +62,7 @@ def _value(value: Any, unit: str) -> str:
     if value is None:
         return "removed"
     if isinstance(value, Mapping):
-        if unit and not value.keys().isdisjoint(LAWS):
+        if unit and not value.keys().isdisjoint(DISTRIBUTIONS):
             return quantity(value, unit)
         parts = [
             f"{key.replace('_', ' ')} {_value(each, _setting(key)[1])}"

@@ -7,7 +7,7 @@ from typing import Any
 
 from gpucrowd.model import Model
 from gpucrowd.people.companions import GROUP_SIZE, RELATION_MIX
-from gpucrowd.people.profiles import MIXES, WHEELCHAIR_RADIUS, Kind, kinds_of
+from gpucrowd.people.profiles import MIXES, WHEELCHAIR_RADIUS, ResolvedProfile, resolve_profiles
 from gpucrowd.people.quantities import RANGES
 from gpucrowd.results.analysis.assumptions.crowds import Keys
 from gpucrowd.results.analysis.tables import Amount, Cell, Row, Table, percent, table
@@ -169,14 +169,14 @@ def _arrivals(keys: Keys) -> str:
 
 def profile_table(crowds: list[Crowd], scene: Scene) -> Table:
     """Returns a table of the built-in profiles that are used, and of all the scene's own."""
-    kinds, profiles, model = kinds_of(scene), scene.profiles, scene.model
+    kinds, profiles, model = resolve_profiles(scene), scene.profiles, scene.model
     names = [name for crowd in crowds for name in profiles_of(crowd["keys"])]
     names += [WHEELCHAIR] * any(crowd["wheelchairs"] for crowd in crowds)
     rows = [_profile(name, kinds[name], model) for name in dict.fromkeys([*names, *profiles])]
     return table(rows, "What a crowd states comes before its profile.")
 
 
-def _profile(name: str, kind: Kind, model: Model) -> Row:
+def _profile(name: str, kind: ResolvedProfile, model: Model) -> Row:
     speed, cut = quantity(kind.speed, "m/s"), kind.speed_range
     radii = sorted([model.radius_min, model.radius_max])
     low, high = (max(kind.build * radius, RANGES["radius"].low) for radius in radii)

@@ -19,7 +19,7 @@ MOST_LABELS = 24  # More names of one kind would hide the plan.
 GROUND, ABOVE_DATA = 0.5, 3  # z orders: images, contours and points go between the two
 
 
-def frame(axes: Axes) -> None:
+def format_axes(axes: Axes) -> None:
     """Gives the axes of a plan equal scales, labels in metres and no box."""
     axes.set_aspect("equal")
     axes.margins(0.05)
@@ -39,7 +39,7 @@ def outline(areas: Sequence[Geometry], origin: ArrayLike) -> Path:
     return Path.make_compound_path(*paths)
 
 
-class Pen:
+class PlanPlotter:
     """Draws shapes that are given in a plan's local coordinates at the user's coordinates."""
 
     def __init__(

@@ -13,7 +13,7 @@ from gpucrowd.scene import Scene
 UPDATES_TO_SET_OFF = 2  # about a second, in which people come up to their speed
 
 
-class Stretch:
+class Workload:
     """One whole cycle of the engine's schedule, about 2 s, once people are up to speed."""
 
     def __init__(

@@ -12,20 +12,20 @@ GRID = 1e-6  # m
 
 
 @dataclass(frozen=True)
-class Frame:
+class CoordinateFrame:
     """Converts between the user's coordinates and local ones, which differ by a shift."""
 
     micrometres: tuple[float, float] = (0.0, 0.0)  # the origin; whole numbers
 
     @classmethod
-    def around(cls, geometries: Sequence[Geometry]) -> "Frame":
+    def around(cls, geometries: Sequence[Geometry]) -> "CoordinateFrame":
         """The frame whose origin is the centre of the bounding box."""
         low, high = np.rint(shapely.total_bounds(geometries) * 1e6).reshape(2, 2)
         x, y = ((low + high) // 2).tolist()
         return cls((x, y))
 
     @classmethod
-    def at(cls, origin: tuple[float, float]) -> "Frame":
+    def at(cls, origin: tuple[float, float]) -> "CoordinateFrame":
         """The frame with this origin, which is given in the user's coordinates."""
         x, y = np.rint(np.multiply(origin, 1e6)).tolist()
         return cls((x, y))

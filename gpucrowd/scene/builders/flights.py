@@ -14,8 +14,8 @@ from shapely import LineString, MultiPolygon, Point, Polygon
 
 from gpucrowd.scene import areas
 from gpucrowd.scene.areas import SNAP
-from gpucrowd.scene.frame import Frame
-from gpucrowd.scene.levels import fit_plane, heights
+from gpucrowd.scene.builders.levels import fit_plane, heights
+from gpucrowd.scene.coordinates import CoordinateFrame
 from gpucrowd.scene.messages import Where, quoted
 from gpucrowd.scene.plan import Floor, Seam
 from gpucrowd.scene.spec import EscalatorSpec, RampSpec, StairsSpec
@@ -92,7 +92,7 @@ def _snap(end: End, level: Floor) -> np.ndarray:
         raise where.error(f"the edge ends {off}")
     if worst.length >= 0.005:
         where.note(f"moved the edge onto its level; it ended {off}")
-    points = Frame().local_points(shapely.get_coordinates(links)[::2])
+    points = CoordinateFrame().local_points(shapely.get_coordinates(links)[::2])
     if np.hypot(*(points[1] - points[0])) < 0.1:
         raise where.error(f"the edge is under 0.1 m long, {where.near(end.edge)}")
     return points

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from gpucrowd.scene.messages import Where, quoted, unknown
 from gpucrowd.scene.plan import Plan
 
-KINDS = ("stairs", "escalators", "lifts")  # each word stands for all of its kind
+AVOID_KEYWORDS = ("stairs", "escalators", "lifts")  # each word stands for all of its kind
 
 
-class Ways:
+class AvoidIndex:
     """Numbers all that can be avoided, as the columns of `Population.avoided` do.
 
     The exits come first, then the doors, and then the floors.
@@ -21,7 +21,7 @@ class Ways:
         self._levels = {floor.name for floor in plan.floors if not floor.is_flight}
         # Stairs, escalators and raked levels: all that a wheelchair cannot go on.
         self.stepped = frozenset(k for k, f in enumerate(plan.floors, len(gates)) if f.stepped)
-        self._named: dict[str, list[int]] = {word: [] for word in KINDS}
+        self._named: dict[str, list[int]] = {word: [] for word in AVOID_KEYWORDS}
         for number, gate in enumerate(gates):
             for name in filter(None, (gate.name, gate.part_of)):
                 self._named.setdefault(name, []).append(number)

@@ -31,7 +31,7 @@ _READ = (
 _IN_A_FRAME = 11  # arrays
 
 
-class Reading(NamedTuple):
+class Readout(NamedTuple):
     """Copies of `outcome_arrays`, taken after `steps` steps."""
 
     steps: int
@@ -39,7 +39,7 @@ class Reading(NamedTuple):
     film: Sequence[NDArray] = ()  # see engine.cuda.film
 
 
-class Legend(NamedTuple):
+class PlanInfo(NamedTuple):
     """What an outcome needs to know of the plan."""
 
     lines: int
@@ -50,10 +50,10 @@ class Legend(NamedTuple):
     levels: int
 
 
-def legend_of(navigation: Navigation) -> Legend:
+def plan_info_of(navigation: Navigation) -> PlanInfo:
     plan = navigation.plan
     places = navigation.squares, navigation.gaps, scales_of(plan)
-    return Legend(len(plan.lines), plan.lifts, *places, plan.level_count)
+    return PlanInfo(len(plan.lines), plan.lifts, *places, plan.level_count)
 
 
 def frame_arrays(w: World, slots: int) -> list[Any]:
@@ -104,35 +104,35 @@ def _event_arrays(w: World) -> list[Any]:
     ]
 
 
-def outcome_of(reading: Reading, dt: float, legend: Legend) -> Outcome:
-    read, rest = dict(zip(_READ, reading.arrays, strict=False)), reading.arrays[len(_READ) :]
-    frame, events, squares = rest[:_IN_A_FRAME], rest[_IN_A_FRAME:], legend.squares
+def outcome_of(readout: Readout, dt: float, plan_info: PlanInfo) -> Outcome:
+    read, rest = dict(zip(_READ, readout.arrays, strict=False)), readout.arrays[len(_READ) :]
+    frame, events, squares = rest[:_IN_A_FRAME], rest[_IN_A_FRAME:], plan_info.squares
     peak, congested = (read[f"crowding.{key}"][squares.probe] for key in ("peak", "congested_time"))
     cells = squares.size, squares.floor, squares.x, squares.y, peak, congested
     return Outcome(
-        time=reading.steps * dt,
+        time=readout.steps * dt,
         stalled=bool(read["progress.status"][STALLED]),
         **{name: read[f"tally.{name}"] for name in _BY_PERSON},
-        line_time=read["tally.line_time"].reshape(legend.lines, len(read["tally.exit"])),
+        line_time=read["tally.line_time"].reshape(plan_info.lines, len(read["tally.exit"])),
         density=DensityMap(*cells, DENSITY_RADIUS, squares.area),
-        inside=frame_of(frame, legend.lifts, reading.steps * dt),
+        inside=frame_of(frame, plan_info.lifts, readout.steps * dt),
         passages=np.concatenate([read["gates.passed"], read["tally.entered"]]),
         events=_events_of(events) if events else None,
-        usage=_usage_of(read, dt, legend) if read["crossings.whole"][0] else None,
-        waits=_waits_of(read, dt, legend.gaps) if read["queues.whole"][0] else None,
+        usage=_usage_of(read, dt, plan_info) if read["crossings.whole"][0] else None,
+        waits=_waits_of(read, dt, plan_info.gaps) if read["queues.whole"][0] else None,
     )
 
 
-def _usage_of(read: dict[str, NDArray], dt: float, legend: Legend) -> Usage:
+def _usage_of(read: dict[str, NDArray], dt: float, plan_info: PlanInfo) -> Usage:
     def times(name: str) -> NDArray[np.float32]:  # in float32, to match the exit times' bits
         steps = read[f"crossings.{name}"]
         return np.where(steps > 0, steps.astype(np.float32) * np.float32(dt), np.float32("nan"))
 
-    count, floors = read["crossings.passed"].reshape(-1, STREAMS), len(legend.scale)
+    count, floors = read["crossings.passed"].reshape(-1, STREAMS), len(plan_info.scale)
     seen = read["crowding.seen"].reshape(-1, 2, GRADES)
-    ends = np.searchsorted(legend.squares.patch_floor, np.arange(floors + 1))
+    ends = np.searchsorted(plan_info.squares.patch_floor, np.arange(floors + 1))
     service = np.zeros((floors, len(FRUIN), GRADES))
-    for floor, scale in enumerate(legend.scale):
+    for floor, scale in enumerate(plan_info.scale):
         own, queuing = seen[ends[floor] : ends[floor + 1]].sum(axis=0, dtype=np.int64)
         service[floor, scale] += own
         service[floor, FRUIN_QUEUE] += queuing
@@ -140,7 +140,7 @@ def _usage_of(read: dict[str, NDArray], dt: float, legend: Legend) -> Usage:
         count,
         times("last").reshape(count.shape),
         times("mark").reshape(*count.shape, -1),
-        read["crossings.origin"].reshape(len(count), legend.levels),
+        read["crossings.origin"].reshape(len(count), plan_info.levels),
         times("level_left"),
         times("start_left"),
         read["crossings.alarm_floor"],

@@ -16,10 +16,10 @@ import numba
 from gpucrowd.cuda.device import Device
 from gpucrowd.engine.cuda.feeder import Feeder
 from gpucrowd.engine.cuda.memory import Routes
-from gpucrowd.engine.readings import Reading
-from gpucrowd.ensembles.runner.clock import TimeSpan, since
+from gpucrowd.engine.readout import Readout
 from gpucrowd.ensembles.runner.hardware import own_device, worker_settings
 from gpucrowd.ensembles.runner.preparation import RunRequest, prepare
+from gpucrowd.ensembles.runner.profiling import TimeSpan, since
 from gpucrowd.results.recording.setup import current_versions
 
 Value = TypeVar("Value")
@@ -49,7 +49,7 @@ class GpuExecutor:
         requests: list[RunRequest],
         on_start: Callable[[], object] = tuple,
         on_span: Callable[[TimeSpan], object] = lambda _: None,
-    ) -> tuple[bytes, list[Reading]]:
+    ) -> tuple[bytes, list[Readout]]:
         """Makes these runs, and returns the arguments for `results_of`.
 
         One spare core prepares them all. `on_start` is called when it is their turn to be prepared.
@@ -68,10 +68,10 @@ class GpuExecutor:
             del parcels
             for ticket in tickets:
                 ticket.started.wait()
-        readings = [ticket.ended.result()() for ticket in tickets]
+        readouts = [ticket.ended.result()() for ticket in tickets]
         # A wait for room on the GPU counts as steps, since other runs take theirs meanwhile.
         on_span(since(setup.ended, "steps"))
-        return setups, readings
+        return setups, readouts
 
     def stop(self) -> None:
         """Makes all calls that are under way fail soon, and all later ones too."""
@@ -79,7 +79,7 @@ class GpuExecutor:
 
 
 @contextlib.contextmanager
-def station_for(device: Device, most: int = MOST_SPARE_CORES) -> Iterator[GpuExecutor]:
+def open_executor(device: Device, most: int = MOST_SPARE_CORES) -> Iterator[GpuExecutor]:
     """Yields an executor for the device, with at most `most` spare cores.
 
     It takes all of numba's cores but one. If that leaves none, this process prepares the runs.
@@ -112,7 +112,7 @@ def own_executor(backend: str) -> GpuExecutor | None:
 
 @functools.cache
 def _worker_executor(device: Device) -> GpuExecutor:
-    return _UNTIL_EXIT.enter_context(station_for(device))
+    return _UNTIL_EXIT.enter_context(open_executor(device))
 
 
 def _in_this_process(

@@ -7,10 +7,10 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, Tag, field_validator, model_validator
 
-from gpucrowd.scene.fields import BaseSpec, NotNegative, Number, Positive, one_of
 from gpucrowd.scene.messages import listed, quoted
+from gpucrowd.scene.spec.fields import BaseSpec, NotNegative, Number, Positive, one_of
 
-LAWS = (
+DISTRIBUTIONS = (
     *("normal", "uniform", "lognormal", "exponential", "weibull"),
     *("cumulative", "shares", "pd7974"),
 )
@@ -28,7 +28,7 @@ class Weibull(BaseSpec):
 
 
 class Distribution(BaseSpec):
-    """A random quantity. Exactly one of the keys in `LAWS` is set.
+    """A random quantity. Exactly one of the keys in `DISTRIBUTIONS` is set.
 
     The offset is added first, and the result is then truncated to `min` and `max`.
     """
@@ -96,8 +96,8 @@ class Distribution(BaseSpec):
 
     @model_validator(mode="after")
     def _check_parameters(self) -> Self:
-        if sum(getattr(self, name) is not None for name in LAWS) != 1:
-            raise ValueError(f"give one of {', '.join(LAWS[:-1])} and {LAWS[-1]}")
+        if sum(getattr(self, name) is not None for name in DISTRIBUTIONS) != 1:
+            raise ValueError(f"give one of {', '.join(DISTRIBUTIONS[:-1])} and {DISTRIBUTIONS[-1]}")
         if self.uniform and self.uniform[0] > self.uniform[1]:
             raise ValueError("uniform takes [low, high], and low is above high")
         if self.bounds[0] >= self.bounds[1]:
@@ -108,9 +108,11 @@ class Distribution(BaseSpec):
         return hash(self.model_dump_json())  # pydantic's own hash fails on the lists
 
     @property
-    def law(self) -> tuple[str, Any]:
-        """The one key of `LAWS` that is set, and its parameters."""
-        return next((name, given) for name in LAWS if (given := getattr(self, name)) is not None)
+    def definition(self) -> tuple[str, Any]:
+        """The one key of `DISTRIBUTIONS` that is set, and its parameters."""
+        return next(
+            (name, given) for name in DISTRIBUTIONS if (given := getattr(self, name)) is not None
+        )
 
     @property
     def bounds(self) -> tuple[float, float]:

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gpucrowd.engine.readings import close_gaps, frame_of
+from gpucrowd.engine.readout import close_gaps, frame_of
 
 
 @given(st.lists(st.integers(0, 2), max_size=12), st.integers(0, 3))

@@ -14,7 +14,7 @@ from gpucrowd.scene.messages import listed, quoted
 from gpucrowd.sorting import alike
 
 
-def hindrances(
+def why_trapped(
     people: Population, parties: Parties, trapped: NDArray
 ) -> Iterator[tuple[NDArray, str]]:
     """Yields each cause with the people whom it traps, in the order of their first people.

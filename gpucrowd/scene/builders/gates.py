@@ -12,7 +12,7 @@ from shapely import Geometry, LineString, MultiLineString, MultiPolygon, Point
 from gpucrowd.scene import areas
 from gpucrowd.scene.areas import SNAP
 from gpucrowd.scene.boundary import MIN_PARALLEL_COSINE, Boundary, direction, segments
-from gpucrowd.scene.frame import GRID, Frame
+from gpucrowd.scene.coordinates import GRID, CoordinateFrame
 from gpucrowd.scene.messages import Where, quoted
 from gpucrowd.scene.plan import Door, Exit
 from gpucrowd.scene.spec import GateSpec
@@ -137,7 +137,9 @@ def _length(lines: Sequence[LineString]) -> float:
 
 
 def _tidy(lines: Sequence[LineString]) -> MultiLineString:
-    return MultiLineString(areas.lines(shapely.line_merge(Frame().local(MultiLineString(lines)))))
+    return MultiLineString(
+        areas.lines(shapely.line_merge(CoordinateFrame().local(MultiLineString(lines))))
+    )
 
 
 def build_door(
@@ -151,7 +153,7 @@ def build_door(
         )
     points = sorted(shapely.points(shapely.get_coordinates(pieces)), key=typed.project)
     ends = [_onto_wall(point, boundary, where) for point in (points[0], points[-1])]
-    line = Frame().local(LineString(ends))
+    line = CoordinateFrame().local(LineString(ends))
     if not boundary.inside(line):
         raise where.error(f"it runs along a wall and crosses no passage, {where.near(typed)}")
     if line.length > typed.length + 0.005:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pydantic import AfterValidator, Field, Tag
 
 from gpucrowd import limits
-from gpucrowd.scene.fields import NotNegative, Positive, Time, Whole, one_of
+from gpucrowd.scene.spec.fields import NotNegative, Positive, Time, Whole, one_of
 
 RateRows = Sequence[tuple[float, float]]  # a time, and the people a second from then on
 BatchRows = Sequence[tuple[float, int]]  # a time, and the people who come then

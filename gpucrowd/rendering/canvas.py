@@ -28,7 +28,7 @@ class _TextBitmap(NamedTuple):
 
 
 @functools.lru_cache(1024)
-def _lettering(text: str, pixels: int, bold: bool) -> _TextBitmap:
+def _rasterise(text: str, pixels: int, bold: bool) -> _TextBitmap:
     font = fonts.font(text, bold)
     font.set_size(pixels, 72)
     with fonts.quietly():
@@ -45,7 +45,7 @@ def ui_scale(size: tuple[int, int]) -> float:
     return max(min(size[0] / 1280, size[1] / 720), min(size[0] / 800, size[1] / 450, 0.9))
 
 
-class Pen:
+class Canvas:
     """Draws on a picture, and remembers the boxes taken. Without a picture it only measures."""
 
     def __init__(self, size: tuple[int, int], picture: Image.Image | None = None) -> None:
@@ -55,7 +55,7 @@ class Pen:
         self.taken: list[Box] = []
 
     def _bitmap(self, text: str, size: float, bold: bool) -> _TextBitmap:
-        return _lettering(text, max(round(size * self.ui_scale), 2), bold)
+        return _rasterise(text, max(round(size * self.ui_scale), 2), bold)
 
     def length(self, text: str, size: float, bold: bool = False) -> float:
         return self._bitmap(text, size, bold).length / self.ui_scale

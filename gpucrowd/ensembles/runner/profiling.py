@@ -39,7 +39,7 @@ def split(whole: float, spans: Sequence[TimeSpan]) -> dict[str, float]:
     return {"whole": whole, "setup": busy - steps, "steps": steps, "host": whole - busy}
 
 
-def clocked(make: Callable[[], Simulation]) -> tuple[Simulation, Callable[[], list[TimeSpan]]]:
+def profiled(make: Callable[[], Simulation]) -> tuple[Simulation, Callable[[], list[TimeSpan]]]:
     """Returns the simulation from `make`, and a function that gives its spans once it has run."""
     began = perf_counter()
     simulation = make()
