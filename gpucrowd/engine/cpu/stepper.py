@@ -1,6 +1,8 @@
 """Runs the numba kernels on all cores. The number of threads changes no bit of the result."""
 
+import contextlib
 import itertools
+import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -19,6 +21,23 @@ from gpucrowd.pointers import as_structs
 
 _SLOTS_FOR_A_THREAD = 400  # with fewer, waking a thread costs more than it saves
 _SLOTS_IN_A_PIECE = 1024  # a free thread helps the others, as jams and open ground differ in cost
+
+
+_forked_from_openmp = False
+
+
+def _after_fork() -> None:
+    """numba ends a forked process that uses OpenMP after its parent has, and a `Pool` then hangs.
+
+    Such a process therefore steps on one thread, which gives the same results.
+    """
+    global _forked_from_openmp
+    with contextlib.suppress(ValueError):  # the parent has not started any threads
+        _forked_from_openmp = numba.threading_layer() == "omp"
+
+
+if hasattr(os, "register_at_fork"):  # Windows has no fork
+    os.register_at_fork(after_in_child=_after_fork)
 
 
 class CpuStepper:
@@ -60,7 +79,8 @@ class CpuStepper:
         return np.array(rows, np.int64).reshape(-1, 4)
 
     def _run(self, calls: NDArray, step: int, slots: int) -> None:
-        threads = max(min(self._threads, slots // _SLOTS_FOR_A_THREAD), 1)
+        most = 1 if _forked_from_openmp else self._threads
+        threads = max(min(most, slots // _SLOTS_FOR_A_THREAD), 1)
         each = min(max(slots // (_SLOTS_IN_A_PIECE * threads), 4), 16)
         _run(calls, np.zeros(threads * len(calls), np.int64), step, threads, each)
 
