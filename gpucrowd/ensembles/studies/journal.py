@@ -19,17 +19,26 @@ from gpucrowd.errors import GpucrowdError, InputError
 from gpucrowd.results.recording.layout import CELL_PLACES, check_version
 from gpucrowd.version import __version__
 
-VERSION = 1
+VERSION = 2
 _APPLICATION = int.from_bytes(b"gcst")
 _DENSITY_STEPS = 16  # peak densities are kept to 1/16 people/m²
 _TABLES = f"""
 BEGIN;
 PRAGMA application_id = {_APPLICATION};
 PRAGMA user_version = {VERSION};
-CREATE TABLE variants (key TEXT PRIMARY KEY, cells BLOB);
+CREATE TABLE variants (key TEXT PRIMARY KEY, cells BLOB, checksum INTEGER);
 CREATE TABLE runs (
-    key TEXT, seed INTEGER, backend TEXT, max_time REAL, ended REAL, facts TEXT, maps BLOB);
+    key TEXT, seed INTEGER, backend TEXT, max_time REAL, ended REAL, facts TEXT, maps BLOB,
+    checksum INTEGER);
 CREATE INDEX by_seed ON runs (key, seed);
+COMMIT;
+"""
+# The rows of version 1 have no checksum.
+_FROM_VERSION_1 = f"""
+BEGIN;
+ALTER TABLE variants ADD COLUMN checksum INTEGER;
+ALTER TABLE runs ADD COLUMN checksum INTEGER;
+PRAGMA user_version = {VERSION};
 COMMIT;
 """
 
@@ -50,7 +59,13 @@ class Journal:
                 self._database.executescript(_TABLES)
             if self._ask("PRAGMA application_id") != _APPLICATION:
                 raise InputError(f"{path}: this is not a study's file; choose another folder")
-            check_version(path, self._ask("PRAGMA user_version"), VERSION)
+            version = self._ask("PRAGMA user_version")
+            check_version(path, version, VERSION)
+            if self._ask("PRAGMA integrity_check") != "ok":
+                raise _damaged(path, "it is damaged")
+            if version == 1:
+                self._database.executescript(_FROM_VERSION_1)
+            self._check_rows()
             undo.pop_all()
 
     def close(self) -> None:
@@ -58,7 +73,7 @@ class Journal:
 
     def add(self, spec: VariantSpec, record: Record) -> None:
         key, cells, facts = spec.key, record.cells, record.facts
-        ended = None if facts["status"] == "out of time" else facts["time"]
+        ended = None if facts["status"] == "out of time" else float(facts["time"])
         peak = np.minimum(np.ceil(cells.peak * _DENSITY_STEPS), 255)
         maps = zlib.compress(np.array([peak, record.congested], np.uint8).tobytes(), 1)
         with self._database_errors(), self._database:
@@ -66,19 +81,9 @@ class Journal:
                 places = io.BytesIO()
                 names = ("size", *CELL_PLACES, *["radius"] * (cells.radius is not None))
                 np.savez_compressed(places, **{name: getattr(cells, name) for name in names})
-                self._database.execute(
-                    "INSERT INTO variants VALUES (?, ?)", (key, places.getvalue())
-                )
-            row = (
-                key,
-                facts["seed"],
-                facts["backend"],
-                spec.max_time,
-                ended,
-                json.dumps(facts),
-                maps,
-            )
-            self._database.execute("INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+                self._insert("variants", key, places.getvalue())
+            run = key, facts["seed"], facts["backend"], float(spec.max_time), ended
+            self._insert("runs", *run, json.dumps(facts), maps)
 
     def facts(self, spec: VariantSpec, seeds: range) -> dict[int, Facts]:
         """Returns the facts of those of these runs that are stored, by seed and in order."""
@@ -108,6 +113,17 @@ class Journal:
         cells = DensityMap(float(places["size"]), floor, x, y, peak, np.zeros_like(peak), radius)
         return Maps(cells, total[1] / len(seeds))
 
+    def _insert(self, table: str, *row: object) -> None:
+        statement = f"INSERT INTO {table} VALUES ({'?, ' * len(row)}?)"
+        self._database.execute(statement, (*row, _checksum(*row)))
+
+    def _check_rows(self) -> None:
+        """SQLite checks only its own structure, so each row ends in a checksum of its values."""
+        for table, what in {"variants": "a stored map", "runs": "a stored run"}.items():
+            for *row, checksum in self._database.execute(f"SELECT * FROM {table}"):
+                if checksum is not None and checksum != _checksum(*row):
+                    raise _damaged(self._path, f"{what} is damaged")
+
     def _runs(self, column: str, spec: VariantSpec, seeds: range) -> sqlite3.Cursor:
         """Selects the seed and `column` of the latest stored run that fits each seed.
 
@@ -130,9 +146,20 @@ class Journal:
         try:
             yield
         except sqlite3.OperationalError as error:
+            # A table that does not fit our statements has this code, and garbled text has none.
+            if getattr(error, "sqlite_errorcode", None) in (sqlite3.SQLITE_ERROR, None):
+                raise _damaged(self._path, "it is damaged") from error
             raise GpucrowdError(f"{self._path}: cannot write: {error}") from error
-        except (sqlite3.DatabaseError, json.JSONDecodeError, zlib.error) as error:
-            raise InputError(
-                f"{self._path}: this is not a study's file, or it is damaged; "
-                "delete it to start again, or choose another folder"
-            ) from error
+        except InputError:
+            raise
+        except (sqlite3.DatabaseError, ValueError, zlib.error) as error:
+            raise _damaged(self._path, "this is not a study's file, or it is damaged") from error
+
+
+def _damaged(path: Path, cause: str) -> InputError:
+    return InputError(f"{path}: {cause}; delete the file to start again, or choose another folder")
+
+
+def _checksum(*row: object) -> int:
+    """The CRC-32 of a row's values in turn: bytes as they are, and the others as text."""
+    return zlib.crc32(b"\0".join(v if isinstance(v, bytes) else str(v).encode() for v in row))

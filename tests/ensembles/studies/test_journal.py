@@ -63,7 +63,7 @@ def test_foreign_truncated_and_newer_files_are_refused_and_left_unchanged(journa
     for name, content in {"text": b"some notes" * 99, "cut": whole[:5000], "newer": whole}.items():
         (tmp_path / name).write_bytes(content)
     for name, statement in {
-        "newer": "PRAGMA user_version = 2",
+        "newer": "PRAGMA user_version = 3",
         "other": "CREATE TABLE t (a)",
     }.items():
         with contextlib.closing(sqlite3.connect(tmp_path / name)) as base:
@@ -78,3 +78,31 @@ def test_foreign_truncated_and_newer_files_are_refused_and_left_unchanged(journa
         with pytest.raises(gpucrowd.InputError, match=cause):
             Journal(tmp_path / name)
         assert (tmp_path / name).read_bytes() == before
+
+
+def test_a_changed_digit_of_a_stored_time_is_refused(journal, tmp_path):
+    whole = (tmp_path / "study.sqlite").read_bytes()
+    (tmp_path / "changed").write_bytes(whole.replace(b'"time": 50', b'"time": 40'))
+    with pytest.raises(gpucrowd.InputError, match="a stored run is damaged"):
+        Journal(tmp_path / "changed")
+
+
+def test_a_flipped_bit_is_refused_or_changes_no_stored_run(journal, tmp_path):
+    whole, expected, refused = (tmp_path / "study.sqlite").read_bytes(), stored(journal), 0
+    random = np.random.default_rng(0)
+    for at in random.choice(np.flatnonzero(np.frombuffer(whole, np.uint8)), 300, replace=False):
+        changed = bytearray(whole)
+        changed[at] ^= 1 << int(random.integers(8))
+        (tmp_path / "changed").write_bytes(changed)
+        try:
+            with contextlib.closing(Journal(tmp_path / "changed")) as opened:
+                assert stored(opened) == expected
+        except gpucrowd.InputError:
+            refused += 1
+    assert refused > 150
+
+
+def stored(journal):
+    density, congested = journal.maps(SPEC, range(3))
+    maps = [each.tolist() for each in (density.peak, density.floor, density.x, congested)]
+    return journal.facts(SPEC, range(3)), maps, density.size
