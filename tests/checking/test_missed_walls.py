@@ -127,3 +127,20 @@ def test_many_findings_leave_the_plan_visible(tmp_path):
     assert len(gpucrowd.check(scene, tmp_path / "plan.png").findings) > 70
     picture = imread(tmp_path / "plan.png")[..., :3]
     assert 0 < (np.abs(picture - to_rgb(COLOURS["warning"])).max(axis=2) < 0.1).mean() < 0.005
+
+
+@pytest.mark.parametrize("key", ["layers", "obstacle_layers"])
+def test_a_file_of_obstacles_reads_the_layers_of_either_key(key):
+    sketch = Sketch(floor=None).outline(box(1, 1, 2, 2), "Columns").lines(LINE, "Walls")
+    shape = {"file": "a.dxf", "layers": ["Columns"]}
+    shape[key] = [*shape.get(key, []), "Walls"]
+    document = {"geometry": {"walkable": ROOM, "obstacles": [shape]}}
+    scene = gpucrowd.build_scene(
+        document | {"exits": [{"shape": [[10, 3], [10, 4]]}]}, sketch.files()
+    )
+    assert not scene.warnings
+    assert [sketch.is_floor(scene, *at) for at in ((1.5, 1.5), (5, 3), (7, 3))] == [
+        False,
+        False,
+        True,
+    ]

@@ -51,7 +51,12 @@ class DxfFile:
     def drawing(self, shape: ShapeFile, role: Role, where: Where) -> Drawing:
         scale, unit_source = self._scale(shape, where)
         marked = self._jupedsim(_JUPEDSIM.get(role, ""))
-        layers = self._chosen(shape.layers, where) or marked or self._only_layer(where)
+        layers = self._chosen(shape.layers, where)
+        if role == "obstacles":  # for a file of obstacles, both keys mean the same
+            layers = list(dict.fromkeys(layers + self._chosen(shape.obstacle_layers, where)))
+        elif role != "walkable" and shape.obstacle_layers:
+            where.note("obstacle_layers is ignored here: it counts only in walkable and obstacles")
+        layers = layers or marked or self._only_layer(where)
         self._harmless.update(self._chosen(shape.skip_layers, where))
         # JuPedSim reads no other layers, so its plans may keep the architect's drawing on them.
         is_jupedsim = bool(self._jupedsim("walkablearea"))
