@@ -12,7 +12,7 @@ from gpucrowd.errors import InputError
 from gpucrowd.rendering import video
 from gpucrowd.rendering.options import ClipOptions, Size, parse_options
 from gpucrowd.results.recording.files import PathLike, replacing
-from gpucrowd.results.recording.reader import Run, open_run
+from gpucrowd.results.recording.reader import Run, opened
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -51,8 +51,7 @@ def render(
     _check_kind(settings, kind, output)
     size, fps = settings.size or _DEFAULTS[kind][0], settings.fps or _DEFAULTS[kind][1]
     with contextlib.ExitStack() as stack:
-        if not isinstance(run, Run):
-            run = stack.enter_context(open_run(run))
+        run = stack.enter_context(opened(run))
         draft = stack.enter_context(replacing(output, [run.path]))
         settings.check_within(run)
         from gpucrowd.rendering.renderer import Renderer  # slow to import, so after the checks

@@ -18,7 +18,7 @@ from gpucrowd.rendering.cameras import Camera
 from gpucrowd.rendering.options import CameraMode, ColourMode, ViewOptions, parse_options
 from gpucrowd.rendering.renderer import Renderer
 from gpucrowd.results.recording.files import PathLike
-from gpucrowd.results.recording.reader import Run, open_run
+from gpucrowd.results.recording.reader import Run, opened
 
 _SIZE = (1280, 720)
 _POLL_SECONDS = 0.01  # between checks of the mouse and the keys
@@ -38,8 +38,7 @@ def view(run: Run | PathLike, **options: Any) -> None:
     """Watch a run in a window, until that is closed. The options are those of `gpucrowd view`."""
     settings = parse_options(WindowOptions, options)
     with contextlib.ExitStack() as stack:
-        if not isinstance(run, Run):
-            run = stack.enter_context(open_run(run))
+        run = stack.enter_context(opened(run))
         player = Player(stack.enter_context(Renderer(run, settings, on_screen=True)), settings)
         last = time.monotonic()
         while player.is_open:

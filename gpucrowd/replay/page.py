@@ -17,7 +17,7 @@ from gpucrowd.replay.blocks import position_step
 from gpucrowd.replay.feed import Feed
 from gpucrowd.results.analysis.caveats import caveats
 from gpucrowd.results.recording.files import PathLike, replacing
-from gpucrowd.results.recording.reader import Run, open_run
+from gpucrowd.results.recording.reader import Run, opened
 from gpucrowd.version import __version__
 
 DEFAULT_LIMIT_BYTES = 50_000_000  # applies unless a frame rate is asked for
@@ -50,8 +50,7 @@ def write_replay(
     """
     settings = _parse_options(options, output)
     with contextlib.ExitStack() as stack:
-        if not isinstance(run, Run):
-            run = stack.enter_context(open_run(run))
+        run = stack.enter_context(opened(run))
         draft = stack.enter_context(replacing(output, [run.path]))
         whole = Feed(run, settings)
         first, last = _frame_range(run, settings)

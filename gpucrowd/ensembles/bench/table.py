@@ -40,7 +40,7 @@ _TABLES: dict[str, dict[str, Column]] = {
     "Each phase, once": {
         "Step, ms": lambda case: _with_spread(case["phase_seconds"]["step"], 1e-3),
         "Sort, ms": lambda case: _with_spread(case["phase_seconds"]["sort"], 1e-3),
-        "Survey, ms": lambda case: _with_spread(case["phase_seconds"]["survey"], 1e-3),
+        "Update, ms": lambda case: _with_spread(case["phase_seconds"]["survey"], 1e-3),
         "Grouping, s": lambda case: _with_spread(case["grouping_seconds"]),
         "Set-up, s": lambda case: _figure(sum(case["setup_seconds"].values())),
     },
@@ -50,7 +50,7 @@ _TABLES: dict[str, dict[str, Column]] = {
         "People/m²": lambda case: f"{case['crowd']['density']:.2f}",
         "m/s": lambda case: f"{case['crowd']['speed']:.2f}",
         "Steps a sort": lambda case: str(case["steps_between"]["sort"]),
-        "Steps a survey": lambda case: str(case["steps_between"]["survey"]),
+        "Steps an update": lambda case: str(case["steps_between"]["survey"]),
     },
 }
 _JOBS: dict[str, Column] = {

@@ -123,10 +123,12 @@ class Verification:
                     names[trial.verdict if trial.preset == preset else ""].append(case.name)
             words = f"{preset} passes {len(names['pass'])} of {len(names['pass'] + names['FAIL'])}"
             words += " cases that it is held to."
+            if not names["pass"] + names["FAIL"]:
+                words = f"{preset} is held to none of these cases."
             if names["FAIL"]:
                 words += f" It fails {', '.join(names['FAIL'])}."
             if names["outside"]:
-                words += f" It is not held to {', '.join(names['outside'])}, and misses them."
+                words += f" It misses {', '.join(names['outside'])}, which it is not held to."
             own = [key for key, value in self.changes.items() if self.models[preset][key] != value]
             if own := [key for key in own if key != "preset"]:
                 words += f" It kept its own {', '.join(own)}."

@@ -30,6 +30,11 @@ def open_run(path: PathLike) -> "Run":
     return Run(Path(path))
 
 
+def opened(run: "Run | PathLike") -> "contextlib.AbstractContextManager[Run]":
+    """For a `with` block: a path is opened and then closed, and an open run is left open."""
+    return contextlib.nullcontext(run) if isinstance(run, Run) else open_run(run)
+
+
 class Run:
     """A recorded run, as it was when opened or last refreshed. Frame i is at time i / fps."""
 
