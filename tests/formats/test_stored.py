@@ -18,6 +18,18 @@ from gpucrowd.ensembles.studies import variants
 from tests.results.analysis.pages import Page
 from tests.results.recording.test_export import rows
 
+PARTS = {
+    "floors",
+    "seams",
+    "exits",
+    "doors",
+    "lines",
+    "zones",
+    "places",
+    "refuges",
+    "lifts",
+    "landings",
+}
 RELEASES = sorted(path.parent.name for path in Path(__file__).parent.glob("*/scene.toml"))
 
 
@@ -58,7 +70,7 @@ def test_a_scene_means_what_it_meant(folder):
     scene = gpucrowd.load_scene(folder / "scene.toml")
     with gpucrowd.open_run(folder / "finished.h5") as run:
         assert scene.plan.origin == run.plan.origin
-        for part in ("floors", "seams", "exits", "doors", "lines", "zones"):
+        for part in PARTS:
             for now, then in zip(getattr(scene.plan, part), getattr(run.plan, part), strict=True):
                 assert all(alike(getattr(now, key), value) for key, value in vars(then).items())
         spelt_out = scene.replace(run.setup.parameters)  # each key that it had is still taken
@@ -101,7 +113,7 @@ def test_a_checkpoint_goes_on_from_its_moment_to_the_end(folder, tmp_path):
     assert states[0].time == pytest.approx(before.time) and before.evacuated > 0
     for key in ("id", "x", "y", "vx", "vy", "level"):
         np.testing.assert_array_equal(getattr(states[0], key), getattr(before.remaining, key))
-    assert (result.status, result.evacuated) == ("finished", before.placed)
+    assert (result.status, result.evacuated + result.sheltered) == ("finished", before.placed)
     out = np.isfinite(before.exit_time)
     np.testing.assert_array_equal(result.exit_time[out], before.exit_time[out])
     gpucrowd.export(folder / "stopped.h5", tmp_path / "now.csv", end=last_frame)
