@@ -14,7 +14,8 @@ from PIL import Image
 from tests.browser import chromium, visit
 from tests.manual.pages import pictures, run_commands, run_python
 
-WINDOW = (1000, 720)
+MAX_WIDTH = 1000  # pixels
+WINDOW = (MAX_WIDTH, 720)
 
 
 def make(page):
@@ -39,10 +40,10 @@ def photograph(web_page, output):
 
 
 def store(made, picture):
-    if made.suffix == ".png":  # 256 colours keep the repository small
-        Image.open(made).convert("RGB").quantize(method=Image.Quantize.FASTOCTREE).save(
-            picture, optimize=True
-        )
+    if made.suffix == ".png":  # a limited width and 256 colours keep the repository small
+        image = Image.open(made).convert("RGB")
+        image.thumbnail((MAX_WIDTH, image.height), Image.Resampling.LANCZOS)
+        image.quantize(method=Image.Quantize.FASTOCTREE).save(picture, optimize=True)
     else:
         shutil.copy(made, picture)
 
