@@ -1,8 +1,9 @@
-"""Runs in a batch have the bits that they have alone, and the host seldom waits for either."""
+"""A run gives the same bits in a batch as alone, and the host seldom waits for the GPU."""
 
 import dataclasses
 import functools
 import threading
+from typing import NamedTuple
 
 import numpy as np
 import pytest
@@ -14,10 +15,12 @@ from gpucrowd.engine import schedule
 from gpucrowd.engine.assembly import assemble
 from gpucrowd.engine.cuda import batch as batches
 from gpucrowd.engine.cuda.batch import Batch
-from gpucrowd.engine.cuda.memory import pack, routes_of, size_of
+from gpucrowd.engine.cuda.memory import Parcel, Routes, pack, routes_of, size_of
 from gpucrowd.engine.readout import outcome_of, plan_info_of
+from gpucrowd.engine.state import World
 from gpucrowd.errors import GpucrowdError
 from gpucrowd.navigation import Navigation
+from gpucrowd.results.recording.setup import Setup
 from gpucrowd.simulation import result_of, set_up
 from tests.emulator import emulated_cupy, emulated_device
 from tests.results.recording.rooms import contents
@@ -45,11 +48,23 @@ VARIANTS = {
 }
 
 
+class Prepared(NamedTuple):
+    scene: gpucrowd.Scene
+    navigation: Navigation
+    routes: Routes
+
+
+class Packed(NamedTuple):
+    setup: Setup
+    world: World
+    parcel: Parcel
+
+
 @functools.cache
 def prepared(name):
     scene = gpucrowd.build_scene(ROOM).replace(VARIANTS[name])
     navigation = Navigation(scene)
-    return scene, navigation, routes_of(navigation)
+    return Prepared(scene, navigation, routes_of(navigation))
 
 
 @functools.cache
@@ -58,21 +73,26 @@ def packed(name, seed):
     scene, setup = set_up(scene, seed, None)
     world = assemble(scene, setup.people, setup.groups, navigation, seed)
     last = schedule.step_at(scene.simulation.max_time, scene.simulation.dt)
-    return setup, world, pack(world, routes, last)
+    return Packed(setup, world, pack(world, routes, last))
 
 
 def together(batch, runs):
-    """The results by run, and how many were on the device in each round."""
+    """Takes runs, each a (variant, seed), through the batch.
+
+    Returns their results by run, and how many runs were on the device in each round.
+    """
     waiting, results, sizes = list(runs), {}, []
     while waiting or len(batch):
-        while waiting and batch.add(waiting[0], packed(*waiting[0])[2], prepared(waiting[0][0])[2]):
+        while waiting and batch.add(
+            waiting[0], packed(*waiting[0]).parcel, prepared(waiting[0][0]).routes
+        ):
             waiting.pop(0)
         sizes.append(len(batch))
         results |= batch.advance()
     for (name, seed), readout in results.items():
         scene, navigation, _ = prepared(name)
         outcome = outcome_of(readout(), scene.simulation.dt, plan_info_of(navigation))
-        results[name, seed] = result_of(packed(name, seed)[0], outcome, "out of time")
+        results[name, seed] = result_of(packed(name, seed).setup, outcome, "out of time")
     return results, sizes
 
 
@@ -91,6 +111,7 @@ def assert_as_alone(device, results):
 
 
 def counted():
+    """An emulated device, and its `Gpu`, which counts the launches and the waits."""
     cupy = emulated_cupy()
     return Device(cupy), cupy.cuda.runtime._gpu
 
@@ -105,26 +126,26 @@ def test_a_run_has_the_same_bits_alone_and_in_any_batch(device, monkeypatch, row
     assert results.keys() == set(runs) and max(sizes) == min(rows, len(runs))
     assert_as_alone(device, results)
     assert {each.status for each in results.values()} == {"finished", "stalled", "out of time"}
-    assert len({schedule.pattern(packed("two schedules", seed)[1]) for seed in range(6)}) == 2
+    assert len({schedule.pattern(packed("two schedules", seed).world) for seed in range(6)}) == 2
 
 
-def test_the_runs_of_a_batch_share_launches_and_the_host_waits_once_in_two_seconds():
+def test_the_runs_of_a_batch_share_launches_and_the_host_waits_at_most_once_in_two_seconds():
     def work(count):
         device, gpu = counted()
         batch = Batch(device)
         for tag in range(count):
-            assert batch.add(tag, packed("late", 0)[2], prepared("late")[2])
+            assert batch.add(tag, packed("late", 0).parcel, prepared("late").routes)
         device.synchronize()
         launches, ended = gpu.launches, []
         gpu.waits.clear()
         while len(batch):
             ended += batch.advance()
         waits = gpu.waits.total()
-        return gpu.launches - launches, waits, ended[0][1]().steps * 0.1
+        return gpu.launches - launches, waits, ended[0][1]().steps
 
-    launches, waits, seconds = work(1)
-    assert work(7) == (launches, waits, seconds)
-    assert 1 < waits <= seconds / 2
+    launches, waits, steps = work(1)
+    assert work(7) == (launches, waits, steps)
+    assert 1 < waits <= steps / 20  # 20 steps last 2.5 s
 
 
 def test_later_seeds_and_variants_use_the_same_routes_memory_and_graphs(monkeypatch):
@@ -134,7 +155,7 @@ def test_later_seeds_and_variants_use_the_same_routes_memory_and_graphs(monkeypa
     together(batch, [("plain", 0), ("plain", 0), ("plain", 0)])
     later = [("plain", 1), ("another model", 2), ("stalled", 3)]
     with monkeypatch.context() as patch:
-        for costly in ("record", "upload_record", "empty", "compile"):
+        for costly in ("record", "upload_record", "empty", "compile"):  # calling one now fails
             patch.delattr(Device, costly)
         results, _ = together(batch, later)
     assert_as_alone(device, results)
@@ -156,17 +177,18 @@ def test_no_launch_has_more_rows_than_the_batch_has_clocks(monkeypatch):
 
 def test_a_batch_takes_no_more_runs_than_fill_the_card():
     device = emulated_device()
-    device.threads = 30 // batches.PEOPLE_FOR_A_THREAD
+    device.threads = 30 // batches.PEOPLE_FOR_A_THREAD  # the third run of 12 people fills it
     results, sizes = together(Batch(device), [("plain", seed) for seed in range(5)])
     assert len(results) == 5 and max(sizes) == 3
 
 
 def test_a_batch_takes_no_more_runs_than_fit_and_refuses_one_that_cannot(monkeypatch):
     monkeypatch.setattr(batches, "MAX_ROWS", 8)
-    parcel, routes = packed("plain", 0)[2], prepared("plain")[2]
+    parcel, routes = packed("plain", 0).parcel, prepared("plain").routes
     device, gpu = counted()
     gpu.free = 10**6
     batch = Batch(device)
+    # `table` is the memory of an empty batch. Leave its spare eighth, the routes and four runs.
     table, gpu.free = 10**6 - gpu.free, 10**6 // 8 + size_of(routes.parts) + 4 * parcel.size
     results, sizes = together(batch, [("plain", seed) for seed in range(6)])
     assert len(results) == 6 and 1 < max(sizes) <= 4
@@ -178,13 +200,13 @@ def test_a_batch_takes_no_more_runs_than_fit_and_refuses_one_that_cannot(monkeyp
 
 def test_a_run_is_refused_with_the_routes_of_another_plan():
     with pytest.raises(ValueError, match="other routes"):
-        Batch(emulated_device()).add(0, packed("plain", 0)[2], prepared("another plan")[2])
+        Batch(emulated_device()).add(0, packed("plain", 0).parcel, prepared("another plan").routes)
 
 
 @pytest.mark.parametrize("recorded", [False, True])
-def test_a_lone_run_waits_for_the_gpu_once_in_two_seconds(tmp_path, recorded):
+def test_a_lone_run_waits_for_the_gpu_at_most_once_in_two_seconds(tmp_path, recorded):
     device, gpu = counted()
-    simulation = gpucrowd.Simulation(prepared("late")[0], backend=device)
+    simulation = gpucrowd.Simulation(prepared("late").scene, backend=device)
     gpu.waits.clear()
     result = simulation.run(tmp_path / "run.h5" if recorded else None)
     assert result.status == "finished"
@@ -196,10 +218,13 @@ def test_no_frame_is_recorded_after_an_end_that_the_host_saw_late(
     device, tmp_path, monkeypatch, name
 ):
     def record(file):
-        return gpucrowd.Simulation(prepared(name)[0], backend=device).run(tmp_path / file, fps=10)
+        return gpucrowd.Simulation(prepared(name).scene, backend=device).run(
+            tmp_path / file, fps=10
+        )
 
     late = record("late.h5")
-    assert round(late.time / 0.1) % schedule.poll_steps(packed(name, 0)[1])
+    steps = round(late.time / prepared(name).scene.simulation.dt)
+    assert steps % schedule.poll_steps(packed(name, 0).world)  # it ended between two polls
     monkeypatch.setattr(schedule, "poll_steps", lambda world: int(world.schedule.update))
     assert record("prompt.h5").time == late.time
     assert contents(tmp_path / "late.h5") == contents(tmp_path / "prompt.h5")
