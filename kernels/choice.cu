@@ -127,7 +127,7 @@ INLINE bool is_hemmed_in(const World& w, int i, int way) {
     return false;
 }
 
-// Whether the gain is worth working one's way out through a queue. Nobody does in a seat row.
+// Whether the gain is worth pushing one's way out of a queue. In a seat row it never is.
 INLINE bool is_worth_a_squeeze(const World& w, Option held, Option other) {
     const int region = w.ways.region[held.way];
     return held.time - other.time > SQUEEZE_GAIN && w.regions.breadth[region] > SQUEEZE_BREADTH;

@@ -54,7 +54,7 @@ INLINE bool is_first(const World& w, int person) {
     return true;
 }
 
-// Fills a candidate's reserved slot. If they may not enter yet, it is marked as left.
+// Fills a candidate's reserved slot. If they may not enter yet, the next sort drops it.
 extern "C" __global__ void enter(const GpuRun* __restrict__ runs, const Moment at) {
     if (is_idle(at)) return;
     const auto [w, candidate, step] = task_of(runs, at);

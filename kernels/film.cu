@@ -1,4 +1,5 @@
-// Keeps frames on the device, for a run in a batch. On the CPU the host takes them between steps.
+// Stores a frame in the run's Film, if one is due at this step: see gpucrowd/engine/cuda/film.py.
+// It has no twin, because on the CPU the host takes the frames between steps.
 
 extern "C" __global__ void film(const GpuRun* __restrict__ runs, const Moment at) {
     if (is_idle(at)) return;

@@ -85,7 +85,7 @@ INLINE float density(float crowding) {
     return (1 + crowding) * (2 / PI / (CROWD_RADIUS * CROWD_RADIUS));
 }
 
-// 1 in the open, falling to 0 at `give_way_density`.
+// How freely someone can move: 1 in the open, falling to 0 at `give_way_density`.
 INLINE float elbow_room(const Parameters& p, float crowding) {
     const float room = clamp(2 - density(crowding) * (2 / (p.give_way_density + TINY)));
     return fmaxf(room, p.give_way_density > 0 ? 0 : 1);
@@ -160,7 +160,7 @@ INLINE float belonging(const Parameters& p, float pull, float distance, float co
     return p.belonging * pull * clamp(2 * (distance - comfort) / (comfort + TINY));
 }
 
-// No move may be longer than the range within which walls are listed.
+// The speed limit. No move may be longer than the range within which walls are listed.
 INLINE float top_speed(const Parameters& p, float speed) {
     return fminf(p.hurry * speed, 0.7f * p.range / p.dt);
 }

@@ -106,8 +106,8 @@ INLINE void arrive(const World& w, Party party, int i, int step) {
     }
 }
 
-// Whether someone's stay is over. A group leaves together, once its last member's is. Nobody waits
-// longer for that than LINGERING.
+// Whether someone's stay is over. A group leaves together, once its last member's stay is over.
+// Nobody waits longer than LINGERING for that.
 INLINE bool has_stayed(const World& w, Party party, int person, float time) {
     const Activity& activity = w.activity;
     const int stage = activity.stage[person];

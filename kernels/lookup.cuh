@@ -146,7 +146,7 @@ INLINE float in_front(const Ways& ways, int way, float x, float y) {
 }
 
 // Whether a path that first bends at `bend` leads straight to its inner way. It does if that node
-// is the way's root or one of its two ends, which are the next two nodes.
+// is the way's root, or one of the way's two ends. Those are the two nodes after the root.
 INLINE bool is_in_view(const Ways& ways, const Paths& paths, int way, int bend, float x, float y) {
     const int root = paths.parent[bend];
     return root < 0 ||

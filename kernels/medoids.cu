@@ -1,11 +1,12 @@
-// The PAM kernels, one thread to a person. gpucrowd/grouping/cpu.py has the same functions under
-// the same names. Graph, State and the constants come from gpucrowd/grouping/cuda.py.
+// The PAM kernels, with a thread for each person. The twin of gpucrowd/grouping/cpu.py.
+// gpucrowd/grouping/search.py defines the terms, and cuda.py beside it generates Graph, State and
+// the constants.
 //
-// Threads meet only in whole-number atomics and in flags that all set to one value, so their order
-// cannot change the result. Positions are whole numbers in doubles: d^2 is exact within R, with or
-// without a fused multiply-add, and sqrt is correctly rounded, as on the CPU.
+// Threads share only integer atomics, and flags that they all set to the same value, so their order
+// cannot change the result. Positions are whole numbers held in doubles. So d² is exact within R,
+// with or without a fused multiply-add, and its square root is rounded as on the CPU.
 
-constexpr int PARTNER_SLOTS = 12;
+constexpr int PARTNER_SLOTS = 12;  // medoids that a thread weighs in one pass: see Rescues
 
 struct Range {
     int start, stop;
@@ -32,13 +33,13 @@ __device__ inline Range people_near(const Graph& g, int i, int radius, int row) 
     return {g.cell_start[row * g.columns + low], g.cell_start[row * g.columns + high]};
 }
 
-// visit(j, affinity) for i's ties, i among them.
+// Call visit(j, affinity) for each j to whom i has a tie, including i itself.
 template <class Visit>
 __device__ inline void for_ties(const Graph& g, int i, Visit visit) {
     for (int t = g.tie_start[i]; t < g.tie_start[i + 1]; ++t) visit(g.tie_to[t], g.tie_affinity[t]);
 }
 
-// visit(j, closeness) for at least everybody nearer to i than the radius.
+// Call visit(j, closeness) for everybody within the radius of i, and for some beyond it.
 template <class Visit>
 __device__ inline void for_near(const Graph& g, int i, int radius, Visit visit) {
     const Range rows = rows_near(g, i, radius);
@@ -53,7 +54,7 @@ __device__ inline long long atomic_add(long long* target, long long value) {
     return atomicAdd(reinterpret_cast<unsigned long long*>(target), (unsigned long long)value);
 }
 
-// Everybody is still to be assigned and scored.
+// Mark everybody as still to be assigned and scored.
 extern "C" __global__ void begin(Graph g, State s, int n) {
     const int j = thread_index();
     if (j >= n) return;
@@ -61,7 +62,7 @@ extern "C" __global__ void begin(Graph g, State s, int n) {
     s.announced[j] = ONE;
 }
 
-// Open or close medoids, and flag those who will have a new one in their top two.
+// Open or close medoids, and flag those who gain one as their nearest or second nearest.
 extern "C" __global__ void toggle(Graph g, State s, int count, const int* people) {
     if (thread_index() >= count) return;
     if (thread_index() == 0) {  // for the round that begins here
@@ -82,7 +83,7 @@ __device__ inline bool is_closed(const State& s, int medoid) {
     return medoid != NOBODY && !s.is_medoid[medoid];
 }
 
-// Add to the nearest medoid's removal loss what j would lose without it, or take it off.
+// Add j's share to its nearest medoid's removal loss (sign 1), or take it off (sign -1).
 __device__ inline void charge(const State& s, int j, int sign) {
     const int medoid = s.nearest[j], loss = s.nearest_affinity[j] - s.second_affinity[j];
     if (loss > 0) {
@@ -91,7 +92,9 @@ __device__ inline void charge(const State& s, int j, int sign) {
     }
 }
 
-// Keep j's top two. Ties come first, so a tied medoid met again as a stranger is no news.
+// Make a medoid j's nearest or second nearest, if its affinity is high enough. Medoids to whom j
+// has a tie are offered first. When the grid offers one again as a stranger, with its lower
+// affinity, it must not become the second nearest too.
 __device__ inline void offer(const State& s, int j, int medoid, int affinity) {
     if (affinity > s.nearest_affinity[j]) {
         s.second[j] = s.nearest[j], s.second_affinity[j] = s.nearest_affinity[j];
@@ -101,7 +104,8 @@ __device__ inline void offer(const State& s, int j, int medoid, int affinity) {
     }
 }
 
-// Find the two nearest medoids anew, in squares that double until no better one can be left.
+// Find the two nearest medoids of each person for whom they may have changed. The search covers a
+// square that doubles until no better medoid can lie outside it.
 extern "C" __global__ void assign(Graph g, State s, int n) {
     const int j = thread_index();
     if (j >= n || !(s.stale[j] || is_closed(s, s.nearest[j]) || is_closed(s, s.second[j]))) return;
@@ -127,7 +131,9 @@ extern "C" __global__ void assign(Graph g, State s, int n) {
     charge(s, j, 1);
 }
 
-// Flag the candidates in whose score j counts or counted, where j's part may have changed.
+// Flag for new scoring the candidates whose score depends on a person who has changed. They are
+// those whose affinity to the person beats the second nearest medoid's, now or when last announced.
+// Their `span` grows to reach that person.
 extern "C" __global__ void announce(Graph g, State s, int n) {
     const int j = thread_index();
     if (j >= n || !(s.stale[j] || (s.nearest[j] != NOBODY && s.touched[s.nearest[j]]))) return;
@@ -143,8 +149,10 @@ extern "C" __global__ void announce(Graph g, State s, int n) {
     });
 }
 
-// Sums for the lowest-numbered medoids that a candidate meets, in rising order. A thread has no
-// room for all, so it notes that some were left out and comes back for them.
+// A candidate's rescues, summed by medoid. A rescue is the part of a medoid's removal loss that is
+// avoided because a member of its cluster could go to the candidate. A thread has room only for the
+// PARTNER_SLOTS lowest-numbered medoids, which it keeps in rising order. If it meets more, it sets
+// `overflowed`, and `score_candidate` takes them in another pass.
 struct Rescues {
     int medoid[PARTNER_SLOTS];
     long long sum[PARTNER_SLOTS];
@@ -165,10 +173,11 @@ struct Rescues {
     }
 };
 
-// swap_gain(c, m) = gain(c) - removal_loss(m) + what c rescues of m's cluster, as in FasterPAM.
+// Set c's gain, and the medoid m that it would best replace, as in FasterPAM.
+// swap_gain(c, m) = gain(c) − removal_loss(m) + c's rescues of m's cluster
 __device__ inline void score_candidate(const Graph& g, const State& s, int c) {
     long long gain, best = 0;
-    int partner = NOBODY, done = NOBODY;
+    int partner = NOBODY, done = NOBODY;  // medoids up to `done` were weighed in earlier passes
     Rescues rescues;
     const auto tally = [&](int j, int affinity, int sign) {
         if (affinity <= s.second_affinity[j]) return;
@@ -180,7 +189,8 @@ __device__ inline void score_candidate(const Graph& g, const State& s, int c) {
         gain = rescues.count = 0, rescues.overflowed = false;
         for_ties(g, c, [&](int j, int affinity) {
             tally(j, affinity, 1);
-            tally(j, closeness(g, c, j), -1);  // the grid has j too
+            // The grid below counts j again as a stranger, so that share is taken off here.
+            tally(j, closeness(g, c, j), -1);
         });
         for_near(g, c, s.span[c], [&](int j, int affinity) { tally(j, affinity, 1); });
         for (int r = 0; r < rescues.count; ++r) {
@@ -192,7 +202,9 @@ __device__ inline void score_candidate(const Graph& g, const State& s, int c) {
     s.gain[c] = gain, s.swap_gain[c] = best, s.partner[c] = partner;
 }
 
-// The plain reads of the totals spare most threads an atomic; an old value only spares fewer.
+// Score the flagged candidates, and find the best gain and the least removal loss of all. A thread
+// first reads each total plainly, which spares most threads the atomic. If it reads an old value,
+// it only makes an atomic that was not needed.
 extern "C" __global__ void score(Graph g, State s, int n) {
     const int c = thread_index();
     if (c >= n) return;
@@ -214,6 +226,7 @@ __device__ inline long long make_ticket(int person, long long merit) {
     return min(max(merit, 1ll), MERIT_MASK) << PERSON_BITS | (person * SCRAMBLE & PERSON_MASK);
 }
 
+// Of two moves that clash, block the one with the lesser ticket. A ticket of 0 is no move.
 __device__ inline void block_lesser(const State& s, long long a, long long b) {
     if (a && b && a != b) s.blocked[(min(a, b) & PERSON_MASK) * UNSCRAMBLE & PERSON_MASK] = 1;
 }
@@ -248,7 +261,7 @@ extern "C" __global__ void claim(Graph g, State s, int n, int price) {
     for_near(g, c, s.span[c], attract);
 }
 
-// Two moves also clash if they close both of a person's medoids.
+// Block one of any two moves that would close both of a person's two nearest medoids.
 extern "C" __global__ void guard(Graph g, State s, int n) {
     const int j = thread_index();
     if (j >= n || s.second[j] == NOBODY) return;

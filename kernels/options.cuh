@@ -10,7 +10,8 @@ struct Option {
 
 INLINE Option no_option() { return {INF, NO_WAY, -1, 0}; }
 
-// Slot i's table of costs. `& ~1` gives their kind's table without queues, and `| 1` that with.
+// Slot i's table of costs. `table & ~1` is their kind's table without queues, and `table | 1` the
+// one with queues.
 INLINE int own_table(const World& w, int i) {
     const int person = w.body.person[i];
     return 2 * w.people.kind[person] + w.people.sees_queues[person];

@@ -1,5 +1,5 @@
 // A kernel for each phase of the schedule. The twin of gpucrowd/engine/cpu/phases.py.
-// Those of the sort, the costs and the entry stand in their own files.
+// The kernels of the sort, the costs and the entry are in their own files.
 
 extern "C" __global__ void observe_all(const GpuRun* __restrict__ runs, const Moment at) {
     if (is_idle(at)) return;

@@ -1,4 +1,5 @@
-// From each bin's count to its first slot, with a block for each tile of bins.
+// The sort's prefix sum, which turns each bin's count into its first slot. A *tile* is the TILE
+// consecutive bins that one block of threads takes.
 
 constexpr int PER_THREAD = TILE / SCAN_THREADS, WARPS = SCAN_THREADS / 32;
 static_assert(PER_THREAD % 2 == 1, "an odd stride has no bank conflicts");
@@ -25,7 +26,8 @@ INLINE Sums block_sums(int value) {
     return sums;
 }
 
-// For every tile but the last, which alone can be short.
+// Sums the counts of each tile. The last tile is left out: it may be short, and no tile needs its
+// sum.
 extern "C" __global__ void __launch_bounds__(SCAN_THREADS) sum_tiles(
     const GpuRun* __restrict__ runs, const Moment at
 ) {

@@ -130,7 +130,7 @@ INLINE void time_the_landing(const World& w, int point) {
     }
 }
 
-// How near to the point people come who wait off its line. They stand at about 2 people/m².
+// How near to the point people may come if they wait off its line, at about 2 people/m².
 INLINE float holding_distance(int rank, float along, float breadth) {
     return fminf(along, 0.8f + fmaxf(0.8f * sqrtf(float(rank)), 0.5f * float(rank) / breadth));
 }

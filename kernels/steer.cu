@@ -226,7 +226,7 @@ INLINE void aim(const World& w, int i, int step) {
 }
 
 // Writes slot i's heading to `next`. It is found anew only once its slack has been walked off. This
-// is no part of the kernel `step`, whose threads read each other's ways.
+// cannot be part of the kernel `step`, whose threads read each other's ways.
 INLINE void steer_slot(const World& w, int i, int step) {
     w.next.ex[i] = w.now.ex[i], w.next.ey[i] = w.now.ey[i];
     w.body.slack[i] -= (fabsf(w.now.vx[i]) + fabsf(w.now.vy[i])) * w.model.dt;

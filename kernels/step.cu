@@ -80,7 +80,9 @@ INLINE void sum_neighbours(const World& w, Work& work, int i, int step) {
     const float x = now.x[i], y = now.y[i], ex = work.ex, ey = work.ey, radius = w.body.radius[i];
     const bool stands = ex == 0 && ey == 0;
     float strength = work.free > 0 || (stands && p.making_room > 0) ? p.repulsion : 0;
-    if (w.zones.total > 0)  // a zone weakens the drive, which repulsion must not outweigh for good
+    // A slow zone weakens the drive. The impatient feel a repulsion that is weaker to match, or it
+    // could hold them back for good.
+    if (w.zones.total > 0)
         strength *= 1 - now.impatience[i] * (1 - pace_at(w.zones, work.cell, x, y));
     const bool stepped = w.terrain.stepped[w.body.floor[i]];
     const float lane_width = stepped ? p.lane_width * (1 + p.stair_lane) : p.lane_width;

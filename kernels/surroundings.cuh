@@ -9,8 +9,8 @@ struct Surroundings {
     unsigned long long occluders;  // bit k % 64 is set if the cell's segment k may hide a neighbour
 };
 
-// Whether a segment repels someone whose goal is `target`. Their own exit does not while it is
-// open. Another's exit in a wall does.
+// Whether a segment repels someone whose goal is `target`. Their own exit repels them only while it
+// is shut. Any other exit in a wall always does.
 INLINE bool repels(const World& w, unsigned s, int target, int step) {
     const int kind = w.segments.kind[s], ref = w.segments.ref[s];
     if (kind == EXIT || (kind == OPENING && ref == target))

@@ -9,7 +9,7 @@ INLINE bool is_opaque(const World& w, unsigned s, int step) {
     return kind == WALL || kind == GAP;
 }
 
-// Whether slot i avoids a gate, or the floor numbered `thing` less the number of gates.
+// Whether slot i avoids `thing`. Things are numbered with the gates first, then the floors.
 INLINE bool avoids(const World& w, int i, int thing) {
     return w.kinds.avoided[w.people.kind[w.body.person[i]] * w.kinds.things + thing] != 0;
 }
@@ -77,8 +77,8 @@ INLINE float2 slide(const World& w, int i, int cell, int step, float mx, float m
     return {mx * scale, my * scale};
 }
 
-// The share that is kept of a move that enters `floor` after the share `entered` of its length. A
-// landing may be shallower than a step is long. The move then ends in the middle of the landing.
+// The share of a move that is kept, if it enters `floor` after the share `entered`. A landing may
+// be shallower than a step is long. The move then ends in the middle of the landing.
 INLINE float share_kept(
     const World& w, int floor, float x, float y, float mx, float my, float entered
 ) {

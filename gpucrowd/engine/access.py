@@ -14,7 +14,7 @@ from gpucrowd.navigation import Navigation
 from gpucrowd.navigation.reach import Reach, open_ways
 from gpucrowd.scene import Scene
 
-Journey = Sequence[Sequence[int]]  # as in `Crowd`
+Journey = Sequence[Sequence[int]]  # its stages, each with its alternatives, as in `Crowd.journey`
 ANY_EXIT, A_REFUGE = -1, -2  # in place of an exit
 
 
@@ -91,9 +91,10 @@ class Access:
 
 
 class AccessCache:
-    """Makes each `Access` once. Calling it with the aims and a person returns theirs.
+    """Makes each `Access` once. Calling it with the aims and a person returns that person's.
 
-    `triangle` is where each person starts, or -1.
+    `triangle` is the triangle in which each person starts, or -1. `avoided` has a row for each list
+    of things to avoid.
     """
 
     def __init__(

@@ -26,7 +26,8 @@ from gpucrowd.sorting import stable_order
 from gpucrowd.structs import defaults, fields, filled
 
 NO_PULL = 1e-9  # λ of a member without ties, since 0 marks the group's centre
-MOST_STANDING = 1024  # caps the candidates that a source has for its area; its rate adds more
+# A source has candidates (see `Sources`) to fill its area, up to this many, and more for its rate.
+MOST_STANDING = 1024
 
 SHARED = World._fields[: World._fields.index("model")]  # the same in all runs of a plan
 _BY_BIN = {"queued": i32, "served_from": f32, "served_for": f32}
@@ -129,7 +130,7 @@ def _people(
     y: NDArray,
 ) -> People:
     latest = np.zeros(groups.group.max(initial=-1) + 1, f32)  # a group sets off together
-    # Whoever comes along on another's journey does not wait for the alarm to begin it.
+    # Whoever joins a companion's journey sets off with them, and does not wait for the alarm.
     drawn_in = parties.aims.journey != parties.access_cache.of_crowd[people.crowd]
     delay = np.where(drawn_in & np.isfinite(people.response), 0, people.delay)
     np.maximum.at(latest, groups.group, np.maximum(delay, people.arrival))

@@ -1,6 +1,6 @@
 """The numbers that both back ends' kernels share. CUDA gets each as a `constexpr` of its name.
 
-docs/model.md and docs/routes.md give the rules in which they stand.
+docs/model.md and docs/routes.md give the rules that use them.
 """
 
 from numpy import float32 as f32
@@ -20,7 +20,7 @@ RUN_OUT = 0.9  # m that people walk on after leaving, uncounted but in the way o
 CONVERGING = f32(0.1)  # m; people begin to close up at this convergence, and do fully at twice it
 
 # Meeting other streams. The first four are cosines of the angle between two people's directions.
-CROSSING, FULLY_CROSSING = f32(0.85), f32(-0.3)  # from one to the other, c rises from 0 to 1
+CROSSING, FULLY_CROSSING = f32(0.85), f32(-0.3)  # `forces.crossing` rises from 0 to 1 between
 HEAD_ON = f32(-0.5)
 OFF_COURSE = f32(0.75)  # compares two people's Body.course_x and course_y
 # People who make for one gap are one stream within GAP_REACH of its jamb, up to WIDEST_GAP (m).
@@ -30,9 +30,10 @@ PASS_BEHIND = f32(0.5)  # m: the bias toward passing behind a crosser
 # Lanes form because an oncomer adds this share less to the crowding that people move away from,
 # and because people among other streams spread out by this share less.
 LANE_SHARE = f32(0.8)
-# People turn sideways to pass by the first share of `squeeze`, plus the second if impatient.
+# To pass others, people turn sideways by TURNED times `squeeze`. Impatience adds TURNED_IMPATIENT.
 TURNED, TURNED_IMPATIENT = f32(0.15), f32(0.2)
-STANDSTILL, STRAIN_TIME = f32(0.05), f32(10)  # strain builds below this m/s, fully in so many s
+# Body.strain grows while someone advances at under STANDSTILL m/s, to 1 in STRAIN_TIME s at rest.
+STANDSTILL, STRAIN_TIME = f32(0.05), f32(10)
 # Looking ahead, people heed collision courses and crossing streams within so many m to each side.
 COURSE_WIDTH, STREAM_WIDTH = f32(0.5), f32(1.7)
 WIDEST_VEER = f32(0.54)  # the sine of the greatest angle by which people veer
@@ -41,7 +42,8 @@ ROOM_TO_VEER = f32(0.8)  # m of Regions.breadth; in a narrower region nobody loo
 
 # Standing. Someone's *home* is the point to which they return after making room.
 CLEAR_PATH = f32(0.9)  # m to each side of a walker's line, which those who stand step out of
-AT_HOME, HOME_DRIFT = f32(0.3), f32(0.5)  # m from home that they accept, and m more among walkers
+# People are content within AT_HOME metres of home, and within HOME_DRIFT more among walkers.
+AT_HOME, HOME_DRIFT = f32(0.3), f32(0.5)
 HOMING_SPEED = f32(0.4)  # m/s at which they return
 HOMING_BOOST = f32(7)  # among walkers, up to this many times that speed is added
 
@@ -75,10 +77,11 @@ WIDEST_SWING = f32(0.85)  # the sine of the greatest turn that people make to cl
 # out at CORNER_TURN_REACH times the corner's clearance.
 CORNER_TURN, CORNER_TURN_REACH = f32(0.25), f32(1.4)
 SLACK_SHARE = f32(0.15)  # the slack is this share of the distance to the nearest corner
-# Its lower limit is the least of a length, a time at the free speed, and a share of that distance.
+# The slack is no less than the least of three: a length, the walk in a time at the free speed, and
+# a share of the distance to that corner.
 LEAST_SLACK, LEAST_SLACK_TIME, MOST_SLACK_SHARE = f32(0.15), f32(0.12), f32(0.5)
 BROAD_WAY = f32(1.6)  # m; people cross a wider way at a slant, toward what comes after it
-OBSTRUCTED = f32(0.8)  # they do so too where a wall behind the way leaves less than this share
+OBSTRUCTED = f32(0.8)  # they do so too where a wall leaves less than this share of its width clear
 ZONE_SLACK = f32(0.05)  # m; the greatest slack in and round a zone, where the speed changes
 OVERSTEP = f32(0.15)  # m; whoever is pushed less far out of their region keeps to their way
 ZONE_OVERSTEP = f32(0.5)  # m; the same over a zone's border, where no wall is in between
@@ -109,18 +112,21 @@ BLOCKED_GROWTH = f32(0.5)  # 1/s: how fast the cost of a blocked way grows
 # Choice.
 RECONSIDER_TIME = f32(3)  # s between one party's looks at the other ways, on average
 CALM_FACTOR = f32(16)  # with no queue on their route, people look this many times less often
-NEWS_SECONDS = f32(10)  # after a gate changes, in which seekers of the quickest exit are not calm
+# For this long after a gate changes, CALM_FACTOR does not apply to seekers of the quickest exit.
+NEWS_SECONDS = f32(10)
 # After a look, people pause for this share of their expected delay, up to so many seconds.
 PAUSE_SHARE, LONGEST_PAUSE = f32(0.1), f32(10)
 GAIN_SECONDS, GAIN_SHARE = f32(2), f32(0.1)  # a switch must save this, plus this share of the wait
 RESOLVE_SECONDS = f32(20)  # people stand by a switch for this long
-# People work their way out through a queue to save so many s, above this Regions.breadth.
+# People push their way out of a queue only to save over SQUEEZE_GAIN seconds, and only where
+# Regions.breadth exceeds SQUEEZE_BREADTH.
 SQUEEZE_GAIN, SQUEEZE_BREADTH = f32(15), f32(1.5)
 FOLLOW_LIMIT = f32(30)  # s; people take a way that is up to this much slower to follow a companion
 HISTORY = 8  # how many of its last choices a group remembers
 CANDIDATES = 8  # a group chooses among the nearest exits of this many members
 EXIT_BLOCK = 16  # a table of costs has its goals in blocks of so many, a multiple of the SIMD width
-GOAL_ROTATION = 5  # with more blocks than this, one without exits is renewed once in so many cycles
+# With more blocks than this, a block that holds no exit is renewed only once in this many cycles.
+GOAL_ROTATION = 5
 
 # Gates with a max_flow.
 GATE_LAG = f32(0.25)  # s that someone may take to pass a gate without lowering its flow
@@ -147,12 +153,12 @@ IN_VIEW = f32(25)  # m within which people walk straight to a spot that they can
 AT_THE_SPOT = f32(0.25)  # m within which someone has reached their spot
 CORNERED = f32(0.2)  # the Body.strain above which people also try the straight line to their spot
 HINDERED = f32(0.3)  # of the free speed; whoever advances more slowly is hindered
-# People stop short of their spot once they have been hindered for SETTLING seconds, plus as many
-# again for each metre still to go, up to SETTLING_REACH metres.
+# People stop short of their spot once they have been hindered for SETTLING · (1 + d) seconds, where
+# d is the distance still to go, up to SETTLING_REACH metres.
 SETTLING, SETTLING_REACH = f32(2), f32(6)
-BESIDE = f32(2.5)  # m from their spot, within which the companions of those who stay do so too
+BESIDE = f32(2.5)  # m from their spot, within which people may stay if a companion already does
 LINGERING = f32(30)  # s for which a group's stay is drawn out for those who came later
-CLEARING = f32(2.5)  # s that people walk on from a check before they wait for companions
+CLEARING = f32(2.5)  # s that people walk on from a service point before they wait for companions
 FOLLOWING = f32(3)  # m; a companion who is no further behind is not waited for
 LONGEST_STAY = f32(120)  # s; a longer stay adds no more to the wait expected at a crowded place
 LEG_RESOLVE_SECONDS = f32(10)  # people stand by a change of alternative for this long

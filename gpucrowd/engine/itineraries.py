@@ -109,7 +109,7 @@ class _Legs:
             begin += len(rows) * sum(map(len, stages))
 
     def _classes(self) -> list[tuple[NDArray, list[list[Stop]]]]:
-        """The leaders of the parties that can go the same ways, with their stages.
+        """Sorts the parties into classes that can go the same ways: each one's leaders and stages.
 
         A stop whose `thing` is -1 stands for a refuge that they need and do not have.
         """

@@ -2,7 +2,8 @@
 
 A *party* is a group that keeps together, or someone alone. A *leg* is one alternative of one stage
 of a party's journey. A party's legs are consecutive, and a stage is known by the number of its
-first leg. A refuge is a last stage. The rules of engine/state.py hold here too.
+first leg. A refuge is a last stage. A *check* is the passing of a service point. The rules of
+engine/state.py hold here too.
 """
 
 from typing import Annotated, NamedTuple
@@ -58,7 +59,7 @@ class Activity(NamedTuple):
     rank: NDArray[np.int32]  # how many are before them
     along: NDArray[np.float32]  # m along the line, where they are to stand
     ready: NDArray[np.float32]  # when they would have been at the point, but for the queue
-    since: Annotated[NDArray[np.float32], FAR]  # `ready` for their first point, if they changed
+    since: Annotated[NDArray[np.float32], FAR]  # `ready` at their first queue, if they switched
     lasts: NDArray[np.float32]  # s that their service takes
     due: NDArray[np.float32]  # when they may pass
     switched: NDArray[np.int32]  # 1: they have changed to a queue, and have yet to join it
@@ -101,7 +102,7 @@ class Cars(NamedTuple):
     doing: NDArray[np.int32]  # IDLE, BOARDING or ALIGHTING
     clock: NDArray[np.float32]  # when its doors are open, or the last person has passed them
     point: NDArray[np.int32]  # at which it takes people in
-    load: NDArray[np.int32]  # in places
+    load: NDArray[np.int32]  # the places taken; a wheelchair takes `Lifts.wheelchair_places`
     first: Annotated[NDArray[np.int32], -1]  # the rider who came last, and leaves first
     trips: NDArray[np.int32]
     # Its last or next ride:

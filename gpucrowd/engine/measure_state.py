@@ -40,7 +40,7 @@ class Crossings(NamedTuple):
 
     marks: np.int32  # how many times each stream can keep
     alarm: np.int32  # the step at which the evacuation begins
-    whole: NDArray[np.int32]  # (1,): 0 if an earlier release began the run, and counted nothing
+    whole: NDArray[np.int32]  # (1,): 0 if the run began in a release that did not count these
     passed: NDArray[np.int32]  # (streams,)
     last: NDArray[np.int32]  # (streams,): the time of the last crossing
     mark: NDArray[np.int32]  # (streams · marks,): the times of the crossings of `marked_ranks`
@@ -54,7 +54,7 @@ class Crossings(NamedTuple):
     alarm_left: NDArray[np.int32]  # when they last left that floor
     came_from: Annotated[NDArray[np.int32], -1]  # the last level that they left
     door: Annotated[NDArray[np.int32], -1]  # the segment by which they last passed a door
-    enclosure: Annotated[NDArray[np.int32], -1]  # the one that they have reached
+    enclosure: Annotated[NDArray[np.int32], -1]  # the last that they reached: see enclosures.py
 
 
 class Queues(NamedTuple):

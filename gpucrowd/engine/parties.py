@@ -16,13 +16,15 @@ from gpucrowd.people.population import NEAREST, QUICKEST, Population
 from gpucrowd.scene import Scene
 from gpucrowd.sorting import alike, distinct
 
-WIDTH_CLASSES = 6  # at most; beyond that, some people avoid gaps that they would just fit
+# People are sorted into at most this many classes of body width. If the plan's gaps call for more,
+# some people avoid gaps that they would just fit.
+WIDTH_CLASSES = 6
 FIT = 1e-3  # m by which a body may be wider than a gap, as the mesh is rounded
 LEAVES, SHELTERS, TRAPPED = range(3)
 
 
 class Parties(NamedTuple):
-    """Arrays are by person. `state.People` explains those that it shares with this record."""
+    """Each person's party. Arrays are by person. `state.People` explains the shared fields."""
 
     together: NDArray[np.bool_]  # False: no route or refuge serves their whole group
     slowest: NDArray[np.float32]

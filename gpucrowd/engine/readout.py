@@ -28,7 +28,7 @@ _READ = (
     *(f"queues.{name}" for name in ("whole", "longest", "longest_at", "lasted", "waited")),
     *("queues.ended_at", "queues.passed", "queues.peak_flow"),
 )
-_IN_A_FRAME = 11  # arrays
+_IN_A_FRAME = 11  # the length of `frame_arrays`
 
 
 class Readout(NamedTuple):
@@ -64,7 +64,7 @@ def frame_arrays(w: World, slots: int) -> list[Any]:
 
 
 def frame_of(arrays: list[NDArray], lifts: Sequence[Lift], time: float) -> Frame:
-    """The frame in copies of `frame_arrays`, without those who have left."""
+    """Builds a frame from copies of `frame_arrays`, without the people who have left."""
     beyond, *columns = (each[: arrays[0][0]] for each in arrays[1:-3])
     inside, rides = beyond == 0, zip(lifts, *arrays[-3:], strict=True)
     cars = [car_height(lift, start, end, time - departs) for lift, start, end, departs in rides]

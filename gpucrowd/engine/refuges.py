@@ -13,10 +13,11 @@ from gpucrowd.navigation.goals import link_ends
 from gpucrowd.people.population import Population
 from gpucrowd.sorting import alike
 
-# A booking is worth the first for each person who needs it, and the second more if it keeps their
-# group together. The length of the walk takes off less than 1, so it only breaks ties.
+# A booking is worth SHELTER_WORTH for each person who needs it, plus TOGETHER_WORTH if it keeps
+# their group together. The length of the walk takes off less than 1, so it only breaks ties.
 SHELTER_WORTH, TOGETHER_WORTH = 1e4, 2.0
-MOST_NODES = 2000  # of the search for the best bookings. If it ends early, they are still valid
+# The branch-and-bound search stops after this many nodes. Its bookings are valid even then.
+MOST_NODES = 2000
 
 
 class _Offers(NamedTuple):

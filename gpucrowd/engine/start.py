@@ -12,7 +12,7 @@ from gpucrowd.people.population import Population
 from gpucrowd.scene import Scene
 
 _GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
-_NAMED = 5
+_NAMED = 5  # an error names at most this many people
 
 
 def starting_points(people: Population, navigation: Navigation) -> tuple[NDArray, NDArray]:

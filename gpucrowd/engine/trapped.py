@@ -1,4 +1,4 @@
-"""Says why people are trapped, where a journey, a wheelchair, a lift or an escalator is why."""
+"""Explains why people are trapped, if the cause is a journey, wheelchair, lift or escalator."""
 
 from collections import defaultdict
 from collections.abc import Iterator

@@ -1,7 +1,7 @@
 """The PAM kernels in numba. kernels/medoids.cu has the same functions under the same names.
 
 Each kernel serves the people from `start` to `stop`. Threads share only integer atomics, and flags
-that they all set to the same value, so their order cannot change the result. `search` defines the
+that they all set to the same value, so their order cannot change the result. search.py defines the
 terms.
 """
 
@@ -35,7 +35,7 @@ from gpucrowd.pointers import ByAddress
 from gpucrowd.threads import in_threads, thread_count
 
 CHUNK = 512
-PEOPLE_FOR_A_THREAD = 2048  # with fewer, starting it takes longer than its share of a phase
+PEOPLE_FOR_A_THREAD = 2048  # with fewer, starting a thread takes longer than the work it does
 BEGIN, TOGGLE, ASSIGN, ANNOUNCE, SCORE, CLAIM, GUARD, COLLECT = range(8)
 
 
@@ -118,7 +118,7 @@ def ties_of(g: Graph, i: int) -> range:
 
 @subroutine
 def begin(s: State, start: int, stop: int) -> None:
-    """Everybody is still to be assigned and scored."""
+    """Mark everybody as still to be assigned and scored."""
     for j in range(start, stop):
         s.stale[j] = s.unscored[j] = 1
         s.announced[j] = ONE
@@ -158,8 +158,8 @@ def charge(s: State, j: int, sign: int) -> None:
 def offer(s: State, j: int, medoid: int, affinity: int) -> None:
     """Make a medoid j's nearest or second nearest, if its affinity is high enough.
 
-    Tied medoids are offered first. When the grid offers one again as a stranger, with its lower
-    affinity, it must not become the second nearest too.
+    Medoids to whom j has a tie are offered first. When the grid offers one again as a stranger,
+    with its lower affinity, it must not become the second nearest too.
     """
     if affinity > s.nearest_affinity[j]:
         s.second[j], s.second_affinity[j] = s.nearest[j], s.nearest_affinity[j]
@@ -328,7 +328,7 @@ def claim(g: Graph, s: State, start: int, stop: int, price: int) -> None:
 
 @subroutine
 def guard(s: State, start: int, stop: int) -> None:
-    """Two moves also clash if they close both of a person's medoids."""
+    """Block one of any two moves that would close both of a person's two nearest medoids."""
     for j in range(start, stop):
         if s.second[j] != NOBODY and s.closed_by[s.nearest[j]]:
             block_lesser(s, s.closed_by[s.nearest[j]], s.closed_by[s.second[j]])

@@ -1,6 +1,6 @@
 """Partitioning Around Medoids (PAM): where it starts, which moves it makes and when it ends.
 
-This control loop runs on the host, above either back end. `search` defines the terms.
+This control loop runs on the host, above either back end. search.py defines the terms.
 """
 
 from collections.abc import Iterator

@@ -1,9 +1,10 @@
 """What the PAM control loop and its two back ends share: the state, and the calls between them.
 
-A candidate is a person who is not a medoid. A move opens a candidate (makes it a medoid), closes a
-medoid, or swaps the two. Its merit is by how much it lowers the loss, which is the sum of D from
-each person to their medoid. Many moves are made in each round. Two moves clash if one would change
-the other's merit, and then only the one with the greater ticket is made.
+A *candidate* is a person who is not a medoid. A *move* opens a candidate (makes it a medoid),
+closes a medoid, or swaps the two. Its *merit* is by how much it lowers the loss, which is the sum
+of D from each person to their medoid. Many moves are made in each round. Two moves *clash* if one
+would change the other's merit. Each move has a priority, its *ticket*, and of two that clash only
+the one with the greater ticket is made. affinity.py defines D, R, affinity and closeness.
 """
 
 from collections.abc import Callable

@@ -18,14 +18,11 @@ from gpucrowd.navigation.outline import bends, ends_of
 from gpucrowd.navigation.records import OPENING, WALL
 
 # A bottleneck is up to _SIZES times as wide as the smaller obstacle beside it, but that limit is
-# held within these widths in metres. So the bays between the pillars of a hall are none.
+# held within these widths in metres. So the bays between a hall's pillars are not bottlenecks.
 _SIZES, _BOTTLENECK_WIDTHS = 3, (3.0, 10.0)
 # m: the least and greatest width of a bottleneck at a jamb or a door, where all that matters is
 # whether a body fits.
-_SLIT, _BODY = (
-    0.02,
-    1.0,
-)
+_SLIT, _BODY = 0.02, 1.0
 _CHUNK = 2048  # corners at a time, which bounds the list of the walls near them
 
 
@@ -49,9 +46,8 @@ def find_bottlenecks(
         return bottlenecks
     openings = shapely.multilinestrings(ends_of(rim[rim["kind"] != WALL]))
     shapely.prepare(openings)
-    spanning = shapely.dwithin(
-        openings, shapely.points(bottlenecks.mean(axis=1)), _SLIT
-    )  # jamb to jamb
+    # A line from jamb to jamb is the opening itself.
+    spanning = shapely.dwithin(openings, shapely.points(bottlenecks.mean(axis=1)), _SLIT)
     return _within(area, bottlenecks[~spanning])
 
 
@@ -150,7 +146,10 @@ def _across(
 def _spoils(
     walls: NDArray, wall: int, x: float, y: float, dx: float, dy: float, width: float
 ) -> bool:
-    """Whether a wall reaches into the circle on a line with the middle (x, y), or one beside it."""
+    """Whether a wall reaches into the circle on a line, or into that circle moved to either side.
+
+    The line has its middle at (x, y), and (dx, dy) leads from one of its ends to the other.
+    """
     radius = 0.495 * width
     for aside in (0.0, -0.1, 0.1):
         px, py = _to_wall(walls, wall, x - aside * dy, y + aside * dx)

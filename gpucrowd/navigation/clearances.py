@@ -20,8 +20,8 @@ def corner_clearances(
     """`Mesh.clearance`, `bottleneck_x` and `bottleneck_y` for some points, with shape (points, 3).
 
     A corner's clearance is at most half the width of a bottleneck that ends there. The narrowest
-    one limits it only for those who pass through that one, and any that lies across it for
-    everyone. Exits and the ends of flights count as bottlenecks.
+    bottleneck limits it only for the people who pass through. A bottleneck at over 30° to the
+    narrowest limits it for everyone. Exits and the ends of flights count as bottlenecks.
     """
     rings, rim = outline.rings[floor], outline.rims[floor]
     walls, openings = rim[rim["kind"] == WALL], ends_of(rim[rim["kind"] != WALL])

@@ -22,7 +22,7 @@ from gpucrowd.scene.plan import Plan
 
 NARROW = 1.5  # m of Regions.breadth, below which a region can join a tree
 MOST_SECTIONS = 8  # a place with more narrow regions than this is reached by their heads
-# m; a tree takes a way narrower than the first only to save the second.
+# m; a tree takes a way that is narrower than TIGHT only to save a detour of TIGHT_COST.
 TIGHT, TIGHT_COST = 0.4, 100.0
 
 

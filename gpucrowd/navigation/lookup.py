@@ -162,7 +162,8 @@ def in_front(ways: Ways, way: int, x: f32, y: f32) -> f32:
 def is_in_view(ways: Ways, paths: Paths, way: int, bend: int, x: f32, y: f32) -> bool:
     """Whether a path that first bends at `bend` leads straight to its inner way.
 
-    It does if that node is the way's root or one of its two ends, which are the next two nodes.
+    It does if that node is the way's root, or one of the way's two ends. Those are the two nodes
+    after the root.
     """
     root = paths.parent[bend]
     return root < 0 or (

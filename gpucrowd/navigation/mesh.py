@@ -19,10 +19,7 @@ from gpucrowd.scene.plan import Exit, Floor, Place, Plan, Refuge, Zone
 from gpucrowd.threads import in_threads
 
 # More kinds of line: a bottleneck, and a zone's border.
-BOTTLENECK, BORDER = (
-    LIFT + 1,
-    LIFT + 2,
-)
+BOTTLENECK, BORDER = LIFT + 1, LIFT + 2
 OPEN = LIFT + 3  # an edge that follows no line
 WAY_KINDS = (DOOR, SEAM, LIFT, BOTTLENECK, BORDER)
 
@@ -155,8 +152,9 @@ def _cuts(outline: Outline, floor: int, slow: dict, min_gap: float) -> _Lines:
     """The lines that cross a floor. Those that must meet a wall overshoot it."""
     rows = np.flatnonzero(outline.floor == floor)
     ends, kind, ref = outline.ends[rows], outline.segments.kind[rows], outline.segments.ref[rows]
-    once = (ends[:, 1] - ends[:, 0]) @ [1, np.pi] > 0  # each is listed in both directions
+    once = (ends[:, 1] - ends[:, 0]) @ [1, np.pi] > 0  # one of each line's two directions
     gaps, doors, exits = (once & (kind == each) for each in (GAP, DOOR, EXIT))
+    # An exit in a wall is part of the rim. Lines are matched by a hash of their coordinates.
     openings = ends[kind == OPENING].reshape(-1, 4) @ np.sqrt([2, 3, 5, 7])
     exits &= ~np.isin(ends.reshape(-1, 4) @ np.sqrt([2, 3, 5, 7]), openings)
 
@@ -168,9 +166,8 @@ def _cuts(outline: Outline, floor: int, slow: dict, min_gap: float) -> _Lines:
     narrower = _lengths(bottlenecks)[bottleneck] < np.minimum(
         _lengths(ends[doors])[door] - 0.02, WIDEST_BODY
     )
-    bottlenecks = np.delete(
-        bottlenecks, bottleneck[~narrower], axis=0
-    )  # the door's own way replaces these
+    # A door's own way replaces a bottleneck that touches it and is no narrower.
+    bottlenecks = np.delete(bottlenecks, bottleneck[~narrower], axis=0)
     if doors.any():
         at_doors = bottlenecks_at_doors(outline.areas[floor], outline.rings[floor], ends[doors])
         bottlenecks = np.concatenate([bottlenecks, at_doors])
@@ -269,7 +266,7 @@ def _cover(plan: Plan, outline: Outline, floor: int, lines: _Lines, slow: dict) 
 
     narrow = lines.ends[np.isin(lines.kind, (BOTTLENECK, DOOR))]
     room, doubtful = np.full(len(twin), np.inf), np.isin(kind[fixed], (OPENING, DOOR, SEAM, BORDER))
-    # A whole bottleneck has its own width of room. A piece of one may lie close to a wall.
+    # A whole bottleneck has room for a body of its own width. A piece of one may lie by a wall.
     doubtful |= (kind[fixed] == BOTTLENECK) & (
         bool(slow) | (np.hypot(*(end - start).T) < SHORT_PIECE)
     )

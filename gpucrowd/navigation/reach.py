@@ -1,4 +1,4 @@
-"""Finds what can be reached from where at all, whatever the queues.
+"""Finds what can be reached from where, whatever the queues.
 
 This works on *rooms*, which are the regions cut further at the bottlenecks that offer no choice.
 Routes need no way at such a bottleneck, but a wheelchair may not fit through it.
@@ -35,7 +35,7 @@ def find_passages(
 ) -> Passages:
     """Finds the rooms and their passages.
 
-    `bottlenecks` marks the edges of those that are no ways.
+    `bottlenecks` is by edge, and marks the bottlenecks that are not ways.
     """
     room = faces(mesh.twin, (mesh.kind == OPEN) & ~bottlenecks)
     floor = np.zeros(room.max(initial=-1) + 1, np.int32)

@@ -19,8 +19,8 @@ from gpucrowd.navigation.mesh import (
 from gpucrowd.navigation.records import LIFT
 
 DOORWAY = 1.5  # m; two bottlenecks in a row are one if nearer than this, or than their width
-# A region's paths take memory for its triangles times its ways. It is halved if that product
-# exceeds the first of these, and its triangles the second.
+# A region's paths take memory for its triangles times its ways. The region is halved if that
+# product exceeds LARGEST_REGION, and it has more than FEWEST_TRIANGLES.
 LARGEST_REGION, FEWEST_TRIANGLES = 500_000, 512
 
 

@@ -29,7 +29,7 @@ from gpucrowd.structs import filled
 
 # The people/(m·s) that a way is expected to pass, until a queue shows how many it does.
 SPECIFIC_FLOW, STAIR_FLOW = 1.5, 1.0
-STEP_DEPTH = 0.4  # m, of an escalator
+STEP_DEPTH = 0.4  # m; the depth of an escalator's step
 SHORTEST_WAY = 0.02  # m; a shorter edge of a seam is left over from rounding
 ROOMY_BORDER = 1.2  # m; a wall's repulsion can keep people from a piece with less room
 UNBOUNDED = 1e6  # m: the clear width where no wall limits it
@@ -130,7 +130,8 @@ def list_ways(
 def belt_capacity(speed: float, width: float) -> float:
     """The people/s that an escalator takes: each row needs a step, and each of its people a gap.
 
-    A step holds one at 0.6 m and two at 1 m. Each whole metre of a wider one is an escalator.
+    A step holds one person if it is 0.6 m wide, and two if 1 m. A wider escalator counts as
+    several, one for each whole metre.
     """
     abreast = min(max(2.5 * width - 0.5, 1), 2)
     return max(int(width + 0.01), 1) * abreast / (STEP_DEPTH / speed + abreast * BOARDING_GAP)
@@ -179,7 +180,7 @@ def _exit_pieces(
     """The ways of the exits, the way of each of their seeds, and those seeds.
 
     In each region an exit has a way for each opening in a wall, and one for its lines and its area.
-    An opening narrower than `min_gap` is none.
+    An opening narrower than `min_gap` gets no way.
     """
     edge, exit = mesh.exit_edges.T
     within, its_exit = mesh.exit_areas.T

@@ -20,7 +20,7 @@ ROUGHLY = 0.03  # m to which routes follow a zone's outline
 NARROWEST_STRIP = 0.6  # m; a narrower strip between a zone and a wall is no way round it
 NARROWEST_BAND = 0.2  # m, between the borders of a slow zone and of a slower one within it
 NEAR_CORNER, ROUND_CORNER = 0.45, 0.6  # m; a border this near a corner is moved out this far
-MOVES = 3  # each can bring the border near to more corners
+MOVES = 3  # a border is moved out up to this often, as each move can bring it near more corners
 
 
 def lay_zones(plan: Plan, outline: Outline, grid: Grid) -> Zones:

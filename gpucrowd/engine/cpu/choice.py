@@ -250,10 +250,7 @@ def is_hemmed_in(w: World, i: int, way: int) -> bool:
 
 @inline
 def is_worth_a_squeeze(w: World, held: Option, other: Option) -> bool:
-    """Whether the gain is worth working one's way out through a queue.
-
-    Nobody does in a seat row.
-    """
+    """Whether the gain is worth pushing one's way out of a queue. In a seat row it never is."""
     roomy = w.regions.breadth[w.ways.region[held.way]] > SQUEEZE_BREADTH
     return bool(roomy and held.time - other.time > SQUEEZE_GAIN)
 

@@ -65,7 +65,7 @@ def is_first(w: World, person: int) -> bool:
 
 @inline
 def enter(w: World, candidate: int, step: int) -> None:
-    """Fills a candidate's reserved slot. If they may not enter yet, it is marked as left."""
+    """Fills a candidate's reserved slot. If they may not enter yet, the next sort drops it."""
     i, person = w.sorting.slots[0] + candidate, max(w.sources.person[candidate], 0)
     copy_row(w.now, i, w.people, person)
     copy_row(w.body, i, w.people, person)

@@ -127,7 +127,7 @@ def density(crowding: Vec) -> Vec:
 
 @inline
 def elbow_room(p: Parameters, crowding: Vec) -> Vec:
-    """1 in the open, falling to 0 at `give_way_density`."""
+    """How freely someone can move: 1 in the open, falling to 0 at `give_way_density`."""
     room = clamp(2 - density(crowding) * (f32(2) / (p.give_way_density + TINY)))
     return fmax(room, select(p.give_way_density > 0, 0, 1))
 
@@ -207,7 +207,7 @@ def belonging(p: Parameters, pull: Vec, distance: Vec, comfort: Vec) -> Vec:
 
 @inline
 def top_speed(p: Parameters, speed: Vec) -> Vec:
-    """No move may be longer than the range within which walls are listed."""
+    """The speed limit. No move may be longer than the range within which walls are listed."""
     return fmin(p.hurry * speed, f32(0.7) * p.range / p.dt)
 
 

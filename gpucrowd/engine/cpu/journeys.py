@@ -179,7 +179,8 @@ def arrive(w: World, party: Party, i: int, step: int) -> None:
 def has_stayed(w: World, party: Party, person: int, time: f32) -> bool:
     """Whether someone's stay is over.
 
-    A group leaves together, once its last member's is. Nobody waits longer for that than LINGERING.
+    A group leaves together, once its last member's stay is over. Nobody waits longer than LINGERING
+    for that.
     """
     activity, stage = w.activity, w.activity.stage[person]
     if not activity.until[person] <= time < activity.until[person] + LINGERING:

@@ -118,7 +118,7 @@ def prefetch(_: Any, pointer: Any, index: Any) -> Any:
 
 @intrinsic
 def call(_: Any, function: Any, world: Any, step: Any, piece: Any, pieces: Any) -> Any:
-    """Calls the phase function at an address. See `jit.Kernel`."""
+    """Calls the function of engine/cpu/phases.py that was compiled to this address."""
 
     def emit(context: Any, b: ir.IRBuilder, signature: Any, values: Any) -> None:
         kind = ir.FunctionType(ir.VoidType(), [ir.IntType(64)] * 4)

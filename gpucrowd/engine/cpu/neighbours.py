@@ -86,7 +86,8 @@ def sum_neighbours(
     x, y, ex, ey = load(now.x, i), load(now.y, i), load(w.next.ex, i), load(w.next.ey, i)
     hx, hy, stands = load(own.hx, 0), load(own.hy, 0), (ex == 0) & (ey == 0)
     repelled = (load(body.free, i) > 0) | (stands & (broadcast(p.making_room) > 0))
-    # A zone weakens the drive, which repulsion must not outweigh for good.
+    # A slow zone weakens the drive. The impatient feel a repulsion that is weaker to match, or it
+    # could hold them back for good.
     strength = p.repulsion * (1 - load(now.impatience, i) * (1 - load(own.pace, 0)))
     strength, stepped = select(repelled, strength, 0), load(own.stepped, 0)
     lane, per_gap = p.lane_width * (1 + stepped * p.stair_lane), 1 / (1 + stepped * p.stair_gap)

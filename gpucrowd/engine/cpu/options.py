@@ -47,7 +47,7 @@ def no_option() -> Option:
 def own_table(w: World, i: int) -> int:
     """Slot i's table of costs.
 
-    `& ~1` gives their kind's table without queues, and `| 1` that with.
+    `table & ~1` is their kind's table without queues, and `table | 1` the one with queues.
     """
     person = w.body.person[i]
     return 2 * w.people.kind[person] + w.people.sees_queues[person]

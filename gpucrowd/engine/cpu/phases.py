@@ -33,7 +33,8 @@ from gpucrowd.jit import i64, inline
 
 BLOCK = 64  # slots; a multiple of WIDTH, and of a cache line
 
-_PATCHES = 64  # are dealt out at a time, as a crowd may be all in one part of the plan
+# Patches are dealt to the pieces in turn, this many at a time, as a crowd may be all in one place.
+_PATCHES = 64
 
 
 @inline

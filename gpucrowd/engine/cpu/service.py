@@ -171,7 +171,7 @@ def time_the_landing(w: World, point: int) -> None:
 
 @inline
 def holding_distance(rank: int, along: f32, breadth: f32) -> f32:
-    """How near to the point people come who wait off its line. They stand at about 2 people/m²."""
+    """How near to the point people may come if they wait off its line, at about 2 people/m²."""
     return fmin(along, f32(0.8) + fmax(f32(0.8) * sqrt(f32(rank)), f32(0.5) * f32(rank) / breadth))
 
 

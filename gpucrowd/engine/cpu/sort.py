@@ -13,7 +13,7 @@ from gpucrowd.jit import i64, inline
 from gpucrowd.navigation.lookup import locate
 from gpucrowd.navigation.records import BINS
 
-RUN_LENGTH = 256  # a piece skips each run of so many slots that has none in its bins
+RUN_LENGTH = 256  # a piece skips this many slots at once, if none of them belongs in its bins
 
 
 @inline

@@ -20,16 +20,18 @@ from gpucrowd.jit import jit
 from gpucrowd.pointers import as_structs
 
 _SLOTS_FOR_A_THREAD = 400  # with fewer, waking a thread costs more than it saves
-_SLOTS_IN_A_PIECE = 1024  # a free thread helps the others, as jams and open ground differ in cost
+# Jams and open ground differ in cost, so work is cut into pieces that a free thread can take over.
+_SLOTS_IN_A_PIECE = 1024
 
 
 _forked_from_openmp = False
 
 
 def _after_fork() -> None:
-    """numba ends a forked process that uses OpenMP after its parent has, and a `Pool` then hangs.
+    """Notes whether this process was forked from one that has used OpenMP.
 
-    Such a process therefore steps on one thread, which gives the same results.
+    numba ends such a process if it uses OpenMP too, and a `Pool` then hangs. It therefore steps on
+    one thread, which gives the same results.
     """
     global _forked_from_openmp
     with contextlib.suppress(ValueError):  # the parent has not started any threads
@@ -41,8 +43,10 @@ if hasattr(os, "register_at_fork"):  # Windows has no fork
 
 
 class CpuStepper:
+    """The `backends.Stepper` for the CPU."""
+
     def __init__(self, world: World) -> None:
-        # This call does no work. It has `_run` compiled while the other processes still compile.
+        # This empty call compiles `_run` now, while other processes still compile the phases.
         _run(np.zeros((0, 4), np.int64), np.zeros(0, np.int64), 0, 1, 1)
         compile_common()
         lines = itertools.count()
@@ -56,8 +60,8 @@ class CpuStepper:
         self._with_copies = with_copies(self.worlds)
         self._structs = as_structs(self._with_copies)
         self._batches: dict[tuple[int, ...], NDArray] = {}
-        # Asked once: this takes a lock that forked processes share, and one that is killed while
-        # it holds the lock stops all the others for good.
+        # numba is asked only once, because asking takes a lock that forked processes share. A
+        # process that was killed while it held the lock would stop all the others for good.
         self._threads = numba.get_num_threads()
 
     def launch(self, launches: list[schedule.Launch], step: int, slots: int) -> None:
@@ -71,7 +75,11 @@ class CpuStepper:
         self._run(self._batches[key], step, slots)
 
     def _calls(self, launches: list[schedule.Launch]) -> NDArray[np.int64]:
-        """For each launch: the addresses of its function and view, its step, `PIECES` or -1."""
+        """A row for each launch, as `_run` takes them.
+
+        It holds the address of the phase's function, the address of the view, `Launch.since`, and
+        the phase's entry in `PIECES` or else -1.
+        """
         rows = [
             (address_of(phase), self._structs[view].ctypes.data, since, PIECES.get(phase, -1))
             for phase, view, since in launches

@@ -51,7 +51,7 @@ class Flags(NamedTuple):
 def repels(w: CpuWorld, s: int, target: int, step: int) -> bool:
     """Whether a segment repels someone whose goal is `target`.
 
-    Their own exit does not while it is open. Another's exit in a wall does.
+    Their own exit repels them only while it is shut. Any other exit in a wall always does.
     """
     kind, ref = w.segments.kind[s], w.segments.ref[s]
     if kind == EXIT or (kind == OPENING and ref == target):
@@ -61,7 +61,7 @@ def repels(w: CpuWorld, s: int, target: int, step: int) -> bool:
 
 @subroutine
 def gate_flags(w: CpuWorld, lists: Lists, base: int, k: int, step: int) -> tuple[Mask, Mask, Mask]:
-    """The `Flags` of item k of each lane's list. It is needed only if some belong to gates."""
+    """The `Flags` of item k of each lane's list. Only the segments of gates need this look-up."""
     flags = on_stack(Flags, WIDTH)
     for lane in range(WIDTH):
         s = w.grid.segment[lists.entry[lane * STRIDE + k]]

@@ -41,7 +41,7 @@ def is_opaque(w: World, s: int, step: int) -> bool:
 
 @inline
 def avoids(w: World, i: int, thing: int) -> bool:
-    """Whether slot i avoids a gate, or the floor numbered `thing` less the number of gates."""
+    """Whether slot i avoids `thing`. Things are numbered with the gates first, then the floors."""
     return w.kinds.avoided[w.people.kind[w.body.person[i]] * w.kinds.things + thing] != 0
 
 
@@ -100,7 +100,7 @@ def slide(w: World, i: int, cell: int, step: int, mx: f32, my: f32) -> tuple[f32
 
 @inline
 def share_kept(w: World, floor: int, x: f32, y: f32, mx: f32, my: f32, entered: f32) -> f32:
-    """The share that is kept of a move that enters `floor` after the share `entered` of its length.
+    """The share of a move that is kept, if it enters `floor` after the share `entered`.
 
     A landing may be shallower than a step is long. The move then ends in the middle of the landing.
     """

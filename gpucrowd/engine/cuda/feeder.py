@@ -1,4 +1,4 @@
-"""The thread that keeps a GPU's batch full, with the runs that other threads bring."""
+"""A thread that takes runs from other threads, and feeds them to a GPU's `Batch` as they fit."""
 
 import collections
 import threading
@@ -13,11 +13,14 @@ from gpucrowd.engine.readout import Readout
 from gpucrowd.errors import GpucrowdError
 
 THREAD_NAME = "gpucrowd-feeder"
-IDLE_SECONDS = 30.0  # without a run, after which the GPU's memory is given back
+IDLE_SECONDS = 30.0  # after this long without a run, the GPU's memory is freed
 
 
-class Ticket(NamedTuple):
-    """Tells when a submitted run has started and ended. Both are also set if it fails."""
+class RunHandle(NamedTuple):
+    """Tells when a submitted run has started and ended. A run that fails counts as both.
+
+    The result of `ended` is a function that waits for the run's `Readout`.
+    """
 
     started: threading.Event
     ended: Future[Callable[[], Readout]]
@@ -28,21 +31,22 @@ class Feeder:
 
     def __init__(self, device: Device) -> None:
         self._device = device
-        self._waiting: collections.deque[tuple[Ticket, Parcel, Routes]] = collections.deque()
-        self._open: set[Ticket] = set()  # waiting or running
+        self._waiting: collections.deque[tuple[RunHandle, Parcel, Routes]] = collections.deque()
+        self._open: set[RunHandle] = set()  # the runs that are waiting or running
         self._changed = threading.Condition()
         self._stop: BaseException | None = None  # why no more runs are taken
         self._thread = threading.Thread(target=self._work, name=THREAD_NAME, daemon=True)
         self._thread.start()
 
-    def submit(self, parcel: Parcel, routes: Routes) -> Ticket:
-        ticket = Ticket(threading.Event(), Future())
+    def submit(self, parcel: Parcel, routes: Routes) -> RunHandle:
+        """Queues a run. Any thread may call this."""
+        handle = RunHandle(threading.Event(), Future())
         with self._changed:
             self.check()
-            self._open.add(ticket)
-            self._waiting.append((ticket, parcel, routes))
+            self._open.add(handle)
+            self._waiting.append((handle, parcel, routes))
             self._changed.notify()
-        return ticket
+        return handle
 
     def check(self) -> None:
         """Raises the error that stopped the feeder, if it has stopped."""
@@ -61,37 +65,40 @@ class Feeder:
             while not self._stop:
                 self._feed(Batch(self._device))
                 self._await_a_run(None)
-        except BaseException as error:  # it is passed on to every open ticket
+        except BaseException as error:  # it is passed on to every open handle
             self._stop = error
         with self._changed:
-            for ticket in list(self._open):
-                self._fail(ticket, self._stop)
+            for handle in list(self._open):
+                self._fail(handle, self._stop)
 
-    def _feed(self, batch: Batch[Ticket]) -> None:
+    def _feed(self, batch: Batch[RunHandle]) -> None:
+        """Advances the batch until the feeder stops, or has had no run for IDLE_SECONDS."""
         while not self._stop and (len(batch) or self._await_a_run(IDLE_SECONDS)):
             self._admit(batch)
-            for ticket, readout in batch.advance():
-                self._open.remove(ticket)
-                ticket.ended.set_result(readout)
+            for handle, readout in batch.advance():
+                self._open.remove(handle)
+                handle.ended.set_result(readout)
         self._device.synchronize()  # before the batch's memory is freed
 
-    def _admit(self, batch: Batch[Ticket]) -> None:
-        for _ in range(len(self._waiting)):  # later runs must not hold up the steps
-            ticket, parcel, routes = self._waiting[0]
+    def _admit(self, batch: Batch[RunHandle]) -> None:
+        """Moves waiting runs into the batch, until it is full."""
+        for _ in range(len(self._waiting)):  # runs submitted meanwhile wait for the next call
+            handle, parcel, routes = self._waiting[0]
             try:
-                if not batch.add(ticket, parcel, routes):
+                if not batch.add(handle, parcel, routes):
                     return
             except GpucrowdError as error:
-                self._fail(ticket, error)
+                self._fail(handle, error)
             self._waiting.popleft()
-            ticket.started.set()
+            handle.started.set()
 
     def _await_a_run(self, seconds: float | None) -> bool:
+        """Waits until a run is submitted or the feeder stops. Returns whether a run is waiting."""
         with self._changed:
             self._changed.wait_for(lambda: self._waiting or self._stop, seconds)
             return bool(self._waiting)
 
-    def _fail(self, ticket: Ticket, error: BaseException | None) -> None:
-        self._open.remove(ticket)
-        ticket.ended.set_exception(error)
-        ticket.started.set()
+    def _fail(self, handle: RunHandle, error: BaseException | None) -> None:
+        self._open.remove(handle)
+        handle.ended.set_exception(error)
+        handle.started.set()

@@ -1,4 +1,4 @@
-"""What a run needs of a GPU's memory, and how it gets there in one copy."""
+"""Packs a run into one block of memory, so that a single copy takes it to the GPU."""
 
 import hashlib
 from typing import Any, NamedTuple
@@ -16,6 +16,7 @@ from gpucrowd.errors import GpucrowdError
 from gpucrowd.navigation import Navigation
 from gpucrowd.structs import fields
 
+# The records that each run has for itself.
 _OWN: list[Any] = [*(field.type for field in fields(World)[len(SHARED) :]), Counts, Film]
 
 
@@ -38,6 +39,7 @@ class Parcel(NamedTuple):
 
 
 def run_of(world: World, filmed: range = range(0)) -> GpuRun:
+    """Adds the arrays that only the GPU needs. A frame is kept before each `filmed` step."""
     bins = len(world.sorting.start)
     counts = Counts(np.zeros(bins, np.int32), np.zeros(-(-bins // TILE), np.int32))
     return GpuRun(world, counts, blank_film(filmed, int(world.tally.people)))
@@ -63,7 +65,7 @@ def pack(world: World, routes: Routes, last: int, filmed: range = range(0)) -> P
             if field.pointer:
                 content = np.ascontiguousarray(part[index]).reshape(-1).view(np.uint8)
                 arrays.append((not content.any(), content, part, index))
-    arrays.sort(key=lambda entry: entry[0])
+    arrays.sort(key=lambda entry: entry[0])  # arrays of zeros go last, where they are not sent
     block = np.zeros(sum(aligned(len(each[1])) for each in arrays if not each[0]), np.uint8)
     size = 0
     for zero, content, part, index in arrays:
@@ -75,7 +77,10 @@ def pack(world: World, routes: Routes, last: int, filmed: range = range(0)) -> P
 
 
 def unpack(parcel: Parcel, shared: tuple[tuple, ...], block: Buffer, device: Device) -> GpuRun:
-    """Queues the copy into `block`. `shared` is the device's copy of the routes' parts."""
+    """Queues the copy of a parcel into `block`, and returns the run with its arrays in there.
+
+    `shared` is the device's copy of the routes' parts.
+    """
     device.write_later(block[: len(parcel.content)], parcel.content)
     device.clear(block[len(parcel.content) : parcel.size])
     *own, counts, film = (

@@ -1,4 +1,4 @@
-"""The engine's CUDA module: its files, and what is made for them from Python."""
+"""The engine's CUDA module: its files, and the structs and constants that Python generates."""
 
 import math
 from typing import NamedTuple
@@ -27,7 +27,7 @@ CLOCK_STEP, CLOCK_LAST, CLOCK_PATTERN, CLOCK_SLOTS = range(CLOCK)
 
 
 class Counts(NamedTuple):
-    """The sort's scratch."""
+    """The sort's working memory: the number of slots in each bin, and in each tile of bins."""
 
     bin: NDArray[np.int32]  # like Sorting.start; all zero between sorts
     tile: NDArray[np.int32]

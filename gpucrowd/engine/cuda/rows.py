@@ -50,7 +50,7 @@ class Extent(NamedTuple):
     filmed: int  # 1 if frames are kept
 
     def narrowed(self, slots: int) -> "Extent":
-        """The extent for so many slots in use.
+        """The extent for a run that has only this many slots in use.
 
         Its blocks fall only by factors of four, so that few graphs need to be recorded as a crowd
         leaves.
@@ -90,7 +90,7 @@ class Rows:
         self._patterns: dict[tuple[int, ...], int] = {}
         self._graphs: OrderedDict[tuple, CudaGraph] = OrderedDict()
 
-    def seat(self, row: int, run: GpuRun) -> None:
+    def load(self, row: int, run: GpuRun) -> None:
         """Puts a run into a row. `run` must hold device buffers in the place of its arrays."""
         structs = np.repeat(as_struct(run), VIEWS)
         parts = structs["world"][0].copy()

@@ -15,6 +15,8 @@ from gpucrowd.engine.state import World, buffer_views
 
 
 class CudaStepper:
+    """The `backends.Stepper` for a GPU."""
+
     def __init__(self, world: World, device: Device) -> None:
         self._device, run = device, run_of(world)
         if (need := size_of(run)) > device.free_memory():
@@ -22,7 +24,7 @@ class CudaStepper:
                 int(world.tally.people), need, size_of((world.paths, world.costs)), device
             )
         self._rows, self._run = Rows(device, 1), device.upload_record(run)
-        self._rows.seat(0, self._run)
+        self._rows.load(0, self._run)
         self.worlds, self._extent = buffer_views(self._run.world), extent_of(run)
         self.poll_steps = schedule.poll_steps(world)
         self._step = -1  # what the clock will show once the queued work is done, unless it stops
