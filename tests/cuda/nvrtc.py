@@ -1,4 +1,4 @@
-"""NVRTC from its wheel, which needs neither a driver nor CuPy."""
+"""Compiles CUDA with the NVRTC library of NVIDIA's wheel, which needs neither a driver nor CuPy."""
 
 import ctypes
 import functools
@@ -7,7 +7,7 @@ import importlib.metadata
 from gpucrowd.cuda.source import OPTIONS
 from tests.needs import absent
 
-CUPY_ADDS = ("-ftz=true", "--device-as-default-execution-space")
+CUPY_ADDS = ("-ftz=true", "--device-as-default-execution-space")  # to the options that it is given
 
 
 class CompileError(Exception):

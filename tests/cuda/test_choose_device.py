@@ -31,6 +31,7 @@ def assert_falls_back(*words):
 
 
 def python(code):
+    """Runs the code in a new process that sees no GPU, and returns what it prints."""
     hidden = os.environ | {"CUDA_VISIBLE_DEVICES": ""}
     prelude = "import sys; from gpucrowd.cuda import probe; "
     return subprocess.check_output([sys.executable, "-c", prelude + code], env=hidden, text=True)

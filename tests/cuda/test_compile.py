@@ -1,4 +1,4 @@
-"""Each module's exact text compiles for a GPU, with no spills and a float32 step."""
+"""Each CUDA module compiles for a GPU, spills no registers, and has no float64 in the step."""
 
 import importlib
 import re
@@ -15,6 +15,7 @@ from tests.cuda import nvrtc
 from tests.emulator.test_emulator import SAMPLES
 
 PACKAGE = Path(gpucrowd.__file__).parent
+# Every CudaSource that the package binds to a top-level name.
 SOURCES = {
     value
     for path in PACKAGE.rglob("*.py")
@@ -35,7 +36,7 @@ def float64_in_step(text):
     bodies = re.split(r"^(?=(?:\.\w+\s+)?\.(?:entry|func)\b)", ptx, flags=re.MULTILINE)[1:]
     named = [(re.search(r"\s([\w$]+)\s*\(", body)[1], body) for body in bodies]
     reached, code = {"step"}, ""
-    for _ in named:
+    for _ in named:  # no chain of calls is longer than the list of functions
         code = "".join(body for name, body in named if name in reached)
         reached |= set(re.findall(r"[\w$]+", code))
     return re.findall(r".*\.f64\b.*", code)

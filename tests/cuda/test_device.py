@@ -20,6 +20,7 @@ from tests.needs import need_module
 
 
 def adder(device):
+    """A function that queues the addition of an amount to each item of a buffer."""
     kernel = device.compile(SAMPLES)["add"]
     return lambda buffer, amount: device.launch(kernel, 2, 64, len(buffer), amount, buffer)
 
@@ -50,7 +51,7 @@ def test_a_copy_that_does_not_fit_is_refused():
 
 
 def async_downloads_are_right(device):
-    """Makes more downloads than there are staging buffers, with launches in between."""
+    """Whether each download has its own moment's values, with more of them than staging buffers."""
     add, values, downloads = adder(device), device.zeros(100, np.float32), []
     for _ in range(5):
         add(values, 1.0)
@@ -114,7 +115,7 @@ def test_a_dropped_download_keeps_its_pinned_block_until_it_is_written(in_a_cycl
         held.append(held)
     del held
     gc.collect()
-    (dropped,) = cupy.cuda.runtime._gpu.idle_pinned[256]
+    (dropped,) = cupy.cuda.runtime._gpu.idle_pinned[256]  # the 64 bytes, padded to ALIGNMENT
     assert set(dropped[:64]) == {7}
 
 
@@ -122,7 +123,7 @@ def test_a_dropped_download_keeps_its_pinned_block_until_it_is_written(in_a_cycl
     "make", ["emulated_device", pytest.param("open_gpu", marks=pytest.mark.gpu)]
 )
 @pytest.mark.parametrize("end", ["gc.collect()", ""], ids=["collected", "at exit"])
-def test_a_download_in_a_cycle_never_waits_on_a_destroyed_event(make, end):
+def test_a_download_in_a_reference_cycle_never_waits_on_a_destroyed_event(make, end):
     code = f"""if True:
         import gc
         from gpucrowd.cuda.probe import open_gpu
@@ -175,7 +176,7 @@ def test_only_launches_can_be_recorded(device, action):
     assert device.download(buffer) == 1
 
 
-def test_no_blocks_do_nothing_and_an_impossible_block_is_refused(device):
+def test_a_launch_of_no_blocks_does_nothing_and_one_of_too_many_threads_is_refused(device):
     poke, values = device.compile(SAMPLES)["poke"], device.zeros(1, np.int32)
     device.launch(poke, 0, 1, 0, values)
     assert device.download(values) == 0
@@ -190,7 +191,7 @@ def test_out_of_memory_says_what_is_needed_and_what_is_free(device):
 
 
 def parameter_names(real):
-    """Cython keeps a signature for inspect, or at the head of the docstring."""
+    """A function's parameters. Cython shows them to `inspect`, or at the head of the docstring."""
     try:
         return list(inspect.signature(real).parameters)
     except ValueError:
@@ -212,7 +213,8 @@ def test_the_emulated_cupy_has_only_cupys_own_names_and_parameters():
     for ours, real in pairs:
         used = [name for name in parameter_names(ours) if name not in ("self", "gpu")]
         assert used == [name for name in parameter_names(real) if name in used], real
-    assert hasattr(cupy.cuda.Event, "__del__")  # so the collector may run it before a holder's
+    # An event has a finalizer, which the collector may run before that of the event's owner.
+    assert hasattr(cupy.cuda.Event, "__del__")
     assert runtime.memcpyHostToDevice == fake.Runtime.memcpyHostToDevice
     assert runtime.memcpyDeviceToHost == fake.Runtime.memcpyDeviceToHost
     assert runtime.memcpyDeviceToDevice == fake.Runtime.memcpyDeviceToDevice

@@ -1,4 +1,4 @@
-"""Short runs that between them launch every kernel: what compute-sanitizer has time for."""
+"""Runs that launch every kernel between them, and are short enough for compute-sanitizer."""
 
 from shapely import box
 
@@ -10,7 +10,7 @@ from gpucrowd.ensembles.validation.context import Context, level_plan
 from gpucrowd.resources import shipped
 from tests.cuda.test_compile import SOURCES
 
-# Seconds of each example: until groups leave, stairs fill and the source lets people in.
+# The seconds to run of each example: until groups leave, stairs fill and a source lets people in.
 EXAMPLES = {"reception": 20, "school": 25, "station": 33}
 
 

@@ -17,6 +17,8 @@ class Inner(NamedTuple):
 
 
 class Padded(NamedTuple):
+    """A record whose fields need padding between them, and which holds another record."""
+
     flag: np.bool_
     points: NDArray[np.float32]
     count: np.int32
@@ -57,9 +59,9 @@ def test_records_scalars_and_constants_reach_the_kernel(device, source):
     ]
 
 
-def test_the_prelude_is_ascii_that_nvrtc_lays_out_as_numpy_does(source):
+def test_the_text_is_ascii_and_nvrtc_lays_out_its_structs_as_numpy_does(source):
     assert source.text.isascii()
-    assert "echo_param_0[48]" in nvrtc.ptx(source.text)
+    assert "echo_param_0[48]" in nvrtc.ptx(source.text)  # Padded takes 48 bytes
 
 
 @pytest.mark.parametrize(
@@ -79,6 +81,7 @@ def test_the_prelude_is_ascii_that_nvrtc_lays_out_as_numpy_does(source):
     ],
 )
 def test_a_wrong_argument_is_refused_by_name(source, change, message):
+    """Each change takes the device `d` and the right arguments `a`, and spoils one argument."""
     device = emulated_device()
     right = [device.upload_record(RECORD), 1, 0.25, device.zeros(13, np.float64)]
     with pytest.raises((TypeError, OverflowError), match=message):

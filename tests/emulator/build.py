@@ -1,4 +1,4 @@
-"""CUDA text as a host library, with an entry `emulate_<kernel>` for each kernel."""
+"""Compiles CUDA text with g++ into a library, with an entry `emulate_<kernel>` for each kernel."""
 
 import ctypes
 import functools
@@ -13,7 +13,7 @@ import platformdirs
 
 from gpucrowd.cuda.source import COMMENT
 
-POISON_WORD = 0x7FF7A5A5  # NaN as a float32, NaN twice over as a float64, and no likely index
+POISON_WORD = 0x7FF7A5A5  # NaN as a float32, and as a float64 if doubled; and no likely index
 GUARD_BYTES = 256
 
 HERE = Path(__file__).parent
@@ -29,6 +29,8 @@ KERNEL = re.compile(r"__global__\s+void\s+(?:__launch_bounds__\(([^)]*)\)\s*)?(\
 
 
 class Launch(ctypes.Structure):
+    """The struct `Launch` of threads.h."""
+
     _fields_ = (
         ("blocks", ctypes.c_int),
         ("rows", ctypes.c_int),

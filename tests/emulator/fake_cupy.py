@@ -1,4 +1,7 @@
-"""The parts of CuPy that `Device` uses, on the emulated GPU. A test compares their signatures."""
+"""The parts of CuPy that `Device` uses, on the emulated GPU.
+
+tests/cuda/test_device.py compares their signatures with CuPy's.
+"""
 
 import collections
 import ctypes
@@ -87,7 +90,7 @@ class Stream:
         self._gpu.wait(self._gpu.mark(self._queue))
 
     def wait_event(self, event):
-        """For its last record so far. The event may be destroyed at once."""
+        """Makes later work wait for the event's latest record, even if the event is destroyed."""
         self._submit(functools.partial(self._gpu.reach, event._living()))
 
     def begin_capture(self):
@@ -109,7 +112,7 @@ class Graph:
 
 
 class Event:
-    """As in CuPy, the finalizer destroys the handle, and the queue does not keep the event."""
+    """An event. As in CuPy, its finalizer destroys it, and a stream does not keep it alive."""
 
     def __init__(self, gpu, block=False, disable_timing=False):
         self._gpu, self._mark, self._destroyed = gpu, Mark(()), False
@@ -165,7 +168,10 @@ class RawKernel:
 
 
 def alloc_pinned_memory(gpu, size):
-    """From a pool, as in CuPy: a block that is dropped is lent again, whatever is writing to it."""
+    """Lends a block from a pool.
+
+    As in CuPy, a block that is dropped is lent again, even while a copy still writes to it.
+    """
     with gpu.lock:
         idle = gpu.idle_pinned[size]
         memory = idle.pop() if idle else np.empty(size, np.uint8)

@@ -31,7 +31,7 @@ class Mark:
 
 
 class Gpu:
-    """A stream runs only as far as a wait demands, so work that nobody waits for is late."""
+    """The state of one emulated GPU. A stream's work runs only as far as a wait demands."""
 
     def __init__(self, schedule, capacity):
         self.schedule = SCHEDULES.index(schedule)
@@ -61,7 +61,7 @@ class Gpu:
         return pointer
 
     def release(self, pointer):
-        """Like cudaFree, it lets the queued work finish first."""
+        """Frees a block. Like cudaFree, it lets the queued work finish first."""
         self.free += self._blocks[pointer][1]
         self._freed.append(pointer)
 
@@ -88,7 +88,7 @@ class Gpu:
         with self.lock:
             self.waits[threading.get_ident()] += 1
             self._awaited.append(mark)
-            if len(self._awaited) > 1:  # a finalizer has interrupted a wait, which will reach it
+            if len(self._awaited) > 1:  # called by a finalizer, in a wait that will see to this
                 return
             try:
                 for each in self._awaited:
@@ -106,6 +106,7 @@ class Gpu:
                 self._guards = None
 
     def reach(self, mark):
+        """Runs the work in a mark's queue, up to that mark."""
         while mark.queue and not mark.reached:
             work = mark.queue.popleft()
             if isinstance(work, Mark):

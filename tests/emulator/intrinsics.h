@@ -14,7 +14,7 @@
 #define __launch_bounds__(...)
 #define __align__(bytes) __attribute__((aligned(bytes)))
 
-// glibc declares these names for its own use.
+// These are macros, because glibc declares functions of the same names for its own use.
 #define __expf(x) expf(x)
 #define __logf(x) logf(x)
 #define __powf(x, y) powf(x, y)
@@ -106,6 +106,7 @@ template <class T> T atomicCAS(T* at, Integer<T> old, Integer<T> x) {
 void __threadfence() {}
 void __threadfence_block() {}
 
+// Barriers note their caller's line, so that threads at different barriers can be told apart.
 #define CALLER int line = __builtin_LINE()
 
 void __syncthreads(CALLER) { emulator::meet_block(false, line); }

@@ -38,6 +38,7 @@ extern "C" __global__ void sum_blocks(bool barrier, const long long* values, lon
     if (threadIdx.x == 0) sums[blockIdx.x] = sum;
 }
 
+// Each thread fills a row with the results of ten shuffles and votes.
 extern "C" __global__ void talk(int* heard) {
     const int i = threadIdx.x;
     int* row = heard + 10 * i;
@@ -72,6 +73,7 @@ extern "C" __global__ void peek_shared(int index, float* seen) {
     tile[index] = 1.0f;
 }
 
+// The next two kernels would hang on a GPU: not all threads reach the same barrier.
 extern "C" __global__ void split_barrier() {
     if (threadIdx.x < 32) __syncthreads();
     else __syncthreads();

@@ -18,13 +18,13 @@ def run(device, name, blocks, threads, *values):
     return device.download(values[-1]) if values else device.synchronize()
 
 
-def shifts_right(device, barrier):
+def shift_is_correct(device, barrier):
     values = np.arange(1, 129, dtype=np.int32).reshape(2, 64)
     shifted = run(device, "shift", 2, 64, barrier, values)
     return np.array_equal(shifted[:, 1:], values[:, :-1])
 
 
-def sums_right(device, barrier, threads=128):
+def sums_are_correct(device, barrier, threads=128):
     values = np.random.default_rng(1).integers(-(2**50), 2**50, (3, threads))
     sums = run(device, "sum_blocks", 3, threads, barrier, values, np.zeros(3, np.int64))
     return np.array_equal(sums, values.sum(axis=1))
@@ -39,12 +39,12 @@ def test_schedules_order_the_threads_as_named():
     assert list(shuffled) not in (list(up), list(down))
 
 
-@pytest.mark.parametrize("right", [shifts_right, sums_right])
+@pytest.mark.parametrize("right", [shift_is_correct, sums_are_correct])
 def test_a_barrier_holds_in_every_schedule(right, schedule):
     assert right(emulated_device(schedule), barrier=True)
 
 
-@pytest.mark.parametrize("right", [shifts_right, sums_right])
+@pytest.mark.parametrize("right", [shift_is_correct, sums_are_correct])
 def test_a_missing_barrier_is_caught_though_one_schedule_hides_it(right):
     outcomes = {s: right(emulated_device(s), barrier=False) for s in SCHEDULES}
     assert outcomes["ascending"] != outcomes["descending"]
@@ -52,11 +52,12 @@ def test_a_missing_barrier_is_caught_though_one_schedule_hides_it(right):
 
 
 @pytest.mark.parametrize("threads", [32, 1024])
-def test_the_smallest_and_largest_blocks_sum(device, threads):
-    assert sums_right(device, True, threads)
+def test_a_block_sum_is_correct_in_the_smallest_and_largest_blocks(device, threads):
+    assert sums_are_correct(device, True, threads)
 
 
 def test_shuffles_and_votes_give_cudas_results(device):
+    """The expected row follows the ten statements of `talk` in samples.cu."""
     heard = run(device, "talk", 1, 64, np.zeros((64, 10), np.int32)).view(np.uint32)
     for i, row in enumerate(heard):
         first = i // 32 * 32
@@ -103,7 +104,7 @@ def test_fresh_and_shared_memory_are_poisoned():
 def test_undefined_behaviour_is_reported_and_later_launches_still_work(launch, message, schedule):
     with pytest.raises(KernelFault, match=message):
         run(emulated_device(schedule), *launch)
-    assert sums_right(emulated_device(schedule), barrier=True)
+    assert sums_are_correct(emulated_device(schedule), barrier=True)
 
 
 def test_arguments_are_held_to_the_sizes_that_the_compiler_sees():

@@ -1,6 +1,7 @@
 // Runs a CUDA grid on one host thread. Blocks run one after another. Within a block, each warp
 // runs as far as it can before the next starts, which shows a missing barrier at its worst.
-// A thread keeps a fiber only while it waits, so a kernel without barriers is a plain loop.
+// A thread that waits at a barrier keeps a *fiber*, which is a stack of its own. Other threads need
+// none, so a kernel without barriers is a plain loop.
 #include <setjmp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -81,6 +82,7 @@ bool release_warp(int warp) {
     return woke;
 }
 
+// Wakes the threads at a block's barrier. Returns false if all threads are done.
 bool release_block() {
     int line = 0;
     last_votes = std::exchange(votes, 0);
@@ -121,7 +123,8 @@ __attribute__((noinline)) void jump(jmp_buf from, jmp_buf to) {
     if (!_setjmp(from)) _longjmp(to, 1);
 }
 
-// Starts the thread `threadIdx.x`, and then the next, until it meets one that is under way.
+// A fiber's loop. It runs the thread `threadIdx.x` and then each next one that has yet to start.
+// When the next thread already has a fiber, this one becomes idle and switches to it.
 void work() {
     for (;;) {
         Thread& thread = threads[threadIdx.x];
@@ -137,7 +140,8 @@ void work() {
     }
 }
 
-// ucontext makes a system call at each switch, so it only starts a fiber.
+// ucontext makes a system call at each switch, so it is used only to start a new fiber. Later
+// switches use _longjmp.
 __attribute__((noinline)) void start_fiber(jmp_buf from) {
     if (idle) {
         running = std::exchange(idle, idle->next_idle);
@@ -167,7 +171,7 @@ __attribute__((noinline)) void wait(State state, int line) {
     jump(self->context, running->context);
 }
 
-// The number of threads that voted yes.
+// Waits for the whole block, and returns the number of threads that voted yes.
 int meet_block(bool vote, int line) {
     votes += vote;
     wait(AT_BLOCK, line);
@@ -200,10 +204,10 @@ void poison_shared() {}
 struct Launch {
     int blocks, rows, threads;
     void** arguments;
-    const int* sizes;  // of the arguments, then 0
+    const int* sizes;  // the arguments' sizes, ended by 0
     Schedule schedule;
     Word seed;
-    const Word* const* guards;  // then null
+    const Word* const* guards;  // the addresses of the buffers' guard bytes, ended by null
 };
 
 const char* run(const Launch& launch) {

@@ -1,4 +1,4 @@
-"""What must hold in any run with journeys, judged from people's tracks."""
+"""Checks of what must hold in any run with journeys. Each takes a `scenes.Track`."""
 
 import numpy as np
 import shapely
@@ -12,24 +12,25 @@ MAKING_ROOM = 1.0  # m that someone who stands may be moved by those who pass
 
 
 def shape_of(track, shape):
-    """In the user's coordinates."""
+    """A shape of the plan, moved into the user's coordinates."""
     return affinity.translate(shape, *track.result.setup.plan.origin)
 
 
 def is_on(track, floor):
+    """Who is on this floor, as (moments, people)."""
     plan = track.result.setup.plan
     cars = {lift.floor: lift.name for lift in plan.lifts}
     return track.level == cars.get(floor, plan.floors[floor].name)
 
 
 def is_in(track, place, margin=REPAIRS):
-    """(moments, people), for a place or a refuge."""
+    """Who is in a place or a refuge, as (moments, people)."""
     area = shape_of(track, place.area).buffer(margin)
     return is_on(track, place.floor) & shapely.contains_xy(area, track.x, track.y)
 
 
 def crossings(track, door):
-    """(moments, people): who has come through the door since the moment before."""
+    """Who has come through the door since the moment before, as (moments, people)."""
     a, b = shapely.get_coordinates(shape_of(track, door.line))[[0, -1]]
     (ux, uy), length = (b - a) / np.hypot(*(b - a)), np.hypot(*(b - a))
     along = (track.x - a[0]) * ux + (track.y - a[1]) * uy
@@ -79,6 +80,7 @@ def nobody_passes_a_gate_unserved(track):
 
 
 def conveyances_keep_their_rules(track):
+    """No wheelchair is on steps, nobody goes against a belt, and no lift's car is overloaded."""
     plan, wheelchair = track.result.setup.plan, track.result.setup.people.wheelchair
     for number, floor in enumerate(plan.floors):
         on = is_on(track, number)
@@ -103,7 +105,7 @@ def the_sheltered_are_in_their_refuges(track):
 
 
 def journeys_are_walked_in_order(track, document):
-    """Checks all who have got to safety before any alarm, with no stage missed.
+    """Checks the people who got to safety before any alarm, and missed no stage.
 
     Where a place is crowded, companions may stay beside it.
     """

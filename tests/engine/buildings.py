@@ -29,7 +29,7 @@ def turned(document, degrees):
 
 
 def side_stair(lower, upper, x, y, width, outward):
-    """A flight outside the wall at x, down to a landing, and another back to the floor below."""
+    """A switchback stair outside the wall at x, as its landing and its two flights."""
     far, name = x + 3 * outward, f"{upper} {x:.0f} {y:.1f}"
     landing = box(far, y, far + outward * max(width, 1.1), y + 2 * width + 0.2)
 

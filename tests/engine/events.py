@@ -9,12 +9,15 @@ from tests.engine.audit import crossings, is_in
 from tests.engine.scenes import plan
 
 WALL = 8  # the x of the doors of `checkpoint`
-RISE = 3.0  # from one of `storeys` to the next
+RISE = 3.0  # m from one level of `storeys` to the next
 WEST, EAST = [(0, 2), (0, 4)], [(14, 2), (14, 4)]
 
 
 def checkpoint(*doors, exit=EAST, **tables):
-    """14 × 6 m, with a wall across it. Its doors, "a", "b" and so on, take the keys given."""
+    """A room of 14 × 6 m with a wall across it.
+
+    The wall has a door for each table of keys in `doors`. They are named "a", "b" and "c".
+    """
     middles = 3 + 1.6 * (np.arange(len(doors)) - (len(doors) - 1) / 2)
     gaps = union_all([box(0, y - 0.45, 14, y + 0.45) for y in middles])
     doors = [
@@ -74,10 +77,12 @@ def last_time(track, when):
 
 
 def passing_times(track, door=0):
+    """When each person first passed the door of this number; NaN if they never did."""
     return first_time(track, crossings(track, track.result.setup.plan.doors[door]))
 
 
 def in_place(track, number=0):
+    """Who is in the place or refuge of this number, as (moments, people)."""
     return is_in(track, track.result.setup.plan.stay_areas[number])
 
 
@@ -88,7 +93,7 @@ def assert_same_outcomes(one, other):
 
 
 def everything():
-    """All features at once, each in use within 20 s."""
+    """A scene with every kind of event, each of which is in use within 20 s."""
     mix = {"profile": {"adult": 4, "wheelchair": 1}, "in_groups": 0.6}
     check = {"name": "check", "shape": [(12, 2.5), (12, 3.5)], "service": {"exponential": 0.8}}
     gate = {"name": "gate", "shape": [(12, 3.9), (12, 4.9)], "service": 1.0, "opens_at": 6}

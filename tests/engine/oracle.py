@@ -1,4 +1,4 @@
-"""Who has a way out of a building, by shapely alone, and a verdict on a run by that.
+"""Finds who has a way out of a building, with shapely alone, and judges a run by that.
 
 It reads the scene's document, whose shapes must be shapely's, and nothing that gpucrowd derives.
 """
@@ -16,7 +16,7 @@ from gpucrowd.navigation import Navigation
 from tests.engine.buildings import with_and_without
 
 DOUBT = 0.006  # m of radius; gpucrowd may move a wall by 5 mm as it simplifies a plan
-HAIR = 1e-5
+HAIR = 1e-5  # m within which two shapes count as touching
 FAULTS = ("stalled", "crossed a wall", "refused")
 
 
@@ -90,7 +90,7 @@ class Building:
         return True
 
     def crossings(self, person, level, x, y):
-        """How often a track, in the order of people and then of time, goes through a wall."""
+        """How often people go through a wall. The arrays are sorted by person and then by time."""
         places, same = np.stack([x, y], axis=1), np.diff(person) == 0
         changes = np.flatnonzero(same & (level[1:] != level[:-1]))
         count = 0
@@ -108,14 +108,20 @@ class Building:
 
 
 class Verdict(NamedTuple):
-    # "emptied"; "sealed", which is refused with reason; "invalid", where furniture covers an exit;
-    # "tight", a stall where someone's only way is no wider than they are; or one of FAULTS.
+    """How a run ended. `outcome` is one of FAULTS, or else one of these:
+
+    - "emptied": everyone left.
+    - "sealed": the scene was rightly refused, as someone has no way out.
+    - "invalid": the scene was refused, as furniture covers an exit.
+    - "tight": the run stalled, but someone's only way is no wider than they are.
+    """
+
     outcome: str
     seconds: float = 0.0
 
 
 def _judge_refusal(building, scene, message):
-    """Everyone whom it names, or a point in each pocket, must be sealed in."""
+    """A refusal is right only if every position that its message names is sealed in."""
     places = re.findall(r'\((-?[\d.]+), (-?[\d.]+)\) on "([^"]+)"', message)
     if "no way out" not in message or not places:
         return Verdict("refused")
@@ -126,6 +132,7 @@ def _judge_refusal(building, scene, message):
 
 
 def judge(document, backend="cpu", seed=0, seconds=1500):
+    """Runs a scene for up to `seconds`, and returns its `Verdict`."""
     try:
         building, scene = Building(document), gpucrowd.build_scene(document)
     except gpucrowd.InputError as error:

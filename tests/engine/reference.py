@@ -1,7 +1,9 @@
-"""One step of docs/model.md on one floor: float64, all pairs, and no code of the engine's.
+"""One step of docs/model.md on one floor, in float64 and over all pairs of people.
 
-Points and vectors are complex numbers. The ways, headings, courses and lags are given. The move is
-not constrained, so it says nothing of those who come within 4 cm of a wall.
+It shares no code and no constant with the engine: the numbers and the one-letter names are those of
+docs/model.md. Points and vectors are complex numbers. The ways, headings, courses and lags are
+given. Walls do not stop a move here, so the result does not hold for people who come within 4 cm of
+a wall.
 """
 
 import itertools
@@ -18,16 +20,16 @@ class Ways(NamedTuple):
 
     same: np.ndarray
     one_region: np.ndarray
-    parting: np.ndarray  # they are two out of one region, or one from its two sides
+    parting: np.ndarray  # they are two ways out of one region, or one way from its two sides
     roomy: np.ndarray  # by person: their region is broad enough to veer in
 
 
 class Crowd(NamedTuple):
-    """By person, unless noted."""
+    """The state before the step. Arrays are by person, unless noted."""
 
     place: np.ndarray
     velocity: np.ndarray
-    route: np.ndarray  # e
+    route: np.ndarray  # e, the heading in this step. `_before` marks the values of the last step
     route_before: np.ndarray
     course: np.ndarray
     course_before: np.ndarray

@@ -88,6 +88,7 @@ class Track(NamedTuple):
 
 
 def follow(document, backend="cpu", seed=0, seconds=300, every=1):
+    """Runs a scene for up to `seconds`, and returns its `Track` with a moment `every` few steps."""
     simulation = start(document, backend, seed)
     states = [simulation.state()]
     while not simulation.done and simulation.time < seconds - 1e-9:
@@ -106,6 +107,7 @@ def follow(document, backend="cpu", seed=0, seconds=300, every=1):
 
 
 def within(area, shapes):
+    """Whether the area covers all the shapes."""
     shapely.prepare(area)
     return shapely.covers(area, shapes).all()
 

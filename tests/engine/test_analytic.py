@@ -6,25 +6,26 @@ import pytest
 from gpucrowd.model import PRESETS, Model
 from tests.engine.scenes import at, corridor, follow
 
-CLAIMED = dict.fromkeys(
+# Switches off all that modifies the two plain terms of the group force, vision and belonging.
+PLAIN_GROUP_FORCE = dict.fromkeys(
     (
         *("comfort_distance", "centre_waits", "lost_distance", "file_distance"),
         *("give_way_density", "patience", "time_gap", "waiting_limit", "catching_up"),
     ),
     0,
 )
-TAU = 0.5
+TAU = 0.5  # s, the relaxation time
 
 
 def walk(backend, crowd, seconds, dt=0.1, east=None, length=80, **model):
-    """Eastward, in a corridor whose middle is at y = 6."""
+    """The track of a crowd that walks eastward, in a corridor whose middle is at y = 6."""
     tables = {"model": {"relaxation_time": TAU} | model, "simulation": {"dt": dt}}
     document = corridor(length, 12, {"closes_at": 0}, east, crowds=[crowd], **tables)
     return follow(document, backend, seconds=seconds, every=round(0.1 / dt))
 
 
 def pair(second, speed, tie=1.0):
-    """The first is the centre, and stands at (10, 6)."""
+    """Two companions. The first is the group's centre, and starts at (10, 6)."""
     return at((10, 6), second, speed=speed, radius=0.2, group="a", ties=[(1, 2, tie)])
 
 
@@ -75,7 +76,7 @@ def test_one_who_pushes_another_shares_their_speed_by_the_rear_weight(backend):
 def test_with_the_centre_straight_behind_the_speed_is_v0_over_1_plus_b1_tau_theta(
     backend, vision, degrees
 ):
-    model = CLAIMED | {"vision": vision, "field_of_view_degrees": degrees, "belonging": 0}
+    model = PLAIN_GROUP_FORCE | {"vision": vision, "field_of_view_degrees": degrees, "belonging": 0}
     track = walk(backend, pair((15, 6), [0.2, 1.4]), 6, **model)
     theta = np.radians(180 - degrees)
     assert track.vx[-1] == pytest.approx([0.2, 1.4 / (1 + vision * TAU * theta)], rel=1e-3)
@@ -83,20 +84,20 @@ def test_with_the_centre_straight_behind_the_speed_is_v0_over_1_plus_b1_tau_thet
 
 @pytest.mark.parametrize("share", [0, 0.5, 1])
 def test_the_centre_waits_with_its_share_of_the_vision_force(backend, share):
-    model = CLAIMED | {"vision": 4, "field_of_view_degrees": 90, "centre_waits": share}
+    model = PLAIN_GROUP_FORCE | {"vision": 4, "field_of_view_degrees": 90, "centre_waits": share}
     track = walk(backend, pair((5, 6), [1.4, 0.2]), 6, **model | {"belonging": 0})
     assert track.vx[-1, 0] == pytest.approx(1.4 / (1 + share * 4 * TAU * np.pi / 2), rel=1e-3)
 
 
 @pytest.mark.parametrize(("belonging", "tie"), [(0.8, 1), (0.8, 0.4), (0, 1), (0.8, 0)])
 def test_belonging_speeds_a_straggler_by_b2_lambda_tau(backend, belonging, tie):
-    model = CLAIMED | {"belonging": belonging, "hurry": 3}
+    model = PLAIN_GROUP_FORCE | {"belonging": belonging, "hurry": 3}
     track = walk(backend, pair((3, 6), 1.2, tie), 6, **model)
     assert track.vx[-1] == pytest.approx([1.2, 1.2 + belonging * tie * TAU], rel=1e-3)
 
 
 def test_a_member_without_ties_still_looks_back(backend):
-    model = CLAIMED | {"vision": 4, "field_of_view_degrees": 90, "belonging": 3}
+    model = PLAIN_GROUP_FORCE | {"vision": 4, "field_of_view_degrees": 90, "belonging": 3}
     track = walk(backend, pair((15, 6), [0.2, 1.4], tie=0), 6, **model)
     assert track.vx[-1, 1] == pytest.approx(1.4 / (1 + 4 * TAU * np.pi / 2), rel=1e-3)
 

@@ -1,4 +1,4 @@
-"""Which back end a run gets, and what the CPU's must not depend on."""
+"""Which back end a run gets, and that the CPU's back end works in forked processes."""
 
 import os
 import subprocess

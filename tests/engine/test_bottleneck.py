@@ -1,4 +1,4 @@
-"""The bottleneck, in scenes that are built to have one."""
+"""Which opening the report names as the bottleneck, in scenes that are built to have one."""
 
 import pytest
 from shapely import box
@@ -113,13 +113,14 @@ def test_a_stopped_escalator_has_the_capacity_and_the_scale_of_a_stair(backend):
         figures_of(storeys(escalators=[escalator("down", **keys)], crowds=crowds), backend)
         for keys in ({}, {"stops_at": 0})
     )
+    # The SFPE's flow on stairs is 1.01 people/(m·s), over the width less 0.3 m.
     assert opening(stopped, "belt")["capacity"] == pytest.approx(1.01 * 0.7)
     assert opening(running, "belt")["capacity"] > 1
     assert running["levels_of_service"]["stairs"]["seconds"] == 0
     assert stopped["levels_of_service"]["stairs"]["seconds"] > 20 * 5
 
 
-def test_of_two_full_openings_in_a_row_it_is_the_one_whose_queue_lasts_to_the_end():
+def test_of_two_full_openings_in_a_row_the_bottleneck_is_the_one_whose_queue_lasts_to_the_end():
     exits = [{"name": "out", "level": "L0", "shape": [(14, 2.55), (14, 3.45)]}]
     crowds = [upstairs({"count": 100, "area": box(0, 0, 4.8, 6)}), {"level": "L0", "count": 35}]
     document = storeys(escalators=[escalator("down", stops_at=0)], crowds=crowds, exits=exits)

@@ -1,4 +1,4 @@
-"""A machine's first run, with two small kernels in the place of all."""
+"""How a machine's first run compiles. To save time, two small kernels stand in for them all."""
 
 import os
 import subprocess
@@ -19,6 +19,7 @@ kernels = [compiling._kernel(phase) for (phase,) in compiling._BUNDLES]
 compiling.compile_ahead()
 others = psutil.Process().children()
 """
+# Prints the number of other processes, of kernels that are cached, and of loads from the cache.
 FINISH = """
 psutil.wait_procs(others)
 compiling.compile_common()
@@ -30,6 +31,7 @@ print(sum(each.cache_hits for each in kernels))
 
 
 def run(script, cache, threads):
+    """Runs PRELUDE and the script in a new process. Returns the numbers printed, and its stderr."""
     env = os.environ | {"NUMBA_CACHE_DIR": str(cache), "NUMBA_NUM_THREADS": str(threads)}
     command = [sys.executable, "-c", PRELUDE + script]
     ended = subprocess.run(command, env=env, capture_output=True, text=True, check=True)

@@ -1,4 +1,4 @@
-"""The figures of levels, doors, stairs and groups, against the same taken from every step."""
+"""The report's figures for levels, doors, stairs and groups, against those found from a track."""
 
 import numpy as np
 import pytest
@@ -22,7 +22,7 @@ from tests.engine.events import (
 from tests.engine.scenes import at, follow, plan, room, run
 from tests.results.analysis.pages import Page
 
-STEP = 0.125
+STEP = 0.125  # s, the default dt
 WEST_END = box(0, 0, 4.5, 6)
 
 
@@ -36,6 +36,7 @@ def opening(figures, name):
 
 
 def tower(counts, preset="design"):
+    """A storey for each count of people, with one stair outside the west wall."""
     levels = [{"walkable": box(0, 0, 10, 7)} for _ in counts]
     crowds = [{"level": str(k), "count": count} for k, count in enumerate(counts) if count]
     exits = [{"name": "front", "level": "0", "shape": [(6, 0), (9, 0)]}]
@@ -133,6 +134,7 @@ def test_everyone_upstairs_is_counted_once_on_their_way_down(seed):
     result = run(cluttered(seed), max_time=900)
     figures = gpucrowd.report(result)
     upper = sum(level["started"] for name, level in figures["levels"].items() if name != "0")
+    # The flights that end on the ground are named "1 ... b": see `buildings.side_stair`.
     lowest = [f for name, f in figures["stair_flows"].items() if name[0] + name[-1] == "1b"]
     exits = [each for each in figures["openings"] if each["kind"] == "exit"]
     assert result.status == "finished"
@@ -169,7 +171,7 @@ def test_the_shares_of_a_merge_are_those_of_the_people_who_come_down(backend):
     track = follow(tower([0, 60, 40]), backend)
     figures = gpucrowd.report(track.result)
     [merge] = figures["merges"]
-    passed = first_time(track, track.level == "1 0 3.0")
+    passed = first_time(track, track.level == "1 0 3.0")  # the landing below storey 1
     meanwhile = (passed >= merge["start"]) & (passed <= merge["end"])
     expected = [(meanwhile & (track.level[0] == name)).sum() for name in "12"]
     assert (merge["name"], merge["level"]) == ("1 0 3.0 a", "1")

@@ -12,7 +12,7 @@ from tests.engine.events import checkpoint, flight, storeys, upstairs
 from tests.engine.scenes import at, corridor, follow, lattice, plan, room, run
 
 NO_FORCES = {"repulsion": 0, "wall_repulsion": 0}
-RADIUS = 1.25
+RADIUS = 1.25  # m round a probe, within which people count
 CONGESTION = ("peak_density", "congested_share", "congested_area")
 
 
@@ -34,6 +34,7 @@ def whole_cells(result):
 
 
 def standing(spots, floor, exit, **tables):
+    """A scene in which people stand still at these spots."""
     crowd = at(*spots, radius=0.15, delay=100)
     return plan(floor, exit, crowds=[crowd], model=NO_FORCES, **tables)
 
@@ -50,7 +51,7 @@ def test_density_is_the_people_in_sight_over_the_floor_in_sight(backend):
     shapely.prepare(floor)
     (points, whole), cells = whole_cells(result), result.outcome.density
     around = np.array(lattice(*[np.arange(-1.275, 1.3, 0.05)] * 2))
-    least = 0.5 * np.pi * RADIUS**2 / 3
+    least = 0.5 * np.pi * RADIUS**2 / 3  # half the open floor's weight: see probes.LEAST_SIGHT
     expected = [
         weight_in_sight(floor, point, spots)
         / max(weight_in_sight(floor, point, point + around) * 0.05**2, least)

@@ -10,12 +10,13 @@ from tests.engine.audit import audit
 from tests.engine.events import RISE, escalator, flight, storeys
 from tests.engine.scenes import at, follow
 
-LEVEL_SHARE = 5 / math.hypot(5, RISE)  # of a speed along the slope
+LEVEL_SHARE = 5 / math.hypot(5, RISE)  # the horizontal share of a speed along the slope
 # Where people step on, and the level of the exit that they are bound for.
 ENDS = {"up": ("L0", (11, 5.5), "L1"), "down": ("L1", (4, 5.5), "L0")}
 
 
 def travel(going, belt, backend, columns=None, **tables):
+    """The audited track of one person who goes "up" or "down", in a scene with this escalator."""
     level, spot, exit_on = ENDS[going]
     crowd = (
         at(spot, **{"speed": 1.3} | (columns or {})) | {"level": level} | tables.pop("crowd", {})
@@ -28,7 +29,7 @@ def travel(going, belt, backend, columns=None, **tables):
 
 
 def pace(track, when=True):
-    """Along the slope, on the middle of the escalator."""
+    """The speeds along the slope, at the moments when someone is on the middle of the escalator."""
     middle = (track.level == "belt") & (np.abs(track.x - 7.5) < 2) & when
     assert middle.sum() > 3
     return np.abs(track.vx[middle]) / LEVEL_SHARE
@@ -55,13 +56,13 @@ def test_a_stopped_escalator_is_a_stair_both_ways(backend, going):
     assert np.median(pace(track)) == pytest.approx(speeds[f"speed_{going}"], rel=0.05)
 
 
-def test_riders_walk_on_when_it_stops(backend):
+def test_riders_walk_on_when_the_escalator_stops(backend):
     track = travel("down", escalator("down", stops_at=6), backend, {"speed_down": 0.9})
     np.testing.assert_allclose(pace(track, track.time[:, None] < 6), 0.5, rtol=0.02)
     np.testing.assert_allclose(pace(track, track.time[:, None] > 7.5), 0.9, rtol=0.07)
 
 
-def test_people_wait_for_it_to_stop_if_it_is_their_only_way(backend):
+def test_people_wait_for_an_opposing_escalator_to_stop_if_it_is_their_only_way(backend):
     track = travel("down", escalator("up", stops_at=12), backend, simulation={"stall_time": 5})
     assert 12 <= track.time[(track.level == "belt").argmax()] < 16
 

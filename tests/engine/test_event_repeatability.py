@@ -21,7 +21,7 @@ from tests.engine.events import assert_same_outcomes, everything, hall
 from tests.engine.scenes import follow, start
 
 
-def test_the_scene_uses_everything(backend):
+def test_the_scene_of_these_tests_puts_every_kind_of_event_to_use(backend):
     track = follow(everything(), backend, every=2)
     audit(track, everything())
     result, events = track.result, track.result.outcome.events
@@ -60,7 +60,7 @@ def test_a_run_in_a_batch_is_as_it_is_alone(device):
 
 
 def test_a_restore_in_a_queue_a_stay_a_ride_or_a_refuge_keeps_the_bits(backend):
-    """Each leg runs in a new engine, so whatever `save` leaves out is lost."""
+    """`relay` gets a new engine after every few steps, so whatever `save` leaves out is lost."""
     scene = gpucrowd.build_scene(everything())
     navigation, random, seen = Navigation(scene), np.random.default_rng(0), set()
     unbroken, relay = (gpucrowd.Simulation(scene, backend=backend, site=navigation) for _ in "ab")
@@ -70,7 +70,7 @@ def test_a_restore_in_a_queue_a_stay_a_ride_or_a_refuge_keeps_the_bits(backend):
         relay.step(steps)
         saved = relay._engine.save()
         np.testing.assert_equal(saved, unbroken._engine.save())
-        seen |= set(saved["errands.doing"].tolist())
+        seen |= set(saved["errands.doing"].tolist())  # the stored name of `Activity.doing`
         relay = gpucrowd.Simulation(scene, backend=backend, site=navigation)
         relay._engine.restore(saved)
         assert_same_outcomes(relay.result(), unbroken.result())

@@ -149,7 +149,7 @@ def navigation_for(reach, radius_min, pace, stepped):
 
 
 def observe(simulation):
-    """By person: the state in the reference's terms, and the route's direction."""
+    """The motion as a `reference.Step`, and each person's heading, in the order of the people."""
     state = simulation._engine.save()
     order = np.argsort(state["body.person"])
     place, velocity, route = (
@@ -179,7 +179,11 @@ def ways_of(way, navigation):
 
 
 def engine_step(scene, crowd, backend):
-    """A step with an update, a second after the start. The crowd gains what the routes decide."""
+    """Takes one step with an update from the crowd's state, a second after the start.
+
+    Returns the new motion, and the crowd with what the engine's routing decided: the headings,
+    courses, lags and ways.
+    """
     model = scene.model
     navigation = navigation_for(model.range, model.radius_min, crowd.pace, crowd.stepped)
     simulation = gpucrowd.Simulation(scene, backend=backend, site=navigation)
@@ -192,7 +196,7 @@ def engine_step(scene, crowd, backend):
     state["body.course_x"], state["body.course_y"] = reference.points(crowd.course_before[person]).T
     state["body.free"] = (crowd.speed * crowd.started)[person]
     state["steps"] = 2 * engine.schedule.update
-    state["mind.resolved"][:] = 1_000_000  # so that nobody changes their way
+    state["mind.resolved"][:] = 1_000_000  # `Agents.resolved`, so that nobody changes their way
     state["progress.status"][CHANGED] = -1
     engine.restore(state)
     home = crowd.home - complex(*scene.plan.origin)
@@ -208,8 +212,11 @@ def engine_step(scene, crowd, backend):
     return found, crowd._replace(ways=ways_of(way, navigation))
 
 
-def compare(backend, model, seed=0, dt=None, pace=1, stepped=False):
-    """Asserts that they agree, and returns the velocities of those whom no wall has held."""
+def assert_step_matches(backend, model, seed=0, dt=None, pace=1, stepped=False):
+    """Asserts that the engine's step matches the reference.
+
+    Returns the velocities, with NaN for people whom a wall may have stopped.
+    """
     crowd = random_crowd(seed)._replace(pace=pace, stepped=stepped)
     scene = scene_of(crowd, model, dt)
     found, crowd = engine_step(scene, crowd, backend)
@@ -228,7 +235,8 @@ def test_each_term_alone_matches_the_reference(backend, term):
     own, needs = TERMS[term]
     stepped = term.startswith(("stair", "handrail"))
     without, with_it = (
-        compare(backend, DRIVE | needs | more, dt=0.1, stepped=stepped) for more in ({}, own)
+        assert_step_matches(backend, DRIVE | needs | more, dt=0.1, stepped=stepped)
+        for more in ({}, own)
     )
     assert (np.abs(with_it - without) > 100 * TOLERANCE).sum() >= 3
 
@@ -236,17 +244,17 @@ def test_each_term_alone_matches_the_reference(backend, term):
 @pytest.mark.parametrize("preset", PRESETS)
 @pytest.mark.parametrize(("seed", "dt"), [(1, None), (2, None), (3, 0.02), (4, 0.2)])
 def test_all_terms_together_match_the_reference(backend, preset, seed, dt):
-    compare(backend, {"preset": preset}, seed, dt)
+    assert_step_matches(backend, {"preset": preset}, seed, dt)
 
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_all_terms_in_a_zone_match_the_reference(backend, preset):
-    compare(backend, {"preset": preset}, pace=0.4)
+    assert_step_matches(backend, {"preset": preset}, pace=0.4)
 
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_all_terms_on_steps_match_the_reference(backend, preset):
-    compare(backend, {"preset": preset}, stepped=True)
+    assert_step_matches(backend, {"preset": preset}, stepped=True)
 
 
 @pytest.mark.parametrize(("reach", "speed"), [(1, 1.2), (1.7, 3.7)])

@@ -13,7 +13,7 @@ PAST_THE_DOOR = [{"name": "past", "shape": [(5.01, 0), (5.01, 2)]}]
 
 
 def surplus(times, limit):
-    """The most people by whom any stretch of the sorted times exceeds the limit."""
+    """The most people by whom any run of these sorted times exceeds a flow of `limit`."""
     ahead = np.arange(len(times)) - limit * times
     return (ahead - np.minimum.accumulate(ahead)).max()
 
@@ -39,6 +39,7 @@ def test_people_leave_on_reaching_the_exit_from_any_side(backend, shape):
     exit = shapely.LineString(shape) if isinstance(shape, list) else shape
     places = shapely.points(track.x[last, range(6)], track.y[last, range(6)])
     apart, stride = shapely.distance(exit, places), 1.3 * track.time[1]
+    # People leave within AT_EXIT = 0.06 m, so they were last seen up to one stride beyond that.
     assert np.all((apart > 0.05) & (apart < 0.065 + stride))
     assert np.all(track.result.exit_time >= track.time[last] - 1e-5)
     assert np.all(track.result.exit_time <= track.time[last + 1] + 1e-5)

@@ -23,6 +23,7 @@ SOUTH, NORTH = box(2, 0, 5, 2), box(8, 4, 11, 6)
 
 
 def walk(document, backend):
+    """The audited track of a run, which must finish."""
     track = follow(document, backend, seconds=120, every=2)
     assert track.result.status == "finished"
     audit(track, document)

@@ -1,4 +1,4 @@
-"""Cars fetch people to their discharge level."""
+"""How lifts fetch people to their discharge level."""
 
 import numpy as np
 import pytest
@@ -14,6 +14,7 @@ LOBBY = lattice([1, 1.8, 2.6], [2.2, 3, 3.8])
 
 
 def ride(document, backend):
+    """The audited track of a run, and who is in the car, as (moments, people)."""
     document["exits"] = [{"level": "L0", "shape": [(3, 0), (5, 0)]}]
     track = follow(document, backend, seconds=150, every=2)
     assert track.result.status == "finished"
@@ -22,7 +23,7 @@ def ride(document, backend):
 
 
 def loads(riding):
-    """Of each trip, in people."""
+    """How many people the car carried on each trip."""
     aboard = riding.sum(axis=1)
     trip = np.cumsum(np.diff(aboard > 0, prepend=False) & (aboard > 0))
     return [int(aboard[trip == k].max()) for k in range(1, trip.max() + 1)]
@@ -44,7 +45,7 @@ def test_a_rider_stands_in_the_car_at_its_height(backend):
 def test_a_trip_takes_its_rides_and_its_door_times(backend):
     car = lift(speed=1.0, acceleration=0.5, door_time=2, boarding_time=1.5, alighting_time=1)
     track, riding = ride(storeys(lifts=[car], crowds=[upstairs(at((0.6, 3)))]), backend)
-    travel = RISE / 1.0 + 1.0 / 0.5
+    travel = RISE / 1.0 + 1.0 / 0.5  # height / speed + speed / acceleration
     boards, alights = first_time(track, riding)[0], last_time(track, riding)[0]
     assert boards == pytest.approx(0.5 + travel + 2 + 1.5, abs=0.8)
     assert alights - boards == pytest.approx(2 + travel + 2 + 1, abs=0.8)

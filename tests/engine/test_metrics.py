@@ -9,7 +9,7 @@ from tests.engine.scenes import at, corridor, follow, plan, room, run
 
 
 def first_crossings(track, line):
-    """By shapely, between the ends of each step."""
+    """When each person first crossed the line, interpolated within the step by shapely."""
     times = np.full(track.x.shape[1], np.nan)
     moment, person = np.nonzero(track.present[:-1] & track.present[1:])
     strides = track.strides()

@@ -9,16 +9,13 @@ from hypothesis import strategies as st
 from shapely import affinity, box
 
 import gpucrowd
+from tests.engine.audit import REPAIRS
+from tests.engine.buildings import pick
 from tests.engine.scenes import follow, plan, within
 
 EXAMPLES = int(os.environ.get("GPUCROWD_EXAMPLES", "12"))
-REPAIRS = 0.012  # m by which cleaning and simplifying a plan may move a wall
 SEEDS = st.integers(0, 2**31)
 MODELS = [{}, {}, {"preset": "design"}, {"preset": "helbing"}, {"time_gap": 0, "lost_distance": 0}]
-
-
-def pick(random, options):
-    return options[random.integers(len(options))]
 
 
 def schedule(random):
@@ -119,6 +116,7 @@ def random_storeys(seed):
 
 
 def check(document, areas, backend, seed, seconds):
+    """Runs a scene, and asserts the invariants. `areas` has each floor's walkable area."""
     track = follow(document, backend, seed, seconds)
     result, present = track.result, track.present
     assert np.isfinite([track.x, track.y, track.z, track.vx, track.vy])[:, present].all()

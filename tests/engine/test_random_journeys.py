@@ -11,7 +11,7 @@ from tests.engine.scenes import follow
 from tests.engine.venues import random_venue
 
 EXAMPLES = int(os.environ.get("GPUCROWD_EXAMPLES", "8"))
-# Busy lanes, places that walls cut into, and a pillar in line with a jamb.
+# Seeds of hard venues: busy ticket lanes, places that walls cut into, a pillar in line with a jamb.
 CRAMPED = 2, 67, 102, 119, 271, 371, 387, 435, 490, 571, 769, 1161, 1456
 
 

@@ -9,6 +9,7 @@ from gpucrowd.engine.readout import close_gaps, frame_of
 
 @given(st.lists(st.integers(0, 2), max_size=12), st.integers(0, 3))
 def test_closing_the_gaps_changes_only_the_order_of_a_frame(beyond, unused):
+    """The arrays are laid out as `frame_arrays`. A `beyond` above 0 marks someone who has left."""
     person = np.arange(len(beyond) + unused)
     arrays = [np.array([len(beyond)]), np.array(beyond + [0] * unused, int)]
     arrays += [person + 100 * column for column in range(6)] + [np.zeros(0)] * 3

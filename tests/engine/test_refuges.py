@@ -24,11 +24,13 @@ def refuge(shape=None, **keys):
 
 
 def tower(*crowds, refuges=None, **tables):
+    """Two storeys with a stair between them, and the crowds and a refuge upstairs."""
     crowds = [upstairs(each) for each in crowds]
     return storeys(stairs=[flight()], refuges=refuges or [refuge()], crowds=crowds, **tables)
 
 
 def walk(document, backend):
+    """The audited track of a run."""
     track = follow(document, backend, seconds=120, every=2)
     audit(track, document)
     return track

@@ -55,11 +55,11 @@ def test_another_seed_gives_another_run(make):
     assert not np.array_equal(make("cpu").run().exit_time, make("cpu", 4).run().exit_time)
 
 
-def test_a_run_that_is_restored_at_every_step_keeps_its_bits(make, backend):
-    """Each leg runs in a new engine, so whatever `save` leaves out is lost."""
+def test_a_run_that_is_restored_every_few_steps_keeps_its_bits(make, backend):
+    """`relay` gets a new engine each time, so whatever `save` leaves out is lost."""
     unbroken, relay = make(backend), make(backend)
-    legs = np.random.default_rng(1).integers(1, 14 if backend == "cpu" else 90, 1000)
-    for steps in [0, *legs]:
+    stretches = np.random.default_rng(1).integers(1, 14 if backend == "cpu" else 90, 1000)
+    for steps in [0, *stretches]:
         unbroken.step(steps)
         relay.step(steps)
         saved = relay._engine.save()
@@ -70,7 +70,7 @@ def test_a_run_that_is_restored_at_every_step_keeps_its_bits(make, backend):
         if unbroken.done:
             break
     assert relay.done and relay.inside == 0
-    assert saved["mind.resolved"].any()
+    assert saved["mind.resolved"].any()  # `Agents.resolved`: someone has reconsidered their way
 
 
 def test_a_stall_comes_at_the_same_time_after_a_restore(backend):

@@ -10,7 +10,7 @@ from tests.engine.scenes import at, corridor, follow, lattice, plan, room, run
 
 
 def parted(backend, tie=1.0, width=6, **model):
-    """The first is 20 m ahead of the second, who walks at 1 m/s."""
+    """The track of two companions. The first is 20 m ahead of the second, who walks at 1 m/s."""
     pair = at((25, width / 2), (5, width / 2), speed=[1.3, 1], group="a", ties=[(1, 2, tie)])
     document = corridor(40, width, {"closes_at": 0}, crowds=[pair], model=model)
     return follow(document, backend, every=4)

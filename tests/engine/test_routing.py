@@ -15,7 +15,10 @@ def wall_with(gaps, x=(0, 20), y=(15, 15.2)):
 
 
 def hall(gaps=((7.55, 8.45), (11, 14)), **crowd):
-    """A narrow door on the way to the exit, and a wide one beside it. Neither is drawn."""
+    """A hall with a narrow doorway on the way to the exit, and a wide one beside it.
+
+    They are gaps in a wall, and not `doors` of the scene. A measuring line lies across each.
+    """
     return plan(
         box(0, 0, 20, 20),
         [(3, 20), (7, 20)],
@@ -26,7 +29,7 @@ def hall(gaps=((7.55, 8.45), (11, 14)), **crowd):
 
 
 def two_stairs(**crowd):
-    """The east one is 30 m further from the only exit."""
+    """Two storeys with two stairs. The east stair is 30 m further from the only exit."""
     stairs = [
         {
             "name": name,
@@ -51,6 +54,7 @@ def two_stairs(**crowd):
 
 
 def counts(result):
+    """How many people crossed each measuring line, in a run that must have finished."""
     assert result.status == "finished"
     return [int(np.isfinite(times).sum()) for times in result.line_times.values()]
 

@@ -9,7 +9,7 @@ from tests.engine.scenes import at, plan, run, start
 
 
 def test_of_two_who_meet_in_a_row_one_turns_back_and_goes_round(backend):
-    """With `design` nobody squeezes past another in 0.5 m."""
+    """With the preset `design`, nobody squeezes past another in a row 0.5 m wide."""
     people = at((5, 0.25), (7.5, 0.25), exit=["exit-2", "exit-1"], speed=1.2)
     exits = [(0, 0), (0, 1)], [(12, 0), (12, 1)]
     area = box(0, 0, 12, 12) - box(2, 0.5, 10, 10)

@@ -1,4 +1,4 @@
-"""One at a time, in order of arrival and in single file, at doors and at exits."""
+"""Doors and exits with a `service` pass people one at a time, in order and in single file."""
 
 import numpy as np
 import pytest
@@ -9,6 +9,7 @@ from tests.engine.audit import audit
 from tests.engine.events import WALL, checkpoint, passing_times
 from tests.engine.scenes import at, corridor, follow, lattice, plan, room, run
 
+# Five people in single file, 1.2 m apart. At 1.3 m/s the first reaches the door in 0.8 s.
 FILE = [(7 - 1.2 * k, 3) for k in range(5)]
 
 
@@ -66,7 +67,7 @@ def test_both_directions_share_one_server(backend):
     np.testing.assert_allclose(np.sort(passing_times(track)), 2 + 3 * np.arange(1, 7), atol=1.5)
 
 
-def test_service_times_are_drawn_from_their_law(backend):
+def test_service_times_are_drawn_from_their_distribution(backend):
     law = {"shares": [[2, 1], [5, 1]]}
     crowd = at(*lattice([3, 4, 5, 6, 7], [2.5, 3.5]))
     gaps = np.diff(

@@ -19,7 +19,7 @@ def pointer(_, array):
 
 
 def on_lanes(function):
-    """A function of two Vec, applied to arrays WIDTH values at a time."""
+    """Turns a function of two Vec into one of two arrays, which it takes WIDTH values at a time."""
     function = numba.njit(function, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 
     @numba.njit
@@ -34,14 +34,14 @@ def on_lanes(function):
 
 @pytest.fixture
 def pair():
-    """Not aligned, and equal in some lanes."""
+    """Two arrays that are not aligned in memory, and are equal in some lanes."""
     a, b = np.random.default_rng(0).normal(0, 3, (2, 4 * WIDTH + 1)).astype(np.float32)[:, 1:]
     b[::5] = a[::5]
     return a, b
 
 
 @pytest.mark.parametrize("name", ["add", "sub", "mul", "truediv"])
-def test_arithmetic_with_lanes_and_with_numbers_on_either_side(pair, name):
+def test_arithmetic_matches_numpy_with_a_vector_or_a_number_on_either_side(pair, name):
     op, in_place = getattr(operator, name), getattr(operator, "i" + name)
 
     def formula(a, b):
@@ -50,7 +50,7 @@ def test_arithmetic_with_lanes_and_with_numbers_on_either_side(pair, name):
     np.testing.assert_allclose(on_lanes(formula)(*pair), formula(*pair), rtol=1e-6)
 
 
-def test_comparisons_and_the_logic_of_masks(pair):
+def test_comparisons_and_the_logic_of_masks_match_numpy(pair):
     def flags(where):
         return lambda a, b: (
             where(a < b, 1, 0)
@@ -66,7 +66,7 @@ def test_comparisons_and_the_logic_of_masks(pair):
     np.testing.assert_array_equal(on_lanes(flags(select))(*pair), flags(np.where)(*pair))
 
 
-def test_functions_of_lanes_and_of_numbers(pair):
+def test_functions_match_numpy_on_vectors_and_on_numbers(pair):
     def formula(use):
         fmin, fmax, fabs, sqrt = use.fmin, use.fmax, use.fabs, use.sqrt
         return lambda a, b: sqrt(fabs(fmin(a, b))) - fmax(a, 0.5)
@@ -107,7 +107,7 @@ def test_first_marks_that_many_lanes():
         np.testing.assert_equal(marks(count), (np.arange(WIDTH) < count, count > 0))
 
 
-def test_a_mask_as_bits_and_as_a_list():
+def test_bits_and_append_give_the_lanes_that_a_mask_has_set():
     @numba.njit
     def listed(values):
         mask, out = load(pointer(values), 0) > 0, np.full(WIDTH + 4, -1, np.int32)

@@ -33,6 +33,7 @@ def test_pieces_in_any_order_sort_stably_and_drop_the_leavers():
         key = np.sort(random.integers(0, random.choice([3, bins]), slots))
         key = np.where(random.random(slots) < strays, random.integers(0, bins, slots), key)
         key[random.random(slots) < leavers] = bins
+        # The sort must overwrite the junk in `start`, whose last entry is the old number of slots.
         sorting.key[:slots], sorting.start[:], sorting.start[-1] = key, 12345, slots
         for piece in random.permutation(pieces):
             find_places(world, 0, piece, pieces)

@@ -1,4 +1,4 @@
-"""People who have not yet set off trap nobody, and stay where they belong."""
+"""People who have not yet set off trap nobody, and return to where they stood."""
 
 import numpy as np
 import pytest

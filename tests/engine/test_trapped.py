@@ -27,14 +27,15 @@ def test_those_with_no_way_out_are_named_before_the_run():
         ({"east": {"closes_at": 0}, "west": {"closes_at": 0}}, "1.00, 1.00|never|open"),
         ({"obstacles": [[(3, 0), (3, 2)]], "crowds": [at((1, 1), exit="east")]}, 'for "east"'),
         ({"obstacles": [box(3, 0, 4, 1.75)], "west": {"closes_at": 0}}, "gaps under"),
-        ({"east": {"closes_at": 0}, "crowds": [at((1, 1), exit="east")]}, None),
     ],
-    ids=["shut door", "shut exits", "assigned", "gap", "assigned to a shut exit"],
+    ids=["shut door", "shut exits", "assigned", "gap"],
 )
 def test_shut_gates_narrow_gaps_and_an_unreachable_assigned_exit_trap_people(tables, said):
     document = corridor(10, 2, **{"crowds": [at((1, 1))]} | tables)
-    if said is None:
-        assert run(document).exits == {"west": 1, "east": 0}
-    else:
-        with pytest.raises(gpucrowd.InputError, match=said):
-            start(document)
+    with pytest.raises(gpucrowd.InputError, match=said):
+        start(document)
+
+
+def test_whoever_is_assigned_to_an_exit_that_never_opens_takes_another():
+    document = corridor(10, 2, east={"closes_at": 0}, crowds=[at((1, 1), exit="east")])
+    assert run(document).exits == {"west": 1, "east": 0}

@@ -25,6 +25,7 @@ from gpucrowd.scene import build_scene
 from tests.emulator import emulated_device
 
 box = shapely.box
+# The greatest difference in each field that `is_a_tipped_threshold` allows.
 TIPPED = {"now.vx": 0.5, "now.vy": 0.5, "now.x": 0.06, "now.y": 0.06, "now.impatience": 0.1}
 
 
@@ -36,7 +37,7 @@ def flight(lower, upper, **keys):
     return {"lower": on("ground", edge=lower), "upper": on("gallery", edge=upper), **keys}
 
 
-# More sides than a cell's mask of screens has bits.
+# COG is an obstacle with more sides than CUDA's mask of a cell's occluders has bits.
 TURNS = np.linspace(0, 2 * np.pi, 90, endpoint=False)
 COG = ((0.45 + 0.15 * (np.arange(90) % 2)) * [np.cos(TURNS), np.sin(TURNS)]).T + np.array([12, 4])
 
@@ -82,7 +83,7 @@ SCENES = {
         ],
         "sources": [on("ground", area=box(1, 3, 3, 5), count=12, rate=2, in_groups=0.5)],
     },
-    # Several tiles of bins, and a crowd that falls through a bucket of slots.
+    # The sort's scan takes several tiles, and the launches narrow as the crowd leaves.
     "field": {
         "geometry": {"walkable": box(0, 0, 50, 45)},
         "exits": [{"shape": [[0, 0], [0, 45]]}],
@@ -159,7 +160,11 @@ def bits(engine):
 
 
 class Lockstep(CpuStepper):
-    """Lets CUDA take each step too, from the CPU's state, and notes what comes out otherwise."""
+    """A CPU stepper that has CUDA take each step too, from the same state, and notes differences.
+
+    It also notes what the run has exercised: each array's `peaks`, the `floors` that were walked
+    on, and the gates at which a max_flow `held` people back.
+    """
 
     def __init__(self, world, device):
         super().__init__(world)
@@ -205,9 +210,10 @@ class Lockstep(CpuStepper):
 
 
 def is_a_tipped_threshold(fields):
-    """Rounding can tip who leads whom, about once in a million pairs.
+    """Whether one step's differences could come from rounding that tipped who leads whom.
 
-    That changes the desired velocity of those two, and so their motion by one step's drive at most.
+    That happens about once in a million pairs. It changes the desired velocity of those two people,
+    and so their motion by one step's drive at most.
     """
     return all(
         len(sizes) <= 2 and sizes.max() <= TIPPED.get(name, 0) for name, sizes in fields.items()
@@ -215,8 +221,10 @@ def is_a_tipped_threshold(fields):
 
 
 @pytest.fixture
-def follow(device, monkeypatch):
-    def follow(name, steps):
+def assert_twins_agree(device, monkeypatch):
+    """A function that runs a scene in `Lockstep`, and asserts that the back ends agree."""
+
+    def assert_twins_agree(name, steps):
         monkeypatch.setattr("gpucrowd.engine.engine.make_stepper", Lockstep)
         engine = start(name, device)
         engine.advance(steps)
@@ -226,47 +234,49 @@ def follow(device, monkeypatch):
         )
         return engine
 
-    return follow
+    return assert_twins_agree
 
 
-def test_each_step_matches_the_cpu_with_every_feature_at_work(follow):
-    engine = follow("everything", 400)
+def test_each_step_matches_the_cpu_with_every_feature_at_work(assert_twins_agree):
+    engine = assert_twins_agree("everything", 400)
     outcome, seen = engine.outcome(), engine._stepper
     assert seen.floors == set(range(5))
-    assert seen.held == {0, 3, 4}
+    assert seen.held == {0, 3, 4}  # the two exits and the door that have a max_flow
     assert {0, 1, 3} <= set(outcome.exit[np.isfinite(outcome.exit_time)])
     assert np.isfinite(outcome.line_time).any(axis=1).all()
     assert min(outcome.entry_time.max(), outcome.waiting_time.max(), outcome.separation.max()) > 1
 
 
-def test_each_step_matches_the_cpu_while_people_choose_their_ways(follow):
-    engine = follow("choices", 400)
+def test_each_step_matches_the_cpu_while_people_choose_their_ways(assert_twins_agree):
+    engine = assert_twins_agree("choices", 400)
     assert engine._world.kinds.total >= 3
     assert engine._stepper.peaks["traffic.blocked"] > 2
     assert engine.outcome().passages[2] > 2  # the wide door, which is nobody's shortest way
 
 
-def test_each_step_matches_the_cpu_where_streams_meet_and_companions_wait(follow):
-    peaks = follow("streams", 400)._stepper.peaks
+def test_each_step_matches_the_cpu_where_streams_meet_and_companions_wait(assert_twins_agree):
+    peaks = assert_twins_agree("streams", 400)._stepper.peaks
     at_work = ("body.veer", "body.haste", "body.lag", "body.strain", "mind.waited")
     assert min(peaks[name] for name in at_work) > 0.3
 
 
-def test_each_step_matches_the_cpu_with_very_many_neighbours(follow):
-    frame = follow("far-reaching", 6).frame()
+def test_each_step_matches_the_cpu_with_very_many_neighbours(assert_twins_agree):
+    frame = assert_twins_agree("far-reaching", 6).frame()
     neighbours = (np.hypot(frame.x - frame.x[:, None], frame.y - frame.y[:, None]) < 4).sum(axis=1)
     assert neighbours.min() < LISTED and neighbours.max() > 2 * LISTED
 
 
-def test_each_step_matches_the_cpu_with_design(follow):
-    follow("design", 200)
+def test_each_step_matches_the_cpu_with_the_design_preset(assert_twins_agree):
+    assert_twins_agree("design", 200)
 
 
 @pytest.mark.parametrize(
     ("field", "error", "slots"),
     [("vx", 0.6, 1), ("vx", 0.01, 3), ("x", np.nan, 1), ("ex", 0.01, 1)],
 )
-def test_one_wrong_step_is_not_forgiven(follow, monkeypatch, field, error, slots):
+def test_the_comparison_of_the_twins_catches_one_wrong_step(
+    assert_twins_agree, monkeypatch, field, error, slots
+):
     compare = Lockstep.compare
 
     def spoiled(self, step):
@@ -277,21 +287,22 @@ def test_one_wrong_step_is_not_forgiven(follow, monkeypatch, field, error, slots
 
     monkeypatch.setattr(Lockstep, "compare", spoiled)
     with pytest.raises(AssertionError, match=f"now.{field}"):
-        follow("room", 5)
+        assert_twins_agree("room", 5)
 
 
-def test_each_step_matches_the_cpu_with_the_models_additions_off(follow):
-    follow("helbing", 100)
+def test_each_step_matches_the_cpu_with_the_models_additions_off(assert_twins_agree):
+    assert_twins_agree("helbing", 100)
 
 
-def test_each_step_matches_the_cpu_over_several_tiles_until_nobody_is_left(follow):
-    engine = follow("field", 1000)
+def test_each_step_matches_the_cpu_over_several_tiles_until_nobody_is_left(assert_twins_agree):
+    engine = assert_twins_agree("field", 1000)
     assert engine._world.sorting.bins > cuda.TILE
     assert engine.evacuated == 540 > 4 * cuda.THREADS
 
 
 @pytest.mark.parametrize("size", [3, cuda.TILE, cuda.TILE + 1, cuda.TILE + 2, 1_100_000])
 def test_the_scan_is_a_running_sum_and_clears_its_counts(device, size):
+    """The run is made by hand, with only the fields that the two scan kernels read."""
     given = np.random.default_rng(size).integers(0, 9, size, np.int32)
     tiles, kernels = -(-size // cuda.TILE), device.compile(cuda.SOURCE)
     counts = cuda.Counts(device.upload(given), device.empty(tiles, np.int32))
@@ -300,6 +311,7 @@ def test_the_scan_is_a_running_sum_and_clears_its_counts(device, size):
     run["counts"] = (counts.bin.ptr, counts.tile.ptr)
     sorting = run["world"]["sorting"]
     sorting["bins"], sorting["start"], sorting["slots"] = size - 2, start.ptr, slots.ptr
+    # The clock leaves one step to go, so that the row is not idle.
     clocks = np.int32(np.arange(cuda.CLOCK) == cuda.CLOCK_LAST)
     given_to = device.upload(run), cuda.Moment(device.upload(clocks), 0, 0, 0, 0)
     for name in ("sum_tiles", "scan_tiles"):  # with blocks in excess, as beside a larger plan
@@ -333,7 +345,7 @@ def test_one_call_may_span_updates_and_neither_waits_nor_records_twice(device, m
     whole, engine = start("room", device), start("room", device)
     whole.advance(12 * int(whole.schedule.update) + 3)
     with monkeypatch.context() as patch:
-        for waits in ("synchronize", "download", "empty"):
+        for waits in ("synchronize", "download", "empty"):  # calling one now fails
             patch.delattr(type(device), waits)
         engine._stepper.advance(0, whole.steps, 60)
     engine.steps = whole.steps

@@ -17,7 +17,7 @@ def test_a_running_crowd_leaves_by_the_door_alone(backend, model):
     assert track.result.exits == {"exit-1": 100}
     assert within(box(0, 0, 10, 8), track.strides())
     last = track.present.sum(axis=0) - 1, np.arange(100)
-    reach = 0.06 + 1.3 * 3 * track.time[1]  # of someone at top speed, between two looks
+    reach = 0.06 + 1.3 * 3 * track.time[1]  # AT_EXIT, plus a move at the top speed
     door = shapely.LineString([(10, 3.5), (10, 4.5)])
     assert shapely.dwithin(door, shapely.points(track.x[last], track.y[last]), reach).all()
 
@@ -33,7 +33,9 @@ def test_a_queue_behind_a_thin_wall_does_not_touch_a_walker(backend, preset):
         return track.x[:, 0], track.y[:, 0]
 
     spots = lattice(np.arange(6, 11.9, 0.4), [1.15, 1.55, 1.95])
-    queue = at(*spots, first_id=2, radius=0.19, speed=1.3)  # the top speed sets the updates' steps
+    queue = at(
+        *spots, first_id=2, radius=0.19, speed=1.3
+    )  # as fast, so that the schedule is the same
     alone = walk()
     assert alone[0][-1] > 9
     np.testing.assert_allclose(walk(queue), alone, atol=1e-5)

@@ -4,6 +4,8 @@ import numpy as np
 import shapely
 from shapely import LineString, affinity, box
 
+from tests.engine.buildings import turned
+
 LENGTH, WIDTH, RISE = 24, 12, 3.0
 FOOT, HEAD = 14, 19  # the x of each flight's two edges
 LEVELS = ("ground", "first")
@@ -117,7 +119,7 @@ class _Draft:
             self.tables["places"].append(place)
 
     def people(self, level):
-        """Wheelchairs are sent to no place upstairs, as lifts take people only down."""
+        """A crowd's table. Wheelchairs are never sent up, as lifts take people only down."""
         profile = self.pick("adult", {"adult": 3, "elderly": 1}, {"adult": 5, "wheelchair": 1})
         doors = [each["name"] for each in self.tables["doors"]]
         places = self.tables["places"]
@@ -165,16 +167,7 @@ class _Draft:
         return self.tables | {"levels": levels, "simulation": simulation, "model": model}
 
 
-def _turned(value, degrees):
-    if isinstance(value, dict):
-        return {key: _turned(each, degrees) for key, each in value.items()}
-    if isinstance(value, list):
-        return [_turned(each, degrees) for each in value]
-    is_shape = isinstance(value, shapely.Geometry)
-    return affinity.rotate(value, degrees, origin=(0, 0)) if is_shape else value
-
-
 def random_venue(seed):
     """A scene's document. Everyone in it has a way to an exit or to a refuge with room."""
     draft = _Draft(seed)
-    return _turned(draft.document(), draft.pick(0, 0, 90, draft.random.uniform(0, 360)))
+    return turned(draft.document(), draft.pick(0, 0, 90, draft.random.uniform(0, 360)))

@@ -63,6 +63,7 @@ def planted(n, density=1.0, singles=0.4, mean_size=2.7, missing=0.0, strays=0.0,
 
 
 def dissimilarity(people, w=0.5, reach=5.0):
+    """The matrix D of gpucrowd/grouping/affinity.py."""
     distance = np.hypot(people.x[:, None] - people.x, people.y[:, None] - people.y)
     distance[people.floor[:, None] != people.floor] = np.inf
     relation, ties = np.zeros_like(distance), people.relations
@@ -73,6 +74,8 @@ def dissimilarity(people, w=0.5, reach=5.0):
 
 
 def pairwise_f1(found, truth):
+    """The F1 score of the pairs of people who share a group."""
+
     def pairs(labels):
         sizes = np.unique(labels, return_counts=True)[1]
         return (sizes * (sizes - 1) // 2).sum()

@@ -1,4 +1,4 @@
-"""Who walks with whom."""
+"""Which people are grouped together, and who is each group's medoid."""
 
 from dataclasses import replace
 from itertools import combinations
@@ -14,6 +14,7 @@ from tests.people.scenes import group_sizes, people_of
 
 
 def clique(members, strength=1.0):
+    """A tie between each two of these people."""
     return [(a, b, strength) for a, b in combinations(members, 2)]
 
 
@@ -72,6 +73,7 @@ def test_two_families_of_friends_stay_two_groups():
 
 
 def test_a_hall_of_colleagues_is_not_one_group():
+    """The bound is `companions.REJOIN_SIZE`."""
     xy = np.random.default_rng(0).random((200, 2)) * 14
     assert np.bincount(groups_of(population(xy, clique(range(200), 0.4)))).max() <= 16
 
@@ -128,6 +130,6 @@ def test_a_k_above_the_number_to_cluster_is_refused():
         groups_of(population(line(4, 1), group=[0, 0, -1, -1]), k=3)
 
 
-def test_distance_alone_needs_a_k():
+def test_clustering_by_distance_alone_is_refused_without_a_k():
     with pytest.raises(InputError, match=r"give grouping\.k"):
         groups_of(population(line(2, 1), clique(range(2))), distance_weight=1)

@@ -19,10 +19,11 @@ from tests.emulator import emulated_device
 from tests.grouping.crowds import dissimilarity, planted, population
 from tests.needs import need_module
 
-ROUNDING = 4 / ONE  # of one D
+ROUNDING = 4 / ONE  # the most by which fixed-point arithmetic can change one D
 
 
 def noisy(n, density=2.0):
+    """A planted crowd with some ties missing, and some ties between strangers."""
     return planted(n, density, missing=0.15, strays=1)[0]
 
 
@@ -31,7 +32,7 @@ def loss(matrix, medoids):
 
 
 def best_swap_gain(matrix, medoids):
-    """Over every medoid and every person who could take its place."""
+    """The most by which any swap of a medoid for another person would lower the loss."""
     padded = np.column_stack([matrix[:, medoids], np.ones(len(matrix))])
     (nearest, second), cluster = np.sort(padded)[:, :2].T, padded.argmin(axis=1)
     opened = np.minimum(matrix, nearest)  # [candidate, person]
@@ -90,6 +91,7 @@ def test_the_loss_never_rises_and_one_round_makes_many_swaps(k):
     rounds = [
         person[search.nearest() == np.arange(1200)] for _ in pam.optimise_medoids(search, graph, k)
     ]
+    # Without k, each medoid has a price of 1 − w = 0.5. With k, that term is constant.
     costs = [loss(matrix, medoids) + 0.5 * len(medoids) for medoids in rounds]
     assert np.diff(costs).max() < 1e-4
     assert costs[1] < costs[0]
@@ -122,6 +124,7 @@ def test_equal_costs_are_settled_alike_in_every_order_of_threads(schedule, case,
 
 @pytest.mark.parametrize("seed", range(4))
 def test_cuda_scores_a_candidate_who_is_tied_to_many_clusters(schedule, seed):
+    """The first 12 people meet more medoids than the kernel's PARTNER_SLOTS can hold at once."""
     rng = np.random.default_rng(seed)
     a, b = np.nonzero(np.triu(rng.random((200, 200)) < 0.5, 1))
     a, b = a[a < 12], b[a < 12]
@@ -131,6 +134,7 @@ def test_cuda_scores_a_candidate_who_is_tied_to_many_clusters(schedule, seed):
 
 
 def test_the_thread_count_does_not_change_the_medoids():
+    """10,500 people are enough for five threads: see `cpu.PEOPLE_FOR_A_THREAD`."""
     program = (
         "from tests.grouping.test_pam import *;"
         "print(find_groups(noisy(10_500), Grouping(k=3300)).medoid.tolist())"

@@ -79,7 +79,10 @@ def pillared(seed):
 
 
 def two_doors(near, far):
-    """A wall at x = 5, with a door at each end. The exit and the spot (7, 1) are beside `near`."""
+    """A wall at x = 5, with a door at each end. `near` and `far` hold more keys for the doors.
+
+    The exit and the spot (7, 1) are beside the near door.
+    """
     doors = [{"shape": [(5, 0), (5, 2)], **near}, {"shape": [(5, 10), (5, 12)], **far}]
     geometry = {"walkable": shapely.box(0, 0, 10, 12), "obstacles": [shapely.box(4.9, 2, 5.1, 10)]}
     return {"geometry": geometry, "exits": [{"shape": [(0, 0), (0, 2)]}], "doors": doors}

@@ -1,4 +1,4 @@
-"""Reads a Navigation in the user's coordinates."""
+"""Reads a `Navigation` in the user's coordinates, and finds the routes that it implies."""
 
 from typing import NamedTuple
 
@@ -43,7 +43,7 @@ def middles_of(navigation):
 
 
 def lines_of(navigation):
-    """The line of each way. That of an exit's piece has no length."""
+    """The line of each way. The line of an exit's piece has no length."""
     ways, middle = navigation.ways, middles_of(navigation)
     aside = np.stack([ways.ny, -ways.nx], 1) * ways.half[:, None]
     return shapely.linestrings(np.stack([middle - aside, middle + aside], 1))
@@ -68,7 +68,7 @@ def _path_to(mesh, ways, paths, way, triangle, x, y):
 
 
 class Paths(NamedTuple):
-    """From each of some points to a way of its region."""
+    """The paths from each of some points to a way of its region."""
 
     length: np.ndarray
     way: np.ndarray

@@ -1,4 +1,4 @@
-"""A car's ride, against a numerical integration of its motion."""
+"""The ride of a lift's car, against a numerical integration of its motion."""
 
 from types import SimpleNamespace
 

@@ -19,7 +19,7 @@ GATE = {"name": "gate", "shape": [(6, 4), (6, 5)]}
 
 
 def parts_of(navigation, area=0):
-    """By way: the triangles in which a path to it has arrived, as one shape in user coordinates."""
+    """The shape of each part of a place, by its way: the triangles that are marked ARRIVED."""
     mesh, paths, found = navigation.mesh, navigation.paths, {}
     corners = np.stack([mesh.x, mesh.y], axis=1).reshape(-1, 3, 2) + navigation.plan.origin
     for way in np.flatnonzero(navigation.ways.area == area):

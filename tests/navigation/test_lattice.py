@@ -1,4 +1,4 @@
-"""The searches that numpy does for the set-up, against GEOS."""
+"""The searches of `Lattice` and `Nearby`, against shapely's."""
 
 import numpy as np
 import pytest
@@ -12,11 +12,12 @@ LATTICE = Lattice(-10.0137, -10.0137, 1.3)
 COLUMN, LINE = (each.ravel() for each in np.mgrid[:32, :32])
 KEYS = 2 * FLOOR + LINE * ROW + COLUMN
 X, Y = LATTICE.x0 + COLUMN * LATTICE.size, LATTICE.y0 + LINE * LATTICE.size
+# `Lattice` counts each cell as 0.01 m larger on every side.
 SQUARES = shapely.box(X - 0.01, Y - 0.01, X + LATTICE.size + 0.01, Y + LATTICE.size + 0.01)
 
 
 def lines(seed):
-    """Slanted, level, upright, all but level, and short."""
+    """40 random lines of each kind: slanted, horizontal, vertical, almost horizontal, and short."""
     ends = np.random.default_rng(seed).uniform(0, 20, (5, 40, 2, 2))
     ends[1, :, 1, 1] = ends[1, :, 0, 1]
     ends[2, :, 1, 0] = ends[2, :, 0, 0]

@@ -92,10 +92,8 @@ def test_a_path_to_an_inner_way_is_measured_to_its_middle(seed):
     ways, triangles = navigation.ways, triangles_of(navigation)
     assume(ways.inner > 0)
     lines, inner, extras = lines_of(navigation), np.flatnonzero(ways.exit < 0), []
-    walls = [
-        *segments_of(navigation, GAP),
-        *lines[inner],
-    ]  # a region can lie on both sides of a way
+    # The ways count as walls here, because a region can lie on both sides of one.
+    walls = [*segments_of(navigation, GAP), *lines[inner]]
     for way in inner:
         room = without(
             shapely.union_all(triangles[navigation.mesh.region == ways.region[way]]), walls

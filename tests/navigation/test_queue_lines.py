@@ -17,7 +17,7 @@ SERVED = {"shape": [(0, 2.5), (0, 3.5)], "service": 3}
 
 
 def lines_of(document):
-    """Those that have any length, in the user's coordinates."""
+    """The queues' lines that have any length, in the user's coordinates."""
     navigation = built(document)
     points = navigation.points
     spots = np.stack([points.line_x, points.line_y], axis=1) + navigation.plan.origin

@@ -21,7 +21,7 @@ def leads_out(navigation, usable, points, floor=0, exit=-1, width=0):
 
 
 def gets_out(navigation, points, floor=0, exit=-1, avoid=()):
-    """`avoid` counts the exits, then the doors, then the floors."""
+    """Whether each point has a way out. `avoid` numbers the exits, doors and floors in turn."""
     plan = navigation.plan
     avoided = np.isin(np.arange(len(plan.exits) + len(plan.doors) + len(plan.floors)), avoid)
     usable = open_ways(plan, navigation.ways, navigation.terrain, avoided)

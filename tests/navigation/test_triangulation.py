@@ -57,7 +57,7 @@ def pieces_of(points, lines):
 
 
 def assert_constrained_delaunay(points, lines):
-    """In Python's integers, so that nothing is rounded."""
+    """Triangulates, and checks the mesh in Python's integers, so that nothing is rounded."""
     mesh = triangulate(np.array(points), np.array(lines, np.int64).reshape(-1, 2))
     places = list(zip(mesh.x.tolist(), mesh.y.tolist(), strict=True))
     assert places[:-3] == points
@@ -173,7 +173,7 @@ def test_a_point_is_found_in_its_triangle(seed):
 @settings(max_examples=40)
 @given(st.integers(0, 10_000))
 def test_a_plan_whose_corners_fall_on_half_millimetres_is_covered(seed):
-    """So do those of any plan typed to the millimetre, once its middle is the origin."""
+    """A plan typed to the millimetre can have such corners, once its middle is the origin."""
     x, y, low, high = (
         np.random.default_rng(seed).integers([4000, 4000, 100, 2000], [9000, 9000, 900, 3000])
         / 1000

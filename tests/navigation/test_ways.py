@@ -67,7 +67,7 @@ def test_a_doorway_is_a_way_if_another_exit_offers_a_choice():
     assert navigation.ways.clear[out] == pytest.approx([1, 2], abs=0.003)
 
 
-def test_a_door_in_a_doorway_stands_for_its_bottleneck():
+def test_a_door_in_a_doorway_replaces_the_doorways_own_way():
     navigation = partitioned(
         (1, 2), (6, 8), doors=[{"shape": [(6.1, 1), (6.1, 2)], "max_flow": 0.4}]
     )

@@ -21,7 +21,7 @@ def _search(area, goal, points):
 
 
 def shortest_paths(area, goal, points):
-    """The length from each point to a straight line or a point."""
+    """The length of the shortest path from each point to `goal`, a straight line or a point."""
     return _search(area, goal, points)[1][-len(points) :]
 
 
