@@ -33,9 +33,8 @@ def test_a_queue_behind_a_thin_wall_does_not_touch_a_walker(backend, preset):
         return track.x[:, 0], track.y[:, 0]
 
     spots = lattice(np.arange(6, 11.9, 0.4), [1.15, 1.55, 1.95])
-    queue = at(
-        *spots, first_id=2, radius=0.19, speed=1.3
-    )  # as fast, so that the schedule is the same
+    # They have the walker's speed, because the top speed sets the schedule.
+    queue = at(*spots, first_id=2, radius=0.19, speed=1.3)
     alone = walk()
     assert alone[0][-1] > 9
     np.testing.assert_allclose(walk(queue), alone, atol=1e-5)
