@@ -146,7 +146,8 @@ class _Labels:
 def _optional_legend_entries(plan: Plan) -> dict[str, Artist]:
     """The legend's entries for those parts that only some plans have."""
     keys: dict[str, Artist] = {}
-    gates = (*plan.exits, *plan.doors)
+    # A misplaced exit stays in the plan as a shut one with no width, and is not drawn.
+    gates = (*(exit for exit in plan.exits if exit.width), *plan.doors)
     if any(map(drawing.is_shut, gates)):
         keys["shut"] = Line2D([], [], color=drawing.SHUT, linewidth=3.5, marker="x", ms=7, mew=1.5)
     if any(drawing.schedule(each) and not drawing.is_shut(each) for each in gates):

@@ -239,6 +239,21 @@ def test_a_plan_of_unlikely_size_gets_a_warning_about_its_unit(scale, words, hin
     assert f"(0.00, 0.00) to ({12 * scale:.2f}, {6 * scale:.2f})" in units.message
 
 
+@pytest.mark.parametrize(
+    ("second_exit", "is_listed"),
+    [("shape = [[12, 2], [12, 4]]", False), ("shape = [[9, 2], [9, 4]], closes_at = 0", True)],
+    ids=["misplaced", "shut"],
+)
+def test_the_legend_lists_a_shut_exit_but_not_a_misplaced_one(tmp_path, second_exit, is_listed):
+    (tmp_path / "hall.toml").write_text(
+        "geometry.walkable = [[0, 0], [9, 0], [9, 6], [0, 6]]\n"
+        f"exits = [{{ shape = [[0, 2], [0, 4]] }}, {{ {second_exit} }}]\n"
+        "crowds = [{ count = 5 }]"
+    )
+    gpucrowd.check(tmp_path / "hall.toml", tmp_path / "plan.svg")
+    assert ("shut" in (tmp_path / "plan.svg").read_text()) == is_listed
+
+
 def test_a_crowd_that_does_not_fit_hides_no_other_finding():
     scene = hall(gap=0.25, crowds=[{"area": BACK, "count": 1000}])
     assert found(scene) == [("error", "refused", 0), ("warning", "gap", 0)]
