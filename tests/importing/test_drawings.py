@@ -152,6 +152,17 @@ def test_the_user_opens_a_gap_and_a_window_and_shuts_a_door(read):
     assert not floor_of(draft).intersects(shapely.multipoints([(10.5, 0), (6, 1.5)]))
 
 
+def test_a_door_that_the_user_shuts_is_drawn_as_a_wall_and_not_as_a_window(read):
+    exit, inner_door, window = (10.5, 0), (6, 1.5), (3, 10)
+    draft = read(Drawing(house()), shut=(exit, inner_door))
+
+    def kinds_at(position):
+        return {each.kind for each in draft.traces if each.shape.covers(Point(position))}
+
+    assert kinds_at(exit) == kinds_at(inner_door) == {"wall"}
+    assert "window" in kinds_at(window)
+
+
 def test_walls_that_stand_open_are_a_room_only_if_the_user_says_so(read):
     def drawing():
         wings = Drawing(house())

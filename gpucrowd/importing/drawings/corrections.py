@@ -27,7 +27,7 @@ def corrected(
     is at no opening is passed on to `Enclosure`, as it may be in a room or in a gap at a corner.
     """
     gaps = gaps_in(solid)
-    doors, bare, windows, elsewhere = list(found.doors), list(found.bare), list(found.windows), []
+    doors, bare, walled_up, elsewhere = list(found.doors), list(found.bare), [], []
     for point in map(Point, options.shut):
         span = _nearest([door.span for door in doors], point)
         span = span or _nearest([gap.span for gap in bare if gap.facing], point)
@@ -37,7 +37,8 @@ def corrected(
         doors = [door for door in doors if door.span is not span]
         bare = [gap for gap in bare if gap.span is not span]
         reveals = [gap.span for gap in gaps if abs(gap.span.length - span.length) < 0.1]
-        windows.append((_nearest(reveals, span.middle, 0.1) or span).box(HALF_STROKE, HALF_STROKE))
+        reveal = _nearest(reveals, span.middle, 0.1) or span
+        walled_up.append(reveal.box(HALF_STROKE, HALF_STROKE))
     in_the_open = []
     for point in map(Point, options.open):
         span = _nearest([gap.span for gap in gaps if gap.facing], point)
@@ -53,7 +54,7 @@ def corrected(
         found,
         doors=doors,
         bare=bare,
-        windows=windows,
+        walled_up=walled_up,
         open_elsewhere=in_the_open,
         shut_elsewhere=elsewhere,
     )

@@ -34,7 +34,7 @@ class Enclosure:
         remarks: Remarks,
     ) -> None:
         """`drawn` are the lines and areas of the walls, and `marks` the shapes that mark exits."""
-        self.solid = shapely.union_all([solid, *openings.windows])
+        self.solid = shapely.union_all([solid, *openings.impassable])
         self.single = single_lines(areas.lines(drawn), self.solid)
         self.left_out: list[Polygon] = []  # the rooms that --shut removes
         self.outline: Geometry | None = None
@@ -57,7 +57,7 @@ class Enclosure:
 
     def by_walls(self, windows: Sequence[Geometry]) -> None:
         """Takes the spaces within the outer walls for indoors, after closing those walls' gaps."""
-        windows = [*windows, *self._openings.windows]
+        windows = [*windows, *self._openings.impassable]
         leaks = Leaks(self.solid, self._doors, windows, self._openings.bare, self._narrowest)
         closed, self.rooms, self.outdoors = leaks.closed, leaks.rooms, {OUTSIDE}
         for span in leaks.left_open:

@@ -28,8 +28,11 @@ from gpucrowd.importing.drawings.walls import (
 
 @dataclass
 class Openings:
+    """What was found in the gaps of a drawing's walls, and on its layers of doors."""
+
     doors: list[DrawnDoor] = field(default_factory=list)
-    windows: list[Geometry] = field(default_factory=list)  # and whatever else blocks a gap
+    windows: list[Geometry] = field(default_factory=list)  # with fixed panels and cupboard doors
+    walled_up: list[Geometry] = field(default_factory=list)  # the openings that --shut closes
     bare: list[Gap] = field(default_factory=list)  # gaps with nothing in them
     strays: list[Point] = field(default_factory=list)  # doors that are in no wall
     cupboards: list[Point] = field(default_factory=list)  # doors with no room behind them
@@ -37,6 +40,11 @@ class Openings:
     # Positions of --open and --shut that are at no opening.
     open_elsewhere: list[Point] = field(default_factory=list)
     shut_elsewhere: list[Point] = field(default_factory=list)
+
+    @property
+    def impassable(self) -> list[Geometry]:
+        """The shapes that fill gaps in the walls, and that nobody can pass."""
+        return [*self.windows, *self.walled_up]
 
     def add_window(self, span: Span) -> None:
         self.windows.append(span.box(HALF_STROKE, HALF_STROKE))
