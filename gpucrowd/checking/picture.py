@@ -115,7 +115,7 @@ class _Labels:
         self._points_per_metre = 72 * (panel / extent).min() / axes.figure.dpi
 
     def add(self, number: int, finding: Finding, place: np.ndarray, is_bold: bool) -> None:
-        text, size, away = (f"[{number}] {finding.kind}", 8, 9) if is_bold else (f"{number}", 5, 2)
+        text, size, away = _label_style(number, finding, is_bold)
         reach = np.array([0.65 * size * len(text), 1.3 * size])
         corners = [np.array(each) for each in ((1, 1), (1, -1), (-1, 1), (-1, -1))]
         for corner in corners:
@@ -127,20 +127,38 @@ class _Labels:
             if not is_bold:
                 return
         self._taken.append(room)
-        colour = COLOURS[finding.severity]
-        box = {"facecolor": colour} if is_bold else {"facecolor": "white", "alpha": 0.7}
-        self._axes.annotate(
-            text,
-            tuple(place),
-            xytext=tuple(corner * away),
-            textcoords="offset points",
-            ha="left" if corner[0] > 0 else "right",
-            va="bottom" if corner[1] > 0 else "top",
-            color="white" if is_bold else colour,
-            fontsize=size,
-            bbox={"boxstyle": f"round,pad={0.25 if is_bold else 0.05}", "linewidth": 0, **box},
-            zorder=6,
-        )
+        draw_label(self._axes, number, finding, tuple(place), tuple(corner), is_bold)
+
+
+def _label_style(number: int, finding: Finding, is_bold: bool) -> tuple[str, int, int]:
+    """A label's text, its font size, and its distance from the mark. Both sizes are in points."""
+    return (f"[{number}] {finding.kind}", 8, 9) if is_bold else (f"{number}", 5, 2)
+
+
+def draw_label(
+    axes: Axes,
+    number: int,
+    finding: Finding,
+    place: tuple[float, float],
+    corner: tuple[int, int] = (1, 1),
+    is_bold: bool = True,
+) -> None:
+    """Writes a finding's number beside `place`. `corner` gives the signs of its offset."""
+    text, size, away = _label_style(number, finding, is_bold)
+    colour = COLOURS[finding.severity]
+    box = {"facecolor": colour} if is_bold else {"facecolor": "white", "alpha": 0.7}
+    axes.annotate(
+        text,
+        place,
+        xytext=(corner[0] * away, corner[1] * away),
+        textcoords="offset points",
+        ha="left" if corner[0] > 0 else "right",
+        va="bottom" if corner[1] > 0 else "top",
+        color="white" if is_bold else colour,
+        fontsize=size,
+        bbox={"boxstyle": f"round,pad={0.25 if is_bold else 0.05}", "linewidth": 0, **box},
+        zorder=7,
+    )
 
 
 def _optional_legend_entries(plan: Plan) -> dict[str, Artist]:

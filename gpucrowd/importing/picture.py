@@ -15,7 +15,7 @@ from shapely import Geometry, Polygon
 
 from gpucrowd import drawing, fonts
 from gpucrowd.checking.findings import Finding
-from gpucrowd.checking.picture import COLOURS
+from gpucrowd.checking.picture import COLOURS, draw_label
 from gpucrowd.importing.draft import Draft, Flight, Level, TraceKind
 from gpucrowd.plotter import PlanPlotter, format_axes
 from gpucrowd.scene import areas
@@ -164,14 +164,5 @@ def _ring(axes: Axes, number: int, finding: Finding) -> Artist:
         finding.x, finding.y, "o", ms=5 if small else 13, mfc="none", mec=colour, zorder=6
     )
     if not small:
-        axes.annotate(
-            f"[{number}] {finding.kind}",
-            (finding.x, finding.y),
-            xytext=(8, 8),
-            textcoords="offset points",
-            color="white",
-            fontsize=7,
-            bbox={"boxstyle": "round,pad=0.2", "facecolor": colour, "linewidth": 0},
-            zorder=7,
-        )
+        draw_label(axes, number, finding, (finding.x, finding.y))
     return ring
