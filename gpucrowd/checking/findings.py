@@ -53,7 +53,7 @@ class Check:
         return all(finding.severity != "error" for finding in self.findings)
 
     def summary(self) -> dict[str, Any]:
-        """The object of `check --json`."""
+        """What `check --json` prints."""
         return {
             "scene": self.scene,
             "ok": self.ok,

@@ -13,7 +13,10 @@ from gpucrowd.scene.messages import PlanWarning
 
 
 def warning_findings(plan: Plan, warnings: Sequence[PlanWarning]) -> Iterator[Finding]:
-    """Yields a finding for each warning. One with no position gets the plan's centre, undrawn."""
+    """Yields a finding for each warning.
+
+    A warning with no position is given that of the plan's centre, and is not marked in the picture.
+    """
     floors = {floor.name: number for number, floor in enumerate(plan.floors)}
     for warning in warnings:
         if not warning.shapes:

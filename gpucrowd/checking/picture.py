@@ -24,7 +24,7 @@ PEOPLE_COLOUR = "#7f93ab"
 MAX_PANELS = 24
 MAX_NUMBERS = 100  # further findings are marked with no number
 MAX_MARKS = 2000
-MAX_BOLD = 12  # on one panel; more findings get fine marks, so that the plan shows
+MAX_BOLD = 12  # findings on one panel; with more, they get fine marks, which do not hide the plan
 
 
 def draw_check(scene: Scene, people: Population | None, result: Check, output: PathLike) -> None:

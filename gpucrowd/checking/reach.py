@@ -36,7 +36,7 @@ ANY_EXIT = -1
 
 
 class Deadline(NamedTuple):
-    time: float  # inf: a way stays open; NEVER: none is ever open in time
+    time: float  # inf if a route stays open for good; NEVER if no route can ever be completed
     gate: Gate | None  # the gate whose schedule sets the time
 
 
@@ -62,7 +62,8 @@ class RoomGraph:
         beyond, free = navigation.mesh.region[ways.beyond], (ways.gate < 0) & (flight < 0)
         against_belt = is_against_belt(ways, navigation.terrain)
         against_belt &= navigation.terrain.stops_at[ways.escalator] == np.inf
-        real = (ways.area < 0) & ~against_belt  # a part of a place is no way out of it
+        # Navigation also counts the parts of places as ways, but those lead out of no room.
+        real = (ways.area < 0) & ~against_belt
         free &= real
         graph = csr_array((np.ones(free.sum()), (ways.region[free], beyond[free])), (count, count))
         self.of_region = connected_components(graph, connection="strong")[1]
@@ -133,7 +134,7 @@ class RoomGraph:
 
 
 def _last_open(gate: Gate, before: float) -> float:
-    """The end of the last time, up to `before`, in which a gate is open."""
+    """The last moment, no later than `before`, until which a gate is open; or NEVER."""
     if before > 0 and gate.is_open(math.nextafter(before, 0)):
         return before
     was_open = gate.is_open(math.nextafter(gate.closes_at, 0))
@@ -204,7 +205,7 @@ def _without_refuge(parties: Parties) -> list[tuple[NDArray, str]]:
     return [(who, cause)] * bool(len(who))
 
 
-Fault = tuple[NDArray, Severity, Kind, str]
+Fault = tuple[NDArray, Severity, Kind, str]  # the people's rows first, and the cause last
 
 
 def _faults(rows: NDArray, people: Population, deadline: Deadline | None) -> Iterator[Fault]:
@@ -223,7 +224,7 @@ def _faults(rows: NDArray, people: Population, deadline: Deadline | None) -> Ite
 def _assigned_faults(
     rows: NDArray, exit: Exit, deadline: Deadline | None, refused: NDArray[np.bool_]
 ) -> Iterator[Fault]:
-    """The faults of people whose assigned exit has another deadline than the other exits."""
+    """The faults of people who lose the route to their assigned exit before their last way out."""
     assigned = f"their assigned exit {quoted(exit.name)}"
     if refused[rows[0]]:
         shut = f" is open, as {_closing_text(deadline)}" if deadline else ""
@@ -247,7 +248,10 @@ def _closing_text(deadline: Deadline) -> str:
 def _finding(
     scene: Scene, people: Population, rows: NDArray, severity: Severity, kind: Kind, cause: str
 ) -> Finding:
-    """Makes one finding of several people. It names the middle one on the floor with the most."""
+    """Makes one finding for several people.
+
+    It names one of them: on the floor that has the most, the one nearest to their centre.
+    """
     floor = int(np.bincount(people.floor[rows]).argmax())
     here = rows[people.floor[rows] == floor]
     xy = np.stack([people.x[here], people.y[here]], axis=1)

@@ -26,7 +26,8 @@ from gpucrowd.pointers import ByAddress
 FEWEST_SAMPLED, MOST_SAMPLED = 200, 1000
 # Bounds sample size × links, as each person's search may visit every link.
 MOST_LINK_VISITS = 30_000_000
-PERIODS, SHORTEST_PERIOD = 512, 2.0  # an opening's time is booked in periods of this many seconds
+# An opening's time is booked in PERIODS equal periods, each at least SHORTEST_PERIOD seconds long.
+PERIODS, SHORTEST_PERIOD = 512, 2.0
 
 _USES = ("navigation/lookup.py", "navigation/records.py")
 
@@ -41,19 +42,22 @@ class Network(NamedTuple):
     exit: NDArray[np.int32]
     gate: NDArray[np.int32]
     flight: NDArray[np.int64]  # as a column of `avoided`; or -1
-    clear: NDArray[np.float32]
-    opening: NDArray[np.int64]
-    capacity: NDArray[np.float64]  # by opening
+    clear: NDArray[np.float32]  # the clear width
+    opening: NDArray[np.int64]  # an index into MergedOpenings
+    capacity: NDArray[np.float64]  # people/s, by opening
 
 
 class Sample(NamedTuple):
-    """Arrays of shape (sampled,), in the order in which they would leave if nobody queued."""
+    """The sampled people, or *members*, in the order in which they would leave if nobody queued.
+
+    The arrays have the shape (sampled,), unless noted.
+    """
 
     person: NDArray[np.int64]
     weight: float  # how many people each stands for
     start: NDArray[np.float64]  # when they set off
-    slowness: NDArray[np.float64]  # WALKING_SPEED over their own
-    width: NDArray[np.float64]
+    slowness: NDArray[np.float64]  # WALKING_SPEED divided by their own speed
+    width: NDArray[np.float64]  # the clear width that they need
     first_way: NDArray[np.int64]  # the first of the consecutive ways out of their region
     walk_start: NDArray[np.int64]  # (sampled + 1,) into `walk`
     walk: NDArray[np.float64]  # the time to each of those ways
@@ -310,10 +314,11 @@ def _assign(
     Returns member × number of openings + opening, for each passage through an opening. `changes`
     are the times at which any gate opens or shuts.
     """
+    # numba cannot infer the type of [], so each empty list is a slice of one with an item.
     passages, anywhere, with_queues = [0][:0], np.int64(QUICKEST), -1.0
     for i in range(len(time)):
         legs, when = [(0, 0.0, 0.0)][:0], sample.start[i]
-        for _ in range(3):  # they think again if a gate opens or shuts before they are out
+        for _ in range(3):  # the route is chosen again if a gate opens or shuts during the walk
             goal, way = np.int64(rules.exit[i]), -1
             if goal == NEAREST and _is_past_halfway(network, rules, sample.start[i], legs, when):
                 way = legs[-1][0]

@@ -16,7 +16,8 @@ from gpucrowd.scene.marks import Mark
 from gpucrowd.scene.messages import quoted
 from gpucrowd.scene.plan import Plan
 
-# m; the widths of a doorway. A narrower gap is between furniture, and a wider one is open floor.
+# The range of a doorway's width, in metres. A narrower gap lies between pieces of furniture, and a
+# wider one is open floor.
 NARROWEST, WIDEST = 0.6, 10.0
 TOUCHING = 0.01  # m
 
@@ -26,8 +27,8 @@ class MergedOpenings(NamedTuple):
 
     of_way: NDArray[np.int64]  # (ways,)
     way: NDArray[np.int64]  # the first of its ways
-    # Its exit or door, or the flight that it leads onto, as a column of `Population.avoided`; or
-    # -1.
+    # The column of `Population.avoided` for its exit, its door or the flight that it leads onto.
+    # An opening with none of those has -1.
     element: NDArray[np.int64]
     capacity: NDArray[np.float64]  # people/s
     x: NDArray[np.float64]
@@ -43,7 +44,7 @@ def find_openings(navigation: Navigation) -> MergedOpenings:
     limit = np.array([gate.max_flow for gate in gates] + [np.inf])[ways.gate]
     element = np.where((ways.gate < 0) & (ways.flight >= 0), len(gates) + ways.flight, ways.gate)
     floor = regions.floor[ways.region]
-    middle = np.column_stack([ways.x, ways.y, 1e4 * floor])
+    middle = np.column_stack([ways.x, ways.y, 1e4 * floor])  # the third axis keeps floors apart
     near = KDTree(middle).query_ball_point(middle, 2 * ways.half + TOUCHING)
     a, b = np.arange(len(near)).repeat([*map(len, near)]), np.concatenate(near).astype(np.int64)
     apart, normal = middle[a] - middle[b], np.column_stack([ways.nx, ways.ny])

@@ -22,10 +22,11 @@ from gpucrowd.scene.marks import Mark
 # An opening is idle if it takes at most IDLE_SHARE of the people that it takes in the free
 # forecast. Up to UNUSED_SHARE, its message says that hardly anybody uses it.
 IDLE_SHARE, UNUSED_SHARE = 0.5, 0.1
-# An opening must be able to take this many people, and this many members of the sample, or the
-# finding may be chance.
+# An opening is reported only if it could take this many people, and this many members of the
+# sample. With fewer, the difference between the forecasts may be due to chance.
 FEWEST_PEOPLE = 10
-# The last of those people must be out sooner by these seconds, and by this share of their time.
+# The last of those people must be out sooner by LEAST_SAVED seconds, and also by LEAST_SHARE_SAVED
+# of their time.
 LEAST_SAVED, LEAST_SHARE_SAVED = 30.0, 0.2
 
 # For each cause, what the scene says and how to change it.
@@ -51,7 +52,7 @@ class Observed(NamedTuple):
 class Unused:
     """An opening that is little used, with the causes and what using it would save."""
 
-    what: str
+    what: str  # the words for the opening
     queue: str  # where people queue instead
     causes: tuple[str, ...]  # keys of CAUSES
     people: int  # how many people it could take

@@ -53,7 +53,7 @@ class Imported:
         return all(finding.severity != "error" for finding in self.findings)
 
     def summary(self) -> dict[str, Any]:
-        """The object of `import --json`."""
+        """What `import --json` prints."""
         return vars(self) | {
             "scene": self.scene and str(self.scene),
             "ok": self.ok,

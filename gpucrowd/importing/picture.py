@@ -133,7 +133,7 @@ def _hide_covered_labels(figure: Figure, axes: Axes) -> None:
 
 
 def _flights(draft: Draft, levels: set[str]) -> list[Flight]:
-    """The flights that rise from these levels, and the unhidden ones that come up to them."""
+    """The flights that rise from these levels, and those from below that they do not cover."""
     rising = [each for each in draft.flights if each.lower.level in levels]
     covered = shapely.union_all([shapely.make_valid(_footprint(each)) for each in rising])
     arriving = [each for each in draft.flights if each.upper.level in levels and each not in rising]
@@ -147,7 +147,7 @@ def _footprint(flight: Flight) -> Polygon:
 
 
 def _sealed(finding: Finding) -> list[Polygon]:
-    """The pocket that a finding outlines, if it does, in the plan's coordinates."""
+    """The area with no way out that a finding outlines, if any, in the plan's coordinates."""
     if finding.kind not in ("pocket", "unreachable") or finding.mark is None:
         return []
     origin = np.array([finding.x, finding.y]) - finding.mark.point

@@ -20,7 +20,7 @@ MOST_INLINE_POINTS = 8  # a longer outline goes into a plan file
 
 def file_stems(draft: Draft) -> dict[str, str]:
     """For each level's name, the stem of its plan file and of its picture."""
-    names = Names(["con", "prn", "aux", "nul"])  # which Windows keeps for devices
+    names = Names(["con", "prn", "aux", "nul"])  # Windows reserves these names for devices
     return {level.name: names.take(file_stem(level.name), "level") for level in draft.levels}
 
 

@@ -21,7 +21,7 @@ def schedule(people: Population, cohort: Cohort) -> None:
     spec, random = cohort.crowd.spec, cohort.random("arrivals")
     rows = spec.timetable or [(0.0, spec.count)]
     parties = list(arriving_parties(cohort, [count for _, count in rows]))
-    with np.errstate(over="ignore"):  # a rate next to 0 is refused below
+    with np.errstate(over="ignore"):  # a tiny rate overflows, and is refused below
         due = [t + _times(spec, own, random) for (t, _), own in zip(rows, parties, strict=True)]
     times, sizes = spec.starts_at + np.concatenate(due), np.concatenate(parties)
     if len(rows) > 1:  # a timetable's batch may begin before the previous one has ended

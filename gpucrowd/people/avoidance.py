@@ -21,17 +21,17 @@ class Avoidance:
     """Numbers the distinct avoid lists of a population. List 0 is the empty one."""
 
     def __init__(self, plan: Plan, profiles: dict[str, ResolvedProfile]) -> None:
-        self._plan, self._profiles, self._ways = plan, profiles, AvoidIndex(plan)
+        self._plan, self._profiles, self._avoidable = plan, profiles, AvoidIndex(plan)
         self._avoided_by_profile = [
-            self._ways.named(profile.avoid)
-            | (self._ways.stepped if profile.wheelchair else frozenset())
+            self._avoidable.named(profile.avoid)
+            | (self._avoidable.stepped if profile.wheelchair else frozenset())
             for profile in profiles.values()
         ]
         self._lists: dict[frozenset[int], int] = {frozenset(): 0}
 
     def number(self, cohort: Cohort, chosen: NDArray[np.intp]) -> NDArray[np.int32]:
         """The number of each person's avoid list. `chosen` holds the index of their profile."""
-        own = self._ways.named(cohort.crowd.spec.avoid or ())
+        own = self._avoidable.named(cohort.crowd.spec.avoid or ())
         numbers = np.zeros(len(self._avoided_by_profile), np.int32)
         for profile in np.flatnonzero(np.bincount(chosen)):
             avoided = own | self._avoided_by_profile[profile]
@@ -40,9 +40,9 @@ class Avoidance:
 
     def table(self) -> NDArray[np.bool_]:
         """`Population.avoided`, for the lists numbered so far."""
-        avoided = np.zeros((len(self._lists), self._ways.count), bool)
-        for ways, number in self._lists.items():
-            avoided[number, list(ways)] = True
+        avoided = np.zeros((len(self._lists), self._avoidable.count), bool)
+        for columns, number in self._lists.items():
+            avoided[number, list(columns)] = True
         return avoided
 
     def check_generated(self, cohort: Cohort) -> None:

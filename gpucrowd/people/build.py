@@ -60,7 +60,8 @@ def populate(scene: Scene, seed: int) -> Population:
         schedule(people, cohort)
     place(scene.plan, people, generated, np.fromiter(row_of_id.values(), np.intp, len(row_of_id)))
     set_starts(scene, people)
-    relations = ties.join([stated, *(party_ties(b, scene.grouping.kinship) for b in generated)])
+    kinship = scene.grouping.kinship
+    relations = ties.join([stated, *(party_ties(cohort, kinship) for cohort in generated)])
     limits.check_limit(scene.label, len(relations.a), limits.MAX_RELATIONS, "relations")
 
     given = people.group >= 0  # until now, a group's number was the row of its first member

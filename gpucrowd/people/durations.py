@@ -7,7 +7,8 @@ from gpucrowd.scene.scene import Scene
 from gpucrowd.scene.spec.distributions import Distribution
 
 LEAST_MEAN_SERVICE = 0.2  # s
-# s; people in single file pass at least this far apart, and at least two time gaps.
+# People in single file pass at least this many seconds apart, or twice the model's time_gap if that
+# is longer.
 SINGLE_FILE_HEADWAY = 1.0
 MOST_SHARE_CUT_OFF = 0.01  # the share of a law's values that may lie above the range
 

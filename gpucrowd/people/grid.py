@@ -34,7 +34,7 @@ class Edges(NamedTuple):
     by: NDArray[np.float64]
     owner: NDArray[np.int32]  # WALL, or the crowd whose fence it is
     start: NDArray[np.int32]  # for each bucket, the index of its first edge
-    mask: np.int64
+    mask: np.int64  # reduces the hash of a row to the size of the table
     west: np.int64  # the least column that has an edge; `east` is the greatest
     east: np.int64
     fences: np.int64  # the first bucket of the fences

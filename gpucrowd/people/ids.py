@@ -26,7 +26,7 @@ def index_ids(from_files: Sequence[tuple[Cohort, TextTable]]) -> dict[str, int]:
                 raise table.error(row - start, f"{name} is not an id")
             if (other := rows.setdefault(name, row)) != row:
                 used = next(
-                    t.place(other - b.rows.start) for b, t in from_files if other < b.rows.stop
+                    t.place(other - c.rows.start) for c, t in from_files if other < c.rows.stop
                 )
                 raise table.error(row - start, f"the id {quoted(name)} is already used at {used}")
     return rows

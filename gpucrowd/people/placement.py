@@ -44,7 +44,7 @@ def place(
         assert floor is not None
         here.sort(key=lambda cohort: cohort.crowd.area.area)  # the smallest areas are filled first
         fixed = file_rows[:0] if are_sources else file_rows[floor_of_fixed == floor]
-        rows = np.concatenate([fixed, *(np.arange(b.rows.start, b.rows.stop) for b in here)])
+        rows = np.concatenate([fixed, *(np.arange(c.rows.start, c.rows.stop) for c in here)])
         grid = _grid(plan, floor, people, rows, here)
         starts = np.cumsum([len(fixed), *(cohort.count for cohort in here)]).tolist()
         for cohort, first in zip(here, starts, strict=False):

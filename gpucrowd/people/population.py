@@ -12,7 +12,7 @@ __all__ = ["NEAREST", "QUICKEST", "Population", "Relations"]
 
 @dataclass(frozen=True)
 class Relations:
-    """The ties between people, each with a strength λ in (0, 1]. A pair stands once, as a < b."""
+    """The ties between people, each with a strength λ in (0, 1]. Each pair has one row, a < b."""
 
     a: NDArray[np.int32]
     b: NDArray[np.int32]
@@ -37,8 +37,8 @@ class Population:
     delay: NDArray[np.float32]  # when they set off, from the start of the run
     arrival: NDArray[np.float32]  # when they enter at (x, y); -1 if there from the start
     exit: NDArray[np.int32]  # an index into Plan.exits, NEAREST or QUICKEST
-    # The number (from 0) of a group that a file or a source gives; -1 leaves the person to
-    # K-Medoids.
+    # The number (from 0) of a group that a file or a source gives. People with -1 are grouped
+    # later, by K-Medoids.
     group: NDArray[np.int32]
     crowd: NDArray[np.int32]  # an index into the scene's crowds, then its sources
     shortest: NDArray[np.bool_]  # they take the shortest way to their goal, whatever its queues

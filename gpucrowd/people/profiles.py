@@ -38,7 +38,7 @@ MIXES: dict[str, dict[str, float]] = {
 }
 ADULT_SPEEDS = Range(0.56, 2.12, "m/s")  # three sd on each side of the mean
 # docs/people.md gives the sources of a wheelchair's speeds and radius.
-WHEELCHAIR_SPEEDS = (0.38, 1.0)  # m/s, about a mean of 0.69
+WHEELCHAIR_SPEEDS = (0.38, 1.0)  # m/s; a uniform range with a mean of 0.69
 WHEELCHAIR_RADIUS = 0.36  # m, whatever the model's radii
 
 
@@ -48,8 +48,8 @@ class ResolvedProfile:
 
     speed: Distribution = field(default_factory=lambda: Distribution(normal=(1.34, 0.26)))
     speed_range: Range = ADULT_SPEEDS
-    down: float = 0.66  # stair speed over level speed, as for the IMO's men of 30 to 50
-    up: float = 0.49
+    down: float = 0.66  # speed down stairs as a share of level speed, as for the IMO's men of 30–50
+    up: float = 0.49  # likewise, up the stairs
     build: float = 1.0  # multiplies the model's range of radii
     stated: Stated = field(default_factory=dict)  # what the scene's [profiles.NAME] table states
     avoid: tuple[str, ...] = ()

@@ -56,10 +56,10 @@ class Pockets:
         crowds: list[Crowd] = [*scene.crowds, *scene.sources]
         generated = {number: crowd for number, crowd in enumerate(crowds) if _is_generated(crowd)}
         regions = sealed_regions(scene.plan, self._min_gap) if generated else {}
-        kinds = resolve_profiles(scene) if regions else {}
+        profiles = resolve_profiles(scene) if regions else {}
         for number, crowd in generated.items():
             if crowd.floor in regions:
-                radius = least_radius(scene, crowd, kinds)
+                radius = least_radius(scene, crowd, profiles)
                 if pockets := _pockets_in(scene.plan, crowd, regions[crowd.floor], radius):
                     crowds[number] = self._without_pockets(number, crowd, pockets)
         split = len(scene.crowds)
@@ -90,10 +90,7 @@ class Pockets:
         return dataclasses.replace(crowd, area=areas.subtract(crowd.area, grown))
 
     def place_people(self, seed: int) -> Population:
-        """The scene's people for a seed.
-
-        No generated person stands in a pocket that is left out.
-        """
+        """The scene's people for a seed, with no generated person in a pocket that is left out."""
         people = populate(self.scene, seed)
         if missed := self.missed_by(people):
             raise InputError(missed[0].message)

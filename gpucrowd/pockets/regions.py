@@ -78,7 +78,7 @@ def _pieces(plan: Plan, min_gap: float) -> list[NDArray[np.object_]]:
         area, ends = closed_gaps(areas[floor], min_gap)
         if len(ends):
             ends = np.concatenate([ends, ends[:, ::-1]])
-            # Each gap once, from its lesser end.
+            # Each gap is now listed in both directions. Keep one of the two.
             ends = ends[[tuple(a) < tuple(b) for a, b in ends]]
             cuts = shapely.buffer(shapely.linestrings(ends), _CUT, cap_style="square")
             areas[floor] = area.difference(shapely.union_all(cuts))

@@ -17,7 +17,7 @@ from gpucrowd.scene.messages import Where, counted
 
 SNAP = 0.15  # m; how far off a boundary an exit, a door's end or a flight's edge may be typed
 HAIRLINE = 0.005  # m; a narrower gap between two areas or two lines' ends is a slip of drawing
-# The tip of a corner is a crack only at angles well under this.
+# The tip of a corner can be as thin as a crack only if its angle is well under this.
 SHARP_CORNER_RADIANS = np.radians(15)
 WALL_THICKNESS = 0.05  # m; of an obstacle given as a line
 
@@ -68,7 +68,10 @@ def box_size(shapes: Sequence[Geometry]) -> np.ndarray:
 
 
 def valid(area: Geometry) -> Geometry:
-    """Makes an area valid: a self-crossing outline keeps all it encloses, and mere lines go."""
+    """Makes an area valid.
+
+    An outline that crosses itself keeps all that it encloses. Parts with no area are dropped.
+    """
     return shapely.make_valid(area, method="structure", keep_collapsed=False)
 
 

@@ -16,11 +16,8 @@ from shapely import Geometry, LineString, Polygon, box
 from gpucrowd.scene.messages import Where, quoted
 from gpucrowd.scene.spec import CoreSpec, DoorSpec, EndSpec, LevelSpec, StairsSpec
 
-MAX_PITCH_DEGREES = (
-    # A steeper flight more likely means that `run` was given for one tread, or that a storey was
-    # left out.
-    45.0
-)
+# A steeper flight probably means that `run` was given for one tread, or that a storey was left out.
+MAX_PITCH_DEGREES = 45.0
 
 
 class CorePart(NamedTuple):

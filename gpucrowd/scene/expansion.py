@@ -33,11 +33,8 @@ _PEOPLE = limits.MAX_PEOPLE, "people"
 _LANDINGS = limits.MAX_LANDINGS, "doors of lifts"
 FLIGHTS = ("stairs", "ramps", "escalators")
 LISTS = ("levels", *FLIGHTS, "lifts", *LIST_LIMITS)
-_EXCLUSIVE_KEYS = (
-    {"count", "density"},
-    {"max_flow", "service"},
-    # An override that sets one key of a pair removes the other.
-)
+# An override that sets one key of a pair removes the other.
+_EXCLUSIVE_KEYS = ({"count", "density"}, {"max_flow", "service"})
 _NOT_OVERRIDDEN = ("name", "level", "levels", "repeat", "storey_height", "first")
 
 

@@ -138,8 +138,8 @@ def span(points: np.ndarray) -> float:
 def in_degrees(points: np.ndarray) -> bool:
     """Whether the points are more likely to be degrees than metres.
 
-    They are if, as metres, they would make a plan under 0.5 m across or one drawn in steps under 2
-    mm.
+    They are if, read as metres, they would make a plan that is under 0.5 m across, or that is drawn
+    in steps of under 2 mm.
     """
     if not on_globe(points):
         return False

@@ -18,7 +18,7 @@ _ALLOWED_IN_NAMES = "\u3000\u200c\u200d"  # the space of Japanese, and the joine
 
 
 def plain(text: str, most: int = 200) -> str:
-    """A user's text, cut short and with control characters spelt out."""
+    """A user's text for a message: cut to `most` characters, with control characters escaped."""
     shown = "".join(
         c if c.isprintable() or c in _ALLOWED_IN_NAMES else repr(c)[1:-1] for c in text[:most]
     )

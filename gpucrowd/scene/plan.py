@@ -208,6 +208,6 @@ class Plan:
         return found
 
     def place(self, floor: int, x: float, y: float) -> str:
-        """Words a local position for a message: in the user's coordinates, and with its level."""
+        """A local position as text for a message, in the user's coordinates and with its level."""
         where = f"({x + self.origin[0]:.2f}, {y + self.origin[1]:.2f})"
         return f'{where} on "{self.floors[floor].name}"' if len(self.floors) > 1 else where

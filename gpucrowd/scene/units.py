@@ -10,7 +10,8 @@ from gpucrowd.limits import MAX_AREA, MAX_EXTENT
 from gpucrowd.scene.messages import PlanWarning, Where
 from gpucrowd.scene.spec import METRES_PER_UNIT
 
-TOO_SMALL, SMALL, USUAL_EXTENT = 0.5, 3.0, 30.0  # m across
+# Metres across. A plan under TOO_SMALL is refused, and one under SMALL may have a wrong unit.
+TOO_SMALL, SMALL, USUAL_EXTENT = 0.5, 3.0, 30.0
 # If even the narrowest exit is wider than WIDE_EXIT, the plan may be in inches or centimetres. If
 # even the widest is narrower than NARROW_EXIT, the plan has been read too small.
 WIDE_EXIT, NARROW_EXIT = 25.0, 0.5  # m
@@ -28,7 +29,7 @@ class ReferenceLength(NamedTuple):
     low: float
     usual: float
     high: float
-    is_decisive: bool = True  # whether it alone can discredit a plan of a likely size
+    is_decisive: bool = True  # whether it warrants a warning even if the plan's size is plausible
 
     @property
     def text(self) -> str:
@@ -136,7 +137,8 @@ def report_size(size: Size, is_odd: bool, unit_source: str | None, where: Where)
 def warn_of_exit_widths(size: Size, widths: Sequence[float], where: Where) -> None:
     """Warns if the widths of the exits suggest a wrong unit.
 
-    The warning is no notice, so only `check` shows it: an open field may well have only wide exits.
+    An open field may well have only wide exits. The warning is therefore kept out of the scene's
+    notices, and only `check` shows it.
     """
     if not widths or any(warning.kind == "units" for warning in where.warnings):
         return

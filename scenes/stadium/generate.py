@@ -13,15 +13,17 @@ import numpy as np
 import shapely
 
 PEOPLE = 50_000
+# Lengths are in metres.
 SEAT, ROW, CLEAR_WAY = 0.5, 0.8, 0.5  # a seat's width, a row's depth, and the free part of that
-MOST_SEATS = 28  # between two aisles; half as many lie between an aisle and a wall
+MOST_SEATS = 28  # in a row between two aisles; half as many lie between an aisle and a wall
 AISLE, SIDE_AISLE, VOMITORY, STAIRS, GATE = 1.5, 1.2, 1.8, 5.4, 8.0  # widths
 
-LANE, LANE_PITCH, FORECOURT = 0.65, 1.2, 30  # a turnstile's width and spacing; the depth before it
+# A turnstile's width, the spacing of the turnstiles, and the depth of the forecourt before them.
+LANE, LANE_PITCH, FORECOURT = 0.65, 1.2, 30
 TURNSTILE = 660  # people an hour (the Green Guide)
-SPARE = 1.15  # the turnstiles can take this much more than the mean rate of arrivals
-QUARTERS = (0.6, 1.0, 1.3, 1.1)  # the rate in each quarter of the hour, over that mean
-ALARM = 4200
+SPARE = 1.15  # the turnstiles' capacity, as a multiple of the mean rate of arrivals
+QUARTERS = (0.6, 1.0, 1.3, 1.1)  # the rate in each quarter of the hour, likewise
+ALARM = 4200  # s
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class Tier:
 LOWER = Tier("lower", front=0, rows=26, height=1.0, rake=0.4)
 UPPER = Tier("upper", front=19, rows=31, height=13.0, rake=0.6)
 MOUTH, TUNNEL = 9, 15  # the rows of the upper tier at which a vomitory opens, and is roofed over
-GROUND = (LOWER.v(LOWER.rows) + 1, 58)  # v from and to: the concourse behind the lower tier
+GROUND = (LOWER.v(LOWER.rows) + 1, 58)  # the range of v of the concourse behind the lower tier
 GALLERY = (UPPER.v(TUNNEL), UPPER.v(TUNNEL) + 7)  # the concourse under the upper tier
 STAIR_FOOT = GALLERY[1] + 14
 
@@ -59,6 +61,7 @@ class Stand:
         return self.middle + np.multiply.outer(u, along) + np.multiply.outer(v, self.outward)
 
     def half(self, v):
+        """Half the stand's length at a distance v from its inner edge."""
         return self.length / 2 + v * math.tan(math.pi / 16)
 
     def edge(self, u, width, v):
@@ -79,7 +82,7 @@ class Stand:
 
 
 def lay_stands():
-    """Anticlockwise from the east: a straight, then a corner in three facets, four times."""
+    """The stands, anticlockwise from the east. Each side is followed by three corner stands."""
     names = []
     for side, corner in ("east", "ne"), ("north", "nw"), ("west", "sw"), ("south", "se"):
         names += [side, f"{corner}1", f"{corner}2", f"{corner}3"]
@@ -102,7 +105,7 @@ def ring(front, back):
 
 
 def gangways(stand, tier):
-    """The aisles. On the upper tier each parts to pass its vomitory, with a landing at each end."""
+    """The area of a stand's aisles. On the upper tier each widens to pass round its vomitory."""
     ways = [
         stand.strip(u, AISLE, tier.front - 1, tier.v(tier.rows) + 1) for u in stand.aisles(tier)
     ]
@@ -138,7 +141,7 @@ def flight(name, lower_level, lower_edge, upper_level, upper_edge):
 
 
 def passages(stand, tier):
-    """The level ways from a stand to its concourse, one for each aisle."""
+    """Yields a flat ramp from each aisle of a stand to its concourse."""
     width, start, concourse, end = (
         (VOMITORY, tier.v(MOUTH), "gallery", GALLERY[0])
         if tier is UPPER
@@ -151,7 +154,7 @@ def passages(stand, tier):
 
 
 def gates():
-    """Two gates in each straight and one in each corner, each facing stairs from the gallery."""
+    """Yields each gate's name, stand and u. A side has two gates, and a corner has one."""
     places = {"east": 22, "west": 22, "north": 20, "south": 20}
     for stand in STANDS:
         if stand.name in places:
@@ -162,7 +165,7 @@ def gates():
 
 
 def build():
-    """The scene's lists, and the plans that they name."""
+    """Returns the scene's lists, the plans that they name, and the number of seats."""
     plans = {"concourse": ring(*GROUND), "gallery": ring(*GALLERY)}
     levels = [
         {"name": "pitch", "walkable": [[-52.5, -34], [52.5, -34], [52.5, 34], [-52.5, 34]]},
@@ -194,7 +197,7 @@ def build():
 
 
 def entrances():
-    """A forecourt beside each gate, with the stands that it serves and its share of their seats."""
+    """Yields the forecourt beside each gate: its name, stand and u, and the stands it serves."""
     for name, stand, u in gates():
         if u:
             yield name, stand, u + math.copysign(12, u), [stand.name]
@@ -208,7 +211,7 @@ def entrances():
 
 
 def build_matchday(stadium):
-    """The same stadium, empty, with turnstiles and all who will come through them."""
+    """Returns the lists of an empty stadium that fills through turnstiles, and its ground plan."""
     seats = {crowd["level"]: crowd for crowd in stadium["crowds"]}
     left = {name: crowd["count"] for name, crowd in seats.items()}
     floors, doors, exits, sources = [ring(*GROUND)], [], list(stadium["exits"]), []

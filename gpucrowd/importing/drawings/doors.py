@@ -106,7 +106,7 @@ def shut_positions(strokes: Strokes, walls: HostWalls) -> tuple[list[Span], list
     hinges = shapely.STRtree([Point(span.start) for span in every])
 
     def meets(span: Span, others: shapely.STRtree, point: np.ndarray, reach: float) -> bool:
-        """Whether the next leaf of a row of doors begins at an end of this one."""
+        """Whether a leaf that points the opposite way has one of the points `others` at `point`."""
         near = (every[k] for k in others.query(Point(point), "dwithin", reach))
         return any(other.axes[0] @ span.axes[0] < -0.98 for other in near)
 

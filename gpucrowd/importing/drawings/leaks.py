@@ -19,10 +19,11 @@ from gpucrowd.importing.drawings.walls import (
     wall_ends,
 )
 
-# The share of a room's outline that may be missing, for gaps in line with their wall and for other
-# gaps. With more, the former are those of a colonnade, and the latter may be the open side of a
-# porch.
-MAX_OPEN_SHARE_IN_LINE, MAX_OPEN_SHARE = 0.6, 0.15
+# The share of a room's outline that gaps in line with their wall may take. With more, the wall is
+# a colonnade.
+MAX_OPEN_SHARE_IN_LINE = 0.6
+# The share that other gaps may take. With more, they may be the open side of a porch.
+MAX_OPEN_SHARE = 0.15
 
 
 class _Leak(NamedTuple):
@@ -34,7 +35,8 @@ class _Leak(NamedTuple):
 class Leaks:
     """Finds the leaks, and closes those that surely have a room behind them.
 
-    Those are `closed`. Behind the ones in `left_open` there may be a room or the outdoors.
+    `closed` lists those leaks. `left_open` lists the others, which may have a room or the outdoors
+    behind them.
     """
 
     def __init__(

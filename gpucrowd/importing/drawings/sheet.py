@@ -23,7 +23,7 @@ from gpucrowd.scene.cad.layers import LayerRole, role_of
 from gpucrowd.scene.messages import Where
 
 MAX_POINTS = 200_000  # of the walls, doors and windows
-LARGEST_BLOCK = 8.0  # m; of a door or a window. A larger one is a part of the plan
+LARGEST_BLOCK = 8.0  # m; a larger block is no door or window, whatever its name
 Blocks = tuple[tuple[str, int], ...]
 _GLASS = re.compile("glass|glaz|curtain", re.IGNORECASE)
 _OPENINGS: tuple[LayerRole, ...] = ("door", "window", "opening")
@@ -32,9 +32,10 @@ _HAS_NO_SIZE = CURVES - {"POLYLINE"}
 
 
 class Sheet:
-    """`primitives` holds the primitives of each role, and under None those that are left out.
+    """The content of a drawing, by role.
 
-    `unread` holds the entities on used layers that could not be read.
+    `primitives` holds the primitives of each role, and under None those that are left out. `unread`
+    holds the entities on used layers that could not be read.
     """
 
     def __init__(

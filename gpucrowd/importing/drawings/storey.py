@@ -48,8 +48,9 @@ def read_storey(sheet: Sheet, layers: Layers, options: Options, remarks: Remarks
         remarks.guess("a door is clear over all of its leaves, or of its gap", "--frame M")
     marks = _marks(sheet.shapes("exit"), where)
     enclosure = Enclosure(solid, drawn, openings, marks, narrowest, remarks)
-    # The walls bound the floor if they enclose enough of the outline. With no marked exits, only
-    # the walls' doors lead out, so less is enough.
+    # The floor is bounded either by the walls or by a drawn outline. The walls are chosen if they
+    # enclose enough of the outline's area. With no marked exits, only the doors in the walls lead
+    # out, so far less is then enough.
     enough = (0.7 if marks else 0.1) * outline.area
     by_walls = outline.is_empty or (not options.floor and enclosure.walled_area() > enough)
     if by_walls:

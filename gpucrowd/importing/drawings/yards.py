@@ -50,7 +50,7 @@ def find_yards(
         elif number not in with_exit and edge > 1 and (is_round_all or is_porch):
             if _remove_inside(opened, space):
                 continue
-            # What else lies beside a framed building is the title block.
+            # Within a sheet's frame, the other spaces beside the building are its title block.
             found |= set(np.flatnonzero(~inner).tolist()) if is_round_all else {number}
             text = "a single line bounds a porch, a deck or a yard, so the doors to it are exits"
             if is_porch and space.area > USUAL_PORCH:

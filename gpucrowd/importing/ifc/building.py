@@ -29,8 +29,8 @@ Kind = Literal[
 
 STEP_HEIGHT = 0.22  # m; floors that differ by less are one level, and lower things are stepped over
 HEAD_HEIGHT = 1.5  # m; what hangs lower than this is in the way
-# m; a narrower gap lies between two layers of one wall. The value avoids the round sizes that
-# models have, so that rounding never decides.
+# m; a narrower gap is a cavity between two layers of one wall. The value is odd on purpose: at a
+# round size that models use, rounding errors would decide the comparison.
 CAVITY = 0.1637
 THICKEST_WALL = 0.6  # m; a narrower strip between two spaces is a wall or a threshold
 STOREY_TOLERANCE = 0.6  # m; a floor within this of a storey's height is that storey's

@@ -85,7 +85,8 @@ def kind_of(entity: Any) -> Kind | None:
     if entity.is_a("IfcPlate") or entity.is_a("IfcBuildingElementProxy"):
         if aggregate_kind in ("wall", "stair", "ramp", "roof", "railing"):
             return aggregate_kind
-        return "wall" if entity.is_a("IfcPlate") else "proxy"  # a pane of a loose curtain wall
+        # A plate that is a part of none of those is taken for a pane of a curtain wall.
+        return "wall" if entity.is_a("IfcPlate") else "proxy"
     if entity.is_a("IfcFlowTerminal"):
         typed = ifc_util.get_type(entity) or entity
         return "furniture" if typed.is_a().startswith("IfcSanitaryTerminal") else None

@@ -44,9 +44,8 @@ class Deck:
     # Spaces named as voids, shafts or lifts.
     voids: list[MultiPolygon] = field(default_factory=list)
     gaps: list[Point] = field(default_factory=list)  # in its outer walls, closed by the import
-    accesses: list[Geometry] = field(
-        default_factory=list
-    )  # its passages and the ends of its flights
+    # The ways onto it: its passages, and the ends of its flights.
+    accesses: list[Geometry] = field(default_factory=list)
 
     @property
     def has_slabs(self) -> bool:

@@ -155,7 +155,8 @@ def _along_wall(hole: Geometry, wall: Geometry) -> Axes:
         return sum(wall.contains(Point(axes.at(u, 0))) for u in (u0 - 0.01, u1 + 0.01))
 
     axes = Axes.of(hole)
-    is_slot = axes.bounds(hole)[3] < 0.25  # too narrow to pass, were it turned: a niche
+    # A hole whose shorter side is too narrow for a doorway always lies along its wall.
+    is_slot = axes.bounds(hole)[3] < 0.25
     return axes if is_slot else max(axes, axes.turned(), key=walled_ends)
 
 

@@ -88,8 +88,8 @@ def _verdict(
 ) -> str:
     """What a passage leads to.
 
-    It is open if that is "inner" or "exit". It is shut if that is "balcony", or one of the causes
-    that `_report_shut` explains.
+    An open passage gives "inner" or "exit". A shut one gives "balcony", or else "nothing", "wall",
+    "drop" or "off ground", which `_report_shut` explains.
     """
     if passage.far.kind != "outside":
         return "inner" if passage.far.kind == "floor" else passage.far.kind

@@ -9,7 +9,8 @@ from shapely import Geometry
 from gpucrowd.importing.ifc.building import Element
 from gpucrowd.importing.ifc.log import the
 
-# m; between two halves of a flight, long enough that people do not see across.
+# m; the landing between the two halves of a split flight. It is long enough that people do not see
+# across it.
 SHORTEST_LANDING = 0.4
 
 
@@ -64,7 +65,6 @@ class MeasuredStairs:
     flights: list[StraightFlight] = field(default_factory=list)
     landings: list[Tread] = field(default_factory=list)
     joints: list[Tread] = field(default_factory=list)  # landings made within turning flights
-    too_tight: list[StraightFlight] = field(
-        default_factory=list
-    )  # turning flights that cannot be divided
+    # Turning flights that cannot be divided into straight ones.
+    too_tight: list[StraightFlight] = field(default_factory=list)
     treads: list[Tread] = field(default_factory=list)  # all that are walked on

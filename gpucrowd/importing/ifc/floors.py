@@ -39,6 +39,8 @@ LARGEST_SHAFT = 10.0  # m²
 NARROWEST = 0.3  # m; nobody fits into a narrower strip of floor
 MOST_FURNITURE_TRIANGLES = 600  # furniture with more is taken by its convex hull
 
+# The name of a void, a shaft or a lift, perhaps after a room number: "L1 Lift shaft", but not
+# "Lift lobby" or "Stair shaft".
 _NO_FLOOR = re.compile(
     r"(?!.*(stair|trep))[\W\d_]*([a-z]{1,3}[\W_]*\d\w*\W+)?(void|open to below|luftraum|vide|"
     r"(\w+\W*)?(shaft|schacht)|lift|elevator|aufzug|ascenseur)[\W\d_]*",
@@ -201,9 +203,9 @@ def _supported_area(
             for face in each.rooms
             if face.element is not room.element
         ]
-        if (
-            share_inside(room.area, unite(tall)) > 0.9
-        ):  # a gallery in a hall, or the air above the hall
+        if share_inside(room.area, unite(tall)) > 0.9:
+            # The space lies within a taller one. It is a gallery if a stair leads to it, and
+            # otherwise only the air above the hall.
             if shapely.dwithin(room.area, [element.mesh.hull for element in stairs], 0.5).any():
                 tall = []
             else:
@@ -235,10 +237,8 @@ def _thresholds(
     The wall may stop short, or have a hole that is not modelled as an opening.
     """
     strips = minus(without_gaps(spaces, THICKEST_WALL), spaces)
-    if (
-        share_inside(strips, solid) < 0.5
-    ):  # the walls are not modelled, and the strips stand for them
-        return []
+    if share_inside(strips, solid) < 0.5:
+        return []  # the walls are not modelled, and the strips stand for them
     slabs = unite(slab.area for slab in deck.slabs)
     found = []
     for strip in without_slivers(minus(strips, solid), CRACK).geoms:

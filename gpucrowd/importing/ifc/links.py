@@ -72,7 +72,7 @@ class Linker:
     ) -> None:
         self._building, self._decks, self._ground = building, decks, ground
         self._storeys = [deck for deck in decks if not deck.inside.is_empty]
-        self._doorways, self._report = doorways, log
+        self._doorways, self._log = doorways, log
         self._obstacles = StairObstacles(building)
         self.links: list[Link] = []
         self.exits: list[tuple[str, LinkEnd]] = []
@@ -89,13 +89,13 @@ class Linker:
         for joint in measured.joints:
             self._new_deck(joint)
         for element in dict.fromkeys(joint.element for joint in measured.joints):
-            self._report.notes.append(
+            self._log.notes.append(
                 f"{the('stair', element.name)} turns as it climbs; it is made of straight flights "
                 "with short level landings between them"
             )
         for flight in measured.too_tight:
             text = f"{flight.title} turns too tightly to be made of flat flights, {ADD_BY_HAND}"
-            self._report.doubt(flight.bottom + HEIGHT_TOLERANCE, "stair", text, flight.outline)
+            self._log.doubt(flight.bottom + HEIGHT_TOLERANCE, "stair", text, flight.outline)
         for flight in flights:
             self._add_served_outdoors(flight)
         flights = [piece for flight in flights for piece in self._split(flight)]
@@ -126,18 +126,18 @@ class Linker:
             outline = unite(element.mesh.footprint for element in elements)
             bottom, top = min(p.mesh.bottom for p in elements), max(p.mesh.top for p in elements)
             if aggregate_id in known or outline.is_empty:
-                self._report.trace(bottom + HEIGHT_TOLERANCE, "stair", outline)
+                self._log.trace(bottom + HEIGHT_TOLERANCE, "stair", outline)
                 continue
             first = elements[0]
             if self._is_approach(outline, top):
-                self._report.leave_out(top, "steps and ramps out of doors", first.name, outline)
+                self._log.leave_out(top, "steps and ramps out of doors", first.name, outline)
             elif top - bottom > STEP_HEIGHT:
                 cause = "was not understood, as no treads or even slope were found on it"
                 if first.kind == "escalator":
                     cause = "is not imported"
                 text = f"{the(first.kind, first.name)} {cause}, {ADD_BY_HAND}"
-                self._report.doubt(bottom + HEIGHT_TOLERANCE, "stair", text, outline)
-                self._report.trace(bottom + HEIGHT_TOLERANCE, "stair", outline)
+                self._log.doubt(bottom + HEIGHT_TOLERANCE, "stair", text, outline)
+                self._log.trace(bottom + HEIGHT_TOLERANCE, "stair", outline)
                 for deck in self._decks:
                     low, high = deck.height + STEP_HEIGHT, deck.height + HEADROOM
                     deck.floor = minus(
@@ -153,7 +153,10 @@ class Linker:
         return any(share_inside(shape, deck.inside) > 0.5 for deck in near)
 
     def _is_approach(self, shape: Geometry, top: float) -> bool:
-        """Whether steps lead up to the building from outside, where people are out already."""
+        """Whether steps are an *approach*: outdoors, and no higher than the ground floor.
+
+        People who reach such steps have already left the building.
+        """
         ground = [deck for deck in self._ground if top < deck.height + HEIGHT_TOLERANCE]
         return bool(ground) and not self._is_indoors(shape, top)
 
@@ -167,12 +170,11 @@ class Linker:
             for each in self._building.all(flight.element.kind)
             if each.aggregate_id == flight.element.aggregate_id
         ]
-        top = max(
-            flight.top, max(element.mesh.top for element in elements) - 1.2
-        )  # less a handrail
+        # The mesh may include a handrail, which stands up to 1.2 m above the treads.
+        top = max(flight.top, max(element.mesh.top for element in elements) - 1.2)
         if is_left := self._is_approach(flight.outline, top):
             what = "steps and ramps out of doors"
-            self._report.leave_out(flight.top, what, flight.element.name, flight.outline)
+            self._log.leave_out(flight.top, what, flight.element.name, flight.outline)
         return is_left
 
     def _add_landing(self, landing: Tread) -> None:
@@ -237,7 +239,10 @@ class Linker:
         return [replace(lower, top=middle), replace(upper, bottom=middle)]
 
     def _join(self, flight: StraightFlight) -> None:
-        """Link a flight to its decks, or make a single step floor, or else warn of it."""
+        """Link a flight to its two decks, or warn that it cannot be linked.
+
+        A single step within one deck becomes a part of that deck's floor.
+        """
         lower = self._end(flight.lower[::-1], flight.bottom, flight, None)
         upper = self._end(flight.upper, flight.top, flight, lower.deck if lower else None)
         if upper and not lower:
@@ -258,7 +263,7 @@ class Linker:
                 else ("foot", flight.lower, flight.bottom)
             )
             text = f"{flight.title} has no floor at its {which}, {height:.2f} m up, {ADD_BY_HAND}"
-            self._report.doubt(flight.bottom + HEIGHT_TOLERANCE, "stair", text, LineString(edge))
+            self._log.doubt(flight.bottom + HEIGHT_TOLERANCE, "stair", text, LineString(edge))
 
     def _doubt_blocked(self, link: Link) -> None:
         """Warn of a wall or a column on a flight, since a scene's flights have no obstacles."""
@@ -271,7 +276,7 @@ class Linker:
                 f"a wall or a column takes {taken:.1f} m of the width of {link.flight.title}, but "
                 "people walk through it; narrow or remove that flight in the scene"
             )
-            self._report.doubt(link.flight.bottom + HEIGHT_TOLERANCE, "stair", text, solid)
+            self._log.doubt(link.flight.bottom + HEIGHT_TOLERANCE, "stair", text, solid)
 
     def _end(
         self, edge: np.ndarray, height: float, flight: StraightFlight, other: Deck | None
@@ -296,7 +301,7 @@ class Linker:
                     f"{flight.title} is {width:.2f} m wide, but meets its floor along only "
                     f"{u1 - u0:.2f} m and narrows to that; correct its edge if this is wrong"
                 )
-                self._report.doubt(deck.height, "stair", text, line)
+                self._log.doubt(deck.height, "stair", text, line)
             return LinkEnd(deck, line)
         return None
 
@@ -344,7 +349,7 @@ class Linker:
             f"{flight.title} ends out of doors, so its foot is taken for an exit; remove that exit "
             "if it leads nowhere"
         )
-        self._report.doubt(flight.bottom, "exit", text, line)
+        self._log.doubt(flight.bottom, "exit", text, line)
         return LinkEnd(deck, LineString(edge))
 
 

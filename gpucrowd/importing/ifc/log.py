@@ -43,4 +43,5 @@ class ImportLog:
 
 
 def the(kind: str, name: str) -> str:
+    """The words for an element in a message, such as `the door "D12"`."""
     return f"the {kind} {quoted(name)}" if name else f"the {kind}"

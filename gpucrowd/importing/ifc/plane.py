@@ -47,6 +47,7 @@ def clipped(area: Geometry, zone: Geometry) -> MultiPolygon:
     """The overlap of a large area and a small zone. Clipping first saves noding all of the area."""
     if zone.is_empty or area.is_empty:
         return MultiPolygon()
+    # The margin is no round number, so that the cut is unlikely to run along an edge of the area.
     near = shapely.clip_by_rect(area, *np.add(zone.bounds, [-0.0137, -0.0137, 0.0137, 0.0137]))
     return areas.overlap(areas.valid(near), zone)
 
@@ -71,7 +72,7 @@ def unit_vector(vector: np.ndarray) -> np.ndarray:
 
 
 def edge_length(edge: np.ndarray) -> float:
-    """An edge has the shape (2, 2): its two ends."""
+    """The length of an edge that is given as its two ends, with the shape (2, 2)."""
     return float(np.hypot(*(edge[1] - edge[0])))
 
 

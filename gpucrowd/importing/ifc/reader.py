@@ -63,7 +63,7 @@ def _draft(building: Building, options: Options, log: ImportLog, where: Where) -
     passages, strays = find_passages(doorways, decks, building)
     gates = open_passages(passages, ground, building, options, log, where)
     gates.exits += [(name, end.deck, end.line) for name, end in linker.exits]
-    # Taken now, since the next step may leave none of it.
+    # The doubt about exits needs a position, and the next step may drop all of this floor.
     ground_floor = unite(deck.floor for deck in ground[:1])
     for deck in decks:
         drop_unusable_floor(deck, building, log)

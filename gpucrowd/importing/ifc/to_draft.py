@@ -76,7 +76,7 @@ def assemble(
         draft.flights.append(Flight(name, lower, upper, link.flight.is_ramp))
     draft.doors = [Opening(name, on.name, line) for name, on, line in gates.doors if on in kept]
     draft.exits = [Opening(name, on.name, line) for name, on, line in gates.exits if on in kept]
-    # m; anything higher is a roof, which would hide the top storey in its picture.
+    # Anything 2 m above the top storey is a roof, which would hide that storey in its picture.
     highest = max((deck.height for deck in storeys), default=0) + 2
     draft.traces += [
         TracedShape(storey_at(z), kind, shape) for z, kind, shape in log.traces if z < highest

@@ -11,7 +11,7 @@ from gpucrowd.importing.ifc.flights import Tread
 from gpucrowd.importing.ifc.plane import grown, minus, unite, without_gaps, without_slivers
 from gpucrowd.scene import areas
 
-RISERS = (0.05, 0.32)  # m
+RISERS = (0.05, 0.32)  # m; the lowest and the highest
 NARROWEST = 0.09  # m; a narrower face is the top of a handrail, a string or a riser
 GAP = 0.08  # m; between two treads of an open stair, seen from above
 

@@ -22,7 +22,8 @@ MOST_BULGE = 0.22  # m; by which a flight's straight side may miss the end of a 
 # A step of the simulation crosses one edge at most, so a piece shorter than a stride slows people.
 STRIDES = (0.19, 0.16, 0.14)  # m; the longest that leaves the flights flat enough is used
 SHOULDER = 0.15  # m; from the side of a stair to the nearest that people walk
-# m; kept free round the point where winders meet, as a flight's two edges must not touch.
+# m; the distance kept free round the point where winders meet, since a flight's two edges must not
+# touch.
 NEWEL = 0.06
 
 

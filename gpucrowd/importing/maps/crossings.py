@@ -16,9 +16,9 @@ CLEARANCE = 1.5  # m between a bridge and a way that is cut at it; a narrower ga
 
 
 def separate(features: list[MapFeature], draft: Draft) -> list[MapFeature]:
-    """Cut or leave out one of each two ways that cross on different layers.
+    """Wherever two ways cross on different layers, cut one of them or leave it out.
 
-    The wider one stays, unless it is a tunnel.
+    The wider way stays, unless it is a tunnel.
     """
     features = _without_empty_bridges(features)
     floor = of_kind(features, "floor")
@@ -68,7 +68,10 @@ def _without_empty_bridges(features: list[MapFeature]) -> list[MapFeature]:
 
 
 def _decks(floor: list[MapFeature]) -> list[tuple[list[MapFeature], Geometry]]:
-    """The sets of features off the ground that lie together on one layer, with their outlines."""
+    """The decks, each with its outline.
+
+    A *deck* is a set of adjoining features on one layer above or below the ground, as in a bridge.
+    """
     decks = []
     for layer in sorted({feature.layer for feature in floor} - {0}):
         members = [feature for feature in floor if feature.layer == layer]
@@ -112,7 +115,7 @@ def _under_building(deck: list[MapFeature], buildings: shapely.STRtree) -> bool:
 
 
 def _cut(feature: MapFeature, hole: Geometry) -> list[MapFeature]:
-    """A feature's pieces outside a hole, and as left out those inside it.
+    """Split a feature at a hole. The pieces inside the hole are marked as left out.
 
     A way's end is square, so the hole is widened for a way that meets it at a slant.
     """

@@ -23,7 +23,7 @@ from gpucrowd.importing.maps.features import (
 from gpucrowd.scene.areas import lines, merged_lines
 
 EXIT_WIDTH = 3.0  # m, for an exit that is given as a point
-NARROWEST = 0.6  # m; less than this is a stub of an exit that another has taken
+NARROWEST = 0.6  # m; a shorter piece of an exit, such as one left beside another exit, is dropped
 AREA_REACH = 100.0  # m for which a way that leaves the map is followed through an area
 BEHIND = 0.5  # m; an edge with an obstacle as near as this leads nowhere
 DRAWN_REACH = 2.0  # m by which a drawn exit may miss the floor's edge

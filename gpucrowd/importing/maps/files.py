@@ -86,7 +86,7 @@ def _read(path: Path, options: Options, where: Where) -> MapFile:
     if not len(points):
         raise where.error("it holds no feature with a position")
     system = geojson.source_system(content, where)
-    if system is None and options.units is None and _is_region(points):
+    if system is None and options.units is None and _must_be_degrees(points):
         system = geojson.coordinate_system(geojson.WGS84, where)
     if system is not None and options.units is not None:
         raise where.error(f"it is in {quoted(system.name)}, so --units does not apply to it")
@@ -115,8 +115,8 @@ def _classify(shape: Geometry, tags: Tags, width: float | None, where: Where) ->
     return drawn.classify(shape, meaning, tags, width)
 
 
-def _is_region(points: np.ndarray) -> bool:
-    """Whether the coordinates must be degrees, since as metres they would be too small a site."""
+def _must_be_degrees(points: np.ndarray) -> bool:
+    """Whether the coordinates must be degrees, since in metres the site would be too small."""
     return geojson.on_globe(points) and geojson.span(points) < SMALLEST_MAP
 
 

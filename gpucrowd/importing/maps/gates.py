@@ -21,7 +21,7 @@ from gpucrowd.scene.areas import flatten, lines, polygons
 
 GATE_WIDTH = 3.0  # m at most, for a gate that states no width
 FENCE_GATE_WIDTH = 1.5  # m, for a gate that states no width and is on no way
-# M by which the wall at a gate passes the way's sides, so that it spans filled gaps too.
+# m; how far the wall at a gate reaches past the way's sides, so that it spans filled gaps too.
 OVERLAP = 0.6
 THICKEST_WALL = 3.0  # m; a gate does not open a thicker one
 DRAWN_REACH = 1.0  # m by which a drawn gate may miss its fence

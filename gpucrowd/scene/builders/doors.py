@@ -96,7 +96,7 @@ def check_doors_at_exits(plan: Plan, top: Where) -> None:
 
 
 def _marked(drawings: Sequence[Drawing], locator: Locator, top: Where) -> Iterator[_Marked]:
-    """Yields the marked doors. A name that occurs more than once is prefixed with its level's."""
+    """Yields the marked doors. Those that share a name get their level's name as a prefix."""
     repeats = Counter(name for drawing in drawings for name, _ in drawing.doors)
     taken = set(repeats)
     for floor, drawing in enumerate(drawings):

@@ -43,7 +43,11 @@ class MisplacedExit(NamedTuple):
 
 @dataclasses.dataclass
 class ExitBuilder:
-    """`tables` holds the scene's `[[exits]]` by name, each with its place for messages."""
+    """Builds the exits of one scene.
+
+    `tables` holds the scene's `[[exits]]` by name, each with its place for messages. An *entrance*
+    is a group of shapes that lie together on the DXF layers which one table names.
+    """
 
     scene: SceneSpec
     files: Files

@@ -107,9 +107,9 @@ def _fit_area(shape: MultiPolygon, boundary: Boundary) -> tuple[list, list, floa
         walls = [
             w for w in walls if abs(direction(np.array(w.coords)) @ along) >= MIN_PARALLEL_COSINE
         ]
-    # The area lies outside the floor. Only the nearest walls open, and not those of another room
-    # that one of its sides passes.
     elif walls:
+        # The area lies outside the floor. Only the nearest walls open, and not those of another
+        # room that one of its sides passes.
         nearest = shapely.distance(walls, shape).min()
         walls = [wall for wall in walls if wall.distance(shape) < nearest + 0.04]
     pieces = areas.lines(boundary.near(shape) & shape)

@@ -70,7 +70,7 @@ def _numbers(
 ) -> dict[str, list[int]]:
     """Maps each name to the numbers of the items that it stands for, counting from `first`.
 
-    An item is its own name, with a name that it shares with others or None.
+    Each item is a pair: its own name, and a name that it shares with other items or None.
     """
     typed_name = {copy: name for name, copies in generated_from.items() for copy in copies}
     numbers: dict[str, list[int]] = {}

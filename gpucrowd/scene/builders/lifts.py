@@ -20,13 +20,12 @@ from gpucrowd.scene.plan import Floor, Landing, Lift, Plan
 from gpucrowd.scene.spec import LiftSpec
 
 NARROWEST_DOOR = 0.6  # m
-MAX_DOOR_OFFSET = (
-    # How far apart in plan a lift's doors may be. A goods lift may have them on opposite sides.
-    6.0
-)
+# m; how far apart in plan a lift's doors may be. A goods lift may have them on opposite sides.
+MAX_DOOR_OFFSET = 6.0
 MIN_RISE = 0.1  # m; between the heights of two doors
 MAX_WALL_DEVIATION = 0.005  # m; from the line between a door's ends
-# A car is at least as large as the smallest that takes a wheelchair, and roomy enough to fill.
+# A car is at least as large as the smallest that takes a wheelchair, and has AREA_PER_RIDER for
+# each person of its capacity. Its front lies CAR_SETBACK behind the discharge door.
 CAR_WIDTH, CAR_DEPTH, CAR_SETBACK = 1.1, 1.4, 0.1  # m
 AREA_PER_RIDER = 0.33  # m²
 

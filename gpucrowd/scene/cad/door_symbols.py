@@ -17,7 +17,8 @@ from gpucrowd.scene.boundary import segments
 from gpucrowd.scene.cad.swings import Swing, arcs_in
 
 LEAF_WIDTHS = 0.45, 1.5  # m; the narrowest and the widest
-# As a share of the radius. A leaf has a thickness, and may hang beside the arc's centre.
+# How far a leaf may lie from its spoke, as a share of the radius. A leaf has a thickness, and may
+# hang beside the arc's centre.
 LEAF_TOLERANCE = 0.1
 THICKEST_LEAF = 0.06  # m
 WALL_REACH = 0.3  # m; how far to either side of a doorway its wall may lie

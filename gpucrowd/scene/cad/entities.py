@@ -40,7 +40,11 @@ class Piece(NamedTuple):
 
 
 def shapes(entity: Any, matrix: Matrix44, where: Where) -> list[Piece]:
-    """An entity's shapes: none for an unread type, a mesh, or what has no size or is damaged."""
+    """An entity's shapes.
+
+    The list is empty for a type that is not read, for a mesh, and for an entity that has no size or
+    is damaged.
+    """
     try:
         return _shapes(entity, matrix, where)
     except InputError:

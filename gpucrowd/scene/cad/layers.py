@@ -1,7 +1,7 @@
 """What a CAD layer or block holds, going by the names that architects usually give them.
 
-Known are the AIA's codes, such as A-WALL and A-GLAZ, and plain words in the main European and
-East Asian languages.
+It recognises the layer codes of the American Institute of Architects, such as A-WALL and A-GLAZ,
+and plain words in the main European and East Asian languages.
 """
 
 import functools

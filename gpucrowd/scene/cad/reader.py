@@ -194,7 +194,7 @@ class DxfFile:
             raise floor_checks.open_outline_error(loose or frame.local(curves), of_walls, where)
         _note_open(loose, where)
         floor = outlines
-        if layers != self._jupedsim("walkablearea"):  # whose obstacles have their own layer
+        if layers != self._jupedsim("walkablearea"):  # JuPedSim keeps obstacles on their own layer
             floor = nest(outlines, where)
         floor_checks.check_walls_as_floor(outlines, floor, of_walls, factor, where)
         if not of_walls and layers != self._jupedsim("walkablearea"):
@@ -211,8 +211,8 @@ class DxfFile:
     ) -> tuple[list[Geometry], list[SuspectShapes]]:
         """Returns the obstacles on some layers, and the solids among them that may be rooms.
 
-        Give `unit_source` to have their size checked, if no floor from this file shows a wrong
-        unit.
+        With `unit_source`, their size is checked too. That is for a file that gives only obstacles,
+        since no floor then shows whether its unit is wrong.
         """
         where = top.key(_named(layers)).within(CoordinateFrame())
         primitives = self._primitives(layers, scale, where)
@@ -240,7 +240,7 @@ class DxfFile:
             "nothing in it, or on a layer named like obstacles"
         )
         filled = [SuspectShapes(list(frame.user(rooms)), where, advice)] if rooms else []
-        # The layers may have held only doors, and that is no empty shape to be refused.
+        # If the layers held only doors, an empty polygon keeps the shape from being refused.
         return list(frame.user(obstacles or [Polygon()])), filled
 
     def _reference(self, scale: float) -> ReferenceLength | None:

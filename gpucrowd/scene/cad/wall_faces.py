@@ -19,7 +19,9 @@ from gpucrowd.scene.coordinates import GRID
 # circle as wide as WIDEST_COLUMN. Both are in metres.
 THICKEST_BODY = 0.8
 WIDEST_COLUMN = 2.2
-THICKEST_PAIR = 0.5  # m; between faces that do not close. Wider, it could be a turnstile's lane
+# Two parallel lines with open ends are one wall if they lie within this many metres of each other.
+# A wider strip could be a turnstile's lane.
+THICKEST_PAIR = 0.5
 NARROWEST_LANE = 0.35  # m
 MAX_PARALLEL_SINE = np.sin(np.radians(5))
 

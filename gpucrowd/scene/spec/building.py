@@ -22,12 +22,8 @@ from gpucrowd.scene.spec.fields import (
 )
 
 METRES_PER_UNIT = {"mm": 0.001, "cm": 0.01, "m": 1.0, "in": 0.0254, "ft": 0.3048}
-COMPASS_DEGREES = {
-    "east": 0.0,
-    "north": 90.0,
-    "west": 180.0,
-    "south": 270.0,
-}  # anticlockwise from x
+# The angles count anticlockwise from the x axis.
+COMPASS_DEGREES = {"east": 0.0, "north": 90.0, "west": 180.0, "south": 270.0}
 
 
 class ShapeFile(BaseSpec):

@@ -47,7 +47,10 @@ Rows = Annotated[
 
 
 class Profile(BaseSpec):
-    """People's attributes. An unset one falls back to the profile, and then to the default."""
+    """People's attributes, in a `[profiles.NAME]` table, a crowd or a source.
+
+    One that a crowd or a source leaves unset comes from its profile, and otherwise is the default.
+    """
 
     speed: Quantity | None = None
     speed_up: Quantity | None = None
@@ -131,8 +134,9 @@ class SourceSpec(GeneratedSpec):
             raise ValueError('the key "count" is missing' + end * isinstance(self.rate, list))
         elif total > limits.MAX_PEOPLE:
             raise ValueError(f"{total:,.0f} people; the limit is {limits.MAX_PEOPLE:,}")
-        # It is not marked as set, so that an override of the rows gives another count.
         else:
+            # This bypasses pydantic, so that `count` is not marked as set. An override of the rows
+            # then derives it again.
             self.__dict__["count"] = round(total)
         return self
 

@@ -103,7 +103,7 @@ class SceneSpec(BaseSpec):
     warnings: list[WarningSpec] = []
     profiles: dict[Name, Profile] = {}
     phases: dict[Name, PhaseSpec] = {}
-    overrides: dict[str, dict[str, dict[str, Any]]] = {}  # list, generated name, key
+    overrides: dict[str, dict[str, dict[str, Any]]] = {}  # by list, item's name and key
     grouping: Grouping = Field(default_factory=Grouping)
     model: Model = Field(default_factory=lambda: Model.model_validate({}))
     simulation: Settings = Field(default_factory=Settings)
