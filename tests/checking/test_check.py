@@ -25,6 +25,7 @@ def hall(gap=1.0, **tables):
 
 
 def door(**schedule):
+    """The list of doors for a hall, with one in the gap of its wall."""
     return [{"name": "inner", "shape": [(6, 0), (6, 1)], **schedule}]
 
 
@@ -115,6 +116,7 @@ def test_those_who_set_off_after_their_door_has_closed_cannot_get_out():
     ]
 
 
+# Pairs of opens_at and closes_at. A scene refuses equal times, unless both are 0.
 schedules = st.tuples(st.integers(0, 5), st.none() | st.integers(0, 5)).filter(
     lambda pair: pair[0] != pair[1] or pair[0] == 0
 )
@@ -134,6 +136,7 @@ def test_deadlines_agree_with_a_search_through_time(times):
     gates = scene.plan.exits[0], *scene.plan.doors, scene.plan.exits[1]
 
     def escapes(room, start):
+        """Gate k joins the rooms k - 1 and k. The "rooms" -1 and 4 are the outside."""
         reached = {room}
         for second, _ in itertools.product(range(start, 7), range(4)):
             for k, gate in enumerate(gates):
@@ -193,7 +196,7 @@ def test_there_is_an_error_exactly_when_a_run_is_refused():
         except gpucrowd.InputError as error:
             refusals.append("no way out" in str(error))
         assert gpucrowd.check(scene).ok != refusals[-1], (inner, west, east, avoid, exit)
-    assert 10 < sum(refusals) < 38
+    assert 10 < sum(refusals) < 38  # of 48 scenes, so both outcomes are well covered
 
 
 def test_a_gap_that_nobody_fits_is_found_once_with_those_behind_it():

@@ -35,6 +35,7 @@ def from_below(person, **tables):
 
 
 def narrow(**tables):
+    """A hall with a wall across it, whose gap of 0.6 m fits a walker but no wheelchair."""
     return plan(box(0, 0, 14, 6), tables.pop("exit"), obstacles=[box(8, 0.6, 8.2, 6)], **tables)
 
 

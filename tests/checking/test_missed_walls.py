@@ -1,3 +1,5 @@
+"""`check` reports what a DXF file draws as a wall and the scene does not read as one."""
+
 import numpy as np
 import pytest
 from matplotlib.colors import to_rgb
@@ -40,6 +42,7 @@ def test_unread_layers_that_only_edge_the_floor_or_hold_no_walls_are_no_finding(
 
 
 def with_keys(sketch, tables=(), **keys):
+    """The sketch's scene, with `keys` added to the table of its walkable shape."""
     shape = {"file": "a.dxf", "layers": ["Floor"], **keys}
     return room(shape, files=sketch.files(), **dict(tables))
 
@@ -110,8 +113,8 @@ def test_an_open_outline_is_found_even_where_a_closed_column_becomes_the_floor(t
 @poses
 def test_the_wall_layer_given_as_the_floor_is_named_as_such(pose):
     ring = ROOM.buffer(0.3, join_style="mitre") - ROOM
-    for walls in ring, ring - box(9, 3, 11, 4):
-        message = refusal(Sketch(**pose).lines(walls).scene, floor="Walls")
+    for drawn in ring, ring - box(9, 3, 11, 4):
+        message = refusal(Sketch(**pose).lines(drawn).scene, floor="Walls")
         assert "it holds walls and no floor" in message and "gpucrowd import" in message
 
 
@@ -122,6 +125,7 @@ def test_walls_as_the_floor_are_found_by_their_shape_where_the_layers_name_says_
 
 
 def test_many_findings_leave_the_plan_visible(tmp_path):
+    # Each post leaves a gap of 0.2 m to the south wall, which is a finding.
     posts = [box(x, 0.2, x + 0.2, 0.4) for x in np.arange(1, 100, 1.4)]
     scene = room(box(0, 0, 100, 30), [(100, 3), (100, 5)], posts)
     assert len(gpucrowd.check(scene, tmp_path / "plan.png").findings) > 70

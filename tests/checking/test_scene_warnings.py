@@ -1,3 +1,5 @@
+"""A scene's own `[[warnings]]`, and what `check` makes of a scene that has no exit yet."""
+
 import gpucrowd
 from tests.scene.rooms import refusal, room
 

@@ -101,7 +101,7 @@ def test_a_runs_passages_and_waits_overrule_the_forecast(result):
     assert not gpucrowd.report(busy)["unused"] and not gpucrowd.report(calm)["unused"]
 
 
-def test_a_file_without_passages_claims_no_count(result):
+def test_the_report_of_a_run_with_no_recorded_passages_states_no_count(result):
     (unused,) = gpucrowd.report(with_outcome(result, passages=None))["unused"]
     assert "is on hardly anybody's route" in unused["message"]
 

@@ -10,6 +10,7 @@ import shapely
 from ezdxf.math import Matrix44
 from shapely import LineString, Point, affinity, box
 
+# Each unit's value of $INSUNITS in a DXF file, and its length in metres.
 UNITS = {"mm": (4, 0.001), "cm": (5, 0.01), "m": (6, 1.0), "in": (1, 0.0254), "ft": (2, 0.3048)}
 WALL_STYLES = ("faces", "open faces", "outlines", "single", "wide", "hatch")
 DOOR_STYLES = ("swing", "block", "bulge", "line", "chord", "exploded")
@@ -60,6 +61,7 @@ class Building:
 
 
 def walled(outline, inner, holes):
+    """A building with walls of 0.3 m along its outline, and of 0.1 m along the `inner` lines."""
     corners = list(outline.exterior.coords)
     walls = [(LineString(ends), 0.3) for ends in pairwise(corners)]
     return Building(outline, walls + [(LineString(ends), 0.1) for ends in inner], holes)
@@ -128,7 +130,11 @@ class Placing:
 
 
 class Drawing:
-    """A building drawn as DXF. `slip` is how far a line may miss or overshoot its corner."""
+    """A building drawn as DXF.
+
+    `slip` is how far a line may miss or overshoot its corner. Without `gaps`, the doors and windows
+    are drawn over unbroken walls.
+    """
 
     def __init__(self, building, walls="faces", doors="swing", layers=None, slip=0, gaps=True):
         self.document = ezdxf.new()
@@ -150,6 +156,7 @@ class Drawing:
             self.space.add_lwpolyline(ring.coords[:-1], close=True, dxfattribs={"layer": layer})
 
     def save(self, path, placing=None, says=None):
+        """`says` is the $INSUNITS that the file states, if that is to be wrong or 0 for none."""
         placing = placing or Placing()
         for entity in self.space:
             entity.transform(placing.matrix)

@@ -18,7 +18,10 @@ STOREY = 3.0
 
 
 class Model:
-    """The site is turned by `turn` degrees and moved by `shift`. A mirror reverses x first."""
+    """An IFC model to add elements to.
+
+    Its site is mirrored in x with `mirror`, then turned by `turn` degrees and moved by `shift`.
+    """
 
     def __init__(self, schema="IFC4", unit="m", turn=0.0, mirror=False, shift=(0.0, 0.0, 0.0)):
         self.file = f = run("project.create_file", version=schema)
@@ -194,7 +197,7 @@ def straight(x, y, heading, count, width=1.2, going=0.28):
 
 
 def fan(x, y, angles, inner, outer):
-    """Treads between rays from (x, y)."""
+    """The treads of a winding flight round (x, y), between successive angles and two radii."""
 
     def point(radius, angle):
         return x + radius * math.cos(math.radians(angle)), y + radius * math.sin(

@@ -40,6 +40,7 @@ def floor_of(draft):
 
 
 def assert_true_to(draft, building, placing=None):
+    """Asserts that the draft has the building's floor, doors and exits, each at its place."""
     placing = placing or Placing()
     # An exit may stand anywhere in the depth of its wall.
     reveals = shapely.union_all([placing(hole.box.buffer(0.1)) for hole in building.of("exit")])
@@ -374,7 +375,7 @@ def test_an_outline_bounds_a_floor_that_the_walls_do_not_and_marks_are_its_exits
     for mark in box(19.5, 1, 20, 3), box(4, 3, 6, 5), box(14, 4, 14.3, 4.2):
         drawing.outline(mark, "Entrance")
     draft = read(drawing, TURNED)
-    assert floor_of(draft).area == pytest.approx(160 - 1.22, abs=0.1)
+    assert floor_of(draft).area == pytest.approx(160 - 1.22, abs=0.1)  # the wall is 0.2 × 6.1 m
     assert sorted(each.shape.area for each in draft.exits) == pytest.approx([1, 4], abs=0.01)
     assert [doubt.point.distance(TURNED(Point(5, 4))) < 0.01 for doubt in draft.doubts] == [True]
 

@@ -218,6 +218,7 @@ def test_a_gap_in_the_outer_wall_of_a_model_without_spaces_is_doubted(read):
 
 @pytest.fixture
 def house():
+    """Two storeys and a stair. The upper one has a void of 4 × 4 m, and a door to the outside."""
     model = Model()
     walls = two_storeys(model, box(2, 0, 6.48, 1.2) | box(8, 4, 12, 8))
     model.add("IfcStair", "Stair", *steps(straight(2, 0.6, 0, 16)))
@@ -309,7 +310,7 @@ def test_a_door_in_a_curtain_wall_is_an_exit(read):
 
 
 @pytest.mark.parametrize("gap, is_open", [(0, True), (0.3, False)])
-def test_a_wall_behind_a_door_is_doubted(read, gap, is_open):
+def test_a_wall_behind_a_door_is_cut_through_with_a_doubt_only_if_it_adjoins(read, gap, is_open):
     model = Model()
     two_rooms(model)
     model.wall(box(4.2 + gap, 0, 4.32 + gap, 6))

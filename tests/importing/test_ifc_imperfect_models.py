@@ -37,7 +37,7 @@ def only_doubt(draft):
 
 
 def offices(model, inset=0.0):
-    """Two offices, a corridor and a bay with no door, and no walls."""
+    """Two offices and a corridor, as spaces and doors with no walls. `inset` shrinks each space."""
     model.storey("Ground", 0)
     for name, area in (("West", box(0, 0, 5, 4)), ("East", box(5, 0, 10, 4))):
         model.space(name, area.buffer(-inset))
@@ -187,7 +187,7 @@ def test_a_last_winder_that_meets_the_floor_at_a_corner_is_joined_to_it(tmp_path
     model.add("IfcStair", "Spiral", *steps(treads, top=STOREY * 16 / 15, thickness=0.05))
     imported = gpucrowd.import_plan(model.save(tmp_path / "a.ifc"), tmp_path / "a.toml")
     assert imported.ok
-    assert imported.area > 170
+    assert imported.area > 170  # both storeys of 96 m², less the stair and its well
 
 
 @pytest.mark.parametrize("top, height", [(0.2, 0.2), (0.3, 0.3), (-0.3, 0.0)])
@@ -326,6 +326,7 @@ def test_a_screen_of_posts_is_in_the_way(read):
     for k in range(20):
         post = box(4, k / 4, 4.1, k / 4 + 0.1), 0, 2.8
         model.add("IfcMember", "Post", post, PredefinedType="POST")
+    # Only the 1.15 m beyond the last post stay floor.
     assert floor_along(read(model), model, (4.05, 0), (4.05, 6)) == pytest.approx(1.15, abs=0.01)
 
 

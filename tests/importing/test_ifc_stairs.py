@@ -47,7 +47,7 @@ def read(model, folder):
 
 
 def with_stair(shape, model, **keys):
-    """One mesh, with a handrail's flat pieces above every other tread."""
+    """Adds two storeys and one of STAIRS, whose mesh has bits of handrail that are no treads."""
     treads = STAIRS[shape][0]
     two_storeys(
         model, shapely.union_all(treads, grid_size=1e-6).buffer(1e-4, join_style="mitre"), **keys
@@ -202,7 +202,7 @@ def test_a_door_may_stand_at_the_very_top_of_a_stair(tmp_path):
     assert [door.name for door in scene.plan.doors] == ["Stair door"]
 
 
-def test_an_outside_stair_is_a_way_out_and_entrance_steps_are_not_needed(tmp_path):
+def test_an_outside_stair_is_a_way_out_and_entrance_steps_are_left_out(tmp_path):
     model = Model()
     walls = two_storeys(model, shapely.Polygon())
     model.door("Escape", walls[1]["north"], 7.2, 8.1, z=STOREY)

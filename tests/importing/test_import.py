@@ -46,6 +46,7 @@ def test_the_command_says_what_it_guessed_and_writes_a_short_scene(plan, tmp_pat
     assert 'guessed: walls are on the layer "A-WALL". To correct it: --walls LAYER' in err
     lines = (tmp_path / "house.toml").read_text().splitlines()
     assert len(lines) < 35 and max(map(len, lines)) <= 100
+    # The last rows hold the legend, which has the same colours.
     pixels = np.array(Image.open(tmp_path / "house" / "ground.png").convert("RGB"))[:-150]
     for colour in picture.FLOOR, drawing.WALL, drawing.DOOR, drawing.EXIT:
         assert (pixels == np.rint(255 * np.array(to_rgb(colour)))).all(axis=2).sum() > 100

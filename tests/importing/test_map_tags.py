@@ -1,3 +1,5 @@
+"""What the tags and the properties of one map feature mean."""
+
 import pytest
 from shapely import LineString, Point, box
 

@@ -1,4 +1,7 @@
-"""Maps are drawn here in metres on the ground, and put on the globe along geodesics."""
+"""Floors, gates and exits from GeoJSON maps.
+
+The maps are drawn here in metres. One that is given a `place` is put on the globe along geodesics.
+"""
 
 from pathlib import Path
 
@@ -37,6 +40,7 @@ TOWN = [
     (box(-40, 4, -3, 40), {"highway": "pedestrian", "area": "yes"}),
     (box(-30, 15, -20, 25), {"building": "yes"}),
 ]
+# The two streets, the alley and the square, less the building. Overlaps are counted once.
 TOWN_AREA = 300 * 8 + 232 * 6 + 26 * 4 + 37 * 36 - 100
 
 
@@ -232,6 +236,7 @@ def test_a_fence_opens_only_where_it_shares_a_node_with_the_way(read):
 
 def test_bollards_narrow_a_way_and_leave_no_slot_to_stick_in(read):
     draft = read([street(), *((Point(0, y), {"barrier": "bollard"}) for y in (0, 1.6))])
+    # Each bollard takes 0.2 m, and the second also the 0.3 m between it and the way's edge.
     assert width_at(draft, 0) == pytest.approx(4 - 0.2 - 0.5)
     assert not draft.doubts
 
@@ -386,7 +391,7 @@ def test_files_of_two_places_are_refused(write):
 def test_a_map_is_refused_with_its_cause_before_any_floor_is_made(
     read, monkeypatch, features, place, cause
 ):
-    monkeypatch.delattr(reader, "cut_out_obstacles")
+    monkeypatch.delattr(reader, "cut_out_obstacles")  # so an import that gets this far fails
     assert cause in refusal(read, features, place)
 
 

@@ -9,10 +9,11 @@ from scipy.spatial import KDTree
 from gpucrowd.people import populate
 from gpucrowd.scene import build_scene
 
-ROOM = shapely.box(0, 0, 20, 20)
+ROOM = shapely.box(0, 0, 20, 20)  # people's positions are local: from -10 to 10 m
 
 
 def scene_of(*crowds, walkable=ROOM, files=None, **keys):
+    """A scene for placing people. Nobody walks in it, so its two exits share one small area."""
     way_out = walkable.representative_point().buffer(0.1)
     document = {
         "geometry": {"walkable": walkable.wkt},

@@ -133,6 +133,11 @@ def test_small_batches_keep_the_share_of_companions():
 
 
 def alarmed(**simulation):
+    """Seven people with a delay of 20 s each.
+
+    One stands, one is on a journey, one is in a phase that starts at 7 s, and four come from a
+    source at 0, 50, 100 and 150 s.
+    """
     return scene_of(
         {"count": 1, "delay": 20},
         {"count": 1, "delay": 20, "journey": ["bar"]},

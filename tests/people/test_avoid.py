@@ -34,6 +34,7 @@ BUILDING = {
     "doors": [{"name": "staff door", "level": "ground", "shape": [[13, 0], [13, 10]]}],
     "profiles": {"pram": {"avoid": ["stairs"]}, "guest": {"avoid": ["east"]}},
 }
+# The columns of `Population.avoided` for BUILDING.
 COLUMNS = [
     "west",
     "east",
@@ -104,6 +105,7 @@ def test_a_raked_level_is_not_stairs():
 def test_a_person_avoids_both_the_crowds_list_and_the_profiles():
     mix = {"profile": {"pram": 3, "adult": 7}, "avoid": ["west"]}
     file = listed(profile=["pram", "", "adult"]) | {"profile": "guest", "avoid": ["slope"]}
+    # The third crowd avoids the same as the prams of the first, so they must share a list.
     found = avoided(building(mix, file, {"avoid": [*STAIRS, "west"]}))
     assert sorted(found[:10], key=len) == [{"west"}] * 7 + [STAIRS | {"west"}] * 3
     assert found[10:13] == [STAIRS | {"slope"}, {"east", "slope"}, {"slope"}]

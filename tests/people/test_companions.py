@@ -1,3 +1,5 @@
+"""Generated groups: their sizes, their relations, and where their members stand."""
+
 import dataclasses
 
 import numpy as np
@@ -70,7 +72,7 @@ def test_the_same_seed_gives_the_same_people_and_another_does_not():
     assert (other.speed != first["speed"]).mean() > 0.99
 
 
-def test_variants_on_one_seed_are_paired():
+def test_variants_on_one_seed_have_the_same_positions_and_speeds():
     base = people_of({"density": 2})
     variant = people_of({"density": 2, "in_groups": 0.6, "exit": "south", "delay": 4})
     assert np.array_equal(positions(base), positions(variant))
@@ -95,7 +97,7 @@ def test_a_source_lets_people_in_at_its_rate():
     assert stats.kstest(people.x[3:], "uniform", (0, 2)).pvalue > 0.01
 
 
-def test_the_groups_of_a_source_are_given_and_come_together():
+def test_companions_from_a_source_share_a_group_number_and_enter_side_by_side():
     rows = seat_rows(20)
     source = {"area": rows.wkt, "count": 1000, "rate": 2, "in_groups": 0.6}
     scene = scene_of(walkable=rows, sources=[source])

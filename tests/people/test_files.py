@@ -1,3 +1,5 @@
+"""People and relations from CSV files, and from columns given in the scene."""
+
 import csv
 import io
 
@@ -120,7 +122,7 @@ def test_bad_relations_are_refused_with_their_line(rows, message):
         load(THREE, "a,b,relation\n" + rows)
 
 
-def test_relations_are_symmetric_and_stand_once():
+def test_a_pair_that_is_listed_both_ways_has_one_tie_and_a_strength_of_0_has_none():
     people = load(THREE, "Relation;B;A\nFRIEND;1;2\n0,6;2;1\n0,25;2;3\n0;1;3")
     assert ties(people) == {(1, 2): 0.6, (2, 3): 0.25}
 
@@ -166,13 +168,14 @@ def test_an_empty_cell_takes_the_value_of_the_crowd():
     model = {"radius_min": 0.2, "radius_max": 0.2}
     people = people_of(crowd, files={"p.csv": text.encode()}, model=model)
     assert people.speed.tolist() == [2, 1, 1]
+    # By default the speed up stairs is 0.49 of the speed, and a child has 0.8 of the radius.
     assert people.speed_up == pytest.approx([0.98, 0.5, 0.49])
     assert people.radius == pytest.approx([0.25, 0.16, 0.2])
     assert people.delay.tolist() == [0, 3, 7]
     assert people.exit.tolist() == [QUICKEST, 1, NEAREST]
 
 
-def test_a_group_column_gives_groups_and_ties_those_who_have_none():
+def test_a_group_column_gives_groups_and_a_tie_to_each_member_with_no_stated_one():
     text = "id,x,y,group\n1,1,1,b\n2,1,1,\n3,1,1,b\n4,1,1,\n5,1,1,b\n6,1,1,a\n7,1,1,a"
     people = load(text, "a,b,relation\n1,3,family\n6,7,0", {"count": 1})
     assert people.group.tolist() == [0, 1, 0, 2, 0, 3, 3, -1]

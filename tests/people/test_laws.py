@@ -20,7 +20,7 @@ def delays(law, count=20_000, seed=0):
 
 
 def any_law(random):
-    """A scene's law and scipy's, both with an offset."""
+    """Six laws with random parameters and an offset, each as a scene's table and from scipy."""
     a, b, offset = random.uniform(30, 200), random.uniform(0.3, 3), random.uniform(-10, 100)
     counts, edges = random.integers(1, 9, 4).tolist(), np.cumsum(random.uniform(10, 40, 5))
     table = stats.rv_histogram((counts, edges + offset), density=False)

@@ -1,3 +1,5 @@
+"""Generated people stand clear of the walls and of each other, spread evenly over their area."""
+
 import re
 import tracemalloc
 
@@ -24,7 +26,8 @@ from tests.people.scenes import (
 SMALL = shapely.box(-15, -25, -10, -20)
 
 
-def check(scene, count, seed=1):
+def validly_placed(scene, count, seed=1):
+    """Returns the scene's people, after asserting their number and that they are placed validly."""
     people = populate(scene, seed)
     assert len(people) == count
     assert_clear_of_walls(scene, people)
@@ -37,7 +40,7 @@ def check(scene, count, seed=1):
 @pytest.mark.parametrize("count", [1, 125, 150])
 def test_a_small_room_at_negative_coordinates_gets_exactly_its_count(count):
     for seed in range(5):
-        check(scene_of({"count": count, "in_groups": 0.6}, walkable=SMALL), count, seed)
+        validly_placed(scene_of({"count": count, "in_groups": 0.6}, walkable=SMALL), count, seed)
 
 
 def test_a_refusal_says_how_many_fit_and_that_many_do():
@@ -46,7 +49,7 @@ def test_a_refusal_says_how_many_fit_and_that_many_do():
     fit = int(re.search(r"about (\d+) fit", str(refusal.value))[1])
     smallest = scene_of(walkable=SMALL).model.radius_min
     assert 150 <= fit < 25 / (2 * 3**0.5 * smallest**2)  # the hexagonal packing
-    check(scene_of({"count": fit}, walkable=SMALL), fit)
+    validly_placed(scene_of({"count": fit}, walkable=SMALL), fit)
 
 
 def test_a_large_crowd_that_cannot_fit_is_refused():
@@ -81,7 +84,7 @@ def test_a_crowd_past_a_limit_is_refused_before_it_is_made(crowds, message):
 def test_seat_rows_are_filled_at_any_angle(angle, density):
     rows = seat_rows(angle)
     scene = scene_of({"density": density, "in_groups": 0.7}, walkable=rows)
-    check(scene, round(density * rows.area))
+    validly_placed(scene, round(density * rows.area))
 
 
 def test_narrow_rows_get_their_share_of_people():
@@ -142,7 +145,7 @@ def test_a_plan_at_utm_coordinates_gets_the_same_people():
 
 def test_memory_follows_the_walkable_area_and_not_the_bounding_box():
     scene = scene_of({"count": 2000}, walkable=shapely.LineString([(0, 0), (3e3, 3e3)]).buffer(1))
-    check(scene, 2000)
+    validly_placed(scene, 2000)
     tracemalloc.start()
     populate(scene, 1)
     peak = tracemalloc.get_traced_memory()[1]
@@ -152,7 +155,7 @@ def test_memory_follows_the_walkable_area_and_not_the_bounding_box():
 
 def test_an_outline_of_many_corners_is_filled_evenly():
     ring = shapely.Point(0, 0).buffer(20, 600).difference(shapely.Point(0, 0).buffer(15, 600))
-    people = check(scene_of({"count": 600}, walkable=ring), 600)
+    people = validly_placed(scene_of({"count": 600}, walkable=ring), 600)
     angle = np.arctan2(people.y, people.x)
     assert stats.kstest(angle, "uniform", (-np.pi, 2 * np.pi)).pvalue > 0.01
 
@@ -161,7 +164,7 @@ def test_an_outline_of_many_corners_is_filled_evenly():
 def test_people_are_placed_validly_in_real_plans(shared, name):
     text = (shared / "data" / "plans" / f"{name}.wkt").read_text()
     plan = shapely.union_all(shapely.get_parts(shapely.from_wkt(text)))
-    check(scene_of({"count": 250, "in_groups": 0.6}, walkable=plan), 250)
+    validly_placed(scene_of({"count": 250, "in_groups": 0.6}, walkable=plan), 250)
 
 
 @settings(max_examples=30)
@@ -175,5 +178,7 @@ def test_people_and_groups_are_placed_validly_among_any_thin_walls(walls, densit
     lines = [shapely.LineString([wall[:2], wall[2:]]).buffer(0.025, 1) for wall in walls]
     plan = shapely.box(0, 0, 12, 12).difference(shapely.union_all(lines))
     count = round(density * 140)
-    people = check(scene_of({"count": count, "in_groups": in_groups}, walkable=plan), count, seed)
+    people = validly_placed(
+        scene_of({"count": count, "in_groups": in_groups}, walkable=plan), count, seed
+    )
     assert group_sizes(people).sum() == pytest.approx(in_groups * count, abs=2 + 0.02 * count)

@@ -1,3 +1,5 @@
+"""The speeds, radii and delays that people get from their crowd and their profile."""
+
 import numpy as np
 import pytest
 import shapely
@@ -86,5 +88,6 @@ def test_an_imo_group_has_the_tabulated_ranges_on_the_level_and_on_stairs():
 
 
 def test_the_imo_passenger_mix_has_the_mean_speed_of_its_table():
+    # Each group's share times the middle of its range. The four impaired groups sum to 2.64 m/s.
     means = 0.07 * (1.24 + 0.95 + 1.48 + 1.295) + 0.16 * (0.75 + 1.12) + 0.1 * 2.64
     assert many(profile="imo_passengers").speed.mean() == pytest.approx(means, abs=0.01)

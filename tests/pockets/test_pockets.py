@@ -68,6 +68,7 @@ def test_nobody_stands_behind_a_cupboard_across_a_corner(tables):
 
 def test_a_run_a_study_and_their_reports_name_the_pocket(tmp_path):
     scene = room(CUPBOARD)
+    # A seed on which someone would stand in CORNER, which is x + y < -5.9 in local coordinates.
     seed = next(s for s in range(50) if ((p := populate(scene, s)).x + p.y < -5.9).any())
     simulation = gpucrowd.Simulation(scene, backend="cpu", seed=seed)
     (notice,) = simulation.notices
@@ -233,7 +234,10 @@ def cluttered(seed):
 
 
 def test_in_cluttered_rooms_exactly_the_places_with_no_way_out_are_left_empty():
-    """Judged by shrinking the floor: a disc can move between two points of one part of it."""
+    """The reference shrinks the floor by a radius: such a disc can move within each part of that.
+
+    The smallest body has a radius of 0.16 m, so 0.15 and 0.17 m bracket what it can reach.
+    """
 
     def reachable(scene, radius):
         parts = shapely.get_parts(scene.plan.floors[0].area.buffer(-radius, quad_segs=32))
@@ -245,7 +249,7 @@ def test_in_cluttered_rooms_exactly_the_places_with_no_way_out_are_left_empty():
         pockets, ground = pockets_of(scene), scene.plan.floors[0].area
         surely, possibly = reachable(scene, 0.17), reachable(scene, 0.15)
         if (ground - surely.buffer(0.17)).area > 0.19 * ground.area:
-            continue
+            continue  # a scene with a fifth of its area in pockets is refused
         people = pockets.place_people(seed)
         assert shapely.contains_xy(possibly, people.x, people.y).all(), seed
         assert (surely - pockets.scene.crowds[0].area).area < 1e-9, seed

@@ -11,7 +11,7 @@ from shapely import LineString, Point, affinity, box
 from gpucrowd.scene.spec import METRES_PER_UNIT
 from tests.scene.rooms import EAST, ROOM, room, walkable
 
-CODES = {"in": 1, "ft": 2, "mm": 4, "cm": 5, "m": 6}
+CODES = {"in": 1, "ft": 2, "mm": 4, "cm": 5, "m": 6}  # the values of DXF's $INSUNITS
 POSES = [{}, {"turn": 33, "unit": "mm"}, {"turn": 200, "mirror": -1, "unit": "in"}]
 poses = pytest.mark.parametrize("pose", POSES)
 

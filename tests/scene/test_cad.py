@@ -1,3 +1,5 @@
+"""The primitives that `CadFile` makes of a DXF file's entities and blocks."""
+
 import math
 from itertools import pairwise
 
@@ -48,6 +50,7 @@ def test_layers_keep_their_spelling_and_say_whether_they_are_hidden():
 
 @pytest.mark.parametrize(("style", "area"), [(0, 100 - 36 + 4), (1, 100 - 36), (2, 100)])
 def test_a_hatch_spares_its_islands_as_its_style_says(style, area):
+    """Of three nested squares, style 0 heeds all, 1 the outer two, and 2 only the outermost."""
     document, space = blank()
     hatch = space.add_hatch(dxfattribs={"hatch_style": style} | MIRRORED)
     for low in 0, 2000, 4000:
@@ -162,7 +165,7 @@ def test_a_jamb_that_goes_straight_on_from_a_swing_is_no_part_of_it(jamb):
     )
 
 
-def test_each_reference_has_its_number_and_a_dynamic_block_its_real_name():
+def test_block_references_are_numbered_and_a_dynamic_block_is_named_after_its_original():
     document, space = blank()
     original, copy = document.blocks.new("Door"), document.blocks.new_anonymous_block()
     copy.add_line((0, 0), (1, 0))

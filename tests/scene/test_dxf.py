@@ -1,3 +1,5 @@
+"""A scene's floor, exits and start areas, as read from the layers of a DXF file."""
+
 import io
 import math
 
@@ -9,7 +11,7 @@ from tests.scene.rooms import PLANS, ROOM, needs_plans, notices, placed, refusal
 from tests.scene.sketches import rectangle, saved
 
 WALKABLE, OBSTACLES = {"layer": "jps-walkablearea"}, {"layer": "JPS-Obstacles"}
-M, MM, INCH, NONE = 6, 4, 1, 0
+M, MM, INCH, NONE = 6, 4, 1, 0  # the values of DXF's $INSUNITS
 
 
 def drawing(units=M, size=(10, 8), attributes=WALKABLE):
@@ -105,6 +107,7 @@ def test_layers_are_chosen_by_name():
 
 
 def marked(text):
+    """A JuPedSim plan with two exits, and one start area whose parameters are `text`."""
     document, space = drawing()
     rectangle(space, (9.5, 3, 10, 4), {"layer": "exits"})
     space.add_line((0, 1), (0, 3), {"layer": "exits"})
@@ -135,7 +138,7 @@ def test_the_scenes_own_exits_and_people_replace_those_of_the_drawing():
     assert notices(scene).count("replace") == 2
 
 
-def test_windows_and_binary_files_give_the_same_plan():
+def test_binary_dxf_crlf_line_ends_and_a_byte_order_mark_give_the_same_plan():
     document, _ = drawing()
     binary = io.BytesIO()
     document.write(binary, fmt="bin")

@@ -1,3 +1,5 @@
+"""A DXF layer of exits that holds several entrances, each of which becomes an exit."""
+
 import dataclasses
 import math
 
@@ -15,6 +17,7 @@ NAMES = ["way-1", "way-2", "way-3", "way-4"]
 
 
 def sketch():
+    """A room with four entrances: from west to east they are 1, 1.2, 1.5 and 2 m wide."""
     drawn = Sketch().lines([(10, 3), (10, 4), (10, 5)], "Entrance")
     drawn.lines([(0, 3), (0, 4)], "Entrance").lines([(6, 8), (7.5, 8)], "Entrance")
     return drawn.outline(box(3, -0.5, 4.2, 0), "Entrance")
@@ -79,10 +82,11 @@ def test_a_shape_off_the_floor_is_reported_and_makes_no_exit():
     assert (list(closing(scene)), warning_places(scene)) == (NAMES, [("exit", 20, 1)])
 
 
-def test_a_run_resumes_on_the_plan_that_it_recorded_though_the_drawing_is_now_read_otherwise(
-    tmp_path,
-):
-    """The recorded plan has the layer as one exit, and lacks a wall across the source."""
+def test_a_run_resumes_on_its_recorded_plan_even_if_the_drawing_now_reads_differently(tmp_path):
+    """`then` stands for an older release's reading of the document of `now`.
+
+    Its plan has the whole layer as one exit, and lacks the wall across the source.
+    """
     files = sketch().lines([(1, 5), (9, 5)]).files()
     walkable = {"file": "a.dxf", "layers": ["Floor"]}
     tables = {"files": files, "sources": [{"area": box(1, 3, 9, 7), "count": 200, "rate": 5}]}

@@ -1,3 +1,5 @@
+"""Stairs and ramps, and the seams at which they join their levels."""
+
 import numpy as np
 import pytest
 import shapely

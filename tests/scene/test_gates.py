@@ -1,3 +1,5 @@
+"""How typed exits and inner doors are fitted to the walls of their floor."""
+
 import pytest
 import shapely
 from hypothesis import given, settings
@@ -11,6 +13,7 @@ PARTITION = [box(5, 0, 5.05, 3), box(5, 4, 5.05, 8)]  # a doorway from y = 3 to 
 
 
 def only_exit(*args, **keys):
+    """The openings, the lines and the width of a room's one exit, in the user's coordinates."""
     scene = room(*args, **keys)
     (gate,) = scene.plan.exits
     return placed(scene, gate.openings), placed(scene, gate.lines), gate.width
@@ -32,7 +35,7 @@ def same(found, expected):
         box(8, 3, 12, 4),
     ],
 )
-def test_an_exit_5_cm_deep_or_4_cm_off_the_boundary_opens_it(shape):
+def test_a_line_or_an_area_on_or_near_a_wall_opens_that_wall(shape):
     openings, _, width = only_exit(exit=shape)
     assert openings.hausdorff_distance(LineString(EAST)) < 0.011
     assert width == pytest.approx(1, abs=0.011)

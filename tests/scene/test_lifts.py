@@ -39,7 +39,7 @@ def test_a_lift_has_a_landing_on_each_storey_and_a_car_after_the_flights():
     car = plan.floors[4]
     assert car.is_car and car.is_flight and not car.stepped and car.plane == (3.5, 0, 0)
     assert all(seam.flight != 4 for seam in plan.seams)
-    side = math.sqrt(8 * 0.33)
+    side = math.sqrt(8 * 0.33)  # the car is a square with 0.33 m² for each of its 8 riders
     expected = 15.6 - side / 2, 6.1, 15.6 + side / 2, 6.1 + side
     assert placed(scene, car.area).bounds == pytest.approx(expected, abs=1e-5)
 

@@ -55,7 +55,7 @@ def folder(tmp_path):
     return tmp_path
 
 
-def test_a_scene_file_is_resolved(folder):
+def test_a_scene_file_gives_its_plan_crowds_files_and_settings(folder):
     scene = load_scene(folder / "hall.toml")
     generated, listed = scene.crowds
     assert (scene.name, scene.label, scene.notices) == ("Große Halle", "hall.toml", ())

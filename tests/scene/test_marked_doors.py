@@ -1,3 +1,5 @@
+"""Inner doors that a GeoJSON plan file marks, and the scene's tables that refer to them."""
+
 import math
 
 import pytest

@@ -1,3 +1,5 @@
+"""The forms in which a shape can be given, and the repairs that are made to it."""
+
 import json
 
 import pytest
@@ -118,7 +120,7 @@ def test_scraps_and_stray_obstacles_are_reported():
     assert "nothing walkable" in refusal(room, obstacles=[ROOM])
 
 
-def test_a_plan_at_utm_coordinates_has_the_bits_of_one_at_the_origin():
+def test_a_plan_at_utm_coordinates_has_exactly_the_local_geometry_of_one_at_the_origin():
     def plan(x, y):
         def move(shape):
             turned = shapely.set_precision(rotate(shape, 31, origin=(0, 0)), 1e-6)

@@ -1,3 +1,5 @@
+"""A drawing that states the wrong unit is refused or warned of, with the unit that fits."""
+
 import pytest
 from shapely import box
 

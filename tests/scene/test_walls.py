@@ -1,3 +1,5 @@
+"""The walls that a scene reads from a DXF file's obstacle layers, and the doors it leaves open."""
+
 import numpy as np
 import pytest
 from shapely import box
@@ -93,6 +95,7 @@ SWINGS = {
     "thick leaf": lambda sketch, layer: sketch.swing(5, 3, layer, leaf=False).lines(
         box(5, 3, 5.9, 3.04), layer
     ),
+    # A bulge of 0.4142, which is tan(22.5°), makes a quarter circle.
     "one polyline": lambda sketch, layer: sketch.space.add_lwpolyline(
         [(5, 3, 0), (5.9, 3, 0.4142), (5, 3.9, 0)], "xyb", close=True, dxfattribs={"layer": layer}
     ),
@@ -119,7 +122,7 @@ def test_a_doors_swing_fills_no_room_and_leaves_its_doorway_open(form, layer, po
 def test_a_rounded_corner_is_no_swing():
     sketch = Sketch().lines([(5.9, 0), (5.9, 3)]).lines([(5, 3.9), (2, 3.9)])
     scene = sketch.swing(5, 3, leaf=False).scene("Walls")
-    assert not sketch.is_floor(scene, 5.636, 3.636)
+    assert not sketch.is_floor(scene, 5.636, 3.636)  # the middle of the arc
 
 
 def test_a_wall_that_runs_through_a_doorway_is_reported():

@@ -1,4 +1,4 @@
-"""A building of three storeys, with an escalator, a stair and a shaft for lifts."""
+"""A building of three storeys with a lift shaft, and tables for adding flights and lifts to it."""
 
 from shapely import box
 
