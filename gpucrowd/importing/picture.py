@@ -15,7 +15,7 @@ from shapely import Geometry, Polygon
 
 from gpucrowd import drawing, fonts
 from gpucrowd.checking.findings import Finding
-from gpucrowd.checking.picture import COLOURS
+from gpucrowd.checking.picture import COLOURS, draw_label
 from gpucrowd.importing.draft import Draft, Flight, Level, TraceKind
 from gpucrowd.plotter import PlanPlotter, format_axes
 from gpucrowd.scene import areas
@@ -133,7 +133,7 @@ def _hide_covered_labels(figure: Figure, axes: Axes) -> None:
 
 
 def _flights(draft: Draft, levels: set[str]) -> list[Flight]:
-    """The flights that rise from these levels, and the unhidden ones that come up to them."""
+    """The flights that rise from these levels, and those from below that they do not cover."""
     rising = [each for each in draft.flights if each.lower.level in levels]
     covered = shapely.union_all([shapely.make_valid(_footprint(each)) for each in rising])
     arriving = [each for each in draft.flights if each.upper.level in levels and each not in rising]
@@ -147,7 +147,7 @@ def _footprint(flight: Flight) -> Polygon:
 
 
 def _sealed(finding: Finding) -> list[Polygon]:
-    """The pocket that a finding outlines, if it does, in the plan's coordinates."""
+    """The area with no way out that a finding outlines, if any, in the plan's coordinates."""
     if finding.kind not in ("pocket", "unreachable") or finding.mark is None:
         return []
     origin = np.array([finding.x, finding.y]) - finding.mark.point
@@ -164,14 +164,5 @@ def _ring(axes: Axes, number: int, finding: Finding) -> Artist:
         finding.x, finding.y, "o", ms=5 if small else 13, mfc="none", mec=colour, zorder=6
     )
     if not small:
-        axes.annotate(
-            f"[{number}] {finding.kind}",
-            (finding.x, finding.y),
-            xytext=(8, 8),
-            textcoords="offset points",
-            color="white",
-            fontsize=7,
-            bbox={"boxstyle": "round,pad=0.2", "facecolor": colour, "linewidth": 0},
-            zorder=7,
-        )
+        draw_label(axes, number, finding, (finding.x, finding.y))
     return ring

@@ -40,6 +40,7 @@ def floor_of(draft):
 
 
 def assert_true_to(draft, building, placing=None):
+    """Asserts that the draft has the building's floor, doors and exits, each at its place."""
     placing = placing or Placing()
     # An exit may stand anywhere in the depth of its wall.
     reveals = shapely.union_all([placing(hole.box.buffer(0.1)) for hole in building.of("exit")])
@@ -150,6 +151,17 @@ def test_the_user_opens_a_gap_and_a_window_and_shuts_a_door(read):
     assert sorted(each.shape.length for each in draft.exits) == pytest.approx([0.9, 2, 3], abs=0.02)
     assert len(draft.doors) == 1 and draft.doubts == []
     assert not floor_of(draft).intersects(shapely.multipoints([(10.5, 0), (6, 1.5)]))
+
+
+def test_a_door_that_the_user_shuts_is_drawn_as_a_wall_and_not_as_a_window(read):
+    exit, inner_door, window = (10.5, 0), (6, 1.5), (3, 10)
+    draft = read(Drawing(house()), shut=(exit, inner_door))
+
+    def kinds_at(position):
+        return {each.kind for each in draft.traces if each.shape.covers(Point(position))}
+
+    assert kinds_at(exit) == kinds_at(inner_door) == {"wall"}
+    assert "window" in kinds_at(window)
 
 
 def test_walls_that_stand_open_are_a_room_only_if_the_user_says_so(read):
@@ -363,7 +375,7 @@ def test_an_outline_bounds_a_floor_that_the_walls_do_not_and_marks_are_its_exits
     for mark in box(19.5, 1, 20, 3), box(4, 3, 6, 5), box(14, 4, 14.3, 4.2):
         drawing.outline(mark, "Entrance")
     draft = read(drawing, TURNED)
-    assert floor_of(draft).area == pytest.approx(160 - 1.22, abs=0.1)
+    assert floor_of(draft).area == pytest.approx(160 - 1.22, abs=0.1)  # the wall is 0.2 × 6.1 m
     assert sorted(each.shape.area for each in draft.exits) == pytest.approx([1, 4], abs=0.01)
     assert [doubt.point.distance(TURNED(Point(5, 4))) < 0.01 for doubt in draft.doubts] == [True]
 
