@@ -167,9 +167,10 @@ def test_a_scheduler_that_does_not_answer_is_named(home, tmp_path, monkeypatch, 
 def test_runs_of_another_version_are_kept_and_named(home, scene, local, tmp_path):
     shutil.copy(home / "out" / "study.sqlite", tmp_path)
     with contextlib.closing(sqlite3.connect(tmp_path / "study.sqlite")) as base, base:
+        # The rows get no checksum, like those that earlier releases stored.
         base.execute("""
             INSERT INTO runs SELECT 'older', seed, backend, max_time, ended,
-                json_set(facts, '$.versions.gpucrowd', '0.0.1'), maps FROM runs LIMIT 2""")
+                json_set(facts, '$.versions.gpucrowd', '0.0.1'), maps, NULL FROM runs LIMIT 2""")
     again = gpucrowd.study(scene, tmp_path, runs=RUNS, variants=VARIANTS, backend="cpu")
     assert (again.rows, stored(tmp_path)) == (local[0].rows, 3 * RUNS + 2)
     assert again.summary()["notices"] == [
