@@ -2,8 +2,8 @@
 
     python -m benchmarks.commands -o commands.json
 
-Run it from the checkout, on an idle machine. Run files go to the temporary folder (TMPDIR). What is
-compared takes turns, after a warm-up, and each ratio is taken within a round.
+Run it from the checkout, on an idle machine. Run files go to the temporary folder (TMPDIR). The
+things that are compared take turns, after a warm-up, and each ratio is taken within a round.
 """
 
 import argparse
@@ -56,7 +56,7 @@ def recording(options: argparse.Namespace, folder: Path) -> Row:
     def run(output: Path | None) -> float:
         simulation = Simulation(scene, backend="cpu", site=navigation)
         seconds = timed(functools.partial(simulation.run, output, max_time=max_time))[1]
-        if output:  # removed at once, or its way to the disk would slow the run without a file
+        if output:  # deleted at once, or flushing it to the disk would slow the next run
             row.update(people=simulation.placed, file_bytes=output.stat().st_size)
             for each in folder.iterdir():
                 each.unlink()
@@ -71,7 +71,10 @@ def recording(options: argparse.Namespace, folder: Path) -> Row:
 
 
 def room(options: argparse.Namespace, folder: Path) -> Row:
-    """From the start of Python to its end. The warm-up fills the kernels' cache."""
+    """Times `gpucrowd run` on the example room, from the start of Python to its end.
+
+    The warm-up fills the kernels' cache.
+    """
     scene = shipped("scenes") / "room.toml"
     command = [sys.executable, "-m", "gpucrowd", "run", scene, "--backend", "cpu"]
     command += ["-o", folder / "room.h5"]
@@ -80,7 +83,7 @@ def room(options: argparse.Namespace, folder: Path) -> Row:
 
 
 def walls(options: argparse.Namespace, _: Path) -> Row:
-    """Many pillars in an empty wing behind the crowd, and then among the crowd."""
+    """Compares a step's cost with few pillars, and with many: in an empty wing, or in the crowd."""
     few, among = (
         hall(options.people, DENSITY, options.dt, pillars)
         for pillars in (FEW_PILLARS, options.people // PEOPLE_FOR_A_PILLAR)

@@ -1,4 +1,4 @@
-"""The grouping against FasterPAM, on planted groups, and at scale.
+"""Compares the grouping with FasterPAM, scores it on known groups, and times it on large crowds.
 
     python -m benchmarks.grouping -o grouping.json
 

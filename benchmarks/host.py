@@ -29,7 +29,10 @@ SIMULATED = 720.0  # s, a little more than the stadium takes to empty
 
 
 def host_time(scene: Scene, runs: int, simulated: float, workers: int = 2) -> dict[str, Any]:
-    """Each figure is for one run, with its share of what is done once for the study."""
+    """Makes a study on a `NullGpu`, and returns the feeding thread's time and waits for each run.
+
+    A run's figures include its share of what is done once for the study.
+    """
     gpu, feed, seconds = NullGpu(), Feeder._work, []
 
     def timed(feeder: Feeder) -> None:

@@ -34,7 +34,7 @@ RUN = 60.0  # simulated seconds
 
 
 def floor(length: int, width: int, exits: int, people: int, furnished: bool = False) -> Row:
-    """The exits are spread evenly along the two long walls, and people choose among them."""
+    """One floor, with exits spread evenly along its two long walls. People choose among them."""
     places = (np.arange(exits // 2) + 0.5) * length / (exits // 2)
     half = min(EXIT_WIDTH, 0.8 * length / len(places)) / 2
     obstacles = []
@@ -86,7 +86,7 @@ def rooms(events: int, people: int) -> Row:
 
 
 def backlog(count: int) -> Row:
-    """All are due within a second, at a source that lets in a few a second."""
+    """A room whose source has all its people due within a second, but can admit only a few."""
     return {
         "geometry": {"walkable": box(0, 0, 20, 10)},
         "exits": [{"shape": [(20, 3), (20, 7)]}],
@@ -135,7 +135,7 @@ def compare(
 
 
 def exits(options: argparse.Namespace, furnished: bool = False) -> Row:
-    """The aim is at most twice the seconds, and 1.5 times the memory."""
+    """Compares 240 exits with 8. The aim is at most twice the seconds, and 1.5 times the memory."""
     scenes: dict[str, Document] = {
         f"{count} exits": functools.partial(floor, 300, 200, count, options.people, furnished)
         for count in (8, 240)
@@ -149,12 +149,15 @@ def exits_furnished(options: argparse.Namespace) -> Row:
 
 
 def vast(options: argparse.Namespace) -> Row:
-    """The aim is a set-up within 3 GB."""
+    """Sets up a floor of 1 km² with 1,000 exits. The aim is to need no more than 3 GB."""
     return compare({"1000 exits": functools.partial(floor, 1000, 1000, 1000, options.people)}, 2, 1)
 
 
 def doors(options: argparse.Namespace) -> Row:
-    """The aim is under 10% more. Both run for the same steps, with nearly the same crowd."""
+    """Compares doors that shut and open with doors that stay open. The aim is under 10% more time.
+
+    Both scenes run for the same steps, with nearly the same crowd.
+    """
     scenes: dict[str, Document] = {
         f"{events} events": functools.partial(rooms, events, options.people)
         for events in (0, DOOR_EVENTS)
@@ -163,7 +166,7 @@ def doors(options: argparse.Namespace) -> Row:
 
 
 def waiting(options: argparse.Namespace) -> Row:
-    """Those who have yet to come in should cost nothing."""
+    """Compares a long backlog at a source with a short one. Those who wait should cost nothing."""
     scenes: dict[str, Document] = {
         f"{count} waiting": functools.partial(backlog, count) for count in (1500, 150_000)
     }

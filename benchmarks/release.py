@@ -30,7 +30,7 @@ Row = dict[str, Any]
 CHECKOUT = Path(__file__).resolve().parents[1]
 RELEASE = "cdaeea3"
 
-# It uses only the public API, which both have.
+# This script uses only the public API, which both commits have.
 _SET_UP = """
 import json, pathlib, pickle, time
 from gpucrowd import Simulation, build_scene
@@ -70,7 +70,7 @@ class Version:
         """The seconds of `gpucrowd run`, from the start of Python to its end."""
         command = ("-m", "gpucrowd", "run", scene, "-o", "run.h5", "--backend", "cpu", "--json")
         said, seconds = timed(self.python, *command, *options)
-        for file in self.folder.glob("run.h5*"):  # before the system writes it to the disk
+        for file in self.folder.glob("run.h5*"):  # or flushing them would slow the next run
             file.unlink()
         self.facts = {key: json.loads(said)[key] for key in ("placed", "status", "evacuation_time")}
         return seconds
@@ -92,12 +92,12 @@ class Version:
 
 
 def first_run(version: Version, scenes: Path, _: argparse.Namespace) -> Callable[[], float]:
-    """scenes/room.toml, with an empty cache."""
+    """Returns a function that times `gpucrowd run` on the room, with an empty cache."""
     return functools.partial(version.first_run, scenes / "room.toml")
 
 
 def stadium(version: Version, scenes: Path, options: argparse.Namespace) -> Callable[[], float]:
-    """The whole command, with a warm cache."""
+    """Returns a function that times `gpucrowd run` on the stadium, with a warm cache."""
     run = functools.partial(version.run, scenes / "stadium.toml")
     run("--max-time=3")
     cut = [] if options.max_time is None else [f"--max-time={options.max_time}"]
@@ -105,7 +105,7 @@ def stadium(version: Version, scenes: Path, options: argparse.Namespace) -> Call
 
 
 def setup(version: Version, _: Path, options: argparse.Namespace) -> Callable[[], float]:
-    """`bench`'s hall at 1 /m², from its `Scene` to a `Simulation`, with a warm cache."""
+    """Returns a function that times `Simulation(scene)` for `bench`'s hall, with a warm cache."""
     version.set_up(2000)
     return functools.partial(version.warm, functools.partial(version.set_up, options.people))
 

@@ -5,10 +5,10 @@
 Run it from the checkout, on an idle machine with Chromium. Both views draw the stadium at
 1280 × 720 in software, over the run's first seconds, when nearly everyone is still in the picture.
 
-A frame of the replay counts once it is finished: a pixel of its canvas is read after each. The JPEG
-view is given more than it can have in use. Its process is asked directly, with no HTTP, and no
-browser takes a core to decode and show the pictures. It gets the faster of its two cheapest
-colourings, and each view its best of several rounds, which alternate.
+A frame of the replay counts once it is finished: a pixel of its canvas is read after each. The
+comparison favours the JPEG view. Its process is asked directly, with no HTTP, and no browser takes
+a core to decode and show the pictures. It is timed with the faster of its two cheapest colourings.
+The two views take turns, and the best round of each counts.
 
 Following one person is a close-up, which the replay draws at half the size on a slow machine. Each
 row gives the height in pixels of the replay's last frame.

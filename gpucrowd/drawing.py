@@ -30,7 +30,7 @@ class LabelGroup(NamedTuple):
 
     named: list[tuple[str, Geometry]]
     colour: str
-    most: int = MOST_LABELS
+    most: int = MOST_LABELS  # with more names than this, none is written
 
 
 def draw_floors(axes: Axes, plan: Plan, floors: Collection[int]) -> None:
@@ -79,6 +79,7 @@ def _draw_gates(
     """Draws the doors and exits, and returns their names.
 
     A gate that is shut for a time has red stripes. One that is never open is red and crossed out.
+    A service point gets a diamond, whose size in points is `mark`.
     """
     doors = [(door, door.line) for door in plan.doors if door.floor in floors]
     exits = [exit for exit in plan.exits if exit.floor in floors and exit.width]

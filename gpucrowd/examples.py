@@ -1,6 +1,6 @@
 """Lists and copies the example scenes.
 
-Each is NAME.toml in `scenes/`. Any other files that it needs are in a folder that it names.
+An example is NAME.toml in `scenes/`. Its other files, such as plans, are in a folder beside it.
 """
 
 import contextlib
@@ -53,7 +53,7 @@ def copy_example(name: str, folder: PathLike = ".") -> Path:
 def _create(path: Path, content: bytes) -> None:
     """Writes a new file, and removes it again if the writing fails.
 
-    It is written and not copied, so that it does not get the permissions of a read-only install.
+    Copying the file would also copy the permissions of a read-only install.
     """
     file = path.open("xb")
     with explained(path), contextlib.ExitStack() as undo:

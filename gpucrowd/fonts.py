@@ -127,7 +127,7 @@ def _choose(letters: frozenset[str]) -> tuple[tuple[str, ...], frozenset[str]]:
 def _installed() -> dict[str, np.ndarray]:
     """Returns the code points of each font file on this machine, with the plainest fonts first.
 
-    matplotlib's own list will not do, as it is made once and misses any font installed later.
+    matplotlib's own list is not used, as it is made once and misses any font installed later.
     """
     found = []
     for path in font_manager.findSystemFonts():
@@ -155,7 +155,7 @@ def _family(path: str) -> str:
 
 def _package(letter: str) -> str:
     """Returns the Debian package that has a font for this letter."""
-    if unicodedata.category(letter) == "So":  # emoji among them
+    if unicodedata.category(letter) == "So":  # "Symbol, other", which includes emoji
         return "fonts-symbola"
     script = unicodedata.name(letter, "").replace("-", " ").partition(" ")[0]
     return "fonts-noto-cjk" if script in {*_EAST_ASIAN, "IDEOGRAPHIC"} else "fonts-noto-core"

@@ -109,9 +109,9 @@ class Model(BaseModel):
     foresight: float = Field(3.5, ge=0, le=8)  # how far people look ahead
     veering: float = Field(0.45, ge=0, le=5)  # turning off a collision course
     cutting_behind: float = Field(0.42, ge=0, le=5)  # turning to pass behind a crossing stream
-    insistence: float = Field(1.4, ge=0, le=5)  # the haste of those whom oncomers outnumber
-    passing_speed: float = Field(0.38, ge=0, le=2)  # an oncomer slows nobody below this
-    keep_right: float = Field(0.02, ge=-1, le=1)  # the bias in passing oncomers; negative: left
+    insistence: float = Field(1.4, ge=0, le=5)  # pressing on against a larger oncoming stream
+    passing_speed: float = Field(0.38, ge=0, le=2)  # oncoming people slow nobody below this
+    keep_right: float = Field(0.02, ge=-1, le=1)  # the bias in passing them; negative: to the left
     squeeze: float = Field(0.7, ge=0, le=0.95)  # how far people turn sideways, at a standstill
     making_room: float = Field(1, ge=0, le=2)  # how fast those who stand step out of the way
 
@@ -120,7 +120,7 @@ class Model(BaseModel):
     field_of_view_degrees: float = Field(90, ge=0, le=180)  # φ, to either side
     belonging: float = Field(3, ge=0, le=50)  # β2
     comfort_distance: float = Field(0.7, ge=0, le=10)  # D₀: a pair this close feels no pull
-    centre_waits: float = Field(1, ge=0, le=1)  # the centre's share of the vision force
+    centre_waits: float = Field(1, ge=0, le=1)  # the central member's share of the vision force
     # A member who is further from the group's centre walks alone. With 0, nobody ever does.
     lost_distance: float = Field(8, ge=0, le=100)
     file_distance: float = Field(1, ge=0, le=10)  # F: how far a group strings out along a wall
@@ -129,7 +129,7 @@ class Model(BaseModel):
     # Family members stop to wait when they are this far ahead, for at most `waiting_limit` in all.
     parting_distance: float = Field(2.5, ge=1.5, le=100)
     waiting_limit: float = Field(600, ge=0, le=1e5)
-    catching_up: float = Field(2, ge=0, le=20)  # the precedence of those who are behind
+    catching_up: float = Field(2, ge=0, le=20)  # how strongly members who are behind press on
 
     @model_validator(mode="before")
     @classmethod

@@ -1,4 +1,4 @@
-"""Independent jobs side by side. numba's functions, shapely's and most of numpy's free the GIL."""
+"""Runs independent jobs on threads. That pays, as numba, shapely and most of numpy free the GIL."""
 
 import os
 import threading

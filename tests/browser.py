@@ -17,7 +17,7 @@ _drivers = []  # Playwright allows one at a time in a thread, so nested browsers
 
 @contextlib.contextmanager
 def chromium(webgl=True):
-    """A browser. Keep it for one test or one module: meanwhile its thread cannot run asyncio."""
+    """Yields a browser. Keep it for one module at most, as its thread can then run no asyncio."""
     sync_api = need_module("playwright.sync_api")
     program = need_program("chromium", "chromium-browser", "google-chrome")
     sync_api.expect.set_options(timeout=1000 * PATIENCE)

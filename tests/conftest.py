@@ -1,4 +1,4 @@
-"""One suite for the CPU, the emulated GPU and a real one."""
+"""Options and fixtures by which one suite runs on the CPU, the emulated GPU and a real one."""
 
 import functools
 from pathlib import Path
@@ -56,13 +56,13 @@ def backend(request):
 
 @pytest.fixture(params=["emulated", CUDA])
 def device(request):
-    """The same without the CPU."""
+    """A `Device`: the emulated GPU, and then a real one."""
     return _backend(request.param)
 
 
 @pytest.fixture(params=SCHEDULES)
 def schedule(request):
-    """Each order of threads, for `emulated_device(schedule)`."""
+    """Each order in which the emulator can run threads, for `emulated_device(schedule)`."""
     return request.param
 
 

@@ -1,4 +1,7 @@
-"""What some tests need of the machine. Where it is absent they skip, or with the switch fail."""
+"""What some tests need of the machine, such as a package, a program or OpenGL.
+
+Where that is absent they skip. With GPUCROWD_REQUIRE_ALL=1 they fail instead.
+"""
 
 import importlib
 import os
@@ -21,13 +24,13 @@ def absent(why):
 
 
 def need_module(name):
-    """The module. At the top of a file, it stands for all the file's tests."""
+    """Imports a module, or skips the test. At the top of a file, it skips all the file's tests."""
     __tracebackhide__ = True
     return _loaded(importlib.import_module, name)
 
 
 def public(name):
-    """`gpucrowd.<name>`, which imports what it needs on first use."""
+    """Returns `gpucrowd.<name>`, or skips the test if a package that it needs is absent."""
     __tracebackhide__ = True
     return _loaded(getattr, gpucrowd, name)
 

@@ -27,7 +27,7 @@ PAIRS = {
 EAST, WEST = ("".join(each) for each in zip(*PAIRS.values(), strict=True))
 
 
-def forget():
+def clear_font_caches():
     for each in (fonts._installed, fonts._choose, _rasterise):
         each.cache_clear()
 
@@ -48,9 +48,9 @@ def with_fonts():
 @pytest.fixture
 def without_fonts(monkeypatch):
     monkeypatch.setenv("MPL_IGNORE_SYSTEM_FONTS", "1")
-    forget()
+    clear_font_caches()
     yield
-    forget()
+    clear_font_caches()
 
 
 def written(text, size=40):

@@ -14,7 +14,7 @@ import pytest
 SCRIPT = Path(__file__).parents[1] / ".ci/gpu"
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the script is for Linux")
 
-# The script, with a machine that passes and made-up stages.
+# This runs the script with made-up stages, and as if the machine had a GPU.
 MADE_UP = f"""
 import runpy, sys
 script = runpy.run_path({str(SCRIPT)!r})["main"].__globals__

@@ -36,7 +36,7 @@ def test_the_suite_is_collected_without_the_packages_for_pictures_serving_and_pe
 
 
 @pytest.mark.parametrize(("switch", "outcome"), [("", pytest.skip), ("1", pytest.fail)])
-def test_a_missing_package_skips_or_with_the_switch_fails(monkeypatch, switch, outcome):
+def test_a_missing_package_skips_or_fails_if_all_are_required(monkeypatch, switch, outcome):
     monkeypatch.setenv("GPUCROWD_REQUIRE_ALL", switch)
     monkeypatch.setitem(sys.modules, "pedpy", None)
     with pytest.raises(BaseException, match="pedpy is not installed") as caught:

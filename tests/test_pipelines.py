@@ -47,6 +47,7 @@ def test_ctrl_c_is_not_lost_while_llvm_makes_machine_code(monkeypatch):
         if compiled:
             signal.raise_signal(signal.SIGINT)
 
+    # numba sets a library's `_compiled` from that callback, so this property sends Ctrl-C there.
     outermost(lambda: 1)()
     noted = property(lambda _: False, note)
     monkeypatch.setattr(numba.core.codegen.JITCodeLibrary, "_compiled", noted, raising=False)

@@ -25,7 +25,7 @@ def test_every_public_name_exists(name):
     assert public(name)
 
 
-def test_no_public_name_is_imported_early():
+def test_importing_the_command_line_loads_no_heavy_library():
     heavy = "{'numpy', 'numba', 'h5py', 'shapely', 'pydantic'}"
     code = f"import sys, gpucrowd.cli; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
@@ -74,7 +74,7 @@ def test_a_simulation_that_was_stepped_is_recorded_from_the_start(scene, tmp_pat
     assert contents(tmp_path / "stepped.h5") == contents(tmp_path / "fresh.h5")
 
 
-def test_no_frames_at_fps_0(scene, tmp_path):
+def test_a_run_at_fps_0_has_results_but_no_frames_to_export(scene, tmp_path):
     simulation(scene).run(tmp_path / "run.h5", fps=0)
     with gpucrowd.open_run(tmp_path / "run.h5") as run:
         assert (run.frame_count, run.result().evacuated) == (0, 40)
@@ -100,7 +100,7 @@ def test_pedpy_finds_everyone_in_the_walkable_area_and_our_flow(scene, tmp_path,
     line = pedpy.MeasurementLine([(108.5, 200), (108.5, 206)])
     theirs = pedpy.compute_n_t(traj_data=loaded, measurement_line=line)[1].frame / 10
     assert len(theirs) == ours["count"] == 40
-    tenth, nine_tenths = np.sort(theirs)[[3, 35]]
+    tenth, nine_tenths = np.sort(theirs)[[3, 35]]  # the 4th and the 36th of 40, which are 32 apart
     assert ours["flow"] == pytest.approx(32 / (nine_tenths - tenth), rel=0.02)
 
 

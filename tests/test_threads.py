@@ -28,7 +28,7 @@ def test_jobs_overlap_and_their_results_keep_their_order(monkeypatch):
     assert in_threads(square, []) == []
 
 
-def test_one_thread_means_the_callers(monkeypatch):
+def test_with_one_thread_every_job_runs_on_the_callers_thread(monkeypatch):
     monkeypatch.setenv("NUMBA_NUM_THREADS", "1")
     assert set(in_threads(lambda _: threading.get_ident(), range(50))) == {threading.get_ident()}
 

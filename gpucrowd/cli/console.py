@@ -40,7 +40,7 @@ def show(text: str, stream: TextIO | None = None) -> None:
 
 
 def say(text: str) -> None:
-    """The same, to standard error."""
+    """Like `show`, but to standard error."""
     show(text, sys.stderr)
 
 

@@ -83,6 +83,7 @@ def run(
 
 
 def _check_same(output: Path, **given: float | None) -> None:
+    """Refuses to resume with an option whose value differs from the one that the run began with."""
     from gpucrowd import open_run
 
     with open_run(output) as recorded:

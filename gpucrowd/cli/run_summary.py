@@ -44,7 +44,7 @@ def table(summary: dict[str, Any]) -> str:
 
 
 def _lists(summary: dict[str, Any]) -> dict[str, list[str]]:
-    """Each line is a number of people, and where they went."""
+    """Returns the table's lists by title. Each line is a number of people, and where they went."""
     service = summary["service"]
     counted = {
         "Exits": [(count, name) for name, count in summary["exits"].items()],

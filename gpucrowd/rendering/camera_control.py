@@ -174,7 +174,7 @@ class CameraController:
 
     @functools.cached_property
     def _tier(self) -> tuple[float, float, float] | None:
-        """The plane of the level in view, if there is only one and it is raked."""
+        """The plane of the level in view, if there is only one and it slopes, as seat rows do."""
         floors, seen = self._stack.plan.floors, np.flatnonzero(self._stack.shown).tolist()
         if self.followed is not None:
             seen = [self._playback.run.people.floor[self.followed]]

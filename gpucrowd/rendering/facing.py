@@ -69,7 +69,7 @@ class Facing:
 
 
 class _DoorIndex:
-    """Finds the nearest of some doors, by their middles."""
+    """Finds the nearest of some doors, by the distance to their middles."""
 
     def __init__(self, doors: Sequence[Door | Landing], reach: float) -> None:
         middles = [

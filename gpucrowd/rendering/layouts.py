@@ -80,7 +80,8 @@ class Columns(StoreyLayout):
         """Each floor's column, each column's shift to the row's middle, and its corners.
 
         The corners are relative to the foot of the column's axis. If the storeys do not divide
-        evenly, the last columns take the extra ones, as the others have a flight on top.
+        evenly, the last columns take the extra ones. The last column has no flight on top, so it
+        has the most room.
         """
         stack = self.stack
         storeys = np.array_split(np.arange(len(stack.storeys))[::-1], self.columns)[::-1]

@@ -21,7 +21,7 @@ def intervals_per_block(people: int) -> int:
 
 
 def position_step(people: int) -> float:
-    """The step in metres to which x and y are rounded. Nobody moves by more than 0.71 steps."""
+    """The step in metres to which x and y are rounded. The error is at most 0.71 steps."""
     return 0.04 if people > _LARGE_CROWD else 0.01
 
 

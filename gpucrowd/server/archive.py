@@ -54,7 +54,7 @@ class Archive:
             )
 
     def names(self) -> list[str]:
-        """The entries' names, in the encoding under which most match words in the scenes."""
+        """The entries' names, in the encoding with which the scene files mention most of them."""
         scenes = [each for each in self.entries if each.filename.lower().endswith(".toml")]
         words: set[str] = set()
         for scene in scenes:

@@ -56,7 +56,7 @@ def serve(
         )
         for service in services:
             stack.callback(service.close)
-        if threading.current_thread() is threading.main_thread():  # a kill, too, clears up
+        if threading.current_thread() is threading.main_thread():  # SIGTERM acts as Ctrl-C
             theirs = signal.signal(signal.SIGTERM, signal.default_int_handler)
             stack.callback(signal.signal, signal.SIGTERM, theirs)
 

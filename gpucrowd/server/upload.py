@@ -107,7 +107,7 @@ def scene_name(names: Sequence[str], chosen: str | None = None) -> str:
 
 
 def _is_scene(name: str) -> bool:
-    """Whether it is a TOML file, and not the `._NAME` in which macOS keeps one's attributes."""
+    """Whether it is a TOML file, and not a `._NAME` in which macOS keeps file attributes."""
     return name.lower().endswith(".toml") and not posixpath.basename(name).startswith("._")
 
 
@@ -122,7 +122,7 @@ def load_upload(
     check_limit(where.text, path.stat().st_size, MAX_PLAN_BYTES, "bytes in the file")
     document = parse_toml(path.read_bytes(), where)
     try:
-        validate(normalise(document), where)  # a misspelt key comes before the files
+        validate(normalise(document), where)  # report a misspelt key before a missing file
     except RecursionError:
         raise where.error("its tables are nested too deeply") from None
     found = match_files(document, posixpath.dirname(scene_file), paths, set(zipped), where)

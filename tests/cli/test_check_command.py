@@ -20,7 +20,7 @@ def is_red(path):
     return np.abs(imread(path)[..., :3] - to_rgb(COLOURS["error"])).max(axis=2) < 0.02
 
 
-def test_a_sound_scene(command, tmp_path):
+def test_a_sound_scene_passes_with_nothing_marked(command, tmp_path):
     (tmp_path / "hall.toml").write_text(HALL)
     status, out, err = command("check hall.toml -o plan.png")
     assert (status, err) == (0, "") and "72 m², head count 20, no faults" in out
@@ -45,7 +45,7 @@ def test_every_stray_exit_is_reported_and_nobody_is_blamed_on_them(command, tmp_
 
 
 @pytest.mark.parametrize("text", [None, "name = ", HALL.replace("count", "cuont")])
-def test_a_refused_file_still_gives_one_object_and_spares_the_picture(command, tmp_path, text):
+def test_an_unreadable_scene_still_gives_json_and_keeps_the_older_picture(command, tmp_path, text):
     if text:
         (tmp_path / "hall.toml").write_text(text)
     (tmp_path / "plan.png").write_text("older")
@@ -63,6 +63,7 @@ def test_a_bad_output_is_refused(command, tmp_path, output):
 
 
 def test_many_findings_are_cut_short_in_text_but_not_in_json(command, tmp_path):
+    # Thirteen posts stand 0.2 m from a wall. Each gets a warning for that narrow gap.
     posts = [
         [[x, 0.2], [x + 0.1, 0.2], [x + 0.1, 0.3], [x, 0.3]] for x in np.arange(1, 11, 0.8).tolist()
     ]

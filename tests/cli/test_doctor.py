@@ -13,6 +13,8 @@ from tests.emulator import emulated_cupy
 
 @pytest.fixture
 def ask(monkeypatch, capsys):
+    """Gives `ask(driver, *flags)`: doctor's output with this version of the driver, or None."""
+
     def ask(driver, *flags):
         for module in (probe, doctor):
             monkeypatch.setattr(module, "driver_version", lambda: driver)

@@ -8,7 +8,7 @@ from gpucrowd import examples
 from gpucrowd.resources import shipped
 
 
-def test_the_list_describes_each(command):
+def test_the_list_describes_each_example(command):
     status, out, _ = command("example")
     assert status == 0 and "school     A school of three storeys" in out
     assert len(out.splitlines()) == len(list(shipped("scenes").glob("*.toml")))
@@ -30,7 +30,7 @@ def test_nothing_is_overwritten_and_nothing_half_copied(command, tmp_path, name)
     assert [path for path in (tmp_path / "out").rglob("*") if path.is_file()] == [mine]
 
 
-def test_an_unknown_name_gets_the_choice(command):
+def test_an_unknown_name_is_refused_with_the_known_ones(command):
     status, _, err = command("example ../pyproject")
     assert status == 2 and "room, school" in err
 

@@ -15,11 +15,11 @@ def command(command, tmp_path):
     return command
 
 
-def test_version(command):
+def test_the_version_option_prints_the_version(command):
     assert command("--version") == (0, f"gpucrowd {gpucrowd.__version__}\n", "")
 
 
-def test_json_is_all_of_standard_output(command):
+def test_with_json_nothing_else_goes_to_standard_output(command):
     status, out, err = command("run room.toml -o run.h5 --json --seed 4")
     summary = json.loads(out)
     expected = {"placed": 40, "evacuated": 40, "inside": 0, "exits": {"east": 40}, "seed": 4}
@@ -96,7 +96,7 @@ def test_a_file_that_another_run_is_writing_is_left_alone(command, tmp_path, lin
     assert (tmp_path / "run.h5").read_bytes() == before
 
 
-def test_group_and_export(command, tmp_path):
+def test_group_writes_everyone_and_export_writes_only_the_chosen_frames(command, tmp_path):
     status, out, _ = command("group room.toml -o groups.csv --backend cpu")
     lines = (tmp_path / "groups.csv").read_text().splitlines()
     assert (status, lines[0], len(lines)) == (0, "id,group,medoid", 41)

@@ -157,7 +157,7 @@ def test_ctrl_c_stops_a_study_without_placing_the_runs_that_wait(
 
 def test_the_host_waits_for_the_gpu_only_every_few_simulated_seconds(scene):
     found = need_module("benchmarks.host").host_time(scene, runs=2, simulated=200, workers=1)
-    assert 200 / 4 / 2 <= found["blocking_reads"] <= 200 / 2
+    assert 200 / 4 / 2 <= found["blocking_reads"] <= 200 / 2  # once in 4 s, within a factor of 2
 
 
 def test_the_gpu_benchmark_finds_a_batched_run_that_differs_from_its_lone_run(
@@ -166,7 +166,7 @@ def test_the_gpu_benchmark_finds_a_batched_run_that_differs_from_its_lone_run(
     monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 1)
     differing_seeds = need_module("benchmarks.studies").differing_seeds
     assert differing_seeds(scene, 3, device) == []
-    monkeypatch.setattr(preparation, "step_at", lambda time, dt: 7)
+    monkeypatch.setattr(preparation, "step_at", lambda time, dt: 7)  # cuts the batched runs short
     assert differing_seeds(scene, 3, device) == [0, 1, 2]
 
 

@@ -20,6 +20,10 @@ def test_set_up_that_overlaps_steps_is_not_counted_and_workers_are_averaged():
 
 
 def test_each_part_of_a_recorded_run_gets_its_own_time(tmp_path, monkeypatch):
+    """On a made-up clock, the set-up takes 7, a step 100, a wait for a read 1 and `progress` 3.
+
+    Only this thread moves the clock, so the waits of the writer's thread must not count.
+    """
     now, advance, read_later = [0], CpuStepper.advance, CpuStepper.read_later
     scene, here = gpucrowd.load_scene(write_room(tmp_path)), threading.current_thread()
     waits, calls = [], []

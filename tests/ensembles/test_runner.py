@@ -1,4 +1,4 @@
-"""Local workers. tests/ensembles/studies has Ctrl-C, a kill and a scheduler of its own."""
+"""Local workers. Ctrl-C, a kill and a user's scheduler are tested in studies/test_study.py."""
 
 import os
 import signal
@@ -57,7 +57,7 @@ def test_a_task_that_kills_every_worker_is_explained_and_none_is_left():
     assert psutil.Process().children() == before
 
 
-def test_one_worker_is_this_process():
+def test_with_one_worker_the_tasks_run_in_this_process():
     with parallel_map(1) as each:
         assert list(each(lambda _: os.getpid(), [0])) == [os.getpid()]
 

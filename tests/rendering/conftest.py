@@ -9,7 +9,7 @@ from tests.rendering.walks import pixels
 
 @pytest.fixture
 def shoot(tmp_path):
-    """Gives `picture(time, **options)` for a walk."""
+    """Gives `shoot(walk)`, which records a `Walk` and returns `picture(time, turns, **options)`."""
     need_gl()
     module, opened = need_module("gpucrowd.rendering.renderer"), []
 

@@ -73,6 +73,7 @@ def main(path):
 
 
 def empty(path):
+    """With nobody in the run, the building stays in view whatever key is pressed."""
     viewing = WindowOptions()
     with Renderer(gpucrowd.open_run(Walk(house(), []).record(path)), viewing, True) as renderer:
         player, interactor = Player(renderer, viewing), renderer.plotter.iren.interactor

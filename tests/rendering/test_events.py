@@ -39,7 +39,7 @@ def painted(image, colour):
     return np.argwhere((image == colour).all(axis=-1))[:, ::-1] + 0.5
 
 
-def test_a_place_a_refuge_and_a_check_are_painted_where_they_are(shoot):
+def test_a_place_a_refuge_and_a_ticket_check_are_painted_where_they_are(shoot):
     image = shoot(Venue([[18, 9]]))(camera="top")
     for colour, level, bounds in (
         (markings.PLACE_TINT, GROUND, (2, 1, 7, 5)),
@@ -138,7 +138,7 @@ def test_many_places_are_named_only_in_a_close_view(captions):
 
 
 def test_those_who_wait_face_the_head_of_their_queue_and_riders_the_door(tmp_path):
-    places = [[10, 6], [15, 3], [15, 6], [4, 2]]  # a check, the lift, in the car, at the bar
+    places = [[10, 6], [15, 3], [15, 6], [4, 2]]  # at the tickets, the lift, in the car, the bar
     venue = Venue(places, floor=[GROUND, UPPER, CAR, GROUND])
     with gpucrowd.open_run(venue.record(tmp_path / "run.h5")) as run:
         playback = Playback(run)

@@ -32,7 +32,7 @@ def tower(storeys, podium=(20, 12)):
 
 
 def one_on_each(document):
-    """In the middle of each storey. Whoever is on the highest walks, and so is blue."""
+    """A run with one person on each storey. The highest walks and is blue, and the rest are red."""
     count = len(document["levels"])
     velocity = [[0, 0]] * (count - 1) + [[1.6, 0]]
     return Walk(document, [[12, 5]] * count, velocity, floor=np.arange(count))
@@ -68,7 +68,10 @@ def layers(tmp_path, monkeypatch):
 
 
 def filled(bare, panels, *_):
-    """The shares of the width and height that the building spans, whole and in the clear."""
+    """The shares of the picture's width and height that the building spans.
+
+    It also asserts that the building touches neither a panel nor the picture's edge.
+    """
     building = (bare != palette.SKY).any(axis=-1)
     assert not (building & panels).any()
     assert not (building[[0, -1]].any() or building[:, [0, -1]].any())

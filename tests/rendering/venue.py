@@ -16,7 +16,8 @@ SHAFT = (14, 5, 16, 7)  # west, south, east and north. Its doors are on the sout
 class Venue(Walk):
     """The car waits above for 1 s, comes down in the next 2 s, and stays.
 
-    `shelters` are the times at which people reach the refuge, and `enters` those of their coming.
+    `shelters` gives the time at which each person reaches the refuge, and `enters` the time at
+    which they first appear.
     """
 
     def __init__(self, start, belt=0.5, stops_at=np.inf, shelters=np.nan, enters=0.0, **keys):

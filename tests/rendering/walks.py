@@ -80,11 +80,22 @@ class Walk:
     def begin(self, path, fps=2.0):
         ones, none = np.ones(len(self.person), "f4"), self.person[:0]
         people = Population(
-            100 + self.person.astype("i8"), *self.start.T, self.floor, *[ones] * 5, -ones,
-            self.way, self.group, 0 * self.way, ones < 0, 0 * self.way,
-            np.zeros((1, AvoidIndex(self.plan).count), bool), Relations(none, none, ones[:0]),
-            np.isin(self.person, self.wheelchairs), np.inf * ones,
-        )  # fmt: skip
+            id=100 + self.person.astype("i8"),
+            x=self.start[:, 0],
+            y=self.start[:, 1],
+            floor=self.floor,
+            **dict.fromkeys(("speed", "speed_up", "speed_down", "radius", "delay"), ones),
+            arrival=-ones,
+            exit=self.way,
+            group=self.group,
+            crowd=0 * self.way,
+            shortest=ones < 0,
+            avoid=0 * self.way,
+            avoided=np.zeros((1, AvoidIndex(self.plan).count), bool),
+            relations=Relations(none, none, ones[:0]),
+            wheelchair=np.isin(self.person, self.wheelchairs),
+            response=np.inf * ones,
+        )
         alarm = {} if self.alarm_at is None else {"alarm_at": self.alarm_at}
         groups, parameters = Groups(self.group, self.person), {"simulation": {"fps": fps} | alarm}
         parameters["model"] = {"preset": "measured"}
@@ -116,7 +127,10 @@ def pixels(source):
 
 
 def tinted(image, channel, by=45):
-    """Where red (0), green (1) or blue (2) stands out, but for the legend's corner."""
+    """Where red (0), green (1) or blue (2) stands out, except in the legend's corner.
+
+    With the default colouring, someone who stands is red and someone who walks fast is blue.
+    """
     mask = image[..., channel] - np.delete(image, channel, axis=-1).max(axis=-1) > by
     height, width = mask.shape
     mask[height - height // 6 :, : width // 3] = False

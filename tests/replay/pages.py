@@ -14,7 +14,7 @@ from tests.browser import visit
 
 @contextlib.contextmanager
 def opened(browser, path, width=660, height=520, **options):
-    """No replay may ask for anything but itself, or meet an error."""
+    """Yields a replay's page. Afterwards it asserts that nothing was fetched and nothing failed."""
     with visit(browser, path.as_uri(), width, height, **options) as seen:
         seen.page.wait_for_function("() => window.viewer")
         yield seen.page
@@ -22,7 +22,7 @@ def opened(browser, path, width=660, height=520, **options):
 
 
 def people_at(page, time):
-    """By id."""
+    """Seeks to this time, and returns the people whom the viewer shows, by id."""
     script = "async (time) => { await viewer.seek(time); return JSON.stringify(viewer.people()); }"
     listed = json.loads(page.evaluate(script, time))
     return {each["id"]: each for each in listed}
@@ -51,13 +51,13 @@ def tinted(image, channel, by=45):
 
 
 def extent(mask):
-    """Left, top, right and bottom."""
+    """The left, top, right and bottom of the box round all of a mask."""
     rows, columns = np.nonzero(mask)
     return np.array([columns.min(), rows.min(), columns.max() + 1, rows.max() + 1])
 
 
 def middles(mask):
-    """Of the box round each patch, as (x, y) from left to right."""
+    """The middle (x, y) of the box round each patch of a mask, from left to right."""
     boxes = ndimage.find_objects(ndimage.label(ndimage.binary_dilation(mask, iterations=2))[0])
     found = sorted(((x.start + x.stop) / 2, (y.start + y.stop) / 2) for y, x in boxes)
     return np.reshape(found, (-1, 2))

@@ -30,14 +30,16 @@ def assert_as_recorded(page, path, frames):
 @pytest.mark.parametrize(
     ("name", "outcome"), [("finished", "Evacuation time: "), ("stopped", "No evacuation time: ")]
 )
-def test_a_run_of_the_first_release_with_stairs_and_a_source(replay, name, outcome):
+def test_a_run_of_the_first_release_is_shown_as_recorded(replay, name, outcome):
     page = replay(path := FIRST_RELEASE / f"{name}.h5")
     assert_as_recorded(page, path, (0, 4, 2))
     assert page.inner_text("#outcome").startswith(outcome)
     assert len(people_at(page, 0)) == 13 and "3 yet to come" in page.inner_text(".gc-counts")
 
 
-def test_a_large_crowd_on_a_large_plan_far_from_the_origin(replay, tmp_path, monkeypatch):
+def test_a_large_crowd_on_a_large_plan_far_from_the_origin_is_shown_as_recorded(
+    replay, tmp_path, monkeypatch
+):
     monkeypatch.setattr(blocks, "_ROWS", 18_000)  # so that the frames span three blocks
     random = np.random.default_rng(0)
     start = random.uniform((100, 100), (7700, 140), (6000, 2))
@@ -50,7 +52,7 @@ def test_a_large_crowd_on_a_large_plan_far_from_the_origin(replay, tmp_path, mon
 
 
 @pytest.mark.parametrize(("size", "within"), [(1, 0.05), (10, 0.5)], ids=["figures", "dots"])
-def test_the_picture_has_them_there_by_the_floors_own_edges(replay, size, within):
+def test_people_are_drawn_in_their_places_relative_to_the_floors_edges(replay, size, within):
     start, velocity = size * np.array([[3, 3], [9, 8], [16, 5]]), [[0.1, 0], [0, -0.2], [-0.1, 0.1]]
     page = replay(Walk(hall(20 * size, 12 * size), start, velocity), {"width": 900, "height": 800})
     page.get_by_label("View", exact=True).select_option("top")
@@ -86,6 +88,7 @@ def test_a_slow_machine_gets_a_draft_of_the_building_but_all_the_people(replay):
     squares = corners + sides * np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
     document["geometry"]["obstacles"] = (ORIGIN + squares).tolist()
     page = replay(Walk(document, [[20, 4], [100, 5], [180, 115]]))
+    # The pillars give the building many triangles, and a fast clock makes the machine seem slow.
     page.evaluate("""() => {
       const now = performance.now.bind(performance);
       performance.now = () => 1000 * now();

@@ -24,7 +24,7 @@ _visits = itertools.count()
 
 @contextlib.contextmanager
 def opened(browser, server, job="", **options):
-    """Afterwards: no script has failed, and nothing was asked of anyone but the server."""
+    """Yields the server's page, and then asserts that no script failed or asked another host."""
     with visit(browser, f"{server.address}/{job.replace('/jobs/', '#')}", **options) as seen:
         expect(seen.page.locator("#version")).to_have_text(gpucrowd.__version__)
         yield seen.page
@@ -33,7 +33,7 @@ def opened(browser, server, job="", **options):
 
 
 def again(page, server, job="", width=1280, height=720):
-    """A page that is already open, as if it were new: a new one takes far longer."""
+    """Resets and reloads a page that is already open, which is far quicker than opening one."""
     page.unroute_all()
     page.set_viewport_size({"width": width, "height": height})
     page.goto(f"{server.address}/?{next(_visits)}{job.replace('/jobs/', '#')}")
@@ -57,7 +57,7 @@ def pick(page, paths, by="Add files"):
 
 
 def drop(page, *paths):
-    """As from a file manager: the browser is given the paths, and reads them itself."""
+    """Drops files on the page as a file manager does: the browser gets paths, and reads them."""
     session = page.context.new_cdp_session(page)
     data = {"items": [], "files": list(map(str, paths)), "dragOperationsMask": 1}
     for kind in ("dragEnter", "dragOver", "drop"):
@@ -70,7 +70,7 @@ def upload(page, files, folder):
 
 
 def download(page, what, folder):
-    """Gives its path, under the name that the browser offers."""
+    """Saves a download in `folder`, under the name that the browser offers. Returns its path."""
     with page.expect_download() as started:
         page.get_by_role("link", name=f"Download {what}").click()
     started.value.save_as(path := folder / started.value.suggested_filename)

@@ -51,7 +51,7 @@ def laid_out(files, home=""):
 
 
 def save(files, folder):
-    """Gives their paths."""
+    """Writes the files into `folder`, as they lie on the user's disk, and returns their paths."""
     paths = [folder / name for name in laid_out(files)]
     for path, text in zip(paths, files.values(), strict=True):
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -88,26 +88,26 @@ class Server:
         return self.call("POST", "/jobs", fields=[*uploads, *fields.items()])
 
     def submit(self, files=None, **fields):
-        """Gives the job's path."""
+        """Submits a job, and returns its path, which is /jobs/ID."""
         answer = self.post(files, **fields)
         assert answer.status == 202, answer.data
         return answer.headers["Location"].removeprefix("/api/v1")
 
-    def facts(self, job):
+    def info(self, job):
         return self.call("GET", job).json()
 
-    def until(self, job, holds=lambda facts: False):
-        """The job's facts once they meet a condition, or it is no longer busy."""
+    def until(self, job, holds=lambda info: False):
+        """The job's info once it meets a condition, or the job is no longer busy."""
         deadline = time.monotonic() + PATIENCE
-        while (facts := self.facts(job))["status"] in BUSY and not holds(facts):
-            assert time.monotonic() < deadline, facts
+        while (info := self.info(job))["status"] in BUSY and not holds(info):
+            assert time.monotonic() < deadline, info
             time.sleep(0.05)
-        return facts
+        return info
 
     def until_running(self, job, past=0):
-        facts = self.until(job, lambda facts: facts["summary"] and facts["summary"]["time"] > past)
-        assert facts["status"] == "running", facts
-        return facts
+        info = self.until(job, lambda info: info["summary"] and info["summary"]["time"] > past)
+        assert info["status"] == "running", info
+        return info
 
     def download(self, job, path):
         path.write_bytes(self.call("GET", f"{job}/run.h5").data)

@@ -50,6 +50,7 @@ def renamed(stem):
 
 
 def by_macos(files):
+    """Zips the files as macOS does: with decomposed accents, and with its own hidden files."""
     files = {unicodedata.normalize("NFD", name): text for name, text in files.items()}
     forks = {"__MACOSX/" + re.sub("([^/]*)$", r"._\1", name, count=1): "\0\5" for name in files}
     return zipped({"project/": "", "project/.DS_Store": "\0"} | files | forks, "utf-8")
@@ -166,7 +167,7 @@ def test_all_the_files_that_a_scene_lacks_are_named(load, example):
     assert sorted(named) == sorted(gpucrowd.load_scene(path).files)
 
 
-def test_every_key_that_may_name_a_plan_file_is_looked_at():
+def test_the_server_knows_every_scene_key_that_may_name_a_plan_file():
     tables = SceneSpec.model_json_schema()["$defs"].values()
     kinds = [each for table in tables for each in table.get("properties", {}).items()]
     assert {key for key, kind in kinds if "/ShapeFile" in str(kind)} | {
@@ -194,7 +195,7 @@ def flipped(data, at):
         (zipped(PROJECT, method=9), 400, "zip the files with Deflate"),
         (zipped({}), 400, "not an empty zip file"),
         (zipped(PROJECT | {"notes.txt": "x" * 10**5}), 413, 'largest file is "notes.txt"'),
-        # It could not be unpacked, so its table of contents alone has it refused.
+        # Its sizes are false, so this shows that the table of contents is checked before unpacking.
         (zipped(PROJECT, size=10**9), 413, "4,000,000,000 bytes; the limit is 100,000"),
     ],
     ids=["cut", "bit", "rar", "false size", "encrypted", "method", "empty", "large", "huge"],

@@ -60,10 +60,10 @@ def test_jobs_wait_their_turn_and_a_cancelled_one_can_go_on(server, tmp_path):
 
     server.call("POST", f"{first}/start")
     server.until_running(first, past=stopped["summary"]["time"])
-    short = server.facts(third)  # it was ahead in the queue
+    short = server.info(third)  # it was ahead in the queue
     assert short["status"] == "out of time" and short["summary"]["evacuation_time"] is None
     assert short["summary"]["evacuated"] + short["summary"]["inside"] == 26
-    assert server.facts(second)["summary"] is None
+    assert server.info(second)["summary"] is None
 
 
 def test_a_job_that_crashes_spares_the_server_and_the_next_job(server):
@@ -75,7 +75,7 @@ def test_a_job_that_crashes_spares_the_server_and_the_next_job(server):
     assert server.until(following)["status"] == "finished"
 
 
-def test_pictures_show_the_run_and_outlive_the_process_that_draws(server):
+def test_pictures_show_the_run_and_come_again_after_their_process_is_killed(server):
     need_gl()
     job = server.submit(FILES)
     end = server.until(job)["summary"]["time"]

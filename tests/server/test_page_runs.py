@@ -29,7 +29,7 @@ def test_a_double_click_on_start_does_not_cancel(tab, server):
         page.mouse.down(click_count=clicks)
         page.mouse.up(click_count=clicks)
         expect(button(page, "Cancel")).to_be_enabled()
-    assert server.facts(job)["status"] in BUSY
+    assert server.info(job)["status"] in BUSY
     assert [each for each in posts if "/api/" in each] == [f"{server.address}/api/v1{job}/start"]
 
 
@@ -51,7 +51,7 @@ def test_a_killed_run_shows_only_what_its_file_holds(tab, server, tmp_path):
 
 
 def test_twenty_runs_are_told_apart_and_push_nothing_out_of_view(tab, server, finished):
-    time = server.facts(finished)["summary"]["evacuation_time"]
+    time = server.info(finished)["summary"]["evacuation_time"]
     for seed in range(19):
         server.call("POST", f"{server.submit(FILES, seed=seed)}/cancel")
     for width, height in ((900, 700), (390, 844)):

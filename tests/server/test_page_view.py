@@ -43,7 +43,7 @@ def test_the_viewer_plays_a_run_as_it_is_written_and_when_it_goes_on(tab, server
     press(page, "Start")
     until(page, "viewer.people().length === 1")
     assert page.evaluate("viewer.people()[0].id") == "Ida"
-    assert server.facts(job)["status"] == "running"
+    assert server.info(job)["status"] == "running"
 
     server.call("POST", f"{job}/cancel")
     with gpucrowd.open_run(server.download(job, tmp_path / "run.h5")) as run:

@@ -68,7 +68,7 @@ def test_an_upload_past_the_limit_is_refused(server, jobs_folder):
 @pytest.mark.parametrize("key", ["plans/hall.wkt", "people.csv", "relations.csv"])
 @pytest.mark.parametrize("path", ["{home}/{name}", "../{name}", "{name}"])
 def test_a_scene_can_name_no_file_outside_its_upload(tmp_path, key, path):
-    """The file that it names is there, and would do."""
+    """The file that the scene names exists on the server's disk, and its content is valid."""
     name, folder = key.removeprefix("plans/"), tmp_path / "job"
     folder.mkdir()
     for each in (tmp_path, folder):

@@ -5,7 +5,10 @@ import zlib
 
 
 def zipped(files, encoding="ascii", flags=0, method=8, size=None):
-    """Names go in as they are given, with no flag for their encoding. `size` is a false one."""
+    """Returns a zip file's bytes. The names are stored in `encoding`, with only the given `flags`.
+
+    With `size`, every entry falsely states that unpacked size.
+    """
     body = table = b""
     for name, content in files.items():
         name, data = name.encode(encoding), content.encode()

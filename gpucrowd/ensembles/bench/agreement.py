@@ -6,7 +6,8 @@ import numpy as np
 
 from gpucrowd.ensembles.bench.case import Trace
 
-# Their last bits differ, which now and then sends somebody round the other side of a neighbour.
+# The back ends round differently, which now and then sends somebody round the other side of a
+# neighbour. So only a SHARE of the people must be within the TOLERANCE.
 TOLERANCE = 0.01  # m, after about a second
 SHARE = 0.95
 

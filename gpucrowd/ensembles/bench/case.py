@@ -18,7 +18,7 @@ from gpucrowd.navigation import Navigation
 from gpucrowd.people import populate
 from gpucrowd.simulation import Simulation
 
-OpenDevice = Callable[[], Device]  # a device cannot be sent to another process
+OpenDevice = Callable[[], Device]  # sent to a worker in place of a device, which cannot be sent
 
 SMALL_CROWD = 200
 
@@ -33,7 +33,7 @@ class Case(NamedTuple):
 class Trace(NamedTuple):
     """What the back ends must agree on."""
 
-    groups: str  # a digest
+    groups: str  # a hash of everyone's group number
     # (people, 2), when the timing begins; NaN for those who have left.
     position: NDArray[np.float32]
 

@@ -14,7 +14,7 @@ from gpucrowd.results.analysis.unused import forecast_unused
 from gpucrowd.scene import load_scene
 from gpucrowd.simulation import Simulation
 
-STUDY_RUNS = {"cpu": 100, "cuda": 1000}  # by default; a GPU needs many to be full
+STUDY_RUNS = {"cpu": 100, "cuda": 1000}  # by default; it takes many runs to fill a GPU
 WARM_UP_SECONDS = 3  # simulated; by then every phase has run
 
 
@@ -82,5 +82,5 @@ def time_study(job: Job, backend: str) -> dict[str, Any]:
         "unfinished": summary["unfinished"],
         "evacuation_time": summary["variants"][0]["mean"]["value"],
         "seconds": split(whole, made._spans),
-        "memory_bytes": None,  # it has many processes
+        "memory_bytes": None,  # not measured, as a study has many processes
     }

@@ -1,9 +1,9 @@
 """Finds the time of a step, a sort and an update, without a clock in the steppers.
 
-A step's number says whether a sort or an update comes before it. So steps of each kind are timed
-one after another, and the differences between them are the phases. The wait for a GPU cancels in
-those differences. An update includes the choice of ways. Its time is the mean over a cycle, in
-which one update also renews the routes' costs. The JSON has it under the key "survey".
+A step's number says whether a sort, or a sort and an update, come before it. Single steps of each
+of these kinds are timed, and a phase's time is the difference between two kinds. The wait for a GPU
+cancels in those differences. An update includes the choice of ways. Its time is the mean over a
+cycle, in which one update also renews the routes' costs. The JSON calls an update "survey".
 """
 
 import math
@@ -45,14 +45,19 @@ def time_phases(
     )
     stepper = make_stepper(world._replace(schedule=schedule), device)
     arrays, slots = changing(stepper.worlds[0]), int(state["sorting.slots"][0])
-    first = CYCLE * math.ceil(state["steps"] / CYCLE)  # a step at which view 0 is current
+    first = CYCLE * math.ceil(
+        state["steps"] / CYCLE
+    )  # as in `state`, a step with no buffers swapped
 
     def take(step: int, steps: int) -> None:
         stepper.advance(step, steps, slots)
         stepper.read(arrays["sorting.slots"])
 
     def time_a_cycle() -> NDArray:
-        """Times from the same crowd each time. The first four steps only warm the caches."""
+        """Restores `state`, and returns the seconds of a step, a sort and an update.
+
+        The first four steps only warm the caches.
+        """
         for name, array in arrays.items():
             stepper.write(array, state[name])
         take(first, UPDATE)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 
 Value = TypeVar("Value")
 
-SECONDS_FOR_A_REPEAT = 0.1  # quicker work is sampled more often
+SECONDS_FOR_A_REPEAT = 0.1  # work that takes less is repeated more often, to fill this time
 
 
 class Spread(TypedDict):

@@ -94,7 +94,7 @@ class Cluster:
         `check` is called twice a second, and can end the wait by raising an error.
         """
         check()
-        warnings.filterwarnings("ignore", _LARGE_TASK)  # It stays: threads cannot undo it safely.
+        warnings.filterwarnings("ignore", _LARGE_TASK)  # for good: threads cannot undo it safely
         ended, call = threading.Event(), functools.partial(work, *arguments)
         future = self._client.submit(operator.call, call, pure=False)
         future.add_done_callback(lambda _: ended.set())
@@ -214,7 +214,7 @@ def _outcome(future: distributed.Future) -> Any:
     except distributed.KilledWorker:
         return GpucrowdError("each worker that took this run died; it may need more memory")
     except (distributed.CancelledError, OSError) as error:
-        if future.status == "error":  # the task's own
+        if future.status == "error":  # the task raised it, so the connection is not at fault
             raise
         raise GpucrowdError(_LOST) from error
     except (ImportError, RuntimeError) as error:

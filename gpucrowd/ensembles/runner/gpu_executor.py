@@ -41,7 +41,7 @@ class GpuExecutor:
         self.on_spare_core, self._feeder = on_spare_core, feeder
         self._versions = current_versions() | {"gpu": device.name}
         self._routes: dict[str, Routes] = {}  # replaced, never changed, as threads share it
-        # Each core prepares some runs while its last ones wait for room on the GPU.
+        # Two calls for each core: it prepares one's runs while the other's wait for the GPU.
         self._preparing = threading.Semaphore(2 * cores)
 
     def run(

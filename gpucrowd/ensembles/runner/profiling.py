@@ -28,7 +28,7 @@ def since(began: float, part: Literal["setup", "steps"]) -> TimeSpan:
 def split(whole: float, spans: Sequence[TimeSpan]) -> dict[str, float]:
     """Divides `whole` seconds into set-up, steps and host, as the mean over the workers.
 
-    Set-up counts only while no steps go on beside it. The host has all the rest.
+    Set-up counts only while the same worker takes no steps. All other time counts as "host".
     """
     workers = {span.worker for span in spans}
     busy = steps = 0.0

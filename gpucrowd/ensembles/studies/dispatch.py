@@ -37,7 +37,7 @@ def make_runs(
 
     gpus = visible_gpus(backend)[:workers] if scheduler is None else []
     if scheduler is None and not gpus:
-        compile_ahead()  # the workers would not say that they compile
+        compile_ahead()  # here, as a worker cannot tell the user that it is compiling
     tasks = {
         spec: _split(seeds, scenes[spec] if gpus or backend == "cuda" else None)
         for spec, seeds in missing.items()

@@ -32,7 +32,7 @@ def columns_of(run: Facts) -> dict[str, Any]:
 
 
 def over_runs(runs: Sequence[Facts]) -> dict[str, Any]:
-    """Returns the keys of one run, where each figure is its mean, interval and 95th centile."""
+    """Returns each facility's figures over the runs: their mean, its interval and 95th centile."""
     return {
         kind: {
             name: {key: _mean_and_centile([run[kind][name][key] for run in runs]) for key in keys}
@@ -43,7 +43,7 @@ def over_runs(runs: Sequence[Facts]) -> dict[str, Any]:
 
 
 def worst_first(variants: Sequence[Mapping[str, Any]]) -> list[str]:
-    """Returns the service points of all variants, from the longest mean wait in any down."""
+    """Returns the service points' names, by their longest mean wait in any variant, worst first."""
     waits: dict[str, float] = {}
     for variant in variants:
         for name, point in variant["service"].items():

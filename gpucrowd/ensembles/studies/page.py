@@ -19,7 +19,7 @@ from gpucrowd.results.analysis.page import render
 from gpucrowd.results.analysis.pictures import Picture
 from gpucrowd.results.analysis.wording import joined, named
 
-_MOST_SHEETS = 12  # are mapped for all variants together, but each variant gets at least one
+_MOST_SHEETS = 12  # The variants share this many maps of sheets, but each gets at least one.
 _CONGESTED = maps.warm_scale("Runs (%)", (0, 5, 10, 25, 50, 75, 100))
 
 
@@ -76,7 +76,7 @@ def _assumed(variant: Variant, runs: list[Facts]) -> Any:
 
 
 def _model_limitations(pairs: list[tuple[Variant, list[Facts]]]) -> list[Entry]:
-    """Returns the limitations of all variants. One that bears on only some names them."""
+    """Returns the model's limitations. One that bears on only some variants gives their titles."""
     titles: dict[Entry, list[str]] = {}
     for variant, runs in pairs:
         scene = variant.scene

@@ -20,7 +20,7 @@ from gpucrowd.results.analysis.metrics import measure
 from gpucrowd.results.recording.result import Result
 
 PERCENTS = np.arange(101)
-_MOST_CELLS = 30_000  # A map is pooled to about so many cells, as each run's is sent and stored.
+_MOST_CELLS = 30_000  # A larger map is coarsened, as each run's map is sent and stored.
 
 Facts = dict[str, Any]  # plain values, which the journal stores as JSON
 

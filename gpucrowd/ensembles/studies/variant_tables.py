@@ -161,5 +161,5 @@ def seeds(variants: Variants) -> Table:
 
 
 def without_appendix(cut: Table) -> Table:
-    """Puts a cut table's whole beneath it, for the reader to unfold, as a study has no appendix."""
+    """Lets the reader unfold all rows beneath a shortened table, as a study has no appendix."""
     return replace(cut, unmerged=cut.whole, whole=None)

@@ -116,7 +116,7 @@ def _key(scene: Scene) -> str:
         plan = scene.plan
         areas = [round(floor.area.area, 2) for floor in plan.floors]
         facts["plan"] = [areas, [each.name for each in plan.exits]]
-    # Not sorted: the order of a table of shares bears on the draws.
+    # The inner tables' keys are not sorted, as the order of a table of shares changes the draws.
     return hashlib.sha256(
         json.dumps([__version__, sorted(facts.items()), files]).encode()
     ).hexdigest()

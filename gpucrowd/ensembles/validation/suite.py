@@ -147,7 +147,7 @@ def _trials(
             yield threads.map(run_case, names, here, itertools.repeat(preset_was_chosen))
     else:
         if not device:
-            compile_ahead()  # the workers would not say that they compile
+            compile_ahead()  # here, as a worker cannot tell the user that it is compiling
         count = len(gpus) or workers or numba.get_num_threads()
         with parallel_map(min(count, len(jobs)), gpus) as each:
             yield each(_run_on_a_worker, names, contexts, itertools.repeat(preset_was_chosen))

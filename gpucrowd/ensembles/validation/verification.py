@@ -41,7 +41,7 @@ class CaseReport(NamedTuple):
 
     @property
     def figures(self) -> list[tuple[Row, list[Row | None]]]:
-        """Each figure's first row, and its row for each preset.
+        """For each figure, its row from the first preset that has it, and its row for each preset.
 
         A preset has None where it lacks the figure, as when its scene could not be set up.
         """

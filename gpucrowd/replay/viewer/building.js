@@ -1,4 +1,4 @@
-// The building's triangles. solids.py describes their pieces.
+// The building's triangles. replay/solids.py describes their pieces.
 
 const AT_DOOR = 0.05; // m between a car and a landing
 const DRAFT_TRIANGLES = 4000; // a draft, the quick picture of a slow machine, has only the largest triangles

@@ -4,8 +4,9 @@
 //   GpucrowdViewer.create(element, source, {colour, live})   a promise of a Viewer that fills the element
 //   GpucrowdViewer.gestures(element, {orbit, pan, zoom})   see gestures.js
 //
-// `source` has the async functions scene(), progress() and block(index), which give what those of
-// Feed give, the last as an ArrayBuffer. With `live`, playing waits at the end for more frames.
+// `source` has the async functions scene(), progress() and block(index). They give what the methods
+// of feed.py's Feed give, with a block as an ArrayBuffer. With `live`, playing waits at the end for
+// more frames.
 // Nothing here needs inline styles, inline scripts or eval.
 
 const DEFAULT_SECONDS = 120; // s: the default speed plays a run in no longer than this

@@ -20,8 +20,8 @@ Figures = Mapping[str, Any]
 # Openings whose use is within this share of the bottleneck's are named too, as widening the
 # bottleneck alone may then gain little.
 _SIMILAR_USE = 0.05
-# A bottleneck is in doubt if both its use and the end of its queue fall short of this share of the
-# evacuation time.
+# The report doubts that a bottleneck sets the evacuation time if it was busy for less than this
+# share of that time, and its queue had ended before this share had passed.
 _EARLY = 0.7
 
 

@@ -12,7 +12,8 @@ from gpucrowd.results.analysis.capacities import Opening
 # which its opening is busy.
 LEAST_QUEUE_TIME = 10.0  # s
 LEAST_QUEUE_SHARE = 0.25
-LATE = 0.2  # A bottleneck's queue ends within this share of the evacuation of the last queue's end.
+# A bottleneck's queue ends at most this share of the evacuation time before the last queue does.
+LATE = 0.2
 _WELL_USED = 0.5  # the cap on a slow zone's use
 
 OpeningRow = dict[str, Any]  # with the keys of `openings` in docs/metrics.md
@@ -34,8 +35,8 @@ def busy_time(opening: Opening, row: OpeningRow, alarm: float) -> float:
     closes, opens = opening.shut
     busy += min(max(opens - max(closes, alarm), 0), queued)
     if opening.kind == "exit":
-        # No jam lies beyond an exit, so a queue there shows that it can pass no more. The time
-        # of a queue that is shorter than 2 LEAST_QUEUE on average counts only in proportion.
+        # No jam lies beyond an exit, so a queue there shows that it can pass no more. If the
+        # queue's mean length is below 2 × LEAST_QUEUE people, its time counts only in proportion.
         return max(busy, min(queued, row["waiting"] / (2 * LEAST_QUEUE)))
     return busy
 

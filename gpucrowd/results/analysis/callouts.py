@@ -33,7 +33,7 @@ class Callout(NamedTuple):
 
 
 def place_names(names: Iterable[Name], width: float, height: float, spare: float) -> list[Callout]:
-    """Gives each name in turn the nearest free spot. A name that finds none is left out.
+    """Gives each name in turn the nearest free spot round a map. One that finds none is left out.
 
     The rows of names above and below the map may overhang it by `spare` at each end.
     """

@@ -21,8 +21,8 @@ DOOR_FLOW, STAIR_FLOW, BOUNDARY_LAYER = 1.3, 1.01, 0.15
 class Opening(NamedTuple):
     kind: str
     name: str | None
-    floor: int  # always a level: for a flight, the level at its top
-    x: float  # local
+    floor: int  # for a flight, the level at its top
+    x: float  # in the plan's local coordinates
     y: float
     width: float | None
     capacity: float | None  # people/s

@@ -70,6 +70,7 @@ def passage_curves(times: Mapping[str, NDArray[np.float32]], result: Result, wha
 
 
 def histogram(caption: str, values: NDArray, x: str, y: str, limit: float | None = None) -> Picture:
+    """Draws a histogram of the values. `x` and `y` are the labels of its axes."""
     with picture(caption, 130) as chart:
         chart.axes.hist(
             values, 30, range=(0, max(values.max(initial=0), 1)), color=COLOURS[0], rwidth=0.9

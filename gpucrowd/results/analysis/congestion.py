@@ -12,8 +12,8 @@ from gpucrowd.results.analysis.figures import judged_duration, rounded
 from gpucrowd.results.recording.result import Result
 
 SIGNIFICANT_SHARE = 0.1  # IMO 1533: congestion for more than this share of the time is significant
-# A floor's congested time is the mean over its worst so many m². The time of its worst single cell
-# is about 3% longer, but moves by up to 6% with where the cells fall.
+# A floor's congested time is the mean over the WORST_AREA m² that were congested longest. The time
+# of its worst single cell is about 3% longer, but moves by up to 6% with where the cells fall.
 WORST_AREA = 0.5
 LETTERS = "ABCDEF"
 

@@ -28,7 +28,7 @@ def flow(crossing_times: ArrayLike) -> float | None:
 
 
 def rank(count: int, percent: Any) -> Any:
-    """Returns the rank, from 1, of the first value that has `percent` of all at or below it."""
+    """Returns the nearest rank, from 1, of the centile `percent` among `count` values."""
     return np.maximum(-(-count * np.asarray(percent) // 100), 1)
 
 
@@ -53,7 +53,7 @@ def duration(result: Result) -> float:
 
 
 def judged_duration(result: Result) -> float:
-    """Returns the time of which congestion and use are shares.
+    """Returns the time by which congested and busy times are divided, to give their shares.
 
     It counts from the alarm, once there has been one. Congestion before the alarm is counted too,
     so its share errs on the high side.

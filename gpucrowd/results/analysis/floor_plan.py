@@ -25,9 +25,11 @@ Sheet = list[int]  # levels that fit one drawing
 
 LANDING = 30.0  # m²; a smaller level is taken for the landing of a stair
 RING = "#6a1b9a"
-_MOST_NAMES = 12  # of one kind, or twice as many of exits. More would cover the plan with lines.
+# The most names of one kind on a map, as more would cover it with lines. Exits and shut doors may
+# have twice as many.
+_MOST_NAMES = 12
 _MOST_VECTORS = 5_000  # a plan with more vertices or people is stored as an image
-_TALLEST = 250  # points
+_TALLEST = 250  # a map's greatest height, in points
 
 
 class Highlight(NamedTuple):
@@ -167,7 +169,7 @@ def _write(axes: Axes, callout: Callout, corner: NDArray, scale: float) -> None:
 
 
 def _key(plan: Plan, floors: list[int], of_all: bool) -> list[Key]:
-    """Returns the key to what these floors have. Unless `of_all`, it explains only shut gates."""
+    """Returns the legend's entries for these floors: for shut gates or, with `of_all`, for all."""
 
     def has(parts: tuple) -> bool:
         return any(each.floor in floors for each in parts)

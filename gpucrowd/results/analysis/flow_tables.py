@@ -36,8 +36,8 @@ def openings(figures: Figures) -> list[Table]:
 def ranks_by_load(openings: list[Figures], bottleneck: Figures | None = None) -> list[float]:
     """Ranks openings for `top_rows`, each by the higher of its ranks in use and in waiting.
 
-    So the top rows hold both the most used and the most awaited. The bottleneck is always among
-    them.
+    So the top rows hold both the busiest openings and those where people waited most. The
+    bottleneck is always among them.
     """
     use, waiting = (
         np.argsort(np.argsort([each[key] or 0 for each in openings], kind="stable"))

@@ -21,7 +21,7 @@ from gpucrowd.results.analysis.wording import abridged
 from gpucrowd.scene.plan import Plan
 
 MOST_SHEETS = 12
-FIRST_SHEETS = 2  # The densest so many stand in the report's body, and the others in its appendix.
+FIRST_SHEETS = 2  # The report's body maps this many of the densest sheets. Its appendix has more.
 _MOST_PIXELS = 800  # along a side. In a larger map, a pixel shows the greatest of several cells.
 
 

@@ -110,7 +110,10 @@ def _row(result: Result, waits: Waits, number: int, opening: Opening, passed: Fi
 
 
 def _gap_row(result: Result, waits: Waits, number: int, named: int) -> Figures:
-    """Returns the figures of an unnamed opening. In `waits` these follow the `named` named ones."""
+    """Returns the figures of an unnamed opening, whose index in `waits` is `number`.
+
+    `waits` lists the named openings first, and `named` is how many of those there are.
+    """
     gap = number - named
     place = (each[gap].item() for each in (waits.floor, waits.x, waits.y, waits.width))
     opening = unnamed_opening(result.setup.plan, *place)

@@ -33,7 +33,7 @@ class Cell(NamedTuple):
 
 
 class Amount(NamedTuple):
-    """A number in a cell. Unlike text, several can be summed up as a range."""
+    """A number in a cell. It stays a number, so that a column's values can be given as a range."""
 
     value: float | None
     decimals: int = 0
@@ -41,7 +41,7 @@ class Amount(NamedTuple):
 
 
 class Heading(NamedTuple):
-    """A column's heading that may equal another's. `number` keeps the two keys of a row apart."""
+    """A heading whose text another column may have too. `number` makes it a distinct key."""
 
     text: str
     number: int
@@ -94,7 +94,8 @@ def top_rows(
 ) -> Table:
     """Returns a table that is cut to the FEW_ROWS of highest rank, if there are more than `most`.
 
-    A last row then gives the range of the others, and `which` ends the note "These are the 12 …".
+    A last row then gives the range of the others. `which` completes the note beneath the table, as
+    "busiest" does in "These are the 12 busiest".
     """
     if len(rows) <= most:
         return table(rows)

@@ -14,7 +14,7 @@ from gpucrowd.scene.spec import Grouping, PassMarks, Profile, Settings
 if TYPE_CHECKING:
     from gpucrowd.navigation import Navigation
 
-MOST_UNUSED = 5  # A page or a terminal spells out so many unused ways, and counts the rest.
+MOST_UNUSED = 5  # A page or a terminal spells out this many unused ways, and counts the rest.
 
 
 def unused_ways(result: Result, navigation: "Navigation | None" = None) -> list[dict[str, Any]]:

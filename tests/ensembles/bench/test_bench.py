@@ -1,4 +1,4 @@
-"""The command, its processes and its files. No time is held to a limit."""
+"""`gpucrowd bench`, its processes and its files. No test sets a limit on a measured time."""
 
 import copy
 import json
@@ -45,7 +45,7 @@ def test_both_back_ends_are_measured_and_agree(both):
     cpu, cuda = results["cases"]
     assert (cpu["backend"], cuda["backend"]) == ("cpu", "cuda")
     assert cpu["memory_bytes"]["gpu"] is None
-    assert cuda["memory_bytes"]["gpu"] > 500 * 4 * 34  # the slots alone
+    assert cuda["memory_bytes"]["gpu"] > 500 * 4 * 34  # each person's state has over 34 words
     assert [each["agree"] for each in results["agreement"]] == [True]
 
 
@@ -105,7 +105,7 @@ def test_the_results_are_written_as_json_text_and_a_picture(both):
     assert "The back ends agree" in text
     with Image.open(folder / "bench.png") as picture:
         colours = {colour for _, colour in picture.convert("RGB").getcolors(1 << 24)}
-    assert {(0x00, 0x72, 0xB2), (0xD5, 0x5E, 0x00)} <= colours
+    assert {(0x00, 0x72, 0xB2), (0xD5, 0x5E, 0x00)} <= colours  # the CPU's blue and CUDA's orange
 
 
 def test_a_disagreement_fails_the_command(both, monkeypatch, capsys):
@@ -152,7 +152,7 @@ def test_a_process_that_dies_is_explained():
 )
 def test_bad_options_are_refused_before_any_work(options, message, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.delattr(suite, "_in_fresh_process")
+    monkeypatch.delattr(suite, "_in_fresh_process")  # so any attempt to measure fails
     (tmp_path / "taken").write_text("notes")
     status, out, errors = call(capsys, "bench", *options.split())
     assert (status, out) == (2, "")

@@ -61,7 +61,11 @@ def test_each_timing_of_a_workload_takes_the_same_steps(backend):
 
 @pytest.mark.parametrize("dt", [0.1, 0.01])
 def test_the_phases_are_told_apart(monkeypatch, dt):
-    """The real stepper, behind a clock on which each piece of work has a known price."""
+    """The real stepper runs, but on a made-up clock.
+
+    A step takes 100, a sort 20, an update 3 and a read 7. One update in four takes 8 more, as it
+    renews the routes' costs.
+    """
     clock, make, moved = [0.0], phases.make_stepper, []
 
     def priced(world, device):

@@ -108,7 +108,7 @@ def test_an_exit_that_a_variant_shuts_is_drawn_as_shut(page):
     usual, lost = [text for caption, text in page.pictures if caption.startswith("ground: peak")]
     assert "back (shuts at 999 s)" in usual and "back (shut)" in lost and EAST in lost
     drawn = page.svgs["ground: peak density, as a mean over the runs."][1]
-    bars = re.findall(r"stroke: (#\w+); stroke-width: 2.8", drawn)
+    bars = re.findall(r"stroke: (#\w+); stroke-width: 2.8", drawn)  # the width of an exit's bar
     assert sorted(bars) == sorted([drawing.EXIT, drawing.SHUT])
     assert page.row("Exit “back”") == ["Closes at", "0 s"]
 

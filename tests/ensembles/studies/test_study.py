@@ -88,6 +88,10 @@ def direct(scene):
 
 @pytest.fixture(scope="module")
 def local(home, scene, direct):
+    """Kills a study half way, and completes it.
+
+    Gives the study, the number of runs that the kill left, and each (done, total) of its progress.
+    """
     command = [sys.executable, "-m", "gpucrowd", "study", home / "room.toml", "-o", home / "out"]
     with psutil.Popen([*command, *OPTIONS, "--workers=1"]) as first:
         wait_for(lambda: stored(home / "out") >= 2)

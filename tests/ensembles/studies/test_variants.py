@@ -37,7 +37,7 @@ def test_variants_are_parsed_from_the_command_line(text, name, changes):
 
 
 @pytest.mark.parametrize("text", ["", "x:", "a", "a=", "a=1,5", "a=1, a=2"])
-def test_what_is_not_key_and_value_is_refused(text):
+def test_a_setting_that_is_not_a_new_key_with_a_value_is_refused(text):
     with pytest.raises(gpucrowd.InputError, match="KEY=VALUE"):
         parse_variants([text])
 

@@ -32,6 +32,7 @@ def test_only_the_fitted_figures_enter_the_loss():
     total, rows = calibrate.evaluate(Context(range(1)), "level", {})
     necks = [row.what for case, row in rows if case == "bottleneck"]
     assert necks == [f"flow, {width} m" for width in (0.9, 1.1, 1.4, 1.8, 2.2)]
+    # The rows of: necks, wide and thin openings, gate, queue, density, and RiMEA 16, 4 and 12.
     assert len(rows) == 5 + 2 + 3 + 1 + 1 + 6 + 5 + 1 + 1 and all(row.fitted for _, row in rows)
     assert 0 < total < math.inf
 

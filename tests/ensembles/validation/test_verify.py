@@ -42,7 +42,7 @@ def test_every_guideline_test_is_there_with_its_set_up():
     assert all("\n\n" in case.__doc__ for case in CASES.values())
 
 
-def test_no_guideline_test_is_excused_for_design():
+def test_the_preset_design_is_held_to_every_guideline_test():
     assert not [name for name in REAL_FLOWS if re.match("rimea|imo|nist|iso", name)]
     assert not REAL_FLOWS & DESIGN_FLOWS
 
@@ -108,10 +108,11 @@ def test_bodies_that_do_not_fit_fail_the_case_with_the_reason(command):
 def test_the_group_test_fails_without_group_forces():
     found = rows("nist_group", model={"vision": 0, "belonging": 0})
     assert found["the same, longest"]["passed"] is False
+    # The slow member walks at least 19 m at 0.5 m/s, and the fast ones about 20 m at 1.25 m/s.
     assert found["group forces off"]["measured"] > 19 / 0.5 - 20 / 1.25 - 2
 
 
-def test_changes_to_another_preset_leave_design_its_own_values():
+def test_design_keeps_its_own_values_unless_it_is_the_chosen_preset():
     def flow(**model):
         return rows("imo4", model=model)["adults: flow"]["measured"]
 

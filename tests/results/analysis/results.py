@@ -10,7 +10,7 @@ from tests.results.recording import madeup
 
 
 def result(n=20, time=20.0, limits=None, status=None, **outcome):
-    """Person i leaves at i + 1 s, and walks with the neighbour of the same i // 2."""
+    """A run of `n` people, up to `time`. Person i leaves at i + 1 s, and is in the group i // 2."""
     setup = madeup.setup(range(n))
     setup = dataclasses.replace(setup, parameters=setup.parameters | {"limits": limits or {}})
     outcome = dataclasses.replace(madeup.outcome(n, time), **outcome)
@@ -18,6 +18,6 @@ def result(n=20, time=20.0, limits=None, status=None, **outcome):
 
 
 def cells(*rows, size=2.0):
-    """Each row is floor, x, y, peak, congested time."""
+    """A density map, from a row of (floor, x, y, peak, congested time) for each cell."""
     floor, *rest = np.array(rows, np.float32).T
     return DensityMap(size, floor.astype(np.int32), *rest)

@@ -97,6 +97,7 @@ def test_a_run_that_ends_before_its_alarm_says_so():
     ("alarm_at", "share", "area"), [(None, 0.075, 0), (3, 0.3, 4), (9, 0.075, 0)]
 )
 def test_a_long_wait_for_the_alarm_does_not_thin_out_congestion(alarm_at, share, area):
+    """One cell of 4 m² is congested for 0.3 s, and the run ends at 4 s."""
     result = venue.result(made=venue.setup(alarm_at))
     figures = gpucrowd.report(with_outcome(result, density=cells((0, 1, 1, 5, 0.3))))
     assert (figures["congested_share"], figures["congested_area"]) == (share, area)
@@ -173,10 +174,11 @@ def test_of_many_service_points_the_worst_come_first_and_the_others_are_at_the_b
     doors = [dataclasses.replace(venue.PLAN.doors[0], name=f"lane {k}") for k in range(100)]
     made = venue.setup()
     made = dataclasses.replace(made, plan=dataclasses.replace(made.plan, doors=tuple(doors)))
+    # The service points are the exit, the lanes and the lift's door. Lane k has a wait of k s.
     ones, waits = np.ones(102, np.int32), np.array([0, *range(100), 0], float)
     keys = ("served", "longest_wait", "longest_queue", "longest_queue_at")
     result = venue.result(made=made, total_wait=waits, **dict.fromkeys(keys, ones))
-    result = with_outcome(result, passages=np.zeros(105, np.int32))
+    result = with_outcome(result, passages=np.zeros(105, np.int32))  # 1 exit, 100 doors, 4 floors
     gpucrowd.report(result, tmp_path / "r.html")
     page = Page(tmp_path / "r.html")
     lanes = [row[0] for row in page.rows if len(row) == 6 and re.fullmatch(r"lane \d+", row[0])]

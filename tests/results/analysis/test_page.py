@@ -174,6 +174,7 @@ def test_a_shut_exit_is_drawn_as_shut(page):
     pictures = dict(page.pictures)
     for caption in ("ground: peak density.", "ground: where people start."):
         assert "back (shut)" in pictures[caption] and EAST in pictures[caption]
+        # An exit is drawn as a bar 2.8 points wide.
         bars = re.findall(r"stroke: (#\w+); stroke-width: 2.8", page.svgs[caption][0])
         assert sorted(bars) == sorted([drawing.EXIT, drawing.SHUT])
 
@@ -194,6 +195,8 @@ def test_the_page_can_be_read_on_a_phone_and_on_paper(home, page, tmp_path):
     made = venue.setup(2.5, evacuation_time=2)
     made = dataclasses.replace(made, plan=dataclasses.replace(made.plan, doors=tuple(doors)))
     keys = ("served", "total_wait", "longest_wait", "longest_queue", "longest_queue_at")
+    # The doors, the exit and the lift are 102 service points. `passages` has the 4 floors instead
+    # of the lift.
     long = venue.result(made=made, **dict.fromkeys(keys, np.ones(102, np.int32)))
     outcome = dataclasses.replace(long.outcome, passages=np.zeros(105, np.int32))
     page_of(dataclasses.replace(long, outcome=outcome), tmp_path)

@@ -25,7 +25,7 @@ from gpucrowd.ensembles.validation.findings import (
 from gpucrowd.ensembles.validation.measures import speed_and_density
 from gpucrowd.errors import InputError
 
-# People/m²: m/s. It spans Weidmann's curve and Jülich's corridors.
+# The accepted speeds in m/s, by people/m². The band spans Weidmann's curve and Jülich's corridors.
 SPEED_BAND = {
     0.5: (1.15, 1.50),
     1.0: (0.90, 1.30),
@@ -34,9 +34,10 @@ SPEED_BAND = {
     4.0: (0.08, 0.30),
     5.0: (0.00, 0.20),
 }
-# doi:10.34735/ped.2009.14
+# The speed in m/s, by people/m², in Jülich's corridors: doi:10.34735/ped.2009.14
 JUELICH = {0.5: 1.32, 1.15: 1.15, 1.63: 0.97, 2.09: 0.62, 2.41: 0.41, 3.01: 0.30}
-# People/m: the 10th and 90th centiles of speed. Five points of RiMEA e.V.'s reference for test 16.
+# The 10th and 90th centiles of speed in m/s, by people/m. These are five points of RiMEA e.V.'s
+# reference for test 16.
 SINGLE_FILE_BAND = {
     0.5: (0.708, 1.389),
     0.9: (0.448, 1.101),

@@ -16,8 +16,9 @@ INSET = 0.3  # m in plan, from each end of an escalator to its measuring line
 
 # Fruin, Pedestrian Planning and Design, chapter 5. Flows are in people/min.
 SLOW, FAST = 0.457, 0.61  # m/s: 90 and 120 feet a minute
-OBSERVED = {FAST: 103.0, SLOW: 103 / 1.12}  # on steps of 1 m; the faster one carries 12% more
-NOMINAL = {(1.0, FAST): 90, (1.0, SLOW): 68, (0.6, FAST): 45, (0.6, SLOW): 34}  # table 5-A
+OBSERVED = {FAST: 103.0, SLOW: 103 / 1.12}  # on steps 1 m wide; the faster one carries 12% more
+# His nominal capacities, from table 5-A, by the steps' width and speed.
+NOMINAL = {(1.0, FAST): 90, (1.0, SLOW): 68, (0.6, FAST): 45, (0.6, SLOW): 34}
 
 
 def escalator_flow(context: Context) -> Findings:

@@ -21,9 +21,10 @@ from gpucrowd.ensembles.validation.measures import evacuation_times, pairs_of
 from gpucrowd.scene.spec import KINSHIP
 
 SIZES = np.arange(1, 5)
-# People/m²: a group of n walks at a − b n. Moussaïd et al. 2010, doi:10.1371/journal.pone.0010047.
+# (a, b) by people/m²: a group of n walks at a − b n m/s. From Moussaïd et al. 2010,
+# doi:10.1371/journal.pone.0010047.
 STREETS = {0.04: (1.26, 0.04), 0.25: (1.24, 0.08)}
-WIDTHS = {2: 0.67, 3: 1.15, 4: 1.31}  # m across their way, in the ETH and UCY recordings
+WIDTHS = {2: 0.67, 3: 1.15, 4: 1.31}  # m by group size, in the ETH and UCY recordings
 
 
 def street_groups(context: Context) -> Findings:

@@ -21,7 +21,7 @@ from gpucrowd.ensembles.validation.findings import (
 from gpucrowd.ensembles.validation.measures import complete_flow
 from gpucrowd.ensembles.validation.recordings import GATE_FILE, GATE_PEOPLE
 
-# Width in m: people/s. Düsseldorf 2006, doi:10.34735/ped.2006.2, as tabulated by JuPedSim.
+# People/s by width in m. Düsseldorf 2006, doi:10.34735/ped.2006.2, as tabulated by JuPedSim.
 FITTED_NECKS = {0.9: 1.59, 1.1: 1.99, 1.4: 2.71, 1.8: 3.55, 2.2: 4.06}
 HELD_OUT_NECKS = {1.0: 1.83, 1.2: 2.31, 1.6: 2.84, 2.0: 3.55, 2.5: 5.12}
 NECKS = dict(sorted((FITTED_NECKS | HELD_OUT_NECKS).items()))

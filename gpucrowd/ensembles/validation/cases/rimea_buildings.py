@@ -129,7 +129,7 @@ def rimea12(context: Context) -> Findings:
     floor = shapely.union_all([first, box(10, 4.5, 15, 5.5), second])
     plan = level_plan(floor, {"door": [(25, 4.5), (25, 5.5)]})
     places = {"first room": (first, True), "second room": (second, False)}
-    # The second room's mean is within one run's scatter of the bound.
+    # This takes many seeds, as the second room's mean is nearer to its bound than the runs scatter.
     return _jams(context.more_seeds(10), plan, {"area": box(0, 0, 5, 10), "count": 150}, places)
 
 

@@ -20,11 +20,13 @@ from gpucrowd.ensembles.validation.recordings import DRILL_FILE
 from gpucrowd.ensembles.validation.towers import FLIGHT_WIDTH, small_tower
 from gpucrowd.errors import InputError
 
-# The SFPE's hydraulic model for steps of 7 by 11 inches: people/(m s), and the m that are not used.
+# The SFPE's hydraulic model for steps of 7 by 11 inches: the specific flow in people/(m s), and the
+# metres of the width that its two boundary layers take.
 SFPE_FLOW, SFPE_MARGIN = 1.01, 0.3
 SHARE_OF_SFPE = {"measured": (0.85, 1.15), "design": (0.85, 1.0)}
 WIDTHS = (1.0, 1.2, 1.5, 2.0, 3.0)
-DRILL_PEOPLE, DRILL_MARKS = 280, {50: 150, 100: 187, 150: 222, 200: 260, 250: 301}  # people: s
+# The drill's people, and the seconds by which the 50th, the 100th and so on were out.
+DRILL_PEOPLE, DRILL_MARKS = 280, {50: 150, 100: 187, 150: 222, 200: 260, 250: 301}
 
 
 def stair_flow(context: Context) -> Findings:

@@ -42,7 +42,7 @@ RUNS = {
     "bot-120": HermesRun(1.46, 0.89, (106, 0, 10, 19, 30, 38, 40), (115, 0, 10, 20, 31, 40, 43)),
     "bot-250": HermesRun(2.59, 0.49, (163, 0, 7, 18, 32, 45, 54), (141, 0, 7, 15, 27, 36, 40)),
 }
-# The shares who left to their right, northward and southward.
+# The share of people who left the corridor to their right: of those going north, and going south.
 TO_THE_RIGHT = {"bo-050": (1, 0.98), "bo-090": (1, 1), "bo-160": (0.86, 1), "bot-050": (0.55, 0.61)}
 TO_THE_RIGHT |= {"bot-090": (0.58, 0.52), "bot-120": (0.45, 0.51), "bot-250": (0.51, 0.5)}
 FITTED_RUNS = ("bo-160", "bot-090", "bot-250")

@@ -31,7 +31,7 @@ def building_tables(plan: Plan) -> list[Table]:
 
 
 def flight_ends(plan: Plan) -> dict[int, list[Seam]]:
-    """Returns the lower and the upper end of each stair, ramp and escalator, by its floor."""
+    """Returns the lower and the upper end of each stair, ramp and escalator, by floor number."""
     ends: dict[int, list[Seam]] = {}
     for seam in sorted(plan.seams, key=lambda seam: (seam.flight, height_of(plan, seam))):
         ends.setdefault(seam.flight, []).append(seam)
@@ -48,7 +48,7 @@ def slope_of(floor: Floor) -> float:
 
 
 def is_stair(floor: Floor) -> bool:
-    """Whether the floor has fixed steps. A stepped tier of seats counts, and an escalator not."""
+    """Whether the floor has fixed steps. A tier of seats may have, but not an escalator."""
     return floor.stepped and not floor.belt
 
 

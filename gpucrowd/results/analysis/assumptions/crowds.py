@@ -68,7 +68,10 @@ def sampled_crowds(setup: Setup) -> list[dict[str, Any]]:
 
 
 def crowds_of(source: Scene | Setup, sampled: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Adds the scene's `keys` to each of `sampled_crowds`, and defaults for an older journal."""
+    """Returns the crowds from `sampled_crowds`, each with its table of the scene under "keys".
+
+    Statistics that an older study's journal did not store get defaults.
+    """
     count = len(source.crowds) if isinstance(source, Scene) else source.people.crowd.max(initial=0)
     stated = iter(stated_crowds(source, count + 1))
     found = []
