@@ -39,9 +39,9 @@ def sigterm_as_interrupt(*, then_terminate: bool) -> Iterator[None]:
 
 @contextlib.contextmanager
 def deferred_interrupt() -> Iterator[threading.Event]:
-    """A signal that would raise KeyboardInterrupt sets the event, so that no work is cut in two.
+    """Yield an event that Ctrl-C or SIGTERM sets instead of raising, so no work is cut in two.
 
-    The caller must then raise it. A second signal raises it at once.
+    The caller must then raise KeyboardInterrupt. A second signal raises it at once.
     """
     received = threading.Event()
     current = {number: signal.getsignal(number) for number in _SIGNALS if _is_main_thread()}

@@ -44,6 +44,7 @@ Progress = Callable[["Simulation"], object]
 
 PROGRESS_SECONDS = 0.1  # of wall time between calls of `progress`, and checks for Ctrl-C
 
+# The notice for a checkpoint from before people were counted at doors and stairs.
 _UNCOUNTED = (
     "until {:,.1f} s an earlier release measured density in square cells, and counted nobody at "
     "doors and stairs; run the scene again for those figures and for the levels' clearing times"

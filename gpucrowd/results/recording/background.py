@@ -22,7 +22,7 @@ class Background:
         self._jobs.append(self._thread.submit(self._do, job))
 
     def wait(self, unfinished: int = 0) -> None:
-        """Until at most this many jobs are left."""
+        """Wait until at most `unfinished` jobs are left."""
         while len(self._jobs) > unfinished:
             self._jobs[0].result()
             self._jobs.popleft()

@@ -54,9 +54,8 @@ def read_checkpoint(run_path: Path, setup: Setup, fresh: Arrays) -> Checkpoint |
             if str(stored["run"]) != _identity(setup):
                 return None
             keys = [key for key in stored if key.startswith(_ENGINE)]
-            if len(keys) != stored.get(
-                "arrays", len(keys)
-            ):  # a zip's list of files has no checksum
+            # A zip's list of files has no checksum, so damage there could hide an array.
+            if len(keys) != stored.get("arrays", len(keys)):
                 raise _damaged(path)
             engine = {key.removeprefix(_ENGINE): stored[key] for key in keys}
             if int(stored["version"]) == 1:

@@ -55,5 +55,5 @@ class Progress(NamedTuple):
 
     @classmethod
     def of(cls, record: np.void) -> Self:
-        """From the stored form of any version. Those before 5 have only the first three fields."""
+        """Read the stored record. Before version 5 it has only the first three fields."""
         return cls(*record.item()[: len(cls._fields)])

@@ -83,7 +83,7 @@ def is_claimed(path: Path) -> bool:
 
 @contextlib.contextmanager
 def drafted(path: Path) -> Iterator[Path]:
-    """A name to write to. It replaces `path` in one step, if the block succeeds."""
+    """Yield a temporary path, which replaces `path` atomically if the block succeeds."""
     draft = _beside(path, "part")
     try:
         with explained(path):

@@ -240,7 +240,7 @@ class Run:
         )
 
     def _leavers(self) -> int:
-        """How many a finished run has seen out."""
+        """How many people a finished run must have counted out."""
         events = self._events()
         sheltered = int(np.isfinite(events.shelter_time).sum()) if events else 0
         return len(self.setup.people) - sheltered

@@ -86,7 +86,7 @@ def as_recorded(scene: Scene, setup: Setup) -> Scene:
 
 
 def current_versions() -> dict[str, str]:
-    """Of gpucrowd, Python, and those libraries in use that bear on the numbers."""
+    """The versions of gpucrowd, Python and the loaded libraries that affect the results."""
     used = [name for name in ("numpy", "numba", "cupy", "shapely") if name in sys.modules]
     libraries: dict[str, str] = {name: sys.modules[name].__version__ for name in used}
     return {"gpucrowd": __version__, "python": platform.python_version(), **libraries}

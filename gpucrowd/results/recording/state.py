@@ -63,6 +63,6 @@ def car_heights(frame: Frame, plan: Plan) -> NDArray[np.float32]:
 
 
 def floor_names(plan: Plan) -> list[str]:
-    """A car goes by the name of its lift."""
+    """Each floor's name. A lift's car has the name of its lift."""
     lifts = {lift.floor: lift.name for lift in plan.lifts}
     return [lifts.get(number, floor.name) for number, floor in enumerate(plan.floors)]
