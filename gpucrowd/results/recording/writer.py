@@ -5,6 +5,7 @@ Data goes first and /progress last, so a reader, or a kill, sees only what is co
 """
 
 import contextlib
+import io
 import os
 from pathlib import Path
 from time import monotonic
@@ -174,7 +175,8 @@ class RunWriter:
 
     def _image(self, setup: Setup, outcome: Outcome, results: dict[str, np.ndarray]) -> bytes:
         """The file with no frames. It is made in memory, where a full disk cannot reach HDF5."""
-        with h5py.File.in_memory(libver=_LIBVER) as file:
+        image = io.BytesIO()  # not File.in_memory: HDF5 1.14 gives its image a bad checksum
+        with h5py.File(image, "w", libver=_LIBVER) as file:
             file.attrs.update(format=layout.FORMAT, version=layout.VERSION)
             write_setup(file, setup)
             for key in layout.CELL_PLACES:
@@ -201,8 +203,7 @@ class RunWriter:
                 )
             file["frames"].attrs["fps"] = setup.fps
             file["progress"] = Progress(0, outcome.time, b"running").record()
-            file.flush()
-            return file.id.get_file_image()
+        return image.getvalue()
 
     def _results(self, outcome: Outcome) -> dict[str, np.ndarray]:
         # Those who have left keep their last place: a reader may still count them as inside.
