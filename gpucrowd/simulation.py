@@ -258,6 +258,7 @@ def resume(
             scene = restore_scene(setup.document, setup.files, setup.label, setup.plan)
         _check_unchanged(scene, run)
         if run.status in ("finished", "stalled"):
+            run.check_frames()
             remove_checkpoint(path)
             return run.result()
 

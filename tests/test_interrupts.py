@@ -4,11 +4,13 @@ import os
 import signal
 import subprocess
 import sys
+import time
+import weakref
 
 import pytest
 
 import gpucrowd
-from gpucrowd.interrupts import sigterm_as_interrupt
+from gpucrowd.interrupts import deferred_interrupt, sigterm_as_interrupt
 from tests.needs import with_checkout
 from tests.results.recording import madeup
 from tests.results.recording.rooms import write_room
@@ -59,3 +61,20 @@ def test_a_programs_own_handler_of_sigterm_is_left_alone():
     finally:
         signal.signal(signal.SIGTERM, before)
     assert calls == ["theirs"]
+
+
+def test_a_second_sigterm_does_not_cut_the_clean_up_short():
+    with sigterm_as_interrupt(then_terminate=False), deferred_interrupt() as received:
+        signal.raise_signal(signal.SIGTERM)
+        signal.raise_signal(signal.SIGTERM)
+    assert received.is_set()
+
+
+def test_a_sigterm_that_arrives_in_a_finaliser_still_interrupts():
+    with pytest.raises(KeyboardInterrupt), sigterm_as_interrupt(then_terminate=False):
+        garbage = set()
+        reference = weakref.ref(garbage, lambda _: signal.raise_signal(signal.SIGTERM))
+        del garbage
+        assert reference() is None
+        for _ in range(6000):
+            time.sleep(0.01)

@@ -36,7 +36,7 @@ def open_hdf5(path: Path) -> h5py.File:
         return _open_unclosed(path) if unclosed else h5py.File(path, "r")
     except BlockingIOError:
         raise InputError(f"{path}: another program has this file open for writing") from None
-    except OSError as error:
+    except (OSError, RuntimeError, ValueError) as error:
         raise damaged(path, "its header") from error
 
 

@@ -41,7 +41,7 @@ class Run:
     status: Status
 
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self._absolute_path = path, path.absolute()  # the current folder may change
         with contextlib.ExitStack() as undo:
             self._file = undo.enter_context(open_hdf5(path))
             with self._reading("its header"):
@@ -97,7 +97,7 @@ class Run:
     def refresh(self) -> None:
         """Take in what the writer has published since. Do this while `status` is "running"."""
         # The claim is asked for first, because a writer gives it up only after its last write.
-        has_writer = is_claimed(self.path)
+        has_writer = is_claimed(self._absolute_path)
         self._progress = progress = self._read_progress()
         for key in self._names.keys() - {"progress"}:
             with self._reading(f"/{self._names[key]}"):

@@ -59,6 +59,8 @@ class RunWriter:
         self.evacuated = -1  # at the last frame added
         self._time = outcome.time
         self._due = monotonic() + PUBLISH_SECONDS
+        places = {key: getattr(outcome.density, key) for key in (*layout.CELL_PLACES, "area")}
+        self._cells = {f"density/{key}": each for key, each in places.items() if each is not None}
         results = self._results(outcome)
         with drafted(path) as draft, contextlib.ExitStack() as undo:
             draft.write_bytes(self._image(setup, outcome, results))
@@ -122,7 +124,7 @@ class RunWriter:
                 for key, values in self._last_seen.items():
                     values[np.isfinite(outcome.exit_time)] = 0
                     _overwrite(self._result_data[f"outcome/{key}"], values)
-            _overwrite(self._result_checksums, checksum_table(results))
+            _overwrite(self._result_checksums, checksum_table(results | self._cells))
             self._file.flush()
             self._write_progress(status)
 
@@ -179,16 +181,13 @@ class RunWriter:
         with h5py.File(image, "w", libver=_LIBVER) as file:
             file.attrs.update(format=layout.FORMAT, version=layout.VERSION)
             write_setup(file, setup)
-            for key in layout.CELL_PLACES:
-                file[f"density/{key}"] = getattr(outcome.density, key)
+            file["checksums/setup"] = checksum_table(_datasets(file))
+            for name, values in (results | self._cells).items():
+                file[name] = values
+            file["checksums/results"] = checksum_table(results | self._cells)
             file["density"].attrs["size"] = outcome.density.size
             if outcome.density.radius is not None:
                 file["density"].attrs["radius"] = outcome.density.radius
-                file["density/area"] = outcome.density.area
-            file["checksums/setup"] = checksum_table(_datasets(file))
-            for name, values in results.items():
-                file[name] = values
-            file["checksums/results"] = checksum_table(results)
             growing = [(key, kind, self._chunk) for key, kind in layout.ROW_TYPES.items()]
             growing += [("end", "<i8", 512), ("evacuated", "<i4", 512), ("checksum", "<u4", 512)]
             growing += [("cars", "<f4", 512)] if setup.plan.lifts else []

@@ -107,13 +107,22 @@ def test_a_damaged_count_of_those_out_is_refused(path):
         _ = run.evacuated
 
 
-def test_damaged_results_leave_the_frames_readable(path):
+@pytest.mark.parametrize("name", ["outcome/exit_time", "density/x"])
+def test_damaged_results_leave_the_frames_readable(path, name):
     madeup.record(path, madeup.setup(), 3.0)
-    flip(path, "outcome/exit_time", 2)
+    flip(path, name)
     with open_run(path) as run:
         assert len(run.state(5)) == 2
-        with pytest.raises(InputError, match="in /outcome/exit_time"):
+        with pytest.raises(InputError, match=f"in /{name}"):
             run.result()
+
+
+@pytest.mark.parametrize("at", [8, 9, 10, 11, 20, 36, 44])
+def test_a_damaged_header_of_a_killed_run_is_refused(path, at):
+    left_by_a_kill(path)
+    path.write_bytes(flipped(path.read_bytes(), at))
+    with pytest.raises(InputError, match="damaged"):
+        open_run(path)
 
 
 def test_the_results_of_a_killed_run_are_checked_too(path):
@@ -178,6 +187,9 @@ def test_resuming_copies_no_damaged_frame_and_can_start_again(stopped):
     Path(f"{stopped}.checkpoint").unlink()
     assert gpucrowd.resume(stopped).status == "finished"
     assert gpucrowd.report(stopped)["evacuated"] == 40
+    flip(stopped, "frames/x", 45)
+    with pytest.raises(InputError, match="in frame 1 "):
+        gpucrowd.resume(stopped)
 
 
 def test_a_flipped_bit_in_a_checkpoint_is_refused_or_changes_nothing(stopped):

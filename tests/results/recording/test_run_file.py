@@ -95,6 +95,17 @@ def test_another_process_follows_a_file_that_is_being_written(path):
             assert look() == ["finished", "7", "0", "3"]
 
 
+def test_a_live_run_stays_live_when_the_current_folder_changes(path, tmp_path, monkeypatch):
+    writer = madeup.record(tmp_path / "open.h5", madeup.setup(), 0.8, close=False)
+    shutil.copy(tmp_path / "open.h5", path)
+    writer.close()
+    monkeypatch.chdir(tmp_path)
+    with claimed(path), open_run(path.name) as run:
+        monkeypatch.chdir(tmp_path.parent)
+        run.refresh()
+        assert run.status == "running"
+
+
 def test_results_that_are_ahead_of_the_published_time_are_held_back(path):
     madeup.record(path, madeup.setup(), 3.0)
     with h5py.File(path, "r+") as file:
