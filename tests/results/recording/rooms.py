@@ -31,11 +31,11 @@ def write_room(folder, text=ROOM):
 
 
 def contents(path):
-    """The bytes of every dataset but /setup, which holds max_time."""
+    """The bytes of every dataset but /setup, which holds max_time, and its checksum."""
     found = {}
 
     def take(name, item):
-        if isinstance(item, h5py.Dataset) and name != "setup":
+        if isinstance(item, h5py.Dataset) and name not in ("setup", "checksums/setup"):
             found[name] = np.asarray(item[()]).tobytes()
 
     with h5py.File(path) as file:
