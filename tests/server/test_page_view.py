@@ -103,8 +103,9 @@ def test_without_webgl_the_page_says_so_and_asks_again_for_a_picture_that_failed
     expect(page.locator("#no-webgl")).to_have_text(re.compile("no WebGL.*draws pictures"))
     expect(page.locator("#level option")).to_have_text(["all", "<b>一階"])
     before = page.locator("#picture").get_attribute("src")
-    fail_once(page, "**/picture.jpg?*")
-    with page.expect_event("requestfailed") as failed, page.expect_response("**/*.jpg?*") as second:
+    at_two = re.compile(r"picture\.jpg\?time=2&")  # a picture of time 0 may still be on its way
+    fail_once(page, at_two)
+    with page.expect_event("requestfailed") as failed, page.expect_response(at_two) as second:
         page.locator("#time").fill("2")
     assert second.value.url == failed.value.url and "time=2&" in failed.value.url
     expect(page.locator("#picture")).not_to_have_attribute("src", before)

@@ -3,7 +3,7 @@
 import { $, BUSY, backOff, firstColour, request, sleep } from "./api.js";
 
 const TRAILS = 5; // s
-const DEGREES_PER_PIXEL = 0.3; // degrees for each pixel of a drag
+const DEGREES_PER_PIXEL = 0.3; // of a drag
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 const radians = (degrees) => (degrees * Math.PI) / 180;
 
