@@ -40,10 +40,8 @@ def draw_storey(draft: Draft, storey: Level, findings: Sequence[Finding], title:
     levels = [each for each in draft.levels if storey.name in (each.name, each.storey)]
     names = {each.name for each in levels}
     flights = _flights(draft, names)
-    traces = {
-        kind: [each.shape for each in draft.traces if each.level in names and each.kind == kind]
-        for kind in TRACES
-    }
+    drawn = [each for each in draft.traces if each.level in names and not each.shape.is_empty]
+    traces = {kind: [each.shape for each in drawn if each.kind == kind] for kind in TRACES}
     exits = [(each.name, each.shape) for each in draft.exits if each.level in names]
     doors = [(each.name, each.shape) for each in draft.doors if each.level in names]
     shown = [storey.floor, *traces["wall"], *map(_footprint, flights), *dict(exits).values()]
