@@ -5,6 +5,7 @@ a line `<!-- NAME -->`, is saved there under that name. A block with a comment t
 is not run: it tells the reader what it needs.
 """
 
+import contextlib
 import os
 import re
 import shlex
@@ -45,19 +46,22 @@ def pictures(page):
 
 
 def run_python(page, folder):
-    _run(page, folder, sys.executable, "-c", "\n".join(blocks(page, "python")))
+    _save_files(page, folder)
+    with contextlib.chdir(folder):
+        exec(compile("\n".join(blocks(page, "python")), page, "exec"), {"__name__": "__main__"})
 
 
 def run_commands(page, folder):
     """Blocks that install gpucrowd are left out."""
     commands = [code for code in blocks(page, "sh") if "pip install" not in code]
-    _run(page, folder, "sh", "-ec", "\n".join([COMMAND, *commands]))
+    _save_files(page, folder)
+    script = ["sh", "-ec", "\n".join([COMMAND, *commands])]
+    subprocess.run(script, cwd=folder, env=os.environ | with_checkout(), check=True, timeout=1800)
 
 
-def _run(page, folder, *command):
+def _save_files(page, folder):
     for code in blocks(page, "toml"):
         if named := re.match(r"# (\w+\.toml)\n", code):
             (folder / named[1]).write_text(code, "utf-8")
     for name, content in NAMED.findall(PAGES[page]):
         (folder / name).write_text(content, "utf-8")
-    subprocess.run(command, cwd=folder, env=os.environ | with_checkout(), check=True, timeout=1800)

@@ -5,6 +5,7 @@ import re
 import shlex
 import tomllib
 
+import matplotlib
 import pytest
 import typer
 
@@ -23,7 +24,7 @@ from tests.manual.pages import (
     run_commands,
     run_python,
 )
-from tests.needs import need_gl, public
+from tests.needs import need_gl, need_module, public
 
 API = PAGES["docs/api.md"]
 COMMANDS = typer.main.get_command(app).commands
@@ -33,7 +34,10 @@ COMMANDS = typer.main.get_command(app).commands
 def test_python_blocks_run(page, tmp_path):
     if any("render(" in code for code in blocks(page, "python")):
         need_gl()
-    run_python(page, tmp_path)
+    if any("pedpy" in code for code in blocks(page, "python")):
+        need_module("pedpy")
+    with matplotlib.rc_context():
+        run_python(page, tmp_path)
 
 
 @pytest.mark.slow
